@@ -1,0 +1,48 @@
+"""The small protocol that every kind of game implements. Calls block, and raise GameError for the game's faults."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from arena_server.games.meta import Meta
+
+# One action, or in a simultaneous game one for each seat, with None where a seat had no choice.
+Move = str | Sequence[str | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Position:
+    """The game after `turn` steps. `state` is opaque, and secret while a match is live."""
+
+    state: str
+    turn: int
+    observations: list[Any]
+    legal_actions: list[list[str]]
+    rewards: list[float]
+    terminal: bool
+
+    @property
+    def movers(self) -> list[int]:
+        return [seat for seat, actions in enumerate(self.legal_actions) if actions]
+
+
+@dataclass(frozen=True, slots=True)
+class Board:
+    """Markup as the game wrote it. It goes through `markup.sanitise` before any browser sees it."""
+
+    html: str
+    css: str
+
+
+class Game(Protocol):
+    @property
+    def meta(self) -> Meta: ...
+
+    @property
+    def engine(self) -> str: ...
+
+    def start(self, seed: str, players: int) -> Position: ...
+
+    def advance(self, position: Position, move: Move, seed: str) -> Position: ...
+
+    def render(self, observation: Any) -> Board: ...

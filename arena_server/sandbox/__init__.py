@@ -1,0 +1,1 @@
+"""Runs untrusted JavaScript in limited worker processes."""

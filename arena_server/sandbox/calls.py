@@ -1,0 +1,108 @@
+"""What goes into the sandbox and what comes out."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, Protocol
+
+import orjson
+
+FaultKind = Literal[
+    "load",  # the source does not parse, or its top level throws
+    "missing",  # a required function is not defined
+    "meta",
+    "threw",
+    "not_json",
+    "shape",  # a function returned the wrong kind of value
+    "rewards",
+    "turns",  # nobody can move, or two seats can in a sequential game
+    "ambient",  # the clock, Math.random, or `random` outside init and step
+    "size",
+    "stack",
+    "memory",
+    "time",
+    "crash",
+]
+
+
+class GameError(Exception):
+    """The game's own code is at fault. `line` counts in the author's source."""
+
+    def __init__(self, function: str, kind: FaultKind, problem: str, line: int | None = None) -> None:
+        super().__init__(function, kind, problem, line)
+        self.function = function
+        self.kind = kind
+        self.problem = problem
+        self.line = line
+
+    def __str__(self) -> str:
+        where = f" (line {self.line})" if self.line else ""
+        return f"{self.function}{where} {self.problem}"
+
+
+@dataclass(frozen=True)
+class Program:
+    source: str
+
+    @cached_property
+    def code_hash(self) -> str:
+        return hashlib.sha256(self.source.encode()).hexdigest()
+
+
+class Chance(NamedTuple):
+    """Where one call's draws come from: stream number `stream` of a 256-bit key, in hex."""
+
+    key: str
+    stream: int
+    # Replaces the draws at these places (modulo their range). None keeps the stream's own value.
+    forced: Sequence[int | None] = ()
+
+
+class Call(NamedTuple):
+    """One call of a game's function, or of `describe`, which returns its `meta` and the functions it defines."""
+
+    function: str
+    arguments: str  # a JSON array
+    chance: Chance | None = None
+    # Also report draws and console output, and refuse the `undefined` properties that play lets JSON drop.
+    inspect: bool = False
+    # Keep the top-level variables from the previous call, if it had this flag too. Only for checking a game.
+    shared: bool = False
+
+    def encode(self) -> bytes:
+        options = orjson.dumps([self.function, self.chance and tuple(self.chance), self.inspect, self.shared])
+        return b"%b\t%b\n" % (options, self.arguments.encode())
+
+
+class Result(NamedTuple):
+    """What a call gave, as JSON text. `step` gives `[rewards, terminal]` as its value, and the state apart."""
+
+    value: str = ""
+    state: str = ""
+    error: GameError | None = None
+    draws: Sequence[Sequence[int]] = ()  # [range, value] pairs
+    log: Sequence[str] = ()
+
+    @classmethod
+    def decode(cls, line: bytes, function: str) -> "Result":
+        outcome, value, state, notes = line.decode().rstrip("\n").split("\t")
+        draws, log = orjson.loads(notes) if notes else ((), ())
+        if outcome == "ok":
+            return cls(value, state, None, draws, log)
+        fault = orjson.loads(value)
+        error = GameError(fault.get("function", function), fault["kind"], fault["problem"], fault.get("line"))
+        return cls("", "", error, draws, log)
+
+    def checked(self) -> "Result":
+        if self.error:
+            raise self.error
+        return self
+
+    def parsed(self) -> Any:
+        return orjson.loads(self.checked().value)
+
+
+class Sandbox(Protocol):
+    def run(self, program: Program, calls: Sequence[Call]) -> list[Result]:
+        """One result for each call. After a call that hits the time or memory limit, the rest share its error."""

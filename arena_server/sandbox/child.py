@@ -1,0 +1,102 @@
+"""The worker process. It is run as a script and imports nothing of the server, so it starts fast and stays small.
+
+A request is a JSON header line and one line for each call. Each call is answered with one line as soon as it ends,
+so when this process dies, the parent knows which call was running.
+"""
+
+import contextlib
+import json
+import os
+import resource
+import signal
+import sys
+from pathlib import Path
+from typing import Any
+
+import _quickjs  # The `quickjs` wrapper starts a thread on import, and the CPU timer counts every thread.
+
+PRELUDE_FILES = ("realm.js", "random.js", "values.js", "host.js")
+OUT_OF_MEMORY = 'fault\t{"kind":"memory"'
+
+
+class Engine:
+    """One frozen realm for each program, made on first use."""
+
+    def __init__(self, limits: dict[str, Any]) -> None:
+        parts = [(Path(__file__).parent / "prelude" / name).read_text("utf-8") for name in PRELUDE_FILES]
+        self._prelude = '(function () {"use strict";' + "\n".join(parts) + "\nreturn createHost; })()"
+        self._limits = limits
+        self._sources: dict[str, str] = {}
+        self._hosts: dict[str, Any] = {}
+
+    def learn(self, code_hash: str, source: str) -> None:
+        self._sources[code_hash] = source
+
+    def forget(self, code_hash: str) -> None:
+        del self._sources[code_hash]
+        self._hosts.pop(code_hash, None)
+
+    def call(self, code_hash: str, request: str) -> str:
+        started_clean = not self._hosts
+        reply = self._attempt(code_hash, request)
+        if reply.startswith(OUT_OF_MEMORY):
+            self._hosts.clear()
+            if not started_clean:
+                # What earlier calls left on the heap must not be charged to this one.
+                return self.call(code_hash, request)
+        return reply
+
+    def _attempt(self, code_hash: str, request: str) -> str:
+        # QuickJS's own time limit misses loops inside built-ins. SIGPROF's default action ends the process.
+        signal.setitimer(signal.ITIMER_PROF, self._limits["cpuSeconds"])
+        try:
+            if code_hash not in self._hosts:
+                self._hosts[code_hash] = self._create_host(self._sources[code_hash])
+            reply: str = self._hosts[code_hash](request)
+        except (_quickjs.JSException, MemoryError):
+            # The host catches all that a game throws, so only a heap too full to describe the error gets here.
+            reply = OUT_OF_MEMORY + ',"problem":"ran out of memory"}\t\t'
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+        return reply
+
+    def _create_host(self, source: str) -> Any:
+        context = _quickjs.Context()
+        context.set_memory_limit(self._limits["heapBytes"])
+        return context.eval(self._prelude)(json.dumps([source, self._limits]))
+
+
+def confine(address_space: int) -> None:
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with contextlib.suppress(ValueError, OSError):  # macOS refuses; QuickJS's heap limit still holds there.
+        resource.setrlimit(resource.RLIMIT_AS, (address_space, address_space))
+
+
+def main() -> None:
+    limits = json.loads(sys.argv[1])
+    engine = Engine(limits)
+    confine(limits["addressSpaceBytes"])
+    requests, replies = sys.stdin.buffer, sys.stdout.buffer
+    for header_line in requests:
+        header = json.loads(header_line)
+        # Read the whole request first: answering while the parent still writes could block both.
+        calls = [requests.readline().decode() for _ in range(header["calls"])]
+        if "forget" in header:
+            engine.forget(header["forget"])
+        if "source" in header:
+            engine.learn(header["program"], header["source"])
+        for call in calls:
+            reply = engine.call(header["program"], call)
+            replies.write(reply.encode() + b"\n")
+            replies.flush()
+            if reply.startswith(OUT_OF_MEMORY):
+                break
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except ConnectionError:
+        os._exit(0)  # The parent is gone, and a normal exit would try to flush to it again.

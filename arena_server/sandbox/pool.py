@@ -1,0 +1,30 @@
+"""A fixed set of workers shared between threads."""
+
+import os
+from collections.abc import Sequence
+from queue import LifoQueue
+
+from arena_server.sandbox.calls import Call, Program, Result
+from arena_server.sandbox.worker import Worker
+
+
+class WorkerPool:
+    def __init__(self, size: int | None = None) -> None:
+        # More workers than a small machine has cores, so that a few runaway games cannot hold them all.
+        self.size = size or max(4, min(os.cpu_count() or 1, 16))
+        self.workers = [Worker() for _ in range(self.size)]
+        # Last in, first out: the worker that ran last most likely has the program loaded.
+        self._idle: LifoQueue[Worker] = LifoQueue()
+        for worker in self.workers:
+            self._idle.put(worker)
+
+    def run(self, program: Program, calls: Sequence[Call]) -> list[Result]:
+        worker = self._idle.get()
+        try:
+            return worker.run(program, calls)
+        finally:
+            self._idle.put(worker)
+
+    def close(self) -> None:
+        for worker in self.workers:
+            worker.close()

@@ -1,0 +1,145 @@
+// Loads one game into this realm and answers calls to it. Only JSON text crosses to Python and back, because the
+// binding cuts strings at NUL, wraps integers to 32 bits and cannot return a concatenated string.
+
+const FUNCTIONS = ["init", "legal_actions", "observe", "step", "render", "sample_state"];
+const FUNCTIONS_WITH_CHANCE = ["init", "step", "sample_state"];
+// The engine gives all code one file name. Starting the game's lines here tells them from this prelude's.
+const LINE_OFFSET = 5000;
+const PADDING = "\n".repeat(LINE_OFFSET);
+
+/** Returns a function that runs the source afresh and gives its top-level names. */
+function compile(source) {
+  // Parse the source alone first, without running it: text such as `}),(` would escape the wrapper below.
+  try {
+    Function("eval(arguments[0])")(`${PADDING}throw null;${source}`);
+  } catch (error) {
+    if (error !== null) throw error;
+  }
+  const names = ["meta", ...FUNCTIONS].map((name) => `${name}: typeof ${name} === "undefined" ? undefined : ${name}`);
+  return globalThis.eval(`${PADDING}(function () {${source}\n;return { ${names.join(", ")} };})`);
+}
+
+function authorLine(error) {
+  const lines = [...String(error?.stack).matchAll(/<input>:(\d+)/g)].map((match) => Number(match[1]) - LINE_OFFSET);
+  return lines.find((line) => line > 0);
+}
+
+function describeFault(error, loading) {
+  if (error instanceof Fault) return { kind: String(error.kind), problem: String(error.problem) };
+  const line = authorLine(error);
+  const text = error instanceof Error ? `${error.name}: ${error.message}` : logText(error);
+  // With no room left for an error object, the engine throws null.
+  if (error === null || text.startsWith("InternalError: out of memory")) {
+    return { kind: "memory", problem: "ran out of memory", line };
+  }
+  if (text.includes("Maximum call stack size")) return { kind: "stack", problem: "recursed too deeply", line };
+  return loading ? { kind: "load", problem: `does not load: ${text}`, line } : { kind: "threw", problem: `threw ${text}`, line };
+}
+
+function logText(value) {
+  try {
+    return typeof value === "object" && !(value instanceof Error) ? String(JSON.stringify(value)) : String(value);
+  } catch {
+    return "[a value that cannot be printed]";
+  }
+}
+
+function createGlobals(limits, currentCall) {
+  // Kept on the host's side as well as thrown, since a game could catch the error and go on.
+  const forbid = (kind, problem) => {
+    const error = new Error(problem);
+    currentCall().broken ??= { kind, problem, line: authorLine(error) };
+    throw error;
+  };
+  const banned = (name) =>
+    function () {
+      forbid("ambient", `used ${name}, which cannot be replayed: take all chance from random.int, random.choice or random.shuffle`);
+    };
+  const log = (...parts) => {
+    const lines = currentCall().log;
+    if (lines.length < limits.logLines) lines.push(parts.map(logText).join(" ").slice(0, limits.logLine).toWellFormed());
+  };
+  const random = createRandom((n) => {
+    const { draw, draws } = currentCall();
+    if (!draw) forbid("ambient", "used random outside init and step: draw there, and keep the result in the state");
+    if (draws.length >= limits.draws) forbid("size", `drew from random more than ${limits.draws} times in one call`);
+    return n === 1 ? 0 : draw(n);
+  });
+  Math.random = banned("Math.random");
+  return {
+    random,
+    Date: Object.assign(banned("Date"), { now: banned("Date.now"), parse: banned("Date"), UTC: banned("Date") }),
+    performance: { now: banned("performance.now") },
+    crypto: { getRandomValues: banned("crypto"), randomUUID: banned("crypto") },
+    console: { log, info: log, warn: log, error: log, debug: log },
+    structuredClone: (value) => deepCopy(value),
+  };
+}
+
+/** Returns `[value, state]`, both as JSON text. */
+function encodeResult(name, result, limits, strict) {
+  const json = (value, what) => toJson(value, what, limits[what], limits.nesting, strict);
+  switch (name) {
+    case "describe":
+      return [json(result, "meta"), ""];
+    case "legal_actions":
+      return [encodeActions(result, limits), ""];
+    case "observe":
+      return [json(result, "observation"), ""];
+    case "step":
+      return [encodeOutcome(result), json(result.state, "state")];
+    case "render":
+      return [encodeBoard(result, limits), ""];
+    default:
+      return ["null", json(result, "state")];
+  }
+}
+
+function invoke(game, name, parameters) {
+  if (name === "describe") {
+    return { meta: game.meta ?? null, functions: FUNCTIONS.filter((known) => typeof game[known] === "function") };
+  }
+  if (typeof game[name] !== "function") throw new Fault("missing", "is not defined as a top-level function");
+  return Reflect.apply(game[name], undefined, parameters);
+}
+
+function createHost(setup) {
+  const [source, limits] = JSON.parse(setup);
+  let call;
+  let factory;
+  let sharedGame;
+  lockRealm(createGlobals(limits, () => call));
+
+  return (request) => {
+    const split = request.indexOf("\t");
+    const [name, chance, inspect, shared] = JSON.parse(request.slice(0, split));
+    call = { draws: [], log: [], draw: null, broken: null };
+    let game;
+    let reply;
+    let fault;
+    try {
+      factory ??= compile(source);
+      game = (shared && sharedGame) || factory();
+      sharedGame = shared ? game : undefined;
+      if (call.broken) game = undefined;
+      else {
+        if (chance && FUNCTIONS_WITH_CHANCE.includes(name)) call.draw = openStream(chance, call.draws);
+        const result = invoke(game, name, JSON.parse(request.slice(split + 1)));
+        reply = ["ok", ...encodeResult(name, result, limits, inspect && name !== "describe")];
+      }
+    } catch (error) {
+      try {
+        fault = describeFault(error, !game);
+      } catch {
+        fault = { kind: "threw", problem: "threw a value that cannot be printed" };
+      }
+    }
+    fault = call.broken ?? fault;
+    if (fault) {
+      const problem = fault.problem.slice(0, 1000).toWellFormed();
+      const blamed = game ? name.replace("describe", "meta") : "source";
+      reply = ["fault", JSON.stringify({ kind: fault.kind, problem, line: fault.line, function: blamed }), ""];
+    }
+    return [...reply, inspect ? JSON.stringify([call.draws, call.log]) : ""].join("\t");
+  };
+}

@@ -1,0 +1,81 @@
+// Freezes everything that a game can reach, so that no call can leave anything for the next.
+
+const REMOVED_GLOBALS = [
+  "Atomics",
+  "AsyncDisposableStack",
+  "FinalizationRegistry",
+  "Promise",
+  "SharedArrayBuffer",
+  "WeakRef",
+  "queueMicrotask",
+];
+
+/** Intrinsics that no global names, but that syntax or a method hands out. */
+function hiddenIntrinsics() {
+  const iterator = () => [0].values();
+  return [
+    iterator(),
+    ""[Symbol.iterator](),
+    "".matchAll(/x/g),
+    new Map().keys(),
+    new Set().keys(),
+    iterator().map((item) => item),
+    Iterator.from({ next() {} }),
+    Iterator.concat?.([]),
+    Iterator.zip?.([]),
+    Iterator.zipKeyed?.({}),
+    function* () {},
+    async () => {},
+    async function* () {},
+    (async () => {})(),
+  ].filter(Boolean).map(Object.getPrototypeOf);
+}
+
+/** A frozen prototype would make `this.name = …` or `counts.constructor = 1` fail on the objects below it. */
+function allowOverrides(prototype, keys) {
+  for (const key of keys) {
+    const descriptor = Object.getOwnPropertyDescriptor(prototype, key);
+    if (!descriptor || !("value" in descriptor)) continue;
+    const inherited = descriptor.value;
+    Object.defineProperty(prototype, key, {
+      get: () => inherited,
+      set(value) {
+        Reflect.defineProperty(this, key, { value, writable: true, enumerable: true, configurable: true });
+      },
+    });
+  }
+}
+
+function reachableFrom(roots) {
+  const found = new Set(roots);
+  const add = (value) => Object(value) === value && found.add(value);
+  for (const object of found) {
+    add(Object.getPrototypeOf(object));
+    for (const key of Reflect.ownKeys(object)) {
+      const { value, get, set } = Object.getOwnPropertyDescriptor(object, key);
+      add(value);
+      add(get);
+      add(set);
+    }
+  }
+  return found;
+}
+
+function lockRealm(globals) {
+  const roots = [globalThis, ...hiddenIntrinsics()];
+  for (const name of REMOVED_GLOBALS) delete globalThis[name];
+  // Both are setters into the engine, which freezing would not stop.
+  delete Error.stackTraceLimit;
+  delete Error.prepareStackTrace;
+  for (const [name, value] of Object.entries(globals)) Object.defineProperty(globalThis, name, { value });
+
+  // Walk before and after the repair, which hides values behind accessors and adds those accessors.
+  const before = reachableFrom(roots);
+  allowOverrides(Object.prototype, Reflect.ownKeys(Object.prototype));
+  allowOverrides(Function.prototype, ["toString"]);
+  allowOverrides(Array.prototype, ["toString"]);
+  for (const type of [Error, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError]) {
+    allowOverrides(type.prototype, ["name", "message", "toString", "constructor"]);
+  }
+  for (const object of reachableFrom(before)) Object.freeze(object);
+}

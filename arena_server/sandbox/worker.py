@@ -1,0 +1,132 @@
+"""The parent's handle on one worker process."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+from collections import OrderedDict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import orjson
+
+from arena_server import limits
+from arena_server.errors import ArenaError
+from arena_server.sandbox.calls import Call, GameError, Program, Result
+
+_PROGRAMS_KEPT = 24
+_LONGEST_REPLY_BYTES = 16 * limits.MIB
+_INHERITED_VARIABLES = ("PATH", "HOME", "LD_LIBRARY_PATH", "PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE")
+_ENGINE_CRASHES = (-signal.SIGSEGV, -signal.SIGABRT, -signal.SIGBUS, -signal.SIGILL, -signal.SIGFPE)
+_LIMITS = {
+    "cpuSeconds": limits.CALL_CPU_SECONDS,
+    "heapBytes": limits.HEAP_BYTES,
+    "addressSpaceBytes": limits.WORKER_ADDRESS_SPACE_BYTES,
+    "state": limits.STATE_CHARS,
+    "observation": limits.OBSERVATION_CHARS,
+    "meta": limits.META_CHARS,
+    "markup": limits.MARKUP_CHARS,
+    "nesting": limits.NESTING,
+    "legalActions": limits.LEGAL_ACTIONS,
+    "action": limits.ACTION_CHARS,
+    "draws": limits.DRAWS_PER_CALL,
+    "logLines": limits.LOG_LINES_PER_CALL,
+    "logLine": limits.LOG_LINE_CHARS,
+}
+
+
+class _Process:
+    """A running child, and the programs that it has been sent."""
+
+    def __init__(self) -> None:
+        self._socket, theirs = socket.socketpair()
+        with theirs:
+            self.popen = subprocess.Popen(
+                [sys.executable, "-P", str(Path(__file__).with_name("child.py")), orjson.dumps(_LIMITS).decode()],
+                stdin=theirs.fileno(),
+                stdout=theirs.fileno(),
+                env={name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ},
+                process_group=0,  # Ctrl-C is for the parent, which finishes its moves first.
+            )
+        self._socket.settimeout(limits.CALL_WALL_SECONDS)
+        self._replies = self._socket.makefile("rb")
+        self._programs: OrderedDict[str, None] = OrderedDict()
+
+    def exchange(self, program: Program, calls: Sequence[Call]) -> Iterator[Result]:
+        """Yields results as they arrive. Raises OSError if the child dies or stalls."""
+        header = orjson.dumps({"calls": len(calls), **self._introduce(program)})
+        self._socket.sendall(b"".join([header, b"\n", *(call.encode() for call in calls)]))
+        for call in calls:
+            line = self._replies.readline(_LONGEST_REPLY_BYTES)
+            if not line.endswith(b"\n"):
+                raise ConnectionError("The worker ended in mid-call")
+            yield Result.decode(line, call.function)
+
+    def _introduce(self, program: Program) -> dict[str, Any]:
+        header = {"program": program.code_hash}
+        if program.code_hash not in self._programs:
+            header["source"] = program.source
+            if len(self._programs) == _PROGRAMS_KEPT:
+                header["forget"] = self._programs.popitem(last=False)[0]
+            self._programs[program.code_hash] = None
+        self._programs.move_to_end(program.code_hash)
+        return header
+
+    def stop(self) -> int:
+        """Returns the exit status, which is the child's own if it had already died."""
+        self.popen.kill()
+        self._replies.close()
+        self._socket.close()
+        return self.popen.wait()
+
+
+class Worker:
+    """Runs calls in a child process and replaces the child when it dies. For one thread at a time."""
+
+    def __init__(self) -> None:
+        self._process: _Process | None = _Process()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def pid(self) -> int | None:
+        return self._process.popen.pid if self._process else None
+
+    def close(self) -> int | None:
+        process, self._process = self._process, None
+        return process.stop() if process else None
+
+    def run(self, program: Program, calls: Sequence[Call]) -> list[Result]:
+        results: list[Result] = []
+        error = self._collect(program, calls, results)
+        return results + [Result(error=error)] * (len(calls) - len(results))
+
+    def _collect(self, program: Program, calls: Sequence[Call], results: list[Result]) -> GameError | None:
+        """Fills `results`, and returns the error that stopped the batch early, if any."""
+        # Calls are pure, so a worker that was killed from outside costs a retry and not the match.
+        for _attempt in range(2):
+            try:
+                self._process = self._process or _Process()
+                for result in self._process.exchange(program, calls[len(results) :]):
+                    if result.error and result.error.kind == "memory":
+                        return result.error
+                    results.append(result)
+            except OSError:
+                status = self.close()
+            except BaseException:
+                self.close()  # Unread replies would be taken for the next batch's.
+                raise
+            else:
+                return None
+            function = calls[len(results)].function.replace("describe", "source")
+            if status == -signal.SIGPROF:
+                return GameError(function, "time", f"ran for more than {limits.CALL_CPU_SECONDS:g} s of CPU time")
+        if status in _ENGINE_CRASHES:
+            return GameError(function, "crash", "crashed the JavaScript engine")
+        raise ArenaError("unavailable", "The game's worker process failed twice. Nothing changed; try again.")

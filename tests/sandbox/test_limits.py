@@ -1,0 +1,87 @@
+import os
+import signal
+
+import pytest
+
+from arena_server import limits
+from arena_server.games.javascript import JavaScriptGame
+from arena_server.games.seeds import chosen_seed
+from arena_server.sandbox.calls import Call, GameError, Program
+from arena_server.sandbox.worker import Worker
+from tests.support.games import KUHN, game_source
+
+SEED = chosen_seed(1)
+
+RUNAWAYS = {
+    "loop": ("for (;;) {}", {"time"}),
+    "loop that catches": ("for (;;) { try { for (;;) {} } catch {} }", {"time"}),
+    "huge join": ("return Array(2 ** 32 - 1).join();", {"time", "memory", "threw"}),
+    "costly built-ins": ("const a = Array(1e6).fill(1); for (;;) a.indexOf(2);", {"time"}),
+    "BigInt": ("for (;;) 7n ** 300000n;", {"time"}),
+    "regular expression": ("return /(a+)+$/.test('a'.repeat(60) + 'b');", {"time"}),
+    "getter": ("return { get x() { for (;;) {} } };", {"time"}),
+    "async body": ("(async () => { for (;;) {} })();", {"time"}),
+    "error that loops": ("throw { get stack() { for (;;) {} } };", {"time"}),
+    "memory": ("const all = []; for (;;) all.push(Array(1e5).fill(0));", {"memory"}),
+    "small objects": ("let all = null; for (;;) all = [all, {}, {}, {}];", {"memory", "time"}),
+    "one buffer": ("return new ArrayBuffer(2 ** 30).byteLength;", {"memory"}),
+    "recursion": ("return observe(state, player);", {"stack"}),
+    "throw": ("throw new Error('no');", {"threw"}),
+    "throw a symbol": ("throw Symbol();", {"threw"}),
+    "size": (f"return 'x'.repeat({limits.OBSERVATION_CHARS});", {"size"}),
+}
+
+
+@pytest.mark.parametrize(("body", "kinds"), RUNAWAYS.values(), ids=RUNAWAYS)
+def test_a_runaway_is_stopped_and_named_and_the_worker_goes_on(worker, body, kinds):
+    game = JavaScriptGame.load(worker, game_source(observe=body))
+    with pytest.raises(GameError) as raised:
+        game.start(SEED, 2)
+    assert raised.value.function == "observe"
+    assert raised.value.kind in kinds
+    assert JavaScriptGame.load(worker, KUHN).start(SEED, 2).movers == [0]
+
+
+def test_a_batch_keeps_the_results_from_before_a_limit(worker):
+    program = Program(game_source(legal_actions="for (;;) {}"))
+    calls = [Call("observe", '[{"n":3},0]'), Call("legal_actions", "[{},0]"), Call("observe", '[{"n":4},0]')]
+    first, second, third = worker.run(program, calls)
+    assert first.parsed() == {"n": 3}
+    assert (second.error.function, second.error.kind) == ("legal_actions", "time")
+    assert third.error is second.error
+
+
+def test_a_top_level_loop_is_blamed_on_the_source(worker):
+    with pytest.raises(GameError, match="source ran for more than 1 s"):
+        JavaScriptGame.load(worker, "for (;;) {}")
+
+
+def test_a_worker_killed_from_outside_is_not_the_games_fault():
+    with Worker() as worker:
+        game = JavaScriptGame.load(worker, KUHN)
+        before = game.start(SEED, 2)
+        os.kill(worker.pid, signal.SIGKILL)
+        assert game.start(SEED, 2) == before
+
+
+def test_a_stalled_worker_is_replaced(monkeypatch):
+    monkeypatch.setattr(limits, "CALL_WALL_SECONDS", 3)
+    with Worker() as worker:
+        game = JavaScriptGame.load(worker, KUHN)
+        stalled = worker.pid
+        os.kill(stalled, signal.SIGSTOP)
+        assert game.start(SEED, 2).movers == [0]
+        assert worker.pid != stalled
+
+
+def test_what_one_call_leaves_on_the_heap_is_not_charged_to_the_next(worker):
+    hoard = "const big = new ArrayBuffer(20e6); (async () => { await 0; return big; })(); return 1;"
+    results = worker.run(Program(game_source(observe=hoard)), [Call("observe", "[{},0]")] * 12)
+    assert [result.parsed() for result in results] == [1] * 12
+
+
+def test_more_programs_than_a_worker_keeps(worker):
+    programs = [Program(game_source(observe=f"return {number};")) for number in range(30)]
+    for _ in range(2):
+        answers = [worker.run(program, [Call("observe", "[{},0]")])[0].parsed() for program in programs]
+        assert answers == list(range(30))
