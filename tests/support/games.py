@@ -19,7 +19,7 @@ def game_source(meta=None, top="", **bodies):
         ),
         "render": (
             "observation",
-            "return { html: `<p>${observation.n}</p><button data-action=a>A</button><button data-action=b>B</button>` };",
+            "return { html: `<p>${observation.n}</p><b data-action=a>A</b><b data-action=b>B</b>` };",
         ),
     }
     assert set(bodies) <= set(functions)

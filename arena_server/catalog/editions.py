@@ -1,0 +1,79 @@
+"""One revision of one environment."""
+
+import time
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import orjson
+
+from arena_server.games.javascript import JavaScriptGame
+from arena_server.games.meta import Meta
+from arena_server.sandbox.calls import GameError, Program, Sandbox
+from arena_server.store.environments import Environment, Revision
+
+
+@dataclass(frozen=True)
+class Edition:
+    environment: Environment
+    revision: Revision
+
+    @property
+    def id(self) -> str:
+        return self.environment.id
+
+    @property
+    def number(self) -> int:
+        return self.revision.revision
+
+    @cached_property
+    def meta(self) -> Meta | None:
+        return Meta.model_validate_json(self.revision.meta) if self.revision.meta else None
+
+    @cached_property
+    def report(self) -> dict[str, Any] | None:
+        return orjson.loads(self.revision.report) if self.revision.report else None
+
+    @property
+    def status(self) -> Literal["draft", "published", "withdrawn", "local"]:
+        if self.environment.origin == "watched":
+            return "local"
+        if self.revision.published_at is None:
+            return "draft"
+        return "published" if self.environment.public_revision else "withdrawn"
+
+    @property
+    def validated(self) -> bool:
+        """Passed the checks at publishing depth. The test suite holds every shipped game to that."""
+        passed = self.report is not None and self.report["ok"] and self.report["depth"] == "full"
+        return passed or self.environment.origin == "shipped"
+
+    @property
+    def why_unplayable(self) -> str | None:
+        loading = self.report["checks"][0] if self.report else None
+        if loading and loading["status"] == "fail":
+            return str(loading["message"])
+        return None if self.meta else "Its source does not load."
+
+    def summary(self) -> dict[str, Any]:
+        players = self.meta.players if self.meta else None
+        return {"id": self.id, "name": self.revision.name, "players": players, "status": self.status}
+
+
+def new_revision(sandbox: Sandbox, environment_id: str, source: str, parent: Revision | None = None) -> Revision:
+    """A source that does not load is kept all the same, so that its author can mend it."""
+    try:
+        meta = JavaScriptGame.load(sandbox, source).meta
+    except GameError:
+        meta = None
+    return Revision(
+        environment_id=environment_id,
+        revision=parent.revision + 1 if parent and parent.environment_id == environment_id else 1,
+        source=source,
+        code_hash=Program(source).code_hash,
+        name=meta.name if meta else parent.name if parent else Meta().name,
+        meta=meta.model_dump_json() if meta else None,
+        created_at=time.time(),
+        parent_environment=parent.environment_id if parent else None,
+        parent_revision=parent.revision if parent else None,
+    )

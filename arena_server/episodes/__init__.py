@@ -1,0 +1,1 @@
+"""Finished matches as data: rows, exports and replay."""

@@ -1,0 +1,32 @@
+"""When a match runs out of time."""
+
+from dataclasses import dataclass
+
+from arena_server.matches.match import Ending, Match
+
+
+@dataclass(frozen=True)
+class Clock:
+    abandon_after_seconds: float
+    # Time that the server spent down is charged to nobody: every wait starts afresh from here.
+    running_since: float
+
+    def move_deadline(self, match: Match) -> float | None:
+        """The move clock starts once every seat is taken."""
+        if match.ending or match.move_seconds is None or any(seat.kind == "open" for seat in match.seats):
+            return None
+        return self._waiting_since(match) + match.move_seconds
+
+    def expiry(self, match: Match) -> float:
+        return self.move_deadline(match) or self._waiting_since(match) + self.abandon_after_seconds
+
+    def lapse(self, match: Match, now: float) -> Ending | None:
+        if match.ending or now < self.expiry(match):
+            return None
+        if self.move_deadline(match) is None:
+            return Ending("abandoned", now)
+        late = match.awaited
+        return Ending("timeout", now, by=late[0] if len(late) == 1 else None)
+
+    def _waiting_since(self, match: Match) -> float:
+        return max(self.running_since, match.turn_started_at, *(seat.seated_at for seat in match.seats))

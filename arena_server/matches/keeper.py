@@ -1,0 +1,82 @@
+"""Loads a match, lets one thread change it, commits it and only then wakes its tables."""
+
+import threading
+import time
+from collections.abc import Callable
+from weakref import WeakValueDictionary
+
+from arena_server.catalog.library import Library
+from arena_server.errors import ArenaError
+from arena_server.matches import records
+from arena_server.matches.clock import Clock
+from arena_server.matches.match import Match
+from arena_server.matches.referee import Referee
+from arena_server.matches.tables import Caller
+from arena_server.store.matches import Arrival, MatchStore
+from arena_server.wakeups import Wakeups
+
+# Bots that need longer than this go on in the background, a slice at a time.
+_BOT_SECONDS = 2.0
+
+
+class Keeper:
+    def __init__(self, store: MatchStore, library: Library, wakeups: Wakeups, clock: Clock) -> None:
+        self.store = store
+        self.clock = clock
+        self._library = library
+        self._wakeups = wakeups
+        self._locks: WeakValueDictionary[str, threading.RLock] = WeakValueDictionary()
+        self._locks_guard = threading.Lock()
+
+    def load(self, match_id: str) -> Match:
+        record = self.store.get(match_id)
+        if record is None:
+            raise ArenaError("not_found", "There is no match with that id. Check it, or call start_match.")
+        return records.from_record(record)
+
+    def find(self, caller: Caller, match_id: str | None) -> Match:
+        if match_id:
+            return self.load(match_id)
+        table = caller.table
+        if table.match_id is None:
+            raise ArenaError("not_found", "This table has no match yet. Call start_match or join_match.")
+        match = self.load(table.match_id)
+        # The person's turning to a match of their own does not pull the agent out of the one that it is in.
+        if caller.role == "agent" and table.agent_match_id and match.seat_of(caller) is None:
+            return self.load(table.agent_match_id)
+        return match
+
+    def change(self, match_id: str, edit: Callable[[Referee], Arrival | None], now: float | None = None) -> Match:
+        """Runs `edit` on the stored match. If it raises, nothing is saved; if another process won, it runs again."""
+        now = now or time.time()
+        with self._lock(match_id):
+            while True:
+                match = self.load(match_id)
+                referee = Referee(match, self._library.game(match.environment.id, match.environment.revision))
+                if referee.awaited_bot() is None and (lapse := self.clock.lapse(match, now)):
+                    referee.end(lapse)
+                    self.commit(referee)
+                elif self.commit(referee, edit(referee)):
+                    return match
+
+    def commit(self, referee: Referee, arrival: Arrival | None = None) -> bool:
+        """The bots' replies go into the same transaction as the move that they answer."""
+        match = referee.match
+        referee.play_bots(_BOT_SECONDS)
+        due_at = (
+            None if match.ending else time.time() if referee.awaited_bot() is not None else self.clock.expiry(match)
+        )
+        if not self.store.save(records.to_record(match, due_at), records.step_records(match), arrival):
+            return False
+        match.version += 1
+        match.unsaved_steps.clear()
+        self._wakeups.wake(*match.tables)
+        return True
+
+    def tend(self, match_id: str) -> None:
+        """Does what is due: ends a match that has run out of time, or lets its bots go on."""
+        self.change(match_id, lambda _referee: None)
+
+    def _lock(self, match_id: str) -> threading.RLock:
+        with self._locks_guard:
+            return self._locks.setdefault(match_id, threading.RLock())

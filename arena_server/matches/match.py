@@ -1,0 +1,102 @@
+"""A match as data. It is stored as JSON, so a new field needs a default and an old one keeps its meaning."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from arena_server.games.protocol import Position
+from arena_server.matches.tables import Caller
+
+EndReason = Literal["terminal", "max_steps", "resigned", "timeout", "abandoned", "game_error"]
+
+
+@dataclass
+class Choice:
+    """A seat's action, from its arrival until the step that applies it."""
+
+    action: str
+    revision: int
+    interface: str
+    latency_ms: int
+    rationale: str | None = None
+    confidence: int | None = None
+
+
+@dataclass
+class Seat:
+    kind: str  # human, agent, open or a bot's name
+    table_id: str | None = None
+    player_id: str | None = None
+    label: str | None = None
+    interface: str | None = None
+    invite: str | None = None
+    rematch_invite: str | None = None
+    seated_at: float = 0.0
+    revision: int = 1
+    total_reward: float = 0.0
+    held: Choice | None = None
+
+    @property
+    def player_type(self) -> str | None:
+        return {"human": "human", "agent": "agent", "open": None}.get(self.kind, "bot")
+
+
+@dataclass(frozen=True)
+class Pin:
+    """The code that a match was started with, and the parts of its `meta` that decide what a seat sees."""
+
+    id: str
+    revision: int
+    name: str
+    code_hash: str
+    validated: bool
+    engine: str
+    is_open: bool
+    hidden_turns: bool
+
+
+@dataclass(frozen=True)
+class Fault:
+    function: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Ending:
+    reason: EndReason
+    at: float
+    by: int | None = None
+    fault: Fault | None = None
+
+
+@dataclass
+class Match:
+    id: str
+    environment: Pin
+    host_table: str
+    seed: str
+    seed_chosen: bool
+    move_seconds: float | None
+    seats: list[Seat]
+    position: Position
+    started_at: float
+    turn_started_at: float
+    length: int = 0
+    ending: Ending | None = None
+    version: int = 0
+    # Step rows that are not stored yet, each with the revision at which its seat acted.
+    unsaved_steps: list[tuple[int, dict[str, Any]]] = field(default_factory=list)
+
+    @property
+    def tables(self) -> set[str]:
+        return {self.host_table} | {seat.table_id for seat in self.seats if seat.table_id}
+
+    @property
+    def awaited(self) -> list[int]:
+        """The seats that may move and have not chosen yet."""
+        return [] if self.ending else [seat for seat in self.position.movers if not self.seats[seat].held]
+
+    def seat_of(self, caller: Caller) -> int | None:
+        places = (
+            n for n, seat in enumerate(self.seats) if (seat.table_id, seat.kind) == (caller.table.id, caller.role)
+        )
+        return next(places, None)

@@ -1,0 +1,96 @@
+"""What a seated caller can do: look, move and resign."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+
+from arena_server.errors import ArenaError
+from arena_server.matches.keeper import Keeper
+from arena_server.matches.match import Choice, Ending, Match
+from arena_server.matches.referee import Referee
+from arena_server.matches.tables import Caller
+from arena_server.matches.views import seat_view
+
+
+@dataclass(frozen=True)
+class Submission:
+    action: str
+    expected_revision: int
+    rationale: str | None = None
+    confidence: int | None = None
+
+
+def own_seat(match: Match, caller: Caller) -> int:
+    seat = match.seat_of(caller)
+    if seat is None:
+        raise ArenaError("forbidden", "You have no seat in this match. Call start_match, or join_match with a code.")
+    return seat
+
+
+def game_error(match: Match, seat: int | None) -> ArenaError:
+    assert match.ending is not None
+    assert match.ending.fault is not None
+    message = f"The game broke and the match has ended: {match.ending.fault.message}. Its author must mend it."
+    return ArenaError("game_error", message, **seat_view(match, seat))
+
+
+class Moves:
+    def __init__(self, keeper: Keeper) -> None:
+        self._keeper = keeper
+
+    def look(self, caller: Caller, match_id: str | None) -> dict[str, Any]:
+        match = self._keeper.find(caller, match_id)
+        seat = own_seat(match, caller)
+        offer = match.seats[seat].rematch_invite
+        return seat_view(match, seat) | ({"rematch_code": offer} if offer else {})
+
+    def act(self, caller: Caller, match_id: str | None, submission: Submission, arrived_at: float) -> dict[str, Any]:
+        found = self._keeper.find(caller, match_id)
+        seat = own_seat(found, caller)
+        duplicate = False
+
+        def apply(referee: Referee) -> None:
+            nonlocal duplicate
+            duplicate = self._was_applied(referee.match, seat, submission)
+            if not duplicate:
+                choice = Choice(
+                    action=submission.action,
+                    revision=submission.expected_revision,
+                    interface=caller.interface,
+                    latency_ms=referee.latency_ms(seat, arrived_at),
+                    rationale=submission.rationale,
+                    confidence=submission.confidence,
+                )
+                referee.act(seat, choice)
+                referee.match.seats[seat].player_id = caller.player_id
+
+        match = self._keeper.change(found.id, apply, arrived_at)
+        held = match.seats[seat].held
+        if match.ending and match.ending.fault and held and held.revision == submission.expected_revision:
+            raise game_error(match, seat)
+        return {**seat_view(match, seat), "duplicate": duplicate}
+
+    def resign(self, caller: Caller, match_id: str | None) -> dict[str, Any]:
+        found = self._keeper.find(caller, match_id)
+        seat = own_seat(found, caller)
+
+        def apply(referee: Referee) -> None:
+            ending = referee.match.ending
+            if ending is None:
+                referee.end(Ending("resigned", time.time(), by=seat))
+            elif (ending.reason, ending.by) != ("resigned", seat):  # Otherwise this is a retry.
+                message = f"This match has already ended ({ending.reason}). Start another."
+                raise ArenaError("match_over", message, **seat_view(referee.match, seat))
+
+        return seat_view(self._keeper.change(found.id, apply), seat)
+
+    def _was_applied(self, match: Match, seat: int, submission: Submission) -> bool:
+        if submission.expected_revision >= match.seats[seat].revision:
+            return False
+        held = match.seats[seat].held
+        if held and held.revision == submission.expected_revision:
+            return held.action == submission.action
+        logged = self._keeper.store.step_at_revision(match.id, seat, submission.expected_revision)
+        return logged is not None and orjson.loads(logged)["action"] == submission.action

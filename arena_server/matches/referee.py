@@ -1,0 +1,154 @@
+"""The rules of a match. A click, a tool call and a bot all end in `Referee.act`."""
+
+import random
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+
+from arena_server.errors import ArenaError
+from arena_server.games import seeds
+from arena_server.games.protocol import Game, Position
+from arena_server.matches.match import Choice, Ending, Fault, Match
+from arena_server.matches.views import seat_view
+from arena_server.players import BOTS
+from arena_server.sandbox.calls import GameError
+
+_ACTIONS_LISTED = 30
+
+
+def blank_position(players: int) -> Position:
+    """What a match holds until `init` has succeeded."""
+    return Position("null", 0, [None] * players, [[] for _ in range(players)], [0.0] * players, terminal=False)
+
+
+def decision(match: Match, seat: int) -> dict[str, Any]:
+    """A held choice with what the seat saw when it chose: the part that a step row and a pending action share."""
+    choice = match.seats[seat].held
+    assert choice is not None
+    return {
+        "seat": seat,
+        "observation": match.position.observations[seat],
+        "legal_actions": match.position.legal_actions[seat],
+        "action": choice.action,
+        "interface": choice.interface,
+        "latency_ms": choice.latency_ms,
+        "rationale": choice.rationale,
+        "confidence": choice.confidence,
+    }
+
+
+@dataclass
+class Referee:
+    """Changes one match in memory. Its methods run game code, so they block."""
+
+    match: Match
+    game: Game
+
+    def deal(self) -> None:
+        try:
+            self.match.position = self.game.start(self.match.seed, len(self.match.seats))
+            self.match.turn_started_at = time.time()
+        except GameError as error:
+            self.fail(error)
+
+    def latency_ms(self, seat: int, arrived_at: float) -> int:
+        could_move_at = max(self.match.turn_started_at, self.match.seats[seat].seated_at)
+        return max(0, round(1000 * (arrived_at - could_move_at)))
+
+    def act(self, seat: int, choice: Choice) -> None:
+        self._check(seat, choice)
+        with self._revising(actor=seat):
+            self.match.seats[seat].held = choice
+            self.match.seats[seat].interface = choice.interface
+            if not self.match.awaited:
+                self._step()
+
+    def awaited_bot(self) -> int | None:
+        return next((seat for seat in self.match.awaited if self.match.seats[seat].kind in BOTS), None)
+
+    def play_bots(self, seconds: float) -> None:
+        stop_at = time.monotonic() + seconds
+        while (seat := self.awaited_bot()) is not None and time.monotonic() < stop_at:
+            # Keyed by the turn, so that a bot's choice is the same after a restart and for the same seed.
+            chooser = random.Random(seeds.derive(self.match.seed, f"bot/{seat}/{self.match.position.turn}"))
+            action = BOTS[self.match.seats[seat].kind](seat_view(self.match, seat), chooser)
+            self.act(seat, Choice(action, self.match.seats[seat].revision, "bot", self.latency_ms(seat, time.time())))
+
+    def end(self, ending: Ending) -> None:
+        with self._revising():
+            self.match.ending = ending
+
+    def fail(self, error: GameError) -> None:
+        self.end(_broken(error))
+
+    def _check(self, seat: int, choice: Choice) -> None:
+        view = seat_view(self.match, seat)
+        if view["done"]:
+            raise ArenaError("match_over", f"This match has ended ({view['end_reason']}). Start another.", **view)
+        if choice.revision != view["revision"]:
+            problem = f"You sent revision {choice.revision}, but your seat is at {view['revision']}."
+            raise ArenaError("stale_revision", f"{problem} Look at this reply's view and choose again.", **view)
+        if not view["your_turn"]:
+            raise ArenaError("not_your_turn", "It is not your turn. Call wait_for_turn.", **view)
+        if choice.action not in view["legal_actions"]:
+            listed = orjson.dumps(view["legal_actions"][:_ACTIONS_LISTED]).decode()
+            more = " or another of legal_actions" if len(view["legal_actions"]) > _ACTIONS_LISTED else ""
+            raise ArenaError("illegal_action", f"That action is not legal now. Choose one of {listed}{more}.", **view)
+
+    def _step(self) -> None:
+        match = self.match
+        actions = [seat.held.action if seat.held else None for seat in match.seats]
+        move = actions if self.game.meta.simultaneous else str(actions[match.position.movers[0]])
+        try:
+            position = self.game.advance(match.position, move, match.seed)
+        except GameError as error:
+            match.ending = _broken(error)  # The choices stay held, and are logged as pending.
+            return
+        self._log_turn(position)
+        for seat, reward in zip(match.seats, position.rewards, strict=True):
+            seat.held = None
+            seat.total_reward += reward
+        match.position = position
+        match.turn_started_at = time.time()
+        if position.terminal or position.turn >= self.game.meta.max_steps:
+            match.ending = Ending("terminal" if position.terminal else "max_steps", match.turn_started_at)
+
+    def _log_turn(self, outcome: Position) -> None:
+        match = self.match
+        for seat in match.position.movers:
+            last = seat == match.position.movers[-1]
+            rewards = outcome.rewards if last else [0.0] * len(match.seats)
+            row = {
+                "type": "step",
+                "match_id": match.id,
+                "index": match.length,
+                "turn": match.position.turn,
+                **decision(match, seat),
+                "reward": rewards[seat],
+                "rewards": rewards,
+                "terminal": last and outcome.terminal,
+                "retries": None,
+                "fallback": None,
+            }
+            choice = match.seats[seat].held
+            assert choice is not None
+            match.unsaved_steps.append((choice.revision, row))
+            match.length += 1
+
+    @contextmanager
+    def _revising(self, actor: int | None = None) -> Iterator[None]:
+        """Raises the revision of the seat that acts and of each whose view changes, and of no other."""
+        numbers = range(len(self.match.seats))
+        before = [orjson.dumps(seat_view(self.match, seat)) for seat in numbers]
+        yield
+        for seat in numbers:
+            if seat == actor or orjson.dumps(seat_view(self.match, seat)) != before[seat]:
+                self.match.seats[seat].revision += 1
+
+
+def _broken(error: GameError) -> Ending:
+    return Ending("game_error", time.time(), fault=Fault(error.function, str(error)))

@@ -1,0 +1,174 @@
+"""Starting a match, joining one, and the rematch."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from arena_server import limits
+from arena_server.catalog.editions import Edition
+from arena_server.catalog.library import Library
+from arena_server.errors import ArenaError
+from arena_server.games import seeds
+from arena_server.games.meta import Meta
+from arena_server.games.protocol import Game
+from arena_server.matches.keeper import Keeper
+from arena_server.matches.match import Match, Pin, Seat
+from arena_server.matches.referee import Referee, blank_position
+from arena_server.matches.tables import Caller, Role, new_token, pseudonym
+from arena_server.players import BOTS
+from arena_server.store.matches import Arrival
+from arena_server.store.tables import TableStore
+
+# Each seat that a table takes gets a block of revisions to itself, so that none is ever used twice. A counter shared
+# with the table's other seats would show their hidden moves as gaps. A turn raises a revision at most twice.
+_REVISIONS_PER_SEAT = 10 * limits.MAX_STEPS
+_ROLES: dict[str, Role] = {"human": "human", "agent": "agent"}
+
+
+@dataclass(frozen=True)
+class Setup:
+    seats: Sequence[str] | None = None
+    seed: int | str | None = None
+    label: str | None = None
+    move_seconds: float | None = None
+
+
+def _seat_kinds(requested: Sequence[str] | None, meta: Meta) -> Sequence[str]:
+    if requested is None:
+        return (["human", "agent"] + ["random"] * limits.SEATS)[: meta.usual_seat_count]
+    known = ["human", "agent", "open", *BOTS]
+    counts = meta.seat_counts
+    if unknown := [kind for kind in requested if kind not in known]:
+        raise ArenaError("invalid_arguments", f'seats: "{unknown[0]}" is not offered here. Use {", ".join(known)}.')
+    if len(requested) not in counts:
+        wanted = str(counts[0]) if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
+        raise ArenaError("invalid_arguments", f"seats: this game takes {wanted} seats, not {len(requested)}.")
+    if twice := [role for role in _ROLES if requested.count(role) > 1]:
+        raise ArenaError("invalid_arguments", f'seats: a table has one {twice[0]}. Use "open" to invite another.')
+    return requested
+
+
+def _pin(edition: Edition, game: Game) -> Pin:
+    return Pin(
+        id=edition.id,
+        revision=edition.number,
+        name=edition.revision.name,
+        code_hash=edition.revision.code_hash,
+        validated=edition.validated,
+        engine=game.engine,
+        is_open=game.meta.is_open,
+        hidden_turns=game.meta.hidden_turns,
+    )
+
+
+def _arrival(caller: Caller, match: Match) -> Arrival:
+    fields = {"screen": "match", "environment_id": match.environment.id, "match_id": match.id}
+    if caller.role == "agent" or any((seat.table_id, seat.kind) == (caller.table.id, "agent") for seat in match.seats):
+        fields["agent_match_id"] = match.id
+    return Arrival(caller.table.id, fields)
+
+
+class Seating:
+    def __init__(self, keeper: Keeper, library: Library, tables: TableStore) -> None:
+        self._keeper = keeper
+        self._library = library
+        self._tables = tables
+
+    def start(self, caller: Caller, edition: Edition, setup: Setup) -> Match:
+        game = self._library.playable(edition)
+        seats = [self._new_seat(caller, kind, setup.label) for kind in _seat_kinds(setup.seats, game.meta)]
+        now = time.time()
+        match = Match(
+            id=new_token("m"),
+            environment=_pin(edition, game),
+            host_table=caller.table.id,
+            seed=seeds.new_seed() if setup.seed is None else seeds.chosen_seed(setup.seed),
+            seed_chosen=setup.seed is not None,
+            move_seconds=setup.move_seconds,
+            seats=seats,
+            position=blank_position(len(seats)),
+            started_at=now,
+            turn_started_at=now,
+        )
+        referee = Referee(match, game)
+        referee.deal()
+        arrival = _arrival(caller, match)
+        arrival.invite_codes = [seat.invite for seat in seats if seat.invite]
+        self._keeper.commit(referee, arrival)
+        return match
+
+    def join(self, caller: Caller, code: str, label: str | None) -> Match:
+        match_id = self._keeper.store.invited_to(code)
+        if match_id is None:
+            raise ArenaError("not_found", "There is no invite with that code. Ask the host to send it again.")
+
+        def take_seat(referee: Referee) -> Arrival:
+            match = referee.match
+            number = next(n for n, seat in enumerate(match.seats) if seat.invite == code)
+            first_visit = caller.table.id not in match.tables
+            if match.seat_of(caller) != number:  # Otherwise this is a retry.
+                _check_joinable(match, number, caller)
+                seat = self._new_seat(caller, caller.role, label)
+                seat.invite, seat.total_reward = code, match.seats[number].total_reward
+                match.seats[number] = seat
+            arrival = _arrival(caller, match)
+            arrival.first_visit = first_visit
+            return arrival
+
+        return self._keeper.change(match_id, take_seat)
+
+    def rematch(self, caller: Caller, match_id: str) -> Match:
+        """The same players, each moved on one seat. Those at other tables are offered their seats by invite."""
+        following: list[Match] = []
+
+        def offer_or_accept(referee: Referee) -> None:
+            old = referee.match
+            if not old.ending or caller.table.id not in old.tables:
+                raise ArenaError("forbidden", "A rematch follows a match of your table's that has ended.")
+            number = old.seat_of(caller)
+            if number is not None and (offer := old.seats[number].rematch_invite):
+                old.seats[number].rematch_invite = None
+                if not self._keeper.load(self._keeper.store.invited_to(offer) or "").ending:
+                    following.append(self.join(caller, offer, old.seats[number].label))
+                    return
+            following.append(self._follow(caller, old))
+
+        self._keeper.change(match_id, offer_or_accept)
+        return following[-1]
+
+    def _follow(self, caller: Caller, old: Match) -> Match:
+        order = [old.seats[-1], *old.seats[:-1]]
+        kinds = [seat.kind if seat.table_id in (None, caller.table.id) else "open" for seat in order]
+        label = next(
+            (seat.label for seat in order if (seat.table_id, seat.kind) == (caller.table.id, caller.role)), None
+        )
+        edition = self._library.find(caller.table, old.environment.id)
+        match = self.start(caller, edition, Setup(kinds, label=label, move_seconds=old.move_seconds))
+        for before, after in zip(order, match.seats, strict=True):
+            before.rematch_invite = after.invite
+        return match
+
+    def _new_seat(self, caller: Caller, kind: str, label: str | None) -> Seat:
+        if kind == "open":
+            return Seat(kind, invite=new_token("i"))
+        if kind in BOTS:
+            return Seat(kind, player_id=f"bot:{kind}", label=kind, interface="bot")
+        own = kind == caller.role
+        return Seat(
+            kind,
+            table_id=caller.table.id,
+            player_id=pseudonym(caller.table, _ROLES[kind]),
+            label=label if own else None,
+            interface=caller.interface if own else "human_ui" if kind == "human" else None,
+            seated_at=time.time(),
+            revision=self._tables.count_seat(caller.table.id) * _REVISIONS_PER_SEAT + 1,
+        )
+
+
+def _check_joinable(match: Match, number: int, caller: Caller) -> None:
+    if match.seats[number].kind != "open":
+        raise ArenaError("forbidden", "This invite has been used. Ask the host to start another match.")
+    if match.ending:
+        raise ArenaError("match_over", "This match ended before you joined. Ask the host to start another.")
+    if match.seat_of(caller) is not None or any(seat.player_id == caller.player_id for seat in match.seats):
+        raise ArenaError("forbidden", "You already have a seat in this match. Send the invite to someone else.")

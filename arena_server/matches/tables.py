@@ -1,0 +1,97 @@
+"""Tables, and who a secret says the caller is."""
+
+import hashlib
+import secrets
+import time
+from dataclasses import dataclass
+from typing import Literal
+
+from arena_server.errors import ArenaError
+from arena_server.store.tables import Screen, Table, TableStore
+from arena_server.wakeups import Wakeups
+
+Role = Literal["human", "agent"]
+Route = Literal["human_ui", "webmcp", "mcp", "http"]
+
+_TABLES_LISTED = 20
+
+
+def new_token(prefix: str) -> str:
+    """128 unguessable bits. The letter in front keeps data tools from reading it as a number."""
+    return prefix + secrets.token_hex(16)
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def pseudonym(table: Table, role: Role) -> str | None:
+    """A person keeps theirs across tables. There is none until someone has opened the page."""
+    source = table.person_hash if role == "human" else table.id
+    return source and role[0] + _digest(f"player/{source}")[:16]
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Set by the server from the secret and the route, and never from what a request says."""
+
+    table: Table
+    interface: Route
+
+    @property
+    def role(self) -> Role:
+        return "human" if self.interface == "human_ui" else "agent"
+
+    @property
+    def player_id(self) -> str | None:
+        return pseudonym(self.table, self.role)
+
+
+class Tables:
+    def __init__(self, store: TableStore, wakeups: Wakeups) -> None:
+        self._store = store
+        self._wakeups = wakeups
+
+    def create(self, person_secret: str | None = None) -> Table:
+        now = time.time()
+        table = Table(
+            id=new_token("t"),
+            agent_key=new_token("k"),
+            page_token=new_token("p"),
+            export_token=new_token("x"),
+            person_hash=person_secret and _digest(person_secret),
+            created_at=now,
+            visited_at=now,
+        )
+        self._store.add(table)
+        return table
+
+    def refreshed(self, table: Table) -> Table:
+        return self._store.find("id", table.id) or table
+
+    def of_agent(self, agent_key: str) -> Table | None:
+        return self._store.find("agent_key", agent_key)
+
+    def of_export_token(self, token: str) -> Table | None:
+        return self._store.find("export_token", token)
+
+    def of_person(self, person_secret: str | None) -> Table | None:
+        """The table that the person visited last."""
+        return next(iter(self._store.of_person(_digest(person_secret), 1)), None) if person_secret else None
+
+    def siblings(self, table: Table) -> list[Table]:
+        return self._store.of_person(table.person_hash, _TABLES_LISTED) if table.person_hash else [table]
+
+    def seat_person(self, page_token: str, person_secret: str) -> None:
+        """A person who had a table keeps it too, and can go back to it."""
+        table = self._store.find("page_token", page_token)
+        if table is None:
+            raise ArenaError("not_found", "This link leads to no table. Check that it was copied whole.")
+        previous = self.of_person(person_secret)
+        if not self._store.seat_person(table.id, _digest(person_secret), time.time()):
+            raise ArenaError("forbidden", "Someone else opened this link first, and the table is theirs.")
+        self._wakeups.wake((previous or table).id)
+
+    def show(self, table: Table, screen: Screen, **current: str) -> None:
+        self._store.change(table.id, screen=screen, **current)
+        self._wakeups.wake(table.id)

@@ -1,0 +1,68 @@
+"""All that a seat learns while a match is live is built here, field by field."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any
+
+from arena_server.matches.match import Match
+
+_OWN_STEP_FIELDS = ("observation", "legal_actions", "reward", "rationale", "confidence")
+_OPEN_STEP_FIELDS = ("seat", "action", "interface", "latency_ms")
+
+
+def seat_view(match: Match, seat: int | None) -> dict[str, Any]:
+    """With no seat, this holds only what anyone may know: whether the match has ended, and how."""
+    ending = match.ending
+    seated = seat is not None
+    your_turn = seat in match.awaited
+    view = {
+        "match_id": match.id,
+        "seat": seat,
+        "revision": None if seat is None else match.seats[seat].revision,
+        "observation": None if seat is None else match.position.observations[seat],
+        "legal_actions": match.position.legal_actions[seat] if seat is not None and your_turn else [],
+        "your_turn": your_turn,
+        "to_move": _to_move(match, seat) if seated or match.environment.is_open else [],
+        "done": ending is not None,
+        "returns": [other.total_reward if ending or n == seat else None for n, other in enumerate(match.seats)],
+        "end_reason": ending and ending.reason,
+        "seed_chosen": match.seed_chosen,
+    }
+    if ending and ending.by is not None:
+        view["ended_by"] = ending.by
+    if ending and ending.fault:
+        view["fault"] = asdict(ending.fault)
+    return view
+
+
+def _to_move(match: Match, seat: int | None) -> list[int]:
+    if match.ending:
+        return []
+    # Others stay listed until the turn resolves: that they have chosen is not shown, and makes nobody stale.
+    others = [] if match.environment.hidden_turns else [mover for mover in match.position.movers if mover != seat]
+    return sorted([*others, *(mover for mover in match.awaited if mover == seat)])
+
+
+def sees_all_moves(match: Match) -> bool:
+    return match.ending is not None or match.environment.is_open
+
+
+def trajectory(match: Match, seat: int | None, steps: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Step rows as a seat may see them. A live row has no index or turn, which would count the hidden moves."""
+    if match.ending:
+        return list(steps)
+    return [
+        {name: step[name] for name in _OPEN_STEP_FIELDS + (_OWN_STEP_FIELDS if step["seat"] == seat else ())}
+        for step in steps
+        if step["seat"] == seat or match.environment.is_open
+    ]
+
+
+def lineup(match: Match) -> list[dict[str, Any]]:
+    """Who sits where. A seat's route is left out: it changes when the seat moves, which may be hidden."""
+    return [{"seat": number, "kind": seat.kind, "label": seat.label} for number, seat in enumerate(match.seats)]
+
+
+def spectator_observation(match: Match, seat: int) -> Any:
+    """A board for someone with no seat: any seat's once the match is over, and always in an open game."""
+    return match.position.observations[seat] if sees_all_moves(match) else None

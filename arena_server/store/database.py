@@ -1,0 +1,93 @@
+"""Connections, transactions and migrations."""
+
+import logging
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from sqlalchemy import Connection, Executable, RowMapping, create_engine, event, make_url, select
+from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
+
+from arena_server.errors import ArenaError
+from arena_server.store import schema
+
+logger = logging.getLogger(__name__)
+
+
+def _sqlite_file(url: str) -> Path:
+    try:
+        parsed = make_url(url)
+    except ArgumentError:
+        parsed = None
+    if not parsed or parsed.drivername != "sqlite" or parsed.database in (None, "", ":memory:"):
+        raise ArenaError("invalid_arguments", "The database must be a SQLite file, given as sqlite:///arena.db")
+    return Path(str(parsed.database))
+
+
+def _configure(connection: sqlite3.Connection, _record: object) -> None:
+    # FULL, because a move that was acknowledged must survive a power cut and not only a crash.
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        path = _sqlite_file(url)
+        # Parameters hold keys, seeds and states, so they stay out of error messages.
+        self._engine = create_engine(
+            url, hide_parameters=True, pool_size=16, max_overflow=-1, connect_args={"timeout": 30}
+        )
+        event.listen(self._engine, "connect", _configure)
+        # SQLite makes competing writers poll with sleeps. Queueing them here is faster and fair.
+        self._writer = threading.Lock()
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if not path.exists():
+                path.touch(mode=0o600)
+            self._migrate()
+        except CommandError:
+            raise ArenaError("unavailable", f"{path} was written by a newer release: upgrade arena-server.") from None
+        except (OSError, DatabaseError) as error:
+            raise ArenaError(
+                "unavailable", f"Cannot open the database {path}: {getattr(error, 'orig', error)}"
+            ) from None
+        self.identity: str = self.rows(select(schema.identity))[0]["id"]
+
+    def _migrate(self) -> None:
+        with self._engine.begin() as connection:
+            # The driver would not begin a transaction for DDL, and a half-run migration must roll back.
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            config = Config(attributes={"connection": connection})
+            config.set_main_option("script_location", "arena_server.store:migrations")
+            command.upgrade(config, "head")
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        """Everything in the block is on disk when it ends, or none of it is."""
+        try:
+            with self._writer, self._engine.begin() as connection:
+                yield connection
+        except OperationalError as error:
+            logger.error("The database refused a write: %s", error.orig)
+            raise ArenaError("unavailable", "The server could not save this. Nothing changed; try again.") from None
+
+    def write(self, statement: Executable) -> int:
+        """Returns how many rows changed."""
+        with self.transaction() as connection:
+            return connection.execute(statement).rowcount
+
+    def rows(self, query: Executable) -> Sequence[RowMapping]:
+        with self._engine.connect() as connection:
+            return connection.execute(query).mappings().all()
+
+    def row(self, query: Executable) -> dict[str, Any] | None:
+        return next(map(dict, self.rows(query)), None)
+
+    def close(self) -> None:
+        self._engine.dispose()

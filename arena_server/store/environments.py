@@ -1,0 +1,127 @@
+"""Rows for environments and their immutable revisions."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from sqlalchemy import and_, case, func, insert, or_, select, update
+from sqlalchemy.exc import IntegrityError
+
+from arena_server.store.database import Database
+from arena_server.store.schema import environments, revisions
+
+Origin = Literal["shipped", "watched", "authored"]
+
+
+@dataclass(frozen=True)
+class Environment:
+    id: str
+    origin: Origin
+    created_at: float
+    owner_table: str | None = None
+    head_revision: int = 1
+    public_revision: int | None = None
+    pending_revision: int | None = None  # awaiting the person's confirmation
+    withdrawn_by: Literal["owner", "operator"] | None = None
+
+
+@dataclass(frozen=True)
+class Revision:
+    environment_id: str
+    revision: int
+    source: str
+    code_hash: str
+    name: str
+    meta: str | None  # None if the source does not load
+    created_at: float
+    report: str | None = None
+    parent_environment: str | None = None
+    parent_revision: int | None = None
+    published_at: float | None = None
+
+
+def _revision_is(environment_id: str, revision: int) -> Any:
+    return and_(revisions.c.environment_id == environment_id, revisions.c.revision == revision)
+
+
+class EnvironmentStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, environment_id: str) -> Environment | None:
+        row = self._database.row(select(environments).where(environments.c.id == environment_id))
+        return Environment(**row) if row else None
+
+    def from_origin(self, origin: Origin) -> list[Environment]:
+        rows = self._database.rows(select(environments).where(environments.c.origin == origin))
+        return [Environment(**dict(row)) for row in rows]
+
+    def revision(self, environment_id: str, revision: int) -> Revision | None:
+        row = self._database.row(select(revisions).where(_revision_is(environment_id, revision)))
+        return Revision(**row) if row else None
+
+    def history(self, environment_id: str, limit: int, *, published_only: bool) -> list[dict[str, Any]]:
+        """The newest revisions first, without their source."""
+        names = ("revision", "code_hash", "parent_environment", "parent_revision", "created_at", "published_at")
+        query = select(*(revisions.c[name] for name in names)).where(revisions.c.environment_id == environment_id)
+        if published_only:
+            query = query.where(revisions.c.published_at.is_not(None))
+        return [dict(row) for row in self._database.rows(query.order_by(revisions.c.revision.desc()).limit(limit))]
+
+    def visible_to(self, table_id: str, text: str, offset: int, limit: int) -> list[tuple[str, int]]:
+        """Ids and revisions: the table's own at their head, then shipped games, then others as published."""
+        own = environments.c.owner_table == table_id
+        shown = case((own, environments.c.head_revision), else_=environments.c.public_revision)
+        joined = and_(revisions.c.environment_id == environments.c.id, revisions.c.revision == shown)
+        query = select(environments.c.id, revisions.c.revision).join(revisions, joined)
+        for word in text.lower().split():
+            columns = (environments.c.id, revisions.c.name)
+            query = query.where(or_(*(func.lower(column).contains(word, autoescape=True) for column in columns)))
+        group = case((own, 0), (environments.c.origin == "shipped", 1), else_=2)
+        query = query.order_by(group, func.lower(revisions.c.name), environments.c.id).offset(offset).limit(limit)
+        return [(row["id"], row["revision"]) for row in self._database.rows(query)]
+
+    def add(self, environment: Environment, first: Revision) -> bool:
+        """False if the id is taken."""
+        try:
+            with self._database.transaction() as connection:
+                connection.execute(insert(environments).values(asdict(environment)))
+                connection.execute(insert(revisions).values(asdict(first)))
+        except IntegrityError:
+            return False
+        return True
+
+    def add_revision(self, revision: Revision) -> bool:
+        """Moves the head on by one and voids any request to publish. False if the head has moved meanwhile."""
+        at_parent = (
+            environments.c.id == revision.environment_id,
+            environments.c.head_revision == revision.revision - 1,
+        )
+        advance = update(environments).where(*at_parent).values(head_revision=revision.revision, pending_revision=None)
+        with self._database.transaction() as connection:
+            if not connection.execute(advance).rowcount:
+                return False
+            connection.execute(insert(revisions).values(asdict(revision)))
+        return True
+
+    def save_report(self, environment_id: str, revision: int, report: str) -> None:
+        self._database.write(update(revisions).where(_revision_is(environment_id, revision)).values(report=report))
+
+    def request_publication(self, environment_id: str, revision: int) -> bool:
+        """False if `revision` is no longer the head."""
+        at_head = (environments.c.id == environment_id, environments.c.head_revision == revision)
+        return self._database.write(update(environments).where(*at_head).values(pending_revision=revision)) == 1
+
+    def publish(self, environment_id: str, revision: int, now: float, *, if_pending: bool) -> bool:
+        """With `if_pending`, this uses up the request for exactly that revision, and is False if there is none."""
+        change = update(environments).where(environments.c.id == environment_id)
+        if if_pending:
+            change = change.where(environments.c.pending_revision == revision)
+        change = change.values(public_revision=revision, pending_revision=None, withdrawn_by=None)
+        with self._database.transaction() as connection:
+            if not connection.execute(change).rowcount:
+                return False
+            connection.execute(update(revisions).where(_revision_is(environment_id, revision)).values(published_at=now))
+        return True
+
+    def change(self, environment_id: str, **fields: Any) -> None:
+        self._database.write(update(environments).where(environments.c.id == environment_id).values(fields))

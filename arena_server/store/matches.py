@@ -1,0 +1,130 @@
+"""Rows for matches and their steps. The documents in them are JSON that `matches/` writes and reads."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple
+
+from sqlalchemy import Select, func, insert, select, tuple_, update
+
+from arena_server.store.database import Database
+from arena_server.store.schema import attendance, invites, matches, steps, tables
+
+_PAGE = 200
+
+
+@dataclass(frozen=True)
+class MatchRecord:
+    id: str
+    version: int
+    environment_id: str
+    revision: int
+    document: str
+    length: int
+    end_reason: str | None
+    due_at: float | None  # when the host must next look at the match: a bot's move, the clock or expiry
+    started_at: float
+    ended_at: float | None
+
+
+class StepRecord(NamedTuple):
+    match_id: str
+    number: int
+    seat: int
+    seat_revision: int
+    interface: str
+    document: str
+
+
+@dataclass
+class Arrival:
+    """What a table's starting or joining of a match changes, besides the match."""
+
+    table_id: str
+    table_fields: Mapping[str, Any]
+    first_visit: bool = True
+    invite_codes: Sequence[str] = field(default_factory=tuple)
+
+
+class MatchStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, match_id: str) -> MatchRecord | None:
+        row = self._database.row(select(matches).where(matches.c.id == match_id))
+        return MatchRecord(**row) if row else None
+
+    def save(self, record: MatchRecord, new_steps: Sequence[StepRecord], arrival: Arrival | None = None) -> bool:
+        """Writes all of it in one transaction. False, with nothing written, unless the stored version is one less."""
+        with self._database.transaction() as connection:
+            if record.version == 1:
+                connection.execute(insert(matches), asdict(record))
+            else:
+                unchanged = (matches.c.id == record.id, matches.c.version == record.version - 1)
+                if not connection.execute(update(matches).where(*unchanged).values(asdict(record))).rowcount:
+                    return False
+            if new_steps:
+                connection.execute(insert(steps), [step._asdict() for step in new_steps])
+            if arrival:
+                connection.execute(update(tables).where(tables.c.id == arrival.table_id).values(arrival.table_fields))
+                if arrival.first_visit:
+                    connection.execute(insert(attendance).values(table_id=arrival.table_id, match_id=record.id))
+                for code in arrival.invite_codes:
+                    connection.execute(insert(invites).values(code=code, match_id=record.id))
+        return True
+
+    def invited_to(self, code: str) -> str | None:
+        row = self._database.row(select(invites.c.match_id).where(invites.c.code == code))
+        return row["match_id"] if row else None
+
+    def due(self, now: float, limit: int) -> list[str]:
+        query = select(matches.c.id).where(matches.c.due_at <= now).order_by(matches.c.due_at).limit(limit)
+        return [row["id"] for row in self._database.rows(query)]
+
+    def make_all_due(self, now: float) -> None:
+        self._database.write(update(matches).where(matches.c.due_at > now).values(due_at=now))
+
+    def step_at_revision(self, match_id: str, seat: int, seat_revision: int) -> str | None:
+        wanted = (steps.c.match_id == match_id, steps.c.seat == seat, steps.c.seat_revision == seat_revision)
+        row = self._database.row(select(steps.c.document).where(*wanted))
+        return row["document"] if row else None
+
+    def last_steps(self, match_id: str, before: int, limit: int, seat: int | None = None) -> list[str]:
+        query = select(steps.c.document).where(steps.c.match_id == match_id, steps.c.number < before)
+        if seat is not None:
+            query = query.where(steps.c.seat == seat)
+        rows = self._database.rows(query.order_by(steps.c.number.desc()).limit(limit))
+        return [row["document"] for row in reversed(rows)]
+
+    def steps(self, match_id: str, length: int) -> Iterator[str]:
+        """Reads by the page, so that a slow download holds neither memory nor a connection."""
+        for start in range(0, length, _PAGE):
+            yield from self.last_steps(match_id, min(start + _PAGE, length), min(_PAGE, length - start))
+
+    def latest(self, table_id: str, limit: int, *, live: bool, environment_id: str | None = None) -> list[MatchRecord]:
+        query = _attended(select(matches), table_id, environment_id, live=live)
+        rows = self._database.rows(query.order_by(matches.c.started_at.desc()).limit(limit))
+        return [MatchRecord(**dict(row)) for row in rows]
+
+    def finished(self, table_id: str, environment_id: str | None) -> Iterator[MatchRecord]:
+        order = (matches.c.started_at, matches.c.id)
+        query = page = _attended(select(matches), table_id, environment_id).order_by(*order).limit(_PAGE)
+        while rows := self._database.rows(page):
+            yield from (MatchRecord(**dict(row)) for row in rows)
+            page = query.where(tuple_(*order) > (rows[-1]["started_at"], rows[-1]["id"]))
+
+    def count_endings(self, table_id: str, environment_id: str | None) -> dict[str, int]:
+        return self._count(select(matches.c.end_reason.label("kind")), table_id, environment_id)
+
+    def count_steps(self, table_id: str, environment_id: str | None) -> dict[str, int]:
+        return self._count(select(steps.c.interface.label("kind")).join_from(steps, matches), table_id, environment_id)
+
+    def _count(self, kinds: Select[Any], table_id: str, environment_id: str | None) -> dict[str, int]:
+        query = _attended(kinds.add_columns(func.count().label("total")), table_id, environment_id).group_by("kind")
+        return {row["kind"]: row["total"] for row in self._database.rows(query)}
+
+
+def _attended(query: Select[Any], table_id: str, environment_id: str | None, *, live: bool = False) -> Select[Any]:
+    query = query.join(attendance, attendance.c.match_id == matches.c.id).where(attendance.c.table_id == table_id)
+    if environment_id:
+        query = query.where(matches.c.environment_id == environment_id)
+    return query.where(matches.c.ended_at.is_(None) if live else matches.c.ended_at.is_not(None))

@@ -1,0 +1,93 @@
+"""Tables, environments and matches."""
+
+import secrets
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def _key(name: str, kind: Any, *rules: Any) -> sa.Column[Any]:
+    return sa.Column(name, kind, *rules, primary_key=True)
+
+
+def _required(name: str, kind: Any, *rules: Any, unique: bool = False) -> sa.Column[Any]:
+    return sa.Column(name, kind, *rules, nullable=False, unique=unique)
+
+
+def upgrade() -> None:
+    identity = op.create_table("identity", _key("id", sa.Text))
+    op.bulk_insert(identity, [{"id": secrets.token_hex(4)}])
+    op.create_table(
+        "tables",
+        _key("id", sa.Text),
+        sa.Column("person_hash", sa.Text, index=True),
+        _required("agent_key", sa.Text, unique=True),
+        _required("page_token", sa.Text, unique=True),
+        _required("export_token", sa.Text, unique=True),
+        _required("screen", sa.Text),
+        sa.Column("environment_id", sa.Text),
+        sa.Column("match_id", sa.Text),
+        sa.Column("agent_match_id", sa.Text),
+        _required("seats_taken", sa.Integer),
+        _required("visited_at", sa.Double),
+        _required("created_at", sa.Double),
+    )
+    op.create_table(
+        "environments",
+        _key("id", sa.Text),
+        _required("origin", sa.Text),
+        sa.Column("owner_table", sa.Text, sa.ForeignKey("tables.id"), index=True),
+        _required("head_revision", sa.Integer),
+        sa.Column("public_revision", sa.Integer),
+        sa.Column("pending_revision", sa.Integer),
+        sa.Column("withdrawn_by", sa.Text),
+        _required("created_at", sa.Double),
+    )
+    op.create_table(
+        "revisions",
+        _key("environment_id", sa.Text, sa.ForeignKey("environments.id")),
+        _key("revision", sa.Integer),
+        _required("source", sa.Text),
+        _required("code_hash", sa.Text),
+        _required("name", sa.Text),
+        sa.Column("meta", sa.Text),
+        sa.Column("report", sa.Text),
+        sa.Column("parent_environment", sa.Text),
+        sa.Column("parent_revision", sa.Integer),
+        _required("created_at", sa.Double),
+        sa.Column("published_at", sa.Double),
+    )
+    op.create_table(
+        "matches",
+        _key("id", sa.Text),
+        _required("version", sa.Integer),
+        _required("environment_id", sa.Text),
+        _required("revision", sa.Integer),
+        _required("document", sa.Text),
+        _required("length", sa.Integer),
+        sa.Column("end_reason", sa.Text),
+        sa.Column("due_at", sa.Double, index=True),
+        _required("started_at", sa.Double),
+        sa.Column("ended_at", sa.Double),
+        sa.ForeignKeyConstraint(["environment_id", "revision"], ["revisions.environment_id", "revisions.revision"]),
+    )
+    op.create_table(
+        "attendance",
+        _key("table_id", sa.Text, sa.ForeignKey("tables.id")),
+        _key("match_id", sa.Text, sa.ForeignKey("matches.id")),
+    )
+    op.create_table("invites", _key("code", sa.Text), _required("match_id", sa.Text, sa.ForeignKey("matches.id")))
+    op.create_table(
+        "steps",
+        _key("match_id", sa.Text, sa.ForeignKey("matches.id")),
+        _key("number", sa.Integer),
+        _required("seat", sa.Integer),
+        _required("seat_revision", sa.BigInteger),
+        _required("interface", sa.Text),
+        _required("document", sa.Text),
+    )
+    op.create_index("ix_steps_seat_revision", "steps", ["match_id", "seat", "seat_revision"], unique=True)

@@ -1,0 +1,106 @@
+"""The tables as the newest migration leaves them. Times are seconds since the epoch, and JSON is kept as text."""
+
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Double,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+)
+
+metadata = MetaData()
+
+identity = Table("identity", metadata, Column("id", Text, primary_key=True))
+
+tables = Table(
+    "tables",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("person_hash", Text, index=True),
+    Column("agent_key", Text, nullable=False, unique=True),
+    Column("page_token", Text, nullable=False, unique=True),
+    Column("export_token", Text, nullable=False, unique=True),
+    Column("screen", Text, nullable=False),
+    Column("environment_id", Text),
+    Column("match_id", Text),
+    Column("agent_match_id", Text),
+    Column("seats_taken", Integer, nullable=False),
+    Column("visited_at", Double, nullable=False),
+    Column("created_at", Double, nullable=False),
+)
+
+environments = Table(
+    "environments",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("origin", Text, nullable=False),
+    Column("owner_table", Text, ForeignKey("tables.id"), index=True),
+    Column("head_revision", Integer, nullable=False),
+    Column("public_revision", Integer),
+    Column("pending_revision", Integer),
+    Column("withdrawn_by", Text),
+    Column("created_at", Double, nullable=False),
+)
+
+revisions = Table(
+    "revisions",
+    metadata,
+    Column("environment_id", Text, ForeignKey("environments.id"), primary_key=True),
+    Column("revision", Integer, primary_key=True),
+    Column("source", Text, nullable=False),
+    Column("code_hash", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("meta", Text),
+    Column("report", Text),
+    Column("parent_environment", Text),
+    Column("parent_revision", Integer),
+    Column("created_at", Double, nullable=False),
+    Column("published_at", Double),
+)
+
+matches = Table(
+    "matches",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("version", Integer, nullable=False),
+    Column("environment_id", Text, nullable=False),
+    Column("revision", Integer, nullable=False),
+    Column("document", Text, nullable=False),
+    Column("length", Integer, nullable=False),
+    Column("end_reason", Text),
+    Column("due_at", Double, index=True),
+    Column("started_at", Double, nullable=False),
+    Column("ended_at", Double),
+    ForeignKeyConstraint(["environment_id", "revision"], ["revisions.environment_id", "revisions.revision"]),
+)
+
+attendance = Table(
+    "attendance",
+    metadata,
+    Column("table_id", Text, ForeignKey("tables.id"), primary_key=True),
+    Column("match_id", Text, ForeignKey("matches.id"), primary_key=True),
+)
+
+invites = Table(
+    "invites",
+    metadata,
+    Column("code", Text, primary_key=True),
+    Column("match_id", Text, ForeignKey("matches.id"), nullable=False),
+)
+
+steps = Table(
+    "steps",
+    metadata,
+    Column("match_id", Text, ForeignKey("matches.id"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("seat", Integer, nullable=False),
+    Column("seat_revision", BigInteger, nullable=False),
+    Column("interface", Text, nullable=False),
+    Column("document", Text, nullable=False),
+    Index("ix_steps_seat_revision", "match_id", "seat", "seat_revision", unique=True),
+)

@@ -1,0 +1,46 @@
+"""Wakes whoever waits on a table. A wake-up carries nothing: the waiter reads what it may see for itself."""
+
+import asyncio
+import contextlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+EVERY_PAGE = "*"
+
+
+class Wakeups:
+    def __init__(self) -> None:
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._listeners: defaultdict[str, set[asyncio.Event]] = defaultdict(set)
+        self.closing = False
+
+    @contextlib.contextmanager
+    def listen(self, *topics: str) -> Iterator[asyncio.Event]:
+        """Listen first, then clear, read and wait in a loop, so that no change falls between a read and a wait."""
+        self._loop = asyncio.get_running_loop()
+        event = asyncio.Event()
+        for topic in topics:
+            self._listeners[topic].add(event)
+        try:
+            yield event
+        finally:
+            for topic in topics:
+                self._listeners[topic].discard(event)
+                if not self._listeners[topic]:
+                    del self._listeners[topic]
+
+    def wake(self, *topics: str) -> None:
+        """Safe from any thread."""
+        if self._loop:
+            with contextlib.suppress(RuntimeError):  # The loop has closed, and its listeners with it.
+                self._loop.call_soon_threadsafe(self._set, topics)
+
+    def close(self) -> None:
+        """Ends every wait, so that shutting down need not sit through them."""
+        self.closing = True
+        self._set(list(self._listeners))
+
+    def _set(self, topics: Iterable[str]) -> None:
+        for topic in topics:
+            for event in self._listeners.get(topic, ()):
+                event.set()
