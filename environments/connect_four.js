@@ -16,7 +16,12 @@ const EMPTY = ".";
 /** The places, as "row,column", of the lines of four or more that pass through one disc. */
 function linesThrough(board, [row, column]) {
   const places = [];
-  for (const [down, across] of [[0, 1], [1, 0], [1, 1], [1, -1]]) {
+  for (const [down, across] of [
+    [0, 1],
+    [1, 0],
+    [1, 1],
+    [1, -1],
+  ]) {
     const matches = (distance) => board[row + distance * down]?.[column + distance * across] === board[row][column];
     let first = 0;
     let last = 0;
@@ -63,10 +68,19 @@ function render({ board, last, you }) {
     const landing = discs.lastIndexOf(EMPTY);
     const holes = discs.map((disc, row) => {
       const place = `${row},${column}`;
-      const marks = [names[disc], row === landing && "next", place === String(last) && "last", winning.includes(place) && "won"];
+      const marks = [
+        names[disc],
+        row === landing && "next",
+        place === String(last) && "last",
+        winning.includes(place) && "won",
+      ];
       return `<span class="hole ${marks.filter(Boolean).join(" ")}"></span>`;
     });
-    const stack = discs.slice(landing + 1).reverse().map((disc) => names[disc]).join(", ");
+    const stack = discs
+      .slice(landing + 1)
+      .reverse()
+      .map((disc) => names[disc])
+      .join(", ");
     return `<button class="ui-plain column" data-action="${column}"
       aria-label="Column ${column}: ${stack || "empty"}">${holes.join("")}<span class="number">${column}</span></button>`;
   });

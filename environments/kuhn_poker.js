@@ -46,9 +46,12 @@ function step(state, action) {
 }
 
 function render({ seat, card, shown, bets }) {
-  const wordsAfter = (earlier) => (earlier.includes("bet") ? { pass: "Fold", bet: "Call" } : { pass: "Check", bet: "Bet" });
+  const wordsAfter = (earlier) =>
+    earlier.includes("bet") ? { pass: "Fold", bet: "Call" } : { pass: "Check", bet: "Bet" };
   const face = (name) =>
-    name ? `<div class="ui-card">${name}<small>♠</small></div>` : '<div class="ui-card ui-back" role="img" aria-label="Face-down card"></div>';
+    name
+      ? `<div class="ui-card">${name}<small>♠</small></div>`
+      : '<div class="ui-card ui-back" role="img" aria-label="Face-down card"></div>';
   const side = (who, title, name) => {
     const moves = bets.flatMap((bet, turn) => (turn % 2 === who ? [wordsAfter(bets.slice(0, turn))[bet]] : []));
     return `<div class="side"><span class="ui-label">${title}</span>${face(name)}

@@ -46,7 +46,8 @@ function render({ yours, theirs }) {
   const [winner, loser] = score(yours, theirs) > 0 ? [yours, theirs] : [theirs, yours];
   const verdict = yours === theirs ? `Both threw ${yours}` : `${winner} beats ${loser}`;
   const choices = meta.actions.map(
-    (name) => `<button data-action="${name}" class="${name === yours ? "chosen" : ""}">${picture(name)}${name}</button>`,
+    (name) =>
+      `<button data-action="${name}" class="${name === yours ? "chosen" : ""}">${picture(name)}${name}</button>`,
   );
   return {
     html: `<div class="ui-stack game">

@@ -16,6 +16,7 @@ function compile(source) {
     if (error !== null) throw error;
   }
   const names = ["meta", ...FUNCTIONS].map((name) => `${name}: typeof ${name} === "undefined" ? undefined : ${name}`);
+  // biome-ignore lint/security/noGlobalEval: running the game is this sandbox's job
   return globalThis.eval(`${PADDING}(function () {${source}\n;return { ${names.join(", ")} };})`);
 }
 
@@ -33,7 +34,9 @@ function describeFault(error, loading) {
     return { kind: "memory", problem: "ran out of memory", line };
   }
   if (text.includes("Maximum call stack size")) return { kind: "stack", problem: "recursed too deeply", line };
-  return loading ? { kind: "load", problem: `does not load: ${text}`, line } : { kind: "threw", problem: `threw ${text}`, line };
+  return loading
+    ? { kind: "load", problem: `does not load: ${text}`, line }
+    : { kind: "threw", problem: `threw ${text}`, line };
 }
 
 function logText(value) {
@@ -51,13 +54,16 @@ function createGlobals(limits, currentCall) {
     currentCall().broken ??= { kind, problem, line: authorLine(error) };
     throw error;
   };
-  const banned = (name) =>
-    function () {
-      forbid("ambient", `used ${name}, which cannot be replayed: take all chance from random.int, random.choice or random.shuffle`);
-    };
+  const banned = (name) => () => {
+    forbid(
+      "ambient",
+      `used ${name}, which cannot be replayed: take all chance from random.int, random.choice or random.shuffle`,
+    );
+  };
   const log = (...parts) => {
     const lines = currentCall().log;
-    if (lines.length < limits.logLines) lines.push(parts.map(logText).join(" ").slice(0, limits.logLine).toWellFormed());
+    if (lines.length < limits.logLines)
+      lines.push(parts.map(logText).join(" ").slice(0, limits.logLine).toWellFormed());
   };
   const random = createRandom((n) => {
     const { draw, draws } = currentCall();

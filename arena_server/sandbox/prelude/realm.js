@@ -28,7 +28,9 @@ function hiddenIntrinsics() {
     async () => {},
     async function* () {},
     (async () => {})(),
-  ].filter(Boolean).map(Object.getPrototypeOf);
+  ]
+    .filter(Boolean)
+    .map(Object.getPrototypeOf);
 }
 
 /** A frozen prototype would make `this.name = …` or `counts.constructor = 1` fail on the objects below it. */

@@ -1,0 +1,1 @@
+"""The board's frame, and describing in text what it paints."""

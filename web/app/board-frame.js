@@ -1,0 +1,100 @@
+// The sandboxed frame that a board lives in. Authored markup never enters the page's own document, where even a
+// scriptless `<form toolname>` would register a tool.
+
+const TALLEST_BOARD = 1600;
+const ANSWER_TIMEOUT_MS = 3000;
+
+/** @typedef {{html: string, css: string}} Board */
+
+export class BoardFrame {
+  /** @type {Map<number, (reply: any) => void>} */
+  #waiting = new Map();
+  /** @type {((action: string) => void) | undefined} */
+  #onAction;
+  #lastId = 0;
+  #shownId = 0;
+  /** @type {object | undefined} */
+  #content;
+  #disposed = new AbortController();
+  #ready = false;
+
+  /**
+   * @param {string} shell The trusted document that the server supplies.
+   * @param {string} title
+   */
+  constructor(shell, title) {
+    this.element = document.createElement("iframe");
+    this.element.title = title;
+    this.element.setAttribute("sandbox", "allow-scripts");
+    this.element.allow = "tools 'none'";
+    this.element.srcdoc = shell;
+    addEventListener("message", (event) => this.#receive(event), { signal: this.#disposed.signal });
+  }
+
+  /**
+   * Resolves to true once the board is laid out, and to false if the frame does not answer in time.
+   * @param {Board} board
+   * @param {{legal?: string[], theme: string, onAction?: (action: string) => void}} options
+   */
+  async show({ html, css }, { legal = [], theme, onAction }) {
+    this.#onAction = onAction;
+    this.#shownId = ++this.#lastId;
+    this.#content = { type: "show", id: this.#shownId, html, css, legal, theme };
+    return Boolean(await this.#ask(this.#shownId, this.#content));
+  }
+
+  /** Describes what the last `show` painted, or gives undefined if the frame does not answer in time. */
+  async paint() {
+    const id = ++this.#lastId;
+    return (await this.#ask(id, { type: "paint", id }))?.paint;
+  }
+
+  dispose() {
+    this.#disposed.abort();
+    this.element.remove();
+    this.#settle(this.#lastId, undefined);
+  }
+
+  /**
+   * @param {number} id
+   * @param {object} message
+   * @returns {Promise<any>}
+   */
+  #ask(id, message) {
+    if (this.#ready) this.#post(message);
+    return new Promise((resolve) => {
+      this.#waiting.set(id, resolve);
+      setTimeout(() => this.#settle(id, undefined), ANSWER_TIMEOUT_MS);
+    });
+  }
+
+  /** @param {object} message */
+  #post(message) {
+    // The frame's origin is opaque, so it cannot be named.
+    this.element.contentWindow?.postMessage(message, "*");
+  }
+
+  /**
+   * An answer also settles the requests that it overtook.
+   * @param {number} answered
+   * @param {object | undefined} reply
+   */
+  #settle(answered, reply) {
+    for (const [id, resolve] of this.#waiting) {
+      if (id <= answered && this.#waiting.delete(id)) resolve(reply);
+    }
+  }
+
+  /** @param {MessageEvent} event */
+  #receive({ source, data }) {
+    if (source === null || source !== this.element.contentWindow) return;
+    if (data.type === "ready") {
+      this.#ready = true;
+      if (this.#content) this.#post(this.#content);
+    }
+    if (Number.isFinite(data.height)) this.element.style.height = `${Math.min(data.height, TALLEST_BOARD)}px`;
+    if (data.type === "done") this.#settle(data.id, data);
+    // A click on a board that has since been replaced was meant for another position.
+    if (data.type === "action" && data.id === this.#shownId) this.#onAction?.(String(data.action));
+  }
+}
