@@ -1,0 +1,172 @@
+"""Plays the game many times, in styles that reach what uniform play seldom does, and records what breaks."""
+
+import random
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import count
+
+from arena_server import limits
+from arena_server.checks.faults import check_of
+from arena_server.checks.playouts import Frame, Moment, Playout, Rules
+from arena_server.checks.runner import LIMIT_FAULTS, Runner, Task
+from arena_server.games import seeds
+from arena_server.games.protocol import Move
+from arena_server.sandbox.calls import GameError
+
+Style = Callable[[list[str]], str]
+
+_FEWEST_NATURAL = 3
+_STYLED_TURNS = 300
+_OPENING_TURNS = 3
+_RETRIES_TO_GO_ON = 3
+_KEPT_CHARS_PER_PLAYOUT = 6 * limits.MIB
+_ACTIONS_PER_STATE = 24
+_FAULTS_ENOUGH = 200
+
+
+class Exploration:
+    """All the play at one seat count."""
+
+    def __init__(self, rules: Rules, code_hash: str) -> None:
+        self.rules = rules
+        self.rng = random.Random(f"{code_hash}/{rules.players}")
+        self._seeds = (seeds.chosen_seed(f"{code_hash}/{rules.players}/{number}") for number in count())
+        self.playouts: list[Playout] = []
+        # The first sight of each distinct state: of a game in progress, and of one that is over.
+        self.states: dict[str, Moment] = {}
+        self.endings: dict[str, Moment] = {}
+        # For each check, the fault that takes the fewest moves to reach.
+        self.faults: dict[str, tuple[GameError, Moment]] = {}
+        # Uniformly random playouts, which alone decide whether the game ends.
+        self.ended = 0
+        self.overlong: list[Moment] = []
+        self.steps = 0
+        self.longest = 0
+        self.exhausted = False
+        self.hit_limit = False
+        self._fault_count = 0
+        self._last_news = 0
+        self._tried: Counter[str] = Counter()
+
+    def play(self, runner: Runner, budget: float, patience: int) -> None:
+        start = runner.work
+        natural = self._while_new(lambda: self._play(None, self.rules.meta.max_steps), patience // 3)
+        if not runner.run(natural, 0.35 * budget, at_least=_FEWEST_NATURAL):
+            return
+        turns = min(self.rules.meta.max_steps, _STYLED_TURNS, 20 + 4 * self.longest)
+        if not runner.run(self._while_new(lambda: self._play(self._style(), turns), patience), 0.45 * budget):
+            return
+        # Long games afford few whole playouts, and a rare deal needs many deals.
+        openings = self._while_new(
+            lambda: self._play(self.rng.choice, self.rng.randrange(min(turns, _OPENING_TURNS))), patience
+        )
+        runner.run(openings, max(0.15 * budget, budget - (runner.work - start)))
+
+    def try_other_actions(self, runner: Runner, moments: Sequence[Moment], budget: float) -> None:
+        runner.run((self._fan_out(moment) for moment in moments if self._worth_going_on), budget)
+
+    @property
+    def _worth_going_on(self) -> bool:
+        return self._fault_count < _FAULTS_ENOUGH and not self.hit_limit
+
+    def _while_new(self, make: Callable[[], Task[None]], patience: int) -> Iterator[Task[None]]:
+        while self._worth_going_on:
+            self.exhausted = len(self.playouts) - self._last_news > patience
+            if self.exhausted:
+                return
+            yield make()
+
+    def _style(self) -> Style:
+        rng = self.rng
+        tastes: dict[str, float] = {}
+
+        def by_taste(mask: list[str]) -> str:
+            """Fond of some kinds of action for a whole playout, and shy of others."""
+            few = rng.sample(mask, min(len(mask), 12))
+            return rng.choices(few, [tastes.setdefault(action[:3], 0.001 + rng.random() ** 4) for action in few])[0]
+
+        def least_tried(mask: list[str]) -> str:
+            return min(rng.sample(mask, min(len(mask), 12)), key=self._tried.__getitem__)
+
+        def early(mask: list[str]) -> str:
+            return mask[min(len(mask) - 1, int(rng.expovariate(1.2)))]
+
+        def late(mask: list[str]) -> str:
+            return early(mask[::-1])
+
+        styles: list[Style] = [by_taste, by_taste, least_tried, early, late, rng.choice]
+        return rng.choice(styles)
+
+    def _play(self, style: Style | None, turns: int) -> Task[None]:
+        playout = Playout(next(self._seeds), self.rules.players, natural=style is None)
+        self.playouts.append(playout)
+        choose = style or random.Random(playout.seed).choice
+        retries = _RETRIES_TO_GO_ON if style and self.rng.random() < 0.6 else 0
+        kept = 0
+        try:
+            frame = yield from self.rules.start(playout.seed)
+            while True:
+                self.rules.check_listed(frame)
+                kept += len(frame.state) + sum(map(len, frame.observations))
+                if kept < _KEPT_CHARS_PER_PLAYOUT:
+                    self._keep(playout, frame)
+                if frame.terminal or frame.turn >= turns:
+                    break
+                frame = yield from self._next(playout, frame, choose, retries)
+        except GameError as error:
+            self._record(error, playout)
+            return
+        if playout.natural and frame.terminal:
+            self.ended += 1
+            self.longest = max(self.longest, frame.turn)
+        elif playout.natural:
+            self.overlong.append(Moment(playout, frame.turn))
+
+    def _next(self, playout: Playout, frame: Frame, choose: Style, retries: int) -> Task[Frame]:
+        """With `retries`, a move that ends the game is taken back for another, to reach the late phases."""
+        while True:
+            choices = [choose(mask) if mask else None for mask in frame.masks]
+            self._tried.update(choice for choice in choices if choice)
+            playout.moves.append(self.rules.move_of(choices))
+            following = yield from self.rules.step(frame, playout.moves[-1], playout.seed)
+            self.steps += 1
+            if not (following.terminal and retries):
+                return (yield from self.rules.look(following))
+            playout.moves.pop()
+            choose, retries = self.rng.choice, retries - 1
+
+    def _keep(self, playout: Playout, frame: Frame) -> None:
+        playout.frames.append(frame)
+        known = self.endings if frame.terminal else self.states
+        first = known.get(frame.state)
+        if first is None:
+            self._last_news = len(self.playouts)
+        if first is None or frame.turn < first.turn:
+            known[frame.state] = Moment(playout, frame.turn)
+
+    def _fan_out(self, moment: Moment) -> Task[None]:
+        frame, base = moment.frame, moment.playout
+        if frame.turn >= self.rules.meta.max_steps:
+            return
+        options = [(seat, action) for seat, mask in enumerate(frame.masks) for action in mask]
+        self.rng.shuffle(options)
+        for seat, action in sorted(options, key=lambda option: self._tried[option[1]])[:_ACTIONS_PER_STATE]:
+            choices = self.rules.choices_of(self.rules.random_move(frame, self.rng), frame)
+            choices[seat] = action
+            move: Move = self.rules.move_of(choices)
+            self._tried[action] += 1
+            self.steps += 1
+            try:
+                following = yield from self.rules.step(frame, move, base.seed)
+                if following.state not in (self.endings if following.terminal else self.states):
+                    self.rules.check_listed((yield from self.rules.look(following)))
+            except GameError as error:
+                self._record(error, Playout(base.seed, base.players, moves=[*base.moves[: frame.turn], move]))
+                return
+
+    def _record(self, error: GameError, playout: Playout) -> None:
+        self._fault_count += 1
+        self.hit_limit |= error.kind in LIMIT_FAULTS
+        check, turn = check_of(error), len(playout.moves)
+        if check not in self.faults or turn < self.faults[check][1].turn:
+            self.faults[check] = error, Moment(playout, turn)

@@ -1,0 +1,89 @@
+"""What the checks find, and its form in the report."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from arena_server.checks.playouts import Moment
+from arena_server.checks.wording import size_of
+
+Status = Literal["pass", "warn", "fail", "skip"]
+
+TITLES = {
+    "V0": "Loads and speaks JSON",
+    "V1": "Replays exactly",
+    "V2": "Takes all chance from random",
+    "V3": "Legal actions are sound",
+    "V4": "Ends, with proper rewards",
+    "V5": "Keeps its secrets",
+    "V6": "The board can be played",
+    "V7": "The board follows the observation",
+    "V8": "Each seat sees what it should",
+}
+_GRAVITY: list[Status] = ["fail", "skip", "warn", "pass"]
+_ACTIONS_BYTES = 2500
+
+
+@dataclass(frozen=True)
+class Finding:
+    """With a `function`, `text` is the rest of a sentence that starts with its name."""
+
+    check: str
+    status: Status
+    text: str
+    repair: str | None = None
+    function: str | None = None
+    line: int | None = None
+    moment: Moment | None = None
+    views: dict[str, Any] | None = None
+    # Where no error gave a line, the function's first line that holds this text is named.
+    clue: str | None = None
+
+
+def check_entry(check: str, findings: list[Finding], source: str) -> dict[str, Any]:
+    """The gravest finding speaks for the check. Further warnings are added to a warning."""
+    own = [finding for finding in findings if finding.check == check]
+    first, *others = sorted(own, key=lambda finding: _GRAVITY.index(finding.status))
+    line = first.line or _locate(source, first)
+    subject = f"{first.function}{f' (line {line})' if line else ''} " if first.function else ""
+    sentences = [subject + first.text.rstrip(".") + "."]
+    moment, actions = first.moment, None
+    if moment:
+        actions = moment.playout.moves[: moment.turn]
+        if moment.playout.natural and size_of(actions) > _ACTIONS_BYTES:
+            actions = []
+            sentences.append(f"A trace of the seed with no actions gets there at turn {moment.turn}.")
+    for other in others:
+        if other.status == first.status == "warn":
+            sentences.append(f"Also, {other.function or ''} {other.text}.".replace(",  ", ", "))
+    return {
+        "id": check,
+        "title": TITLES[check],
+        "status": first.status,
+        "message": " ".join([*sentences, first.repair] if first.repair else sentences),
+        "function": first.function,
+        "line": line,
+        "repair": first.repair,
+        "seed": moment.playout.seed if moment else None,
+        "actions": actions,
+        "players": moment.playout.players if moment else None,
+        "views": first.views,
+    }
+
+
+def _locate(source: str, finding: Finding) -> int | None:
+    if not finding.function:
+        return None
+    definition = re.compile(rf"\b(?:function\s+|(?:const|let|var)\s+){re.escape(finding.function)}\b")
+    lines = source.split("\n")
+    starts = [number for number, line in enumerate(lines) if definition.search(line)]
+    if not starts:
+        return None
+    start = min(starts, key=lambda number: len(lines[number]) - len(lines[number].lstrip()))
+    clue = re.compile(rf"(?<!\w){re.escape(finding.clue or '')}(?!\w)")
+    for number in range(start, len(lines)) if finding.clue else ():
+        if number > start and re.match(r"function |const |let |var ", lines[number]):
+            break
+        if clue.search(lines[number]):
+            return number + 1
+    return start + 1

@@ -1,0 +1,87 @@
+"""What the perturb and twin tests have measured at one seat count."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from arena_server.checks.census import Census
+from arena_server.checks.paths import Path
+from arena_server.checks.playouts import Moment, View
+from arena_server.checks.visibility import Visibility
+
+
+@dataclass(frozen=True)
+class Leak:
+    """Two views of one seat that differ, though only its secrets `values` do."""
+
+    # "read": the view is computed from the secret. "told": a visible field always gives it away.
+    kind: Literal["read", "told"]
+    seat: int
+    path: Path
+    values: tuple[Any, Any]
+    views: tuple[View, View]
+    moment: Moment
+    # For "told": the visible fields that changed with it, whether they only traded values with it, and the tries.
+    carriers: tuple[Path, ...] = ()
+    by_elimination: bool = False
+    tries: int = 0
+
+
+@dataclass
+class Cell:
+    tries: int = 0
+    seen: bool = False
+    reveal: str | None = None
+    leak: Leak | None = None
+    never_seen: bool = False
+
+
+@dataclass
+class Flows:
+    census: Census
+    visibility: Visibility
+    cells: defaultdict[tuple[Path, int], Cell] = field(default_factory=lambda: defaultdict(Cell))
+    perturbations: int = 0
+    twins: int = 0
+    # The tests ran far enough for "no leak found" to mean something.
+    decided: bool = True
+
+    def __post_init__(self) -> None:
+        self.row_of = self.census.grouping(self.visibility)
+        self.rows: dict[Path, list[Path]] = {}
+        for path in self.census.fields:
+            self.rows.setdefault(self.row_of(path), []).append(path)
+
+    def cell(self, path: Path, seat: int) -> Cell:
+        return self.cells[self.row_of(path), seat]
+
+    def hidden_from(self, path: Path) -> frozenset[int]:
+        return self.visibility.everyone - self.visibility.seeing_any_of(path)
+
+    @property
+    def secrets(self) -> list[Path]:
+        """The fields that vary in play and that some seat may not see."""
+        return [path for path in self.census.fields if self.census.varies(path) and self.hidden_from(path)]
+
+    @property
+    def leaks(self) -> list[Leak]:
+        """The plainest first."""
+        found = [cell.leak for cell in self.cells.values() if cell.leak]
+        return sorted(found, key=lambda leak: (leak.kind != "read", leak.by_elimination, leak.moment.turn, leak.seat))
+
+    def add_leak(self, leak: Leak) -> None:
+        cell = self.cell(leak.path, leak.seat)
+        cell.seen |= leak.kind == "read"
+        if cell.leak is None or (leak.kind, leak.moment.turn) < (cell.leak.kind, cell.leak.moment.turn):
+            cell.leak = leak
+
+    def add_twin_leak(self, leak: Leak) -> None:
+        """A twin often changes several secrets, so it names the leaking one less surely than a perturbation does."""
+        if not any(
+            cell.leak and cell.leak.kind == "read" for (_, seat), cell in self.cells.items() if seat == leak.seat
+        ):
+            self.add_leak(leak)
+
+    def add_reveal(self, path: Path, seat: int, note: str) -> None:
+        cell = self.cell(path, seat)
+        cell.reveal = cell.reveal or note

@@ -1,0 +1,146 @@
+"""V5: runs the two leak tests and puts what they found into words."""
+
+import random
+from collections.abc import Sequence
+from typing import Any
+
+from arena_server.checks.findings import Finding
+from arena_server.checks.flows import Flows, Leak
+from arena_server.checks.paths import Path, differing_paths, dotted
+from arena_server.checks.perturb import Perturbation
+from arena_server.checks.playouts import Playout
+from arena_server.checks.runner import Runner
+from arena_server.checks.telling import CONTENTS, LAST, Telling
+from arena_server.checks.wording import abbreviate, counted, listing, quote
+
+_OBSERVATION_BYTES = 2000
+_MASK_BYTES = 500
+_CHANNELS = {
+    "observation": ("observe", "its observation"),
+    "legal_actions": ("legal_actions", "its legal actions"),
+    "to_move": ("legal_actions", "to_move"),
+    "reward": ("step", "its reward"),
+}
+
+
+def look_for_leaks(
+    runner: Runner, flows: Flows, playouts: list[Playout], rng: random.Random, budget: float
+) -> list[Leak]:
+    """Fills `flows`. Returns the secrets that the twin test suspects, proven or not."""
+    perturbation = Perturbation(flows, rng)
+    if not flows.secrets:
+        perturbation.measure_rows(runner, 0.1 * budget)
+        return []
+    with runner.share_of_time(0.2):
+        perturbation.measure_rows(runner, 0.15 * budget)
+    with runner.share_of_time(0.5):
+        perturbation.hunt(runner, 0.45 * budget)
+    telling = Telling(flows, playouts, rng)
+    telling.run(runner, 0.4 * budget)
+    return telling.suspects()
+
+
+def verdict(tables: Sequence[Flows]) -> Finding:
+    for flows in tables:
+        if flows.leaks:
+            return _leak_finding(flows)
+    if not all(flows.decided for flows in tables):
+        text = (
+            "Too few of its tries ran to say whether a secret leaks: the game is too slow, or loops on changed states"
+        )
+        return Finding("V5", "skip", text, "Make the functions faster, and give every loop in them a bound.")
+    if tables[0].visibility.is_open:
+        return Finding(
+            "V5", "pass", "The game is declared open, so it has no secrets, and completed moves are shown to all"
+        )
+    if not any(flows.secrets for flows in tables):
+        return Finding("V5", "pass", "No hidden field varied in play, so there was no secret to leak")
+    tries = counted(sum(flows.perturbations for flows in tables), "perturbation")
+    twins = counted(sum(flows.twins for flows in tables), "twin playout")
+    reveals = dict.fromkeys(
+        f"`{dotted(row)}`" for flows in tables for (row, _), cell in flows.cells.items() if cell.reveal
+    )
+    judged = f". Play can reveal {listing(list(reveals))}: see in the matrix that this is meant" if reveals else ""
+    return Finding("V5", "pass", f"No leak in {tries} and {twins}, which is a sample and not a proof{judged}")
+
+
+def _leak_finding(flows: Flows) -> Finding:
+    leak, *others = flows.leaks
+    first, second = (view.as_json() for view in leak.views)
+    differs_at = differing_paths(first, second)
+    function, channel = _CHANNELS[str(differs_at[0][0])] if differs_at else _CHANNELS["observation"]
+    inside = differs_at[0][1:] if differs_at and function == "observe" else ()
+    place = f"{channel} at `{dotted(inside)}`" if inside else channel
+    clue = str(inside[0]) if inside else str(leak.path[0]) if leak.path else None
+    if leak.kind == "read":
+        text, repair = _read(leak, flows, function, place)
+    else:
+        function = "step" if leak.moment.turn else "init"
+        clue = str(leak.carriers[0][0]) if leak.carriers and leak.carriers[0] else None
+        text, repair = _told(leak, flows, place)
+    named = flows.row_of(leak.path)
+    more = dict.fromkeys(
+        f"`{dotted(flows.row_of(other.path))}`" for other in others if flows.row_of(other.path) != named
+    )
+    views = {
+        "seat": leak.seat,
+        "field": dotted(leak.path),
+        "values": [abbreviate(value, 300) for value in leak.values],
+        "first": _shortened(first),
+        "second": _shortened(second),
+        "differs_at": [dotted(path) for path in differs_at[:8]],
+    }
+    text += f". Also leaking: {listing(list(more))}" if more else ""
+    return Finding("V5", "fail", text, repair, function, moment=leak.moment, views=views, clue=clue)
+
+
+def _read(leak: Leak, flows: Flows, function: str, place: str) -> tuple[str, str]:
+    name = dotted(leak.path)
+    before, after = map(quote, leak.values)
+    text = f"leaks `{name}` to seat {leak.seat}: with {after} there in place of {before}, {place} changes at turn {leak.moment.turn}"
+    if flows.visibility.access(leak.path).rule is None:
+        rule = quote(dotted(leak.path[:1]))
+        return (
+            f"{text}. No visibility rule covers that field, so nobody may see it",
+            f'If it is public, add {rule}: "everyone" to meta.visibility; if it is a secret, keep it out of the view.',
+        )
+    repairs = {
+        "its reward": "Hold such rewards back until the game ends, or have step record what they reveal in a visible field.",
+        "to_move": "Let whose turn it is depend only on public fields, or set meta.hidden_turns.",
+    }
+    general = (
+        f"Let {function} use only what that seat may see; to reveal a secret, have step move it to a visible field."
+    )
+    return text, repairs.get(place, general)
+
+
+def _told(leak: Leak, flows: Flows, place: str) -> tuple[str, str]:
+    text = f"lets seat {leak.seat} always tell {_secret_name(leak.path)}: it changed in {leak.tries} replays, never without {place} changing too"
+    rule = quote(dotted(tuple(key for key in flows.row_of(rule_path(leak.path)) if key != "*") or leak.path))
+    if leak.by_elimination:
+        return (
+            f"{text}, because it is all that is left",
+            f"If that is meant, add {rule} to meta.deducible; if not, keep more cards unseen.",
+        )
+    carriers = listing(list(dict.fromkeys(f"`{dotted(flows.row_of(path))}`" for path in leak.carriers)), 3)
+    repair = (
+        "Keep it, and all that is worked out from it, out of visible fields and rewards; if the seat is meant to know "
+        f"it, take it out of the hidden field as it is dealt, or add {rule} to meta.deducible."
+    )
+    return (f"{text}, by way of {carriers}" if carriers else text), repair
+
+
+def rule_path(path: Path) -> Path:
+    """The path that a rule needs, to cover one of the twin test's fields."""
+    return path[: path.index(LAST)] if LAST in path else path[:-1] if path[-1:] == (CONTENTS,) else path
+
+
+def _secret_name(path: Path) -> str:
+    return f"what is in `{dotted(path[:-1])}`" if path[-1:] == (CONTENTS,) else f"`{dotted(path)}`"
+
+
+def _shortened(view: dict[str, Any]) -> dict[str, Any]:
+    return view | {
+        "observation": abbreviate(view["observation"], _OBSERVATION_BYTES),
+        "legal_actions": abbreviate(view["legal_actions"], _MASK_BYTES),
+    }

@@ -1,0 +1,58 @@
+"""Orders states so that those of an unusual shape come early."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import orjson
+
+from arena_server.checks.playouts import Frame, Moment
+
+Feature = tuple[str, Any]
+
+_FEW_VALUES = 24
+_ITEMS_READ = 8
+_KEYS_READ = 32
+
+
+def by_novelty(moments: Sequence[Moment], rng: random.Random) -> list[Moment]:
+    """A random order, weighted by each state's rarest feature."""
+    described = [_features(moment.frame) for moment in moments]
+    counts = Counter(feature for features in described for feature in features)
+    spread: defaultdict[str, int] = defaultdict(int)
+    for place, _ in counts:
+        spread[place] += 1
+    # Where nearly every state has a value of its own, a new value says nothing about the phase.
+    rarity = {
+        feature: times if spread[feature[0]] <= _FEW_VALUES or feature[0] == "turn" else len(moments)
+        for feature, times in counts.items()
+    }
+    keys = [rng.expovariate(1) * min(map(rarity.__getitem__, features)) for features in described]
+    return [moments[place] for place in sorted(range(len(moments)), key=keys.__getitem__)]
+
+
+def _features(frame: Frame) -> set[Feature]:
+    found: set[Feature] = {("turn", frame.turn.bit_length() if frame.turn > 32 else -frame.turn)}
+    found.add(("masks", tuple(min(len(mask), 4) for mask in frame.masks)))
+    found.add(("paid", any(frame.rewards)))
+    found.add(("drew", bool(frame.draws)))
+    found.update(("verb", action[:3]) for mask in frame.masks for action in mask[:_KEYS_READ])
+    _describe(orjson.loads(frame.state), "state", found)
+    for observation in frame.observations:
+        _describe(orjson.loads(observation), "view", found)
+    return found
+
+
+def _describe(value: Any, place: str, found: set[Feature]) -> None:
+    if isinstance(value, dict):
+        found.add((place + "{", tuple(value) if len(value) <= _KEYS_READ else None))
+        for key, item in value.items() if len(value) <= _KEYS_READ else ():
+            _describe(item, f"{place}.{key}", found)
+    elif isinstance(value, list):
+        found.add((place + "[", len(value)))
+        for item in value[-_ITEMS_READ:] if len(value) <= _ITEMS_READ else value[-1:]:
+            _describe(item, place + ".*", found)
+    else:
+        found.add((place, value))
+        found.add((place + ":", type(value)))

@@ -1,0 +1,150 @@
+"""Recorded play: the turn rules of a live match, written as tasks, and what each seat is sent."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import orjson
+
+from arena_server.checks.runner import Task
+from arena_server.checks.wording import quote
+from arena_server.games import javascript
+from arena_server.games.meta import Meta
+from arena_server.games.protocol import Move
+from arena_server.sandbox.calls import Call, GameError, Result
+
+
+def inspected(call: Call) -> Call:
+    return Call(call.function, call.arguments, call.chance, inspect=True)
+
+
+def render_call(observation: str) -> Call:
+    return Call("render", f"[{observation}]", inspect=True)
+
+
+class View(NamedTuple):
+    """All that one seat is sent. The observation stays as text, because the order of its keys is sent too."""
+
+    observation: str
+    legal_actions: list[str]
+    to_move: list[int]
+    reward: float
+
+    def as_json(self) -> dict[str, Any]:
+        return {**self._asdict(), "observation": orjson.loads(self.observation)}
+
+
+@dataclass(slots=True)
+class Frame:
+    """The game after `turn` steps, and the draws of the call that made it."""
+
+    turn: int
+    state: str
+    rewards: list[float]
+    terminal: bool = False
+    draws: Sequence[Sequence[int]] = ()
+    observations: list[str] = field(default_factory=list)
+    masks: list[list[str]] = field(default_factory=list)
+
+    @property
+    def movers(self) -> list[int]:
+        return [seat for seat, mask in enumerate(self.masks) if mask]
+
+
+@dataclass(slots=True, eq=False)
+class Playout:
+    seed: str
+    players: int
+    # Its moves are those that a trace of the seed picks by itself.
+    natural: bool = False
+    moves: list[Move] = field(default_factory=list)
+    # By turn. A very long playout of very large states keeps only its first ones.
+    frames: list[Frame] = field(default_factory=list)
+
+
+class Moment(NamedTuple):
+    playout: Playout
+    turn: int
+
+    @property
+    def frame(self) -> Frame:
+        return self.playout.frames[self.turn]
+
+    @property
+    def has_next(self) -> bool:
+        """The playout went on from here, to a state that is not its end."""
+        frames = self.playout.frames
+        return self.turn + 1 < len(frames) and not frames[self.turn + 1].terminal
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Each task raises GameError for the game's faults."""
+
+    meta: Meta
+    players: int
+
+    def start(self, seed: str, forced: Sequence[int | None] = ()) -> Task[Frame]:
+        return (yield from self.start_with(javascript.init_call(seed, self.players, forced)))
+
+    def start_with(self, call: Call) -> Task[Frame]:
+        (result,) = yield [inspected(call)]
+        frame = Frame(0, result.checked().state, [0.0] * self.players, draws=result.draws)
+        return (yield from self.look(frame))
+
+    def step(self, frame: Frame, move: Move, seed: str, forced: Sequence[int | None] = ()) -> Task[Frame]:
+        """The next frame, without its views."""
+        (result,) = yield [inspected(javascript.step_call(frame.state, move, seed, frame.turn, forced))]
+        rewards, terminal = javascript.read_outcome(result, self.players)
+        return Frame(frame.turn + 1, result.state, rewards, terminal, result.draws)
+
+    def advance(self, frame: Frame, move: Move, seed: str, forced: Sequence[int | None] = ()) -> Task[Frame]:
+        return (yield from self.look((yield from self.step(frame, move, seed, forced))))
+
+    def look(self, frame: Frame, observers: Sequence[int] | None = None) -> Task[Frame]:
+        """Fills in every mask, and the observations of `observers` (by default, all)."""
+        seats = range(self.players)
+        observers = seats if observers is None else observers
+        calls = [Call("observe", f"[{frame.state},{seat}]", inspect=True) for seat in observers]
+        if not frame.terminal:
+            calls += [Call("legal_actions", f"[{frame.state},{seat}]", inspect=True) for seat in seats]
+        results: list[Result] = yield calls
+        frame.observations = [""] * self.players
+        for seat, result in zip(observers, results, strict=False):
+            frame.observations[seat] = result.checked().value
+        frame.masks = [result.parsed() for result in results[len(observers) :]] or [[] for _ in seats]
+        if not frame.terminal:
+            javascript.check_movers(frame.movers, self.meta)
+        return frame
+
+    def check_listed(self, frame: Frame) -> None:
+        if self.meta.actions is None:
+            return
+        for action in (action for mask in frame.masks for action in mask if action not in self._listed):
+            raise GameError("legal_actions", "shape", f"offered {quote(action)}, which meta.actions does not list")
+
+    @cached_property
+    def _listed(self) -> frozenset[str]:
+        return frozenset(self.meta.actions or ())
+
+    def view(self, frame: Frame, seat: int) -> View:
+        to_move = [mover for mover in frame.movers if mover == seat or not self.meta.hidden_turns]
+        return View(frame.observations[seat], frame.masks[seat], to_move, frame.rewards[seat])
+
+    def move_of(self, choices: Sequence[str | None]) -> Move:
+        return list(choices) if self.meta.simultaneous else next(choice for choice in choices if choice is not None)
+
+    def choices_of(self, move: Move, frame: Frame) -> list[str | None]:
+        return [move if mask else None for mask in frame.masks] if isinstance(move, str) else list(move)
+
+    def random_move(self, frame: Frame, rng: random.Random) -> Move:
+        return self.move_of([rng.choice(mask) if mask else None for mask in frame.masks])
+
+    def allows(self, frame: Frame, move: Any) -> bool:
+        if not self.meta.simultaneous:
+            return isinstance(move, str) and any(move in mask for mask in frame.masks)
+        if not isinstance(move, list | tuple) or len(move) != self.players:
+            return False
+        return all(choice in mask if mask else choice is None for choice, mask in zip(move, frame.masks, strict=True))

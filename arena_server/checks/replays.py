@@ -1,0 +1,157 @@
+"""V1 and the warnings of V2: the recorded calls are made again, under other conditions, and must give the same."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from arena_server.checks.findings import Finding
+from arena_server.checks.playouts import Frame, Moment, Playout, Rules, render_call
+from arena_server.checks.runner import Runner, Task, hit_limit
+from arena_server.checks.wording import counted
+from arena_server.games import javascript, seeds
+from arena_server.sandbox.calls import Call, GameError, Result
+
+_TURNS_PER_PLAYOUT = 200
+_SEED_TRIALS = 12
+_WIDE_DRAW = 2**20
+# The multipliers and increments of the generators that are most often typed from memory.
+_GENERATOR_CONSTANTS = re.compile(r"\b(1664525|1103515245|16807|48271|9301|214013|22695477|69069|0x6d2b79f5)\b", re.I)
+
+
+class Generator(NamedTuple):
+    """A source of chance other than `random`, and a state that came from it."""
+
+    fed_by: str
+    moment: Moment
+
+
+def check_replay(runner: Runner, playouts: Sequence[Playout], budget: float) -> Finding:
+    """`runner` must be on another process. The calls go in reverse, so that no order is shared either."""
+    found: list[Finding] = []
+    compared = 0
+
+    def again(moment: Moment) -> Task[None]:
+        nonlocal compared
+        calls = _calls(moment)
+        results = yield calls
+        compared += 1
+        if function := _first_difference(moment.frame, calls, results):
+            text = f"gave another result in a second process, for the same seed and actions, at turn {moment.turn}"
+            repair = "Let results depend only on the arguments and random, never on how much stack or memory is free."
+            found.append(Finding("V1", "fail", text, repair, function, moment=moment))
+
+    runner.run((again(moment) for playout in playouts for moment in reversed(_moments(playout)) if not found), budget)
+    if found:
+        return found[0]
+    if not compared:
+        return Finding("V1", "skip", "There was no time to replay anything", "Make the functions faster.")
+    return Finding(
+        "V1", "pass", f"A second process gave the same states, views and rewards at {counted(compared, 'turn')}"
+    )
+
+
+def check_variables(runner: Runner, playouts: Sequence[Playout], budget: float) -> list[Finding]:
+    """Replays in order, in one instance of the source, as an engine that keeps top-level variables would."""
+    found: list[Finding] = []
+    start = runner.work
+
+    def replay() -> Task[None]:
+        for moment in (moment for playout in playouts for moment in _moments(playout)):
+            calls = [call._replace(shared=True) for call in _calls(moment)]
+            results = yield [*calls, render_call(moment.frame.observations[0])._replace(shared=True)]
+            if function := _first_difference(moment.frame, calls, results):
+                text = f"would give another result at turn {moment.turn} if top-level variables lived between calls, which they do not"
+                repair = "Keep all that changes in the state, and copy a top-level array or object before changing it."
+                found.append(Finding("V2", "warn", text, repair, function, moment=moment))
+            if found or runner.work - start > budget or any(map(hit_limit, results)):
+                return
+
+    runner.run([replay()])
+    return found
+
+
+def find_generator(
+    runner: Runner, rules: Rules, playouts: Sequence[Playout], source: str, budget: float
+) -> Generator | None:
+    """Gives init another `seed` argument, and leaves the stream behind `random` as it was."""
+    found: list[Generator] = []
+
+    def reseeded(playout: Playout, other: str) -> Task[None]:
+        arguments = javascript.init_call(other, playout.players).arguments
+        stored = [str(seeds.init_argument(seed)) for seed in (playout.seed, other)]
+        turn = 0
+        try:
+            frame = yield from rules.start_with(
+                javascript.init_call(playout.seed, playout.players)._replace(arguments=arguments)
+            )
+            while frame.state != playout.frames[turn].state:
+                real = playout.frames[turn]
+                if _differs_beyond_seed(real, frame, stored):
+                    found.append(Generator("its seed argument", Moment(playout, turn)))
+                turn += 1
+                if found or turn >= min(len(playout.frames), _TURNS_PER_PLAYOUT):
+                    return
+                frame = yield from rules.advance(frame, playout.moves[turn - 1], playout.seed)
+        except GameError:
+            return
+
+    trials = (
+        reseeded(playout, seeds.chosen_seed(playout.seed + "/other"))
+        for playout in playouts[: 4 * _SEED_TRIALS]
+        if not found
+    )
+    runner.run(trials, budget, at_least=_SEED_TRIALS)
+    if found or not _GENERATOR_CONSTANTS.search(source):
+        return found[0] if found else None
+    draws = (
+        (moment, span)
+        for playout in playouts[:_SEED_TRIALS]
+        for moment in _moments(playout)
+        for span, _ in moment.frame.draws
+    )
+    return next((Generator("one wide draw from random", moment) for moment, span in draws if span >= _WIDE_DRAW), None)
+
+
+def generator_finding(generator: Generator, check: str) -> Finding:
+    text = f"feeds {generator.fed_by} to a generator of its own, so its deals can be guessed by trying every value"
+    text += " and the game cannot be solved" if check == "V2" else ", and with them every secret"
+    repair = (
+        "Remove the generator, ignore the seed argument, and draw with random.int, random.choice or random.shuffle."
+    )
+    return Finding(check, "warn" if check == "V2" else "fail", text, repair, "init", moment=generator.moment)
+
+
+def _differs_beyond_seed(real: Frame, other: Frame, stored: list[str]) -> bool:
+    """A seed that is only stored, or shown, says nothing of the deal: it is derived one way from the real secret."""
+    if (real.rewards, real.masks) != (other.rewards, other.masks):
+        return True
+    pairs = zip([real.state, *real.observations], [other.state, *other.observations], strict=True)
+    return any(first.replace(stored[0], "") != second.replace(stored[1], "") for first, second in pairs)
+
+
+def _moments(playout: Playout) -> list[Moment]:
+    return [Moment(playout, turn) for turn in range(min(len(playout.frames), _TURNS_PER_PLAYOUT))]
+
+
+def _calls(moment: Moment) -> list[Call]:
+    """The calls that made a frame, exactly as a live match makes them."""
+    playout, turn, frame = moment.playout, moment.turn, moment.frame
+    if turn:
+        first = javascript.step_call(playout.frames[turn - 1].state, playout.moves[turn - 1], playout.seed, turn - 1)
+    else:
+        first = javascript.init_call(playout.seed, playout.players)
+    functions = ["observe"] if frame.terminal else ["observe", "legal_actions"]
+    return [
+        first,
+        *(javascript.seat_call(name, frame.state, seat) for name in functions for seat in range(playout.players)),
+    ]
+
+
+def _first_difference(frame: Frame, calls: list[Call], results: list[Result]) -> str | None:
+    expected = [[frame.rewards, frame.terminal] if frame.turn else None, *frame.observations, *frame.masks]
+    for call, result, value in zip(calls, results, expected, strict=False):
+        if result.error or (result.value if call.function == "observe" else result.parsed()) != value:
+            return call.function
+        if result.state and result.state != frame.state:
+            return call.function
+    return None

@@ -1,0 +1,157 @@
+"""Runs many small tasks side by side, so that their calls share batches, within a budget of work and time."""
+
+import math
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from arena_server import limits
+from arena_server.sandbox.calls import Call, Program, Result, Sandbox
+
+T = TypeVar("T")
+# A task yields the calls that it needs and is sent their results.
+Task = Generator[list[Call], list[Result], T]
+
+# Such a fault costs about a second and voids the rest of its batch.
+LIMIT_FAULTS = ("time", "memory", "crash")
+
+_WIDTH = 16
+_CHARS_PER_UNIT = 500
+_REMEMBERED_COST = 0.3
+_MEMO_CHARS = 16 * limits.MIB
+_CHUNK_SECONDS = 0.25
+_LARGEST_CHUNK = 128
+_PROGRESS_SECONDS = 0.25
+
+
+def hit_limit(result: Result) -> bool:
+    return result.error is not None and result.error.kind in LIMIT_FAULTS
+
+
+class _OutOfTimeError(Exception):
+    pass
+
+
+class Runner:
+    def __init__(self, sandbox: Sandbox, program: Program, *, remember: bool = True) -> None:
+        self._sandbox = sandbox
+        self._program = program
+        self._remember = remember
+        self._memo: dict[tuple[str, str], Result] = {}
+        self._memo_chars = 0
+        self._chunk = 1
+        self.deadline = math.inf
+        self.work = 0.0
+        self.calls = 0
+        self.cut_short = False
+        self.on_work: Callable[[float], None] = lambda work: None
+        self._told_at = 0.0
+
+    @contextmanager
+    def share_of_time(self, share: float) -> Iterator[None]:
+        """Brings the deadline forward, so that a slow game leaves time for what comes next."""
+        deadline, now = self.deadline, time.monotonic()
+        self.deadline = min(deadline, now + share * (deadline - now))
+        try:
+            yield
+        finally:
+            self.deadline = deadline
+
+    def run(
+        self, tasks: Iterable[Task[None]], budget: float = math.inf, *, at_least: int = 1, strikes: int = 1
+    ) -> bool:
+        """Starts tasks until `budget` is spent. False if the deadline or `strikes` limit errors stopped it first."""
+        waiting, start, started, finished = iter(tasks), self.work, 0, 0
+        active: list[tuple[Task[None], list[Call]]] = []
+        self._chunk = 1
+        while strikes > 0:
+            spent = self.work - start
+            # Widen only as tasks prove cheap, since all that start are run to their end.
+            affordable = (budget - spent) * finished / max(spent, 1)
+            while len(active) < max(1, min(_WIDTH, finished, affordable)) and (spent < budget or started < at_least):
+                task = next(waiting, None)
+                if task is None:
+                    break
+                started += 1
+                self.work += _REMEMBERED_COST
+                spent = self.work - start
+                active += _resume(task, None)
+            if not active:
+                return True
+            try:
+                results = self._execute([call for _, calls in active for call in calls])
+            except _OutOfTimeError:
+                self.cut_short = True
+                return False
+            before = len(active)
+            active, struck = _deliver(active, results)
+            finished += before - len(active)
+            strikes -= struck
+        return False
+
+    def _execute(self, calls: list[Call]) -> list[Result]:
+        now = time.monotonic()
+        if now > self.deadline:
+            raise _OutOfTimeError
+        if now > self._told_at + _PROGRESS_SECONDS:
+            self._told_at = now
+            self.on_work(self.work)
+        known = [self._memo.get((call.function, call.arguments)) for call in calls]
+        fresh = iter(self._send([call for call, result in zip(calls, known, strict=True) if result is None]))
+        results = []
+        for call, remembered in zip(calls, known, strict=True):
+            result = next(fresh) if remembered is None else remembered
+            chars = len(call.arguments) + len(result.value) + len(result.state)
+            self.work += (1 + chars / _CHARS_PER_UNIT + len(result.draws) / 25) * (
+                _REMEMBERED_COST if remembered else 1
+            )
+            if self._remember and remembered is None and not (result.draws or result.error):
+                self._memorise(call, result, chars)
+            results.append(result)
+        return results
+
+    def _send(self, calls: list[Call]) -> list[Result]:
+        """In chunks that shrink when the game is slow, so that the deadline is looked at often enough."""
+        results: list[Result] = []
+        while len(results) < len(calls):
+            began = time.monotonic()
+            if began > self.deadline:
+                raise _OutOfTimeError
+            chunk = calls[len(results) : len(results) + self._chunk]
+            results += self._sandbox.run(self._program, chunk)
+            self.calls += len(chunk)
+            if hit_limit(results[-1]):
+                return results + results[-1:] * (len(calls) - len(results))
+            pace = max(time.monotonic() - began, 1e-6) / len(chunk)
+            self._chunk = max(1, min(_LARGEST_CHUNK, 2 * self._chunk, int(_CHUNK_SECONDS / pace)))
+        return results
+
+    def _memorise(self, call: Call, result: Result, chars: int) -> None:
+        if self._memo_chars > _MEMO_CHARS:
+            self._memo.clear()
+            self._memo_chars = 0
+        self._memo[call.function, call.arguments] = result
+        self._memo_chars += chars + 300
+
+
+def _resume(task: Task[None], results: list[Result] | None) -> list[tuple[Task[None], list[Call]]]:
+    try:
+        return [(task, next(task) if results is None else task.send(results))]
+    except StopIteration:
+        return []
+
+
+def _deliver(
+    active: list[tuple[Task[None], list[Call]]], results: list[Result]
+) -> tuple[list[tuple[Task[None], list[Call]]], bool]:
+    """The tasks after one that hit a limit are dropped: their results are void, and they might hit it too."""
+    going: list[tuple[Task[None], list[Call]]] = []
+    at = 0
+    for task, calls in active:
+        own = results[at : at + len(calls)]
+        at += len(calls)
+        going += _resume(task, own)
+        if any(map(hit_limit, own)):
+            return going, True
+    return going, False

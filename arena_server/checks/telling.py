@@ -1,0 +1,247 @@
+"""The twin test: finds the secrets that never change without a seat's view changing too."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import cycle, islice
+from typing import Any
+
+import orjson
+
+from arena_server.checks.flows import Flows, Leak
+from arena_server.checks.paths import Change, Path, dotted, is_leaf, text_of, value_at
+from arena_server.checks.playouts import Moment, Playout
+from arena_server.checks.runner import Runner, Task
+from arena_server.checks.twins import Pair, Site, replay, sites_at
+
+# Two fields that no path names: a list's last item, wherever that is, and its contents in any order.
+LAST, CONTENTS = -1, "*"
+
+_PROOF = 40.0
+# When a secret only traded places with a visible card, it takes many more tries to show that nothing else could move.
+_TRADE_WEIGHT = 1 / 6
+_SWEEP = 60
+_WITNESSES = 12
+_TRIALS_PER_SUSPECT = 1500
+_TURNS_AFTER_NOTICE = 3
+
+
+@dataclass
+class Record:
+    """The case against one field, for one seat."""
+
+    told: int = 0
+    weight: float = 0.0
+    # It changed, and at that turn the view did not. One such twin clears it.
+    cleared: bool = False
+    # It differed at some later turn at which the views were alike again.
+    faded: bool = False
+    by_chance: bool = False
+    trials: int = 0
+    swept: int = 0
+    example: Leak | None = None
+    witnesses: list[tuple[Moment, Site]] = field(default_factory=list)
+
+
+@dataclass
+class _Watch:
+    """What one seat has met so far in one twin."""
+
+    # Everything that it may see has been the same, and so have its own actions.
+    blind: bool = True
+    noticed_at: int | None = None
+    changed: set[Path] = field(default_factory=set)
+
+
+class Telling:
+    def __init__(self, flows: Flows, playouts: list[Playout], rng: random.Random) -> None:
+        self._flows = flows
+        self._rules = flows.census.rules
+        self._playouts = [playout for playout in playouts if playout.frames]
+        self._rng = rng
+        self._records: defaultdict[tuple[Path, int], Record] = defaultdict(Record)
+
+    def run(self, runner: Runner, budget: float) -> None:
+        """Surveys the whole game, then spends the rest on trying to clear each suspect before it is charged."""
+        limit = max(300, 12 * len(self._flows.census.moments))
+        finished = runner.run(islice(self._survey(), limit), 0.6 * budget, at_least=60)
+        finished &= runner.run(self._trials(), max(0.6 * budget, 12_000))
+        self._flows.decided &= finished or (self._flows.twins >= 60 and not self._open_cases())
+        for (path, seat), record in self._records.items():
+            if record.example and self._is_suspect(path, record):
+                if self._is_proven(record):
+                    self._flows.add_leak(replace(record.example, tries=record.told))
+                elif record.told > 2:
+                    note = f"The view changed with it in all {record.told} twins, too few to be sure."
+                    self._flows.add_reveal(record.example.path, seat, note)
+
+    def suspects(self) -> list[Leak]:
+        """With those that are likely but unproven."""
+        return [
+            record.example
+            for (path, _), record in self._records.items()
+            if record.example and record.weight > 3 and self._is_suspect(path, record)
+        ]
+
+    def _survey(self) -> Iterator[Task[None]]:
+        first_draws = sorted({site.place for playout in self._playouts[:20] for site in sites_at(playout, 0)})
+        self._rng.shuffle(first_draws)
+        draws = cycle(first_draws)
+        for moment in islice(cycle(self._flows.census.moments), 100_000):
+            playout = moment.playout
+            if dealt := sites_at(playout, 0):
+                wanted = Site(0, "draw", next(draws, 0))
+                far = self._rng.random() < 0.15
+                yield self._twin(
+                    playout, wanted if wanted in dealt else self._rng.choice(dealt), moment.turn + 1 if far else 0
+                )
+            for turn in (moment.turn, self._rng.randint(0, moment.turn)):
+                if turn and (site := self._any_site(playout, turn)):
+                    yield self._twin(playout, site, min(moment.turn, turn + 8) + 1)
+
+    def _any_site(self, playout: Playout, turn: int) -> Site | None:
+        """A step's one action gets as many tries as all the draws of its shuffle."""
+        sites, kind = sites_at(playout, turn), self._rng.choice(["draw", "action"])
+        return self._rng.choice([site for site in sites if site.kind == kind] or sites) if sites else None
+
+    def _is_suspect(self, path: Path, record: Record) -> bool:
+        if record.cleared or not record.told or self._flows.visibility.is_deducible(path):
+            return False
+        # Undeclared bookkeeping of public moves, which the view does not even keep, is no secret.
+        return not (record.faded and not record.by_chance and self._flows.visibility.access(path).rule is None)
+
+    def _is_proven(self, record: Record) -> bool:
+        return record.weight >= _PROOF and record.swept >= _SWEEP
+
+    def _open_cases(self) -> list[Record]:
+        suspects = [record for (path, _), record in self._records.items() if self._is_suspect(path, record)]
+        return [record for record in suspects if not self._is_proven(record) and record.trials < _TRIALS_PER_SUSPECT]
+
+    def _trials(self) -> Iterator[Task[None]]:
+        while cases := self._open_cases():
+            record = max(cases, key=lambda case: case.weight)
+            for _ in range(8):
+                if not record.cleared:
+                    yield self._trial(record)
+
+    def _trial(self, record: Record) -> Task[None]:
+        """Either repeats a change that moved the secret, or sweeps the other changes that came before it."""
+        record.trials += 1
+        moment, site = min(self._rng.choices(record.witnesses, k=2), key=lambda witness: witness[0].turn)
+        playout = moment.playout
+        if record.swept < _SWEEP and (record.trials % 2 or record.weight >= _PROOF):
+            record.swept += 1
+            turn = self._rng.choice([0, moment.turn, self._rng.randint(0, moment.turn)])
+            site = self._any_site(playout, turn) or site
+        elif site in sites_at(other := self._rng.choice(self._playouts), site.turn) and self._rng.random() < 0.7:
+            playout = other
+        return self._twin(playout, site, moment.turn + (0 if record.by_chance else _TURNS_AFTER_NOTICE))
+
+    def _twin(self, playout: Playout, site: Site, last_turn: int) -> Task[None]:
+        watches = [_Watch() for _ in range(self._rules.players)]
+
+        def compare(pair: Pair) -> bool:
+            self._flows.twins += pair.moment.turn == site.turn
+            fields = self._changed_fields(pair)
+            for seat, watch in enumerate(watches):
+                self._weigh(pair, site, seat, watch, fields)
+            turn = pair.moment.turn
+            return any(watch.noticed_at is None or turn < watch.noticed_at + _TURNS_AFTER_NOTICE for watch in watches)
+
+        return replay(self._rules, playout, site, last_turn, self._rng, compare)
+
+    def _changed_fields(self, pair: Pair) -> dict[Path, Change]:
+        """Each hidden field that differs, with one change inside it."""
+        fields: dict[Path, Change] = {}
+        lists: dict[Path, list[Change]] = {}
+        for change in pair.changes:
+            if change.kind != "size" and self._flows.hidden_from(change.path):
+                fields[change.path] = change
+                for depth, key in enumerate(change.path):
+                    if isinstance(key, int) and self._flows.hidden_from(change.path[:depth]):
+                        lists.setdefault(change.path[:depth], []).append(change)
+        states = [orjson.loads(frame.state) for frame in (pair.moment.frame, pair.twin)] if lists else []
+        for path, inside in lists.items():
+            real, twin = (value_at(state, path) for state in states)
+            if sorted(map(text_of, real)) != sorted(map(text_of, twin)):
+                fields[*path, CONTENTS] = Change(inside[0].path, "value", real, twin)
+            for change in inside if len(self._flows.census.lengths.get(path, ())) > 1 else ():
+                if change.path[len(path)] == len(real) - 1:
+                    fields[*path, LAST, *change.path[len(path) + 1 :]] = change
+        return fields
+
+    def _weigh(self, pair: Pair, site: Site, seat: int, watch: _Watch, fields: dict[Path, Change]) -> None:
+        seeing = self._flows.visibility.seeing_any_of
+        secrets = {path: change for path, change in fields.items() if seat not in seeing(_whole(path, change))}
+        visible = [change for change in pair.changes if seat in seeing(change.path)]
+        resized = any(change.kind == "size" and seat not in seeing(change.path) for change in pair.changes)
+        new = [path for path in secrets if path not in watch.changed]
+        watch.changed.update(new)
+        watch.blind &= not (visible or resized or seat in pair.acted)
+        views = self._rules.view(pair.moment.frame, seat), self._rules.view(pair.twin, seat)
+        if views[0] == views[1]:
+            for path in secrets:
+                self._records[path, seat].faded = True
+            for path in new:
+                self._records[path, seat].cleared = True
+            return
+        first_notice = watch.noticed_at is None
+        watch.noticed_at = pair.moment.turn if watch.noticed_at is None else watch.noticed_at
+        if not (first_notice and secrets):
+            return
+        turn_came = self._rules.meta.hidden_turns and views[0].to_move != views[1].to_move
+        if watch.blind and not turn_came:
+            change = secrets[(new or list(secrets))[0]]
+            self._flows.add_twin_leak(
+                Leak("read", seat, change.path, (change.before, change.after), views, pair.moment)
+            )
+        elif not (
+            pair.strayed or seat in pair.acted or (resized and site.kind == "action") or (turn_came and watch.blind)
+        ):
+            carriers = tuple(change.path for change in visible[:8])
+            leak = Leak("told", seat, (), (None, None), views, pair.moment, carriers)
+            self._charge(leak, site, {path: secrets[path] for path in new}, visible)
+
+    def _charge(self, leak: Leak, site: Site, secrets: dict[Path, Change], visible: list[Change]) -> None:
+        real = [change for path, change in secrets.items() if path == change.path]
+        traded = site.kind == "draw" and _traded(real, visible)
+        for path, change in secrets.items():
+            if not traded and path == change.path and leak.carriers:
+                note = f"`{dotted(self._flows.row_of(leak.carriers[0]))}` sometimes changes with it."
+                self._flows.add_reveal(path, leak.seat, note)
+            record = self._records[path, leak.seat]
+            if record.cleared or self._is_stock(path, change, real):
+                continue
+            record.told += 1
+            record.weight += _TRADE_WEIGHT if traded else 1
+            record.by_chance |= site.kind == "draw"
+            if len(record.witnesses) < _WITNESSES:
+                record.witnesses.append((leak.moment, site))
+            known = record.example
+            if known is None or (traded, leak.moment.turn) < (known.by_elimination, known.moment.turn):
+                named = path if _whole(path, change) != change.path else change.path
+                record.example = replace(leak, path=named, values=(change.before, change.after), by_elimination=traded)
+
+    def _is_stock(self, path: Path, change: Change, secrets: list[Change]) -> bool:
+        """Anyone can count what is left in a deck that nobody holds. Its secret is its order."""
+        whole = _whole(path, change)
+        if whole == change.path or self._flows.visibility.seeing_any_of(whole):
+            return False
+        return all(secret.path[: len(whole)] == whole for secret in secrets)
+
+
+def _whole(path: Path, change: Change) -> Path:
+    """The real field that a record's path stands for."""
+    return path[:-1] if path[-1:] == (CONTENTS,) and isinstance(change.before, list) else change.path
+
+
+def _traded(secrets: list[Change], visible: list[Change]) -> bool:
+    """A value left the secrets and turned up where the seat may look, as when a shuffle swaps two cards."""
+    left = _members(change.before for change in secrets) - _members(change.after for change in secrets)
+    arrived = _members(change.after for change in visible) - _members(change.before for change in visible)
+    return bool(left & arrived)
+
+
+def _members(values: Iterator[Any]) -> Counter[str]:
+    return Counter(text_of(member) for value in values for member in ([value] if is_leaf(value) else value))
