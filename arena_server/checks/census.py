@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 
 from arena_server import limits
-from arena_server.checks.paths import ABSENT, Path, is_leaf, nodes, outline, same, text_of, value_at
+from arena_server.checks.paths import ABSENT, Path, fields_of, is_leaf, outline, same, text_of, value_at
 from arena_server.checks.playouts import Moment, Rules
 from arena_server.checks.visibility import Visibility
 
@@ -51,7 +51,7 @@ class Census:
             if chars > _CHARS and len(self.parsed) >= _FEWEST_STATES:
                 break
             self.parsed.append((moment, orjson.loads(moment.frame.state)))
-            for path, value in nodes(self.parsed[-1][1]):
+            for path, value in fields_of(self.parsed[-1][1], len(moment.frame.state)):
                 self.holders[path].append(moment)
                 if isinstance(value, list):
                     self.lengths[path].add(len(value))
@@ -67,6 +67,9 @@ class Census:
     @property
     def fields(self) -> list[Path]:
         return [path for path in self.holders if path in self.values or path in self.maps]
+
+    def is_always_leaf(self, path: Path) -> bool:
+        return path in self.values and path not in self.lengths and path not in self._keys
 
     def varies(self, path: Path) -> bool:
         return len(self.values.get(path, ())) > 1 or path in self.maps

@@ -17,5 +17,5 @@ class Depth:
 
 DEPTHS: dict[DepthName, Depth] = {
     "quick": Depth(work=40_000, seconds=15, patience=300),
-    "full": Depth(work=300_000, seconds=45, patience=3000),
+    "full": Depth(work=260_000, seconds=45, patience=3000),
 }

@@ -16,6 +16,7 @@ from arena_server.sandbox.calls import GameError
 Style = Callable[[list[str]], str]
 
 _FEWEST_NATURAL = 3
+_NATURAL_TO_JUDGE = 25
 _STYLED_TURNS = 300
 _OPENING_TURNS = 3
 _RETRIES_TO_GO_ON = 3
@@ -48,11 +49,17 @@ class Exploration:
         self._last_news = 0
         self._tried: Counter[str] = Counter()
 
+    def play_once(self, runner: Runner) -> None:
+        runner.run([self._natural()])
+
     def play(self, runner: Runner, budget: float, patience: int) -> None:
         start = runner.work
-        natural = self._while_new(lambda: self._play(None, self.rules.meta.max_steps), patience // 3)
-        if not runner.run(natural, 0.35 * budget, at_least=_FEWEST_NATURAL):
+        if not runner.run(self._while_new(self._natural, patience // 3), 0.35 * budget, at_least=_FEWEST_NATURAL):
             return
+        # Whether most playouts end must not be settled by the luck of three.
+        while self.overlong and self.ended and self.ended + len(self.overlong) < _NATURAL_TO_JUDGE:
+            if not (self._worth_going_on and runner.run([self._natural()])):
+                return
         turns = min(self.rules.meta.max_steps, _STYLED_TURNS, 20 + 4 * self.longest)
         if not runner.run(self._while_new(lambda: self._play(self._style(), turns), patience), 0.45 * budget):
             return
@@ -75,6 +82,9 @@ class Exploration:
             if self.exhausted:
                 return
             yield make()
+
+    def _natural(self) -> Task[None]:
+        return self._play(None, self.rules.meta.max_steps)
 
     def _style(self) -> Style:
         rng = self.rng

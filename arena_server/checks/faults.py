@@ -49,5 +49,6 @@ def fault_finding(error: GameError, moment: Moment | None = None, check: str | N
     repair = _REPAIRS_BY_FUNCTION.get((error.kind, error.function)) or _REPAIRS.get(
         error.kind, "Make it handle that state for every seat; a trace of the seed and actions shows the state."
     )
-    text = clip(error.problem, 400)
+    # These two kinds end with advice of their own, which the repair would repeat.
+    text = clip(error.problem.rsplit(": ", 1)[0] if error.kind in ("ambient", "not_json") else error.problem, 400)
     return Finding(check or check_of(error), "fail", text, repair, error.function, error.line, moment)

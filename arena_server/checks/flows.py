@@ -1,11 +1,13 @@
 """What the perturb and twin tests have measured at one seat count."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, Literal
 
 from arena_server.checks.census import Census
-from arena_server.checks.paths import Path
+from arena_server.checks.paths import Path, dotted
 from arena_server.checks.playouts import Moment, View
 from arena_server.checks.visibility import Visibility
 
@@ -31,7 +33,8 @@ class Leak:
 class Cell:
     tries: int = 0
     seen: bool = False
-    reveal: str | None = None
+    # What play sometimes gives it away through, in words.
+    reveals: dict[str, None] = field(default_factory=dict)
     leak: Leak | None = None
     never_seen: bool = False
 
@@ -48,6 +51,7 @@ class Flows:
 
     def __post_init__(self) -> None:
         self.row_of = self.census.grouping(self.visibility)
+        self.seeing = cache(self._seeing)
         self.rows: dict[Path, list[Path]] = {}
         for path in self.census.fields:
             self.rows.setdefault(self.row_of(path), []).append(path)
@@ -55,8 +59,14 @@ class Flows:
     def cell(self, path: Path, seat: int) -> Cell:
         return self.cells[self.row_of(path), seat]
 
+    def _seeing(self, path: Path) -> frozenset[int]:
+        """The seats that may see the field or some part of it."""
+        if self.census.is_always_leaf(path):
+            return self.visibility.access(path).seats
+        return self.visibility.seeing_any_of(path)
+
     def hidden_from(self, path: Path) -> frozenset[int]:
-        return self.visibility.everyone - self.visibility.seeing_any_of(path)
+        return self.visibility.everyone - self.seeing(path)
 
     @property
     def secrets(self) -> list[Path]:
@@ -82,6 +92,8 @@ class Flows:
         ):
             self.add_leak(leak)
 
-    def add_reveal(self, path: Path, seat: int, note: str) -> None:
-        cell = self.cell(path, seat)
-        cell.reveal = cell.reveal or note
+    def add_reveal(self, path: Path, seat: int, carriers: Iterable[str]) -> None:
+        self.cell(path, seat).reveals.update(dict.fromkeys(carriers))
+
+    def name(self, path: Path) -> str:
+        return f"`{dotted(self.row_of(path))}`"

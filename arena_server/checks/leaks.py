@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 from arena_server.checks.findings import Finding
@@ -15,9 +16,10 @@ from arena_server.checks.wording import abbreviate, counted, listing, quote
 
 _OBSERVATION_BYTES = 2000
 _MASK_BYTES = 500
+_NO_RULE = "No visibility rule covers that field, so nobody may see it"
 _CHANNELS = {
     "observation": ("observe", "its observation"),
-    "legal_actions": ("legal_actions", "its legal actions"),
+    "legal_actions": ("legal_actions", "its list of legal actions"),
     "to_move": ("legal_actions", "to_move"),
     "reward": ("step", "its reward"),
 }
@@ -58,7 +60,7 @@ def verdict(tables: Sequence[Flows]) -> Finding:
     tries = counted(sum(flows.perturbations for flows in tables), "perturbation")
     twins = counted(sum(flows.twins for flows in tables), "twin playout")
     reveals = dict.fromkeys(
-        f"`{dotted(row)}`" for flows in tables for (row, _), cell in flows.cells.items() if cell.reveal
+        f"`{dotted(row)}`" for flows in tables for (row, _), cell in flows.cells.items() if cell.reveals
     )
     judged = f". Play can reveal {listing(list(reveals))}: see in the matrix that this is meant" if reveals else ""
     return Finding("V5", "pass", f"No leak in {tries} and {twins}, which is a sample and not a proof{judged}")
@@ -67,7 +69,10 @@ def verdict(tables: Sequence[Flows]) -> Finding:
 def _leak_finding(flows: Flows) -> Finding:
     leak, *others = flows.leaks
     first, second = (view.as_json() for view in leak.views)
-    differs_at = differing_paths(first, second)
+    # An observation often repeats the legal actions, and then they are the source.
+    differs_at = sorted(
+        differing_paths(first, second), key=lambda path: leak.kind == "read" and path[0] != "legal_actions"
+    )
     function, channel = _CHANNELS[str(differs_at[0][0])] if differs_at else _CHANNELS["observation"]
     inside = differs_at[0][1:] if differs_at and function == "observe" else ()
     place = f"{channel} at `{dotted(inside)}`" if inside else channel
@@ -78,10 +83,8 @@ def _leak_finding(flows: Flows) -> Finding:
         function = "step" if leak.moment.turn else "init"
         clue = str(leak.carriers[0][0]) if leak.carriers and leak.carriers[0] else None
         text, repair = _told(leak, flows, place)
-    named = flows.row_of(leak.path)
-    more = dict.fromkeys(
-        f"`{dotted(flows.row_of(other.path))}`" for other in others if flows.row_of(other.path) != named
-    )
+    more = dict.fromkeys(flows.name(rule_path(other.path)) for other in others if other.kind == leak.kind)
+    more.pop(flows.name(rule_path(leak.path)), None)
     views = {
         "seat": leak.seat,
         "field": dotted(leak.path),
@@ -99,11 +102,7 @@ def _read(leak: Leak, flows: Flows, function: str, place: str) -> tuple[str, str
     before, after = map(quote, leak.values)
     text = f"leaks `{name}` to seat {leak.seat}: with {after} there in place of {before}, {place} changes at turn {leak.moment.turn}"
     if flows.visibility.access(leak.path).rule is None:
-        rule = quote(dotted(leak.path[:1]))
-        return (
-            f"{text}. No visibility rule covers that field, so nobody may see it",
-            f'If it is public, add {rule}: "everyone" to meta.visibility; if it is a secret, keep it out of the view.',
-        )
+        return f"{text}. {_NO_RULE}", _declare(leak.path)
     repairs = {
         "its reward": "Hold such rewards back until the game ends, or have step record what they reveal in a visible field.",
         "to_move": "Let whose turn it is depend only on public fields, or set meta.hidden_turns.",
@@ -115,19 +114,27 @@ def _read(leak: Leak, flows: Flows, function: str, place: str) -> tuple[str, str
 
 
 def _told(leak: Leak, flows: Flows, place: str) -> tuple[str, str]:
-    text = f"lets seat {leak.seat} always tell {_secret_name(leak.path)}: it changed in {leak.tries} replays, never without {place} changing too"
+    text = f"lets seat {leak.seat} always tell {_secret_name(leak.path)}: in {leak.tries} replays that changed it, {place} changed too"
     rule = quote(dotted(tuple(key for key in flows.row_of(rule_path(leak.path)) if key != "*") or leak.path))
+    if flows.visibility.access(rule_path(leak.path)).rule is None:
+        return f"{text}. {_NO_RULE}", _declare(leak.path)
     if leak.by_elimination:
         return (
             f"{text}, because it is all that is left",
-            f"If that is meant, add {rule} to meta.deducible; if not, keep more cards unseen.",
+            f"If that is meant, add {rule} to meta.deducible; if not, keep more of the deal or of the moves unseen.",
         )
-    carriers = listing(list(dict.fromkeys(f"`{dotted(flows.row_of(path))}`" for path in leak.carriers)), 3)
+    carriers = listing(list(dict.fromkeys(map(flows.name, leak.carriers))), 3)
     repair = (
         "Keep it, and all that is worked out from it, out of visible fields and rewards; if the seat is meant to know "
         f"it, take it out of the hidden field as it is dealt, or add {rule} to meta.deducible."
     )
     return (f"{text}, by way of {carriers}" if carriers else text), repair
+
+
+def _declare(path: Path) -> str:
+    named = tuple(takewhile(lambda key: isinstance(key, str) and key != CONTENTS, path))
+    rule = quote(dotted(named or ("*",)))
+    return f'If it is public, add {rule}: "everyone" to meta.visibility; if it is a secret, keep it out of the view.'
 
 
 def rule_path(path: Path) -> Path:

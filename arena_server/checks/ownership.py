@@ -22,6 +22,8 @@ class _Holding:
     """One owned field, or the same field of every item of a list that grows and shrinks."""
 
     seat: int
+    # The innermost list around it, where it is a named part of an item.
+    item_of: Path | None = None
     paths: list[Path] = field(default_factory=list)
     tries: int = 0
     seen: bool = False
@@ -31,7 +33,7 @@ class _Holding:
 def check_ownership(runner: Runner, flows: Flows, rng: random.Random, budget: float) -> list[Finding]:
     holdings = _holdings(flows)
     runner.run((_look_for(flows, holding, rng) for holding in holdings.values()), budget, at_least=8, strikes=2)
-    seen_lists = {_list_above(name) for name, holding in holdings.items() if holding.seen} - {None}
+    seen_lists = {holding.item_of for holding in holdings.values() if holding.seen and holding.item_of}
     findings = []
     for name, holding in holdings.items():
         cell = flows.cell(holding.paths[0], holding.seat)
@@ -43,7 +45,7 @@ def check_ownership(runner: Runner, flows: Flows, rng: random.Random, budget: fl
         text = f"never shows seat {holding.seat} `{dotted(name)}`, which it owns: {holding.tries} changes to it left its view as it was"
         repair = 'Put it in that seat\'s observation, or declare it "nobody" if the seat is not meant to see it.'
         # A card whose rank and suit are shown is seen, though its id is not.
-        is_detail = isinstance(name[-1], str) and name[-1] != "*" and _list_above(name) in seen_lists
+        is_detail = holding.item_of in seen_lists
         findings.append(Finding("V8", "warn" if is_detail else "fail", text, repair, "observe", moment=holding.moment))
     return findings[:1] + [finding for finding in findings[1:] if finding.status == "fail"][:1]
 
@@ -59,18 +61,14 @@ def _holdings(flows: Flows) -> dict[Path, _Holding]:
                 "*" if at >= depth and (len(census.lengths.get(path[:at], ())) > 1 or path[:at] in census.maps) else key
                 for at, key in enumerate(path)
             )
-            holdings.setdefault(name, _Holding(owner)).paths.append(path)
+            lists = [name[:at] for at in range(depth, len(path) - 1) if isinstance(path[at], int)]
+            item_of = lists[-1] if lists and isinstance(path[-1], str) else None
+            holdings.setdefault(name, _Holding(owner, item_of)).paths.append(path)
     for path in census.maps:
         owner = flows.visibility.access(path).owner
         if owner is not None:
             holdings.setdefault((*path, "*"), _Holding(owner)).paths.append(path)
     return holdings
-
-
-def _list_above(name: Path) -> Path | None:
-    """The innermost list around the field, unless that is the list by seat."""
-    indices = [at for at, key in enumerate(name) if isinstance(key, int) or key == "*"]
-    return name[: indices[-1]] if len(indices) > 1 else None
 
 
 def _look_for(flows: Flows, holding: _Holding, rng: random.Random) -> Task[None]:

@@ -11,6 +11,9 @@ from arena_server.checks.wording import clip
 Path = tuple[str | int, ...]
 ABSENT: Any = object()
 
+_SAMPLED_NODES = 10_000
+_SAMPLED_MEMBERS = 1000
+
 
 def dotted(path: Path) -> str:
     return clip(".".join(map(str, path))) or "(the whole value)"
@@ -30,6 +33,24 @@ def nodes(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
             stack += [((*path, key), item) for key, item in reversed(value.items())]
         elif isinstance(value, list):
             stack += [((*path, index), value[index]) for index in range(len(value) - 1, -1, -1)]
+
+
+def fields_of(value: Any, chars: int) -> Iterator[tuple[Path, Any]]:
+    """As `nodes`, for a value whose JSON has `chars` characters. Of a very large one, an even sample."""
+    return nodes(value) if chars <= _SAMPLED_NODES else _thinned(value, (), _SAMPLED_NODES)
+
+
+def _thinned(value: Any, path: Path, room: int) -> Iterator[tuple[Path, Any]]:
+    yield path, value
+    if is_leaf(value) or not value:
+        return
+    keys: list[Any] = list(value if isinstance(value, dict) else range(len(value)))
+    most = max(4, min(room, _SAMPLED_MEMBERS))
+    if len(keys) > most:
+        keys = [*keys[: -1 : -(-len(keys) // most)], keys[-1]]
+    containers = sum(not is_leaf(value[key]) for key in keys)
+    for key in keys if room > 0 else ():
+        yield from _thinned(value[key], (*path, key), room // max(1, containers) - 1)
 
 
 def is_leaf(value: Any) -> bool:

@@ -10,7 +10,7 @@ import orjson
 
 from arena_server.checks.census import is_blank
 from arena_server.checks.flows import Flows, Leak
-from arena_server.checks.paths import ABSENT, Path, changes, dotted, edited, is_leaf, nodes, same, value_at
+from arena_server.checks.paths import ABSENT, Path, changes, edited, fields_of, is_leaf, same, value_at
 from arena_server.checks.playouts import Frame, Moment, View
 from arena_server.checks.runner import LIMIT_FAULTS, Runner, Task
 from arena_server.sandbox.calls import GameError
@@ -93,9 +93,9 @@ class Perturbation:
         state = orjson.loads(moment.frame.state)
         secrets = [
             path
-            for path, value in nodes(state)
+            for path, value in fields_of(state, len(moment.frame.state))
             if (is_leaf(value) or path in self._census.maps)
-            and seat not in self._flows.visibility.seeing_any_of(path)
+            and seat not in self._flows.seeing(path)
             and self._flows.row_of(path) not in self._looping
         ]
         ways = [self._fresh_values, self._fresh_values, self._transplant, self._reshuffle]
@@ -164,7 +164,9 @@ class Perturbation:
         for seat in seats:
             if seat in hidden and self._only_takes_turn(moment, frame, seat):
                 if note_reveals:
-                    self._flows.add_reveal(next(iter(edits)), seat, "It decides when this seat may move.")
+                    self._flows.add_reveal(next(iter(edits)), seat, ["when its turn comes"])
+                elif len(edits) > 1:
+                    return False
                 continue
             for row in rows:
                 self._flows.cells[row, seat].tries += 1
@@ -189,9 +191,9 @@ class Perturbation:
         for seat in seats:
             if following.rewards[seat] == real.rewards[seat] and not note_reveals:
                 continue
-            if carrier := self._carrier(real, following, seat):
+            if carriers := self._carriers(real, following, seat):
                 if note_reveals:
-                    self._flows.add_reveal(next(iter(edits)), seat, f"step can pass it on to `{carrier}`.")
+                    self._flows.add_reveal(next(iter(edits)), seat, carriers)
                 elif len(edits) > 1:
                     return False
             elif following.rewards[seat] != real.rewards[seat]:
@@ -225,12 +227,11 @@ class Perturbation:
         """Even with hidden turns, a seat has to learn when its own has come."""
         return self._rules.meta.hidden_turns and bool(frame.masks[seat]) != bool(moment.frame.masks[seat])
 
-    def _carrier(self, real: Frame, other: Frame, seat: int) -> str | None:
-        """Something that the seat may know and that differs between the two states."""
-        for change in changes(orjson.loads(real.state), orjson.loads(other.state)):
-            if change.kind == "size" or seat in self._flows.visibility.seeing_any_of(change.path):
-                return dotted(self._flows.row_of(change.path))
-        return None
+    def _carriers(self, real: Frame, other: Frame, seat: int) -> list[str]:
+        """The fields that the seat may know and that differ between the two states."""
+        found = changes(orjson.loads(real.state), orjson.loads(other.state))
+        known = (change for change in found if change.kind == "size" or seat in self._flows.seeing(change.path))
+        return [self._flows.name(change.path) for change in islice(known, 8)]
 
     def _effect(self, moment: Moment, edits: Edits, seat: int) -> Task[Effect | None]:
         frame = yield from self._look(moment, edits, [seat])
@@ -243,7 +244,7 @@ class Perturbation:
         if following is None:
             return None
         real = moment.playout.frames[moment.turn + 1]
-        if following.rewards[seat] == real.rewards[seat] or self._carrier(real, following, seat):
+        if following.rewards[seat] == real.rewards[seat] or self._carriers(real, following, seat):
             return None
         view = self._rules.view(real, seat)
         return Effect(moment.turn + 1, (view, view._replace(reward=following.rewards[seat])))

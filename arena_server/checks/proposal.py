@@ -1,10 +1,9 @@
 """Proposes `visibility` for a game that has none, from what each seat was measured to see."""
 
+import json
 import random
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
-
-import orjson
 
 from arena_server.checks.findings import Finding
 from arena_server.checks.flows import Flows
@@ -50,15 +49,11 @@ def propose(runner: Runner, tables: Sequence[Table], budget: float) -> Finding:
                 deducible[_deducible_rule(flows, rule_path(leak.path))] = None
         if not amended:
             break
-    proposal = f"visibility: {_source_text(_rules(tables))}"
-    proposal += f", deducible: {_source_text(list(deducible))}" if deducible else ""
+    proposal = f"visibility: {json.dumps(_rules(tables))}"
+    proposal += f", deducible: {json.dumps(list(deducible))}" if deducible else ""
     text = "has no visibility, so no seat's view can be checked. The proposal says what each seat sees now: read it, since a leak would be in it too"
     first = next((Moment(playout, 0) for playout in tables[0].playouts if playout.frames), None)
     return Finding("V5", "fail", text, f"Add this to meta: {clip(proposal, _PROPOSAL_CHARS)}", "meta", moment=first)
-
-
-def _source_text(value: object) -> str:
-    return orjson.dumps(value).decode().replace('":', '": ').replace(',"', ', "')
 
 
 def _mark_seen(flows: Flows, path: Path, seat: int) -> bool:

@@ -2,10 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
+import orjson
+
 from arena_server.checks.findings import Finding
-from arena_server.checks.playouts import Frame, Moment, Playout, Rules, render_call
+from arena_server.checks.flows import Flows
+from arena_server.checks.paths import changes
+from arena_server.checks.playouts import Frame, Moment, Playout, render_call
 from arena_server.checks.runner import Runner, Task, hit_limit
 from arena_server.checks.wording import counted
 from arena_server.games import javascript, seeds
@@ -23,6 +29,8 @@ class Generator(NamedTuple):
 
     fed_by: str
     moment: Moment
+    # False where `seed` only picks something public, such as who starts.
+    reaches_secrets: bool = True
 
 
 def check_replay(runner: Runner, playouts: Sequence[Playout], budget: float) -> Finding:
@@ -71,45 +79,47 @@ def check_variables(runner: Runner, playouts: Sequence[Playout], budget: float) 
 
 
 def find_generator(
-    runner: Runner, rules: Rules, playouts: Sequence[Playout], source: str, budget: float
+    runner: Runner, flows: Flows, playouts: Sequence[Playout], source: str, budget: float
 ) -> Generator | None:
     """Gives init another `seed` argument, and leaves the stream behind `random` as it was."""
     found: list[Generator] = []
-
-    def reseeded(playout: Playout, other: str) -> Task[None]:
-        arguments = javascript.init_call(other, playout.players).arguments
-        stored = [str(seeds.init_argument(seed)) for seed in (playout.seed, other)]
-        turn = 0
-        try:
-            frame = yield from rules.start_with(
-                javascript.init_call(playout.seed, playout.players)._replace(arguments=arguments)
-            )
-            while frame.state != playout.frames[turn].state:
-                real = playout.frames[turn]
-                if _differs_beyond_seed(real, frame, stored):
-                    found.append(Generator("its seed argument", Moment(playout, turn)))
-                turn += 1
-                if found or turn >= min(len(playout.frames), _TURNS_PER_PLAYOUT):
-                    return
-                frame = yield from rules.advance(frame, playout.moves[turn - 1], playout.seed)
-        except GameError:
-            return
-
-    trials = (
-        reseeded(playout, seeds.chosen_seed(playout.seed + "/other"))
-        for playout in playouts[: 4 * _SEED_TRIALS]
-        if not found
-    )
+    trials = (_reseed(flows, playout, found) for playout in playouts[: 4 * _SEED_TRIALS])
     runner.run(trials, budget, at_least=_SEED_TRIALS)
-    if found or not _GENERATOR_CONSTANTS.search(source):
-        return found[0] if found else None
-    draws = (
-        (moment, span)
-        for playout in playouts[:_SEED_TRIALS]
-        for moment in _moments(playout)
-        for span, _ in moment.frame.draws
-    )
-    return next((Generator("one wide draw from random", moment) for moment, span in draws if span >= _WIDE_DRAW), None)
+    has_constants = bool(_GENERATOR_CONSTANTS.search(source))
+    if found:
+        worst = min(found, key=lambda generator: (not generator.reaches_secrets, generator.moment.turn))
+        return worst._replace(reaches_secrets=worst.reaches_secrets or has_constants)
+    for moment in (moment for playout in playouts[:_SEED_TRIALS] for moment in _moments(playout) if has_constants):
+        if any(span >= _WIDE_DRAW for span, _ in moment.frame.draws):
+            return Generator("one wide draw from random", moment)
+    return None
+
+
+def _reseed(flows: Flows, playout: Playout, found: list[Generator]) -> Task[None]:
+    rules, other = flows.census.rules, seeds.chosen_seed(playout.seed + "/other")
+    stored = [str(seeds.init_argument(seed)) for seed in (playout.seed, other)]
+    call = javascript.init_call(playout.seed, playout.players)
+    with suppress(GameError):
+        frame = yield from rules.start_with(
+            call._replace(arguments=javascript.init_call(other, playout.players).arguments)
+        )
+        for moment in _moments(playout):
+            real = moment.frame
+            if frame.state == real.state:
+                return
+            # A seed that is only stored, or shown, says nothing of the deal: it is derived one way from the real secret.
+            states = [
+                orjson.loads(text.replace(seed, "0"))
+                for text, seed in zip((real.state, frame.state), stored, strict=True)
+            ]
+            changed = [change.path for change in islice(changes(*states), 500)]
+            if changed or (real.rewards, real.masks) != (frame.rewards, frame.masks):
+                found.append(Generator("its seed argument", moment, any(map(flows.hidden_from, changed))))
+                if found[-1].reaches_secrets:
+                    return
+            if moment.turn == len(playout.moves) or not rules.allows(frame, playout.moves[moment.turn]):
+                return
+            frame = yield from rules.advance(frame, playout.moves[moment.turn], playout.seed)
 
 
 def generator_finding(generator: Generator, check: str) -> Finding:
@@ -119,14 +129,6 @@ def generator_finding(generator: Generator, check: str) -> Finding:
         "Remove the generator, ignore the seed argument, and draw with random.int, random.choice or random.shuffle."
     )
     return Finding(check, "warn" if check == "V2" else "fail", text, repair, "init", moment=generator.moment)
-
-
-def _differs_beyond_seed(real: Frame, other: Frame, stored: list[str]) -> bool:
-    """A seed that is only stored, or shown, says nothing of the deal: it is derived one way from the real secret."""
-    if (real.rewards, real.masks) != (other.rewards, other.masks):
-        return True
-    pairs = zip([real.state, *real.observations], [other.state, *other.observations], strict=True)
-    return any(first.replace(stored[0], "") != second.replace(stored[1], "") for first, second in pairs)
 
 
 def _moments(playout: Playout) -> list[Moment]:

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import TypeVar
 
 from arena_server import limits
@@ -49,14 +49,17 @@ class Runner:
         self._told_at = 0.0
 
     @contextmanager
-    def share_of_time(self, share: float) -> Iterator[None]:
-        """Brings the deadline forward, so that a slow game leaves time for what comes next."""
-        deadline, now = self.deadline, time.monotonic()
-        self.deadline = min(deadline, now + share * (deadline - now))
+    def until(self, deadline: float) -> Iterator[None]:
+        usual, self.deadline = self.deadline, deadline
         try:
             yield
         finally:
-            self.deadline = deadline
+            self.deadline = usual
+
+    def share_of_time(self, share: float) -> AbstractContextManager[None]:
+        """Brings the deadline forward, so that a slow game leaves time for what comes next."""
+        now = time.monotonic()
+        return self.until(min(self.deadline, now + share * (self.deadline - now)))
 
     def run(
         self, tasks: Iterable[Task[None]], budget: float = math.inf, *, at_least: int = 1, strikes: int = 1
@@ -73,6 +76,9 @@ class Runner:
                 task = next(waiting, None)
                 if task is None:
                     break
+                if time.monotonic() > self.deadline:
+                    self.cut_short = True
+                    return False
                 started += 1
                 self.work += _REMEMBERED_COST
                 spent = self.work - start

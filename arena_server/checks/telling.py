@@ -4,13 +4,14 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import cycle, islice
 from typing import Any
 
 import orjson
 
 from arena_server.checks.flows import Flows, Leak
-from arena_server.checks.paths import Change, Path, dotted, is_leaf, text_of, value_at
+from arena_server.checks.paths import Change, Path, changes, is_leaf, text_of, value_at
 from arena_server.checks.playouts import Moment, Playout
 from arena_server.checks.runner import Runner, Task
 from arena_server.checks.twins import Pair, Site, replay, sites_at
@@ -19,9 +20,16 @@ from arena_server.checks.twins import Pair, Site, replay, sites_at
 LAST, CONTENTS = -1, "*"
 
 _PROOF = 40.0
+# While the budget lasts, even a proven case is tried further: a near miss must not fail by bad luck.
+_CERTAINTY = 400.0
+_COPIES_PER_SLIP = 40
 # When a secret only traded places with a visible card, it takes many more tries to show that nothing else could move.
 _TRADE_WEIGHT = 1 / 6
 _SWEEP = 60
+_DEAL_SITES = 120
+_FEWEST_TWINS = 60
+_LEAST_TRIAL_WORK = 12_000
+_STATES_COMPARED = 200
 _WITNESSES = 12
 _TRIALS_PER_SUSPECT = 1500
 _TURNS_AFTER_NOTICE = 3
@@ -33,8 +41,10 @@ class Record:
 
     told: int = 0
     weight: float = 0.0
-    # It changed, and at that turn the view did not. One such twin clears it.
-    cleared: bool = False
+    # Twins in which it changed and, at that turn, the view did not.
+    slips: int = 0
+    # Twins of the deal in which the view changed with it, though it did not just trade places with a visible card.
+    copies: int = 0
     # It differed at some later turn at which the views were alike again.
     faded: bool = False
     by_chance: bool = False
@@ -42,6 +52,11 @@ class Record:
     swept: int = 0
     example: Leak | None = None
     witnesses: list[tuple[Moment, Site]] = field(default_factory=list)
+
+    @property
+    def cleared(self) -> bool:
+        """One slip is enough, unless slips are as rare as the collisions of a short hash."""
+        return self.slips * _COPIES_PER_SLIP > self.copies
 
 
 @dataclass
@@ -65,16 +80,21 @@ class Telling:
     def run(self, runner: Runner, budget: float) -> None:
         """Surveys the whole game, then spends the rest on trying to clear each suspect before it is charged."""
         limit = max(300, 12 * len(self._flows.census.moments))
-        finished = runner.run(islice(self._survey(), limit), 0.6 * budget, at_least=60)
-        finished &= runner.run(self._trials(), max(0.6 * budget, 12_000))
-        self._flows.decided &= finished or (self._flows.twins >= 60 and not self._open_cases())
+        finished = runner.run(
+            islice(self._survey(), limit),
+            0.6 * budget,
+            at_least=_FEWEST_TWINS + min(2 * _DEAL_SITES, 2 * len(sites_at(self._playouts[0], 0))),
+        )
+        finished &= runner.run(self._trials(), max(0.6 * budget, _LEAST_TRIAL_WORK))
+        self._flows.decided &= finished or (
+            self._flows.twins >= _FEWEST_TWINS and all(map(self._is_proven, self._open_cases()))
+        )
         for (path, seat), record in self._records.items():
             if record.example and self._is_suspect(path, record):
                 if self._is_proven(record):
                     self._flows.add_leak(replace(record.example, tries=record.told))
                 elif record.told > 2:
-                    note = f"The view changed with it in all {record.told} twins, too few to be sure."
-                    self._flows.add_reveal(record.example.path, seat, note)
+                    self._flows.add_reveal(record.example.path, seat, map(self._flows.name, record.example.carriers))
 
     def suspects(self) -> list[Leak]:
         """With those that are likely but unproven."""
@@ -85,20 +105,21 @@ class Telling:
         ]
 
     def _survey(self) -> Iterator[Task[None]]:
-        first_draws = sorted({site.place for playout in self._playouts[:20] for site in sites_at(playout, 0)})
-        self._rng.shuffle(first_draws)
-        draws = cycle(first_draws)
+        yield from self._deal_twins()
         for moment in islice(cycle(self._flows.census.moments), 100_000):
             playout = moment.playout
             if dealt := sites_at(playout, 0):
-                wanted = Site(0, "draw", next(draws, 0))
-                far = self._rng.random() < 0.15
-                yield self._twin(
-                    playout, wanted if wanted in dealt else self._rng.choice(dealt), moment.turn + 1 if far else 0
-                )
+                yield self._twin(playout, self._rng.choice(dealt), moment.turn + 1 if self._rng.random() < 0.15 else 0)
             for turn in (moment.turn, self._rng.randint(0, moment.turn)):
                 if turn and (site := self._any_site(playout, turn)):
                     yield self._twin(playout, site, min(moment.turn, turn + 8) + 1)
+
+    def _deal_twins(self) -> Iterator[Task[None]]:
+        """Changes each draw of the deal, so that every card is moved at least once."""
+        for playout in self._playouts[:2]:
+            sites = sites_at(playout, 0)
+            for site in self._rng.sample(sites, min(len(sites), _DEAL_SITES)):
+                yield self._twin(playout, site, 0)
 
     def _any_site(self, playout: Playout, turn: int) -> Site | None:
         """A step's one action gets as many tries as all the draws of its shuffle."""
@@ -116,11 +137,15 @@ class Telling:
 
     def _open_cases(self) -> list[Record]:
         suspects = [record for (path, _), record in self._records.items() if self._is_suspect(path, record)]
-        return [record for record in suspects if not self._is_proven(record) and record.trials < _TRIALS_PER_SUSPECT]
+        return [
+            record
+            for record in suspects
+            if (record.weight < _CERTAINTY or record.swept < _SWEEP) and record.trials < _TRIALS_PER_SUSPECT
+        ]
 
     def _trials(self) -> Iterator[Task[None]]:
         while cases := self._open_cases():
-            record = max(cases, key=lambda case: case.weight)
+            record = max(cases, key=lambda case: (not self._is_proven(case), case.weight))
             for _ in range(8):
                 if not record.cleared:
                     yield self._trial(record)
@@ -172,7 +197,7 @@ class Telling:
         return fields
 
     def _weigh(self, pair: Pair, site: Site, seat: int, watch: _Watch, fields: dict[Path, Change]) -> None:
-        seeing = self._flows.visibility.seeing_any_of
+        seeing = self._flows.seeing
         secrets = {path: change for path, change in fields.items() if seat not in seeing(_whole(path, change))}
         visible = [change for change in pair.changes if seat in seeing(change.path)]
         resized = any(change.kind == "size" and seat not in seeing(change.path) for change in pair.changes)
@@ -184,7 +209,7 @@ class Telling:
             for path in secrets:
                 self._records[path, seat].faded = True
             for path in new:
-                self._records[path, seat].cleared = True
+                self._records[path, seat].slips += 1
             return
         first_notice = watch.noticed_at is None
         watch.noticed_at = pair.moment.turn if watch.noticed_at is None else watch.noticed_at
@@ -205,15 +230,15 @@ class Telling:
 
     def _charge(self, leak: Leak, site: Site, secrets: dict[Path, Change], visible: list[Change]) -> None:
         real = [change for path, change in secrets.items() if path == change.path]
-        traded = site.kind == "draw" and _traded(real, visible)
+        traded = _traded(real, visible)
         for path, change in secrets.items():
-            if not traded and path == change.path and leak.carriers:
-                note = f"`{dotted(self._flows.row_of(leak.carriers[0]))}` sometimes changes with it."
-                self._flows.add_reveal(path, leak.seat, note)
+            if path == change.path and not (traded and site.kind == "draw"):
+                self._flows.add_reveal(path, leak.seat, map(self._flows.name, leak.carriers))
             record = self._records[path, leak.seat]
-            if record.cleared or self._is_stock(path, change, real):
+            if self._is_stock(path, change, real) or self._is_dealt_in_place(path, change, visible):
                 continue
             record.told += 1
+            record.copies += not traded and leak.moment.turn == 0
             record.weight += _TRADE_WEIGHT if traded else 1
             record.by_chance |= site.kind == "draw"
             if len(record.witnesses) < _WITNESSES:
@@ -226,9 +251,32 @@ class Telling:
     def _is_stock(self, path: Path, change: Change, secrets: list[Change]) -> bool:
         """Anyone can count what is left in a deck that nobody holds. Its secret is its order."""
         whole = _whole(path, change)
-        if whole == change.path or self._flows.visibility.seeing_any_of(whole):
+        if whole == change.path or self._flows.seeing(whole):
             return False
         return all(secret.path[: len(whole)] == whole for secret in secrets)
+
+    def _is_dealt_in_place(self, path: Path, change: Change, visible: list[Change]) -> bool:
+        """A deck that stays as shuffled, and is dealt from by an index, keeps the cards that it has dealt."""
+        deck = next((path[:at] for at, key in enumerate(path) if isinstance(key, int)), None)
+        if deck is None or self._flows.seeing(deck) or any(row[: len(deck)] == deck for row in self._moving_rows):
+            return False
+        return any(
+            (dealt.before, dealt.after) == (change.before, change.after) and self._is_moving(dealt.path)
+            for dealt in visible
+        )
+
+    def _is_moving(self, path: Path) -> bool:
+        return any(self._flows.row_of(path[:at]) in self._moving_rows for at in range(1, len(path) + 1))
+
+    @cached_property
+    def _moving_rows(self) -> set[Path]:
+        """The rows that play changes."""
+        moments = islice(self._flows.census.parsed, _STATES_COMPARED)
+        return {
+            self._flows.row_of(change.path)
+            for moment, state in moments
+            for change in islice(changes(orjson.loads(moment.playout.frames[0].state), state), 200)
+        }
 
 
 def _whole(path: Path, change: Change) -> Path:

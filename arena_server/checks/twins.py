@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal, NamedTuple
 
 import orjson
@@ -12,6 +13,8 @@ from arena_server.checks.playouts import Frame, Moment, Playout, Rules
 from arena_server.checks.runner import Task
 from arena_server.games.protocol import Move
 from arena_server.sandbox.calls import GameError
+
+_MOST_CHANGES = 2000
 
 
 class Site(NamedTuple):
@@ -54,8 +57,8 @@ def replay(
         while not twin.terminal:
             moment = Moment(playout, twin.turn)
             real = moment.frame
-            found = list(changes(orjson.loads(real.state), orjson.loads(twin.state)))
-            if not (found and compare(Pair(moment, twin, found, acted, strayed))):
+            found = list(islice(changes(orjson.loads(real.state), orjson.loads(twin.state)), _MOST_CHANGES))
+            if not (0 < len(found) < _MOST_CHANGES and compare(Pair(moment, twin, found, acted, strayed))):
                 return
             if twin.turn >= last_turn or not moment.has_next or twin.movers != real.movers:
                 return

@@ -92,7 +92,8 @@ class _Validation:
         """Gives a stage its share of the work. Time that it does not use passes to the next."""
         done, budget, start = self._done, share * self._depth.work, self._runner.work
         self._done += share
-        self._runner.deadline = self._began + self._done * self._depth.seconds
+        now = time.monotonic()
+        self._runner.deadline = now + (self._began + self._depth.seconds - now) * share / (1 - done)
         self._runner.on_work = lambda work: self._tell(name, done + share * min(0.99, (work - start) / budget))
         self._tell(name, done)
         yield budget
@@ -106,6 +107,9 @@ class _Validation:
     def _play(self) -> None:
         with self._stage("Playing games", 0.32) as budget:
             for play in self._each(self._plays):
+                # Nothing can be judged without one whole playout, so the first may take the time of later stages.
+                with self._runner.until(self._began + 0.65 * self._depth.seconds):
+                    play.play_once(self._runner)
                 play.play(self._runner, 0.82 * budget / len(self._plays), self._depth.patience)
                 moments = by_novelty(list(play.states.values()), play.rng)
                 play.try_other_actions(self._runner, moments, 0.18 * budget / len(self._plays))
@@ -127,10 +131,10 @@ class _Validation:
             elsewhere.deadline = self._runner.deadline
             self.findings.append(replays.check_replay(elsewhere, playouts, 0.5 * budget))
         with self._runner.share_of_time(0.6):
-            for play in self._plays:
-                own = [playout for playout in play.playouts if playout.frames]
+            for flows, played, _ in self._tables:
+                own = [playout for playout in played if playout.frames]
                 self._generator = self._generator or replays.find_generator(
-                    self._runner, play.rules, own, self._program.source, 0.2 * budget / len(self._plays)
+                    self._runner, flows, own, self._program.source, 0.2 * budget / len(self._tables)
                 )
         self.findings += [replays.generator_finding(self._generator, "V2")] if self._generator else []
         elsewhere.deadline = self._runner.deadline
@@ -162,7 +166,7 @@ class _Validation:
             with self._runner.share_of_time(0.15):
                 self.findings += check_ownership(self._runner, flows, rng, 0.15 * budget)
             leaks.look_for_leaks(self._runner, flows, playouts, rng, budget)
-        if self._generator and any(table.flows.secrets for table in self._tables):
+        if self._generator and self._generator.reaches_secrets and any(table.flows.secrets for table in self._tables):
             self.findings.append(replays.generator_finding(self._generator, "V5"))
         if len(self._tables) == len(self._plays) or any(table.flows.leaks for table in self._tables):
             self.findings.append(leaks.verdict([table.flows for table in self._tables]))

@@ -1,14 +1,13 @@
 """Who may see which part of the state, by `meta.visibility` and `meta.deducible`."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import cache
 from typing import NamedTuple
 
 from arena_server.checks.paths import Path
 from arena_server.games.meta import Audience
 
 _PRECEDENCE = {"*": 0, "$seat": 1}
-_PATHS_REMEMBERED = 100_000
 
 
 class Access(NamedTuple):
@@ -28,8 +27,7 @@ class Visibility:
         ranked = sorted(rules, key=lambda rule: _rank(rule.split(".")), reverse=True)
         self._rules = [(rule.split("."), rules[rule]) for rule in ranked]
         self._deducible = [path.split(".") for path in deducible]
-        self.access = lru_cache(_PATHS_REMEMBERED)(self._access)
-        self.seeing_any_of = lru_cache(_PATHS_REMEMBERED)(self._seeing_any_of)
+        self.access = cache(self._access)
 
     def _access(self, path: Path) -> Access:
         if self.is_open:
@@ -40,7 +38,7 @@ class Visibility:
                 return Access(self._seats(audience, owner), ".".join(segments), owner if audience == "owner" else None)
         return Access(frozenset())
 
-    def _seeing_any_of(self, path: Path) -> frozenset[int]:
+    def seeing_any_of(self, path: Path) -> frozenset[int]:
         """The seats that may see the field, or something below it."""
         seats = self.access(path).seats
         for segments, audience in self._rules:
@@ -60,10 +58,6 @@ class Visibility:
             len(segments) >= len(path) and segments[len(path) - 1] != "*" and self._agrees(segments, path)
             for segments in patterns
         )
-
-    def matches(self, rule: str, path: Path) -> bool:
-        segments = rule.split(".")
-        return len(segments) == len(path) and self._agrees(segments, path)
 
     def _agrees(self, segments: Sequence[str], path: Path) -> bool:
         return all(

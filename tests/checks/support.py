@@ -1,0 +1,39 @@
+"""The games of these tests, edits to them, and ways to read a report."""
+
+from functools import cache
+from pathlib import Path
+
+from arena_server.checks.validate import validate
+from tests.support.games import KUHN
+
+GAMES = Path(__file__).parent / "games"
+FAIR_GAMES = sorted(path.stem for path in GAMES.glob("*.js") if path.stem != "board")
+
+
+def edit(source, *edits):
+    for old, new in edits:
+        assert old in source, old
+        source = source.replace(old, new, 1)
+    return source
+
+
+def game(name, *edits):
+    source = KUHN if name == "kuhn" else (GAMES / f"{name}.js").read_text() + (GAMES / "board.js").read_text()
+    return edit(source, *edits)
+
+
+@cache
+def quick(source):
+    return validate(source, "quick")
+
+
+def check(report, check_id):
+    return next(entry for entry in report["checks"] if entry["id"] == check_id)
+
+
+def complaints(report):
+    return {entry["id"]: entry["message"] for entry in report["checks"] if entry["status"] != "pass"}
+
+
+def cells(report, field):
+    return next(row["cells"] for row in report["matrix"]["rows"] if row["field"] == field)
