@@ -11,7 +11,7 @@ _MACOS_APPS = ("Google Chrome", "Chromium", "Microsoft Edge")
 def find_chromium() -> str | None:
     """ARENA_CHROMIUM, a path or a command, is final: a wrong one gives None rather than some other browser."""
     if chosen := os.environ.get("ARENA_CHROMIUM"):
-        return shutil.which(Path(chosen).expanduser())
+        return shutil.which(str(Path(chosen).expanduser()))
     bundles = [
         str(Path(folder).expanduser() / f"{app}.app/Contents/MacOS/{app}")
         for folder in ("/Applications", "~/Applications")

@@ -34,10 +34,12 @@ _QUIET_FLAGS = (
 _PAINT_FUNCTION = """
 const patiently = async (ask) => (await ask()) || (await ask()) || (await ask());
 let frame;
-globalThis.paintBoard = async ({ shell, board, legal }) => {
+globalThis.paintBoard = async ({ shell, board, legal, theme = "light" }) => {
   frame ??= new BoardFrame(shell, "Board");
   if (!frame.element.isConnected) document.body.append(frame.element);
-  await patiently(() => frame.show(board, { legal, theme: "light" }));
+  await patiently(() => frame.show(board, { legal, theme }));
+  // Two frames, so that the board knows its new height.
+  await new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)));
   return JSON.stringify(await patiently(() => frame.paint()));
 };
 """
@@ -62,8 +64,8 @@ class HeadlessPainter:
     """Starts its browser on first use, and closes it when idle or after any failure."""
 
     def __init__(self, *, paint_seconds: float = 15.0, idle_seconds: float = 180.0) -> None:
-        self._paint_seconds = paint_seconds
-        self._idle_seconds = idle_seconds
+        self.paint_seconds = paint_seconds
+        self.idle_seconds = idle_seconds
         self._turn = asyncio.Lock()
         self._running = AsyncExitStack()
         self._page: Page | None = None
@@ -91,7 +93,7 @@ class HeadlessPainter:
                 self._page = await self._start()
             if self._page is None:
                 return None
-            async with asyncio.timeout(self._paint_seconds):
+            async with asyncio.timeout(self.paint_seconds):
                 answer = await self._page.evaluate("request => paintBoard(request)", request)
             paint = Paint.model_validate_json(answer).model_dump()
         except Exception as error:
@@ -101,7 +103,7 @@ class HeadlessPainter:
             )
             await self._stop()
             return None
-        self._idle_timer = asyncio.get_running_loop().call_later(self._idle_seconds, self._close_idle)
+        self._idle_timer = asyncio.get_running_loop().call_later(self.idle_seconds, self._close_idle)
         return paint
 
     async def _start(self) -> "Page | None":

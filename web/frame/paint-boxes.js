@@ -9,7 +9,7 @@
  * @property {Region} [catches] Where it takes a click.
  * @property {boolean} [piece] Shaped like something that is meant to stand out from its background.
  * @property {number} [thickness] Of a stroke.
- * @property {() => [number, number][]} [trace] Points along a stroke, in order.
+ * @property {() => Iterable<[number, number]>} [trace] Points along a stroke, in order.
  */
 
 const TRACE_STEP = 4;
@@ -21,6 +21,9 @@ function backgroundMark(style, plane, radii) {
   const onText = style.backgroundClip === "text";
   const colour = onText ? CLEAR : parseColour(style.backgroundColor);
   const image = onText ? undefined : imageShader(style, "background", plane);
+  // The shine on a small round piece would split its few cells between symbols, so it takes its middle colour.
+  const middle =
+    radii.length && Math.max(plane.width, plane.height) < SMALL_SHAPE && image?.(plane.width / 2, plane.height / 2);
   return {
     kind: image ? "gradient" : "fill",
     bounds: plane.bounds,
@@ -30,7 +33,8 @@ function backgroundMark(style, plane, radii) {
       if (!image && !colour[3]) return CLEAR;
       const [across, down] = plane.toLocal(x, y);
       if (!inside(across, down)) return CLEAR;
-      return image ? colourOver(image(across, down, stepped), colour) : colour;
+      const top = image?.(across, down, stepped) ?? CLEAR;
+      return colourOver(stepped && middle && middle[3] === 1 && top[3] === 1 ? middle : top, colour);
     },
   };
 }

@@ -74,7 +74,7 @@ const HUES = [
   [168, "green"],
   [195, "teal"],
   [255, "blue"],
-  [295, "purple"],
+  [310, "purple"],
   [345, "pink"],
   [361, "red"],
 ];

@@ -108,8 +108,8 @@ function imageShader(style, property, { width, height }) {
       const shader = gradientShader(image, across, down);
       /** @type {Shader} */
       return (x, y, stepped) => {
-        if (x < left || x >= left + across ? /no-|-y/.test(repeat) : false) return CLEAR;
-        if (y < top || y >= top + down ? /no-|-x/.test(repeat) : false) return CLEAR;
+        if ((x < left || x >= left + across) && /no-|-y/.test(repeat)) return CLEAR;
+        if ((y < top || y >= top + down) && /no-|-x/.test(repeat)) return CLEAR;
         return shader(wrapped(x - left, across), wrapped(y - top, down), stepped);
       };
     });

@@ -1,6 +1,7 @@
 // Draws a scene as rows of characters.
 
 const GRID_COLUMNS = 72;
+const SMALL_SHAPE = 44;
 const LONGEST_ROW = 200;
 const THINNEST_SOLID_STROKE = 4;
 
@@ -20,16 +21,13 @@ class Raster {
     const [width, height] = sizeOf(scene.bounds);
     const shapes = scene.survey.layers.filter((layer) => layer.kind !== "text" && opacityOf(layer) > 0);
     const small = shapes.filter(
-      (layer) => sizeOf(layer.bounds)[1] < 44 && (layer.trace || layer.shade(...centreOf(layer.bounds))[3]),
+      (layer) => sizeOf(layer.bounds)[1] < SMALL_SHAPE && (layer.trace || layer.shade(...centreOf(layer.bounds))[3]),
     );
     this.cellWidth = width / GRID_COLUMNS;
     // Characters are twice as tall as they are wide, but a board of many small pieces needs every row it can get.
     this.cellHeight = small.length > 60 && height <= 1000 ? 10 : 20;
-    const inTime = () => {
-      this.complete &&= performance.now() < deadline;
-      return this.complete;
-    };
-    for (let y = this.cellHeight / 2; y < height && inTime(); y += this.cellHeight) {
+    this.deadline = deadline;
+    for (let y = this.cellHeight / 2; y < height; y += this.cellHeight) {
       this.rows.push(
         Array.from({ length: GRID_COLUMNS }, (_, column) => this.look((column + 0.5) * this.cellWidth, y)),
       );
@@ -38,17 +36,25 @@ class Raster {
     const drawn = new Set(this.rows.flat().map((cell) => cell.layer));
     const filled = new Set([...drawn].filter((layer) => layer && !layer.trace).map((layer) => layer?.element));
     for (const layer of shapes) {
-      if (!inTime()) break;
+      if (!this.inTime()) break;
       // A hairline round a filled box tells nothing that the fill does not.
       if (layer.trace && ((layer.thickness ?? 0) >= 2 || !filled.has(layer.element))) this.drawStroke(layer);
       else if (!layer.trace && !drawn.has(layer)) this.drawSmallShape(layer);
     }
   }
 
+  inTime() {
+    this.complete &&= performance.now() < this.deadline;
+    return this.complete;
+  }
+
   /** @type {(x: number, y: number) => Cell} Thin strokes are drawn afterwards, or they would come and go by chance. */
   look(x, y) {
+    if (!this.inTime()) return { colour: this.scene.canvas, below: this.scene.canvas };
     const sight = this.scene.look(x, y, { stepped: true });
-    return isThinStroke(sight.layer) ? this.scene.look(x, y, { stepped: true, without: sight.layer }) : sight;
+    const thin =
+      sight.layer && (isThinStroke(sight.layer) || Math.min(...sizeOf(sight.layer.bounds)) < THINNEST_SOLID_STROKE);
+    return thin ? this.scene.look(x, y, { stepped: true, without: sight.layer }) : sight;
   }
 
   /** @type {(x: number, y: number, cell: Cell) => void} Unless something in front is already there. */
@@ -56,6 +62,10 @@ class Raster {
     const [row, column] = [this.rows[Math.floor(y / this.cellHeight)], Math.floor(x / this.cellWidth)];
     const present = row?.[column];
     if (!present || (present.layer?.order ?? -1) > (cell.layer?.order ?? -1)) return;
+    // A rim or a passing line must not wipe out the few cells that give a small piece its colour.
+    const { layer: under } = present;
+    const smallFill = under && !under.trace && sizeOf(under.bounds)[1] < SMALL_SHAPE && !present.line;
+    if (smallFill && cell.layer?.trace && (under.element === cell.layer.element || (under.piece && cell.line))) return;
     const crossing = cell.line && present.line && present.layer !== cell.layer && present.line !== cell.line;
     row[column] = crossing ? { ...cell, line: "+" } : cell;
   }
@@ -107,12 +117,16 @@ class Raster {
       Math.min(...sizeOf(sharedBox(layer.bounds, this.scene.bounds))) <= 0
     )
       return;
-    const points = layer.trace?.() ?? [];
-    for (const [at, [x, y]] of points.entries()) {
+    let previous;
+    for (const [x, y] of layer.trace?.() ?? []) {
+      if (!this.inTime()) return;
+      const [fromX, fromY] = previous ?? [x, y];
+      previous = [x, y];
+      if (fromX === x && fromY === y) continue;
       const sight = this.scene.look(x, y, { stepped: true });
       if (sight.layer !== layer) continue;
-      const [towardX, towardY] = points[at + 1] ?? points[at - 1] ?? [x + 1, y];
-      const eighth = Math.round((Math.atan2(towardY - y, towardX - x) * 4) / Math.PI);
+
+      const eighth = Math.round((Math.atan2(y - fromY, x - fromX) * 4) / Math.PI);
       this.stamp(x, y, { ...sight, line: isThinStroke(layer) ? "-\\|/"[(eighth + 4) % 4] : undefined });
     }
   }

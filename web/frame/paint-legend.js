@@ -49,7 +49,20 @@ class Legend {
       this.leftOut.push(`${areas.length - named.length} rare colours, drawn as their nearest`);
     const lines = largestFirst.filter(({ first }) => first.line);
     if (lines.length > MOST_LINE_COLOURS) this.leftOut.push(`${lines.length - MOST_LINE_COLOURS} colours of lines`);
-    this.entries = [...[...named, ...lines.slice(0, MOST_LINE_COLOURS)].map(shapeEntry), ...this.textEntries(runs)];
+    const { canvas, bounds } = raster.scene;
+    const page = {
+      kind: "fill",
+      symbol: " ",
+      ...colourFields(canvas, canvas),
+      element: "body",
+      count: 1,
+      boxes: [reportedBox(bounds)],
+    };
+    this.entries = [
+      page,
+      ...[...named, ...lines.slice(0, MOST_LINE_COLOURS)].map(shapeEntry),
+      ...this.textEntries(runs),
+    ];
   }
 
   /** @param {Cell} cell */

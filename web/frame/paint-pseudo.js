@@ -21,6 +21,7 @@ function measurePseudoElements(board) {
     .filter(
       ({ host, style }) => !/^(none|normal)$/.test(style.content) && style.display !== "none" && host.checkVisibility(),
     );
+  if (!all.length) return { found, complete: true };
   const wanted = all.slice(0, MOST_PSEUDO_ELEMENTS);
   const probes = document.createElement("paint-probes");
   const rules = wanted.map(({ host, which }, at) => {

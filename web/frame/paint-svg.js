@@ -66,14 +66,16 @@ function svgMarks(shape, style) {
   };
   const thickness = Number.parseFloat(style.strokeWidth) * (style.vectorEffect === "none" ? scale : 1);
   if (style.stroke === "none" || !thickness) return [fill];
-  const trace = () => {
+  /** @returns {Generator<[number, number]>} One at a time, because each point of a long path is slow to find. */
+  function* trace() {
     const total = shape.getTotalLength();
-    const length = Math.min(Math.ceil((total * scale) / TRACE_STEP) + 1, LONGEST_TRACE);
-    return Array.from({ length }, (_, step) => {
-      const { x, y } = matrix.transformPoint(shape.getPointAtLength((total * (step + 0.5)) / length));
-      return /** @type {[number, number]} */ ([x, y]);
-    });
-  };
+    if (!total) return;
+    const steps = Math.min(Math.ceil((total * scale) / TRACE_STEP) + 1, LONGEST_TRACE);
+    for (let step = 0.5; step < steps; step++) {
+      const { x, y } = matrix.transformPoint(shape.getPointAtLength((total * step) / steps));
+      yield [x, y];
+    }
+  }
   const stroke = painted("stroke", (x, y) => shape.isPointInStroke(locate(x, y)));
   return [fill, { kind: "stroke", bounds: grownBox(bounds, thickness / 2), piece: true, thickness, trace, ...stroke }];
 }

@@ -27,20 +27,24 @@ function rangeOver(node) {
 
 /** @type {(writing: Writing) => Generator<Letter>} */
 function* lettersOf({ source, style, layer }) {
-  const generated = !(source instanceof Text);
   const text = source instanceof Text ? source.data : generatedText(style.content).slice(0, 400);
   const range = source instanceof Text ? rangeOver(source) : undefined;
   const [midX, midY] = centreOf(layer.bounds);
   const size = Number.parseFloat(style.fontSize);
-  const pitch = Math.min(size * 0.6, sizeOf(layer.bounds)[0] / text.length || size) / (generated ? 1 : Infinity);
+  // Generated text cannot be measured letter by letter, so it is spread about the centre of its box.
+  const pitch = Math.min(
+    size * (style.display === "inline" ? 1.5 : 0.6),
+    sizeOf(layer.bounds)[0] / text.length || size,
+  );
+  const { textTransform } = style;
+  const opening =
+    source === layer.element.firstChild && getComputedStyle(layer.element, "::first-letter").textTransform;
+  const raisedInitial = opening === "uppercase" || opening === "capitalize" ? text.search(/\S/) : -1;
   for (const { segment, index } of GRAPHEMES.segment(text)) {
     const startsWord = !index || /\s/.test(text[index - 1]);
-    const capital = style.textTransform === "uppercase" || (style.textTransform === "capitalize" && startsWord);
-    const letter = capital
-      ? segment.toUpperCase()
-      : style.textTransform === "lowercase"
-        ? segment.toLowerCase()
-        : segment;
+    const capital =
+      index === raisedInitial || textTransform === "uppercase" || (textTransform === "capitalize" && startsWord);
+    const letter = capital ? segment.toUpperCase() : textTransform === "lowercase" ? segment.toLowerCase() : segment;
     const left = midX + (index - text.length / 2) * pitch;
     range?.setStart(range.startContainer, index);
     range?.setEnd(range.startContainer, index + segment.length);

@@ -1,6 +1,6 @@
 // Puts what is wrong with a board into sentences.
 
-const MOST_WARNINGS_OF_A_KIND = 5;
+const MOST_WARNINGS_OF_A_KIND = 8;
 
 /** @param {string[]} items */
 function quotedList(items) {
@@ -13,7 +13,7 @@ function quotedList(items) {
 function sentencesFor(faults, sentence) {
   const all = [...faults].map(([fault, subjects]) => sentence(quotedList(subjects), fault));
   const extra = all.splice(MOST_WARNINGS_OF_A_KIND).length;
-  return extra ? [...all, `Left out: ${extra} more warnings like the last.`] : all;
+  return extra ? [...all, `Left out: ${extra} more like the last.`] : all;
 }
 
 /** @type {(runs: Run[], where: string, advice: string) => string[]} */
@@ -109,7 +109,7 @@ function boardWarnings(scene, raster, visibleRuns) {
       .filter((layer) => layer !== undefined),
   );
   const onlyBackdrop = shapes.size <= 1 && [...shapes].every((layer) => sizeOf(layer.bounds)[0] > innerWidth * 0.9);
-  if (onlyBackdrop && !visibleRuns.length && raster.complete)
+  if (onlyBackdrop && !visibleRuns.length && raster.complete && scene.survey.complete)
     warnings.push("The board is blank: no text and no shape can be seen.");
   if (scene.fullHeight > TALLEST_PAINT) {
     warnings.push(
@@ -121,7 +121,7 @@ function boardWarnings(scene, raster, visibleRuns) {
   for (const layer of scene.survey.layers) {
     const [x, y] = centreOf(layer.bounds);
     const lost = (x < 0 || y < 0 || x > innerWidth) && x > -2000 && layer.kind !== "text" && opacityOf(layer) > 0;
-    if (lost && layer.shade(x, y)[3] && !clipAt(layer, x, y))
+    if (lost && !layer.element.closest(CONTROLS) && layer.shade(x, y)[3] && !clipAt(layer, x, y))
       listAt(faults, `is off the board, which is ${innerWidth} px wide`).push(selectorOf(layer));
   }
   return [...warnings, ...sentencesFor(faults, (names, fault) => `Shape ${names} ${fault}.`)];

@@ -107,6 +107,8 @@ function trimmedAnswer(whole, controls, leftOut) {
  * @param {Controls} controls
  */
 function describePaint(board, controls) {
+  // A frame that is not displayed has no layout, and would pass for a blank board.
+  if (!innerWidth) return undefined;
   const start = performance.now();
   const lastCall = start + DEADLINES.extras;
   return withStyles(STILL_STYLES, () => {
@@ -126,8 +128,10 @@ function describePaint(board, controls) {
         return { scene, reading, raster, audit, visibleRuns, shapeWarnings };
       },
     );
-    const other = readInOtherTheme(board, lastCall);
-    audit.tryPicks((use) => withScene(board, lastCall, use), lastCall);
+    // Restyling a board cannot be interrupted, so one that was slow the first time is not restyled.
+    const extrasEnd = performance.now() < start + DEADLINES.text ? lastCall : start;
+    const other = readInOtherTheme(board, extrasEnd);
+    audit.tryPicks((use) => withScene(board, extrasEnd, use), extrasEnd);
 
     const legend = new Legend(raster, reading.runs);
     const warnings = [
