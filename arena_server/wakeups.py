@@ -5,7 +5,12 @@ import contextlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-EVERY_PAGE = "*"
+# A table's topic is its id.
+GALLERY = "gallery"
+
+
+def environment_topic(environment_id: str) -> str:
+    return f"environment/{environment_id}"
 
 
 class Wakeups:
@@ -15,10 +20,10 @@ class Wakeups:
         self.closing = False
 
     @contextlib.contextmanager
-    def listen(self, *topics: str) -> Iterator[asyncio.Event]:
+    def listen(self, *topics: str, event: asyncio.Event | None = None) -> Iterator[asyncio.Event]:
         """Listen first, then clear, read and wait in a loop, so that no change falls between a read and a wait."""
         self._loop = asyncio.get_running_loop()
-        event = asyncio.Event()
+        event = event or asyncio.Event()
         for topic in topics:
             self._listeners[topic].add(event)
         try:

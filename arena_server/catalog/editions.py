@@ -9,6 +9,7 @@ import orjson
 
 from arena_server.games.javascript import JavaScriptGame
 from arena_server.games.meta import Meta
+from arena_server.games.protocol import Game
 from arena_server.sandbox.calls import GameError, Program, Sandbox
 from arena_server.store.environments import Environment, Revision
 
@@ -54,6 +55,11 @@ class Edition:
         if loading and loading["status"] == "fail":
             return str(loading["message"])
         return None if self.meta else "Its source does not load."
+
+    def load(self, sandbox: Sandbox) -> Game:
+        if self.meta is None:
+            return JavaScriptGame.load(sandbox, self.revision.source)  # Raises what is wrong with it.
+        return JavaScriptGame(sandbox, Program(self.revision.source), self.meta)
 
     def summary(self) -> dict[str, Any]:
         players = self.meta.players if self.meta else None

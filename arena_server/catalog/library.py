@@ -5,9 +5,8 @@ from typing import Any
 
 from arena_server.catalog.editions import Edition
 from arena_server.errors import ArenaError
-from arena_server.games.javascript import JavaScriptGame
 from arena_server.games.protocol import Game
-from arena_server.sandbox.calls import Program, Sandbox
+from arena_server.sandbox.calls import Sandbox
 from arena_server.store.environments import EnvironmentStore
 from arena_server.store.tables import Table
 
@@ -31,7 +30,7 @@ class Library:
         if not environment or not newest:
             raise ArenaError("not_found", f'There is no game "{environment_id}" here. list_environments has the ids.')
         found = self._environments.revision(environment_id, revision or newest)
-        if not found or not (own or found.published_at):
+        if not found or not (own or found.published_at or environment.origin == "watched"):
             raise ArenaError("not_found", f'"{environment_id}" has no revision {revision}. The newest is {newest}.')
         return Edition(environment, found)
 
@@ -49,8 +48,8 @@ class Library:
         return [self.pinned(*key) for key in found[:limit]], len(found) > limit
 
     def history(self, table: Table, edition: Edition) -> list[dict[str, Any]]:
-        own = edition.environment.owner_table == table.id
-        return self._environments.history(edition.id, _HISTORY_SHOWN, published_only=not own)
+        sees_all = edition.environment.owner_table == table.id or edition.environment.origin == "watched"
+        return self._environments.history(edition.id, _HISTORY_SHOWN, published_only=not sees_all)
 
     def playable(self, edition: Edition) -> Game:
         if problem := edition.why_unplayable:
@@ -58,6 +57,4 @@ class Library:
         return self.game(edition.id, edition.number)
 
     def _load_game(self, environment_id: str, revision: int) -> Game:
-        edition = self.pinned(environment_id, revision)
-        assert edition.meta is not None
-        return JavaScriptGame(self._sandbox, Program(edition.revision.source), edition.meta)
+        return self.pinned(environment_id, revision).load(self._sandbox)

@@ -20,6 +20,7 @@ class Submission:
     expected_revision: int
     rationale: str | None = None
     confidence: int | None = None
+    label: str | None = None
 
 
 def own_seat(match: Match, caller: Caller) -> int:
@@ -42,11 +43,18 @@ class Moves:
 
     def look(self, caller: Caller, match_id: str | None) -> dict[str, Any]:
         match = self._keeper.find(caller, match_id)
-        seat = own_seat(match, caller)
-        offer = match.seats[seat].rematch_invite
-        return seat_view(match, seat) | ({"rematch_code": offer} if offer else {})
+        return self.view(match, own_seat(match, caller))
 
-    def act(self, caller: Caller, match_id: str | None, submission: Submission, arrived_at: float) -> dict[str, Any]:
+    def view(self, match: Match, seat: int | None) -> dict[str, Any]:
+        """The seat's view, with what may change without its revision rising."""
+        view = seat_view(match, seat)
+        if view["your_turn"] and (deadline := self._keeper.clock.move_deadline(match)):
+            view["seconds_left"] = round(max(0.0, deadline - time.time()), 1)
+        if seat is not None and (offer := match.seats[seat].rematch_invite):
+            view["rematch_code"] = offer
+        return view
+
+    def act(self, caller: Caller, match_id: str | None, submission: Submission) -> dict[str, Any]:
         found = self._keeper.find(caller, match_id)
         seat = own_seat(found, caller)
         duplicate = False
@@ -59,18 +67,19 @@ class Moves:
                     action=submission.action,
                     revision=submission.expected_revision,
                     interface=caller.interface,
-                    latency_ms=referee.latency_ms(seat, arrived_at),
+                    latency_ms=referee.latency_ms(seat, caller.arrived_at),
                     rationale=submission.rationale,
                     confidence=submission.confidence,
                 )
                 referee.act(seat, choice)
-                referee.match.seats[seat].player_id = caller.player_id
+                mover = referee.match.seats[seat]
+                mover.player_id, mover.label = caller.player_id, submission.label or mover.label
 
-        match = self._keeper.change(found.id, apply, arrived_at)
+        match = self._keeper.change(found.id, apply, caller.arrived_at)
         held = match.seats[seat].held
         if match.ending and match.ending.fault and held and held.revision == submission.expected_revision:
             raise game_error(match, seat)
-        return {**seat_view(match, seat), "duplicate": duplicate}
+        return {**self.view(match, seat), "duplicate": duplicate}
 
     def resign(self, caller: Caller, match_id: str | None) -> dict[str, Any]:
         found = self._keeper.find(caller, match_id)

@@ -3,7 +3,7 @@
 import hashlib
 import secrets
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from arena_server.errors import ArenaError
@@ -37,6 +37,8 @@ class Caller:
 
     table: Table
     interface: Route
+    base_url: str
+    arrived_at: float = field(default_factory=time.time)
 
     @property
     def role(self) -> Role:

@@ -58,11 +58,15 @@ def trajectory(match: Match, seat: int | None, steps: Iterable[dict[str, Any]]) 
     ]
 
 
-def lineup(match: Match) -> list[dict[str, Any]]:
+def lineup(match: Match, table_id: str) -> list[dict[str, Any]]:
     """Who sits where. A seat's route is left out: it changes when the seat moves, which may be hidden."""
-    return [{"seat": number, "kind": seat.kind, "label": seat.label} for number, seat in enumerate(match.seats)]
+    return [
+        {"seat": number, "kind": seat.kind, "label": seat.label, "own_table": seat.table_id == table_id}
+        for number, seat in enumerate(match.seats)
+    ]
 
 
-def spectator_observation(match: Match, seat: int) -> Any:
-    """A board for someone with no seat: any seat's once the match is over, and always in an open game."""
-    return match.position.observations[seat] if sees_all_moves(match) else None
+def has_board(match: Match, seat: int | None) -> bool:
+    """Someone with no seat is shown seat 0's board, but only in an open game or after the end."""
+    dealt = match.position.turn > 0 or bool(match.position.movers)
+    return dealt and (seat is not None or sees_all_moves(match))

@@ -3,7 +3,7 @@
 import logging
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import Connection, Executable, RowMapping, create_engine, event, make_url, select
+from sqlalchemy import Connection, Executable, create_engine, event, make_url, select
 from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
 
 from arena_server.errors import ArenaError
@@ -20,7 +20,7 @@ from arena_server.store import schema
 logger = logging.getLogger(__name__)
 
 
-def _sqlite_file(url: str) -> Path:
+def sqlite_file(url: str) -> Path:
     try:
         parsed = make_url(url)
     except ArgumentError:
@@ -38,7 +38,7 @@ def _configure(connection: sqlite3.Connection, _record: object) -> None:
 
 class Database:
     def __init__(self, url: str) -> None:
-        path = _sqlite_file(url)
+        path = sqlite_file(url)
         # Parameters hold keys, seeds and states, so they stay out of error messages.
         self._engine = create_engine(
             url, hide_parameters=True, pool_size=16, max_overflow=-1, connect_args={"timeout": 30}
@@ -82,12 +82,14 @@ class Database:
         with self.transaction() as connection:
             return connection.execute(statement).rowcount
 
-    def rows(self, query: Executable) -> Sequence[RowMapping]:
+    def rows(self, query: Executable) -> list[dict[str, Any]]:
         with self._engine.connect() as connection:
-            return connection.execute(query).mappings().all()
+            result = connection.execute(query)
+            names = list(map(str, result.keys()))  # They come as a subclass of str, which orjson refuses.
+            return [dict(zip(names, row, strict=True)) for row in result]
 
     def row(self, query: Executable) -> dict[str, Any] | None:
-        return next(map(dict, self.rows(query)), None)
+        return next(iter(self.rows(query)), None)
 
     def close(self) -> None:
         self._engine.dispose()

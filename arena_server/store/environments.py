@@ -53,7 +53,7 @@ class EnvironmentStore:
 
     def from_origin(self, origin: Origin) -> list[Environment]:
         rows = self._database.rows(select(environments).where(environments.c.origin == origin))
-        return [Environment(**dict(row)) for row in rows]
+        return [Environment(**row) for row in rows]
 
     def revision(self, environment_id: str, revision: int) -> Revision | None:
         row = self._database.row(select(revisions).where(_revision_is(environment_id, revision)))
@@ -65,7 +65,7 @@ class EnvironmentStore:
         query = select(*(revisions.c[name] for name in names)).where(revisions.c.environment_id == environment_id)
         if published_only:
             query = query.where(revisions.c.published_at.is_not(None))
-        return [dict(row) for row in self._database.rows(query.order_by(revisions.c.revision.desc()).limit(limit))]
+        return self._database.rows(query.order_by(revisions.c.revision.desc()).limit(limit))
 
     def visible_to(self, table_id: str, text: str, offset: int, limit: int) -> list[tuple[str, int]]:
         """Ids and revisions: the table's own at their head, then shipped games, then others as published."""

@@ -103,13 +103,13 @@ class MatchStore:
     def latest(self, table_id: str, limit: int, *, live: bool, environment_id: str | None = None) -> list[MatchRecord]:
         query = _attended(select(matches), table_id, environment_id, live=live)
         rows = self._database.rows(query.order_by(matches.c.started_at.desc()).limit(limit))
-        return [MatchRecord(**dict(row)) for row in rows]
+        return [MatchRecord(**row) for row in rows]
 
     def finished(self, table_id: str, environment_id: str | None) -> Iterator[MatchRecord]:
         order = (matches.c.started_at, matches.c.id)
         query = page = _attended(select(matches), table_id, environment_id).order_by(*order).limit(_PAGE)
         while rows := self._database.rows(page):
-            yield from (MatchRecord(**dict(row)) for row in rows)
+            yield from (MatchRecord(**row) for row in rows)
             page = query.where(tuple_(*order) > (rows[-1]["started_at"], rows[-1]["id"]))
 
     def count_endings(self, table_id: str, environment_id: str | None) -> dict[str, int]:

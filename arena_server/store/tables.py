@@ -41,7 +41,7 @@ class TableStore:
     def of_person(self, person_hash: str, limit: int) -> list[Table]:
         """The latest visited comes first."""
         query = select(tables).where(tables.c.person_hash == person_hash).order_by(tables.c.visited_at.desc())
-        return [Table(**dict(row)) for row in self._database.rows(query.limit(limit))]
+        return [Table(**row) for row in self._database.rows(query.limit(limit))]
 
     def seat_person(self, table_id: str, person_hash: str, now: float) -> bool:
         """False if the table is someone else's."""

@@ -1,0 +1,1 @@
+"""Routes, the WebSocket and MCP. They work out who is calling and hold no rules."""

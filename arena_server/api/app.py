@@ -1,0 +1,59 @@
+"""The Starlette application."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from arena_server.api import episode_routes, page_routes, page_socket, tool_routes
+from arena_server.api.guard import Addresses, Guard
+from arena_server.api.http import json_response
+from arena_server.api.identity import UnknownSecretError
+from arena_server.api.mcp_route import McpEndpoint
+from arena_server.errors import ArenaError
+from arena_server.tools.arena import Arena
+
+
+async def _healthz(_request: Request) -> Response:
+    return json_response({"ok": True})
+
+
+async def _refusal(_request: Request, error: Exception) -> Response:
+    if isinstance(error, ArenaError):
+        return json_response(error.reply(), 401 if isinstance(error, UnknownSecretError) else None)
+    if isinstance(error, HTTPException) and error.status_code == 405:
+        allowed = (error.headers or {}).get("Allow", "GET")
+        response = json_response(ArenaError("invalid_arguments", f"This route takes {allowed}.").reply(), 405)
+        response.headers["Allow"] = allowed
+        return response
+    return json_response(ArenaError("not_found", "There is no such route. GET /api/tools lists the tools.").reply())
+
+
+def create_app(arena: Arena, addresses: Addresses) -> Starlette:
+    mcp = McpEndpoint()
+
+    @asynccontextmanager
+    async def lifespan(_app: Starlette) -> AsyncIterator[None]:
+        async with arena.running(), mcp.sessions.run():
+            yield
+
+    app = Starlette(
+        routes=[
+            *tool_routes.ROUTES,
+            Route("/mcp/{agent_key}", mcp),  # Not a Mount, which would redirect.
+            *episode_routes.ROUTES,
+            *page_socket.ROUTES,
+            *page_routes.ROUTES,
+            Route("/healthz", _healthz),
+        ],
+        middleware=[Middleware(Guard, addresses=addresses)],
+        exception_handlers={ArenaError: _refusal, HTTPException: _refusal, ClientDisconnect: _refusal},
+        lifespan=lifespan,
+    )
+    app.state.arena = arena
+    return app

@@ -1,0 +1,62 @@
+"""From a request's secret to its table."""
+
+import asyncio
+
+from starlette.requests import HTTPConnection
+from starlette.responses import Response
+
+from arena_server.api.http import arena_of
+from arena_server.errors import ArenaError
+from arena_server.matches.tables import Caller, Route
+from arena_server.store.tables import Table
+
+_COOKIE_SECONDS = 400 * 24 * 3600  # The longest that browsers allow. Each visit renews it.
+
+
+class UnknownSecretError(ArenaError):
+    def __init__(self, message: str) -> None:
+        super().__init__("forbidden", message)
+
+
+def mcp_url(base_url: str, table: Table) -> str:
+    return f"{base_url}/mcp/{table.agent_key}"
+
+
+def page_url(base_url: str, table: Table) -> str:
+    return f"{base_url}/table/{table.page_token}"
+
+
+def _cookie_name(connection: HTTPConnection) -> str:
+    # Cookies ignore ports, so two servers on one machine would otherwise overwrite each other's.
+    return f"arena_{arena_of(connection).store.database.identity}"
+
+
+def person_secret(connection: HTTPConnection) -> str | None:
+    return connection.cookies.get(_cookie_name(connection))
+
+
+def remember_person(connection: HTTPConnection, response: Response, secret: str) -> None:
+    secure = connection.scope["base_url"].startswith("https:")
+    # Lax, so that someone who follows an invite from another site keeps their table.
+    response.set_cookie(_cookie_name(connection), secret, _COOKIE_SECONDS, httponly=True, samesite="lax", secure=secure)
+
+
+async def page_caller(connection: HTTPConnection, interface: Route) -> Caller:
+    table = await asyncio.to_thread(arena_of(connection).tables.of_person, person_secret(connection))
+    if table is None:
+        raise UnknownSecretError("This browser has no table. Allow cookies for this site and reload the page.")
+    return Caller(table, interface, connection.scope["base_url"])
+
+
+async def agent_caller(connection: HTTPConnection, agent_key: str, interface: Route) -> Caller:
+    table = await asyncio.to_thread(arena_of(connection).tables.of_agent, agent_key)
+    if table is None:
+        raise UnknownSecretError("No table has that agent key. Copy it from the page, or POST /api/tables for one.")
+    return Caller(table, interface, connection.scope["base_url"])
+
+
+async def bearer_caller(connection: HTTPConnection) -> Caller:
+    scheme, _, key = connection.headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "bearer":
+        raise UnknownSecretError("Send `Authorization: Bearer <agent_key>`. POST /api/tables gives a key.")
+    return await agent_caller(connection, key.strip(), "http")

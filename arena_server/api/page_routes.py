@@ -1,0 +1,83 @@
+"""The page, and the links that lead to it."""
+
+import asyncio
+import html
+from functools import cache
+
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from arena_server import assets
+from arena_server.api import identity
+from arena_server.api.http import arena_of
+from arena_server.errors import ArenaError
+from arena_server.matches.tables import new_token
+from arena_server.paint import frame
+
+
+@cache
+def _document(name: str) -> str:
+    return (assets.WEB / name).read_text("utf-8")
+
+
+def _html(request: Request, content: str, status: int = 200) -> Response:
+    socket_origin = request.scope["base_url"].replace("http", "ws", 1)
+    # The boards' frames inherit this, so it allows their one script and inline styles. frame-src stops a board from
+    # navigating its own frame.
+    policy = (
+        f"default-src 'none'; script-src 'self' {frame.script_source()}; style-src 'self' 'unsafe-inline'; "
+        f"img-src 'self'; connect-src 'self' {socket_origin}; frame-src 'none'; frame-ancestors 'none'; "
+        "base-uri 'none'; form-action 'none'"
+    )
+    return HTMLResponse(content, status, headers={"Content-Security-Policy": policy})
+
+
+def _is_visit(request: Request) -> bool:
+    """Another site's image or frame comes without the cookie, and must not earn a new one that replaces it."""
+    return request.method == "GET" and request.headers.get("sec-fetch-dest", "document") in ("document", "empty")
+
+
+async def _known_secret(request: Request) -> str | None:
+    """A cookie that no table knows is never adopted, since someone else could have planted it."""
+    secret = identity.person_secret(request)
+    return secret if await asyncio.to_thread(arena_of(request).tables.of_person, secret) else None
+
+
+async def page(request: Request) -> Response:
+    """Links to a game, a match or an invite are acted on by the page's script, which a link preview does not run."""
+    response = _html(request, _document("index.html"))
+    secret = await _known_secret(request)
+    if _is_visit(request):
+        if secret is None:
+            secret = new_token("c")
+            await asyncio.to_thread(arena_of(request).tables.create, secret)
+        identity.remember_person(request, response, secret)
+    return response
+
+
+async def take_table(request: Request) -> Response:
+    response = RedirectResponse("/", 303)
+    if _is_visit(request):
+        secret = await _known_secret(request) or new_token("c")
+        try:
+            await asyncio.to_thread(arena_of(request).tables.seat_person, request.path_params["token"], secret)
+        except ArenaError as error:
+            notice = _document("notice.html").replace("{message}", html.escape(error.message))
+            return _html(request, notice, 404 if error.code == "not_found" else 403)
+        identity.remember_person(request, response, secret)
+    return response
+
+
+async def board_shell(_request: Request) -> Response:
+    """As text, for the page to put in a sandboxed frame. It must never be a document of this origin."""
+    return PlainTextResponse(frame.shell_document())
+
+
+ROUTES: list[BaseRoute] = [
+    *(Route(path, page) for path in ("/", "/games/{id}", "/matches/{id}", "/join/{code}")),
+    Route("/table/{token}", take_table),
+    Route("/api/page/board-shell", board_shell),
+    Mount("/static", StaticFiles(directory=assets.WEB)),
+]

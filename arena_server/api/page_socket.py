@@ -1,0 +1,122 @@
+"""The page's WebSocket. The server sends the whole page state when it changes, and asks the page to paint."""
+
+import asyncio
+import itertools
+import time
+from contextlib import suppress
+from typing import Any
+
+import orjson
+from pydantic import BaseModel, ValidationError
+from starlette.routing import WebSocketRoute
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from arena_server.api import identity
+from arena_server.api.http import arena_of
+from arena_server.api.page_state import Window, page_state
+from arena_server.errors import ArenaError
+from arena_server.matches.tables import Caller
+from arena_server.wakeups import GALLERY, environment_topic
+
+_RELOAD = 4401  # The cookie is unknown, or now belongs with another table.
+_BAD_MESSAGE = 1008
+
+
+class _Incoming(BaseModel):
+    sync: int | None = None  # Asks for the state as of now, marked with this number.
+    window: Window | None = None
+    painted: int | None = None  # Answers the request with this number.
+    paint: Any = None
+
+
+class _Connection:
+    def __init__(self, socket: WebSocket, caller: Caller) -> None:
+        self._socket = socket
+        self._arena = arena_of(socket)
+        self._table_id = caller.table.id
+        self._window = Window()
+        self._sync = 0
+        self._changed = asyncio.Event()
+        self._paints: dict[int, asyncio.Future[Any]] = {}
+        self._paint_numbers = itertools.count(1)
+
+    async def run(self) -> int:
+        """Returns the code to close with."""
+        with self._arena.painter.offer(self._table_id, self._paint):
+            tasks = [asyncio.create_task(self._push()), asyncio.create_task(self._listen())]
+            try:
+                done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+                return done.pop().result()
+            finally:
+                for task in tasks:
+                    task.cancel()
+                await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _push(self) -> int:
+        sent: tuple[int, bytes] | None = None
+        topics = [self._table_id]
+        while True:
+            with self._arena.wakeups.listen(*topics, event=self._changed):
+                self._changed.clear()
+                sync = self._sync
+                caller = await identity.page_caller(self._socket, "human_ui")
+                if caller.table.id != self._table_id:
+                    return _RELOAD
+                state = await asyncio.to_thread(page_state, self._arena, caller, self._window)
+                # A push that changed nothing would still tell the person when a hidden move was made.
+                if (current := (sync, orjson.dumps(state))) != sent:
+                    sent = current
+                    await self._send({"sync": sync, "now": time.time(), "state": orjson.Fragment(current[1])})
+                if (needed := [self._table_id, *_topics_of(state)]) == topics:
+                    await self._changed.wait()
+                topics = needed
+
+    async def _listen(self) -> int:
+        while (received := await self._socket.receive())["type"] == "websocket.receive":
+            try:
+                message = _Incoming.model_validate_json(received.get("text") or "")
+            except ValidationError:
+                break
+            if (waiting := self._paints.get(message.painted or 0)) and not waiting.done():
+                waiting.set_result(message.paint)
+            if message.sync is not None:
+                self._sync, self._window = message.sync, message.window or self._window
+                self._changed.set()
+        return _BAD_MESSAGE
+
+    async def _paint(self, request: dict[str, Any]) -> Any:
+        number = next(self._paint_numbers)
+        answer = self._paints[number] = asyncio.get_running_loop().create_future()
+        try:
+            await self._send({"paint": number, **request})
+            return await answer
+        except (WebSocketDisconnect, RuntimeError):
+            return None
+        finally:
+            del self._paints[number]
+
+    async def _send(self, message: dict[str, Any]) -> None:
+        await self._socket.send_text(orjson.dumps(message).decode())
+
+
+def _topics_of(state: dict[str, Any]) -> list[str]:
+    if state["screen"] == "environment":
+        return [environment_topic(state["environment"]["id"])]
+    return [GALLERY] if state["screen"] == "gallery" else []
+
+
+async def page_socket(socket: WebSocket) -> None:
+    await socket.accept()
+    try:
+        code = await _Connection(socket, await identity.page_caller(socket, "human_ui")).run()
+    except identity.UnknownSecretError:
+        code = _RELOAD
+    except ArenaError:
+        code = 1013  # Try again later.
+    except WebSocketDisconnect:
+        return
+    with suppress(WebSocketDisconnect, RuntimeError):  # The page closed first.
+        await socket.close(code)
+
+
+ROUTES = [WebSocketRoute("/api/page/socket", page_socket)]

@@ -1,0 +1,159 @@
+"""Everything that the person's page shows, as one JSON value. It is built as the person, never as their agent."""
+
+from dataclasses import asdict
+from typing import Any
+
+import orjson
+from pydantic import BaseModel, Field
+
+from arena_server import limits
+from arena_server.api import identity
+from arena_server.catalog.editions import Edition
+from arena_server.errors import ArenaError
+from arena_server.matches import records, views
+from arena_server.matches.match import Match
+from arena_server.matches.referee import Referee
+from arena_server.matches.tables import Caller
+from arena_server.sandbox.calls import GameError
+from arena_server.tools.arena import Arena
+from arena_server.tools.browsing import game_url
+from arena_server.tools.data import export_url
+from arena_server.tools.playing import open_invites
+
+_MATCHES_LISTED = 8
+_BLURB_CHARS = 160
+
+
+class Window(BaseModel):
+    """How much of the long lists one page wants."""
+
+    query: str = Field("", max_length=200)
+    games: int = Field(12, ge=1, le=240)
+    rows: int = Field(50, ge=1, le=limits.SEATS * limits.MAX_STEPS)
+
+
+def page_state(arena: Arena, caller: Caller, window: Window) -> dict[str, Any]:
+    table = caller.table
+    state: dict[str, Any] = {
+        "table": {
+            "mcp_url": identity.mcp_url(caller.base_url, table),
+            "export_url": export_url(caller),
+            "others": [
+                {"url": identity.page_url(caller.base_url, other), "created_at": other.created_at}
+                for other in arena.tables.siblings(table)
+                if other.id != table.id
+            ],
+        },
+        "live_matches": _match_list(arena, caller, live=True),
+    }
+    if table.screen == "match" and table.match_id:
+        return {**state, "screen": "match", "match": _match(arena, caller, table.match_id, window)}
+    if table.screen == "environment" and (edition := _visible(arena, caller, table.environment_id)):
+        return {**state, "screen": "environment", "environment": _environment(arena, caller, edition)}
+    editions, more = arena.library.browse(table, window.query, 0, window.games)
+    gallery = {"games": list(map(_card, editions)), "more": more, "finished": _match_list(arena, caller, live=False)}
+    return {**state, "screen": "gallery", "gallery": gallery}
+
+
+def _visible(arena: Arena, caller: Caller, environment_id: str | None) -> Edition | None:
+    try:
+        return arena.library.find(caller.table, environment_id)
+    except ArenaError:
+        return None
+
+
+def _card(edition: Edition) -> dict[str, Any]:
+    meta = edition.meta
+    blurb = meta.rules.strip().partition("\n")[0] if meta else ""
+    return {
+        **edition.summary(),
+        "revision": edition.number,
+        "blurb": blurb if len(blurb) <= _BLURB_CHARS else blurb[: _BLURB_CHARS - 1] + "…",
+        "seat_counts": list(meta.seat_counts) if meta else [],
+        "usual_seat_count": meta.usual_seat_count if meta else None,
+        "simultaneous": bool(meta and meta.simultaneous),
+        "has_secrets": bool(meta and not meta.is_open),
+        "why_unplayable": edition.why_unplayable,
+    }
+
+
+def _environment(arena: Arena, caller: Caller, edition: Edition) -> dict[str, Any]:
+    return {
+        **_card(edition),
+        "rules": edition.meta.rules if edition.meta else "",
+        "url": game_url(caller, edition),
+        "code_hash": edition.revision.code_hash,
+        "own": edition.environment.owner_table == caller.table.id,
+        "published_revision": edition.environment.public_revision,
+        "awaiting_confirmation": edition.environment.pending_revision == edition.number
+        and edition.environment.owner_table == caller.table.id,
+        "report": edition.report,
+        "progress": arena.validator.progress(edition),
+    }
+
+
+def _match_list(arena: Arena, caller: Caller, *, live: bool) -> list[dict[str, Any]]:
+    listed = []
+    for record in arena.store.matches.latest(caller.table.id, _MATCHES_LISTED, live=live):
+        match = records.from_record(record)
+        view = views.seat_view(match, match.seat_of(caller))
+        shown = {
+            name: view.get(name) for name in ("match_id", "seat", "your_turn", "returns", "end_reason", "ended_by")
+        }
+        listed.append({**shown, "name": match.environment.name, "started_at": match.started_at})
+    return listed
+
+
+def _match(arena: Arena, caller: Caller, match_id: str, window: Window) -> dict[str, Any]:
+    match = arena.keeper.load(match_id)
+    seat = match.seat_of(caller)
+    pin = match.environment
+    game = arena.library.game(pin.id, pin.revision)
+    board = None
+    if views.has_board(match, seat):
+        board = arena.boards.render(game, pin.code_hash, match.position.observations[seat or 0])
+    if isinstance(board, GameError) and seat is not None and not match.ending:
+        match = _fail(arena, match, board)
+    view = views.seat_view(match, seat)
+    held = match.seats[seat].held if seat is not None and not match.ending else None
+    return {
+        "view": view,
+        "environment": {"id": pin.id, "name": pin.name, "revision": pin.revision, "rules": game.meta.rules},
+        "seats": views.lineup(match, caller.table.id),
+        "invites": open_invites(caller, match),
+        "board": None if board is None or isinstance(board, GameError) else asdict(board),
+        "board_error": str(board) if isinstance(board, GameError) else None,
+        "held_action": held and held.action,
+        # Another seat's deadline restarts with each of its moves, which would count them.
+        "deadline": arena.keeper.clock.move_deadline(match) if view["your_turn"] or pin.is_open else None,
+        "hidden_moves": not views.sees_all_moves(match),
+        **_trajectory(arena, match, seat, window.rows),
+        **(_aftermath(arena, caller, match, seat) if match.ending else {}),
+    }
+
+
+def _fail(arena: Arena, match: Match, error: GameError) -> Match:
+    def end_if_live(referee: Referee) -> None:
+        if not referee.match.ending:
+            referee.fail(error)
+
+    return arena.keeper.change(match.id, end_if_live)
+
+
+def _trajectory(arena: Arena, match: Match, seat: int | None, limit: int) -> dict[str, Any]:
+    steps: list[str] = []
+    if views.sees_all_moves(match):
+        steps = arena.store.matches.last_steps(match.id, match.length, limit + 1)
+    elif seat is not None:
+        steps = arena.store.matches.last_steps(match.id, match.length, limit + 1, seat)
+    return {"rows": views.trajectory(match, seat, map(orjson.loads, steps[-limit:])), "more_rows": len(steps) > limit}
+
+
+def _aftermath(arena: Arena, caller: Caller, match: Match, seat: int | None) -> dict[str, Any]:
+    offered = seat is not None and match.seats[seat].rematch_invite is not None
+    can_start = caller.table.id in match.tables and _visible(arena, caller, match.environment.id) is not None
+    return {
+        "turns": match.position.turn,
+        "export_url": export_url(caller, match_id=match.id),
+        "rematch": "offered" if offered else "possible" if can_start else None,
+    }

@@ -1,0 +1,55 @@
+"""The tools over plain HTTP. The route decides who the caller is and what the log calls the interface."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from arena_server.api import identity
+from arena_server.api.http import arena_of, json_response, read_arguments
+from arena_server.matches.tables import Caller
+from arena_server.tools import PERSON_COMMANDS, TOOLS
+from arena_server.tools.definition import Tool, call_tool
+
+
+async def _call(request: Request, tools: Mapping[str, Tool], caller: Caller) -> Response:
+    arguments = await read_arguments(request)
+    # A move arrives with its last byte. Otherwise a slow body could hold its place against the clock.
+    caller = replace(caller, arrived_at=time.time())
+    return json_response(await call_tool(tools, request.path_params["name"], arena_of(request), caller, arguments))
+
+
+async def agent_tool(request: Request) -> Response:
+    return await _call(request, TOOLS, await identity.bearer_caller(request))
+
+
+async def webmcp_tool(request: Request) -> Response:
+    return await _call(request, TOOLS, await identity.page_caller(request, "webmcp"))
+
+
+async def person_command(request: Request) -> Response:
+    return await _call(request, PERSON_COMMANDS, await identity.page_caller(request, "human_ui"))
+
+
+async def list_tools(_request: Request) -> Response:
+    return json_response({"ok": True, "tools": [tool.describe() for tool in TOOLS.values()]})
+
+
+async def create_table(request: Request) -> Response:
+    table = await asyncio.to_thread(arena_of(request).tables.create)
+    base_url = request.scope["base_url"]
+    links = {"mcp_url": identity.mcp_url(base_url, table), "page_url": identity.page_url(base_url, table)}
+    return json_response({"ok": True, "agent_key": table.agent_key, **links})
+
+
+ROUTES = [
+    Route("/api/tables", create_table, methods=["POST"]),
+    Route("/api/tools", list_tools),
+    Route("/api/tools/{name}", agent_tool, methods=["POST"]),
+    Route("/api/page/tools/{name}", webmcp_tool, methods=["POST"]),
+    Route("/api/page/person/{name}", person_command, methods=["POST"]),
+]

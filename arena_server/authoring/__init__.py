@@ -1,0 +1,1 @@
+"""Writing games: drafts, checking, previews and publishing."""

@@ -1,0 +1,62 @@
+"""Creating, forking and updating a table's own games."""
+
+import re
+import secrets
+import time
+import unicodedata
+from dataclasses import replace
+
+from arena_server.catalog.editions import Edition, new_revision
+from arena_server.errors import ArenaError
+from arena_server.sandbox.calls import Sandbox
+from arena_server.store.environments import Environment, EnvironmentStore, Revision
+from arena_server.store.tables import Table
+
+
+def slug(name: str) -> str:
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
+    return "_".join(re.findall(r"[a-z0-9]+", plain))[:40].rstrip("_") or "game"
+
+
+def require_owner(table: Table, edition: Edition) -> None:
+    if edition.environment.owner_table != table.id:
+        raise ArenaError("forbidden", f'"{edition.id}" is not this table\'s. Call fork_environment for a copy that is.')
+
+
+def require_head(edition: Edition, expected_revision: int) -> None:
+    if expected_revision != edition.number:
+        raise _stale(edition.id, edition.number)
+
+
+def _stale(environment_id: str, head: int) -> ArenaError:
+    message = f'"{environment_id}" is now at revision {head}. Read it with get_environment and make your edit on that.'
+    return ArenaError("stale_revision", message, environment=environment_id, revision=head)
+
+
+class Drafts:
+    def __init__(self, environments: EnvironmentStore, sandbox: Sandbox) -> None:
+        self._environments = environments
+        self._sandbox = sandbox
+
+    def create(self, table: Table, source: str, parent: Revision | None = None) -> Edition:
+        first = new_revision(self._sandbox, "", source, parent)
+        while True:
+            # The suffix keeps ids apart from those of shipped games, present and future.
+            identifier = f"{slug(first.name)}-{secrets.token_hex(3)}"
+            edition = Edition(
+                Environment(identifier, "authored", time.time(), owner_table=table.id),
+                replace(first, environment_id=identifier),
+            )
+            if self._environments.add(edition.environment, edition.revision):
+                return edition
+
+    def revise(self, head: Edition, source: str) -> Edition:
+        if source == head.revision.source:
+            return head
+        revision = new_revision(self._sandbox, head.id, source, head.revision)
+        added = self._environments.add_revision(revision)
+        environment = self._environments.get(head.id)
+        assert environment is not None
+        if not added:
+            raise _stale(head.id, environment.head_revision)
+        return Edition(environment, revision)

@@ -1,0 +1,74 @@
+"""Runs heavy or risky work on a client's source in a process of its own, at the lowest priority.
+
+Checking a game is seconds of Python, which in a thread would hold the interpreter against live matches. The parser is
+C code that reads a stranger's text. A job reads one JSON line and writes lines of progress and then its result.
+"""
+
+import asyncio
+import importlib
+import json
+import os
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from arena_server import limits
+from arena_server.errors import ArenaError
+
+Progress = Callable[[str, float], None]
+
+
+async def run_job(function: str, arguments: dict[str, Any], *, seconds: float, progress: Progress | None = None) -> Any:
+    """`function` is `module:name`. It is passed `progress` if one is given here."""
+    pipe = asyncio.subprocess.PIPE
+    process = await asyncio.create_subprocess_exec(
+        sys.executable, "-P", "-m", __name__, stdin=pipe, stdout=pipe, limit=16 * limits.MIB, process_group=0
+    )
+    assert process.stdin is not None
+    assert process.stdout is not None
+    try:
+        async with asyncio.timeout(seconds):
+            process.stdin.write(json.dumps([function, arguments, progress is not None]).encode() + b"\n")
+            async for line in process.stdout:
+                kind, value = json.loads(line)
+                if kind == "result":
+                    return value
+                if kind == "error":
+                    raise ArenaError(*value)
+                assert progress is not None
+                progress(*value)
+    except TimeoutError:
+        raise ArenaError("unavailable", f"Work on this source did not end within {seconds:g} s. Try again.") from None
+    finally:
+        process.stdin.close()
+        if process.returncode is None:
+            process.kill()
+        await process.wait()
+    raise ArenaError("unavailable", "The process that worked on this source stopped early. Try again.")
+
+
+def _send(kind: str, value: Any) -> None:
+    print(json.dumps([kind, value]), flush=True)
+
+
+def _exit_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+def _main() -> None:
+    function, arguments, wants_progress = json.loads(sys.stdin.buffer.readline())
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    os.nice(19)
+    if wants_progress:
+        arguments["progress"] = lambda stage, fraction: _send("progress", [stage, fraction])
+    module, name = function.split(":")
+    try:
+        _send("result", getattr(importlib.import_module(module), name)(**arguments))
+    except ArenaError as error:
+        _send("error", [error.code, error.message])
+
+
+if __name__ == "__main__":
+    _main()

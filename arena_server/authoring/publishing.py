@@ -1,0 +1,64 @@
+"""A game is published in two steps: its table asks, and the person confirms exactly that code."""
+
+import time
+from typing import Any, Literal
+
+from arena_server.authoring.drafts import require_owner
+from arena_server.catalog.editions import Edition
+from arena_server.errors import ArenaError
+from arena_server.matches.tables import Caller
+from arena_server.store.environments import EnvironmentStore
+from arena_server.wakeups import GALLERY, Wakeups, environment_topic
+
+
+def require_passed(report: dict[str, Any]) -> None:
+    if not report["ok"]:
+        failing = [check for check in report["checks"] if check["status"] == "fail"]
+        reasons = " ".join(f"{check['id']}: {check['message']}" for check in failing)
+        message = f"Publishing is blocked until every check passes. {reasons}"
+        raise ArenaError("checks_failed", message, status="blocked", checks=failing)
+
+
+class Publishing:
+    def __init__(self, environments: EnvironmentStore, wakeups: Wakeups) -> None:
+        self._environments = environments
+        self._wakeups = wakeups
+
+    def check_allowed(self, caller: Caller, edition: Edition) -> None:
+        require_owner(caller.table, edition)
+        if edition.environment.withdrawn_by == "operator":
+            raise ArenaError(
+                "forbidden", "The server's operator withdrew this game, and only they can publish it again."
+            )
+
+    def request(self, edition: Edition, report: dict[str, Any]) -> None:
+        require_passed(report)
+        if not self._environments.request_publication(edition.id, edition.number):
+            raise ArenaError(
+                "stale_revision", "The game was edited while it was checked. Call publish_environment again."
+            )
+        self._changed(edition)
+
+    def confirm(self, caller: Caller, edition: Edition, code_hash: str) -> None:
+        if caller.role != "human":
+            raise ArenaError("forbidden", "Only the person at the page can confirm.")
+        self.check_allowed(caller, edition)
+        reviewed = code_hash == edition.revision.code_hash
+        if not (reviewed and self._environments.publish(edition.id, edition.number, time.time(), if_pending=True)):
+            raise ArenaError("stale_revision", "No request to publish this code is open. It was edited, or answered.")
+        self._changed(edition)
+
+    def decline(self, caller: Caller, edition: Edition) -> None:
+        require_owner(caller.table, edition)
+        self._environments.change(edition.id, pending_revision=None)
+        self._changed(edition)
+
+    def withdraw(self, edition: Edition, by: Literal["owner", "operator"]) -> None:
+        """Its revisions stay, so live matches go on and old ones replay."""
+        if edition.environment.public_revision is None:
+            raise ArenaError("invalid_arguments", f'"{edition.id}" is not published.')
+        self._environments.change(edition.id, public_revision=None, pending_revision=None, withdrawn_by=by)
+        self._changed(edition)
+
+    def _changed(self, edition: Edition) -> None:
+        self._wakeups.wake(environment_topic(edition.id), GALLERY)

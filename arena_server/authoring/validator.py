@@ -1,0 +1,89 @@
+"""Runs the checks on revisions in the background and stores their reports."""
+
+import asyncio
+import os
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import orjson
+
+from arena_server.authoring.jobs import run_job
+from arena_server.catalog.editions import Edition
+from arena_server.store.environments import EnvironmentStore
+from arena_server.wakeups import Wakeups, environment_topic
+
+Depth = Literal["quick", "full"]
+
+# Clients give up on a call at 60 s. A check that takes longer goes on, and the next call finds it.
+_LONGEST_WAIT_SECONDS = 45
+_LONGEST_RUN_SECONDS = 600
+
+
+@dataclass
+class Run:
+    depth: Depth
+    stage: str = "Waiting for a free core"
+    fraction: float = 0.0
+    task: asyncio.Task[dict[str, Any]] = field(init=False)
+
+
+class Validator:
+    def __init__(self, environments: EnvironmentStore, wakeups: Wakeups) -> None:
+        self._environments = environments
+        self._wakeups = wakeups
+        self._runs: dict[tuple[str, int, Depth], Run] = {}
+        self._saving = asyncio.Lock()
+        # Apart, so that the check after an edit never queues behind somebody's long one.
+        slots = max(1, (os.cpu_count() or 1) // 2)
+        self._slots = {"quick": asyncio.Semaphore(slots + 1), "full": asyncio.Semaphore(slots)}
+
+    async def report(self, edition: Edition, depth: Depth) -> dict[str, Any] | None:
+        """A stored report of at least this depth, or a new one. None if the check is still running."""
+        if edition.report and depth in ("quick", edition.report["depth"]):
+            return edition.report
+        key = (edition.id, edition.number, depth)
+        if key not in self._runs:
+            run = self._runs[key] = Run(depth)
+            run.task = asyncio.create_task(self._check(edition, run))
+            run.task.add_done_callback(lambda _task: self._finished(key))
+            self._wakeups.wake(environment_topic(edition.id))
+        done, _ = await asyncio.wait([self._runs[key].task], timeout=_LONGEST_WAIT_SECONDS)
+        return done.pop().result() if done else None
+
+    def progress(self, edition: Edition) -> dict[str, Any] | None:
+        run = self._runs.get((edition.id, edition.number, "full")) or self._runs.get(
+            (edition.id, edition.number, "quick")
+        )
+        return {"depth": run.depth, "stage": run.stage, "fraction": round(run.fraction, 2)} if run else None
+
+    async def close(self) -> None:
+        tasks = [run.task for run in self._runs.values()]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _check(self, edition: Edition, run: Run) -> dict[str, Any]:
+        def note(stage: str, fraction: float) -> None:
+            if stage != run.stage or fraction >= run.fraction + 0.03:
+                run.stage, run.fraction = stage, fraction
+                self._wakeups.wake(environment_topic(edition.id))
+
+        arguments = {"source": edition.revision.source, "depth": run.depth}
+        async with self._slots[run.depth]:
+            report: dict[str, Any] = await run_job(
+                "arena_server.checks.validate:validate", arguments, seconds=_LONGEST_RUN_SECONDS, progress=note
+            )
+        async with self._saving:
+            await asyncio.to_thread(save_report, self._environments, edition, report)
+        return report
+
+    def _finished(self, key: tuple[str, int, Depth]) -> None:
+        del self._runs[key]
+        self._wakeups.wake(environment_topic(key[0]))
+
+
+def save_report(environments: EnvironmentStore, edition: Edition, report: dict[str, Any]) -> None:
+    """A quick report never replaces another, which may be a full one that finished first."""
+    stored = environments.revision(edition.id, edition.number)
+    if report["depth"] == "full" or not (stored and stored.report):
+        environments.save_report(edition.id, edition.number, orjson.dumps(report).decode())

@@ -1,0 +1,77 @@
+"""Options, output and errors that the commands share."""
+
+import json
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from arena_server.errors import ArenaError
+
+FINDING = 1
+UNDECIDED = 2
+
+DataOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--data", envvar="ARENA_DATA", metavar="DIR", help="Where to keep data. Default: your user data folder."
+    ),
+]
+DatabaseOption = Annotated[
+    str | None,
+    typer.Option("--database", envvar="ARENA_DATABASE", metavar="URL", help="Default: arena.db in the data folder."),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+
+_CONTROL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def data_folder(data: Path | None) -> Path:
+    from platformdirs import user_data_path
+
+    return (data or user_data_path("arena")).expanduser().absolute()
+
+
+def database_url(data: Path | None, database: str | None) -> str:
+    from sqlalchemy import URL
+
+    return database or URL.create("sqlite", database=str(data_folder(data) / "arena.db")).render_as_string()
+
+
+def printable(text: object) -> str:
+    """A game's text must not be able to send control codes to the terminal."""
+    return _CONTROL_CODES.sub("\ufffd", str(text))
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value))
+
+
+@contextmanager
+def clear_errors(*, as_json: bool = False) -> Iterator[None]:
+    try:
+        yield
+    except ArenaError as error:
+        if as_json:
+            print_json(error.reply())
+        else:
+            print(f"arena: {printable(error.message)}", file=sys.stderr)
+        raise typer.Exit(FINDING if error.code == "checks_failed" else UNDECIDED) from None
+
+
+def log_to_stderr() -> None:
+    import logging
+
+    class PrintableFormatter(logging.Formatter):
+        def format(self, record: logging.LogRecord) -> str:
+            return printable(super().format(record))
+
+    handler = logging.StreamHandler()
+    handler.setFormatter(PrintableFormatter("%(asctime)s %(message)s", "%H:%M:%S"))
+    logging.getLogger("arena_server").addHandler(handler)
+    logging.getLogger("arena_server").setLevel(logging.INFO)
+    logging.getLogger("arena_server").propagate = False

@@ -1,0 +1,78 @@
+"""`arena serve` and `arena mcp`."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from arena_server.cli.common import DatabaseOption, DataOption, clear_errors, data_folder, database_url, log_to_stderr
+
+app = typer.Typer()
+
+_DAY_SECONDS = 24 * 3600
+
+
+@app.command()
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+    data: DataOption = None,
+    database: DatabaseOption = None,
+    public_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="The address that visitors use. Needed beyond loopback.")
+    ] = None,
+    watch: Annotated[
+        Path | None,
+        typer.Option(exists=True, file_okay=False, metavar="DIR", help="Offer the .js games here, reloaded on save."),
+    ] = None,
+    abandon_after: Annotated[
+        float, typer.Option(min=1, metavar="SECONDS", help="End a match in which nobody has moved for this long.")
+    ] = _DAY_SECONDS,
+) -> None:
+    """Run the server: the page, the tools and the store."""
+    import asyncio
+
+    from arena_server.api.server import ArenaServer, checked_addresses, listen
+    from arena_server.tools.arena import Arena
+
+    async def run() -> None:
+        addresses, url = checked_addresses(host, public_url), database_url(data, database)
+        with listen(host, port) as listener:
+            server = ArenaServer(Arena(url, abandon_after_seconds=abandon_after, watch=watch), addresses, listener)
+            serving = await server.start()
+            print(f"ArenaMCP is at {server.url}\nData is in {database or data_folder(data)}. Ctrl-C stops.", flush=True)
+            await serving
+
+    log_to_stderr()
+    with clear_errors(), suppress(KeyboardInterrupt):
+        asyncio.run(run())
+
+
+@app.command()
+def mcp(
+    server: Annotated[
+        str | None,
+        typer.Option(
+            envvar="ARENA_SERVER",
+            metavar="URL",
+            help="A running server, or a table's MCP address from its page. Default: start a server.",
+        ),
+    ] = None,
+    data: DataOption = None,
+    database: DatabaseOption = None,
+) -> None:
+    """Serve the tools over stdio, for MCP clients that cannot use HTTP."""
+    import asyncio
+
+    from arena_server.api import stdio
+
+    async def run() -> None:
+        if server:
+            await stdio.serve_remote(server)
+        else:
+            await stdio.serve_own(database_url(data, database), data_folder(data), _DAY_SECONDS)
+
+    log_to_stderr()
+    with clear_errors(), suppress(KeyboardInterrupt):
+        asyncio.run(run())

@@ -1,0 +1,39 @@
+"""A trace in a terminal."""
+
+import json
+from typing import Any
+
+from arena_server.checks.trace import trace
+from arena_server.cli.common import printable
+from arena_server.sandbox.worker import Worker
+
+
+def whole_trace(source: str, seed: str, actions: list[Any], players: int | None) -> dict[str, Any]:
+    with Worker() as worker:
+        page = trace(worker, source, seed, actions, players)
+        steps = list(page["steps"])
+        while page["next_cursor"] is not None:
+            page = trace(worker, source, seed, actions, players, page["next_cursor"])
+            steps += page["steps"]
+    return {**page, "steps": steps}
+
+
+def print_trace(found: dict[str, Any]) -> None:
+    lines = [f"seed {found['seed']}"]
+    for step in found["steps"]:
+        move = "init" if step["turn"] == 0 else f"{_compact(step['action'])}, rewards {_compact(step['rewards'])}"
+        lines += ["", f"turn {step['turn']}: {move}", *_logged(step), f"  state   {_compact(step['state'])}"]
+        for seat, view in enumerate(step["views"]):
+            options = f"  can play {_compact(view['legal_actions'])}" if view["legal_actions"] else ""
+            lines.append(f"  seat {seat}  {_compact(view['observation'])}{options}")
+    fault = found["fault"]
+    lines += ["", *([*_logged(fault), f"fault: {fault['message']}"] if fault else [f"end: {found['end']}"])]
+    print(printable("\n".join(lines)))
+
+
+def _logged(step: dict[str, Any]) -> list[str]:
+    return [f"  log     {line}" for line in step["log"] or []]
+
+
+def _compact(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,84 @@
+"""One running server's parts, wired together."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+from arena_server.authoring.drafts import Drafts
+from arena_server.authoring.publishing import Publishing
+from arena_server.authoring.sources import SourceEditor
+from arena_server.authoring.validator import Validator
+from arena_server.authoring.watch import Watcher, hide_watched_games
+from arena_server.catalog.files import install_shipped_games
+from arena_server.catalog.library import Library
+from arena_server.matches.clock import Clock
+from arena_server.matches.keeper import Keeper
+from arena_server.matches.moves import Moves
+from arena_server.matches.seating import Seating
+from arena_server.matches.tables import Tables
+from arena_server.matches.upkeep import run_upkeep
+from arena_server.paint.boards import Boards
+from arena_server.paint.painter import Painter
+from arena_server.sandbox.pool import WorkerPool
+from arena_server.store import Store
+from arena_server.wakeups import Wakeups
+
+# These threads mostly wait on a worker or the disk, so there are many more of them than cores.
+_THREADS = 64
+
+
+class Arena:
+    def __init__(self, database_url: str, *, abandon_after_seconds: float, watch: Path | None = None) -> None:
+        self.store = Store(database_url)
+        self.wakeups = Wakeups()
+        self.match_workers = WorkerPool()
+        # Previews, traces and replays have workers of their own, so that they never hold up a move.
+        self.workshop_workers = WorkerPool(2)
+        self.tables = Tables(self.store.tables, self.wakeups)
+        self.library = Library(self.store.environments, self.match_workers)
+        self.keeper = Keeper(self.store.matches, self.library, self.wakeups, Clock(abandon_after_seconds, time.time()))
+        self.seating = Seating(self.keeper, self.library, self.store.tables)
+        self.moves = Moves(self.keeper)
+        self.boards = Boards()
+        self.painter = Painter()
+        self.editor = SourceEditor()
+        self.drafts = Drafts(self.store.environments, self.workshop_workers)
+        self.validator = Validator(self.store.environments, self.wakeups)
+        self.publishing = Publishing(self.store.environments, self.wakeups)
+        self._watch = watch
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        loop = asyncio.get_running_loop()
+        threads = ThreadPoolExecutor(_THREADS)
+        loop.set_default_executor(threads)
+        await asyncio.to_thread(self._prepare)
+        tasks = [asyncio.create_task(run_upkeep(self.keeper))]
+        if self._watch:
+            watcher = Watcher(self._watch, self.store.environments, self.workshop_workers, self.validator, self.wakeups)
+            tasks.append(asyncio.create_task(watcher.run(await asyncio.to_thread(watcher.scan))))
+        try:
+            yield
+        finally:
+            for task in tasks:
+                task.cancel()
+                with suppress(asyncio.CancelledError):
+                    await task
+            await self.validator.close()
+            await self.painter.close()
+            threads.shutdown(cancel_futures=True)  # A move that has begun is finished and committed.
+            self.close()
+
+    def close(self) -> None:
+        self.match_workers.close()
+        self.workshop_workers.close()
+        self.store.close()
+
+    def _prepare(self) -> None:
+        install_shipped_games(self.store.environments, self.workshop_workers)
+        hide_watched_games(self.store.environments)
+        # The stored deadlines came from the last run's clock and settings.
+        self.store.matches.make_all_due(time.time())

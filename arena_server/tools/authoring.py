@@ -1,0 +1,127 @@
+"""Writing, checking and publishing a game."""
+
+import asyncio
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from arena_server import assets
+from arena_server.authoring.drafts import require_head, require_owner
+from arena_server.authoring.validator import Depth
+from arena_server.catalog.editions import Edition
+from arena_server.errors import ArenaError
+from arena_server.matches.tables import Caller
+from arena_server.tools.arena import Arena
+from arena_server.tools.arguments import Arguments, InEnvironment, RevisionNumber
+from arena_server.tools.browsing import game_url
+from arena_server.tools.definition import Reply, Stage
+
+TOOLS = Stage()
+
+
+@TOOLS.tool("How to write a game", read_only=True, authored_text=False)
+def get_authoring_guide(arena: Arena, caller: Caller, arguments: Arguments) -> Reply:
+    """Returns all that you need to write a game: the five functions, hidden information, chance, the board's styles,
+    the checks, and a whole example. Read it before create_environment."""
+    return {"guide": assets.GUIDE.read_text("utf-8"), "example": assets.STARTER.read_text("utf-8")}
+
+
+def _with_report(edition: Edition, report: dict[str, Any] | None, tool: str = "validate_environment") -> Reply:
+    reply = {"environment": edition.id, "revision": edition.number, "code_hash": edition.revision.code_hash}
+    waiting = {"status": "checking", "message": f"The checks are still running. Call {tool} to wait for them."}
+    return {**reply, "report": report, **({} if report else waiting)}
+
+
+async def _show_and_check(arena: Arena, caller: Caller, edition: Edition) -> Reply:
+    await asyncio.to_thread(arena.tables.show, caller.table, "environment", environment_id=edition.id)
+    try:
+        return _with_report(edition, await arena.validator.report(edition, "quick"))
+    except ArenaError as error:  # The revision is saved, so the caller must learn its number whatever else failed.
+        return {**_with_report(edition, None), "status": "unchecked", "message": error.message}
+
+
+class CreateEnvironment(Arguments):
+    source: str = Field(min_length=1, description="The whole JavaScript file: meta and the five functions.")
+
+
+@TOOLS.tool("Create a game")
+async def create_environment(arena: Arena, caller: Caller, arguments: CreateEnvironment) -> Reply:
+    """Saves a new game as this table's private draft, shows it on the person's page and runs the quick checks. The
+    draft is saved even if checks fail: read report.checks, then mend it with update_environment."""
+    source = await arena.editor.tidy(arguments.source)
+    return await _show_and_check(arena, caller, await asyncio.to_thread(arena.drafts.create, caller.table, source))
+
+
+@TOOLS.tool("Fork a game")
+async def fork_environment(arena: Arena, caller: Caller, arguments: InEnvironment) -> Reply:
+    """Copies a published game, or one of this table's own, into a new private draft that you can edit. Shows it on the
+    person's page and runs the quick checks."""
+    parent = (await asyncio.to_thread(arena.library.find, caller.table, arguments.environment)).revision
+    edition = await asyncio.to_thread(arena.drafts.create, caller.table, parent.source, parent)
+    return await _show_and_check(arena, caller, edition)
+
+
+class UpdateEnvironment(InEnvironment):
+    expected_revision: RevisionNumber = Field(
+        description="The revision that you are editing, which must be the newest."
+    )
+    source: Annotated[str, Field(min_length=1)] | None = Field(
+        None, description="The whole new file. Or leave this out, and pass function and code."
+    )
+    function: Annotated[str, Field(pattern=r"^[A-Za-z_$][A-Za-z0-9_$]{0,99}$")] | None = Field(
+        None, description="The top-level name to replace or add: one of the five functions, a helper, or meta."
+    )
+    code: str | None = Field(None, description="Its whole new declaration, such as `function step(state, action) {…}`.")
+
+    @model_validator(mode="after")
+    def _is_one_kind_of_edit(self) -> Self:
+        if [part is not None for part in (self.function, self.code)] != [self.source is None] * 2:
+            raise ValueError("Pass either source, or both function and code")
+        return self
+
+
+@TOOLS.tool("Edit a game")
+async def update_environment(arena: Arena, caller: Caller, arguments: UpdateEnvironment) -> Reply:
+    """Saves a new revision of one of this table's games, from a whole source or by replacing one function. Repaints the
+    person's page and runs the quick checks. Earlier revisions, live matches and what is published stay as they are."""
+    head = await asyncio.to_thread(arena.library.find, caller.table, arguments.environment)
+    require_owner(caller.table, head)
+    require_head(head, arguments.expected_revision)
+    if arguments.source is None:
+        source = await arena.editor.replace_function(head.revision.source, str(arguments.function), str(arguments.code))
+    else:
+        source = await arena.editor.tidy(arguments.source)
+    return await _show_and_check(arena, caller, await asyncio.to_thread(arena.drafts.revise, head, source))
+
+
+class ValidateEnvironment(InEnvironment):
+    depth: Depth = Field("full", description="full is what publishing needs, and takes up to about 20 s.")
+
+
+# Read-only although it stores the report, which is a cache: the same code always gives the same one.
+@TOOLS.tool("Check a game", read_only=True)
+async def validate_environment(arena: Arena, caller: Caller, arguments: ValidateEnvironment) -> Reply:
+    """Runs checks V0 to V8 on a game: loading, determinism, masks, endings, leaks of secrets and the board. A failure
+    says how to repair it, and gives a seed and actions for trace_episode. The report's matrix shows which seat can
+    see which field."""
+    edition = await asyncio.to_thread(arena.library.find, caller.table, arguments.environment)
+    return _with_report(edition, await arena.validator.report(edition, arguments.depth))
+
+
+@TOOLS.tool("Ask to publish a game", idempotent=True)
+async def publish_environment(arena: Arena, caller: Caller, arguments: InEnvironment) -> Reply:
+    """Runs the full checks on one of this table's games. If they pass, the person's page asks them to confirm; you
+    cannot confirm for them, and an edit voids the request. If a check fails, this returns the failures. Call it again
+    to learn whether the status has become published."""
+    edition = await asyncio.to_thread(arena.library.find, caller.table, arguments.environment)
+    arena.publishing.check_allowed(caller, edition)
+    reply = {"environment": edition.id, "revision": edition.number, "url": game_url(caller, edition)}
+    if edition.environment.public_revision == edition.number:
+        return {**reply, "status": "published"}
+    await asyncio.to_thread(arena.tables.show, caller.table, "environment", environment_id=edition.id)
+    report = await arena.validator.report(edition, "full")
+    if report is None:
+        return _with_report(edition, None, "publish_environment")
+    await asyncio.to_thread(arena.publishing.request, edition, report)
+    message = "Ask the person to review the matrix on their page and confirm."
+    return {**reply, "status": "awaiting_confirmation", "code_hash": edition.revision.code_hash, "message": message}

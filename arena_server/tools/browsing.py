@@ -1,0 +1,69 @@
+"""Finding and reading games."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from arena_server.catalog.editions import Edition
+from arena_server.matches.tables import Caller
+from arena_server.tools.arena import Arena
+from arena_server.tools.arguments import Arguments, InEnvironment, RevisionNumber
+from arena_server.tools.definition import Reply, Stage
+
+TOOLS = Stage()
+
+_PAGE_SIZE = 50
+
+
+def game_url(caller: Caller, edition: Edition) -> str:
+    return f"{caller.base_url}/games/{edition.id}"
+
+
+class ListEnvironments(Arguments):
+    query: str = Field("", max_length=200, description="Words that the game's name or id must contain.")
+    cursor: Annotated[str, Field(pattern=r"^[0-9]{0,9}$")] | None = Field(
+        None, description="The next_cursor of the previous page."
+    )
+
+
+@TOOLS.tool("List games", read_only=True)
+def list_environments(arena: Arena, caller: Caller, arguments: ListEnvironments) -> Reply:
+    """Lists the games that this table can play: its own drafts, the shipped games and all that are published. Each has
+    an id to pass as `environment`, a name, its number of players and a status."""
+    offset = int(arguments.cursor or 0)
+    editions, more = arena.library.browse(caller.table, arguments.query, offset, _PAGE_SIZE)
+    return {
+        "environments": [edition.summary() for edition in editions],
+        "next_cursor": str(offset + _PAGE_SIZE) if more else None,
+    }
+
+
+class GetEnvironment(InEnvironment):
+    revision: RevisionNumber | None = Field(None, description="An earlier revision's number. Default: the newest.")
+
+
+@TOOLS.tool("Read a game", read_only=True)
+def get_environment(arena: Arena, caller: Caller, arguments: GetEnvironment) -> Reply:
+    """Returns a game's JavaScript source, its meta (name, rules, players, visibility), the last report of its checks
+    and its revisions."""
+    edition = arena.library.find(caller.table, arguments.environment, arguments.revision)
+    return {
+        "environment": edition.id,
+        "revision": edition.number,
+        "status": edition.status,
+        "awaiting_confirmation": edition.environment.pending_revision == edition.number,
+        "code_hash": edition.revision.code_hash,
+        "url": game_url(caller, edition),
+        "meta": edition.meta.model_dump() if edition.meta else None,
+        "source": edition.revision.source,
+        "report": edition.report,
+        "revisions": arena.library.history(caller.table, edition),
+    }
+
+
+@TOOLS.tool("Show a game on the page", idempotent=True)
+def open_environment(arena: Arena, caller: Caller, arguments: InEnvironment) -> Reply:
+    """Puts a game on the person's page and makes it the table's current game. It starts no match and ends none."""
+    edition = arena.library.find(caller.table, arguments.environment)
+    arena.tables.show(caller.table, "environment", environment_id=edition.id)
+    return {"environment": edition.id, **edition.summary(), "rules": edition.meta.rules if edition.meta else None}

@@ -1,0 +1,105 @@
+"""What only the person's page can ask for. These are not tools, and no agent's route reaches them."""
+
+from dataclasses import asdict
+from itertools import islice
+from typing import Annotated
+
+from pydantic import Field
+
+from arena_server import limits
+from arena_server.authoring.drafts import require_owner
+from arena_server.authoring.preview import showcase
+from arena_server.episodes import replay, rows
+from arena_server.errors import ArenaError
+from arena_server.matches.tables import Caller
+from arena_server.tools.arena import Arena
+from arena_server.tools.arguments import Arguments, Count, Identifier, InEnvironment
+from arena_server.tools.definition import Reply, Stage
+from arena_server.tools.inspecting import PreviewView, preview, render_board
+
+COMMANDS = Stage()
+
+_SHOWCASE_TURNS = 11
+
+
+class OneMatch(Arguments):
+    match_id: Identifier
+
+
+@COMMANDS.tool()
+def open_gallery(arena: Arena, caller: Caller, arguments: Arguments) -> Reply:
+    arena.tables.show(caller.table, "gallery")
+    return {}
+
+
+@COMMANDS.tool()
+def open_match(arena: Arena, caller: Caller, arguments: OneMatch) -> Reply:
+    match = arena.keeper.load(arguments.match_id)
+    if caller.table.id not in match.tables:
+        rows.require_finished(match)
+    arena.tables.show(caller.table, "match", match_id=match.id, environment_id=match.environment.id)
+    return {}
+
+
+@COMMANDS.tool()
+def rematch(arena: Arena, caller: Caller, arguments: OneMatch) -> Reply:
+    return {"match_id": arena.seating.rematch(caller, arguments.match_id).id}
+
+
+class ReplayTurn(OneMatch):
+    seat: Annotated[int, Field(ge=0, lt=limits.SEATS)]
+    turn: Count
+
+
+@COMMANDS.tool()
+def replay_turn(arena: Arena, caller: Caller, arguments: ReplayTurn) -> Reply:
+    match = arena.keeper.load(arguments.match_id)
+    steps = rows.step_rows(arena.store.matches, match)
+    if arguments.seat >= len(match.seats) or arguments.turn > match.position.turn:
+        raise ArenaError("invalid_arguments", "The match has no such seat or turn.")
+    edition = arena.library.pinned(match.environment.id, match.environment.revision)
+    position = match.position
+    if arguments.turn < position.turn:
+        replayed = replay.positions(edition.load(arena.workshop_workers), match.seed, len(match.seats), steps)
+        position = next(islice(replayed, arguments.turn, None))
+    return {"board": asdict(render_board(arena, edition, position.observations[arguments.seat]))}
+
+
+@COMMANDS.tool()
+def thumbnail(arena: Arena, caller: Caller, arguments: InEnvironment) -> Reply:
+    edition = arena.library.find(caller.table, arguments.environment)
+    position = showcase(edition.load(arena.workshop_workers), _SHOWCASE_TURNS)
+    seat = position.movers[0]
+    board = render_board(arena, edition, position.observations[seat])
+    return {"board": asdict(board), "legal_actions": position.legal_actions[seat]}
+
+
+@COMMANDS.tool()
+def try_board(arena: Arena, caller: Caller, arguments: PreviewView) -> Reply:
+    board, position, view = preview(arena, caller, arguments)
+    return {**view, "board": asdict(board), "to_move": position.movers, "players": len(position.rewards)}
+
+
+class Confirmation(Arguments):
+    environment: Identifier
+    code_hash: Identifier
+
+
+@COMMANDS.tool()
+def confirm_publication(arena: Arena, caller: Caller, arguments: Confirmation) -> Reply:
+    arena.publishing.confirm(caller, arena.library.find(caller.table, arguments.environment), arguments.code_hash)
+    return {"status": "published"}
+
+
+@COMMANDS.tool()
+def decline_publication(arena: Arena, caller: Caller, arguments: InEnvironment) -> Reply:
+    arena.publishing.decline(caller, arena.library.find(caller.table, arguments.environment))
+    return {}
+
+
+@COMMANDS.tool()
+def withdraw_environment(arena: Arena, caller: Caller, arguments: InEnvironment) -> Reply:
+    edition = arena.library.find(caller.table, arguments.environment)
+    require_owner(caller.table, edition)
+    arena.publishing.withdraw(edition, "owner")
+    return {}

@@ -1,0 +1,55 @@
+"""An outside agent that uses a page's native WebMCP tools through the DevTools protocol."""
+
+import json
+
+from tests.support.server import Caller, eventually
+
+
+class WebMcpAgent(Caller):
+    def __init__(self, page):
+        self.page = page
+        self.tools = {}
+        self.responses = {}
+        self.session = page.context.new_cdp_session(page)
+        self.session.on("WebMCP.toolsAdded", lambda event: self.tools.update({t["name"]: t for t in event["tools"]}))
+        self.session.on("WebMCP.toolsRemoved", lambda event: [self.tools.pop(t["name"]) for t in event["tools"]])
+        self.session.on("WebMCP.toolResponded", lambda event: self.responses.update({event["invocationId"]: event}))
+        self.session.send("WebMCP.enable")
+
+    def until(self, read):
+        # Events arrive only while Playwright runs, so this must not be a plain sleep.
+        return eventually(read, lambda seconds: self.page.wait_for_timeout(seconds * 200))
+
+    def begin(self, name, /, **arguments):
+        tool = self.until(lambda: self.tools.get(name))
+        call = {"frameId": tool["frameId"], "toolName": name, "input": arguments}
+        return self.session.send("WebMCP.invokeTool", call)["invocationId"]
+
+    def finish(self, invocation):
+        response = self.until(lambda: self.responses.get(invocation))
+        assert response["status"] == "Completed", response
+        output = response["output"]
+        return json.loads(output) if isinstance(output, str) else output
+
+    def call(self, name, /, **arguments):
+        return self.finish(self.begin(name, **arguments))
+
+
+def board(page):
+    return page.frame_locator(".stage iframe")
+
+
+def headline(page):
+    return page.locator(".status strong")
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def start_from_page(page, game, *seats):
+    page.get_by_role("link", name=game, exact=True).first.click()
+    for number, kind in enumerate(seats):
+        page.get_by_label(f"Seat {number}").select_option(kind)
+    press(page, "Start the match")
+    headline(page).wait_for()

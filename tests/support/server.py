@@ -1,0 +1,163 @@
+"""A real `arena serve` process, and clients for it."""
+
+import json
+import re
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx2 as httpx
+from websockets.sync.client import connect
+
+ARENA = str(Path(sys.executable).with_name("arena"))
+
+
+class Server:
+    def __init__(self, data, *options, command=ARENA):
+        self.data = Path(data)
+        self.data.mkdir(parents=True, exist_ok=True)
+        self.log = self.data / "server.log"
+        self.port = 0
+        self._command = [command, "serve", "--data", str(data), *map(str, options)]
+        self._clients = []
+        self.start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        for client in self._clients:
+            client.close()
+        assert "Traceback" not in self.log.read_text(), self.log.read_text()
+
+    def start(self):
+        """After the first time, on the same port."""
+        with self.log.open("a") as log:
+            command = [*self._command, "--port", str(self.port)]
+            self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True, cwd=self.data)
+        address = re.search(r"http://\S+:(\d+)", self.process.stdout.readline())
+        assert address, self.log.read_text()
+        self.url, self.port = address[0], int(address[1])
+
+    def kill(self):
+        self.process.kill()
+        self.process.communicate()
+
+    def stop(self):
+        if self.process.poll() is None:
+            self.process.terminate()
+            try:
+                self.process.communicate(timeout=30)
+            except subprocess.TimeoutExpired:
+                self.kill()
+                raise
+
+    def client(self, **options):
+        self._clients.append(httpx.Client(base_url=self.url, timeout=90, trust_env=False, verify=False, **options))
+        return self._clients[-1]
+
+    def table(self):
+        return Agent(self)
+
+    def episode(self, match_id):
+        """The episode row and its step rows."""
+        response = self.client().get("/api/episodes", params={"match_id": match_id})
+        assert response.status_code == 200, response.text
+        episode, *steps = map(json.loads, response.text.splitlines())
+        return episode, steps
+
+
+class Caller:
+    """`call` returns any reply, `refused` expects an error, and `caller.take_action(…)` expects success."""
+
+    def __getattr__(self, name):
+        def succeed(**arguments):
+            reply = self.call(name, **arguments)
+            assert reply["ok"], reply
+            return reply
+
+        return succeed
+
+    def refused(self, name, /, **arguments):
+        reply = self.call(name, **arguments)
+        assert not reply["ok"], reply
+        return reply["error"]
+
+    def move(self, action=None, **arguments):
+        view = self.get_observation(match_id=arguments.get("match_id"))
+        action = view["legal_actions"][0] if action is None else action
+        return self.take_action(action=action, expected_revision=view["revision"], **arguments)
+
+
+class HttpCaller(Caller):
+    def call(self, name, /, **arguments):
+        return self.http.post(f"{self.prefix}/{name}", json=arguments).json()
+
+
+class Agent(HttpCaller):
+    prefix = "/api/tools"
+
+    def __init__(self, server):
+        self.server = server
+        self.http = server.client()
+        table = self.http.post("/api/tables").json()
+        self.key, self.mcp_url, self.page_url = table["agent_key"], table["mcp_url"], table["page_url"]
+        self.http.headers["Authorization"] = f"Bearer {self.key}"
+
+    def person(self):
+        return Person(self.server, self.page_url)
+
+    def draft(self, source):
+        return self.create_environment(source=source)["environment"]
+
+
+class Person(HttpCaller):
+    """Stands in for the page, by the routes that the page uses."""
+
+    prefix = "/api/page/person"
+
+    def __init__(self, server, url="/"):
+        self.server = server
+        self.http = server.client(follow_redirects=True)
+        assert self.http.get(url).status_code == 200
+
+    @contextmanager
+    def socket(self, **options):
+        cookie = "; ".join(f"{name}={value}" for name, value in self.http.cookies.items())
+        url = self.server.url.replace("http", "ws") + "/api/page/socket"
+        with connect(url, additional_headers={"Cookie": cookie}, proxy=None, max_queue=None, **options) as socket:
+            yield socket
+
+    def state(self):
+        with self.socket() as socket:
+            return json.loads(socket.recv(30))["state"]
+
+
+def pushes_so_far(socket, number):
+    """Every message up to the answer to a new sync, which comes last."""
+    socket.send(json.dumps({"sync": number}))
+    messages = [json.loads(socket.recv(30))]
+    while messages[-1].get("sync") != number:
+        messages.append(json.loads(socket.recv(30)))
+    return messages
+
+
+def eventually(read, wait=time.sleep):
+    """The first true value that `read` gives."""
+    deadline = time.monotonic() + 60
+    while not (value := read()):
+        assert time.monotonic() < deadline, "It never happened"
+        wait(0.05)
+    return value
+
+
+def seat_two_agents(server, environment, **arguments):
+    """Agents at two tables. A source in place of an id becomes the first one's draft."""
+    host, guest = server.table(), server.table()
+    environment = host.draft(environment) if "function" in environment else environment
+    started = host.start_match(environment=environment, seats=["agent", "open"], **arguments)
+    guest.join_match(code=started["invites"][0]["code"])
+    return host, guest, started["match_id"]
