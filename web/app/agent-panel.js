@@ -1,0 +1,43 @@
+// How to bring an agent to this table. One panel, which each screen places where it likes.
+
+import { copyField, h, Region } from "./dom.js";
+import { when } from "./words.js";
+
+/** @import {Table} from "./types.js" */
+/** @import {Availability} from "./webmcp.js" */
+
+const EXPLANATIONS = {
+  on: ["WebMCP is on.", "An agent in this browser can already use this page’s tools."],
+  absent: [
+    "WebMCP is off in this browser.",
+    "To turn it on, start a recent Chrome or Chromium with ",
+    h("code", {}, "--enable-features=WebMCP"),
+    ".",
+  ],
+  insecure: ["WebMCP is off at this address.", "Browsers offer it only over https or on localhost."],
+  failed: ["WebMCP refused this page’s tools.", "The browser’s console says why."],
+};
+
+const status = new Region();
+const address = new Region();
+
+export const agentPanel = h("section", { class: "panel" }, h("h2", {}, "Your agent"), status.element, address.element);
+
+/** @param {Availability} availability */
+export function showAvailability(availability) {
+  const [headline, ...explanation] = EXPLANATIONS[availability];
+  const dot = h("span", { class: "dot", style: `--colour: var(${availability === "on" ? "--good" : "--muted"})` });
+  status.replace(h("p", { id: "webmcp" }, dot, h("b", {}, headline), " ", h("span", { class: "muted" }, explanation)));
+}
+
+/** @param {Table} table */
+export function showTable({ mcp_url, others }) {
+  const link = (/** @type {Table["others"][0]} */ other) =>
+    h("li", {}, h("a", { href: other.url }, `Table from ${when(other.created_at)}`));
+  address.update([mcp_url, others], () => [
+    h("p", { class: "muted" }, "Any MCP client can join at this address. Keep it private: it is your agent’s key."),
+    copyField("This table’s MCP address", mcp_url),
+    others.length > 0 &&
+      h("details", {}, h("summary", {}, "Your other tables"), h("ul", { class: "list" }, others.map(link))),
+  ]);
+}

@@ -1,0 +1,50 @@
+// What the person's clicks do. Each shows its own failure, and resolves once the page has caught up.
+
+import { ask, pause, UNREACHABLE } from "./api.js";
+import { connection } from "./connection.js";
+import { button, h } from "./dom.js";
+
+/** @import {SeatView} from "./types.js" */
+
+const MOVE_ATTEMPTS = 60;
+const toast = /** @type {HTMLElement} */ (document.getElementById("toast"));
+
+/** @param {string} message */
+export function showError(message) {
+  const dismiss = button("Dismiss", () => toast.replaceChildren());
+  toast.replaceChildren(h("div", {}, h("p", {}, message), dismiss));
+}
+
+/**
+ * @param {string} name
+ * @param {object} [input]
+ */
+export async function command(name, input) {
+  toast.replaceChildren();
+  const reply = await ask(name, input);
+  if (reply.ok) await connection.sync();
+  else showError(reply.error.message);
+  return reply;
+}
+
+/**
+ * The revision makes a resend harmless, so a move that is clicked while the server restarts is not lost.
+ * @param {SeatView} view The view that the person was looking at.
+ * @param {string} action
+ */
+export async function sendMove(view, action) {
+  toast.replaceChildren();
+  const send = () => ask("take_action", { match_id: view.match_id, action, expected_revision: view.revision });
+  let reply = await send();
+  for (
+    let attempt = 1;
+    attempt < MOVE_ATTEMPTS && [UNREACHABLE, "unavailable"].includes(reply.error?.code);
+    attempt++
+  ) {
+    await pause(1000);
+    reply = await send();
+  }
+  if (reply.error?.code === "stale_revision") showError("The position changed before your move arrived. Choose again.");
+  else if (!reply.ok && !reply.done) showError(`Your move was not played. ${reply.error.message}`);
+  await connection.sync();
+}

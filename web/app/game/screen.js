@@ -1,0 +1,90 @@
+// One game: its board to try, the ways to play it, and the workshop.
+
+import { agentPanel } from "../agent-panel.js";
+import { h, Region } from "../dom.js";
+import { traits } from "../words.js";
+import { Practice } from "./practice.js";
+import { confirmation, sharingCard } from "./publishing.js";
+import { verdict } from "./report.js";
+import { setupCard } from "./setup.js";
+import { Workshop } from "./workshop.js";
+
+/** @import {State} from "../types.js" */
+
+export class GameScreen {
+  #title = h("h1", { tabindex: -1 });
+  #tags = new Region();
+  #verdict = new Region();
+  #progress = new Region();
+  #confirmation = new Region();
+  #practice = new Practice();
+  #setup = new Region();
+  #sharing = new Region();
+  #rules = h("p", { class: "prose muted" });
+  #workshop = new Workshop();
+
+  element = h(
+    "div",
+    { class: "stack" },
+    h(
+      "div",
+      { class: "row spread" },
+      h("div", { class: "row" }, this.#title, this.#tags.element),
+      h("div", { class: "row" }, this.#progress.element, h("span", { role: "status" }, this.#verdict.element)),
+    ),
+    this.#confirmation.element,
+    h(
+      "div",
+      { class: "columns" },
+      h(
+        "div",
+        { class: "stack" },
+        this.#practice.element,
+        h("section", { class: "panel" }, h("h2", {}, "Rules"), this.#rules),
+      ),
+      h("div", { class: "stack" }, this.#setup.element, this.#sharing.element, agentPanel),
+      this.#workshop.element,
+    ),
+  );
+
+  /** @param {State} state */
+  update({ environment: game }) {
+    const { progress, report } = game;
+    document.title = `${game.name} · ArenaMCP`;
+    this.#title.textContent = game.name;
+    this.#rules.textContent = game.rules || "This game gives no rules.";
+    const tags = [...traits(game), ...(game.own ? [`revision ${game.revision}`] : [])];
+    this.#tags.update(tags, () => tags.map((tag) => h("span", { class: "tag" }, tag)));
+    this.#verdict.update([report, !progress], () => report && !progress && verdict(report));
+    this.#progress.update(progress, () => [
+      progress && h("span", { class: "muted small" }, progress.stage),
+      progress && h("progress", { value: progress.fraction, "aria-label": "Checking" }),
+    ]);
+    this.#showConfirmation(game);
+    this.#setup.update([game.seat_counts, game.why_unplayable], () =>
+      game.why_unplayable
+        ? h(
+            "section",
+            { class: "panel" },
+            h("h2", {}, "Not playable yet"),
+            h("p", { class: "fail" }, game.why_unplayable),
+          )
+        : setupCard(game),
+    );
+    this.#sharing.update([game.revision, game.published_revision, game.awaiting_confirmation], () => sharingCard(game));
+    return Promise.all([this.#practice.update(game), this.#workshop.update(game)]);
+  }
+
+  /** @param {State["environment"]} game */
+  #showConfirmation(game) {
+    const pending = game.awaiting_confirmation && game.code_hash;
+    this.#confirmation.update(pending, () => {
+      if (pending) scrollTo(0, 0);
+      return pending && confirmation(game);
+    });
+  }
+
+  dispose() {
+    this.#practice.dispose();
+  }
+}

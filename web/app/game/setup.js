@@ -1,0 +1,88 @@
+// Choosing the seats and starting a match.
+
+import { command } from "../commands.js";
+import { button, h, Region, select } from "../dom.js";
+
+/** @import {Environment} from "../types.js" */
+
+/** @type {[string, string][]} */
+const SEAT_KINDS = [
+  ["human", "You"],
+  ["agent", "Your agent"],
+  ["random", "Random bot"],
+  ["open", "A guest, by invite"],
+];
+/** @type {[number, string][]} */
+const CLOCKS = [
+  [0, "None"],
+  [15, "15 seconds a move"],
+  [60, "1 minute a move"],
+  [300, "5 minutes a move"],
+];
+
+/**
+ * @param {string} label
+ * @param {HTMLElement} control
+ */
+const field = (label, control) => h("label", { class: "field" }, h("span", { class: "muted" }, label), control);
+
+/** @param {Environment} game */
+export function setupCard(game) {
+  /** @param {number} count */
+  const lineup = (count, start = ["human", "agent"]) =>
+    Array.from({ length: count }, (_, seat) => start[seat] ?? "random");
+  let seats = lineup(game.usual_seat_count ?? 2);
+  let moveSeconds = 0;
+  const seatFields = new Region();
+  const seed = h("input", { placeholder: "Random", maxlength: 200 });
+
+  /**
+   * A table has one person and one agent, so choosing either for a second seat swaps the two seats.
+   * @param {number} seat
+   * @param {string} kind
+   */
+  function assign(seat, kind) {
+    const holder = ["human", "agent"].includes(kind) ? seats.indexOf(kind) : -1;
+    if (holder >= 0) seats[holder] = seats[seat];
+    seats[seat] = kind;
+    drawSeats();
+  }
+  function drawSeats() {
+    seatFields.replace(
+      seats.map((kind, seat) =>
+        field(
+          `Seat ${seat}`,
+          select(SEAT_KINDS, kind, (to) => assign(seat, to)),
+        ),
+      ),
+    );
+  }
+  const resize = (/** @type {string} */ count) => {
+    seats = lineup(Number(count), seats);
+    drawSeats();
+  };
+  const setClock = (/** @type {string} */ seconds) => {
+    moveSeconds = Number(seconds);
+  };
+  const start = () =>
+    command("start_match", {
+      environment: game.id,
+      seats,
+      seed: seed.value.trim() || null,
+      move_seconds: moveSeconds || null,
+    });
+
+  drawSeats();
+  /** @type {[number, string][]} */
+  const counts = game.seat_counts.map((count) => [count, String(count)]);
+  return h(
+    "section",
+    { class: "panel" },
+    h("h2", {}, "Play"),
+    counts.length > 1 && field("Players", select(counts, seats.length, resize)),
+    seatFields.element,
+    field("Clock", select(CLOCKS, 0, setClock)),
+    field("Seed", seed),
+    button("Start the match", start, { class: "primary" }),
+  );
+}

@@ -1,0 +1,86 @@
+// A match: the board is the page, and the rest stands beside it.
+
+import { ActionButtons } from "../action-buttons.js";
+import { agentPanel } from "../agent-panel.js";
+import { BoardView } from "../boards.js";
+import { sendMove } from "../commands.js";
+import { h, Region } from "../dom.js";
+import { replayBar } from "./replay.js";
+import { SeatsCard } from "./seats.js";
+import { Status } from "./status.js";
+import { trajectory } from "./trajectory.js";
+
+/** @import {Match, SeatView, State} from "../types.js" */
+
+export class MatchScreen {
+  #status = new Status();
+  #board = new BoardView("Board");
+  #actions = new ActionButtons();
+  #underBoard = new Region();
+  #seats = new SeatsCard();
+  #rules = h("p", { class: "prose muted" });
+  #trajectory = new Region();
+  /** @type {number | null} The revision that a move is on its way for. */
+  #answered = null;
+  #replaying = false;
+
+  element = h(
+    "div",
+    { class: "columns" },
+    h(
+      "div",
+      { class: "stack" },
+      this.#status.element,
+      h("div", { class: "stage" }, this.#board.elements, this.#underBoard.element),
+    ),
+    h(
+      "div",
+      { class: "stack" },
+      this.#seats.element,
+      h("details", { class: "panel", open: true }, h("summary", {}, "Rules"), this.#rules),
+    ),
+    this.#trajectory.element,
+    h("div", { class: "below" }, agentPanel),
+  );
+
+  /** @param {State} state */
+  async update({ match }) {
+    const { view } = match;
+    this.#status.update(match);
+    this.#seats.update(match);
+    this.#rules.textContent ||= match.environment.rules || "This game gives no rules.";
+    this.#trajectory.update([match.rows, match.more_rows, match.seats, view.done], () => trajectory(match));
+    const play = (/** @type {string} */ action) => this.#play(view, action);
+    this.#underBoard.update(view.done, () =>
+      view.done ? match.board && replayBar(match, this.#board) : view.seat !== null && this.#actions.element,
+    );
+    this.#actions.update(view.legal_actions, play);
+    if (this.#replaying) return;
+    this.#replaying = view.done;
+    if (match.board) await this.#board.show(match.board, view.legal_actions, play);
+    else this.#board.say(whyNoBoard(match));
+  }
+
+  /**
+   * @param {SeatView} view
+   * @param {string} action
+   */
+  async #play(view, action) {
+    if (this.#answered === view.revision) return;
+    this.#answered = view.revision;
+    await sendMove(view, action);
+    if (this.#answered === view.revision) this.#answered = null;
+  }
+
+  dispose() {
+    this.#status.dispose();
+    this.#board.dispose();
+  }
+}
+
+/** @param {Match} match */
+function whyNoBoard({ board_error, view }) {
+  if (board_error) return `The board cannot be drawn: ${board_error}`;
+  if (view.done) return "The match ended before the deal.";
+  return "You have no seat, and this game has secrets. The replay opens here when the match ends.";
+}

@@ -1,0 +1,85 @@
+// The card beside the board: the game, who sits where, the invites, and what can be done with the match.
+
+import { command } from "../commands.js";
+import { button, copyField, h, Region } from "../dom.js";
+import { seatName, signed } from "../words.js";
+
+/** @import {Match, Seat} from "../types.js" */
+
+export class SeatsCard {
+  #title = h("h1", { tabindex: -1 });
+  #seats = new Region();
+  #invites = new Region();
+  #controls = new Region();
+  element = h(
+    "section",
+    { class: "panel" },
+    this.#title,
+    this.#seats.element,
+    this.#invites.element,
+    this.#controls.element,
+  );
+
+  /** @param {Match} match */
+  update(match) {
+    const { view, seats, invites, environment } = match;
+    if (this.#title.textContent !== environment.name) this.#title.textContent = environment.name;
+    this.#seats.update([seats, view.to_move, view.returns], () => [
+      h("ul", { class: "list" }, ...seats.map((seat) => seatRow(seat, match))),
+      view.seed_chosen && h("p", { class: "warn" }, "The seed was chosen, so whoever chose it can work out the deal."),
+    ]);
+    this.#invites.update(invites, () =>
+      invites.map(({ seat, url }) => [
+        h("p", { class: "muted" }, `Send this link to a friend, or to another agent, for seat ${seat}.`),
+        copyField(`Invite for seat ${seat}`, url),
+      ]),
+    );
+    this.#controls.update([view.done, match.rematch], () => h("div", { class: "row" }, controls(match)));
+  }
+}
+
+/**
+ * @param {Seat} seat
+ * @param {Match} match
+ */
+function seatRow(seat, { view }) {
+  const score = view.returns[seat.seat];
+  return h(
+    "li",
+    { class: "seat" },
+    h("span", { class: "dot", style: `--colour: var(${view.to_move.includes(seat.seat) ? "--accent" : "--line"})` }),
+    h(
+      "span",
+      { class: "seat-name" },
+      h("b", {}, seatName(seat)),
+      h("span", { class: "muted" }, ` · seat ${seat.seat}`),
+    ),
+    view.to_move.includes(seat.seat) && h("span", { class: "tag" }, "to move"),
+    score !== null && (view.done || score !== 0) && h("b", { class: "score" }, signed(score)),
+  );
+}
+
+/** @param {Match} match */
+function controls({ view, rematch, export_url, environment }) {
+  const { match_id } = view;
+  if (!view.done) return view.seat !== null && resignButton(match_id);
+  const label = rematch === "offered" ? "Accept the rematch" : "Rematch";
+  return [
+    rematch && button(label, () => command("rematch", { match_id }), { class: "primary" }),
+    h("a", { class: "button", href: export_url, download: true }, "Download JSONL"),
+    rematch === "possible" && h("a", { href: `/games/${environment.id}` }, "Change the seats"),
+  ];
+}
+
+/** @param {string} match_id */
+function resignButton(match_id) {
+  const place = new Region();
+  const offer = () => place.replace(button("Resign", askAgain));
+  const askAgain = () =>
+    place.replace([
+      button("Keep playing", offer),
+      button("Yes, resign", () => command("leave_match", { match_id }), { class: "danger" }),
+    ]);
+  offer();
+  return place.element;
+}

@@ -1,0 +1,57 @@
+// Whose turn it is, large enough to read from across the room, and the move clock.
+
+import { connection } from "../connection.js";
+import { h, Region } from "../dom.js";
+import { result, seatName, signed } from "../words.js";
+
+/** @import {Match} from "../types.js" */
+
+/**
+ * @param {Match} match
+ * @returns {[headline: string, detail?: string]}
+ */
+function describe({ view, seats, held_action }) {
+  const nameOf = (/** @type {number} */ seat) => seatName(seats[seat]);
+  if (view.done) {
+    const own = view.seat === null ? null : view.returns[view.seat];
+    return [result(view, nameOf), view.fault?.message ?? (own === null ? undefined : `Your reward: ${signed(own)}`)];
+  }
+  if (view.your_turn) return ["Your turn"];
+  const waitingFor = view.to_move.map((seat) => (seats[seat].kind === "open" ? "A guest" : nameOf(seat)));
+  const names = waitingFor.map((name) => name[0].toLowerCase() + name.slice(1)).join(", ");
+  if (view.seat === null) return [names ? `Waiting for ${names}` : "In play", "You are watching"];
+  const ownAgentIsUp = view.to_move.some((seat) => seats[seat].own_table && seats[seat].kind === "agent");
+  const hint = ownAgentIsUp ? "Ask it to play. How to connect one is below." : undefined;
+  return [names ? `Waiting for ${names}` : "Waiting", held_action ? `You chose ${held_action}` : hint];
+}
+
+export class Status {
+  #text = new Region();
+  #clock = h("span", { class: "clock", role: "timer", "aria-live": "off", hidden: true });
+  /** @type {number | null} */
+  #deadline = null;
+  #ticker = setInterval(() => this.#tick(), 250);
+  element = h("div", { class: "status", role: "status" }, this.#text.element, this.#clock);
+
+  /** @param {Match} match */
+  update(match) {
+    const [headline, detail] = describe(match);
+    this.#text.update([headline, detail], () => [h("strong", {}, headline), detail && h("span", {}, detail)]);
+    this.element.classList.toggle("your-turn", match.view.your_turn);
+    this.element.classList.toggle("over", match.view.done);
+    document.title = `${match.view.your_turn ? "● " : ""}${headline} · ${match.environment.name}`;
+    this.#deadline = match.deadline;
+    this.#tick();
+  }
+
+  #tick() {
+    this.#clock.hidden = this.#deadline === null;
+    if (this.#deadline === null) return;
+    const left = Math.max(0, Math.ceil(this.#deadline - connection.now()));
+    this.#clock.textContent = `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
+  }
+
+  dispose() {
+    clearInterval(this.#ticker);
+  }
+}

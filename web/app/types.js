@@ -1,0 +1,99 @@
+// The page state that the server sends. arena_server/api/page_state.py builds it.
+
+/**
+ * @typedef {import("./board-frame.js").Board} Board
+ * @typedef {string | (string | null)[]} Move
+ *
+ * @typedef {object} Outcome
+ * @property {number | null} seat
+ * @property {(number | null)[]} returns
+ * @property {string | null} end_reason
+ * @property {number | null} [ended_by]
+ *
+ * @typedef {Outcome & {match_id: string, name: string, your_turn: boolean, started_at: number}} ListedMatch
+ *
+ * @typedef {Outcome & {
+ *   match_id: string, revision: number | null, legal_actions: string[], your_turn: boolean, to_move: number[],
+ *   done: boolean, seed_chosen: boolean, fault?: {function: string, message: string},
+ * }} SeatView
+ *
+ * @typedef {{seat: number, kind: string, label: string | null, own_table: boolean}} Seat
+ *
+ * @typedef {object} Row Only the first four fields are there for another seat's move in a live match.
+ * @property {number} seat
+ * @property {string} action
+ * @property {string} interface
+ * @property {number} latency_ms
+ * @property {unknown} [observation]
+ * @property {string[]} [legal_actions]
+ * @property {number} [reward]
+ * @property {number[]} [rewards]
+ * @property {string | null} [rationale]
+ * @property {number | null} [confidence]
+ *
+ * @typedef {object} Match
+ * @property {SeatView} view
+ * @property {{id: string, name: string, revision: number, rules: string}} environment
+ * @property {Seat[]} seats
+ * @property {{seat: number, url: string}[]} invites
+ * @property {Board | null} board
+ * @property {string | null} board_error
+ * @property {string | null} held_action
+ * @property {number | null} deadline
+ * @property {boolean} hidden_moves
+ * @property {Row[]} rows
+ * @property {boolean} more_rows
+ * @property {number} [turns]
+ * @property {string} [export_url]
+ * @property {"offered" | "possible" | null} [rematch]
+ *
+ * @typedef {object} Card
+ * @property {string} id
+ * @property {string} name
+ * @property {string} status
+ * @property {number} revision
+ * @property {string} blurb
+ * @property {number[]} seat_counts
+ * @property {number | null} usual_seat_count
+ * @property {boolean} simultaneous
+ * @property {boolean} has_secrets
+ * @property {string | null} why_unplayable
+ *
+ * @typedef {object} Check
+ * @property {string} id
+ * @property {string} title
+ * @property {string} status
+ * @property {string} message
+ * @property {number | null} line
+ * @property {string | null} seed
+ * @property {Move[] | null} actions
+ * @property {number | null} players
+ * @property {{seat: number, field: string, values: unknown[], first: unknown, second: unknown} | null} views
+ *
+ * @typedef {{declared: string, measured: string, flag: string | null, note: string | null}} Cell
+ * @typedef {{seats: number, rows: {field: string, cells: Cell[]}[], omitted: number}} Matrix
+ * @typedef {{ok: boolean, depth: string, checks: Check[], matrix: Matrix | null, coverage: {summary: string}}} Report
+ *
+ * @typedef {Card & {
+ *   rules: string, url: string, code_hash: string, own: boolean, published_revision: number | null,
+ *   awaiting_confirmation: boolean, report: Report | null, progress: {stage: string, fraction: number} | null,
+ * }} Environment
+ *
+ * @typedef {{mcp_url: string, export_url: string, others: {url: string, created_at: number}[]}} Table
+ * @typedef {{games: Card[], more: boolean, finished: ListedMatch[]}} Gallery
+ *
+ * @typedef {object} State It has the one of the last three that `screen` names.
+ * @property {Table} table
+ * @property {ListedMatch[]} live_matches
+ * @property {"gallery" | "environment" | "match"} screen
+ * @property {Gallery} gallery
+ * @property {Environment} environment
+ * @property {Match} match
+ *
+ * @typedef {object} Screen
+ * @property {HTMLElement} element
+ * @property {(state: State) => Promise<unknown>} update Resolves once the board is painted.
+ * @property {() => void} dispose
+ */
+
+export {};

@@ -1,0 +1,54 @@
+// How numbers, seats and results are put into words.
+
+/** @import {Card, Outcome, Seat} from "./types.js" */
+
+/** @param {number} value */
+export function signed(value) {
+  const size = Number(Math.abs(value).toPrecision(6));
+  return value === 0 ? "0" : `${value > 0 ? "+" : "−"}${size}`;
+}
+
+/** @param {number} seconds Since the epoch. */
+export const when = (seconds) =>
+  new Date(seconds * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+
+/** @param {Seat} seat */
+export function seatName({ kind, label, own_table }) {
+  if (kind === "open") return "Open seat";
+  if (kind !== "human" && kind !== "agent") return `${kind[0].toUpperCase()}${kind.slice(1)} bot`;
+  if (kind === "human" && own_table) return "You";
+  const role = own_table ? "Your agent" : kind === "human" ? "Guest" : "Guest agent";
+  // The role always comes first, so that a label cannot pass for somebody else.
+  return label ? `${role} (${label})` : role;
+}
+
+/** @param {Card} game */
+export function traits({ seat_counts: counts, simultaneous, has_secrets, status }) {
+  const range = counts.length > 1 ? `${counts[0]}–${counts.at(-1)}` : counts[0];
+  return [
+    status !== "published" && status,
+    range && `${range} ${range === 1 ? "player" : "players"}`,
+    simultaneous && "simultaneous",
+    has_secrets && "secrets",
+  ].filter((trait) => typeof trait === "string");
+}
+
+/**
+ * @param {Outcome} outcome
+ * @param {(seat: number) => string} [nameOf]
+ */
+export function result({ seat, returns, end_reason, ended_by }, nameOf = (number) => `Seat ${number}`) {
+  const name = (/** @type {number} */ number) => (number === seat ? "You" : nameOf(number));
+  if (end_reason === "resigned") return `${name(ended_by ?? 0)} resigned`;
+  if (end_reason === "timeout") return ended_by == null ? "Time ran out" : `${name(ended_by)} ran out of time`;
+  if (end_reason === "abandoned") return "Abandoned";
+  if (end_reason === "game_error") return "The game broke";
+  if (end_reason === "max_steps") return "Stopped at the move limit";
+  const scores = returns.map(Number);
+  const best = Math.max(...scores);
+  const leaders = [...scores.keys()].filter((number) => scores[number] === best);
+  if (scores.length === 1) return `Final score ${signed(best)}`;
+  if (leaders.length === scores.length) return best === 0 ? "Draw" : `Everyone scores ${signed(best)}`;
+  if (leaders.length > 1) return `${leaders.map(name).join(" and ")} share the win`;
+  return leaders[0] === seat ? "You win" : `${name(leaders[0])} wins`;
+}
