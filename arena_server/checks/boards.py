@@ -167,13 +167,22 @@ def _faults_in(found: Scan, moment: Moment, seat: int) -> Iterator[Finding]:
         what, repair, clue = found.stripped
         yield Finding("V6", "fail", f"uses {what}, {where}", repair, "render", moment=moment, clue=clue)
     elif missing:
-        repair = f"Add an element with data-action={quote(missing[0])}, and put in the observation what render needs to offer it."
+        repair = (
+            f"Add an element with data-action={quote(missing[0])}, "
+            "and put in the observation what render needs to offer it."
+        )
         if missing[0] in found.locked:
             repair = "Add an element whose data-pick equals that control's data-after, or remove the data-after."
-        text = f"offers no control for the legal {'action' if len(missing) == 1 else 'actions'} {listing(list(map(quote, missing)))} {where}"
+        text = (
+            f"offers no control for the legal {'action' if len(missing) == 1 else 'actions'} "
+            f"{listing(list(map(quote, missing)))} {where}"
+        )
         yield Finding("V6", "fail", text, repair, "render", moment=moment)
     if found.accident:
         word, context, shown = found.accident
         text = f"{'shows' if shown else 'has in its attributes or styles'} `{word}` {where}, in {quote(context, 100)}"
-        repair = "Read only fields that observe returns, give those that may be missing a default, and print an object's fields one by one."
+        repair = (
+            "Read only fields that observe returns, give those that may be missing a default, "
+            "and print an object's fields one by one."
+        )
         yield Finding("V8", "fail" if shown else "warn", text, repair, "render", moment=moment)

@@ -110,6 +110,9 @@ class Census:
 
         A secret choice is blank until it is made, and the others may know that much, as they may know a list's length.
         """
+        values = self.values.get(path, [])
+        if sum(not is_blank(value) for value in values) < 2 and not any(value is None for value in values):
+            return False  # 0 and 1 are two values, not a blank and a choice.
         held = [(moment, state, value_at(state, path)) for moment, state in self.parsed]
         blanks = [value is ABSENT or is_blank(value) for _, _, value in held]
         hidden_turns = self.rules.meta.hidden_turns

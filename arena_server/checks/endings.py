@@ -13,16 +13,25 @@ def check_endings(plays: Sequence[Exploration]) -> Iterator[Finding]:
     for play in plays:
         overlong, judged = len(play.overlong), len(play.overlong) + play.ended
         if overlong:
-            text = f"did not end {overlong} of {counted(judged, 'random playout')} within max_steps ({play.rules.meta.max_steps})"
+            text = (
+                f"did not end {overlong} of {counted(judged, 'random playout')} "
+                f"within max_steps ({play.rules.meta.max_steps})"
+            )
             yield Finding(
                 "V4", "fail" if 2 * overlong > judged else "warn", text, _REPAIR, "step", moment=play.overlong[0]
             )
         elif not judged and not any(play.faults for play in plays):
-            text = f"The time ran out after {counted(play.steps, 'step')}, before any playout had ended or reached max_steps"
+            text = (
+                f"The time ran out after {counted(play.steps, 'step')}, "
+                "before any playout had ended or reached max_steps"
+            )
             yield Finding(
                 "V4", "skip", text, "See that step can return terminal: true, and make the game shorter or faster."
             )
     if all(play.ended for play in plays):
         ended, longest = sum(play.ended for play in plays), max(play.longest for play in plays)
-        text = f"{counted(ended, 'random playout')} ended, the longest after {counted(longest, 'step')}, with one finite reward for each seat"
+        text = (
+            f"{counted(ended, 'random playout')} ended, the longest after {counted(longest, 'step')}, "
+            "with one finite reward for each seat"
+        )
         yield Finding("V4", "pass", text)

@@ -175,6 +175,7 @@ class Exploration:
                 return
 
     def _record(self, error: GameError, playout: Playout) -> None:
+        playout.fault = error.with_traceback(None)
         self._fault_count += 1
         self.hit_limit |= error.kind in LIMIT_FAULTS
         check, turn = check_of(error), len(playout.moves)

@@ -18,7 +18,9 @@ _REPAIRS: dict[FaultKind, str] = {
     "missing": "Define init, legal_actions, observe, step and render as top-level functions.",
     "meta": "Correct that part of meta, or leave it out to get its default.",
     "not_json": "Keep only JSON there: an array for a Set, an object for a Map, null for undefined.",
-    "ambient": "Draw with random.int, random.choice or random.shuffle, inside init or step, and keep the result in the state.",
+    "ambient": (
+        "Draw with random.int, random.choice or random.shuffle, inside init or step, and keep the result in the state."
+    ),
     "rewards": "Return rewards as an array with one finite number for each seat, zeros included.",
     "turns": "Until step returns terminal: true, give actions to exactly one seat (a pass, if need be), "
     "or to one or more with meta.simultaneous.",

@@ -1,6 +1,6 @@
 """What the perturb and twin tests have measured at one seat count."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
@@ -10,6 +10,8 @@ from arena_server.checks.census import Census
 from arena_server.checks.paths import Path, dotted
 from arena_server.checks.playouts import Moment, View
 from arena_server.checks.visibility import Visibility
+
+REFUSALS_ENOUGH = 20
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class Flows:
     census: Census
     visibility: Visibility
     cells: defaultdict[tuple[Path, int], Cell] = field(default_factory=lambda: defaultdict(Cell))
+    # By row, the perturbations on which the game threw or looped.
+    refusals: Counter[Path] = field(default_factory=Counter)
     perturbations: int = 0
     twins: int = 0
     # The tests ran far enough for "no leak found" to mean something.
@@ -72,6 +76,16 @@ class Flows:
     def secrets(self) -> list[Path]:
         """The fields that vary in play and that some seat may not see."""
         return [path for path in self.census.fields if self.census.varies(path) and self.hidden_from(path)]
+
+    @property
+    def unperturbed(self) -> list[Path]:
+        """The secret rows that the game never let the perturb test change."""
+        return [
+            row
+            for row, paths in self.rows.items()
+            if self.refusals[row] >= REFUSALS_ENOUGH
+            and any(not self.cells[row, seat].tries for seat in self.hidden_from(paths[0]))
+        ]
 
     @property
     def leaks(self) -> list[Leak]:

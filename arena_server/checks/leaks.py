@@ -59,6 +59,12 @@ def verdict(tables: Sequence[Flows]) -> Finding:
         return Finding("V5", "pass", "No hidden field varied in play, so there was no secret to leak")
     tries = counted(sum(flows.perturbations for flows in tables), "perturbation")
     twins = counted(sum(flows.twins for flows in tables), "twin playout")
+    if refused := list(dict.fromkeys(f"`{dotted(row)}`" for flows in tables for row in flows.unperturbed)):
+        text = (
+            f"The game threw or looped whenever {listing(refused)} was changed, so only {twins} tested that; "
+            "they found no leak"
+        )
+        return Finding("V5", "warn", text, "Let observe and legal_actions read only the fields that the seat may see.")
     reveals = dict.fromkeys(
         f"`{dotted(row)}`" for flows in tables for (row, _), cell in flows.cells.items() if cell.reveals
     )
@@ -100,11 +106,16 @@ def _leak_finding(flows: Flows) -> Finding:
 def _read(leak: Leak, flows: Flows, function: str, place: str) -> tuple[str, str]:
     name = dotted(leak.path)
     before, after = map(quote, leak.values)
-    text = f"leaks `{name}` to seat {leak.seat}: with {after} there in place of {before}, {place} changes at turn {leak.moment.turn}"
+    text = (
+        f"leaks `{name}` to seat {leak.seat}: with {after} there in place of {before}, "
+        f"{place} changes at turn {leak.moment.turn}"
+    )
     if flows.visibility.access(leak.path).rule is None:
         return f"{text}. {_NO_RULE}", _declare(leak.path)
     repairs = {
-        "its reward": "Hold such rewards back until the game ends, or have step record what they reveal in a visible field.",
+        "its reward": (
+            "Hold such rewards back until the game ends, or have step record what they reveal in a visible field."
+        ),
         "to_move": "Let whose turn it is depend only on public fields, or set meta.hidden_turns.",
     }
     general = (
@@ -114,7 +125,10 @@ def _read(leak: Leak, flows: Flows, function: str, place: str) -> tuple[str, str
 
 
 def _told(leak: Leak, flows: Flows, place: str) -> tuple[str, str]:
-    text = f"lets seat {leak.seat} always tell {_secret_name(leak.path)}: in {leak.tries} replays that changed it, {place} changed too"
+    text = (
+        f"lets seat {leak.seat} always tell {_secret_name(leak.path)}: in {leak.tries} replays that changed it, "
+        f"{place} changed too"
+    )
     rule = quote(dotted(tuple(key for key in flows.row_of(rule_path(leak.path)) if key != "*") or leak.path))
     if flows.visibility.access(rule_path(leak.path)).rule is None:
         return f"{text}. {_NO_RULE}", _declare(leak.path)

@@ -42,7 +42,10 @@ def check_ownership(runner: Runner, flows: Flows, rng: random.Random, budget: fl
         if holding.seen or holding.tries < _FEWEST_TRIES:
             continue
         cell.never_seen = True
-        text = f"never shows seat {holding.seat} `{dotted(name)}`, which it owns: {holding.tries} changes to it left its view as it was"
+        text = (
+            f"never shows seat {holding.seat} `{dotted(name)}`, which it owns: "
+            f"{holding.tries} changes to it left its view as it was"
+        )
         repair = 'Put it in that seat\'s observation, or declare it "nobody" if the seat is not meant to see it.'
         # A card whose rank and suit are shown is seen, though its id is not.
         is_detail = holding.item_of in seen_lists

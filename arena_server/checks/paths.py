@@ -59,12 +59,10 @@ def is_leaf(value: Any) -> bool:
 
 def value_at(value: Any, path: Path) -> Any:
     for key in path:
-        if isinstance(value, dict) and key in value:
-            value = value[key]
-        elif isinstance(value, list) and isinstance(key, int) and -len(value) <= key < len(value):
-            value = value[key]
-        else:
+        in_list = isinstance(value, list) and isinstance(key, int) and -len(value) <= key < len(value)
+        if not (in_list or (isinstance(value, dict) and key in value)):
             return ABSENT
+        value = value[key]
     return value
 
 
@@ -84,7 +82,7 @@ def outline(value: Any) -> list[int]:
 
 class Change(NamedTuple):
     path: Path
-    # "size": a list or object has more or fewer members. "keys": an object has as many, by other names or in another order.
+    # "size": more or fewer members. "keys": an object has as many, but by other names or in another order.
     kind: Literal["value", "size", "keys"]
     before: Any
     after: Any

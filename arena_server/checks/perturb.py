@@ -1,6 +1,7 @@
 """The perturb test: give fields other values that they take in play, and see whose view changes."""
 
 import random
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import cycle, islice
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from arena_server.checks.census import is_blank
-from arena_server.checks.flows import Flows, Leak
+from arena_server.checks.flows import REFUSALS_ENOUGH, Flows, Leak
 from arena_server.checks.paths import ABSENT, Path, changes, edited, fields_of, is_leaf, same, value_at
 from arena_server.checks.playouts import Frame, Moment, View
 from arena_server.checks.runner import LIMIT_FAULTS, Runner, Task
@@ -40,8 +41,8 @@ class Perturbation:
         self._rng = rng
         self._leaks_found = 0
         self._judging = True
-        # Rows whose edits sent the game into a loop. Each such try costs a second.
-        self._looping: set[Path] = set()
+        # How often edits to each row sent the game into a loop. Each such try costs a second.
+        self._loops: Counter[Path] = Counter()
         self._scheduled = cache(lambda path: self._census.fills_on_schedule(path, flows.visibility))
 
     def measure_rows(self, runner: Runner, budget: float) -> None:
@@ -54,7 +55,7 @@ class Perturbation:
         self.measure_rows(runner, budget)
 
     def hunt(self, runner: Runner, budget: float) -> None:
-        """All of one seat's secrets at once, so that each try tests every one of them and a rare state needs only one."""
+        """All of one seat's secrets at once, so that even a state that was met only once is tested in full."""
         seats = sorted({seat for path in self._flows.secrets for seat in self._flows.hidden_from(path)})
         moments = islice(cycle(self._census.moments), max(200, _TRIES_PER_STATE * len(self._census.moments)))
         pairs = ((moment, seat) for moment in (moments if seats else ()) for seat in seats)
@@ -70,7 +71,7 @@ class Perturbation:
             for row, paths in list(rows.items()):
                 settled = all(self._flows.cells[row, seat].seen for seat in range(self._rules.players))
                 public = not self._flows.hidden_from(paths[0])
-                if settled or row in self._looping or (public and attempt > _TRIES_PER_PUBLIC_ROW):
+                if settled or self._loops[row] or (public and attempt > _TRIES_PER_PUBLIC_ROW):
                     del rows[row]
                 else:
                     yield self._try_row(paths, whole=attempt % 2 == 0)
@@ -91,15 +92,16 @@ class Perturbation:
 
     def _scramble(self, moment: Moment, seat: int) -> Task[None]:
         state = orjson.loads(moment.frame.state)
+        # A reshuffle makes no impossible card, so it gets a second chance in a row that has looped.
+        way = self._rng.choice([self._fresh_values, self._fresh_values, self._transplant, self._reshuffle])
         secrets = [
             path
             for path, value in fields_of(state, len(moment.frame.state))
             if (is_leaf(value) or path in self._census.maps)
             and seat not in self._flows.seeing(path)
-            and self._flows.row_of(path) not in self._looping
+            and self._loops[self._flows.row_of(path)] <= (way == self._reshuffle)
         ]
-        ways = [self._fresh_values, self._fresh_values, self._transplant, self._reshuffle]
-        edits = self._without_schedule(state, self._rng.choice(ways)(state, secrets))
+        edits = self._without_schedule(state, way(state, secrets))
         # Some games throw on most such states, and the next step needs the move to stay legal: try fewer too.
         while not (yield from self._test(moment, edits, [seat], frozenset([seat]))) and len(edits) > 1:
             edits = dict(self._rng.sample(list(edits.items()), max(1, len(edits) // 4)))
@@ -162,7 +164,7 @@ class Perturbation:
         rows = {self._flows.row_of(path) for path in edits}
         unmoved = []
         for seat in seats:
-            if seat in hidden and self._only_takes_turn(moment, frame, seat):
+            if (seat in hidden or not self._judging) and self._only_takes_turn(moment, frame, seat):
                 if note_reveals:
                     self._flows.add_reveal(next(iter(edits)), seat, ["when its turn comes"])
                 elif len(edits) > 1:
@@ -205,7 +207,7 @@ class Perturbation:
         try:
             return (yield from self._rules.look(Frame(real.turn, edited(real.state, edits), real.rewards), seats))
         except GameError as error:
-            self._note_loop(error, edits)
+            self._note_refusal(error, edits)
             return None
 
     def _step(self, moment: Moment, frame: Frame, edits: Edits) -> Task[Frame | None]:
@@ -215,13 +217,15 @@ class Perturbation:
         try:
             following = yield from self._rules.step(frame, move, moment.playout.seed)
         except GameError as error:
-            self._note_loop(error, edits)
+            self._note_refusal(error, edits)
             return None
         return None if following.terminal else following
 
-    def _note_loop(self, error: GameError, edits: Edits) -> None:
-        if error.kind in LIMIT_FAULTS:
-            self._looping.update(map(self._flows.row_of, edits))
+    def _note_refusal(self, error: GameError, edits: Edits) -> None:
+        rows = {self._flows.row_of(path) for path in edits}
+        looped = error.kind in LIMIT_FAULTS
+        self._loops.update(rows if looped else ())
+        self._flows.refusals.update(dict.fromkeys(rows, REFUSALS_ENOUGH if looped else 1))
 
     def _only_takes_turn(self, moment: Moment, frame: Frame, seat: int) -> bool:
         """Even with hidden turns, a seat has to learn when its own has come."""

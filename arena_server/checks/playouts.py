@@ -62,6 +62,8 @@ class Playout:
     moves: list[Move] = field(default_factory=list)
     # By turn. A very long playout of very large states keeps only its first ones.
     frames: list[Frame] = field(default_factory=list)
+    # What broke it, after the last of its moves.
+    fault: GameError | None = None
 
 
 class Moment(NamedTuple):

@@ -51,7 +51,10 @@ def propose(runner: Runner, tables: Sequence[Table], budget: float) -> Finding:
             break
     proposal = f"visibility: {json.dumps(_rules(tables))}"
     proposal += f", deducible: {json.dumps(list(deducible))}" if deducible else ""
-    text = "has no visibility, so no seat's view can be checked. The proposal says what each seat sees now: read it, since a leak would be in it too"
+    text = (
+        "has no visibility, so no seat's view can be checked. The proposal says what each seat sees now: "
+        "read it, since a leak would be in it too"
+    )
     first = next((Moment(playout, 0) for playout in tables[0].playouts if playout.frames), None)
     return Finding("V5", "fail", text, f"Add this to meta: {clip(proposal, _PROPOSAL_CHARS)}", "meta", moment=first)
 
@@ -104,7 +107,9 @@ def _audience(seats: frozenset[int], everyone: frozenset[int], owner: int | None
 
 def _describe(sight: Mapping[Pattern, frozenset[int]], everyone: frozenset[int], owner: int | None = None) -> Rules:
     """The fewest rules, relative to one field, that give each field below it its seats."""
-    if len(set(sight.values())) == 1:
+    # Only one seat's entry may have varied in play: that of the seat which chooses first.
+    by_owner = owner is None and all(pattern[:1] == tuple(map(str, seats)) != () for pattern, seats in sight.items())
+    if len(set(sight.values())) == 1 and not (by_owner and len(everyone) > 1):
         return {(): _audience(next(iter(sight.values())), everyone, owner)}
     children: dict[str, dict[Pattern, frozenset[int]]] = {}
     for pattern, seats in sight.items():

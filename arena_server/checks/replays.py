@@ -12,7 +12,7 @@ from arena_server.checks.findings import Finding
 from arena_server.checks.flows import Flows
 from arena_server.checks.paths import changes
 from arena_server.checks.playouts import Frame, Moment, Playout, render_call
-from arena_server.checks.runner import Runner, Task, hit_limit
+from arena_server.checks.runner import Runner, Task
 from arena_server.checks.wording import counted
 from arena_server.games import javascript, seeds
 from arena_server.sandbox.calls import Call, GameError, Result
@@ -64,18 +64,39 @@ def check_variables(runner: Runner, playouts: Sequence[Playout], budget: float) 
     start = runner.work
 
     def replay() -> Task[None]:
-        for moment in (moment for playout in playouts for moment in _moments(playout)):
-            calls = [call._replace(shared=True) for call in _calls(moment)]
-            results = yield [*calls, render_call(moment.frame.observations[0])._replace(shared=True)]
-            if function := _first_difference(moment.frame, calls, results):
-                text = f"would give another result at turn {moment.turn} if top-level variables lived between calls, which they do not"
+        for playout in playouts:
+            difference = yield from _replay_shared(playout)
+            if difference:
+                function, moment = difference
+                text = (
+                    f"would give another result at turn {moment.turn} if top-level variables lived between calls, "
+                    "which they do not"
+                )
                 repair = "Keep all that changes in the state, and copy a top-level array or object before changing it."
                 found.append(Finding("V2", "warn", text, repair, function, moment=moment))
-            if found or runner.work - start > budget or any(map(hit_limit, results)):
+            if found or runner.work - start > budget:
                 return
 
     runner.run([replay()])
     return found
+
+
+def _replay_shared(playout: Playout) -> Task[tuple[str, Moment] | None]:
+    for moment in _moments(playout):
+        calls = _calls(moment)
+        board = render_call(moment.frame.observations[0])
+        *results, first, second = yield [call._replace(shared=True) for call in (*calls, board, board)]
+        if function := _first_difference(moment.frame, calls, results):
+            return function, moment
+        if first.value != second.value:
+            return "render", moment
+    # A step that threw may only have missed a variable that init had set.
+    fault, turn = playout.fault, len(playout.moves)
+    if fault and (fault.function, fault.kind) == ("step", "threw") and turn == len(_moments(playout)):
+        call = javascript.step_call(playout.frames[-1].state, playout.moves[-1], playout.seed, turn - 1)
+        (result,) = yield [call._replace(shared=True)]
+        return None if result.error else ("step", Moment(playout, turn))
+    return None
 
 
 def find_generator(
@@ -107,7 +128,7 @@ def _reseed(flows: Flows, playout: Playout, found: list[Generator]) -> Task[None
             real = moment.frame
             if frame.state == real.state:
                 return
-            # A seed that is only stored, or shown, says nothing of the deal: it is derived one way from the real secret.
+            # A seed that is only stored, or shown, says nothing of the deal: it is a one-way hash of the real one.
             states = [
                 orjson.loads(text.replace(seed, "0"))
                 for text, seed in zip((real.state, frame.state), stored, strict=True)

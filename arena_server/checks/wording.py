@@ -31,7 +31,7 @@ def size_of(value: Any) -> int:
 
 
 def abbreviate(value: Any, room: int) -> Any:
-    """The value itself if its JSON fits in about `room` bytes, else its outline, with `…` wherever some is left out."""
+    """The value itself if its JSON fits in about `room` bytes, else its outline, with `…` at each gap."""
     size = size_of(value)
     if size <= max(room, _SMALLEST_PART):
         return value

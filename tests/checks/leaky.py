@@ -26,7 +26,7 @@ HASH = "[...hands[1].join()].reduce((hash, letter) => (hash * 31 + letter.charCo
 
 LEAKS = {
     "only in the last trick": (
-        game("tricks", shows(f"state.hands[player].length === 1 && state.trick.length === 2 ? state.hands[0] : null")),
+        game("tricks", shows("state.hands[player].length === 1 && state.trick.length === 2 ? state.hands[0] : null")),
         "observe",
         "hands.0",
     ),
