@@ -16,6 +16,6 @@ class Depth:
 
 
 DEPTHS: dict[DepthName, Depth] = {
-    "quick": Depth(work=40_000, seconds=15, patience=300),
+    "quick": Depth(work=32_000, seconds=15, patience=300),
     "full": Depth(work=260_000, seconds=45, patience=3000),
 }

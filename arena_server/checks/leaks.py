@@ -37,6 +37,8 @@ def look_for_leaks(
         perturbation.measure_rows(runner, 0.15 * budget)
     with runner.share_of_time(0.5):
         perturbation.hunt(runner, 0.45 * budget)
+    if flows.leaks:
+        return []  # A view that reads a secret also "tells" all that follows from it, which would only mislead.
     telling = Telling(flows, playouts, rng)
     telling.run(runner, 0.4 * budget)
     return telling.suspects()

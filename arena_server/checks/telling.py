@@ -20,6 +20,7 @@ from arena_server.checks.twins import Pair, Site, replay, sites_at
 LAST, CONTENTS = -1, "*"
 
 _PROOF = 40.0
+_UNBIASED_PROOF = 12.0
 # While the budget lasts, even a proven case is tried further: a near miss must not fail by bad luck.
 _CERTAINTY = 400.0
 _COPIES_PER_SLIP = 40
@@ -41,6 +42,8 @@ class Record:
 
     told: int = 0
     weight: float = 0.0
+    # The part of `weight` from twins picked at random. Repeating what told once would prove almost anything.
+    unbiased_weight: float = 0.0
     # Twins in which it changed and, at that turn, the view did not.
     slips: int = 0
     # Twins of the deal in which the view changed with it, though it did not just trade places with a visible card.
@@ -63,6 +66,7 @@ class Record:
 class _Watch:
     """What one seat has met so far in one twin."""
 
+    unbiased: bool
     # Everything that it may see has been the same, and so have its own actions.
     blind: bool = True
     noticed_at: int | None = None
@@ -133,15 +137,12 @@ class Telling:
         return not (record.faded and not record.by_chance and self._flows.visibility.access(path).rule is None)
 
     def _is_proven(self, record: Record) -> bool:
-        return record.weight >= _PROOF and record.swept >= _SWEEP
+        return record.weight >= _PROOF and record.unbiased_weight >= _UNBIASED_PROOF and record.swept >= _SWEEP
 
     def _open_cases(self) -> list[Record]:
         suspects = [record for (path, _), record in self._records.items() if self._is_suspect(path, record)]
-        return [
-            record
-            for record in suspects
-            if (record.weight < _CERTAINTY or record.swept < _SWEEP) and record.trials < _TRIALS_PER_SUSPECT
-        ]
+        unsettled = [record for record in suspects if record.weight < _CERTAINTY or not self._is_proven(record)]
+        return [record for record in unsettled if record.trials < _TRIALS_PER_SUSPECT]
 
     def _trials(self) -> Iterator[Task[None]]:
         while cases := self._open_cases():
@@ -154,17 +155,21 @@ class Telling:
         """Either repeats a change that moved the secret, or sweeps the other changes that came before it."""
         record.trials += 1
         moment, site = min(self._rng.choices(record.witnesses, k=2), key=lambda witness: witness[0].turn)
-        playout = moment.playout
-        if record.swept < _SWEEP and (record.trials % 2 or record.weight >= _PROOF):
+        other = self._rng.choice(self._playouts)
+        playout = other if len(other.frames) > moment.turn and self._rng.random() < 0.75 else moment.playout
+        unbiased = False
+        if record.trials % 2 or (record.weight >= _PROOF and not self._is_proven(record)):
             record.swept += 1
             turn = self._rng.choice([0, moment.turn, self._rng.randint(0, moment.turn)])
-            site = self._any_site(playout, turn) or site
-        elif site in sites_at(other := self._rng.choice(self._playouts), site.turn) and self._rng.random() < 0.7:
-            playout = other
-        return self._twin(playout, site, moment.turn + (0 if record.by_chance else _TURNS_AFTER_NOTICE))
+            if swept := self._any_site(playout, turn):
+                site, unbiased = swept, playout is other or swept.kind == "action"
+        if site not in sites_at(playout, site.turn):
+            playout = moment.playout
+        last_turn = moment.turn + (0 if record.by_chance else _TURNS_AFTER_NOTICE)
+        return self._twin(playout, site, last_turn, unbiased=unbiased)
 
-    def _twin(self, playout: Playout, site: Site, last_turn: int) -> Task[None]:
-        watches = [_Watch() for _ in range(self._rules.players)]
+    def _twin(self, playout: Playout, site: Site, last_turn: int, *, unbiased: bool = True) -> Task[None]:
+        watches = [_Watch(unbiased) for _ in range(self._rules.players)]
 
         def compare(pair: Pair) -> bool:
             self._flows.twins += pair.moment.turn == site.turn
@@ -226,11 +231,14 @@ class Telling:
         ):
             carriers = tuple(change.path for change in visible[:8])
             leak = Leak("told", seat, (), (None, None), views, pair.moment, carriers)
-            self._charge(leak, site, {path: secrets[path] for path in new}, visible)
+            self._charge(leak, site, {path: secrets[path] for path in new}, visible, watch)
 
-    def _charge(self, leak: Leak, site: Site, secrets: dict[Path, Change], visible: list[Change]) -> None:
+    def _charge(
+        self, leak: Leak, site: Site, secrets: dict[Path, Change], visible: list[Change], watch: _Watch
+    ) -> None:
         real = [change for path, change in secrets.items() if path == change.path]
         traded = _traded(real, visible)
+        weight = _TRADE_WEIGHT if traded else 1
         for path, change in secrets.items():
             if path == change.path and not (traded and site.kind == "draw"):
                 self._flows.add_reveal(path, leak.seat, map(self._flows.name, leak.carriers))
@@ -239,7 +247,8 @@ class Telling:
                 continue
             record.told += 1
             record.copies += not traded and leak.moment.turn == 0
-            record.weight += _TRADE_WEIGHT if traded else 1
+            record.weight += weight
+            record.unbiased_weight += weight * watch.unbiased
             record.by_chance |= site.kind == "draw"
             if len(record.witnesses) < _WITNESSES:
                 record.witnesses.append((leak.moment, site))

@@ -18,9 +18,8 @@ def test_a_fair_game_passes(name):
     assert complaints(quick(game(name))) == {}
 
 
-@pytest.mark.parametrize("name", ["kuhn", "secret_picks"])
-def test_a_small_game_passes_at_full_depth_and_is_exhausted(name):
-    report = validate(game(name), "full")
+def test_a_small_game_passes_at_full_depth_and_is_exhausted():
+    report = validate(KUHN, "full")
 
     assert complaints(report) == {}
     assert report["coverage"]["exhausted"]

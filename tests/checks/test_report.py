@@ -55,8 +55,9 @@ def test_a_sample_that_the_clock_cut_short_says_so_and_is_not_ok(monkeypatch):
 def test_the_report_of_a_wide_game_with_long_names_stays_small_and_keeps_the_leak():
     source = game_source(
         {"players": 8, "visibility": {"n": "everyone"}},
-        top="const record = (make) => Object.fromEntries([...'abcdefghij'].map((key) => [key.repeat(30), make()]));",
-        init="return { n: 0, players: 8, all: record(() => record(() => random.int(3))), ['z'.repeat(900)]: random.int(3) };",
+        top="const record = (make) => Object.fromEntries([...'abcdefghij'].map((key) => [key.repeat(30), make()]));"
+        "const die = () => random.int(3);",
+        init="return { n: 0, players: 8, all: record(() => record(die)), ['z'.repeat(900)]: die() };",
         observe="return { n: state.n, padding: 'é'.repeat(3000), z: state['z'.repeat(900)] };",
     )
     report = quick(source)
