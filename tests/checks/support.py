@@ -1,8 +1,11 @@
 """The games of these tests, edits to them, and ways to read a report."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
+from arena_server.checks.depth import DEPTHS
 from arena_server.checks.validate import validate
 from tests.support.games import KUHN
 
@@ -25,6 +28,13 @@ def game(name, *edits):
 @cache
 def quick(source):
     return validate(source, "quick")
+
+
+@cache
+def brief(source):
+    """A third of the quick sample, to keep the suite short. A fault found in it was found with less to go on."""
+    with patch.dict(DEPTHS, quick=replace(DEPTHS["quick"], work=10_000, patience=100)):
+        return validate(source, "quick")
 
 
 def check(report, check_id):

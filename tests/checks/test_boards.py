@@ -4,7 +4,7 @@ import pytest
 
 from arena_server.checks.markup_scan import scan
 from arena_server.games.protocol import Board
-from tests.checks.support import cells, check, complaints, game, quick
+from tests.checks.support import brief, cells, check, complaints, game
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_a_missing_value_is_found_and_known_to_show_or_not(html, word, shown):
     ],
 )
 def test_a_board_that_breaks_in_any_phase_fails(check_id, words, change):
-    entry = check(quick(game("kuhn", change)), check_id)
+    entry = check(brief(game("kuhn", change)), check_id)
 
     assert (entry["status"], entry["function"]) == ("fail", "render")
     assert words in entry["message"]
@@ -80,14 +80,14 @@ def test_a_board_that_breaks_in_any_phase_fails(check_id, words, change):
 
 def test_each_field_that_never_reaches_the_board_is_named():
     extra = "bets: state.bets, seat: player, ante: 1, table: { used: state.bets.length, idle: [player] },"
-    report = quick(game("kuhn", ("bets: state.bets,", extra), ("<p>${", "<p>${observation.table.used} ${")))
+    report = brief(game("kuhn", ("bets: state.bets,", extra), ("<p>${", "<p>${observation.table.used} ${")))
 
     assert report["ok"]
     assert "`seat`, `ante`, `table.idle` of" in complaints(report)["V7"]
 
 
 def test_a_seat_that_sees_only_one_of_its_two_cards_fails():
-    report = quick(game("holdem", ("hole: state.seats[player].hole", "hole: state.seats[player].hole[0]")))
+    report = brief(game("holdem", ("hole: state.seats[player].hole", "hole: state.seats[player].hole[0]")))
 
     assert "`seats.0.hole.1`" in complaints(report)["V8"]
     assert not report["ok"]

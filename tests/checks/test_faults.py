@@ -6,7 +6,7 @@ import pytest
 
 from arena_server.checks.trace import trace
 from arena_server.games.seeds import chosen_seed
-from tests.checks.support import check, edit, game, quick
+from tests.checks.support import brief, check, edit, game, quick
 from tests.support.games import DATA, KUHN, game_source
 
 CASES = json.loads((DATA / "faults.json").read_text())["cases"]
@@ -58,7 +58,7 @@ def test_a_fault_in_kuhn_poker_fails_its_check_and_can_be_reached_again(worker, 
         ),
         ("V0", "step", "NaN at state.x", game_source(OPEN, step=f"if (state.n === 2) state.x = NaN; {ENDS_AT_FOUR}")),
         ("V2", "source", "Math.random", game_source(OPEN, top="const luck = Math.random();")),
-        ("V2", "render", "Date", game_source(OPEN, render="return { html: String(new Date()) };")),
+        ("V2", "render", "Date", game_source(OPEN, render="return { html: String(Date.now()) };")),
         ("V2", "step", "Math.random", game_source(OPEN, step=f"try {{ Math.random(); }} catch {{}} {ENDS_AT_FOUR}")),
         ("V3", "init", "no table", game_source(OPEN, init="throw new Error('no table');")),
         ("V3", "legal_actions", "7 as an action", game_source(OPEN, legal_actions="return player ? [] : [7];")),
@@ -71,7 +71,7 @@ def test_a_fault_in_kuhn_poker_fails_its_check_and_can_be_reached_again(worker, 
     ids=lambda value: value if len(value) < 30 else "",
 )
 def test_each_kind_of_fault_fails_its_own_check(check_id, function, words, source):
-    entry = check(quick(source), check_id)
+    entry = check(brief(source), check_id)
 
     assert (entry["status"], entry["function"]) == ("fail", function)
     assert words in entry["message"]

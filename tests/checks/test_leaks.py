@@ -7,14 +7,14 @@ import pytest
 from arena_server.assets import ENVIRONMENTS
 from arena_server.checks.trace import trace
 from tests.checks.leaky import LEAKS
-from tests.checks.support import cells, check, complaints, game, quick
+from tests.checks.support import brief, cells, check, complaints, game, quick
 from tests.support.games import game_source
 
 
 @pytest.mark.parametrize("name", LEAKS)
 def test_a_leak_is_found_and_its_first_view_is_one_that_play_reaches(worker, name):
     source, function, field = LEAKS[name]
-    report = quick(source)
+    report = quick(source) if name.startswith("only ") else brief(source)
     entry = check(report, "V5")
     views = entry["views"]
 
@@ -42,7 +42,7 @@ def test_a_leak_names_the_line_and_shows_the_two_views():
 def test_what_follows_by_elimination_is_told_to_become_deducible():
     source = LEAKS["half a deck that is not called deducible"][0]
 
-    assert re.search(r'add "hands\.\d" to meta.deducible', check(quick(source), "V5")["repair"])
+    assert re.search(r'add "hands\.\d" to meta.deducible', check(brief(source), "V5")["repair"])
 
 
 def test_whether_a_secret_is_set_is_itself_a_secret_when_no_schedule_tells_it():
@@ -90,7 +90,7 @@ def test_a_game_that_throws_on_impossible_states_cannot_hide_a_leak_that_way():
 )
 def test_the_proposed_visibility_passes_when_it_is_pasted_in(source, expected):
     bare = re.sub(r"visibility: \{[^}]*\},?|deducible: \[[^\]]*\],?", "", source)
-    entry = check(quick(bare), "V5")
+    entry = check(brief(bare), "V5")
     proposal = entry["repair"].removeprefix("Add this to meta: ")
 
     assert entry["status"] == "fail"

@@ -8,7 +8,7 @@ from arena_server.checks.replays import check_replay
 from arena_server.checks.runner import Runner
 from arena_server.games.javascript import JavaScriptGame
 from arena_server.sandbox.calls import Program
-from tests.checks.support import check, complaints, game, quick
+from tests.checks.support import brief, check, complaints, game
 from tests.support.games import KUHN, game_source
 
 OPEN = {"visibility": {"*": "everyone"}}
@@ -51,7 +51,7 @@ def test_v1_fails_when_the_second_process_disagrees(worker, change, function):
     ids=["a counter", "a constant that is used up", "a variable that init sets"],
 )
 def test_v2_warns_of_a_result_that_depends_on_variables_living_on(function, source):
-    entry = check(quick(source), "V2")
+    entry = check(brief(source), "V2")
 
     assert (entry["status"], entry["function"]) == ("warn", function)
 
@@ -59,7 +59,7 @@ def test_v2_warns_of_a_result_that_depends_on_variables_living_on(function, sour
 @pytest.mark.parametrize("start", ["seed", "random.int(2 ** 31)"])
 def test_secrets_from_a_home_made_generator_fail(start):
     deal = f"[[0, 1, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0], [1, 0, 2], [0, 2, 1]][next({start}) % 6]"
-    report = quick(GENERATOR + game("kuhn", (DEAL, deal)))
+    report = brief(GENERATOR + game("kuhn", (DEAL, deal)))
 
     assert [check(report, check_id)["status"] for check_id in ("V2", "V5")] == ["warn", "fail"]
     assert "generator" in check(report, "V5")["message"]
@@ -67,11 +67,11 @@ def test_secrets_from_a_home_made_generator_fail(start):
 
 def test_an_open_game_with_a_home_made_generator_is_only_warned():
     source = game_source(OPEN, top=GENERATOR, init="return { n: 0, players: 2, luck: seed };")
-    report = quick(source.replace("state.n++;", "state.n++; state.luck = next(state.luck);"))
+    report = brief(source.replace("state.n++;", "state.n++; state.luck = next(state.luck);"))
 
     assert report["ok"]
     assert list(complaints(report)) == ["V2"]
 
 
 def test_a_seed_that_is_only_stored_is_no_generator():
-    assert complaints(quick(game("kuhn", ("bets: [] };", "bets: [], seed };")))) == {}
+    assert complaints(brief(game("kuhn", ("bets: [] };", "bets: [], seed };")))) == {}
