@@ -1,6 +1,11 @@
+from contextlib import closing
+
 import pytest
 
+from arena_server.catalog.files import install_shipped_games
+from arena_server.matches.tables import Caller
 from arena_server.sandbox.worker import Worker
+from arena_server.tools.arena import Arena
 from tests.support.server import Server
 
 
@@ -14,3 +19,16 @@ def worker():
 def server(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("server")) as started:
         yield started
+
+
+@pytest.fixture
+def arena(tmp_path):
+    """The server's parts in this process, with no routes and no background tasks."""
+    with closing(Arena(f"sqlite:///{tmp_path}/arena.db", abandon_after_seconds=3600)) as parts:
+        install_shipped_games(parts.store.environments, parts.workshop_workers)
+        yield parts
+
+
+@pytest.fixture
+def caller(arena):
+    return Caller(arena.tables.create(), "http", "http://localhost")

@@ -37,9 +37,9 @@ def data_folder(data: Path | None) -> Path:
 
 
 def database_url(data: Path | None, database: str | None) -> str:
-    from sqlalchemy import URL
+    from arena_server.store.database import sqlite_url
 
-    return database or URL.create("sqlite", database=str(data_folder(data) / "arena.db")).render_as_string()
+    return database or sqlite_url(data_folder(data) / "arena.db")
 
 
 def printable(text: object) -> str:

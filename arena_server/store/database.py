@@ -11,13 +11,17 @@ from typing import Any
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import Connection, Executable, create_engine, event, make_url, select
+from sqlalchemy import URL, Connection, Executable, create_engine, event, make_url, select
 from sqlalchemy.exc import ArgumentError, DatabaseError, OperationalError
 
 from arena_server.errors import ArenaError
 from arena_server.store import schema
 
 logger = logging.getLogger(__name__)
+
+
+def sqlite_url(path: Path) -> str:
+    return URL.create("sqlite", database=str(path)).render_as_string()
 
 
 def sqlite_file(url: str) -> Path:

@@ -26,3 +26,28 @@ def game_source(meta=None, top="", **bodies):
     lines = [f"const meta = {json.dumps({'name': 'Test game', **(meta or {})})}; {top}"]
     lines += [f"function {name}({names}) {{ {bodies.get(name, body)} }}" for name, (names, body) in functions.items()]
     return "\n".join(lines) + "\n"
+
+
+# Each of three seats holds an unguessable word, which is in its observation, its actions and its board.
+SECRET_GAME = """
+const visibility = { "words.$seat": "owner", n: "everyone" };
+const meta = { name: "Whispers", players: 3, simultaneous: false, visibility };
+function init() {
+  return { n: 0, words: [0, 1, 2].map(() => `w${random.int(2 ** 32)}x${random.int(2 ** 32)}`) };
+}
+function legal_actions(state, player) {
+  return meta.simultaneous || state.n % 3 === player ? [`say ${state.words[player]}`, "wait"] : [];
+}
+function observe(state, player) {
+  return { mine: state.words[player] };
+}
+function step(state) {
+  state.n++;
+  return { state, rewards: [0, 0, 0], terminal: state.n === 6 };
+}
+function render({ mine }) {
+  return { html: `<button data-action="say ${mine}">${mine}</button> <button data-action="wait">Wait</button>` };
+}
+"""
+
+LEAKY_KUHN = KUHN.replace("    bets: state.bets,\n", "    bets: state.bets,\n    theirs: state.cards[1 - player],\n")

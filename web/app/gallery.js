@@ -98,7 +98,13 @@ export class GalleryScreen {
         "which anyone in the match can download when it ends.",
       ),
     );
-    const tools = h("div", { class: "row" }, search, button("New game", fromStarter), uploadButton(create));
+    const tools = h(
+      "div",
+      { class: "row gallery-tools" },
+      search,
+      button("New game", fromStarter),
+      uploadButton(create),
+    );
     this.element = h(
       "div",
       { class: "stack" },

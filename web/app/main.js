@@ -47,7 +47,7 @@ function showLiveMatches(matches) {
     h("a", { href: `/matches/${match_id}` }, name, your_turn && " (your turn)");
   liveMatches.update(
     matches,
-    () => matches.length > 0 && h("p", { class: "banner row" }, h("b", {}, "Still in play:"), matches.map(link)),
+    () => matches.length > 0 && h("p", { class: "banner one-line" }, h("b", {}, "Still in play:"), matches.map(link)),
   );
 }
 

@@ -1,6 +1,14 @@
 // The only script in a board's frame. It shows what the page sends, and reports clicks and its height.
 
 const WIDEST_PHONE_LAYOUT = 640;
+const NARROWEST_REAL_FRAME = 50;
+
+/** A new frame runs before its parent has given it a width, and what it measured then would be wrong. */
+async function untilLaidOut() {
+  for (let tries = 0; innerWidth < NARROWEST_REAL_FRAME && tries < 100; tries++) {
+    await new Promise((resolve) => setTimeout(resolve, 10));
+  }
+}
 
 function startShell() {
   const board = /** @type {HTMLElement} */ (document.getElementById("board"));
@@ -14,9 +22,10 @@ function startShell() {
 
   /** A board with fixed sizes shrinks to fit a phone. */
   const fit = () => {
+    if (innerWidth < NARROWEST_REAL_FRAME) return undefined;
     board.style.zoom = "";
     const needed = Math.min(board.scrollWidth, WIDEST_PHONE_LAYOUT);
-    const zoom = innerWidth > 0 && needed > innerWidth + 1 ? innerWidth / needed : 1;
+    const zoom = needed > innerWidth + 1 ? innerWidth / needed : 1;
     if (zoom < 1) board.style.zoom = String(zoom);
     return Math.ceil(Math.max(board.scrollHeight, board.offsetHeight) * zoom);
   };
@@ -68,9 +77,10 @@ function startShell() {
       else activate(event);
     }
   });
-  addEventListener("message", ({ source, data }) => {
+  addEventListener("message", async ({ source, data }) => {
     if (source !== parent) return;
     if (data.type === "show") show(data);
+    await untilLaidOut();
     const paint = data.type === "paint" ? describePaint(board, controls) : undefined;
     tell({ type: "done", id: data.id, height: fit(), paint });
   });

@@ -1,0 +1,53 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import event
+
+from arena_server.errors import ArenaError
+from arena_server.matches.moves import Submission
+from arena_server.matches.seating import Setup
+from arena_server.store import Store, schema
+
+
+def test_the_migrations_give_the_declared_schema(tmp_path):
+    with closing(Store(f"sqlite:///{tmp_path}/arena.db")) as store, store.database.transaction() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+        assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
+        assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2
+    assert (tmp_path / "arena.db").stat().st_mode & 0o077 == 0
+
+
+def test_a_store_from_a_newer_release_is_refused(tmp_path):
+    Store(f"sqlite:///{tmp_path}/arena.db").close()
+    with closing(sqlite3.connect(tmp_path / "arena.db")) as connection, connection:
+        connection.execute("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(ArenaError, match="newer release"):
+        Store(f"sqlite:///{tmp_path}/arena.db")
+
+
+def test_a_file_that_is_no_database_is_left_alone(tmp_path):
+    (tmp_path / "notes.txt").write_text("my notes\n" * 100)
+    with pytest.raises(ArenaError, match="not a database"):
+        Store(f"sqlite:///{tmp_path}/notes.txt")
+    assert (tmp_path / "notes.txt").read_text() == "my notes\n" * 100
+
+
+def test_a_move_that_cannot_be_stored_is_refused_whole(arena, caller):
+    match = arena.seating.start(caller, arena.library.find(caller.table, "tic_tac_toe"), Setup(["agent", "random"]))
+    before = arena.moves.look(caller, match.id)
+    move = Submission("4", before["revision"], rationale="x" * 8000)
+    engine = arena.store.database._engine
+
+    def forbid_growth(connection, *_):
+        connection.execute("PRAGMA max_page_count = 1")  # SQLite then reports a full disk.
+
+    event.listen(engine, "checkout", forbid_growth)
+    with pytest.raises(ArenaError, match="Nothing changed"):
+        arena.moves.act(caller, match.id, move)
+    assert arena.moves.look(caller, match.id) == before
+    event.remove(engine, "checkout", forbid_growth)
+    engine.dispose()
+    assert arena.moves.act(caller, match.id, move)["duplicate"] is False

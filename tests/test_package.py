@@ -1,0 +1,52 @@
+"""The package, installed as users install it, outside the checkout."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.server import Server
+
+ROOT = Path(__file__).parent.parent
+
+
+def run(*command, cwd):
+    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The working tree as a fresh git repository, so that changes are tested before they are committed."""
+    folder = tmp_path_factory.mktemp("repository")
+    ignored = (line.rstrip("/") for line in (ROOT / ".gitignore").read_text().split())
+    shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(".git", *ignored), dirs_exist_ok=True)
+    for words in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "--message", "Snapshot"]):
+        run("git", "-c", "user.name=test", "-c", "user.email=test@localhost", *words, cwd=folder)
+    return folder
+
+
+@pytest.mark.timeout(600)
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_an_installed_package_serves_plays_checks_and_loads(repository, tmp_path, origin):
+    requirement = f"git+{repository.as_uri()}"
+    if origin == "wheel":
+        run(sys.executable, "-m", "build", "--outdir", tmp_path, repository, cwd=tmp_path)
+        (requirement,) = tmp_path.glob("*.whl")
+    run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
+    programs = tmp_path / "venv" / "bin"
+    run(programs / "pip", "install", "--no-compile", "-c", ROOT / "constraints.txt", requirement, cwd=tmp_path)
+
+    with Server(tmp_path / "data", command=programs / "arena") as server:
+        agent = server.table()
+        for path in ("/", "/static/app/main.js", "/api/page/board-shell"):
+            assert agent.http.get(path).status_code == 200
+        assert agent.create_environment(source=agent.get_authoring_guide()["example"])["report"]["ok"]
+        assert agent.preview_view()["painted"] is False  # The browser extra is not installed.
+        agent.start_match(environment="rock_paper_scissors", seats=["agent", "random"])
+        returns = agent.move()["returns"]
+        script = f"import arena_dataset as d; print([t[3] for t in d.load({agent.export_episodes()['url']!r})])"
+        assert run(programs / "python", "-c", script, cwd=tmp_path) == f"{returns}\n"

@@ -1,0 +1,54 @@
+import json
+
+import pytest
+
+from tests.support.games import SECRET_GAME
+from tests.support.server import Server, pushes_so_far
+
+
+def test_with_no_page_open_headless_chromium_paints(server):
+    view = server.table().preview_view(environment="connect_four", actions=["3"])
+    assert (view["painted"], view["seat"], view["warnings"]) == (True, 1, [])
+    assert [control["action"] for control in view["controls"]] == list("0123456")
+    assert "#e5483a" in json.dumps(view["colours"])
+
+
+def test_with_no_browser_the_markup_is_described(tmp_path, monkeypatch):
+    monkeypatch.setenv("ARENA_CHROMIUM", str(tmp_path / "none"))
+    with Server(tmp_path) as server:
+        view = server.table().preview_view(environment="kuhn_poker")
+    assert (view["painted"], [control["label"] for control in view["controls"]]) == (False, ["Check", "Bet 1"])
+
+
+def test_a_live_board_with_secrets_is_never_sent_to_the_page(server):
+    agent = server.table()
+    with agent.person().socket() as socket:
+        secret = agent.start_match(environment=agent.draft(SECRET_GAME))["observation"]["mine"]
+        assert secret in "".join(agent.inspect_view()["grid"])
+        messages = pushes_so_far(socket, 1)
+    assert not any("paint" in message for message in messages)
+    assert secret not in json.dumps(messages)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "hint"),
+    [
+        ({"environment": "kuhn_poker", "actions": ["fold"]}, "illegal_action", '["pass","bet"]'),
+        ({"environment": "kuhn_poker", "actions": ["bet", "bet", "bet"]}, "illegal_action", "actions[2]"),
+        ({"environment": "kuhn_poker", "seat": 2}, "invalid_arguments", "0 to 1"),
+        ({"environment": "kuhn_poker", "players": 3}, "invalid_arguments", "players"),
+        ({"environment": "rock_paper_scissors", "actions": ["rock"]}, "illegal_action", "each seat"),
+    ],
+)
+def test_a_position_that_cannot_be_reached_is_explained(server, arguments, code, hint):
+    error = server.table().refused("preview_view", **arguments)
+    assert error["code"] == code
+    assert hint in error["message"]
+
+
+def test_a_preview_a_trace_and_a_match_agree_on_a_seed(server):
+    agent = server.table()
+    environment = agent.draft(SECRET_GAME)
+    dealt = agent.start_match(environment=environment, seed=5)["observation"]
+    assert agent.preview_view(seed=5, seat=1)["observation"] == dealt
+    assert agent.trace_episode(seed=5)["steps"][0]["views"][1]["observation"] == dealt
