@@ -5,7 +5,7 @@ PYTHON ?= $(firstword $(foreach name,python3 python3.14 python3.13 python3.12 py
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test lint format lock test-tools
+.PHONY: run test lint format playthroughs lock test-tools
 
 run: .venv/installed
 	@$(BIN)/arena serve $(ARGS)
@@ -25,6 +25,10 @@ format: .venv/installed-dev node_modules/.package-lock.json
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 	npx biome check --write
+
+# After a deliberate change to a shipped game's rules. Read the diff before you commit it.
+playthroughs: .venv/installed-dev
+	$(BIN)/python -m tests.playthroughs.record
 
 # Needs uv. The pins hold for every platform and every supported Python.
 lock:

@@ -11,9 +11,15 @@ from arena_server.store.environments import EnvironmentStore
 from arena_server.wakeups import GALLERY, Wakeups, environment_topic
 
 
+def obstacles(report: dict[str, Any]) -> list[dict[str, Any]]:
+    """The checks that failed or, if none did, those that could not finish."""
+    failed = [check for check in report["checks"] if check["status"] == "fail"]
+    return failed or [check for check in report["checks"] if check["status"] == "skip"]
+
+
 def require_passed(report: dict[str, Any]) -> None:
     if not report["ok"]:
-        failing = [check for check in report["checks"] if check["status"] == "fail"]
+        failing = obstacles(report)
         reasons = " ".join(f"{check['id']}: {check['message']}" for check in failing)
         message = f"Publishing is blocked until every check passes. {reasons}"
         raise ArenaError("checks_failed", message, status="blocked", checks=failing)

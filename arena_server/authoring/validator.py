@@ -39,7 +39,7 @@ class Validator:
 
     async def report(self, edition: Edition, depth: Depth) -> dict[str, Any] | None:
         """A stored report of at least this depth, or a new one. None if the check is still running."""
-        if edition.report and depth in ("quick", edition.report["depth"]):
+        if edition.report and depth in ("quick", edition.report["depth"]) and not _ran_out_of_time(edition.report):
             return edition.report
         key = (edition.id, edition.number, depth)
         if key not in self._runs:
@@ -82,8 +82,13 @@ class Validator:
         self._wakeups.wake(environment_topic(key[0]))
 
 
+def _ran_out_of_time(report: dict[str, Any]) -> bool:
+    """A busy machine may be the cause, so such a report is not the last word on its code."""
+    return bool(report["coverage"]["cut_short"]) and not report["ok"]
+
+
 def save_report(environments: EnvironmentStore, edition: Edition, report: dict[str, Any]) -> None:
-    """A quick report never replaces another, which may be a full one that finished first."""
+    """A quick report never replaces a full one that finished first."""
     stored = environments.revision(edition.id, edition.number)
-    if report["depth"] == "full" or not (stored and stored.report):
+    if report["depth"] == "full" or not (stored and stored.report and orjson.loads(stored.report)["depth"] == "full"):
         environments.save_report(edition.id, edition.number, orjson.dumps(report).decode())

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from arena_server.authoring.drafts import slug
+from arena_server.authoring.publishing import obstacles
 from arena_server.authoring.sources import read_source
 from arena_server.authoring.validator import Validator
 from arena_server.catalog.editions import Edition
@@ -81,7 +82,7 @@ class Watcher:
             logger.warning("%s was not checked: %s", edition.id, error.message)
             return
         if report:
-            failing = [f"{check['id']}: {check['message']}" for check in report["checks"] if check["status"] == "fail"]
+            failing = [f"{check['id']}: {check['message']}" for check in obstacles(report)]
             logger.info("%s, revision %d: %s", edition.id, edition.number, " ".join(failing) or "quick checks pass")
 
 

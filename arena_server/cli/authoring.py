@@ -10,6 +10,7 @@ import typer
 from arena_server import assets
 from arena_server.cli.common import (
     FINDING,
+    UNDECIDED,
     DatabaseOption,
     DataOption,
     JsonOption,
@@ -46,7 +47,7 @@ def validate(
     data: DataOption = None,
     database: DatabaseOption = None,
 ) -> None:
-    """Run checks V0 to V8. Exits with 1 if one fails."""
+    """Run checks V0 to V8. Exits with 1 if one fails, and with 2 if one could not finish."""
     from arena_server.cli import games, reports
 
     with clear_errors(as_json=as_json):
@@ -56,7 +57,8 @@ def validate(
         print_json(report)
     else:
         reports.print_report(report, game)
-    raise typer.Exit(0 if report["ok"] else FINDING)
+    failed = any(check["status"] == "fail" for check in report["checks"])
+    raise typer.Exit(0 if report["ok"] else FINDING if failed else UNDECIDED)
 
 
 @app.command()

@@ -53,3 +53,17 @@ def start_from_page(page, game, *seats):
         page.get_by_label(f"Seat {number}").select_option(kind)
     press(page, "Start the match")
     headline(page).wait_for()
+
+
+def click_action(page, action):
+    board(page).locator(f'[data-action="{action}"]:enabled').click()
+
+
+def mcp_address(page):
+    return page.get_by_label("This table’s MCP address").input_value()  # noqa: RUF001
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        page.get_by_text(name, exact=True).click()
+    return started.value.path()

@@ -36,7 +36,8 @@ function show(state) {
   const painted = current.screen.update(state);
   if (previous && previous !== current) {
     scrollTo(0, 0);
-    current.screen.element.querySelector("h1")?.focus({ preventScroll: true });
+    const start = current.screen.element.querySelector('[tabindex="-1"]');
+    if (start instanceof HTMLElement) start.focus({ preventScroll: true });
   }
   return painted;
 }

@@ -54,12 +54,12 @@ function createGlobals(limits, currentCall) {
     currentCall().broken ??= { kind, problem, line: authorLine(error) };
     throw error;
   };
-  const banned = (name) => () => {
-    forbid(
-      "ambient",
-      `used ${name}, which cannot be replayed: take all chance from random.int, random.choice or random.shuffle`,
-    );
-  };
+  const advice = "take all chance from random.int, random.choice or random.shuffle";
+  // Not an arrow function, which `new Date()` could not call.
+  const banned = (name) =>
+    function refuse() {
+      forbid("ambient", `used ${name}, which cannot be replayed: ${advice}`);
+    };
   const log = (...parts) => {
     const lines = currentCall().log;
     if (lines.length < limits.logLines)

@@ -12,6 +12,7 @@ export function verdict({ checks, depth }) {
   const ids = (/** @type {string} */ status) => checks.filter((one) => one.status === status).map((one) => one.id);
   const [failed, warned] = [ids("fail"), ids("warn")];
   if (failed.length > 0) return h("b", { class: "fail" }, `Fails ${failed.join(", ")}`);
+  if (ids("skip").length > 0) return h("b", { class: "warn" }, `Could not finish ${ids("skip").join(", ")}`);
   const passes = `Passes the ${depth} checks${warned.length > 0 ? `, with warnings on ${warned.join(", ")}` : ""}`;
   return h("b", { class: warned.length > 0 ? "warn" : "pass" }, passes);
 }
@@ -79,7 +80,8 @@ export function reportPanel({ id, report }, links) {
       "div",
       { class: "row spread" },
       h("p", { class: "muted" }, report?.coverage.summary ?? "This revision has no report yet."),
-      report?.depth !== "full" && button("Run the full checks", runInFull),
+      (report?.depth !== "full" || report.checks.some((check) => check.status === "skip")) &&
+        button("Run the full checks", runInFull),
     ),
     report && h("ul", { class: "list" }, ...report.checks.map((check) => checkItem(check, links))),
     report?.matrix && matrixTable(report.matrix),

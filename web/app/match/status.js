@@ -31,7 +31,7 @@ export class Status {
   /** @type {number | null} */
   #deadline = null;
   #ticker = setInterval(() => this.#tick(), 250);
-  element = h("div", { class: "status", role: "status" }, this.#text.element, this.#clock);
+  element = h("div", { class: "status", role: "status", tabindex: -1 }, this.#text.element, this.#clock);
 
   /** @param {Match} match */
   update(match) {

@@ -1,0 +1,51 @@
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from arena_server.paint.chromium import find_chromium
+from tests.support.browser import WebMcpAgent
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def launch():
+    executable = find_chromium()
+    assert executable, "The browser tests need Chromium on PATH, or named in ARENA_CHROMIUM"
+    with sync_playwright() as playwright:
+        yield lambda *flags: playwright.chromium.launch(executable_path=executable, args=[*QUIET, *flags])
+
+
+@pytest.fixture(scope="module")
+def browser(launch):
+    return launch("--enable-features=WebMCP")
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens an address as a new person. An uncaught error on any of their pages fails the test."""
+    contexts, errors = [], []
+
+    def open_page(url, **options):
+        contexts.append(browser.new_context(**options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto(url)
+        page.locator("#webmcp").wait_for()
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert errors == []
+
+
+@pytest.fixture
+def page(visit, server):
+    return visit(server.url)
+
+
+@pytest.fixture
+def agent(page):
+    return WebMcpAgent(page)
