@@ -2,15 +2,9 @@
 
 import pytest
 
-from arena_server.assets import ENVIRONMENTS
 from arena_server.checks.validate import validate
 from tests.checks.support import FAIR_GAMES, cells, complaints, game, quick
 from tests.support.games import KUHN
-
-
-@pytest.mark.parametrize("path", sorted(ENVIRONMENTS.glob("*.js")), ids=lambda path: path.stem)
-def test_a_shipped_game_passes_with_no_warning(path):
-    assert complaints(quick(path.read_text())) == {}
 
 
 @pytest.mark.parametrize("name", FAIR_GAMES)

@@ -1,0 +1,12 @@
+"""Episodes of shipped games are marked as validated on the strength of this test."""
+
+import pytest
+
+from arena_server.assets import ENVIRONMENTS
+from arena_server.checks.validate import validate
+from tests.checks.support import complaints
+
+
+@pytest.mark.parametrize("path", sorted(ENVIRONMENTS.glob("*.js")), ids=lambda path: path.stem)
+def test_a_shipped_game_passes_the_full_checks_with_no_warning(path):
+    assert complaints(validate(path.read_text(), "full")) == {}
