@@ -353,6 +353,8 @@ class _Reader:
         for name, kind in fields.items():
             if name not in row:
                 raise self._fault(f"the {row['type']} row has no {name}")
+            if kind is int and isinstance(row[name], float) and row[name].is_integer():
+                row[name] = int(row[name])  # A trip through a data frame turns counts into floats.
             if not isinstance(row[name], kind):
                 raise self._fault(f"{name} is {row[name]!r:.40}, not of type {kind.__name__}")
 

@@ -1,4 +1,4 @@
-"""Runs heavy or risky work on a client's source in a process of its own, at the lowest priority.
+"""Runs heavy or risky work on a client's source in a process of its own, at low priority.
 
 Checking a game is seconds of Python, which in a thread would hold the interpreter against live matches. The parser is
 C code that reads a stranger's text. A job reads one JSON line and writes lines of progress and then its result.
@@ -60,7 +60,7 @@ def _exit_with_parent() -> None:
 def _main() -> None:
     function, arguments, wants_progress = json.loads(sys.stdin.buffer.readline())
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    os.nice(19)
+    os.nice(10)  # Far enough below matches never to delay them, and not so far that a busy server starves it.
     if wants_progress:
         arguments["progress"] = lambda stage, fraction: _send("progress", [stage, fraction])
     module, name = function.split(":")

@@ -1,5 +1,8 @@
 """The `arena` command. Heavy imports happen inside the commands, so that `arena --help` is instant."""
 
+from importlib.metadata import version
+from typing import Annotated
+
 import typer
 
 from arena_server.cli import authoring, serving
@@ -12,6 +15,19 @@ app = typer.Typer(
 )
 app.add_typer(serving.app)
 app.add_typer(authoring.app)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"arena-server {version('arena-server')}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    _version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

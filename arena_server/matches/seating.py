@@ -12,7 +12,7 @@ from arena_server.games import seeds
 from arena_server.games.meta import Meta
 from arena_server.games.protocol import Game
 from arena_server.matches.keeper import Keeper
-from arena_server.matches.match import Match, Pin, Seat
+from arena_server.matches.match import Ending, Match, Pin, Seat
 from arena_server.matches.referee import Referee, blank_position
 from arena_server.matches.tables import Caller, Role, new_token, pseudonym
 from arena_server.players import BOTS
@@ -22,6 +22,7 @@ from arena_server.store.tables import TableStore
 # Each seat that a table takes gets a block of revisions to itself, so that none is ever used twice. A counter shared
 # with the table's other seats would show their hidden moves as gaps. A turn raises a revision at most twice.
 _REVISIONS_PER_SEAT = 10 * limits.MAX_STEPS
+_REHEARSAL_SECONDS = 1.0
 _ROLES: dict[str, Role] = {"human": "human", "agent": "agent"}
 
 
@@ -61,6 +62,39 @@ def _pin(edition: Edition, game: Game) -> Pin:
     )
 
 
+def _deal(caller: Caller, edition: Edition, game: Game, seats: list[Seat], setup: Setup) -> Referee:
+    now = time.time()
+    match = Match(
+        id=new_token("m"),
+        environment=_pin(edition, game),
+        host_table=caller.table.id,
+        seed=seeds.new_seed() if setup.seed is None else seeds.chosen_seed(setup.seed),
+        seed_chosen=setup.seed is not None,
+        move_seconds=setup.move_seconds,
+        seats=seats,
+        position=blank_position(len(seats)),
+        started_at=now,
+        turn_started_at=now,
+    )
+    referee = Referee(match, game)
+    referee.deal()
+    return referee
+
+
+def _bot_seat(kind: str) -> Seat:
+    return Seat(kind, player_id=f"bot:{kind}", label=kind, interface="bot")
+
+
+def rehearse(caller: Caller, edition: Edition, game: Game) -> Match:
+    """A match between bots that is never stored. Its rows are in `unsaved_steps`."""
+    seats = [_bot_seat("random") for _ in range(game.meta.usual_seat_count)]
+    referee = _deal(caller, edition, game, seats, Setup(seed=0))
+    referee.play_bots(_REHEARSAL_SECONDS)
+    if not referee.match.ending:
+        referee.end(Ending("abandoned", time.time()))
+    return referee.match
+
+
 def _arrival(caller: Caller, match: Match) -> Arrival:
     fields = {"screen": "match", "environment_id": match.environment.id, "match_id": match.id}
     if caller.role == "agent" or any((seat.table_id, seat.kind) == (caller.table.id, "agent") for seat in match.seats):
@@ -77,21 +111,8 @@ class Seating:
     def start(self, caller: Caller, edition: Edition, setup: Setup) -> Match:
         game = self._library.playable(edition)
         seats = [self._new_seat(caller, kind, setup.label) for kind in _seat_kinds(setup.seats, game.meta)]
-        now = time.time()
-        match = Match(
-            id=new_token("m"),
-            environment=_pin(edition, game),
-            host_table=caller.table.id,
-            seed=seeds.new_seed() if setup.seed is None else seeds.chosen_seed(setup.seed),
-            seed_chosen=setup.seed is not None,
-            move_seconds=setup.move_seconds,
-            seats=seats,
-            position=blank_position(len(seats)),
-            started_at=now,
-            turn_started_at=now,
-        )
-        referee = Referee(match, game)
-        referee.deal()
+        referee = _deal(caller, edition, game, seats, setup)
+        match = referee.match
         arrival = _arrival(caller, match)
         arrival.invite_codes = [seat.invite for seat in seats if seat.invite]
         self._keeper.commit(referee, arrival)
@@ -152,7 +173,7 @@ class Seating:
         if kind == "open":
             return Seat(kind, invite=new_token("i"))
         if kind in BOTS:
-            return Seat(kind, player_id=f"bot:{kind}", label=kind, interface="bot")
+            return _bot_seat(kind)
         own = kind == caller.role
         return Seat(
             kind,

@@ -10,9 +10,10 @@ from arena_server.episodes import rows
 from arena_server.errors import ArenaError
 from arena_server.matches import records
 from arena_server.matches.match import Match
+from arena_server.matches.seating import rehearse
 from arena_server.matches.tables import Caller
 from arena_server.tools.arena import Arena
-from arena_server.tools.arguments import Arguments, Identifier
+from arena_server.tools.arguments import Arguments, Identifier, InEnvironment
 from arena_server.tools.definition import Reply, Stage
 
 TOOLS = Stage()
@@ -70,25 +71,33 @@ def export_episodes(arena: Arena, caller: Caller, arguments: ExportEpisodes) -> 
     return {"url": url, "episodes": count, "schema": rows.SCHEMA, "sample": _sample(arena, match)}
 
 
-class DescribeDataset(Arguments):
-    environment: Identifier | None = Field(None, description="A game's id. Default: all games.")
-
-
 @TOOLS.tool("Describe the dataset", read_only=True)
-def describe_dataset(arena: Arena, caller: Caller, arguments: DescribeDataset) -> Reply:
-    """Describes what this table's finished matches have recorded: the schema of the rows, a sample from the latest
-    match, and counts of episodes by ending and of steps by route."""
-    latest = _played_or_visible(arena, caller, arguments.environment)
-    endings = arena.store.matches.count_endings(caller.table.id, arguments.environment)
-    interfaces = arena.store.matches.count_steps(caller.table.id, arguments.environment)
+def describe_dataset(arena: Arena, caller: Caller, arguments: InEnvironment) -> Reply:
+    """Describes what this table's finished matches of a game have recorded: the schema of the rows, a sample, and
+    counts of episodes by ending and of steps by route. Before any match has finished, the sample comes from an
+    unrecorded match between bots, and sample_is_recorded is false."""
+    environment_id = arguments.environment or caller.table.environment_id
+    latest = _played_or_visible(arena, caller, environment_id)
+    endings = arena.store.matches.count_endings(caller.table.id, environment_id)
+    interfaces = arena.store.matches.count_steps(caller.table.id, environment_id)
     return {
+        "environment": environment_id,
         "schema": rows.SCHEMA,
-        "sample": _sample(arena, latest),
+        "sample": _sample(arena, latest) or _rehearsed_sample(arena, caller, environment_id),
+        "sample_is_recorded": latest is not None,
         "counts": {
             "episodes": sum(endings.values()),
             "steps": sum(interfaces.values()),
             "by_end_reason": endings,
             "by_interface": interfaces,
         },
-        "url": export_url(caller, environment_id=arguments.environment),
+        "url": export_url(caller, environment_id=environment_id),
     }
+
+
+def _rehearsed_sample(arena: Arena, caller: Caller, environment_id: str | None) -> list[dict[str, Any]]:
+    if environment_id is None:
+        return []
+    edition = arena.library.find(caller.table, environment_id)
+    match = rehearse(caller, edition, edition.load(arena.workshop_workers))
+    return [rows.episode_row(match), *(row for _revision, row in match.unsaved_steps[:1])]

@@ -30,6 +30,10 @@ def test_help_imports_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
 
 
+def test_version(arena):
+    assert arena("--version").startswith("arena-server 0.")
+
+
 def test_the_starter_passes_every_check_and_is_never_overwritten(arena):
     arena("new", "mine")
     report = json.loads(arena("validate", "mine.js", "--json"))

@@ -79,11 +79,20 @@ def test_a_table_exports_its_own_finished_matches(server):
     assert agent.key not in export["url"]
     assert [episode.match_id for episode in arena_dataset.episodes(export["url"])] == own
     assert (export["episodes"], [row["type"] for row in export["sample"]]) == (3, ["episode", "step"])
+    assert len(agent.http.get("/api/episodes").text.split('"type":"episode"')) - 1 == 4
     counts = agent.describe_dataset()["counts"]
-    assert (counts["episodes"], counts["by_end_reason"]) == (4, {"terminal": 4})
+    assert (counts["episodes"], counts["by_end_reason"]) == (3, {"terminal": 3})
     assert counts["by_interface"] == {"bot": len(list(arena_dataset.load(agent.describe_dataset()["url"])))}
     with pytest.raises(arena_dataset.DatasetError, match=r"403.*live"):
         list(arena_dataset.load(f"{server.url}/api/episodes?match_id={live}"))
+
+
+def test_an_unplayed_game_is_described_by_a_match_that_is_not_kept(server):
+    agent = server.table()
+    described = agent.describe_dataset(environment="kuhn_poker")
+    assert (described["sample_is_recorded"], described["counts"]["episodes"]) == (False, 0)
+    assert described["sample"][1]["legal_actions"] == ["pass", "bet"]
+    assert agent.refused("export_episodes", match_id=described["sample"][0]["match_id"])["code"] == "not_found"
 
 
 @pytest.mark.parametrize(

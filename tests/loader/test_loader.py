@@ -110,9 +110,10 @@ def test_every_kind_of_source(tmp_path):
         (WIN * 2).rstrip().encode(),
         (WIN * 2).encode("utf-16"),
         gzip.compress(WIN.encode()) * 2,
+        (WIN * 2).replace('"seat": 1', '"seat": 1.0').replace('"length": 3', '"length": 3.0').encode(),
         (WIN * 2).replace('"game"', '"ga\u2028me"').encode(),
     ],
-    ids=["joined with BOMs", "CRLF", "blank lines", "no last newline", "UTF-16", "joined gzips", "U+2028"],
+    ids=["joined with BOMs", "CRLF", "blank lines", "no last newline", "UTF-16", "joined gzips", "floats", "U+2028"],
 )
 def test_untidy_files_read_the_same(content):
     assert list(load(io.BytesIO(content))) == EXPECTED * 2
