@@ -10,7 +10,7 @@ import orjson
 
 from arena_server.checks.runner import Task
 from arena_server.checks.wording import quote
-from arena_server.games import javascript
+from arena_server.games import given, javascript
 from arena_server.games.meta import Meta
 from arena_server.games.protocol import Move
 from arena_server.sandbox.calls import Call, GameError, Result
@@ -145,8 +145,4 @@ class Rules:
         return self.move_of([rng.choice(mask) if mask else None for mask in frame.masks])
 
     def allows(self, frame: Frame, move: Any) -> bool:
-        if not self.meta.simultaneous:
-            return isinstance(move, str) and any(move in mask for mask in frame.masks)
-        if not isinstance(move, list | tuple) or len(move) != self.players:
-            return False
-        return all(choice in mask if mask else choice is None for choice, mask in zip(move, frame.masks, strict=True))
+        return given.allows(self.meta, frame.masks, move)

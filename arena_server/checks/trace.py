@@ -9,9 +9,10 @@ import orjson
 
 from arena_server.checks.playouts import Frame, Rules, render_call
 from arena_server.checks.runner import Task
-from arena_server.checks.wording import abbreviate, clip, listing, quote, size_of
+from arena_server.checks.wording import abbreviate, size_of
 from arena_server.errors import ArenaError
 from arena_server.games import seeds
+from arena_server.games.given import checked_move, past_the_end, seat_count
 from arena_server.games.javascript import JavaScriptGame
 from arena_server.games.protocol import Move
 from arena_server.sandbox.calls import GameError, Sandbox
@@ -48,12 +49,7 @@ def trace(
         game = JavaScriptGame.load(sandbox, source)
     except GameError as error:
         return page | {"end": "game_error", "fault": _fault(error, None, None, [])}
-    counts = game.meta.seat_counts
-    page["players"] = game.meta.usual_seat_count if players is None else players
-    if page["players"] not in counts:
-        raise ArenaError(
-            "invalid_arguments", f"This game takes {' or '.join(map(str, counts))} players, not {players}."
-        )
+    page["players"] = seat_count(game.meta, players)
     if cursor < 0:
         raise ArenaError("invalid_arguments", "cursor is the turn to start from: 0, or a page's next_cursor.")
     _Tracer(game, page, actions or [], cursor).play()
@@ -90,7 +86,11 @@ class _Tracer:
             page["end"] = self._ending(frame, given=given)
             if page["end"] or (not given and self._has_looked_far_enough(turn)):
                 return
-            move = self._checked(frame) if given else self._rules.random_move(frame, rng)
+            move = (
+                checked_move(self._game.meta, frame.masks, self._actions, frame.turn)
+                if given
+                else self._rules.random_move(frame, rng)
+            )
             task, turn = self._rules.advance(frame, move, seed), turn + 1
 
     def _has_looked_far_enough(self, turn: int) -> bool:
@@ -101,11 +101,7 @@ class _Tracer:
     def _ending(self, frame: Frame, *, given: bool) -> str | None:
         end = "terminal" if frame.terminal else "max_steps" if frame.turn >= self._game.meta.max_steps else None
         if end and given:
-            raise ArenaError(
-                "illegal_action",
-                f"The game is over after {frame.turn} of the {len(self._actions)} actions. Leave out the rest.",
-                legal_actions=[],
-            )
+            raise past_the_end(frame.turn)
         return "game_error" if self._page["fault"] and not given else end
 
     def _finish(self, task: Task[T]) -> T:
@@ -161,17 +157,6 @@ class _Tracer:
             self._page["next_cursor"] = frame.turn
         else:
             steps.append(step)
-
-    def _checked(self, frame: Frame) -> Move:
-        move: Move = self._actions[frame.turn]
-        if self._rules.allows(frame, move):
-            return move
-        choices = "; ".join(f"seat {seat}: {listing(list(map(quote, frame.masks[seat])), 30)}" for seat in frame.movers)
-        simultaneous = self._game.meta.simultaneous
-        form = "Give a list by seat, with null for a seat that has no move" if simultaneous else "Choose from these"
-        legal = abbreviate(frame.masks if simultaneous else frame.masks[frame.movers[0]], _MASKS_BYTES)
-        message = f"actions[{frame.turn}], {clip(repr(move))}, is not legal there. {form}: {choices}."
-        raise ArenaError("illegal_action", message, legal_actions=legal)
 
 
 def _fault(error: GameError, turn: int | None, move: Move | None, log: list[str]) -> dict[str, Any]:
