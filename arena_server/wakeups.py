@@ -43,6 +43,9 @@ class Wakeups:
     def close(self) -> None:
         """Ends every wait, so that shutting down need not sit through them."""
         self.closing = True
+        self.wake_all()
+
+    def wake_all(self) -> None:
         self._set(list(self._listeners))
 
     def _set(self, topics: Iterable[str]) -> None:

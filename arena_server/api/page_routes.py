@@ -62,7 +62,8 @@ async def take_table(request: Request) -> Response:
     if _is_visit(request):
         secret = await _known_secret(request) or new_token("c")
         try:
-            await asyncio.to_thread(arena_of(request).tables.seat_person, request.path_params["token"], secret)
+            arena, token = arena_of(request), request.path_params["token"]
+            await asyncio.to_thread(arena.tables.seat_person, token, secret, arena.seating.check_may_take_table)
         except ArenaError as error:
             notice = _document("notice.html").replace("{message}", html.escape(error.message))
             return _html(request, notice, 404 if error.code == "not_found" else 403)

@@ -100,9 +100,9 @@ class _Connection:
 
 
 def _topics_of(state: dict[str, Any]) -> list[str]:
-    if state["screen"] == "environment":
-        return [environment_topic(state["environment"]["id"])]
-    return [GALLERY] if state["screen"] == "gallery" else []
+    if state["screen"] == "gallery":
+        return [GALLERY]
+    return [environment_topic(state.get("match", state)["environment"]["id"])]
 
 
 async def page_socket(socket: WebSocket) -> None:

@@ -3,7 +3,6 @@
 from dataclasses import asdict
 from typing import Any
 
-import orjson
 from pydantic import BaseModel, Field
 
 from arena_server import limits
@@ -121,6 +120,7 @@ def _match(arena: Arena, caller: Caller, match_id: str, window: Window) -> dict[
         "environment": {"id": pin.id, "name": pin.name, "revision": pin.revision, "rules": game.meta.rules},
         "seats": views.lineup(match, caller.table.id),
         "invites": open_invites(caller, match),
+        "is_rematch": match.is_rematch,
         "board": None if board is None or isinstance(board, GameError) else asdict(board),
         "board_error": str(board) if isinstance(board, GameError) else None,
         "held_action": held and held.action,
@@ -141,12 +141,12 @@ def _fail(arena: Arena, match: Match, error: GameError) -> Match:
 
 
 def _trajectory(arena: Arena, match: Match, seat: int | None, limit: int) -> dict[str, Any]:
-    steps: list[str] = []
+    steps = []
     if views.sees_all_moves(match):
         steps = arena.store.matches.last_steps(match.id, match.length, limit + 1)
     elif seat is not None:
         steps = arena.store.matches.last_steps(match.id, match.length, limit + 1, seat)
-    return {"rows": views.trajectory(match, seat, map(orjson.loads, steps[-limit:])), "more_rows": len(steps) > limit}
+    return {"rows": views.trajectory(match, seat, steps[-limit:]), "more_rows": len(steps) > limit}
 
 
 def _aftermath(arena: Arena, caller: Caller, match: Match, seat: int | None) -> dict[str, Any]:

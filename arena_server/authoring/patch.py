@@ -20,7 +20,7 @@ class _Declaration:
 
 
 def replace_function(source: str, name: str, code: str) -> str:
-    """`code` may bring helpers too. Each replaces its namesake where that stands, and new ones go before `name`."""
+    """`code` may bring helpers too. Each replaces its namesake where that stands, and new ones go nearby."""
     old = source.encode()
     new = _as_declaration(name, tidy(code).strip()).encode()
     existing, incoming = _declarations(old), _declarations(new)
@@ -28,9 +28,9 @@ def replace_function(source: str, name: str, code: str) -> str:
         raise ArenaError(
             "invalid_arguments", f"code must be the whole of {name}, such as `function {name}(…) {{ … }}`."
         )
-    target = next((one for one in reversed(existing) if name in one.names), None)
-    insertion = target.start if target else len(old)
-    edits = [] if target else [Edit(insertion, insertion, b"\n")]
+    replaced = [one for one in existing if any(set(one.names) & set(other.names) for other in incoming)]
+    insertion = replaced[0].start if replaced else len(old)
+    edits = []
     previous_end = 0
     for declaration in incoming:
         end = len(new) if declaration is incoming[-1] else declaration.end
@@ -41,11 +41,19 @@ def replace_function(source: str, name: str, code: str) -> str:
             problem = f"{declaration.names[0]} is declared in one statement with other names"
             raise ArenaError("invalid_arguments", f"{problem}, so it cannot be replaced alone. Send the whole source.")
         if not namesakes:
-            edits.append(Edit(insertion, insertion, text + b"\n\n"))
+            insertion = max(insertion, _after_what_it_needs(new[declaration.start : declaration.end], existing))
+            at_line_start = old[:insertion].endswith(b"\n")
+            edits.append(Edit(insertion, insertion, text + b"\n\n" if at_line_start else b"\n\n" + text + b"\n"))
         for namesake in namesakes:
             edits.append(Edit(namesake.start, namesake.end, text if namesake is namesakes[-1] else b""))
             existing.remove(namesake)
     return apply_edits(old, edits)
+
+
+def _after_what_it_needs(declaration: bytes, existing: list[_Declaration]) -> int:
+    """A constant is computed where it stands, so it must follow the names that it mentions. A function need not."""
+    mentioned = set() if declaration.startswith(b"function") else set(re.findall(r"[\w$]+", declaration.decode()))
+    return max((one.end for one in existing if mentioned & set(one.names)), default=0)
 
 
 def _as_declaration(name: str, code: str) -> str:

@@ -56,14 +56,14 @@ class Publishing:
 
     def decline(self, caller: Caller, edition: Edition) -> None:
         require_owner(caller.table, edition)
-        self._environments.change(edition.id, pending_revision=None)
+        self._environments.change(edition.id, pending_revision=None, declined_revision=edition.number)
         self._changed(edition)
 
     def withdraw(self, edition: Edition, by: Literal["owner", "operator"]) -> None:
         """Its revisions stay, so live matches go on and old ones replay."""
         if edition.environment.public_revision is None:
             raise ArenaError("invalid_arguments", f'"{edition.id}" is not published.')
-        self._environments.change(edition.id, public_revision=None, pending_revision=None, withdrawn_by=by)
+        self._environments.withdraw(edition.id, by, time.time())
         self._changed(edition)
 
     def _changed(self, edition: Edition) -> None:

@@ -7,9 +7,11 @@ from tree_sitter import Node
 from arena_server.authoring.syntax import Edit, apply_edits, parse, text_of, top_level_names
 
 _FENCED_BLOCK = re.compile(
-    r"^ {0,3}(?P<fence>`{3,}|~{3,})[ \t]*(?P<language>\w*)[^\n`]*\n(?P<code>.*?)(?:(?P=fence)[`~]*[ \t]*$|\Z)",
+    r"^[ \t]*(?P<fence>`{3,}|~{3,})[ \t]*(?P<language>\w*)[^\n`]*\n(?P<code>.*?)(?:(?P=fence)[`~]*[ \t]*$|\Z)",
     re.MULTILINE | re.DOTALL,
 )
+_NAMED_EXPORT = re.compile(r"(?:module\.)?exports\.(\w+)")
+_REQUIRED = {"init", "legal_actions", "observe", "step", "render"}
 _LANGUAGES = ("", "js", "javascript", "mjs", "cjs", "node", "jsx", "ts", "typescript")
 
 
@@ -27,8 +29,13 @@ def _unfence(text: str) -> str:
     # A fence is also valid JavaScript (three template strings), and a script may hold one in a comment.
     if not blocks or (not program.has_error and top_level_names(program)):
         return text
-    declaring = [block for block in blocks if top_level_names(parse(block["code"].encode()))]
-    return "\n".join(block["code"] for block in declaring or blocks[:1])
+    names = {block["code"]: top_level_names(parse(block["code"].encode())) for block in blocks}
+    whole = [code for code, declared in names.items() if declared >= _REQUIRED]
+    # Beside a whole game, other blocks are examples of its use. `meta` is the one thing that it can lack.
+    if whole:
+        apart = [code for code, declared in names.items() if "meta" in declared - names[whole[-1]]]
+        return "\n".join([*apart[-1:], whole[-1]])
+    return "\n".join([code for code, declared in names.items() if declared] or [blocks[0]["code"]])
 
 
 def _unexport(text: str) -> str:
@@ -51,12 +58,14 @@ def _without_export(statement: Node, declared: set[str]) -> Edit | None:
             return Edit(start, statement.end_byte, _aliases(statement).encode())
     else:
         assignment = statement.named_children[0] if statement.named_children else statement
-        if text_of(assignment.child_by_field_name("left")) != "module.exports":
+        target, value = text_of(assignment.child_by_field_name("left")), assignment.child_by_field_name("right")
+        if value and (named := _NAMED_EXPORT.fullmatch(target)):
+            if named[1] in declared:
+                return Edit(start, statement.end_byte, b"")
+            return Edit(start, value.start_byte, f"const {named[1]} = ".encode())
+        if value is None or target != "module.exports":
             return None
-        value = assignment.child_by_field_name("right")
-        if value is None:
-            return None
-    members = ("meta", "init", "legal_actions", "observe", "step", "render", "sample_state")
+    members = sorted({"meta", "sample_state", *_REQUIRED})
     missing = [name for name in members if name not in declared and (value.type != "object" or name in _keys(value))]
     if not missing or ("step" in declared and value.type != "object"):
         return Edit(start, statement.end_byte, b"")

@@ -41,7 +41,7 @@ class Edition:
             return "local"
         if self.revision.published_at is None:
             return "draft"
-        return "published" if self.environment.public_revision else "withdrawn"
+        return "published" if self.revision.is_public else "withdrawn"
 
     @property
     def validated(self) -> bool:

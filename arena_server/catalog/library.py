@@ -30,7 +30,7 @@ class Library:
         if not environment or not newest:
             raise ArenaError("not_found", f'There is no game "{environment_id}" here. list_environments has the ids.')
         found = self._environments.revision(environment_id, revision or newest)
-        if not found or not (own or found.published_at or environment.origin == "watched"):
+        if not found or not (own or found.is_public or environment.origin == "watched"):
             raise ArenaError("not_found", f'"{environment_id}" has no revision {revision}. The newest is {newest}.')
         return Edition(environment, found)
 

@@ -31,11 +31,14 @@ def _unknown(game: str) -> ArenaError:
     return ArenaError("not_found", f'"{game}" is neither a file nor a stored game. Shipped: {", ".join(_shipped())}.')
 
 
-def _head(store: Store, environment_id: str) -> Edition:
+def _stored(store: Store, environment_id: str) -> Edition:
+    """A game that has been published means that revision, and never its owner's private edits since."""
     environment = store.environments.get(environment_id)
-    revision = environment and store.environments.revision(environment_id, environment.head_revision)
-    if not environment or not revision:
+    if environment is None:
         raise _unknown(environment_id)
+    number = store.environments.last_published(environment_id) or environment.head_revision
+    revision = store.environments.revision(environment_id, number)
+    assert revision is not None
     return Edition(environment, revision)
 
 
@@ -51,7 +54,7 @@ def find_source(game: str, database_url: str) -> str:
     if game in _shipped():
         return _shipped()[game].read_text("utf-8")
     with _existing_store(database_url, game) as store:
-        return _head(store, game).revision.source
+        return _stored(store, game).revision.source
 
 
 def publish(game: str, source: str, report: dict[str, Any], database_url: str) -> Edition:
@@ -61,7 +64,7 @@ def publish(game: str, source: str, report: dict[str, Any], database_url: str) -
             with Worker() as worker:
                 edition = record_file(store.environments, worker, _file_id(Path(game)), source, "authored")
         else:
-            edition = _head(store, game)
+            edition = _stored(store, game)
         if edition.environment.origin == "watched":
             raise ArenaError("invalid_arguments", f'"{game}" comes from a watched folder. Publish its file instead.')
         if edition.revision.source != source:
@@ -78,4 +81,4 @@ def _file_id(path: Path) -> str:
 
 def withdraw(environment_id: str, database_url: str) -> None:
     with _existing_store(database_url, environment_id) as store:
-        Publishing(store.environments, Wakeups()).withdraw(_head(store, environment_id), "operator")
+        Publishing(store.environments, Wakeups()).withdraw(_stored(store, environment_id), "operator")

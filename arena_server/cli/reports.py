@@ -68,4 +68,5 @@ def _matrix(matrix: dict[str, Any]) -> Table:
 
 def _cell(cell: dict[str, Any]) -> Text:
     flag = f" ({cell['flag'].replace('_', ' ')})" if cell["flag"] else ""
-    return Text(f"{cell['declared']} / {cell['measured']}{flag}", _FLAG_STYLES.get(cell["flag"], ""))
+    note = f"\n{printable(cell['note'])}" if cell["note"] else ""
+    return Text(f"{cell['declared']} / {cell['measured']}{flag}{note}", _FLAG_STYLES.get(cell["flag"], ""))

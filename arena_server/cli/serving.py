@@ -34,12 +34,15 @@ def serve(
     import asyncio
 
     from arena_server.api.server import ArenaServer, checked_addresses, listen
+    from arena_server.authoring.watch import hide_watched_games
     from arena_server.tools.arena import Arena
 
     async def run() -> None:
         addresses, url = checked_addresses(host, public_url), database_url(data, database)
         with listen(host, port) as listener:
-            server = ArenaServer(Arena(url, abandon_after_seconds=abandon_after, watch=watch), addresses, listener)
+            arena = Arena(url, abandon_after_seconds=abandon_after, watch=watch)
+            hide_watched_games(arena.store.environments)
+            server = ArenaServer(arena, addresses, listener)
             serving = await server.start()
             print(f"ArenaMCP is at {server.url}\nData is in {database or data_folder(data)}. Ctrl-C stops.", flush=True)
             await serving

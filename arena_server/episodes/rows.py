@@ -67,7 +67,6 @@ def require_finished(match: Match) -> Ending:
 def episode_row(match: Match) -> dict[str, Any]:
     ending = require_finished(match)
     pin = match.environment
-    tables = [seat.table_id for seat in match.seats if seat.table_id]
     return {
         "type": "episode",
         "schema_version": SCHEMA_VERSION,
@@ -80,10 +79,10 @@ def episode_row(match: Match) -> dict[str, Any]:
                 "seat": number,
                 "player_type": seat.player_type,
                 "interface": seat.interface,
-                "label": seat.label,
+                "label": seat.late_label or seat.label,
                 "player_id": seat.player_id,
                 "model": None,
-                "shared_table": seat.table_id is not None and tables.count(seat.table_id) > 1,
+                "shared_table": any(map(seat.shares_table_with, match.seats)),
             }
             for number, seat in enumerate(match.seats)
         ],

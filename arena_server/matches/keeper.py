@@ -37,14 +37,11 @@ class Keeper:
     def find(self, caller: Caller, match_id: str | None) -> Match:
         if match_id:
             return self.load(match_id)
-        table = caller.table
-        if table.match_id is None:
+        # The person's browsing never pulls the agent out of the match that it is in.
+        current = (caller.role == "agent" and caller.table.agent_match_id) or caller.table.match_id
+        if current is None:
             raise ArenaError("not_found", "This table has no match yet. Call start_match or join_match.")
-        match = self.load(table.match_id)
-        # The person's turning to a match of their own does not pull the agent out of the one that it is in.
-        if caller.role == "agent" and table.agent_match_id and match.seat_of(caller) is None:
-            return self.load(table.agent_match_id)
-        return match
+        return self.load(current)
 
     def change(self, match_id: str, edit: Callable[[Referee], Arrival | None], now: float | None = None) -> Match:
         """Runs `edit` on the stored match. If it raises, nothing is saved; if another process won, it runs again."""
@@ -66,7 +63,7 @@ class Keeper:
         due_at = (
             None if match.ending else time.time() if referee.awaited_bot() is not None else self.clock.expiry(match)
         )
-        if not self.store.save(records.to_record(match, due_at), records.step_records(match), arrival):
+        if not self.store.save(records.to_record(match, due_at), match.unsaved_steps, arrival):
             return False
         match.version += 1
         match.unsaved_steps.clear()

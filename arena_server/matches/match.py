@@ -1,10 +1,11 @@
 """A match as data. It is stored as JSON, so a new field needs a default and an old one keeps its meaning."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 from arena_server.games.protocol import Position
 from arena_server.matches.tables import Caller
+from arena_server.store.matches import StepRecord
 
 EndReason = Literal["terminal", "max_steps", "resigned", "timeout", "abandoned", "game_error"]
 
@@ -26,7 +27,10 @@ class Seat:
     kind: str  # human, agent, open or a bot's name
     table_id: str | None = None
     player_id: str | None = None
+    person_id: str | None = None  # The person at the seat's table, who could read an agent's view too.
     label: str | None = None
+    # A label that came with a move. Showing it before the end would show that the move was made.
+    late_label: str | None = None
     interface: str | None = None
     invite: str | None = None
     rematch_invite: str | None = None
@@ -34,6 +38,10 @@ class Seat:
     revision: int = 1
     total_reward: float = 0.0
     held: Choice | None = None
+
+    def shares_table_with(self, other: "Seat") -> bool:
+        mine, theirs = {self.table_id, self.person_id}, {other.table_id, other.person_id}
+        return other is not self and bool(mine & theirs - {None})
 
     @property
     def player_type(self) -> str | None:
@@ -82,9 +90,10 @@ class Match:
     turn_started_at: float
     length: int = 0
     ending: Ending | None = None
+    is_rematch: bool = False
+    rematch_id: str | None = None
     version: int = 0
-    # Step rows that are not stored yet, each with the revision at which its seat acted.
-    unsaved_steps: list[tuple[int, dict[str, Any]]] = field(default_factory=list)
+    unsaved_steps: list[StepRecord] = field(default_factory=list)
 
     @property
     def tables(self) -> set[str]:

@@ -7,11 +7,14 @@ from typing import Any
 import orjson
 
 from arena_server.errors import ArenaError
+from arena_server.matches import records
 from arena_server.matches.keeper import Keeper
 from arena_server.matches.match import Choice, Ending, Match
 from arena_server.matches.referee import Referee
-from arena_server.matches.tables import Caller
+from arena_server.matches.tables import Caller, pseudonym
 from arena_server.matches.views import seat_view
+
+_RETRY_REACH = 4  # How many of a table's latest matches a late retry is looked for in.
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,8 @@ class Moves:
     def act(self, caller: Caller, match_id: str | None, submission: Submission) -> dict[str, Any]:
         found = self._keeper.find(caller, match_id)
         seat = own_seat(found, caller)
+        if not match_id and (earlier := self._resent_to_earlier_match(caller, found.seats[seat].revision, submission)):
+            return earlier
         duplicate = False
 
         def apply(referee: Referee) -> None:
@@ -73,7 +78,8 @@ class Moves:
                 )
                 referee.act(seat, choice)
                 mover = referee.match.seats[seat]
-                mover.player_id, mover.label = caller.player_id, submission.label or mover.label
+                mover.player_id, mover.person_id = caller.player_id, pseudonym(caller.table, "human")
+                mover.late_label = submission.label or mover.late_label
 
         match = self._keeper.change(found.id, apply, caller.arrived_at)
         held = match.seats[seat].held
@@ -94,6 +100,21 @@ class Moves:
                 raise ArenaError("match_over", message, **seat_view(referee.match, seat))
 
         return seat_view(self._keeper.change(found.id, apply), seat)
+
+    def _resent_to_earlier_match(self, caller: Caller, revision: int, submission: Submission) -> dict[str, Any] | None:
+        """A retry that names no match can arrive after the rematch has begun. Its revision says where it belongs."""
+        if submission.expected_revision == revision:
+            return None
+        for live in (False, True):
+            for match in map(records.from_record, self._keeper.store.latest(caller.table.id, _RETRY_REACH, live=live)):
+                seat = match.seat_of(caller)
+                if (
+                    seat is not None
+                    and not (match.ending and match.ending.fault)
+                    and self._was_applied(match, seat, submission)
+                ):
+                    return {**self.view(match, seat), "duplicate": True}
+        return None
 
     def _was_applied(self, match: Match, seat: int, submission: Submission) -> bool:
         if submission.expected_revision >= match.seats[seat].revision:

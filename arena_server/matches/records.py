@@ -4,7 +4,7 @@ import orjson
 from pydantic import TypeAdapter
 
 from arena_server.matches.match import Match
-from arena_server.store.matches import MatchRecord, StepRecord
+from arena_server.store.matches import MatchRecord
 
 _MATCH = TypeAdapter(Match)
 
@@ -28,10 +28,3 @@ def to_record(match: Match, due_at: float | None) -> MatchRecord:
         started_at=match.started_at,
         ended_at=match.ending.at if match.ending else None,
     )
-
-
-def step_records(match: Match) -> list[StepRecord]:
-    return [
-        StepRecord(match.id, row["index"], row["seat"], revision, row["interface"], orjson.dumps(row).decode())
-        for revision, row in match.unsaved_steps
-    ]

@@ -11,13 +11,13 @@ import orjson
 
 from arena_server.errors import ArenaError
 from arena_server.games import seeds
+from arena_server.games.given import listed
 from arena_server.games.protocol import Game, Position
 from arena_server.matches.match import Choice, Ending, Fault, Match
 from arena_server.matches.views import seat_view
 from arena_server.players import BOTS
 from arena_server.sandbox.calls import GameError
-
-_ACTIONS_LISTED = 30
+from arena_server.store.matches import StepRecord
 
 
 def blank_position(players: int) -> Position:
@@ -95,9 +95,8 @@ class Referee:
         if not view["your_turn"]:
             raise ArenaError("not_your_turn", "It is not your turn. Call wait_for_turn.", **view)
         if choice.action not in view["legal_actions"]:
-            listed = orjson.dumps(view["legal_actions"][:_ACTIONS_LISTED]).decode()
-            more = " or another of legal_actions" if len(view["legal_actions"]) > _ACTIONS_LISTED else ""
-            raise ArenaError("illegal_action", f"That action is not legal now. Choose one of {listed}{more}.", **view)
+            message = f"That action is not legal now. Choose one of legal_actions: {listed(view['legal_actions'])}."
+            raise ArenaError("illegal_action", message, **view)
 
     def _step(self) -> None:
         match = self.match
@@ -136,7 +135,12 @@ class Referee:
             }
             choice = match.seats[seat].held
             assert choice is not None
-            match.unsaved_steps.append((choice.revision, row))
+            document = orjson.dumps(row).decode()
+            match.unsaved_steps.append(
+                StepRecord(
+                    match.id, match.length, seat, choice.revision, choice.interface, outcome.rewards[seat], document
+                )
+            )
             match.length += 1
 
     @contextmanager

@@ -11,18 +11,20 @@ from arena_server.errors import ArenaError
 from arena_server.games import seeds
 from arena_server.games.meta import Meta
 from arena_server.games.protocol import Game
+from arena_server.matches import records
 from arena_server.matches.keeper import Keeper
 from arena_server.matches.match import Ending, Match, Pin, Seat
 from arena_server.matches.referee import Referee, blank_position
 from arena_server.matches.tables import Caller, Role, new_token, pseudonym
 from arena_server.players import BOTS
 from arena_server.store.matches import Arrival
-from arena_server.store.tables import TableStore
+from arena_server.store.tables import Table, TableStore
 
 # Each seat that a table takes gets a block of revisions to itself, so that none is ever used twice. A counter shared
 # with the table's other seats would show their hidden moves as gaps. A turn raises a revision at most twice.
 _REVISIONS_PER_SEAT = 10 * limits.MAX_STEPS
 _REHEARSAL_SECONDS = 1.0
+_ALL = 2**31
 _ROLES: dict[str, Role] = {"human": "human", "agent": "agent"}
 
 
@@ -32,6 +34,7 @@ class Setup:
     seed: int | str | None = None
     label: str | None = None
     move_seconds: float | None = None
+    is_rematch: bool = False
 
 
 def _seat_kinds(requested: Sequence[str] | None, meta: Meta) -> Sequence[str]:
@@ -71,6 +74,7 @@ def _deal(caller: Caller, edition: Edition, game: Game, seats: list[Seat], setup
         seed=seeds.new_seed() if setup.seed is None else seeds.chosen_seed(setup.seed),
         seed_chosen=setup.seed is not None,
         move_seconds=setup.move_seconds,
+        is_rematch=setup.is_rematch,
         seats=seats,
         position=blank_position(len(seats)),
         started_at=now,
@@ -138,6 +142,16 @@ class Seating:
 
         return self._keeper.change(match_id, take_seat)
 
+    def check_may_take_table(self, table: Table, person_id: str) -> None:
+        """Becoming a table's person must not give someone a second seat in a match."""
+        for record in self._keeper.store.latest(table.id, _ALL, live=True):
+            seats = [seat for seat in records.from_record(record).seats if seat.kind == "human"]
+            here = any(seat.table_id == table.id for seat in seats)
+            if here and any(seat.table_id != table.id and seat.player_id == person_id for seat in seats):
+                raise ArenaError(
+                    "forbidden", "You already have another seat in a match at this table. Finish it first."
+                )
+
     def rematch(self, caller: Caller, match_id: str) -> Match:
         """The same players, each moved on one seat. Those at other tables are offered their seats by invite."""
         following: list[Match] = []
@@ -146,16 +160,26 @@ class Seating:
             old = referee.match
             if not old.ending or caller.table.id not in old.tables:
                 raise ArenaError("forbidden", "A rematch follows a match of your table's that has ended.")
-            number = old.seat_of(caller)
-            if number is not None and (offer := old.seats[number].rematch_invite):
+            following.append(self._enter_rematch(caller, old) or self._follow(caller, old))
+            if (number := old.seat_of(caller)) is not None:
                 old.seats[number].rematch_invite = None
-                if not self._keeper.load(self._keeper.store.invited_to(offer) or "").ending:
-                    following.append(self.join(caller, offer, old.seats[number].label))
-                    return
-            following.append(self._follow(caller, old))
 
         self._keeper.change(match_id, offer_or_accept)
         return following[-1]
+
+    def _enter_rematch(self, caller: Caller, old: Match) -> Match | None:
+        """The rematch that is already under way, if it has a place for the caller."""
+        match = self._keeper.load(old.rematch_id) if old.rematch_id else None
+        if match is None or match.ending:
+            return None
+        number = old.seat_of(caller)
+        offer = None if number is None else old.seats[number].rematch_invite
+        if number is not None and offer and any(seat.invite == offer and seat.kind == "open" for seat in match.seats):
+            return self.join(caller, offer, old.seats[number].label)
+        if caller.table.id not in match.tables:
+            return None
+        self._tables.change(caller.table.id, screen="match", match_id=match.id)
+        return match
 
     def _follow(self, caller: Caller, old: Match) -> Match:
         order = [old.seats[-1], *old.seats[:-1]]
@@ -164,7 +188,8 @@ class Seating:
             (seat.label for seat in order if (seat.table_id, seat.kind) == (caller.table.id, caller.role)), None
         )
         edition = self._library.find(caller.table, old.environment.id)
-        match = self.start(caller, edition, Setup(kinds, label=label, move_seconds=old.move_seconds))
+        match = self.start(caller, edition, Setup(kinds, label=label, move_seconds=old.move_seconds, is_rematch=True))
+        old.rematch_id = match.id
         for before, after in zip(order, match.seats, strict=True):
             before.rematch_invite = after.invite
         return match
@@ -179,6 +204,7 @@ class Seating:
             kind,
             table_id=caller.table.id,
             player_id=pseudonym(caller.table, _ROLES[kind]),
+            person_id=pseudonym(caller.table, "human"),
             label=label if own else None,
             interface=caller.interface if own else "human_ui" if kind == "human" else None,
             seated_at=time.time(),

@@ -3,7 +3,8 @@
 import hashlib
 import secrets
 import time
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from arena_server.errors import ArenaError
@@ -84,11 +85,13 @@ class Tables:
     def siblings(self, table: Table) -> list[Table]:
         return self._store.of_person(table.person_hash, _TABLES_LISTED) if table.person_hash else [table]
 
-    def seat_person(self, page_token: str, person_secret: str) -> None:
-        """A person who had a table keeps it too, and can go back to it."""
+    def seat_person(self, page_token: str, person_secret: str, check: Callable[[Table, str], None]) -> None:
+        """A person who had a table keeps it too, and can go back to it. `check` may refuse their pseudonym."""
         table = self._store.find("page_token", page_token)
         if table is None:
             raise ArenaError("not_found", "This link leads to no table. Check that it was copied whole.")
+        if table.person_hash is None:
+            check(table, str(pseudonym(replace(table, person_hash=_digest(person_secret)), "human")))
         previous = self.of_person(person_secret)
         if not self._store.seat_person(table.id, _digest(person_secret), time.time()):
             raise ArenaError("forbidden", "Someone else opened this link first, and the table is theirs.")

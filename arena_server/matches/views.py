@@ -4,7 +4,10 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
+import orjson
+
 from arena_server.matches.match import Match
+from arena_server.store.matches import StepRecord
 
 _OWN_STEP_FIELDS = ("observation", "legal_actions", "reward", "rationale", "confidence")
 _OPEN_STEP_FIELDS = ("seat", "action", "interface", "latency_ms")
@@ -47,21 +50,28 @@ def sees_all_moves(match: Match) -> bool:
     return match.ending is not None or match.environment.is_open
 
 
-def trajectory(match: Match, seat: int | None, steps: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+def trajectory(match: Match, seat: int | None, steps: Iterable[StepRecord]) -> list[dict[str, Any]]:
     """Step rows as a seat may see them. A live row has no index or turn, which would count the hidden moves."""
     if match.ending:
-        return list(steps)
-    return [
-        {name: step[name] for name in _OPEN_STEP_FIELDS + (_OWN_STEP_FIELDS if step["seat"] == seat else ())}
-        for step in steps
-        if step["seat"] == seat or match.environment.is_open
-    ]
+        return [orjson.loads(step.document) for step in steps]
+    return [_live_row(step, own=step.seat == seat) for step in steps if step.seat == seat or match.environment.is_open]
+
+
+def _live_row(step: StepRecord, *, own: bool) -> dict[str, Any]:
+    row = {**orjson.loads(step.document), "reward": step.turn_reward}
+    return {name: row[name] for name in _OPEN_STEP_FIELDS + (_OWN_STEP_FIELDS if own else ())}
 
 
 def lineup(match: Match, table_id: str) -> list[dict[str, Any]]:
     """Who sits where. A seat's route is left out: it changes when the seat moves, which may be hidden."""
     return [
-        {"seat": number, "kind": seat.kind, "label": seat.label, "own_table": seat.table_id == table_id}
+        {
+            "seat": number,
+            "kind": seat.kind,
+            "label": (match.ending and seat.late_label) or seat.label,
+            "own_table": seat.table_id == table_id,
+            "host": seat.table_id == match.host_table,
+        }
         for number, seat in enumerate(match.seats)
     ]
 

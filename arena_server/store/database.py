@@ -38,6 +38,7 @@ def _configure(connection: sqlite3.Connection, _record: object) -> None:
     # FULL, because a move that was acknowledged must survive a power cut and not only a crash.
     for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
         connection.execute(f"PRAGMA {pragma}")
+    connection.create_function("lower", 1, str.lower, deterministic=True)  # SQLite's own knows only ASCII.
 
 
 class Database:
@@ -49,12 +50,13 @@ class Database:
         )
         event.listen(self._engine, "connect", _configure)
         # SQLite makes competing writers poll with sleeps. Queueing them here is faster and fair.
-        self._writer = threading.Lock()
+        self._writing = threading.Lock()
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             if not path.exists():
                 path.touch(mode=0o600)
             self._migrate()
+            self._writer = self._engine.connect()
         except CommandError:
             raise ArenaError("unavailable", f"{path} was written by a newer release: upgrade arena-server.") from None
         except (OSError, DatabaseError) as error:
@@ -75,11 +77,16 @@ class Database:
     def transaction(self) -> Iterator[Connection]:
         """Everything in the block is on disk when it ends, or none of it is."""
         try:
-            with self._writer, self._engine.begin() as connection:
-                yield connection
+            with self._writing, self._writer.begin():
+                yield self._writer
         except OperationalError as error:
             logger.error("The database refused a write: %s", error.orig)
             raise ArenaError("unavailable", "The server could not save this. Nothing changed; try again.") from None
+
+    def outside_version(self) -> int:
+        """Changes when another process commits. All of our own writes use this connection, and do not count."""
+        with self.transaction() as connection:
+            return int(connection.exec_driver_sql("PRAGMA data_version").scalar_one())
 
     def write(self, statement: Executable) -> int:
         """Returns how many rows changed."""
@@ -96,4 +103,5 @@ class Database:
         return next(iter(self.rows(query)), None)
 
     def close(self) -> None:
+        self._writer.close()
         self._engine.dispose()

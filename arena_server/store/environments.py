@@ -21,6 +21,7 @@ class Environment:
     head_revision: int = 1
     public_revision: int | None = None
     pending_revision: int | None = None  # awaiting the person's confirmation
+    declined_revision: int | None = None
     withdrawn_by: Literal["owner", "operator"] | None = None
 
 
@@ -37,6 +38,11 @@ class Revision:
     parent_environment: str | None = None
     parent_revision: int | None = None
     published_at: float | None = None
+    withdrawn_at: float | None = None
+
+    @property
+    def is_public(self) -> bool:
+        return self.published_at is not None and self.withdrawn_at is None
 
 
 def _revision_is(environment_id: str, revision: int) -> Any:
@@ -64,7 +70,7 @@ class EnvironmentStore:
         names = ("revision", "code_hash", "parent_environment", "parent_revision", "created_at", "published_at")
         query = select(*(revisions.c[name] for name in names)).where(revisions.c.environment_id == environment_id)
         if published_only:
-            query = query.where(revisions.c.published_at.is_not(None))
+            query = query.where(revisions.c.published_at.is_not(None), revisions.c.withdrawn_at.is_(None))
         return self._database.rows(query.order_by(revisions.c.revision.desc()).limit(limit))
 
     def visible_to(self, table_id: str, text: str, offset: int, limit: int) -> list[tuple[str, int]]:
@@ -116,12 +122,29 @@ class EnvironmentStore:
         change = update(environments).where(environments.c.id == environment_id)
         if if_pending:
             change = change.where(environments.c.pending_revision == revision)
-        change = change.values(public_revision=revision, pending_revision=None, withdrawn_by=None)
+        change = change.values(
+            public_revision=revision, pending_revision=None, declined_revision=None, withdrawn_by=None
+        )
         with self._database.transaction() as connection:
             if not connection.execute(change).rowcount:
                 return False
-            connection.execute(update(revisions).where(_revision_is(environment_id, revision)).values(published_at=now))
+            published = update(revisions).where(_revision_is(environment_id, revision))
+            connection.execute(published.values(published_at=now, withdrawn_at=None))
         return True
+
+    def withdraw(self, environment_id: str, by: str, now: float) -> None:
+        """All that has been public is marked, so that publishing a mended revision brings none of it back."""
+        once_public = (revisions.c.environment_id == environment_id, revisions.c.published_at.is_not(None))
+        change = update(environments).where(environments.c.id == environment_id)
+        with self._database.transaction() as connection:
+            connection.execute(change.values(public_revision=None, pending_revision=None, withdrawn_by=by))
+            connection.execute(update(revisions).where(*once_public).values(withdrawn_at=now))
+
+    def last_published(self, environment_id: str) -> int | None:
+        query = select(revisions.c.revision).where(revisions.c.environment_id == environment_id)
+        query = query.where(revisions.c.published_at.is_not(None)).order_by(revisions.c.published_at.desc())
+        row = self._database.row(query.limit(1))
+        return row["revision"] if row else None
 
     def change(self, environment_id: str, **fields: Any) -> None:
         self._database.write(update(environments).where(environments.c.id == environment_id).values(fields))

@@ -32,6 +32,7 @@ class StepRecord(NamedTuple):
     seat: int
     seat_revision: int
     interface: str
+    turn_reward: float  # The seat's own. In a joint move, the documents have it only on the last row.
     document: str
 
 
@@ -88,17 +89,18 @@ class MatchStore:
         row = self._database.row(select(steps.c.document).where(*wanted))
         return row["document"] if row else None
 
-    def last_steps(self, match_id: str, before: int, limit: int, seat: int | None = None) -> list[str]:
-        query = select(steps.c.document).where(steps.c.match_id == match_id, steps.c.number < before)
+    def last_steps(self, match_id: str, before: int, limit: int, seat: int | None = None) -> list[StepRecord]:
+        query = select(steps).where(steps.c.match_id == match_id, steps.c.number < before)
         if seat is not None:
             query = query.where(steps.c.seat == seat)
         rows = self._database.rows(query.order_by(steps.c.number.desc()).limit(limit))
-        return [row["document"] for row in reversed(rows)]
+        return [StepRecord(**row) for row in reversed(rows)]
 
     def steps(self, match_id: str, length: int) -> Iterator[str]:
         """Reads by the page, so that a slow download holds neither memory nor a connection."""
         for start in range(0, length, _PAGE):
-            yield from self.last_steps(match_id, min(start + _PAGE, length), min(_PAGE, length - start))
+            page = self.last_steps(match_id, min(start + _PAGE, length), min(_PAGE, length - start))
+            yield from (step.document for step in page)
 
     def latest(self, table_id: str, limit: int, *, live: bool, environment_id: str | None = None) -> list[MatchRecord]:
         query = _attended(select(matches), table_id, environment_id, live=live)

@@ -28,6 +28,7 @@ tables = Table(
     Column("screen", Text, nullable=False),
     Column("environment_id", Text),
     Column("match_id", Text),
+    Column("agent_draft_id", Text),
     Column("agent_match_id", Text),
     Column("seats_taken", Integer, nullable=False),
     Column("visited_at", Double, nullable=False),
@@ -43,6 +44,7 @@ environments = Table(
     Column("head_revision", Integer, nullable=False),
     Column("public_revision", Integer),
     Column("pending_revision", Integer),
+    Column("declined_revision", Integer),
     Column("withdrawn_by", Text),
     Column("created_at", Double, nullable=False),
 )
@@ -61,6 +63,7 @@ revisions = Table(
     Column("parent_revision", Integer),
     Column("created_at", Double, nullable=False),
     Column("published_at", Double),
+    Column("withdrawn_at", Double),
 )
 
 matches = Table(
@@ -101,6 +104,7 @@ steps = Table(
     Column("seat", Integer, nullable=False),
     Column("seat_revision", BigInteger, nullable=False),
     Column("interface", Text, nullable=False),
+    Column("turn_reward", Double, nullable=False),
     Column("document", Text, nullable=False),
     Index("ix_steps_seat_revision", "match_id", "seat", "seat_revision", unique=True),
 )

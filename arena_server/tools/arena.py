@@ -11,9 +11,10 @@ from arena_server.authoring.drafts import Drafts
 from arena_server.authoring.publishing import Publishing
 from arena_server.authoring.sources import SourceEditor
 from arena_server.authoring.validator import Validator
-from arena_server.authoring.watch import Watcher, hide_watched_games
+from arena_server.authoring.watch import Watcher
 from arena_server.catalog.files import install_shipped_games
 from arena_server.catalog.library import Library
+from arena_server.errors import ArenaError
 from arena_server.matches.clock import Clock
 from arena_server.matches.keeper import Keeper
 from arena_server.matches.moves import Moves
@@ -28,6 +29,7 @@ from arena_server.wakeups import Wakeups
 
 # These threads mostly wait on a worker or the disk, so there are many more of them than cores.
 _THREADS = 64
+_OUTSIDE_POLL_SECONDS = 0.25
 
 
 class Arena:
@@ -56,7 +58,7 @@ class Arena:
         threads = ThreadPoolExecutor(_THREADS)
         loop.set_default_executor(threads)
         await asyncio.to_thread(self._prepare)
-        tasks = [asyncio.create_task(run_upkeep(self.keeper))]
+        tasks = [asyncio.create_task(run_upkeep(self.keeper)), asyncio.create_task(self._follow_other_processes())]
         if self._watch:
             watcher = Watcher(self._watch, self.store.environments, self.workshop_workers, self.validator, self.wakeups)
             tasks.append(asyncio.create_task(watcher.run(await asyncio.to_thread(watcher.scan))))
@@ -77,8 +79,17 @@ class Arena:
         self.workshop_workers.close()
         self.store.close()
 
+    async def _follow_other_processes(self) -> None:
+        """`arena mcp` and the operator's commands write to the same store, and cannot wake our waiters."""
+        seen = None
+        while True:
+            with suppress(ArenaError):
+                if (version := await asyncio.to_thread(self.store.database.outside_version)) != seen:
+                    seen = version
+                    self.wakeups.wake_all()
+            await asyncio.sleep(_OUTSIDE_POLL_SECONDS)
+
     def _prepare(self) -> None:
         install_shipped_games(self.store.environments, self.workshop_workers)
-        hide_watched_games(self.store.environments)
         # The stored deadlines came from the last run's clock and settings.
         self.store.matches.make_all_due(time.time())

@@ -18,6 +18,12 @@ from arena_server.tools.definition import Reply, Stage
 
 TOOLS = Stage()
 
+_NEXT_STEPS = {
+    "awaiting_confirmation": "Ask the person to review the matrix on this game's page and confirm.",
+    "declined": "The person said no to this revision. Ask what to change. They can still publish it on the page.",
+    "published": "It is in the gallery, and the url can be shared.",
+}
+
 
 @TOOLS.tool("How to write a game", read_only=True, authored_text=False)
 def get_authoring_guide(arena: Arena, caller: Caller, arguments: Arguments) -> Reply:
@@ -33,11 +39,21 @@ def _with_report(edition: Edition, report: dict[str, Any] | None, tool: str = "v
 
 
 async def _show_and_check(arena: Arena, caller: Caller, edition: Edition) -> Reply:
-    await asyncio.to_thread(arena.tables.show, caller.table, "environment", environment_id=edition.id)
+    written = {"agent_draft_id": edition.id} if caller.role == "agent" else {}
+    await asyncio.to_thread(arena.tables.show, caller.table, "environment", environment_id=edition.id, **written)
     try:
         return _with_report(edition, await arena.validator.report(edition, "quick"))
     except ArenaError as error:  # The revision is saved, so the caller must learn its number whatever else failed.
         return {**_with_report(edition, None), "status": "unchecked", "message": error.message}
+
+
+def _to_write(arena: Arena, caller: Caller, environment_id: str | None) -> Edition:
+    """The person's browsing changes the current game, and a write must not land on another than the agent meant."""
+    shown, written = caller.table.environment_id, caller.table.agent_draft_id
+    if not environment_id and caller.role == "agent" and written not in (None, shown):
+        problem = f'You last wrote to "{written}", but the table has since turned to "{shown}".'
+        raise ArenaError("invalid_arguments", f"{problem} Pass `environment` to say which you mean.")
+    return arena.library.find(caller.table, environment_id)
 
 
 class CreateEnvironment(Arguments):
@@ -84,7 +100,7 @@ class UpdateEnvironment(InEnvironment):
 async def update_environment(arena: Arena, caller: Caller, arguments: UpdateEnvironment) -> Reply:
     """Saves a new revision of one of this table's games, from a whole source or by replacing one function. Repaints the
     person's page and runs the quick checks. Earlier revisions, live matches and what is published stay as they are."""
-    head = await asyncio.to_thread(arena.library.find, caller.table, arguments.environment)
+    head = await asyncio.to_thread(_to_write, arena, caller, arguments.environment)
     require_owner(caller.table, head)
     require_head(head, arguments.expected_revision)
     if arguments.source is None:
@@ -112,16 +128,24 @@ async def validate_environment(arena: Arena, caller: Caller, arguments: Validate
 async def publish_environment(arena: Arena, caller: Caller, arguments: InEnvironment) -> Reply:
     """Runs the full checks on one of this table's games. If they pass, the person's page asks them to confirm; you
     cannot confirm for them, and an edit voids the request. If a check fails, this returns the failures. Call it again
-    to learn whether the status has become published."""
-    edition = await asyncio.to_thread(arena.library.find, caller.table, arguments.environment)
+    to learn whether the status has become published or declined."""
+    edition = await asyncio.to_thread(_to_write, arena, caller, arguments.environment)
     arena.publishing.check_allowed(caller, edition)
-    reply = {"environment": edition.id, "revision": edition.number, "url": game_url(caller, edition)}
+    status = _answer_so_far(caller, edition)
+    if status is None:
+        await asyncio.to_thread(arena.tables.show, caller.table, "environment", environment_id=edition.id)
+        report = await arena.validator.report(edition, "full")
+        if report is None:
+            return _with_report(edition, None, "publish_environment")
+        await asyncio.to_thread(arena.publishing.request, edition, report)
+        status = "awaiting_confirmation"
+    reply = {"environment": edition.id, "revision": edition.number, "code_hash": edition.revision.code_hash}
+    return {**reply, "status": status, "url": game_url(caller, edition), "message": _NEXT_STEPS[status]}
+
+
+def _answer_so_far(caller: Caller, edition: Edition) -> str | None:
     if edition.environment.public_revision == edition.number:
-        return {**reply, "status": "published"}
-    await asyncio.to_thread(arena.tables.show, caller.table, "environment", environment_id=edition.id)
-    report = await arena.validator.report(edition, "full")
-    if report is None:
-        return _with_report(edition, None, "publish_environment")
-    await asyncio.to_thread(arena.publishing.request, edition, report)
-    message = "Ask the person to review the matrix on their page and confirm."
-    return {**reply, "status": "awaiting_confirmation", "code_hash": edition.revision.code_hash, "message": message}
+        return "published"
+    if edition.environment.pending_revision == edition.number:
+        return "awaiting_confirmation"
+    return "declined" if edition.environment.declined_revision == edition.number and caller.role == "agent" else None

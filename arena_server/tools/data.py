@@ -47,7 +47,7 @@ def _played_or_visible(arena: Arena, caller: Caller, environment_id: str | None)
 
 class ExportEpisodes(Arguments):
     match_id: Identifier | None = Field(
-        None, description="One finished match. With neither this nor environment: the table's current match."
+        None, description="One finished match. With neither this nor environment: the table's latest match."
     )
     environment: Identifier | None = Field(
         None, description="A game's id, for all this table's finished matches of it."
@@ -66,7 +66,8 @@ def export_episodes(arena: Arena, caller: Caller, arguments: ExportEpisodes) -> 
         count = sum(arena.store.matches.count_endings(caller.table.id, arguments.environment).values())
         url = export_url(caller, environment_id=arguments.environment)
     else:
-        match = arena.keeper.find(caller, arguments.match_id)
+        wanted = [arguments.match_id] if arguments.match_id else [None, caller.table.match_id]
+        match = max((arena.keeper.find(caller, one) for one in wanted), key=lambda found: found.started_at)
         count, url = 1, export_url(caller, match_id=match.id)
     return {"url": url, "episodes": count, "schema": rows.SCHEMA, "sample": _sample(arena, match)}
 
@@ -100,4 +101,4 @@ def _rehearsed_sample(arena: Arena, caller: Caller, environment_id: str | None) 
         return []
     edition = arena.library.find(caller.table, environment_id)
     match = rehearse(caller, edition, edition.load(arena.workshop_workers))
-    return [rows.episode_row(match), *(row for _revision, row in match.unsaved_steps[:1])]
+    return [rows.episode_row(match), *(orjson.loads(step.document) for step in match.unsaved_steps[:1])]

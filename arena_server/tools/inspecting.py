@@ -7,10 +7,11 @@ from typing import Annotated, Any
 from pydantic import Field, WithJsonSchema
 
 from arena_server import limits
-from arena_server.authoring.preview import position_after, seat_count
+from arena_server.authoring.preview import position_after
 from arena_server.catalog.editions import Edition
 from arena_server.checks.trace import trace
 from arena_server.errors import ArenaError
+from arena_server.games.given import seat_count
 from arena_server.games.protocol import Board, Position
 from arena_server.matches.moves import own_seat
 from arena_server.matches.tables import Caller
@@ -55,7 +56,7 @@ def render_board(arena: Arena, edition: Edition, observation: Any) -> Board:
 def preview(arena: Arena, caller: Caller, arguments: PreviewView) -> tuple[Board, Position, Reply]:
     edition = arena.library.find(caller.table, arguments.environment)
     game = edition.load(arena.workshop_workers)
-    players = seat_count(game, arguments.players)
+    players = seat_count(game.meta, arguments.players)
     position = position_after(game, arguments.seed, players, arguments.actions)
     seat = next(iter(position.movers), 0) if arguments.seat is None else arguments.seat
     if seat >= players:

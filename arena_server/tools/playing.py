@@ -127,7 +127,8 @@ async def wait_for_turn(arena: Arena, caller: Caller, arguments: WaitForTurn) ->
                     await changed.wait()
 
 
-@TOOLS.tool("Resign", destructive=True, idempotent=True)
+@TOOLS.tool("Resign", destructive=True)
 def leave_match(arena: Arena, caller: Caller, arguments: InMatch) -> Reply:
-    """Resigns. The match ends for every seat, is logged as resigned by yours, and cannot be resumed."""
+    """Resigns. The match ends for every seat, is logged as resigned by yours, and cannot be resumed. Pass match_id,
+    so that a retry cannot resign the rematch."""
     return arena.moves.resign(caller, arguments.match_id)

@@ -81,3 +81,14 @@ def test_stdio_starts_its_own_server_and_finds_its_drafts_again(tmp_path, server
             assert second.refused("get_environment", environment=created["environment"])["code"] == "not_found"
     with stdio("--data", tmp_path) as agent:
         assert agent.get_environment()["environment"] == created["environment"]
+
+
+def test_stdio_leaves_a_server_on_the_same_data_alone_and_can_play_against_it(tmp_path):
+    (tmp_path / "mine.js").write_text(assets.STARTER.read_text())
+    with Server(tmp_path / "data", "--watch", tmp_path) as server, stdio("--data", tmp_path / "data") as guest:
+        host = server.table()
+        guest.join_match(code=host.start_match(environment="mine", seats=["open", "agent"])["invites"][0]["code"])
+        with host.person().socket() as page:
+            page.recv(30)
+            guest.leave_match()
+            assert "resigned" in page.recv(30)

@@ -115,3 +115,13 @@ def test_a_watched_folder_is_reloaded_as_files_are_saved(tmp_path):
         assert agent.move()["observation"] == {"n": 2}
     with Server(tmp_path / "data") as server:
         assert server.table().refused("get_environment", environment="kuhn_poker_local")["code"] == "not_found"
+
+
+def test_an_edit_does_not_follow_the_persons_browsing_to_another_draft(server):
+    agent = server.table()
+    first, second = agent.draft(game_source({"name": "Échecs Шахматы"})), agent.draft(game_source(OPEN))
+    agent.person().open_environment(environment=first)
+    message = agent.refused("update_environment", expected_revision=1, source=KUHN)["message"]
+    assert first in message
+    assert second in message
+    assert [one["id"] for one in agent.list_environments(query="шахматы ÉCHECS")["environments"]] == [first]

@@ -67,3 +67,25 @@ def test_others_get_what_was_confirmed_until_it_is_withdrawn(server):
     other.move()
     assert other.move()["done"]
     assert "<p>1</p>" in guest.replay_turn(match_id=live["match_id"], seat=0, turn=1)["board"]["html"]
+
+
+def test_asking_again_neither_moves_the_page_nor_undoes_a_no(server):
+    agent, person, confirmation = requested(server)
+    person.open_gallery()
+    assert agent.publish_environment()["status"] == "awaiting_confirmation"
+    person.decline_publication()
+    assert agent.publish_environment()["status"] == "declined"
+    assert person.state()["screen"] == "gallery"
+    assert person.refused("confirm_publication", **confirmation)["code"] == "stale_revision"
+    assert person.publish_environment()["status"] == "awaiting_confirmation"
+
+
+def test_a_withdrawn_revision_stays_private_when_another_is_published(server):
+    agent, person, confirmation = requested(server)
+    person.confirm_publication(**confirmation)
+    person.withdraw_environment()
+    agent.update_environment(expected_revision=1, source=GAME + "// mended")
+    person.confirm_publication(**{**confirmation, "code_hash": agent.publish_environment()["code_hash"]})
+    other, environment = server.table(), confirmation["environment"]
+    assert [one["revision"] for one in other.get_environment(environment=environment)["revisions"]] == [2]
+    assert other.refused("get_environment", environment=environment, revision=1)["code"] == "not_found"

@@ -20,6 +20,9 @@ AS_SENT = {
     "fence with no language": f"```\n{KUHN}```\n",
     "fence in prose": f"Here's the game:\n\n```javascript\n{KUHN}```\n\nRun it:\n```sh\narena validate\n```\nEnjoy!",
     "two fences": f"Helpers:\n```js\n{HELPERS}```\nRules:\n```js\nfunction {'function '.join(FUNCTIONS)}```",
+    "fence and an example": f"```js\n{KUHN}```\nTry:\n```js\nconst state = init(1);\n```",
+    "fence in a list": f"1. The game:\n\n    ```js\n{KUHN}    ```",
+    "exports.name": KUHN.replace("function init", "exports.init = function") + "module.exports.step = step;",
     "unclosed fence": f"```js\n{KUHN}",
     "tildes": f"~~~JavaScript title=kuhn.js\n{KUHN}~~~",
     "fence in a comment": f"/* Try:\n```js\nconst step = 1;\n```\n*/\n{KUHN}",
@@ -108,3 +111,11 @@ def test_a_patch_mends_a_source_that_does_not_load(worker, broken):
 def test_code_that_is_not_the_function_is_refused(code):
     with pytest.raises(ArenaError, match="the whole of observe"):
         replace_function(KUHN, "observe", code)
+
+
+def test_a_new_constant_goes_after_what_it_needs_and_before_what_needs_it(worker):
+    code = "const DOUBLED = LATE.map((n) => 2 * n);\nfunction observe() { return DOUBLED; }"
+    patched = replace_function(KUHN + "const LATE = [1];", "observe", code)
+    patched = replace_function(patched, "meta", 'const TITLE = "New";\nconst meta = { name: TITLE };')
+    game = JavaScriptGame.load(worker, patched)
+    assert (game.meta.name, game.start(chosen_seed(1), 2).observations[0]) == ("New", [2])

@@ -49,6 +49,11 @@ def test_an_agent_writes_mends_publishes_and_plays_a_game(page, agent, visit):
     logged = arena_dataset.transitions(agent.export_episodes()["url"])
     assert [(one.interface, one.reward) for one in logged] == [("human_ui", 1), ("webmcp", -1)]
 
+    agent.open_environment()
+    press(page, "Withdraw")
+    press(page, "Yes, withdraw")
+    expect(visit(request["url"]).get_by_role("alert")).to_contain_text("That game is not here")
+
 
 def test_the_board_changes_with_each_edit_and_keeps_its_position(page, agent):
     agent.create_environment(source=game_source(OPEN))
@@ -69,6 +74,7 @@ def test_a_person_uploads_edits_restores_and_downloads(page, tmp_path):
     press(page, "Go to line 4")
     source = page.get_by_role("textbox", name="Source")
     expect(source).to_be_focused()
+    expect(page.get_by_role("tabpanel")).to_contain_text("threw TypeError")
     page.keyboard.insert_text(game_source().splitlines()[3])
     page.keyboard.press("Control+s")
     expect(page.get_by_text("Passes the quick checks")).to_be_visible()
@@ -88,7 +94,6 @@ def test_unsaved_text_survives_the_agents_edit_and_a_reload(page, agent):
     source.fill(mine)
     agent.update_environment(expected_revision=1, source=game_source(OPEN, top="// the agent's"))
     page.reload()
-    page.get_by_role("tab", name="Source").click()
     expect(page.get_by_text("Revision 2 arrived while you were editing")).to_be_visible()
     expect(source).to_have_value(mine)
     press(page, "Save mine as the next")

@@ -66,7 +66,7 @@ def test_a_newcomer_plays_a_bot_in_two_clicks_and_a_double_click_is_one_move(pag
     board(page).locator('[data-action="3"]').dblclick(delay=150)
     expect(page.locator(".trajectory tbody tr")).to_have_count(2)
     page.get_by_role("group", name="Legal actions").get_by_role("button", name="0").click()
-    expect(page.locator(".trajectory tbody tr td:nth-child(4)").nth(1)).to_have_text("0")
+    expect(page.locator(".trajectory tbody tr td:nth-child(2)").nth(1)).to_have_text("0")
     expect(page.locator(".trajectory tbody tr")).to_have_count(4)
 
 
@@ -80,7 +80,9 @@ def test_a_friend_joins_by_link_and_they_rematch(page, visit):
     expect(headline(friend)).to_have_text("You win")
     expect(headline(page)).to_have_text("Guest wins")
     press(page, "Rematch")
+    expect(friend.locator(".status")).to_contain_text("You are offered a rematch")
     press(friend, "Accept the rematch")
+    expect(friend.locator(".seat").last).to_contain_text("Host")
     press(friend, "Resign")
     press(friend, "Yes, resign")
     expect(headline(page)).to_have_text("Guest resigned")
@@ -145,4 +147,4 @@ def test_a_two_click_move_with_svg_controls(page, agent):
     target.click()
     expect(board(page).locator("p")).to_have_text("2")
     expect(target).to_be_hidden()
-    expect(page.locator(".trajectory tbody td:nth-child(4)")).to_have_text(["b"])
+    expect(page.locator(".trajectory tbody td:nth-child(2)")).to_have_text(["b"])

@@ -113,3 +113,9 @@ def test_the_operator_publishes_and_withdraws(arena, tmp_path):
         arena("withdraw", environment)
         assert server.table().refused("get_environment", environment=environment)["code"] == "not_found"
         assert "operator" in agent.refused("publish_environment")["message"]
+        agent.update_environment(expected_revision=1, source=SMALL + "// private")
+        with server.table().person().socket() as gallery:
+            assert environment not in gallery.recv(30)
+            arena("publish", environment, "--yes")
+            assert environment in gallery.recv(30)
+        assert server.table().get_environment(environment=environment)["source"] == SMALL

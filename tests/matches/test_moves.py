@@ -39,7 +39,7 @@ def test_refusals_change_nothing(server):
     mine, theirs = (view["revision"] for view in before)
     illegal = x.refused("take_action", action="9", expected_revision=mine)
     assert illegal["code"] == "illegal_action"
-    assert '["0","1","2"' in illegal["message"]
+    assert '"0", "1", "2"' in illegal["message"]
     assert x.refused("take_action", action="0", expected_revision=mine + 1)["code"] == "stale_revision"
     assert o.refused("take_action", action="0", expected_revision=theirs)["code"] == "not_your_turn"
     assert [x.get_observation(), o.get_observation()] == before
@@ -136,3 +136,29 @@ def test_resigning_invents_no_reward_and_keeps_held_choices(server):
     assert [(one["seat"], one["action"], one["rationale"]) for one in episode["pending_actions"]] == [
         (0, "rock", "sturdy")
     ]
+
+
+def test_a_resent_last_move_is_recognised_after_the_rematch_has_begun(server):
+    agent = server.table()
+    person = agent.person()
+    old = agent.start_match(environment="rock_paper_scissors")
+    person.move("rock")
+    last = {"action": "paper", "expected_revision": old["revision"]}
+    agent.take_action(**last)
+    person.rematch(match_id=old["match_id"])
+    resent = agent.take_action(**last)
+    assert (resent["duplicate"], resent["match_id"]) == (True, old["match_id"])
+    assert agent.get_observation()["your_turn"]
+
+
+def test_a_live_row_has_the_seats_reward_for_the_whole_joint_move(server):
+    source = game_source(
+        {"simultaneous": True},
+        legal_actions="return ['a', 'b'];",
+        step="state.n++; return { state, rewards: [3, 5], terminal: state.n === 2 };",
+    )
+    agent = server.table()
+    agent.start_match(environment=agent.draft(source), seats=["human", "random"])
+    person = agent.person()
+    person.move()
+    assert [row["reward"] for row in person.state()["match"]["rows"]] == [3]

@@ -109,3 +109,46 @@ def test_a_rematch_swaps_seats_and_is_offered_to_the_guest(server):
     assert guest.rematch(match_id=started["match_id"]) == offered
     assert (guest.get_observation()["seat"], host.get_observation()["seat"]) == (0, 1)
     assert Person(server).refused("rematch", match_id=started["match_id"])["code"] == "forbidden"
+
+
+def test_a_repeated_rematch_leads_to_the_same_match_and_a_taken_seat_to_a_new_one(server):
+    host, guest = Person(server), Person(server)
+    old = host.start_match(environment="tic_tac_toe", seats=["human", "open"])
+    guest.join_match(code=old["invites"][0]["code"])
+    guest.leave_match()
+    again = {"match_id": old["match_id"]}
+    offered = host.rematch(**again)
+    assert host.rematch(**again) == offered
+    server.table().join_match(code=host.state()["match"]["invites"][0]["code"])
+    own = guest.rematch(**again)
+    assert own != offered
+    assert guest.rematch(**again) == own
+
+
+def test_the_persons_going_back_leaves_the_agent_in_the_rematch(server):
+    agent = server.table()
+    person = agent.person()
+    old = agent.start_match(environment="kuhn_poker")["match_id"]
+    person.leave_match()
+    new = person.rematch(match_id=old)["match_id"]
+    person.open_match(match_id=old)
+    assert agent.move()["match_id"] == new
+    agent.leave_match()
+    assert new in agent.export_episodes()["url"]
+
+
+def test_a_second_table_gives_a_person_no_second_seat(server):
+    script, person = server.table(), Person(server)
+    started = script.start_match(environment="kuhn_poker", seats=["human", "open"])
+    person.join_match(code=started["invites"][0]["code"])
+    assert person.http.get(script.page_url).status_code == 403
+
+
+def test_playing_the_agent_of_ones_other_table_is_marked_as_shared(server):
+    script, person = server.table(), Person(server)
+    started = script.start_match(environment="kuhn_poker", seats=["open", "agent"])
+    person.join_match(code=started["invites"][0]["code"])
+    person.move("bet")
+    person.http.get(script.page_url)
+    script.move("pass")
+    assert [seat["shared_table"] for seat in server.episode(started["match_id"])[0]["seats"]] == [True, True]

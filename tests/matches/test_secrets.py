@@ -63,7 +63,7 @@ def test_a_hidden_move_causes_no_push(server):
     guest.join_match(code=started["invites"][0]["code"])
     with guest.socket() as socket:
         before = pushes_so_far(socket, 1)[-1]["state"]
-        host.move()
+        host.move(label="named with a move")
         host.move()
         assert [message["state"] for message in pushes_so_far(socket, 2)] == [before]
 

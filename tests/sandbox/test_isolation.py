@@ -69,11 +69,18 @@ def test_the_realm_cannot_be_changed(worker, write, read):
     assert first.parsed() == second.parsed()
 
 
+@pytest.mark.parametrize("place", ["arguments.callee", "arguments.callee.prototype", "new.target", "this", "peek()"])
+def test_the_top_level_cannot_reach_what_runs_it(worker, place):
+    top = (
+        f"function peek() {{ return peek.caller; }} let box = {{}}; try {{ box = eval({place!r}) ?? box; }} catch {{}}"
+    )
+    results = observe(worker, "const found = box.stash ?? null; box.stash = 1; return found;", top, times=2)
+    assert [result.parsed() for result in results] == [None, None]
+
+
 def test_a_source_cannot_escape_its_wrapper(worker):
     with pytest.raises(GameError, match="does not load: SyntaxError"):
-        JavaScriptGame.load(
-            worker, "}), (() => { let kept = 0; return function () {" + game_source() + "}})(), (() => {"
-        )
+        JavaScriptGame.load(worker, "}), (() => { let kept = 0; return () => {" + game_source() + "}})(), (() => {")
 
 
 def test_ordinary_code_is_not_hurt_by_the_freezing(worker):

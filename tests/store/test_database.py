@@ -4,7 +4,6 @@ from contextlib import closing
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import event
 
 from arena_server.errors import ArenaError
 from arena_server.matches.moves import Submission
@@ -39,15 +38,14 @@ def test_a_move_that_cannot_be_stored_is_refused_whole(arena, caller):
     match = arena.seating.start(caller, arena.library.find(caller.table, "tic_tac_toe"), Setup(["agent", "random"]))
     before = arena.moves.look(caller, match.id)
     move = Submission("4", before["revision"], rationale="x" * 8000)
-    engine = arena.store.database._engine
 
-    def forbid_growth(connection, *_):
-        connection.execute("PRAGMA max_page_count = 1")  # SQLite then reports a full disk.
+    def limit_pages(count):
+        with arena.store.database.transaction() as connection:
+            connection.exec_driver_sql(f"PRAGMA max_page_count = {count}")  # SQLite then reports a full disk.
 
-    event.listen(engine, "checkout", forbid_growth)
+    limit_pages(1)
     with pytest.raises(ArenaError, match="Nothing changed"):
         arena.moves.act(caller, match.id, move)
     assert arena.moves.look(caller, match.id) == before
-    event.remove(engine, "checkout", forbid_growth)
-    engine.dispose()
+    limit_pages(2**30)
     assert arena.moves.act(caller, match.id, move)["duplicate"] is False

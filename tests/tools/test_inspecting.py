@@ -33,11 +33,11 @@ def test_a_live_board_with_secrets_is_never_sent_to_the_page(server):
 @pytest.mark.parametrize(
     ("arguments", "code", "hint"),
     [
-        ({"environment": "kuhn_poker", "actions": ["fold"]}, "illegal_action", '["pass","bet"]'),
+        ({"environment": "kuhn_poker", "actions": ["fold"]}, "illegal_action", '"pass", "bet"'),
         ({"environment": "kuhn_poker", "actions": ["bet", "bet", "bet"]}, "illegal_action", "actions[2]"),
         ({"environment": "kuhn_poker", "seat": 2}, "invalid_arguments", "0 to 1"),
         ({"environment": "kuhn_poker", "players": 3}, "invalid_arguments", "players"),
-        ({"environment": "rock_paper_scissors", "actions": ["rock"]}, "illegal_action", "each seat"),
+        ({"environment": "rock_paper_scissors", "actions": ["rock"]}, "illegal_action", "a list by seat"),
     ],
 )
 def test_a_position_that_cannot_be_reached_is_explained(server, arguments, code, hint):

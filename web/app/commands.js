@@ -2,7 +2,8 @@
 
 import { ask, pause, UNREACHABLE } from "./api.js";
 import { connection } from "./connection.js";
-import { button, h } from "./dom.js";
+import { button, h, withCode } from "./dom.js";
+import { forPeople } from "./words.js";
 
 /** @import {SeatView} from "./types.js" */
 
@@ -12,7 +13,7 @@ const toast = /** @type {HTMLElement} */ (document.getElementById("toast"));
 /** @param {string} message */
 export function showError(message) {
   const dismiss = button("Dismiss", () => toast.replaceChildren());
-  toast.replaceChildren(h("div", {}, h("p", {}, message), dismiss));
+  toast.replaceChildren(h("div", {}, h("p", {}, withCode(forPeople(message))), dismiss));
 }
 
 /**

@@ -77,6 +77,21 @@ export function button(label, work, attributes = {}) {
 }
 
 /**
+ * A button for what cannot be undone. The safe choice takes its place, so a double click does no harm.
+ * @param {string} verb
+ * @param {string} refusal
+ * @param {() => unknown} work
+ */
+export function askTwice(verb, refusal, work) {
+  const place = new Region();
+  const offer = () => place.replace(button(verb, askAgain));
+  const askAgain = () =>
+    place.replace([button(refusal, offer), button(`Yes, ${verb.toLowerCase()}`, work, { class: "danger" })]);
+  offer();
+  return place.element;
+}
+
+/**
  * @param {[value: string | number, label: string][]} options
  * @param {string | number} selected
  * @param {(value: string) => unknown} choose

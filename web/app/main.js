@@ -10,6 +10,7 @@ import { paintOutOfSight } from "./offstage.js";
 import { follow, pathOf, startRouter } from "./router.js";
 import { toggleTheme } from "./theme.js";
 import { registerTools } from "./webmcp.js";
+import { when } from "./words.js";
 
 /** @import {ListedMatch, Screen, State} from "./types.js" */
 
@@ -44,8 +45,15 @@ function show(state) {
 
 /** @param {ListedMatch[]} matches */
 function showLiveMatches(matches) {
-  const link = (/** @type {ListedMatch} */ { match_id, name, your_turn }) =>
-    h("a", { href: `/matches/${match_id}` }, name, your_turn && " (your turn)");
+  const isAmbiguous = (/** @type {string} */ name) => matches.filter((match) => match.name === name).length > 1;
+  const link = (/** @type {ListedMatch} */ { match_id, name, your_turn, started_at }) =>
+    h(
+      "a",
+      { href: `/matches/${match_id}` },
+      name,
+      isAmbiguous(name) && ` from ${when(started_at)}`,
+      your_turn && " (your turn)",
+    );
   liveMatches.update(
     matches,
     () => matches.length > 0 && h("p", { class: "banner one-line" }, h("b", {}, "Still in play:"), matches.map(link)),

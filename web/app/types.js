@@ -17,7 +17,7 @@
  *   done: boolean, seed_chosen: boolean, fault?: {function: string, message: string},
  * }} SeatView
  *
- * @typedef {{seat: number, kind: string, label: string | null, own_table: boolean}} Seat
+ * @typedef {{seat: number, kind: string, label: string | null, own_table: boolean, host: boolean}} Seat
  *
  * @typedef {object} Row Only the first four fields are there for another seat's move in a live match.
  * @property {number} seat
@@ -36,6 +36,7 @@
  * @property {{id: string, name: string, revision: number, rules: string}} environment
  * @property {Seat[]} seats
  * @property {{seat: number, url: string}[]} invites
+ * @property {boolean} is_rematch
  * @property {Board | null} board
  * @property {string | null} board_error
  * @property {string | null} held_action

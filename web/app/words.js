@@ -13,14 +13,30 @@ export const when = (seconds) =>
   new Date(seconds * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 
 /** @param {Seat} seat */
-export function seatName({ kind, label, own_table }) {
+function role({ kind, own_table, host }) {
   if (kind === "open") return "Open seat";
-  if (kind !== "human" && kind !== "agent") return `${kind[0].toUpperCase()}${kind.slice(1)} bot`;
-  if (kind === "human" && own_table) return "You";
-  const role = own_table ? "Your agent" : kind === "human" ? "Guest" : "Guest agent";
-  // The role always comes first, so that a label cannot pass for somebody else.
-  return label ? `${role} (${label})` : role;
+  if (kind === "human") return own_table ? "You" : host ? "Host" : "Guest";
+  if (kind === "agent") return own_table ? "Your agent" : host ? "Host’s agent" : "Guest agent";
+  return `${kind[0].toUpperCase()}${kind.slice(1)} bot`;
 }
+
+/**
+ * @param {Seat[]} seats
+ * @param {number} number
+ */
+export function seatName(seats, number) {
+  const seat = seats[number];
+  const name = seats.filter((other) => role(other) === role(seat)).length > 1 ? `${role(seat)} ${number}` : role(seat);
+  // The role always comes first, so that a label cannot pass for somebody else.
+  return seat.label && seat.label !== seat.kind && name !== "You" ? `${name} (${seat.label})` : name;
+}
+
+/** @param {string} message A tool's error. The sentences that send an agent to a tool mean nothing to a person. */
+export const forPeople = (message) =>
+  message
+    .split(/(?<=\.) /)
+    .filter((sentence, place) => place === 0 || !/\b[a-z]+_(environments?|match|episodes?|for_turn)\b/.test(sentence))
+    .join(" ");
 
 /** @param {Card} game */
 export function traits({ seat_counts: counts, simultaneous, has_secrets, status }) {
@@ -37,7 +53,10 @@ export function traits({ seat_counts: counts, simultaneous, has_secrets, status 
  * @param {Outcome} outcome
  * @param {(seat: number) => string} [nameOf]
  */
-export function result({ seat, returns, end_reason, ended_by }, nameOf = (number) => `Seat ${number}`) {
+export function result(
+  { seat, returns, end_reason, ended_by },
+  nameOf = (number) => (seat === null ? `Seat ${number}` : "An opponent"),
+) {
   const name = (/** @type {number} */ number) => (number === seat ? "You" : nameOf(number));
   if (end_reason === "resigned") return `${name(ended_by ?? 0)} resigned`;
   if (end_reason === "timeout") return ended_by == null ? "Time ran out" : `${name(ended_by)} ran out of time`;

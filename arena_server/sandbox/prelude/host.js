@@ -16,8 +16,9 @@ function compile(source) {
     if (error !== null) throw error;
   }
   const names = ["meta", ...FUNCTIONS].map((name) => `${name}: typeof ${name} === "undefined" ? undefined : ${name}`);
+  // An arrow, because the source could reach an ordinary function as `arguments.callee` and keep things on it.
   // biome-ignore lint/security/noGlobalEval: running the game is this sandbox's job
-  return globalThis.eval(`${PADDING}(function () {${source}\n;return { ${names.join(", ")} };})`);
+  return globalThis.eval(`${PADDING}(() => {${source}\n;return { ${names.join(", ")} };})`);
 }
 
 function authorLine(error) {

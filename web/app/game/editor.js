@@ -5,15 +5,19 @@ import { command } from "../commands.js";
 import { button, h, Region } from "../dom.js";
 import { recall, remember } from "../storage.js";
 import { download, uploadButton } from "./files.js";
+import { checkItem } from "./report.js";
 
 /** @import {Environment} from "../types.js" */
 
 const LINE_HEIGHT = 20;
 
+export const unsavedKey = (/** @type {string | undefined} */ id) => `unsaved/${id}`;
+
 export class Editor {
   #text = h("textarea", { "aria-label": "Source", spellcheck: "false", autocapitalize: "off", wrap: "off" });
   #numbers = h("pre", { "aria-hidden": "true" });
   #bar = new Region();
+  #findings = new Region();
   /** @type {Environment | undefined} */
   #game;
   #saved = { revision: 0, source: "" };
@@ -23,6 +27,7 @@ export class Editor {
     "div",
     { class: "stack" },
     this.#bar.element,
+    this.#findings.element,
     h("div", { class: "editor" }, h("div", { class: "gutter" }, this.#numbers), this.#text),
   );
 
@@ -40,9 +45,15 @@ export class Editor {
 
   /** @param {Environment} game */
   async update(game) {
-    if (!this.#game && game.own) this.#unsaved = recall(`unsaved/${game.id}`);
+    if (!this.#game && game.own) this.#unsaved = recall(unsavedKey(game.id));
     this.#game = game;
     this.#text.readOnly = !game.own;
+    const failure = game.report?.checks.find((check) => check.status === "fail");
+    this.#findings.update([failure, !game.progress], () => [
+      game.progress && h("p", { class: "muted" }, "Checking…"),
+      failure &&
+        h("ul", { class: "list" }, checkItem({ ...failure, views: null }, { showLine: (line) => this.showLine(line) })),
+    ]);
     if (game.revision === this.#saved.revision) return;
     const reply = await ask("get_environment", { environment: game.id, revision: game.revision });
     if (!reply.ok || reply.revision !== this.#game.revision) return;
@@ -69,7 +80,7 @@ export class Editor {
   #edit(source) {
     const revision = this.#unsaved?.revision ?? this.#saved.revision;
     this.#unsaved = source === this.#saved.source ? null : { revision, source };
-    remember(`unsaved/${this.#game?.id}`, this.#unsaved);
+    remember(unsavedKey(this.#game?.id), this.#unsaved);
     if (this.#text.value !== source) this.#text.value = source;
     this.#numbers.textContent = source
       .split("\n")

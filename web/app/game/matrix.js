@@ -15,7 +15,12 @@ function matrixCell({ declared, measured, flag, note }) {
     "td",
     { class: flag ?? measured },
     flag && h("div", {}, h("b", {}, FLAGS[flag] ?? flag)),
-    h("div", {}, `${declared}, ${MEASURED[measured] ?? measured}`),
+    h(
+      "div",
+      {},
+      declared,
+      flag && measured === "unseen" ? ", not shown directly" : `, ${MEASURED[measured] ?? measured}`,
+    ),
     note && h("div", {}, withCode(note)),
   );
 }

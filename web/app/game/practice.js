@@ -3,6 +3,7 @@
 import { ask } from "../api.js";
 import { BoardView } from "../boards.js";
 import { button, h, Region } from "../dom.js";
+import { forPeople } from "../words.js";
 
 /** @import {Environment, Move} from "../types.js" */
 
@@ -48,7 +49,7 @@ export class Practice {
     if (reply.error?.code === "illegal_action" && this.#moves.length > 0) return this.#goTo([]);
     const caption = !reply.ok ? "" : reply.done ? "the game is over" : `seat ${reply.seat} to move`;
     this.#bar.replace(this.#controls(caption));
-    if (!reply.ok) return this.#board.say(reply.error.message.replace(/ trace_episode .*$/, ""));
+    if (!reply.ok) return this.#board.say(forPeople(reply.error.message));
     /** @param {string} action */
     const play = (action) => {
       if (request !== this.#requests) return;

@@ -1,7 +1,7 @@
 // Publishing: the request, the person's confirmation, and the link to share.
 
 import { command } from "../commands.js";
-import { button, copyField, h } from "../dom.js";
+import { askTwice, button, copyField, h } from "../dom.js";
 import { matrixTable } from "./matrix.js";
 import { checkItem } from "./report.js";
 
@@ -48,6 +48,10 @@ export function sharingCard({
 }) {
   const shared = published_revision !== null;
   const canAsk = own && published_revision !== revision && !awaiting_confirmation;
+  const askToPublish = async () => {
+    // Slow checks outlast one call.
+    while ((await command("publish_environment", { environment })).status === "checking");
+  };
   const note = !shared
     ? `This game is ${status === "withdrawn" ? "withdrawn" : "a draft"}. Only this table, and guests that it invites, can play it.`
     : published_revision !== revision && `Others still get revision ${published_revision}.`;
@@ -60,8 +64,8 @@ export function sharingCard({
     h(
       "div",
       { class: "row" },
-      canAsk && button("Publish…", () => command("publish_environment", { environment })),
-      own && shared && button("Withdraw", () => command("withdraw_environment", { environment })),
+      canAsk && button("Publish…", askToPublish),
+      own && shared && askTwice("Withdraw", "Keep it", () => command("withdraw_environment", { environment })),
       button(own ? "Fork" : "Fork to edit", () => command("fork_environment", { environment })),
     ),
   );

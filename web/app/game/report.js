@@ -5,7 +5,7 @@ import { button, h, withCode } from "../dom.js";
 import { matrixTable } from "./matrix.js";
 
 /** @import {Check, Environment, Report} from "../types.js" */
-/** @typedef {{showLine(line: number): unknown, trace(check: Check): unknown}} Links */
+/** @typedef {{showLine(line: number): unknown, trace?(check: Check): unknown}} Links */
 
 /** @param {Report} report */
 export function verdict({ checks, depth }) {
@@ -52,7 +52,7 @@ export function checkItem(check, links) {
   const { line, seed } = check;
   const buttons = links && [
     line !== null && button(`Go to line ${line}`, () => links.showLine(line)),
-    seed !== null && button("Trace it", () => links.trace(check)),
+    seed !== null && links.trace && button("Trace it", () => links.trace?.(check)),
   ];
   return h(
     "li",

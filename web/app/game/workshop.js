@@ -1,7 +1,8 @@
 // The tabs under a game: its checks, source, a trace and its revisions. A tab loads when it is first opened.
 
 import { h, Region } from "../dom.js";
-import { Editor } from "./editor.js";
+import { recall } from "../storage.js";
+import { Editor, unsavedKey } from "./editor.js";
 import { reportPanel } from "./report.js";
 import { Revisions } from "./revisions.js";
 import { Trace } from "./trace.js";
@@ -37,6 +38,7 @@ export class Workshop {
 
   /** @param {Environment} game */
   update(game) {
+    if (!this.#game && recall(unsavedKey(game.id))) this.#open = "Source";
     this.#game = game;
     return this.#select(this.#open);
   }

@@ -47,7 +47,7 @@ export function replayBar({ view, seats, turns = 0 }, board) {
     show();
   };
   /** @type {[number, string][]} */
-  const options = seats.map((one) => [one.seat, `Seat ${one.seat}: ${seatName(one)}`]);
+  const options = seats.map((one) => [one.seat, `Seat ${one.seat}: ${seatName(seats, one.seat)}`]);
   return h(
     "div",
     { class: "row replay stage-bar", role: "group", "aria-label": "Replay" },

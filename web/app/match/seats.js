@@ -1,10 +1,12 @@
 // The card beside the board: the game, who sits where, the invites, and what can be done with the match.
 
 import { command } from "../commands.js";
-import { button, copyField, h, Region } from "../dom.js";
+import { askTwice, button, copyField, h, Region } from "../dom.js";
 import { seatName, signed } from "../words.js";
 
 /** @import {Match, Seat} from "../types.js" */
+
+const OFFERED = "The last player has been offered their seat. If they have left, this link is for";
 
 export class SeatsCard {
   #title = h("h1", { tabindex: -1 });
@@ -30,7 +32,11 @@ export class SeatsCard {
     ]);
     this.#invites.update(invites, () =>
       invites.map(({ seat, url }) => [
-        h("p", { class: "muted" }, `Send this link to a friend, or to another agent, for seat ${seat}.`),
+        h(
+          "p",
+          { class: "muted" },
+          `${match.is_rematch ? OFFERED : "Send this link to a friend, or to another agent, for"} seat ${seat}.`,
+        ),
         copyField(`Invite for seat ${seat}`, url),
       ]),
     );
@@ -42,7 +48,7 @@ export class SeatsCard {
  * @param {Seat} seat
  * @param {Match} match
  */
-function seatRow(seat, { view }) {
+function seatRow(seat, { view, seats }) {
   const score = view.returns[seat.seat];
   return h(
     "li",
@@ -51,7 +57,7 @@ function seatRow(seat, { view }) {
     h(
       "span",
       { class: "seat-name" },
-      h("b", {}, seatName(seat)),
+      h("b", {}, seatName(seats, seat.seat)),
       h("span", { class: "muted" }, ` · seat ${seat.seat}`),
     ),
     view.to_move.includes(seat.seat) && h("span", { class: "tag" }, "to move"),
@@ -62,24 +68,12 @@ function seatRow(seat, { view }) {
 /** @param {Match} match */
 function controls({ view, rematch, export_url, environment }) {
   const { match_id } = view;
-  if (!view.done) return view.seat !== null && resignButton(match_id);
+  if (!view.done)
+    return view.seat !== null && askTwice("Resign", "Keep playing", () => command("leave_match", { match_id }));
   const label = rematch === "offered" ? "Accept the rematch" : "Rematch";
   return [
     rematch && button(label, () => command("rematch", { match_id }), { class: "primary" }),
     h("a", { class: "button", href: export_url, download: true }, "Download JSONL"),
     rematch === "possible" && h("a", { href: `/games/${environment.id}` }, "Change the seats"),
   ];
-}
-
-/** @param {string} match_id */
-function resignButton(match_id) {
-  const place = new Region();
-  const offer = () => place.replace(button("Resign", askAgain));
-  const askAgain = () =>
-    place.replace([
-      button("Keep playing", offer),
-      button("Yes, resign", () => command("leave_match", { match_id }), { class: "danger" }),
-    ]);
-  offer();
-  return place.element;
 }

@@ -10,9 +10,10 @@ import { result, seatName, signed } from "../words.js";
  * @param {Match} match
  * @returns {[headline: string, detail?: string]}
  */
-function describe({ view, seats, held_action }) {
-  const nameOf = (/** @type {number} */ seat) => seatName(seats[seat]);
+function describe({ view, seats, held_action, rematch }) {
+  const nameOf = (/** @type {number} */ seat) => seatName(seats, seat);
   if (view.done) {
+    if (rematch === "offered") return [result(view, nameOf), "You are offered a rematch"];
     const own = view.seat === null ? null : view.returns[view.seat];
     return [result(view, nameOf), view.fault?.message ?? (own === null ? undefined : `Your reward: ${signed(own)}`)];
   }

@@ -6,7 +6,7 @@ import { seatName, signed } from "../words.js";
 
 /** @import {Match, Row} from "../types.js" */
 
-const HEADINGS = ["Seat", "Observation", "Mask", "Action", "Reward", "Latency", "Interface", "Rationale", "Confidence"];
+const HEADINGS = ["Seat", "Action", "Reward", "Observation", "Mask", "Latency", "Interface", "Rationale", "Confidence"];
 const LONGEST_INLINE = 110;
 const MORE_ROWS = 200;
 
@@ -25,11 +25,11 @@ function tableRow(row, { seats }) {
   const secret = () => h("span", { class: "muted" }, "hidden");
   const whole = row.legal_actions !== undefined;
   const cells = [
-    h("b", {}, seatName(seats[row.seat])),
-    whole ? foldable(JSON.stringify(row.observation)) : secret(),
-    row.legal_actions ? h("code", {}, clip(row.legal_actions.join(" "))) : secret(),
+    h("b", {}, seatName(seats, row.seat)),
     h("b", {}, row.action),
     whole ? (row.rewards ?? [row.reward ?? 0]).map(signed).join("\u00a0/\u00a0") : secret(),
+    whole ? foldable(JSON.stringify(row.observation)) : secret(),
+    row.legal_actions ? foldable(row.legal_actions.join(", ")) : secret(),
     row.latency_ms < 1000 ? `${row.latency_ms}\u00a0ms` : `${(row.latency_ms / 1000).toFixed(1)}\u00a0s`,
     h("span", { class: "tag" }, row.interface),
     whole ? row.rationale && h("span", { class: "long" }, row.rationale) : secret(),
@@ -37,9 +37,6 @@ function tableRow(row, { seats }) {
   ];
   return h("tr", {}, ...cells.map((cell) => h("td", {}, cell)));
 }
-
-/** @param {string} text */
-const clip = (text) => (text.length <= LONGEST_INLINE ? text : foldable(text));
 
 /** @param {Match} match */
 export function trajectory(match) {

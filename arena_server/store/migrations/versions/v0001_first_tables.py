@@ -31,6 +31,7 @@ def upgrade() -> None:
         _required("screen", sa.Text),
         sa.Column("environment_id", sa.Text),
         sa.Column("match_id", sa.Text),
+        sa.Column("agent_draft_id", sa.Text),
         sa.Column("agent_match_id", sa.Text),
         _required("seats_taken", sa.Integer),
         _required("visited_at", sa.Double),
@@ -44,6 +45,7 @@ def upgrade() -> None:
         _required("head_revision", sa.Integer),
         sa.Column("public_revision", sa.Integer),
         sa.Column("pending_revision", sa.Integer),
+        sa.Column("declined_revision", sa.Integer),
         sa.Column("withdrawn_by", sa.Text),
         _required("created_at", sa.Double),
     )
@@ -60,6 +62,7 @@ def upgrade() -> None:
         sa.Column("parent_revision", sa.Integer),
         _required("created_at", sa.Double),
         sa.Column("published_at", sa.Double),
+        sa.Column("withdrawn_at", sa.Double),
     )
     op.create_table(
         "matches",
@@ -88,6 +91,7 @@ def upgrade() -> None:
         _required("seat", sa.Integer),
         _required("seat_revision", sa.BigInteger),
         _required("interface", sa.Text),
+        _required("turn_reward", sa.Double),
         _required("document", sa.Text),
     )
     op.create_index("ix_steps_seat_revision", "steps", ["match_id", "seat", "seat_revision"], unique=True)
