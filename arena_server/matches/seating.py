@@ -1,4 +1,4 @@
-"""Starting a match, joining one, and the rematch."""
+"""Starting a match and joining one."""
 
 import time
 from collections.abc import Sequence
@@ -35,6 +35,7 @@ class Setup:
     label: str | None = None
     move_seconds: float | None = None
     is_rematch: bool = False
+    agent_label: str | None = None  # For the agent's seat when the person starts the match.
 
 
 def _seat_kinds(requested: Sequence[str] | None, meta: Meta) -> Sequence[str]:
@@ -115,6 +116,9 @@ class Seating:
     def start(self, caller: Caller, edition: Edition, setup: Setup) -> Match:
         game = self._library.playable(edition)
         seats = [self._new_seat(caller, kind, setup.label) for kind in _seat_kinds(setup.seats, game.meta)]
+        for seat in seats:
+            if seat.kind == "agent":
+                seat.label = seat.label or setup.agent_label
         referee = _deal(caller, edition, game, seats, setup)
         match = referee.match
         arrival = _arrival(caller, match)
@@ -151,48 +155,6 @@ class Seating:
                 raise ArenaError(
                     "forbidden", "You already have another seat in a match at this table. Finish it first."
                 )
-
-    def rematch(self, caller: Caller, match_id: str) -> Match:
-        """The same players, each moved on one seat. Those at other tables are offered their seats by invite."""
-        following: list[Match] = []
-
-        def offer_or_accept(referee: Referee) -> None:
-            old = referee.match
-            if not old.ending or caller.table.id not in old.tables:
-                raise ArenaError("forbidden", "A rematch follows a match of your table's that has ended.")
-            following.append(self._enter_rematch(caller, old) or self._follow(caller, old))
-            if (number := old.seat_of(caller)) is not None:
-                old.seats[number].rematch_invite = None
-
-        self._keeper.change(match_id, offer_or_accept)
-        return following[-1]
-
-    def _enter_rematch(self, caller: Caller, old: Match) -> Match | None:
-        """The rematch that is already under way, if it has a place for the caller."""
-        match = self._keeper.load(old.rematch_id) if old.rematch_id else None
-        if match is None or match.ending:
-            return None
-        number = old.seat_of(caller)
-        offer = None if number is None else old.seats[number].rematch_invite
-        if number is not None and offer and any(seat.invite == offer and seat.kind == "open" for seat in match.seats):
-            return self.join(caller, offer, old.seats[number].label)
-        if caller.table.id not in match.tables:
-            return None
-        self._tables.change(caller.table.id, screen="match", match_id=match.id)
-        return match
-
-    def _follow(self, caller: Caller, old: Match) -> Match:
-        order = [old.seats[-1], *old.seats[:-1]]
-        kinds = [seat.kind if seat.table_id in (None, caller.table.id) else "open" for seat in order]
-        label = next(
-            (seat.label for seat in order if (seat.table_id, seat.kind) == (caller.table.id, caller.role)), None
-        )
-        edition = self._library.find(caller.table, old.environment.id)
-        match = self.start(caller, edition, Setup(kinds, label=label, move_seconds=old.move_seconds, is_rematch=True))
-        old.rematch_id = match.id
-        for before, after in zip(order, match.seats, strict=True):
-            before.rematch_invite = after.invite
-        return match
 
     def _new_seat(self, caller: Caller, kind: str, label: str | None) -> Seat:
         if kind == "open":

@@ -18,6 +18,7 @@ from arena_server.errors import ArenaError
 from arena_server.matches.clock import Clock
 from arena_server.matches.keeper import Keeper
 from arena_server.matches.moves import Moves
+from arena_server.matches.rematch import Rematches
 from arena_server.matches.seating import Seating
 from arena_server.matches.tables import Tables
 from arena_server.matches.upkeep import run_upkeep
@@ -43,6 +44,7 @@ class Arena:
         self.library = Library(self.store.environments, self.match_workers)
         self.keeper = Keeper(self.store.matches, self.library, self.wakeups, Clock(abandon_after_seconds, time.time()))
         self.seating = Seating(self.keeper, self.library, self.store.tables)
+        self.rematches = Rematches(self.keeper, self.seating, self.library, self.tables)
         self.moves = Moves(self.keeper)
         self.boards = Boards()
         self.painter = Painter()

@@ -1,6 +1,7 @@
 """What only the person's page can ask for. These are not tools, and no agent's route reaches them."""
 
 from dataclasses import asdict
+from functools import lru_cache
 from itertools import islice
 from typing import Annotated
 
@@ -43,7 +44,7 @@ def open_match(arena: Arena, caller: Caller, arguments: OneMatch) -> Reply:
 
 @COMMANDS.tool()
 def rematch(arena: Arena, caller: Caller, arguments: OneMatch) -> Reply:
-    return {"match_id": arena.seating.rematch(caller, arguments.match_id).id}
+    return {"match_id": arena.rematches.offer_or_accept(caller, arguments.match_id)}
 
 
 class ReplayTurn(OneMatch):
@@ -68,6 +69,12 @@ def replay_turn(arena: Arena, caller: Caller, arguments: ReplayTurn) -> Reply:
 @COMMANDS.tool()
 def thumbnail(arena: Arena, caller: Caller, arguments: InEnvironment) -> Reply:
     edition = arena.library.find(caller.table, arguments.environment)
+    return _thumbnail(arena, edition.id, edition.number)
+
+
+@lru_cache(maxsize=128)  # Every visit to the gallery asks for the same ones.
+def _thumbnail(arena: Arena, environment_id: str, revision: int) -> Reply:
+    edition = arena.library.pinned(environment_id, revision)
     position = showcase(edition.load(arena.workshop_workers), _SHOWCASE_TURNS)
     seat = position.movers[0]
     board = render_board(arena, edition, position.observations[seat])

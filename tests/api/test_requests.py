@@ -4,7 +4,7 @@ from websockets.sync.client import connect
 
 from arena_server import limits
 from arena_server.api.server import checked_addresses
-from tests.support.server import Person, Server, seat_two_agents
+from tests.support.server import Person, seat_two_agents
 
 TOO_MUCH = b'{"action": "0", "rationale": "' + b"x" * limits.REQUEST_BYTES + b'"}'
 PING = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
@@ -127,9 +127,8 @@ def test_other_hosts_and_origins_are_refused_over_the_websocket(server):
     assert person.http.get("/api/page/socket", headers=upgrade).status_code == 403
 
 
-def test_a_public_url_is_accepted_and_used_in_links(tmp_path):
-    with Server(tmp_path) as plain:
-        assert plain.url.startswith("http://127.0.0.1:")
+def test_the_default_is_loopback_and_a_public_url_adds_one_name(server):
+    assert server.url.startswith("http://127.0.0.1:")
     addresses = checked_addresses("0.0.0.0", "https://Arena.example:443/")
     assert addresses.origin_for("arena.example") == "https://arena.example"
     assert addresses.origin_for("localhost:8000") == "http://localhost:8000"

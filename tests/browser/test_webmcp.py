@@ -1,11 +1,13 @@
 import json
+import socket
 
 from playwright.sync_api import expect
 
 from arena_server.tools import TOOLS
-from tests.support.browser import board, headline, mcp_address
+from tests.support.browser import board, headline, mcp_address, start_from_page
 from tests.support.games import SECRET_GAME
 from tests.support.mcp import mcp_agent
+from tests.support.server import Server
 
 # A stand-in for older builds and polyfills: the other API name, and no second argument to execute.
 OLDER_API_SHIM = "window.shimmed = {}; navigator.modelContext = { registerTool(tool) { shimmed[tool.name] = tool; } };"
@@ -98,3 +100,16 @@ def test_an_mcp_agent_gets_its_paint_from_the_open_page(visit, server):
         view = agent.preview_view(environment="connect_four", actions=["3"])
     assert view["painted"]
     assert "#1e2321" in json.dumps(view["colours"])  # The dark theme, which only the page would use.
+
+
+def test_at_a_plain_http_name_the_page_plays_and_says_why_there_is_no_webmcp(launch, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with Server(tmp_path, "--public-url", f"http://arena.test:{port}", port=port) as server:
+        flags = ("--enable-features=WebMCP", "--host-resolver-rules=MAP arena.test 127.0.0.1", "--no-proxy-server")
+        page = launch(*flags).new_page()
+        page.goto(server.url)
+        expect(page.locator("#webmcp")).to_contain_text("only over https or on localhost")
+        assert mcp_address(page).startswith(f"http://arena.test:{port}/mcp/")
+        start_from_page(page, "Kuhn poker")
+        expect(headline(page)).to_have_text("Your turn")

@@ -128,13 +128,14 @@ def test_a_repeated_rematch_leads_to_the_same_match_and_a_taken_seat_to_a_new_on
 def test_the_persons_going_back_leaves_the_agent_in_the_rematch(server):
     agent = server.table()
     person = agent.person()
-    old = agent.start_match(environment="kuhn_poker")["match_id"]
+    old = agent.start_match(environment="kuhn_poker", label="model-a")["match_id"]
     person.leave_match()
     new = person.rematch(match_id=old)["match_id"]
     person.open_match(match_id=old)
     assert agent.move()["match_id"] == new
     agent.leave_match()
     assert new in agent.export_episodes()["url"]
+    assert server.episode(new)[0]["seats"][0]["label"] == "model-a"
 
 
 def test_a_second_table_gives_a_person_no_second_seat(server):

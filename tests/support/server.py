@@ -15,11 +15,11 @@ ARENA = str(Path(sys.executable).with_name("arena"))
 
 
 class Server:
-    def __init__(self, data, *options, command=ARENA):
+    def __init__(self, data, *options, command=ARENA, port=0):
         self.data = Path(data)
         self.data.mkdir(parents=True, exist_ok=True)
         self.log = self.data / "server.log"
-        self.port = 0
+        self.port = port
         self._command = [command, "serve", "--data", str(data), *map(str, options)]
         self._clients = []
         self.start()
