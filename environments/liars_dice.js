@@ -53,7 +53,7 @@ function render({ seat, die, shown, bids }) {
       (place) => `<circle cx="${26 + 24 * (place % 3)}" cy="${26 + 24 * Math.floor(place / 3)}" r="9"/>`,
     );
     return `<svg class="ui-die ${face === WILD ? "ui-red" : ""}" viewBox="0 0 100 100" role="img"
-      aria-label="A ${names[face - 1]}">${dots.join("")}</svg>`;
+      aria-label="${names[face - 1]}">${dots.join("")}</svg>`;
   };
   const cup = `<svg class="cup" viewBox="0 0 100 100" role="img" aria-label="A die under a cup">
     <path fill="#9a5a2e" d="M27 4H73Q79 4 80 10L92 88H8L20 10Q21 4 27 4Z"/>
@@ -72,8 +72,7 @@ function render({ seat, die, shown, bids }) {
   const ladder = BIDS.map((bid) => {
     const [count, face] = readBid(bid);
     const bidder = bids.includes(bid) ? (isYours(bid) ? "You" : "Opp.") : "";
-    return `<button data-action="${bid}" class="bid ${bidder ? "made" : ""} ${bid === latest ? "latest" : ""}"
-      aria-label="Bid ${inWords(bid)}${bidder ? `, made by ${isYours(bid) ? "you" : "the opponent"}` : ""}">
+    return `<button data-action="${bid}" class="bid ${bidder ? "made" : ""} ${bid === latest ? "latest" : ""}">
       <span>${count} ×</span>${picture(face)}${bidder ? `<small>${bidder}</small>` : ""}</button>`;
   });
   return {
