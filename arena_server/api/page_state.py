@@ -27,7 +27,7 @@ class Window(BaseModel):
     """How much of the long lists one page wants."""
 
     query: str = Field("", max_length=200)
-    games: int = Field(12, ge=1, le=240)
+    games: int = Field(24, ge=1, le=240)
     rows: int = Field(50, ge=1, le=limits.SEATS * limits.MAX_STEPS)
 
 

@@ -56,7 +56,7 @@ def test_every_screen_is_axe_clean_and_fits(visit, server, theme, width):
 
 def test_a_whole_match_by_keyboard(page):
     play = page.locator("article", has_text="Tic-tac-toe").get_by_role("button", name="Play a bot")
-    for _ in range(60):
+    for _ in range(100):
         page.keyboard.press("Tab")
         if play.evaluate("button => button === document.activeElement"):
             break

@@ -17,7 +17,7 @@ const SYNC_TIMEOUT_MS = 5000;
 
 class Connection {
   /** How much of the long lists to send. */
-  window = { query: "", games: 12, rows: 50 };
+  window = { query: "", games: 24, rows: 50 };
   /** @type {WebSocket | undefined} */
   #socket;
   /** @type {Map<number, (value?: unknown) => void>} */

@@ -12,7 +12,7 @@ import { result, traits, when } from "./words.js";
 
 /** @import {Card, ListedMatch, State} from "./types.js" */
 
-const MORE_GAMES = 12;
+const MORE_GAMES = 24;
 const MOST_GAMES = 240;
 const THUMBNAIL_FRAME_WIDTH = 600;
 
@@ -107,12 +107,17 @@ export class GalleryScreen {
     );
     this.element = h(
       "div",
-      { class: "stack" },
+      { class: "gallery" },
       welcome,
-      h("div", { class: "row spread" }, h("h2", {}, "Games"), tools),
-      this.#grid,
-      this.#belowGrid.element,
-      h("div", { class: "side-by-side" }, agentPanel, this.#finished.element),
+      h("div", { class: "connect" }, agentPanel),
+      h(
+        "div",
+        { class: "stack below" },
+        h("div", { class: "row spread" }, h("h2", {}, "Games"), tools),
+        this.#grid,
+        this.#belowGrid.element,
+        this.#finished.element,
+      ),
     );
     document.title = "ArenaMCP";
   }
