@@ -29,6 +29,20 @@ class Leak:
     carriers: tuple[Path, ...] = ()
     by_elimination: bool = False
     tries: int = 0
+    # Only the values that enter the field in mid-game are told.
+    arriving: bool = False
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """The step to `moment` copied a secret that is still in play into the public `carriers`."""
+
+    seat: int
+    path: Path
+    carriers: tuple[Path, ...]
+    moment: Moment
+    # What that step put into the field, as against all that it held.
+    arriving: bool
 
 
 @dataclass
@@ -52,6 +66,9 @@ class Flows:
     twins: int = 0
     # The tests ran far enough for "no leak found" to mean something.
     decided: bool = True
+    # It was the clock that left them undecided.
+    out_of_time: bool = False
+    exposures: list[Exposure] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.row_of = self.census.grouping(self.visibility)
@@ -92,6 +109,10 @@ class Flows:
         """The plainest first."""
         found = [cell.leak for cell in self.cells.values() if cell.leak]
         return sorted(found, key=lambda leak: (leak.kind != "read", leak.by_elimination, leak.moment.turn, leak.seat))
+
+    def leave_undecided(self, *, out_of_time: bool) -> None:
+        self.decided = False
+        self.out_of_time |= out_of_time
 
     def add_leak(self, leak: Leak) -> None:
         cell = self.cell(leak.path, leak.seat)

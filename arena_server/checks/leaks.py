@@ -2,11 +2,14 @@
 
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
-from arena_server.checks.findings import Finding
-from arena_server.checks.flows import Flows, Leak
+from arena_server.checks.copies import look_for_copies
+from arena_server.checks.declarations import Unmatched, deducible_path
+from arena_server.checks.findings import OUT_OF_TIME_REPAIR, Finding
+from arena_server.checks.flows import Exposure, Flows, Leak
 from arena_server.checks.paths import Path, differing_paths, dotted
 from arena_server.checks.perturb import Perturbation
 from arena_server.checks.playouts import Playout
@@ -16,6 +19,7 @@ from arena_server.checks.wording import abbreviate, counted, listing, quote
 
 _OBSERVATION_BYTES = 2000
 _MASK_BYTES = 500
+_RULE_CHARS = 200
 _NO_RULE = "No visibility rule covers that field, so nobody may see it"
 _CHANNELS = {
     "observation": ("observe", "its observation"),
@@ -40,19 +44,43 @@ def look_for_leaks(
     if flows.leaks:
         return []  # A view that reads a secret also "tells" all that follows from it, which would only mislead.
     telling = Telling(flows, playouts, rng)
-    telling.run(runner, 0.4 * budget)
-    return telling.suspects()
+    with runner.share_of_time(0.8):
+        telling.run(runner, 0.4 * budget)
+    if not flows.leaks:
+        look_for_copies(runner, flows, playouts, rng, 0.08 * budget)
+    return [*telling.suspects(), *(leak for leak in flows.leaks if leak.arriving)]
 
 
-def verdict(tables: Sequence[Flows]) -> Finding:
+def verdict(tables: Sequence[Flows], unmatched: Sequence[Unmatched]) -> Finding:
+    finding = _measured(tables)
+    if mistakes := [path.words for path in unmatched if path.mistaken]:
+        text = f"{finding.text}. No sampled state has {listing(mistakes, 3)}, which is probably a typo"
+        if finding.status != "pass":
+            return replace(finding, text=text)
+        return Finding(
+            "V5", "warn", text, "Correct the path or remove it; the items of a list need a `*` of their own."
+        )
+    if unmatched and finding.status in ("pass", "fail"):
+        unreached = listing([path.words for path in unmatched], 3)
+        return replace(finding, text=f"{finding.text}. No sampled state has {unreached}")
+    return finding
+
+
+def _measured(tables: Sequence[Flows]) -> Finding:
     for flows in tables:
         if flows.leaks:
             return _leak_finding(flows)
-    if not all(flows.decided for flows in tables):
+    if any(not flows.decided and not flows.out_of_time for flows in tables):
         text = (
-            "Too few of its tries ran to say whether a secret leaks: the game is too slow, or loops on changed states"
+            "Too few of its tries ran to say whether a secret leaks: the game loops or hits a limit on changed states"
         )
-        return Finding("V5", "skip", text, "Make the functions faster, and give every loop in them a bound.")
+        return Finding("V5", "skip", text, "Give every loop in the functions a bound.")
+    if not all(flows.decided for flows in tables):
+        text = "The time ran out before enough tries had run to say whether a secret leaks"
+        return Finding("V5", "skip", text, OUT_OF_TIME_REPAIR)
+    for flows in tables:
+        if flows.exposures:
+            return _exposure_finding(flows.exposures[0], flows)
     if tables[0].visibility.is_open:
         return Finding(
             "V5", "pass", "The game is declared open, so it has no secrets, and completed moves are shown to all"
@@ -74,6 +102,21 @@ def verdict(tables: Sequence[Flows]) -> Finding:
     return Finding("V5", "pass", f"No leak in {tries} and {twins}, which is a sample and not a proof{judged}")
 
 
+def _exposure_finding(exposure: Exposure, flows: Flows) -> Finding:
+    field = flows.name(exposure.path)
+    rule = _entries([deducible_path(flows, exposure.path, whole_item=True)])
+    secret = f"what it puts into {field}" if exposure.arriving else f"all of {field}"
+    text = (
+        f"copies or encodes {secret} into {_carriers(exposure.carriers, flows)} at turn {exposure.moment.turn}, so "
+        f"seat {exposure.seat} can tell a secret that is still in play"
+    )
+    repair = (
+        "If that is a slip, keep it out of visible fields. If it is a rule of the game, have step move the secret to "
+        f"a visible field instead of copying it, or add {rule} to meta.deducible."
+    )
+    return Finding("V5", "warn", text, repair, "step", moment=exposure.moment, clue=_clue(exposure.carriers))
+
+
 def _leak_finding(flows: Flows) -> Finding:
     leak, *others = flows.leaks
     first, second = (view.as_json() for view in leak.views)
@@ -89,7 +132,7 @@ def _leak_finding(flows: Flows) -> Finding:
         text, repair = _read(leak, flows, function, place)
     else:
         function = "step" if leak.moment.turn else "init"
-        clue = str(leak.carriers[0][0]) if leak.carriers and leak.carriers[0] else None
+        clue = _clue(leak.carriers)
         text, repair = _told(leak, flows, place)
     more = dict.fromkeys(flows.name(rule_path(other.path)) for other in others if other.kind == leak.kind)
     more.pop(flows.name(rule_path(leak.path)), None)
@@ -121,17 +164,18 @@ def _read(leak: Leak, flows: Flows, function: str, place: str) -> tuple[str, str
         "to_move": "Let whose turn it is depend only on public fields, or set meta.hidden_turns.",
     }
     general = (
-        f"Let {function} use only what that seat may see; to reveal a secret, have step move it to a visible field."
+        f"Let {function} use only what that seat may see; to reveal a secret, have step move it to a visible field. "
+        "Something that follows from what the seat already knows, such as the cards that it has not seen, must be "
+        "worked out from visible fields."
     )
     return text, repairs.get(place, general)
 
 
 def _told(leak: Leak, flows: Flows, place: str) -> tuple[str, str]:
-    text = (
-        f"lets seat {leak.seat} always tell {_secret_name(leak.path)}: in {leak.tries} replays that changed it, "
-        f"{place} changed too"
-    )
-    rule = quote(dotted(tuple(key for key in flows.row_of(rule_path(leak.path)) if key != "*") or leak.path))
+    secret = f"what enters {flows.name(leak.path)} in mid-game" if leak.arriving else _secret_name(leak.path)
+    text = f"lets seat {leak.seat} always tell {secret}: in {leak.tries} replays that changed it, {place} changed too"
+    told = [other for other in flows.leaks if other.kind == "told"]
+    rule = _entries([deducible_path(flows, rule_path(other.path), whole_item=other.arriving) for other in told])
     if flows.visibility.access(rule_path(leak.path)).rule is None:
         return f"{text}. {_NO_RULE}", _declare(leak.path)
     if leak.by_elimination:
@@ -139,12 +183,25 @@ def _told(leak: Leak, flows: Flows, place: str) -> tuple[str, str]:
             f"{text}, because it is all that is left",
             f"If that is meant, add {rule} to meta.deducible; if not, keep more of the deal or of the moves unseen.",
         )
-    carriers = listing(list(dict.fromkeys(map(flows.name, leak.carriers))), 3)
+    carriers = _carriers(leak.carriers, flows)
     repair = (
         "Keep it, and all that is worked out from it, out of visible fields and rewards; if the seat is meant to know "
         f"it, take it out of the hidden field as it is dealt, or add {rule} to meta.deducible."
     )
     return (f"{text}, by way of {carriers}" if carriers else text), repair
+
+
+def _carriers(paths: Sequence[Path], flows: Flows) -> str:
+    return listing(list(dict.fromkeys(map(flows.name, paths))), 3)
+
+
+def _clue(carriers: Sequence[Path]) -> str | None:
+    return str(carriers[0][0]) if carriers and carriers[0] else None
+
+
+def _entries(rules: Sequence[str]) -> str:
+    widest = [rule for rule in dict.fromkeys(rules) if not any(rule.startswith(f"{other}.") for other in rules)]
+    return listing([quote(rule, _RULE_CHARS) for rule in widest], 4)
 
 
 def _declare(path: Path) -> str:

@@ -61,8 +61,9 @@ class Perturbation:
         pairs = ((moment, seat) for moment in (moments if seats else ()) for seat in seats)
         before = self._flows.perturbations
         tasks = (self._scramble(moment, seat) for moment, seat in pairs if self._leaks_found < _LEAKS_ENOUGH)
-        if not runner.run(tasks, budget, at_least=_FEWEST_TRIES, strikes=_STRIKES):
-            self._flows.decided &= self._flows.perturbations - before >= _FEWEST_TRIES
+        finished = runner.run(tasks, budget, at_least=_FEWEST_TRIES, strikes=_STRIKES)
+        if not finished and self._flows.perturbations - before < _FEWEST_TRIES:
+            self._flows.leave_undecided(out_of_time=runner.out_of_time)
 
     def _row_tries(self) -> Iterator[Task[None]]:
         rows = {row: [path for path in paths if self._census.varies(path)] for row, paths in self._flows.rows.items()}

@@ -5,6 +5,7 @@ import random
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from arena_server.checks.declarations import pattern_of
 from arena_server.checks.findings import Finding
 from arena_server.checks.flows import Flows
 from arena_server.checks.leaks import look_for_leaks, rule_path
@@ -67,13 +68,8 @@ def _mark_seen(flows: Flows, path: Path, seat: int) -> bool:
     return news
 
 
-def _pattern(row: Path) -> Pattern:
-    """A key that a dotted path cannot spell is matched by `*`."""
-    return tuple("*" if not key or key == "$seat" or "." in key or "[" in key else key for key in map(str, row))
-
-
 def _deducible_rule(flows: Flows, path: Path) -> str:
-    pattern = ["*" if key.isdigit() else key for key in _pattern(flows.row_of(path))]
+    pattern = ["*" if key.isdigit() else key for key in pattern_of(flows.row_of(path))]
     while len(pattern) > 1 and pattern[-1] == "*":
         pattern.pop()
     return ".".join(pattern)
@@ -91,7 +87,7 @@ def _rules(tables: Sequence[Table]) -> dict[str, Audience]:
                 seats or row in flows.census.values or "*" in row or row not in flows.census.maps
             ):
                 seats = everyone if seats == flows.visibility.everyone and len(seats) > 1 else seats
-                sight[_pattern(row)] = sight.get(_pattern(row), frozenset()) | seats
+                sight[pattern_of(row)] = sight.get(pattern_of(row), frozenset()) | seats
     rules = _describe(sight, everyone)
     if not sight or rules == {(): "everyone"}:
         return {"*": "everyone"}

@@ -45,6 +45,8 @@ class Runner:
         self.work = 0.0
         self.calls = 0
         self.cut_short = False
+        # The deadline stopped the latest run.
+        self.out_of_time = False
         self.on_work: Callable[[float], None] = lambda work: None
         self._told_at = 0.0
 
@@ -68,6 +70,7 @@ class Runner:
         waiting, start, started, finished = iter(tasks), self.work, 0, 0
         active: list[tuple[Task[None], list[Call]]] = []
         self._chunk = 1
+        self.out_of_time = False
         while strikes > 0:
             spent = self.work - start
             # Widen only as tasks prove cheap, since all that start are run to their end.
@@ -77,7 +80,7 @@ class Runner:
                 if task is None:
                     break
                 if time.monotonic() > self.deadline:
-                    self.cut_short = True
+                    self.cut_short = self.out_of_time = True
                     return False
                 started += 1
                 self.work += _REMEMBERED_COST
@@ -88,7 +91,7 @@ class Runner:
             try:
                 results = self._execute([call for _, calls in active for call in calls])
             except _OutOfTimeError:
-                self.cut_short = True
+                self.cut_short = self.out_of_time = True
                 return False
             before = len(active)
             active, struck = _deliver(active, results)

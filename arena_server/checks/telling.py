@@ -10,6 +10,7 @@ from typing import Any
 
 import orjson
 
+from arena_server.checks.carriers import Coincidences
 from arena_server.checks.flows import Flows, Leak
 from arena_server.checks.paths import Change, Path, changes, is_leaf, text_of, value_at
 from arena_server.checks.playouts import Moment, Playout
@@ -32,6 +33,7 @@ _FEWEST_TWINS = 60
 _LEAST_TRIAL_WORK = 12_000
 _STATES_COMPARED = 200
 _WITNESSES = 12
+_FEWEST_LINKS = 24
 _TRIALS_PER_SUSPECT = 1500
 _TURNS_AFTER_NOTICE = 3
 
@@ -80,6 +82,7 @@ class Telling:
         self._playouts = [playout for playout in playouts if playout.frames]
         self._rng = rng
         self._records: defaultdict[tuple[Path, int], Record] = defaultdict(Record)
+        self._coincidences = Coincidences(flows)
 
     def run(self, runner: Runner, budget: float) -> None:
         """Surveys the whole game, then spends the rest on trying to clear each suspect before it is charged."""
@@ -90,9 +93,9 @@ class Telling:
             at_least=_FEWEST_TWINS + min(2 * _DEAL_SITES, 2 * len(sites_at(self._playouts[0], 0))),
         )
         finished &= runner.run(self._trials(), max(0.6 * budget, _LEAST_TRIAL_WORK))
-        self._flows.decided &= finished or (
-            self._flows.twins >= _FEWEST_TWINS and all(map(self._is_proven, self._open_cases()))
-        )
+        if not (finished or (self._flows.twins >= _FEWEST_TWINS and all(map(self._is_proven, self._open_cases())))):
+            self._flows.leave_undecided(out_of_time=runner.out_of_time)
+        runner.run(self._coincidences.trials(), 0.2 * budget, at_least=_FEWEST_LINKS)
         for (path, seat), record in self._records.items():
             if record.example and self._is_suspect(path, record):
                 if self._is_proven(record):
@@ -231,16 +234,18 @@ class Telling:
         ):
             carriers = tuple(change.path for change in visible[:8])
             leak = Leak("told", seat, (), (None, None), views, pair.moment, carriers)
-            self._charge(leak, site, {path: secrets[path] for path in new}, visible, watch)
+            self._charge(leak, pair, site, {path: secrets[path] for path in new}, visible, watch)
 
     def _charge(
-        self, leak: Leak, site: Site, secrets: dict[Path, Change], visible: list[Change], watch: _Watch
+        self, leak: Leak, pair: Pair, site: Site, secrets: dict[Path, Change], visible: list[Change], watch: _Watch
     ) -> None:
         real = [change for path, change in secrets.items() if path == change.path]
-        traded = _traded(real, visible)
+        traded = is_trade(real, visible)
         weight = _TRADE_WEIGHT if traded else 1
         for path, change in secrets.items():
-            if path == change.path and not (traded and site.kind == "draw"):
+            if path == change.path and site.kind == "action" and site.turn == leak.moment.turn:
+                self._coincidences.note(pair, site.place, leak.seat, path, leak.carriers)
+            elif path == change.path and not (traded and site.kind == "draw"):
                 self._flows.add_reveal(path, leak.seat, map(self._flows.name, leak.carriers))
             record = self._records[path, leak.seat]
             if self._is_stock(path, change, real) or self._is_dealt_in_place(path, change, visible):
@@ -253,7 +258,7 @@ class Telling:
             if len(record.witnesses) < _WITNESSES:
                 record.witnesses.append((leak.moment, site))
             known = record.example
-            if known is None or (traded, leak.moment.turn) < (known.by_elimination, known.moment.turn):
+            if known is None or (traded, _plainness(leak)) < (known.by_elimination, _plainness(known)):
                 named = path if _whole(path, change) != change.path else change.path
                 record.example = replace(leak, path=named, values=(change.before, change.after), by_elimination=traded)
 
@@ -288,12 +293,17 @@ class Telling:
         }
 
 
+def _plainness(leak: Leak) -> tuple[bool, int, int]:
+    """The twin that changes the fewest visible fields is the least likely to blame an innocent one."""
+    return leak.moment.turn > 0, len(leak.carriers), leak.moment.turn
+
+
 def _whole(path: Path, change: Change) -> Path:
     """The real field that a record's path stands for."""
     return path[:-1] if path[-1:] == (CONTENTS,) and isinstance(change.before, list) else change.path
 
 
-def _traded(secrets: list[Change], visible: list[Change]) -> bool:
+def is_trade(secrets: list[Change], visible: list[Change]) -> bool:
     """A value left the secrets and turned up where the seat may look, as when a shuffle swaps two cards."""
     left = _members(change.before for change in secrets) - _members(change.after for change in secrets)
     arrived = _members(change.after for change in visible) - _members(change.before for change in visible)

@@ -36,6 +36,8 @@ class Pair:
     acted: frozenset[int]
     # Some action had to be replaced since the site, so more than one thing was changed.
     strayed: bool
+    # What was played at the site instead, if that is an action.
+    action: str | None
 
 
 def sites_at(playout: Playout, turn: int) -> list[Site]:
@@ -52,13 +54,14 @@ def replay(
     """Calls `compare` at each turn while both games are in progress and differ, until it returns False."""
     acted = frozenset([site.place] if site.kind == "action" else [])
     strayed = False
+    action = _other_action(rules, playout, site, rng) if site.kind == "action" else None
     try:
-        twin = yield from _branch(rules, playout, site, rng)
+        twin = yield from _branch(rules, playout, site, action, rng)
         while not twin.terminal:
             moment = Moment(playout, twin.turn)
             real = moment.frame
             found = list(islice(changes(orjson.loads(real.state), orjson.loads(twin.state)), _MOST_CHANGES))
-            if not (0 < len(found) < _MOST_CHANGES and compare(Pair(moment, twin, found, acted, strayed))):
+            if not (0 < len(found) < _MOST_CHANGES and compare(Pair(moment, twin, found, acted, strayed, action))):
                 return
             if twin.turn >= last_turn or not moment.has_next or twin.movers != real.movers:
                 return
@@ -69,7 +72,13 @@ def replay(
         return  # A forced draw has no seed that would reproduce the fault, so finding it is left to plain play.
 
 
-def _branch(rules: Rules, playout: Playout, site: Site, rng: random.Random) -> Task[Frame]:
+def _other_action(rules: Rules, playout: Playout, site: Site, rng: random.Random) -> str:
+    before = playout.frames[site.turn - 1]
+    played = rules.choices_of(playout.moves[site.turn - 1], before)[site.place]
+    return rng.choice([action for action in before.masks[site.place] if action != played])
+
+
+def _branch(rules: Rules, playout: Playout, site: Site, action: str | None, rng: random.Random) -> Task[Frame]:
     forced: list[int | None] = []
     if site.kind == "draw":
         span, value = playout.frames[site.turn].draws[site.place]
@@ -79,9 +88,7 @@ def _branch(rules: Rules, playout: Playout, site: Site, rng: random.Random) -> T
     before = playout.frames[site.turn - 1]
     choices = rules.choices_of(playout.moves[site.turn - 1], before)
     if site.kind == "action":
-        choices[site.place] = rng.choice(
-            [action for action in before.masks[site.place] if action != choices[site.place]]
-        )
+        choices[site.place] = action
     return (yield from rules.advance(before, rules.move_of(choices), playout.seed, forced))
 
 

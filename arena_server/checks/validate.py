@@ -10,11 +10,12 @@ from typing import Any, TypeVar
 from arena_server.checks import leaks, replays
 from arena_server.checks.boards import Boards
 from arena_server.checks.census import Census
+from arena_server.checks.declarations import unmatched_paths
 from arena_server.checks.depth import DEPTHS, Depth, DepthName
 from arena_server.checks.endings import check_endings
 from arena_server.checks.explore import Exploration
 from arena_server.checks.faults import check_of, fault_finding
-from arena_server.checks.findings import TITLES, Finding, check_entry
+from arena_server.checks.findings import OUT_OF_TIME_REPAIR, TITLES, Finding, check_entry
 from arena_server.checks.flows import Flows
 from arena_server.checks.matrix import build_matrix
 from arena_server.checks.novelty import by_novelty
@@ -169,7 +170,9 @@ class _Validation:
         if self._generator and self._generator.reaches_secrets and any(table.flows.secrets for table in self._tables):
             self.findings.append(replays.generator_finding(self._generator, "V5"))
         if len(self._tables) == len(self._plays) or any(table.flows.leaks for table in self._tables):
-            self.findings.append(leaks.verdict([table.flows for table in self._tables]))
+            tables = [table.flows for table in self._tables]
+            endings = _interleaved([list(play.endings.values()) for play in self._plays])
+            self.findings.append(leaks.verdict(tables, unmatched_paths(tables, endings, self._program.source)))
 
     def findings_or_skip(self, check: str) -> list[Finding]:
         if own := [finding for finding in self.findings if finding.check == check]:
@@ -177,11 +180,7 @@ class _Validation:
         failed = sorted({finding.check for finding in self.findings if finding.status == "fail"})
         if failed:
             return [Finding(check, "skip", f"It cannot run until {' and '.join(failed)} is repaired")]
-        return [
-            Finding(
-                check, "skip", "The time ran out before it could run", "Make the functions faster or the state smaller."
-            )
-        ]
+        return [Finding(check, "skip", "The time ran out before it could run", OUT_OF_TIME_REPAIR)]
 
     def matrix(self) -> dict[str, Any] | None:
         """Of the seat count that leaks, else of the usual one."""

@@ -42,7 +42,7 @@ def test_a_leak_names_the_line_and_shows_the_two_views():
 def test_what_follows_by_elimination_is_told_to_become_deducible():
     source = LEAKS["half a deck that is not called deducible"][0]
 
-    assert re.search(r'add "hands\.\d" to meta.deducible', check(brief(source), "V5")["repair"])
+    assert 'add "hands.$seat" to meta.deducible' in check(brief(source), "V5")["repair"]
 
 
 def test_whether_a_secret_is_set_is_itself_a_secret_when_no_schedule_tells_it():
