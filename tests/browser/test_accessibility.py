@@ -34,7 +34,9 @@ def test_every_screen_is_axe_clean_and_fits(visit, server, theme, width):
     assert page.evaluate("document.documentElement.dataset.theme") == theme
     assert_usable(page)
     for path in sorted(assets.ENVIRONMENTS.glob("*.js")):
-        agent.start_match(environment=path.stem, seats=["human", "open"])
+        players = agent.get_environment(environment=path.stem)["meta"]["players"]
+        guests = (players if isinstance(players, int) else players[-1]) - 1
+        agent.start_match(environment=path.stem, seats=["human"] + ["open"] * guests)
         assert_usable(page)
     agent.start_match(environment="kuhn_poker")
     click_action(page, "bet")

@@ -12,6 +12,12 @@ SOURCES = {path.stem: path.read_text() for path in sorted(assets.ENVIRONMENTS.gl
 SEED = chosen_seed(3)
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _stopped_clock(page):
+    """Painting skips work when it runs late. Here it must do all of it, however busy the machine is."""
+    page.add_init_script("performance.now = () => 0")
+
+
 @pytest.fixture
 def paint_after(paint, worker):
     def painted(name, moves, seat):

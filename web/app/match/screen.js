@@ -18,7 +18,7 @@ export class MatchScreen {
   #actions = new ActionButtons();
   #underBoard = new Region();
   #seats = new SeatsCard();
-  #rules = h("p", { class: "prose muted" });
+  #rules = h("div", { class: "prose muted rules", role: "group", "aria-label": "Rules", tabindex: 0 });
   #trajectory = new Region();
   /** @type {number | null} The revision that a move is on its way for. */
   #answered = null;
