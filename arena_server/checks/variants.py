@@ -131,7 +131,6 @@ class Step:
             for other, fields in self.real.before.rows.items()
             if other != row
             for path in _ends([path for path, value in fields.items() if value in (self._left[other] or entered)])
-            if not self._flows.visibility.is_deducible(path)
         ]
 
         def unlikeliness(path: Path) -> tuple[bool, bool]:

@@ -28,6 +28,7 @@ LOGGED_PLAY = after_drawing("state.log.push(`put ${card}`);")
     "source",
     [
         LOGGED_DRAW,
+        edit(LOGGED_DRAW, ("visibility:", 'deducible: ["deck"], visibility:')),
         after_drawing("hand.sort((a, b) => a - b); state.log.push((drawn * 7).toString(36));"),
         after_drawing(
             "state.log.push(drawn);",
@@ -35,7 +36,7 @@ LOGGED_PLAY = after_drawing("state.log.push(`put ${card}`);")
             ("state.hands[player].flatMap", "[...new Set(state.hands[player])].flatMap"),
         ),
     ],
-    ids=["from the deck", "encoded, into a sorted hand", "rolled"],
+    ids=["from the deck", "from a deck that is called deducible", "encoded, into a sorted hand", "rolled"],
 )
 def test_values_that_are_always_given_away_as_they_enter_a_hand_fail(source):
     entry = check(brief(source), "V5")
