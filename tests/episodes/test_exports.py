@@ -13,6 +13,8 @@ from arena_server.matches import records
 from arena_server.matches.seating import Setup
 from tests.support.server import seat_two_agents
 
+NEVER_BELOW_ZERO = {"fireworks", "oh_hell"}
+
 
 def bot_matches(arena, caller, environment, count):
     edition = arena.library.find(caller.table, environment)
@@ -42,7 +44,8 @@ def test_the_loader_gives_each_seat_its_own_transitions(arena, caller, environme
             if total < 0:
                 losers += 1
                 assert own[-1].reward < 0
-    assert losers > 15
+    assert any(transition.reward for own in by_seat.values() for transition in own)
+    assert (losers == 0) == (environment in NEVER_BELOW_ZERO)
 
 
 def test_random_tic_tac_toe_has_the_known_mean_returns(arena, caller):

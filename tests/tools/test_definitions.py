@@ -7,6 +7,7 @@ from jsonschema import Draft202012Validator
 
 from arena_server import assets
 from arena_server.tools import TOOLS
+from tests.support.games import game_source
 from tests.support.server import Server
 
 
@@ -25,7 +26,7 @@ def test_a_tool_is_described_within_clients_limits(name):
 
 def test_the_annotations_are_true(tmp_path):
     """Read-only tools leave the store as it was, and authored text comes only from tools that say so."""
-    source = assets.STARTER.read_text().replace("Three tricks", "AUTHORED")
+    source = game_source({"name": "AUTHORED", "rules": "AUTHORED"})
 
     def stored():
         with closing(sqlite3.connect(tmp_path / "arena.db")) as connection:
