@@ -58,7 +58,7 @@ function seatRow(seat, { view, seats }) {
       "span",
       { class: "seat-name" },
       h("b", {}, seatName(seats, seat.seat)),
-      h("span", { class: "muted" }, ` · seat ${seat.seat}`),
+      h("span", { class: "muted" }, ` ·\u00a0seat\u00a0${seat.seat}`),
     ),
     view.to_move.includes(seat.seat) && h("span", { class: "tag" }, "to move"),
     score !== null && (view.done || score !== 0) && h("b", { class: "score" }, signed(score)),
