@@ -67,8 +67,9 @@ def test_a_whole_match_by_keyboard(page):
     page.keyboard.press("Tab")
     rows = page.locator(".trajectory tbody tr")
     while headline(page).text_content() == "Your turn":
-        expect(board(page).locator("[data-action]:enabled:focus")).to_have_count(1)
         before = rows.count()
+        expect(board(page).locator("[data-action]:enabled")).to_have_count(9 - before)
+        expect(board(page).locator("[data-action]:enabled:focus")).to_have_count(1)
         page.keyboard.press("Enter")
         expect(rows).not_to_have_count(before)
     expect(page.get_by_role("button", name="Rematch")).to_be_visible()

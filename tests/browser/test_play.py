@@ -31,7 +31,7 @@ def play_kuhn_against(page, agent):
     click_action(page, "pass")
     assert agent.wait_for_turn()["observation"]["bets"] == ["pass"]
     agent.move("bet", rationale="A check looks weak", confidence=4)
-    click_action(page, "pass")
+    board(page).get_by_role("button", name="Fold").click()
 
 
 def test_clicks_against_native_webmcp(page, agent):
