@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 
 from arena_server.games import given, seeds
-from arena_server.games.protocol import Game, Move, Position
+from arena_server.games.protocol import Game, Move, Position, random_move
 
 
 def position_after(game: Game, seed: int | str, players: int, actions: Sequence[Move]) -> Position:
@@ -22,10 +22,7 @@ def showcase(game: Game, turns: int) -> Position:
     secret, chooser = seeds.chosen_seed(0), random.Random(3)
     position = game.start(secret, game.meta.usual_seat_count)
     for _ in range(turns):
-        choices = [chooser.choice(actions) if actions else None for actions in position.legal_actions]
-        following = game.advance(
-            position, choices if game.meta.simultaneous else str(choices[position.movers[0]]), secret
-        )
+        following = game.advance(position, random_move(game.meta, position.legal_actions, chooser), secret)
         if following.terminal:
             break
         position = following

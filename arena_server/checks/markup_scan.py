@@ -23,7 +23,6 @@ _ATTRIBUTES = {attribute.lower() for attribute in markup.ATTRIBUTES}
 # Stripped too, but the board looks and plays the same without them.
 _NEEDLESS_TAGS = {"html", "head", "body"}
 _NEEDLESS_ATTRIBUTES = {"xmlns", "xmlns:xlink", "version", "focusable", "draggable", "alt", "name", "for", "translate"}
-_VOID_TAGS = {"br", "col", "hr", "wbr"}
 _SPOKEN_ATTRIBUTES = ("aria-label", "title")
 _ADVICE = {
     "style": "Return the styles in css, not in a <style> element.",
@@ -111,7 +110,7 @@ def _controls(clean: str) -> tuple[frozenset[str], frozenset[str]]:
         needs = waiting[-1] | {attributes["data-after"]} if "data-after" in attributes else waiting[-1]
         actions += [(attributes["data-action"], needs)] if "data-action" in attributes else []
         picks += [(attributes["data-pick"], needs)] if "data-pick" in attributes else []
-        waiting += [] if tag in _VOID_TAGS else [needs]
+        waiting += [] if tag in markup.VOID_TAGS else [needs]
     opened: set[str] = set()
     while newly := {pick for pick, needs in picks if needs <= opened} - opened:
         opened |= newly

@@ -12,7 +12,7 @@ from arena_server.checks.runner import Task
 from arena_server.checks.wording import quote
 from arena_server.games import given, javascript
 from arena_server.games.meta import Meta
-from arena_server.games.protocol import Move
+from arena_server.games.protocol import Move, move_of, random_move
 from arena_server.sandbox.calls import Call, GameError, Result
 
 
@@ -21,7 +21,7 @@ def inspected(call: Call) -> Call:
 
 
 def render_call(observation: str) -> Call:
-    return Call("render", f"[{observation}]", inspect=True)
+    return inspected(javascript.render_call(observation))
 
 
 class View(NamedTuple):
@@ -109,9 +109,9 @@ class Rules:
         """Fills in every mask, and the observations of `observers` (by default, all)."""
         seats = range(self.players)
         observers = seats if observers is None else observers
-        calls = [Call("observe", f"[{frame.state},{seat}]", inspect=True) for seat in observers]
+        calls = [inspected(javascript.seat_call("observe", frame.state, seat)) for seat in observers]
         if not frame.terminal:
-            calls += [Call("legal_actions", f"[{frame.state},{seat}]", inspect=True) for seat in seats]
+            calls += [inspected(javascript.seat_call("legal_actions", frame.state, seat)) for seat in seats]
         results: list[Result] = yield calls
         frame.observations = [""] * self.players
         for seat, result in zip(observers, results, strict=False):
@@ -136,13 +136,13 @@ class Rules:
         return View(frame.observations[seat], frame.masks[seat], to_move, frame.rewards[seat])
 
     def move_of(self, choices: Sequence[str | None]) -> Move:
-        return list(choices) if self.meta.simultaneous else next(choice for choice in choices if choice is not None)
+        return move_of(self.meta, choices)
 
     def choices_of(self, move: Move, frame: Frame) -> list[str | None]:
         return [move if mask else None for mask in frame.masks] if isinstance(move, str) else list(move)
 
     def random_move(self, frame: Frame, rng: random.Random) -> Move:
-        return self.move_of([rng.choice(mask) if mask else None for mask in frame.masks])
+        return random_move(self.meta, frame.masks, rng)
 
     def allows(self, frame: Frame, move: Any) -> bool:
         return given.allows(self.meta, frame.masks, move)

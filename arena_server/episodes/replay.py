@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
-from arena_server.games.protocol import Game, Position
+from arena_server.games.protocol import Game, Position, move_of
 
 
 def positions(game: Game, seed: str, players: int, steps: Iterable[dict[str, Any]]) -> Iterator[Position]:
@@ -13,6 +13,6 @@ def positions(game: Game, seed: str, players: int, steps: Iterable[dict[str, Any
     yield position
     for _turn, rows in groupby(steps, key=lambda row: row["turn"]):
         chosen = {row["seat"]: row["action"] for row in rows}
-        move = [chosen.get(seat) for seat in range(players)] if game.meta.simultaneous else chosen.popitem()[1]
+        move = move_of(game.meta, [chosen.get(seat) for seat in range(players)])
         position = game.advance(position, move, seed)
         yield position

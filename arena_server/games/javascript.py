@@ -30,8 +30,8 @@ def seat_call(function: str, state: str, seat: int) -> Call:
     return Call(function, f"[{state},{seat}]")
 
 
-def render_call(observation: Any) -> Call:
-    return Call("render", orjson.dumps([observation]).decode())
+def render_call(observation: str) -> Call:
+    return Call("render", f"[{observation}]")
 
 
 def read_outcome(result: Result, players: int) -> tuple[list[float], bool]:
@@ -78,7 +78,7 @@ class JavaScriptGame:
         return self._position(result.state, position.turn + 1, rewards, terminal=terminal)
 
     def render(self, observation: Any) -> Board:
-        return Board(**self._call(render_call(observation)).parsed())
+        return Board(**self._call(render_call(orjson.dumps(observation).decode())).parsed())
 
     def _call(self, call: Call) -> Result:
         return self.sandbox.run(self.program, [call])[0].checked()

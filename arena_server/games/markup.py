@@ -13,6 +13,7 @@ HTML_TAGS = frozenset(
     figure footer h1 h2 h3 h4 h5 h6 header hr i ins kbd label li main mark meter nav ol p pre progress q s samp section
     small span strong sub summary sup table tbody td tfoot th thead time tr u ul var wbr""".split()  # noqa: SIM905
 )
+VOID_TAGS = frozenset({"br", "col", "hr", "wbr"})  # Those of the above that have no end tag.
 SVG_TAGS = frozenset(
     """circle clipPath defs desc ellipse feBlend feColorMatrix feComposite feDropShadow feFlood feGaussianBlur feMerge
     feMergeNode feOffset filter g line linearGradient marker mask path pattern polygon polyline radialGradient rect

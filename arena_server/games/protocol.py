@@ -1,5 +1,6 @@
 """The small protocol that every kind of game implements. Calls block, and raise GameError for the game's faults."""
 
+import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -8,6 +9,15 @@ from arena_server.games.meta import Meta
 
 # One action, or in a simultaneous game one for each seat, with None where a seat had no choice.
 Move = str | Sequence[str | None]
+
+
+def move_of(meta: Meta, choices: Sequence[str | None]) -> Move:
+    """What `step` gets for each seat's choice."""
+    return list(choices) if meta.simultaneous else next(choice for choice in choices if choice is not None)
+
+
+def random_move(meta: Meta, masks: Sequence[Sequence[str]], chooser: random.Random) -> Move:
+    return move_of(meta, [chooser.choice(mask) if mask else None for mask in masks])
 
 
 @dataclass(frozen=True, slots=True)

@@ -60,10 +60,7 @@ class Keeper:
         """The bots' replies go into the same transaction as the move that they answer."""
         match = referee.match
         referee.play_bots(_BOT_SECONDS)
-        due_at = (
-            None if match.ending else time.time() if referee.awaited_bot() is not None else self.clock.expiry(match)
-        )
-        if not self.store.save(records.to_record(match, due_at), match.unsaved_steps, arrival):
+        if not self.store.save(records.to_record(match, self._due_at(referee)), match.unsaved_steps, arrival):
             return False
         match.version += 1
         match.unsaved_steps.clear()
@@ -73,6 +70,11 @@ class Keeper:
     def tend(self, match_id: str) -> None:
         """Does what is due: ends a match that has run out of time, or lets its bots go on."""
         self.change(match_id, lambda _referee: None)
+
+    def _due_at(self, referee: Referee) -> float | None:
+        if referee.match.ending:
+            return None
+        return self.clock.expiry(referee.match) if referee.awaited_bot() is None else time.time()
 
     def _lock(self, match_id: str) -> threading.RLock:
         with self._locks_guard:

@@ -12,7 +12,7 @@ import orjson
 from arena_server.errors import ArenaError
 from arena_server.games import seeds
 from arena_server.games.given import listed
-from arena_server.games.protocol import Game, Position
+from arena_server.games.protocol import Game, Position, move_of
 from arena_server.matches.match import Choice, Ending, Fault, Match
 from arena_server.matches.views import seat_view
 from arena_server.players import BOTS
@@ -100,8 +100,7 @@ class Referee:
 
     def _step(self) -> None:
         match = self.match
-        actions = [seat.held.action if seat.held else None for seat in match.seats]
-        move = actions if self.game.meta.simultaneous else str(actions[match.position.movers[0]])
+        move = move_of(self.game.meta, [seat.held.action if seat.held else None for seat in match.seats])
         try:
             position = self.game.advance(match.position, move, match.seed)
         except GameError as error:

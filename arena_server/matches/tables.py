@@ -69,9 +69,6 @@ class Tables:
         self._store.add(table)
         return table
 
-    def refreshed(self, table: Table) -> Table:
-        return self._store.find("id", table.id) or table
-
     def of_agent(self, agent_key: str) -> Table | None:
         return self._store.find("agent_key", agent_key)
 

@@ -10,6 +10,7 @@ from typing import Any
 import orjson
 
 from arena_server import limits
+from arena_server.games.markup import VOID_TAGS
 from arena_server.games.protocol import Board
 from arena_server.paint import schema
 
@@ -20,7 +21,6 @@ NOT_PAINTED = (
 _COLUMNS = 72
 _GRID_BYTES = 10_000
 _CONTROL_BYTES = 18_000
-_VOID = frozenset({"br", "col", "hr", "wbr"})
 _UNSEEN = frozenset({"defs", "desc", "symbol", "title"})
 _APART = frozenset({"button", "td", "text", "th"})
 _BLOCK = re.compile(
@@ -64,7 +64,7 @@ class _Reader(HTMLParser):
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         self._separate(tag)
-        if tag in _VOID:
+        if tag in VOID_TAGS:
             return
         parent, given = self._open[-1], {name: value or "" for name, value in attrs}
         after, control = given.get("data-after", parent.after), parent.control

@@ -10,6 +10,7 @@ import pytest
 from arena_server import assets
 from arena_server.games.javascript import JavaScriptGame
 from arena_server.games.markup import sanitise
+from arena_server.games.protocol import random_move
 from arena_server.games.seeds import chosen_seed
 
 SHIPPED = sorted(path.stem for path in assets.ENVIRONMENTS.glob("*.js"))
@@ -37,8 +38,7 @@ def test_random_play_ends_and_every_legal_action_has_a_control(worker, name):
             for seat in position.movers:
                 html = sanitise(game.render(position.observations[seat])).html
                 assert all(f'data-action="{action}"' in html for action in position.legal_actions[seat])
-            choices = [chooser.choice(actions) if actions else None for actions in position.legal_actions]
-            position = game.advance(position, choices if game.meta.simultaneous else choices[position.movers[0]], seed)
+            position = game.advance(position, random_move(game.meta, position.legal_actions, chooser), seed)
             assert position.turn <= game.meta.max_steps
 
 
