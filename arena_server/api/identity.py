@@ -1,6 +1,7 @@
 """From a request's secret to its table."""
 
 import asyncio
+import secrets
 
 from starlette.requests import HTTPConnection
 from starlette.responses import Response
@@ -55,8 +56,18 @@ async def agent_caller(connection: HTTPConnection, agent_key: str, interface: Ro
     return Caller(table, interface, connection.scope["base_url"])
 
 
-async def bearer_caller(connection: HTTPConnection) -> Caller:
+def _bearer(connection: HTTPConnection) -> str | None:
     scheme, _, key = connection.headers.get("authorization", "").partition(" ")
-    if scheme.lower() != "bearer":
+    return key.strip() if scheme.lower() == "bearer" else None
+
+
+def is_operator(connection: HTTPConnection) -> bool:
+    token, given = arena_of(connection).operator_token, _bearer(connection)
+    return bool(token and given and secrets.compare_digest(token.encode(), given.encode()))
+
+
+async def bearer_caller(connection: HTTPConnection) -> Caller:
+    key = _bearer(connection)
+    if key is None:
         raise UnknownSecretError("Send `Authorization: Bearer <agent_key>`. POST /api/tables gives a key.")
-    return await agent_caller(connection, key.strip(), "http")
+    return await agent_caller(connection, key, "http")

@@ -10,6 +10,7 @@ import orjson
 from arena_server.games.javascript import JavaScriptGame
 from arena_server.games.meta import Meta
 from arena_server.games.protocol import Game
+from arena_server.games.spec import GameSpec
 from arena_server.sandbox.calls import GameError, Program, Sandbox
 from arena_server.store.environments import Environment, Revision
 
@@ -26,6 +27,10 @@ class Edition:
     @property
     def number(self) -> int:
         return self.revision.revision
+
+    @cached_property
+    def spec(self) -> GameSpec:
+        return GameSpec(self.revision.source)
 
     @cached_property
     def meta(self) -> Meta | None:

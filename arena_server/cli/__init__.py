@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from arena_server.cli import authoring, serving
+from arena_server.cli import authoring, data, selfplay, serving, solving
 
 app = typer.Typer(
     help="A gym where people and agents design games, play each other and leave training data behind.",
@@ -15,6 +15,9 @@ app = typer.Typer(
 )
 app.add_typer(serving.app)
 app.add_typer(authoring.app)
+app.add_typer(solving.app)
+app.add_typer(selfplay.app)
+app.add_typer(data.app)
 
 
 def _print_version(wanted: bool) -> None:

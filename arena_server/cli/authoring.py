@@ -22,7 +22,7 @@ from arena_server.errors import ArenaError
 
 app = typer.Typer()
 
-GameArgument = Annotated[str, typer.Argument(metavar="GAME", help="A .js file, or a game's id such as kuhn_poker.")]
+SourceArgument = Annotated[str, typer.Argument(metavar="GAME", help="A .js file, or a game's id such as kuhn_poker.")]
 
 
 @app.command()
@@ -41,7 +41,7 @@ def new(file: Annotated[Path, typer.Argument(help="Where to write it.")] = Path(
 
 @app.command()
 def validate(
-    game: GameArgument,
+    game: SourceArgument,
     quick: Annotated[bool, typer.Option("--quick", help="A smaller sample than publishing needs.")] = False,
     as_json: JsonOption = False,
     data: DataOption = None,
@@ -63,7 +63,7 @@ def validate(
 
 @app.command()
 def trace(
-    game: GameArgument,
+    game: SourceArgument,
     seed: Annotated[str, typer.Option(help="Any text, or a seed from a report or an export.")] = "0",
     actions: Annotated[
         str,

@@ -25,6 +25,10 @@ DatabaseOption = Annotated[
     str | None,
     typer.Option("--database", envvar="ARENA_DATABASE", metavar="URL", help="Default: arena.db in the data folder."),
 ]
+GameArgument = Annotated[
+    str,
+    typer.Argument(metavar="GAME", help="A .js file, an id such as kuhn_poker, openspiel:<game> or pettingzoo:<name>."),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 
 _CONTROL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")

@@ -33,6 +33,7 @@ def serve(
     """Run the server: the page, the tools and the store."""
     import asyncio
 
+    from arena_server.api.operator_token import operator_token
     from arena_server.api.server import ArenaServer, checked_addresses, listen
     from arena_server.authoring.watch import hide_watched_games
     from arena_server.tools.arena import Arena
@@ -40,7 +41,8 @@ def serve(
     async def run() -> None:
         addresses, url = checked_addresses(host, public_url), database_url(data, database)
         with listen(host, port) as listener:
-            arena = Arena(url, abandon_after_seconds=abandon_after, watch=watch)
+            token = operator_token(data_folder(data))
+            arena = Arena(url, abandon_after_seconds=abandon_after, watch=watch, operator_token=token)
             hide_watched_games(arena.store.environments)
             server = ArenaServer(arena, addresses, listener)
             serving = await server.start()

@@ -81,7 +81,7 @@ def episode_row(match: Match) -> dict[str, Any]:
                 "interface": seat.interface,
                 "label": seat.late_label or seat.label,
                 "player_id": seat.player_id,
-                "model": None,
+                "model": seat.model,
                 "shared_table": any(map(seat.shares_table_with, match.seats)),
             }
             for number, seat in enumerate(match.seats)

@@ -56,3 +56,6 @@ class Game(Protocol):
     def advance(self, position: Position, move: Move, seed: str) -> Position: ...
 
     def render(self, observation: Any) -> Board: ...
+
+    def playout(self, position: Position, seed: str, steps: int) -> list[float]:
+        """Each seat's rewards over at most `steps` steps of random play. The seed decides all moves and chance."""

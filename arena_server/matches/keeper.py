@@ -60,8 +60,11 @@ class Keeper:
         """The bots' replies go into the same transaction as the move that they answer."""
         match = referee.match
         referee.play_bots(_BOT_SECONDS)
-        if not self.store.save(records.to_record(match, self._due_at(referee)), match.unsaved_steps, arrival):
+        record = records.to_record(match, self._due_at(referee))
+        results = [] if match.ending_saved else records.results(match)
+        if not self.store.save(record, match.unsaved_steps, results, arrival):
             return False
+        match.ending_saved = match.ending is not None
         match.version += 1
         match.unsaved_steps.clear()
         self._wakeups.wake(*match.tables)

@@ -20,6 +20,8 @@ class Choice:
     latency_ms: int
     rationale: str | None = None
     confidence: int | None = None
+    retries: int | None = None
+    fallback: bool | None = None
 
 
 @dataclass
@@ -38,6 +40,8 @@ class Seat:
     revision: int = 1
     total_reward: float = 0.0
     held: Choice | None = None
+    model: str | None = None
+    fallbacks: int = 0
 
     def shares_table_with(self, other: "Seat") -> bool:
         mine, theirs = {self.table_id, self.person_id}, {other.table_id, other.person_id}
@@ -45,7 +49,7 @@ class Seat:
 
     @property
     def player_type(self) -> str | None:
-        return {"human": "human", "agent": "agent", "open": None}.get(self.kind, "bot")
+        return {"human": "human", "agent": "agent", "open": None}.get(self.kind, "agent" if self.model else "bot")
 
 
 @dataclass(frozen=True)
@@ -94,6 +98,7 @@ class Match:
     rematch_id: str | None = None
     version: int = 0
     unsaved_steps: list[StepRecord] = field(default_factory=list)
+    ending_saved: bool = False
 
     @property
     def tables(self) -> set[str]:

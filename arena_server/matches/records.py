@@ -4,18 +4,20 @@ import orjson
 from pydantic import TypeAdapter
 
 from arena_server.matches.match import Match
-from arena_server.store.matches import MatchRecord
+from arena_server.store.matches import MatchRecord, ResultRecord
 
 _MATCH = TypeAdapter(Match)
+_NOT_IN_DOCUMENT = ("version", "unsaved_steps", "ending_saved")
 
 
 def from_record(record: MatchRecord) -> Match:
-    return _MATCH.validate_python({**orjson.loads(record.document), "version": record.version})
+    stored = {"version": record.version, "ending_saved": record.ended_at is not None}
+    return _MATCH.validate_python(orjson.loads(record.document) | stored)
 
 
 def to_record(match: Match, due_at: float | None) -> MatchRecord:
     """The match's next version."""
-    document = {name: value for name, value in vars(match).items() if name not in ("version", "unsaved_steps")}
+    document = {name: value for name, value in vars(match).items() if name not in _NOT_IN_DOCUMENT}
     return MatchRecord(
         id=match.id,
         version=match.version + 1,
@@ -28,3 +30,28 @@ def to_record(match: Match, due_at: float | None) -> MatchRecord:
         started_at=match.started_at,
         ended_at=match.ending.at if match.ending else None,
     )
+
+
+def results(match: Match) -> list[ResultRecord]:
+    """None until the match has ended."""
+    if match.ending is None:
+        return []
+    return [
+        ResultRecord(
+            match_id=match.id,
+            seat=number,
+            player_type=seat.player_type,
+            player_id=seat.player_id,
+            label=seat.late_label or seat.label,
+            model=seat.model,
+            interface=seat.interface,
+            shared_table=any(map(seat.shares_table_with, match.seats)),
+            total_reward=seat.total_reward,
+            forfeited=match.ending.by == number,
+            fallbacks=seat.fallbacks,
+            seed_chosen=match.seed_chosen,
+            validated=match.environment.validated,
+            has_secrets=not match.environment.is_open,
+        )
+        for number, seat in enumerate(match.seats)
+    ]

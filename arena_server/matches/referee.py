@@ -118,6 +118,8 @@ class Referee:
     def _log_turn(self, outcome: Position) -> None:
         match = self.match
         for seat in match.position.movers:
+            choice = match.seats[seat].held
+            assert choice is not None
             last = seat == match.position.movers[-1]
             rewards = outcome.rewards if last else [0.0] * len(match.seats)
             row = {
@@ -129,11 +131,10 @@ class Referee:
                 "reward": rewards[seat],
                 "rewards": rewards,
                 "terminal": last and outcome.terminal,
-                "retries": None,
-                "fallback": None,
+                "retries": choice.retries,
+                "fallback": choice.fallback,
             }
-            choice = match.seats[seat].held
-            assert choice is not None
+            match.seats[seat].fallbacks += bool(choice.fallback)
             document = orjson.dumps(row).decode()
             match.unsaved_steps.append(
                 StepRecord(

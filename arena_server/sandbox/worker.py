@@ -37,6 +37,11 @@ _LIMITS = {
 }
 
 
+def child_environment() -> dict[str, str]:
+    """Little more than Python needs, so that no key of the operator's is within a game's reach."""
+    return {name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ}
+
+
 class _Process:
     """A running child, and the programs that it has been sent."""
 
@@ -47,7 +52,7 @@ class _Process:
                 [sys.executable, "-P", str(Path(__file__).with_name("child.py")), orjson.dumps(_LIMITS).decode()],
                 stdin=theirs.fileno(),
                 stdout=theirs.fileno(),
-                env={name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ},
+                env=child_environment(),
                 process_group=0,  # Ctrl-C is for the parent, which finishes its moves first.
             )
         self._socket.settimeout(limits.CALL_WALL_SECONDS)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Select, func, insert, select, tuple_, update
 
 from arena_server.store.database import Database
-from arena_server.store.schema import attendance, invites, matches, steps, tables
+from arena_server.store.schema import attendance, invites, matches, results, steps, tables
 
 _PAGE = 200
 
@@ -36,6 +36,25 @@ class StepRecord(NamedTuple):
     document: str
 
 
+class ResultRecord(NamedTuple):
+    """How one seat of a finished match fared."""
+
+    match_id: str
+    seat: int
+    player_type: str | None
+    player_id: str | None
+    label: str | None
+    model: str | None
+    interface: str | None
+    shared_table: bool
+    total_reward: float
+    forfeited: bool  # It resigned or ran out of time.
+    fallbacks: int
+    seed_chosen: bool
+    validated: bool
+    has_secrets: bool
+
+
 @dataclass
 class Arrival:
     """What a table's starting or joining of a match changes, besides the match."""
@@ -54,7 +73,13 @@ class MatchStore:
         row = self._database.row(select(matches).where(matches.c.id == match_id))
         return MatchRecord(**row) if row else None
 
-    def save(self, record: MatchRecord, new_steps: Sequence[StepRecord], arrival: Arrival | None = None) -> bool:
+    def save(
+        self,
+        record: MatchRecord,
+        new_steps: Sequence[StepRecord],
+        new_results: Sequence[ResultRecord],
+        arrival: Arrival | None = None,
+    ) -> bool:
         """Writes all of it in one transaction. False, with nothing written, unless the stored version is one less."""
         with self._database.transaction() as connection:
             if record.version == 1:
@@ -65,6 +90,8 @@ class MatchStore:
                     return False
             if new_steps:
                 connection.execute(insert(steps), [step._asdict() for step in new_steps])
+            if new_results:
+                connection.execute(insert(results), [result._asdict() for result in new_results])
             if arrival:
                 connection.execute(update(tables).where(tables.c.id == arrival.table_id).values(arrival.table_fields))
                 if arrival.first_visit:

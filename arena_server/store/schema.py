@@ -2,6 +2,7 @@
 
 from sqlalchemy import (
     BigInteger,
+    Boolean,
     Column,
     Double,
     ForeignKey,
@@ -80,6 +81,8 @@ matches = Table(
     Column("started_at", Double, nullable=False),
     Column("ended_at", Double),
     ForeignKeyConstraint(["environment_id", "revision"], ["revisions.environment_id", "revisions.revision"]),
+    Index("ix_matches_ended", "ended_at", "id"),
+    Index("ix_matches_environment_ended", "environment_id", "ended_at", "id"),
 )
 
 attendance = Table(
@@ -107,4 +110,34 @@ steps = Table(
     Column("turn_reward", Double, nullable=False),
     Column("document", Text, nullable=False),
     Index("ix_steps_seat_revision", "match_id", "seat", "seat_revision", unique=True),
+)
+
+# One row for each seat of a finished match, written with its ending. Ratings, plots and filters read these.
+results = Table(
+    "results",
+    metadata,
+    Column("match_id", Text, ForeignKey("matches.id"), primary_key=True),
+    Column("seat", Integer, primary_key=True),
+    Column("player_type", Text),
+    Column("player_id", Text),
+    Column("label", Text),
+    Column("model", Text),
+    Column("interface", Text),
+    Column("shared_table", Boolean, nullable=False),
+    Column("total_reward", Double, nullable=False),
+    Column("forfeited", Boolean, nullable=False),
+    Column("fallbacks", Integer, nullable=False),
+    Column("seed_chosen", Boolean, nullable=False),
+    Column("validated", Boolean, nullable=False),
+    Column("has_secrets", Boolean, nullable=False),
+)
+
+# What has been worked out from a game's code. Any row can be deleted, and is then worked out again.
+analyses = Table(
+    "analyses",
+    metadata,
+    Column("code_hash", Text, primary_key=True),
+    Column("players", Integer, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("document", Text, nullable=False),
 )

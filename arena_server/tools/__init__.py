@@ -1,14 +1,24 @@
 """The one table of tools. WebMCP, MCP and HTTP all serve it."""
 
-from arena_server.tools import authoring, browsing, data, inspecting, page_commands, playing
+from arena_server.tools import (
+    authoring,
+    balance_commands,
+    browsing,
+    data,
+    data_commands,
+    inspecting,
+    page_commands,
+    playing,
+)
 from arena_server.tools.definition import Tool
 
 _STAGES = (browsing, playing, data, authoring, inspecting)
+_PAGE_STAGES = (page_commands, balance_commands, data_commands)
 
 TOOLS: dict[str, Tool] = {tool.name: tool for stage in _STAGES for tool in stage.TOOLS}
 
 # What the person's clicks can do: all that an agent can, and what only a person may.
-PERSON_COMMANDS: dict[str, Tool] = TOOLS | {command.name: command for command in page_commands.COMMANDS}
+PERSON_COMMANDS: dict[str, Tool] = TOOLS | {one.name: one for stage in _PAGE_STAGES for one in stage.COMMANDS}
 
 INSTRUCTIONS = (
     "ArenaMCP lets you play games against a person, other agents or bots, and write new games. "

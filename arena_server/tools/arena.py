@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
+from arena_server.authoring.analyst import Analyst
 from arena_server.authoring.drafts import Drafts
 from arena_server.authoring.publishing import Publishing
 from arena_server.authoring.sources import SourceEditor
@@ -24,7 +25,9 @@ from arena_server.matches.tables import Tables
 from arena_server.matches.upkeep import run_upkeep
 from arena_server.paint.boards import Boards
 from arena_server.paint.painter import Painter
+from arena_server.ratings.ladder import Ladders
 from arena_server.sandbox.pool import WorkerPool
+from arena_server.solving.solutions import Solutions
 from arena_server.store import Store
 from arena_server.wakeups import Wakeups
 
@@ -34,7 +37,15 @@ _OUTSIDE_POLL_SECONDS = 0.25
 
 
 class Arena:
-    def __init__(self, database_url: str, *, abandon_after_seconds: float, watch: Path | None = None) -> None:
+    def __init__(
+        self,
+        database_url: str,
+        *,
+        abandon_after_seconds: float,
+        watch: Path | None = None,
+        operator_token: str | None = None,
+    ) -> None:
+        self.operator_token = operator_token
         self.store = Store(database_url)
         self.wakeups = Wakeups()
         self.match_workers = WorkerPool()
@@ -52,6 +63,9 @@ class Arena:
         self.drafts = Drafts(self.store.environments, self.workshop_workers)
         self.validator = Validator(self.store.environments, self.wakeups)
         self.publishing = Publishing(self.store.environments, self.wakeups)
+        self.solutions = Solutions(self.store)
+        self.analyst = Analyst(self.store, self.solutions, self.wakeups)
+        self.ladders = Ladders(self.store)
         self._watch = watch
 
     @asynccontextmanager
@@ -72,11 +86,14 @@ class Arena:
                 with suppress(asyncio.CancelledError):
                     await task
             await self.validator.close()
+            await self.analyst.close()
             await self.painter.close()
+            self.solutions.close()
             threads.shutdown(cancel_futures=True)  # A move that has begun is finished and committed.
             self.close()
 
     def close(self) -> None:
+        self.solutions.close()
         self.match_workers.close()
         self.workshop_workers.close()
         self.store.close()

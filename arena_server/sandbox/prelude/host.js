@@ -1,7 +1,7 @@
 // Loads one game into this realm and answers calls to it. Only JSON text crosses to Python and back, because the
 // binding cuts strings at NUL, wraps integers to 32 bits and cannot return a concatenated string.
 
-const FUNCTIONS = ["init", "legal_actions", "observe", "step", "render", "sample_state"];
+const FUNCTIONS = ["init", "legal_actions", "observe", "step", "render", "sample_state", "encode_observation"];
 const FUNCTIONS_WITH_CHANCE = ["init", "step", "sample_state"];
 // The engine gives all code one file name. Starting the game's lines here tells them from this prelude's.
 const LINE_OFFSET = 5000;
@@ -93,6 +93,8 @@ function encodeResult(name, result, limits, strict) {
       return [encodeActions(result, limits), ""];
     case "observe":
       return [json(result, "observation"), ""];
+    case "encode_observation":
+      return [toJson(result, "encoding", limits.state, limits.nesting, strict), ""];
     case "step":
       return [encodeOutcome(result), json(result.state, "state")];
     case "render":

@@ -3,6 +3,8 @@
 import { agentPanel } from "../agent-panel.js";
 import { h, Region } from "../dom.js";
 import { traits } from "../words.js";
+import { Balance } from "./balance.js";
+import { Ladder } from "./ladder.js";
 import { Practice } from "./practice.js";
 import { confirmation, sharingCard } from "./publishing.js";
 import { verdict } from "./report.js";
@@ -21,6 +23,8 @@ export class GameScreen {
   #setup = new Region();
   #sharing = new Region();
   #rules = h("p", { class: "prose muted" });
+  #balance = new Balance();
+  #ladder = new Ladder();
   #workshop = new Workshop();
 
   element = h(
@@ -41,8 +45,9 @@ export class GameScreen {
         { class: "stack" },
         this.#practice.element,
         h("section", { class: "panel" }, h("h2", {}, "Rules"), this.#rules),
+        this.#balance.element,
       ),
-      h("div", { class: "stack" }, this.#setup.element, this.#sharing.element, agentPanel),
+      h("div", { class: "stack" }, this.#setup.element, this.#sharing.element, this.#ladder.element, agentPanel),
       this.#workshop.element,
     ),
   );
@@ -72,6 +77,8 @@ export class GameScreen {
         : setupCard(game),
     );
     this.#sharing.update([game.revision, game.published_revision, game.awaiting_confirmation], () => sharingCard(game));
+    this.#balance.update(game);
+    this.#ladder.update(game);
     return Promise.all([this.#practice.update(game), this.#workshop.update(game)]);
   }
 
@@ -86,5 +93,7 @@ export class GameScreen {
 
   dispose() {
     this.#practice.dispose();
+    this.#balance.dispose();
+    this.#ladder.dispose();
   }
 }

@@ -1,4 +1,4 @@
-"""Tables, environments and matches."""
+"""Tables, environments, matches and analyses."""
 
 import secrets
 from typing import Any
@@ -95,3 +95,23 @@ def upgrade() -> None:
         _required("document", sa.Text),
     )
     op.create_index("ix_steps_seat_revision", "steps", ["match_id", "seat", "seat_revision"], unique=True)
+    op.create_index("ix_matches_ended", "matches", ["ended_at", "id"])
+    op.create_index("ix_matches_environment_ended", "matches", ["environment_id", "ended_at", "id"])
+    op.create_table(
+        "results",
+        _key("match_id", sa.Text, sa.ForeignKey("matches.id")),
+        _key("seat", sa.Integer),
+        *(sa.Column(name, sa.Text) for name in ("player_type", "player_id", "label", "model", "interface")),
+        _required("shared_table", sa.Boolean),
+        _required("total_reward", sa.Double),
+        _required("forfeited", sa.Boolean),
+        _required("fallbacks", sa.Integer),
+        *(_required(name, sa.Boolean) for name in ("seed_chosen", "validated", "has_secrets")),
+    )
+    op.create_table(
+        "analyses",
+        _key("code_hash", sa.Text),
+        _key("players", sa.Integer),
+        _key("kind", sa.Text),
+        _required("document", sa.Text),
+    )

@@ -1,0 +1,1 @@
+"""An Arena game as a PettingZoo, Gymnasium or OpenSpiel environment."""

@@ -1,0 +1,63 @@
+"""What a GAME argument names: a file, a shipped or stored game's id, or a game of another library."""
+
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from arena_server import assets
+from arena_server.authoring.sources import read_source
+from arena_server.catalog.editions import Edition
+from arena_server.errors import ArenaError
+from arena_server.games.spec import FOREIGN_PREFIXES, GameSpec
+from arena_server.store import Store
+from arena_server.store.database import sqlite_file
+
+
+@dataclass(frozen=True)
+class NamedGame:
+    id: str
+    spec: GameSpec
+    revision: int = 1
+    validated: bool = False
+
+
+def is_file(game: str) -> bool:
+    return Path(game).is_file() or "/" in game or game.endswith(".js")
+
+
+def shipped_files() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(assets.ENVIRONMENTS.glob("*.js"))}
+
+
+def _unknown(game: str) -> ArenaError:
+    shipped = ", ".join(shipped_files())
+    return ArenaError("not_found", f'"{game}" is neither a file nor a stored game. Shipped: {shipped}.')
+
+
+def stored_edition(store: Store, environment_id: str) -> Edition:
+    """A game that has been published means that revision, and never its owner's private edits since."""
+    environment = store.environments.get(environment_id)
+    if environment is None:
+        raise _unknown(environment_id)
+    number = store.environments.last_published(environment_id) or environment.head_revision
+    revision = store.environments.revision(environment_id, number)
+    assert revision is not None
+    return Edition(environment, revision)
+
+
+def existing_store(database_url: str | None, game: str) -> closing[Store]:
+    if database_url is None or not sqlite_file(database_url).exists():
+        raise _unknown(game)
+    return closing(Store(database_url))
+
+
+def find_game(game: str, database_url: str | None = None) -> NamedGame:
+    if game.startswith(FOREIGN_PREFIXES):
+        return NamedGame(game, GameSpec(game, foreign=True))
+    if is_file(game):
+        return NamedGame(Path(game).stem, GameSpec(read_source(Path(game))))
+    if game in shipped_files():
+        return NamedGame(game, GameSpec(shipped_files()[game].read_text("utf-8")), validated=True)
+    with existing_store(database_url, game) as store:
+        edition = stored_edition(store, game)
+        return NamedGame(game, edition.spec, edition.number, edition.validated)

@@ -1,0 +1,5 @@
+"""`arena export`, `verify` and `import`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`arena selfplay` and `tournament`."""
+
+import typer
+
+app = typer.Typer()

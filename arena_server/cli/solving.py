@@ -1,0 +1,5 @@
+"""`arena solve`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,1 @@
+"""Finished matches as files, and files back into matches."""

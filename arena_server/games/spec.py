@@ -1,0 +1,26 @@
+"""What any process needs in order to load a game."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+
+from arena_server.games.javascript import JavaScriptGame
+from arena_server.games.protocol import Game
+from arena_server.sandbox.calls import Sandbox
+
+FOREIGN_PREFIXES = ("openspiel:", "pettingzoo:")
+
+
+@dataclass(frozen=True)
+class GameSpec:
+    """`source` is a JavaScript file's text, or with `foreign` a checked name such as `openspiel:chess`."""
+
+    source: str
+    foreign: bool = False
+
+    @cached_property
+    def code_hash(self) -> str:
+        return hashlib.sha256(self.source.encode()).hexdigest()
+
+    def load(self, sandbox: Sandbox) -> Game:
+        return JavaScriptGame.load(sandbox, self.source)

@@ -1,0 +1,21 @@
+"""What a seat that the server plays answers."""
+
+import random
+from dataclasses import dataclass
+
+from arena_server.games.recall import Recall
+
+
+@dataclass(frozen=True)
+class Decision:
+    action: str
+    rationale: str | None = None
+    confidence: int | None = None
+    retries: int | None = None
+    # True if the seat could not choose and the action was drawn at random. None for a seat that always can.
+    fallback: bool | None = None
+
+
+def fall_back(recall: Recall, chooser: random.Random, reason: str, retries: int | None = None) -> Decision:
+    action = chooser.choice(recall.sight.legal_actions)
+    return Decision(action, f"Fallback, chosen at random: {reason}", retries=retries, fallback=True)

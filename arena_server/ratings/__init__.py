@@ -1,0 +1,1 @@
+"""Who is how strong at which game."""

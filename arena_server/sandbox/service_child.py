@@ -1,0 +1,56 @@
+"""The process behind a `Service`."""
+
+import contextlib
+import importlib
+import os
+import resource
+import socket
+import sys
+import threading
+import time
+import traceback
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from arena_server.errors import ArenaError
+from arena_server.sandbox.calls import GameError
+
+
+def _answer(name: str, arguments: list[Any]) -> bytes:
+    module, function = name.split(":")
+    try:
+        return orjson.dumps(["result", getattr(importlib.import_module(module), function)(*arguments)])
+    except ArenaError as error:
+        return orjson.dumps(["refusal", [error.code, error.message]])
+    except GameError as error:
+        return orjson.dumps(["game_error", error.args])
+    except Exception as error:
+        # Not its message, which may quote a state.
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        return orjson.dumps(["failure", f"raised {type(error).__name__} at {Path(place.filename).name}:{place.lineno}"])
+
+
+def _exit_with_parent(parent: int) -> None:
+    """A long call would otherwise run on after the parent was killed."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
+
+
+def main() -> None:
+    descriptor, parent, niceness, address_space = map(int, sys.argv[1:])
+    threading.Thread(target=_exit_with_parent, args=[parent], daemon=True).start()
+    os.nice(niceness)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    if address_space:
+        with contextlib.suppress(ValueError, OSError):  # macOS refuses.
+            resource.setrlimit(resource.RLIMIT_AS, (address_space, address_space))
+    connection = socket.socket(fileno=descriptor)
+    for line in connection.makefile("rb"):
+        connection.sendall(_answer(*orjson.loads(line)) + b"\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Matches between bots and models, in bulk and with no server."""

@@ -1,0 +1,3 @@
+from arena_server.tools.definition import Stage
+
+COMMANDS = Stage()

@@ -1,0 +1,12 @@
+import { h } from "../dom.js";
+
+/** @import {Environment} from "../types.js" */
+
+export class Ladder {
+  element = h("div", { class: "contents" });
+
+  /** @param {Environment} _game */
+  update(_game) {}
+
+  dispose() {}
+}
