@@ -9,7 +9,7 @@ import { showError } from "./commands.js";
 /** @type {[RegExp, (part: string) => [string, object]][]} */
 const ROUTES = [
   [/^\/$/, () => ["open_gallery", {}]],
-  [/^\/games\/([^/]+)$/, (environment) => ["open_environment", { environment }]],
+  [/^\/games\/(.+)$/, (environment) => ["open_environment", { environment }]],
   [/^\/matches\/([^/]+)$/, (match_id) => ["open_match", { match_id }]],
   [/^\/join\/([^/]+)$/, (code) => ["join_match", { code }]],
 ];
@@ -24,10 +24,22 @@ const NOT_FOUND = {
 /** @type {string | undefined} */
 let shownPath;
 
+/** @param {string} id Such as `openspiel:goofspiel(num_cards=4,players=2)`, whose punctuation stays readable. */
+export const gamePath = (id) => `/games/${encodeURIComponent(id).replace(/%(3A|2C|3D)/g, decodeURIComponent)}`;
+
+/** @param {string} text Typed by anyone, so a stray `%` is taken as it stands. */
+function decoded(text) {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
 /** @param {State} state */
 export function pathOf(state) {
   if (state.screen === "match") return `/matches/${state.match.view.match_id}`;
-  return state.screen === "environment" ? `/games/${state.environment.id}` : "/";
+  return state.screen === "environment" ? gamePath(state.environment.id) : "/";
 }
 
 /** @param {string} path */
@@ -35,7 +47,7 @@ export async function go(path) {
   for (const [pattern, request] of ROUTES) {
     const found = pattern.exec(path);
     if (!found) continue;
-    const [name, input] = request(found[1]);
+    const [name, input] = request(decoded(found[1] ?? ""));
     const { ok, error } = await ask(name, input);
     if (ok) return;
     showError((error.code === "not_found" && NOT_FOUND[name]) || error.message);
@@ -45,7 +57,9 @@ export async function go(path) {
 
 /** @param {string} path */
 export function follow(path) {
-  if (path !== location.pathname) history[shownPath ? "pushState" : "replaceState"](null, "", path);
+  // Another spelling of the same address is replaced. Pushed, it would trap the Back button.
+  const moved = shownPath && decoded(path) !== decoded(location.pathname);
+  if (path !== location.pathname) history[moved ? "pushState" : "replaceState"](null, "", path);
   shownPath = path;
 }
 
