@@ -3,12 +3,12 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from sqlalchemy import insert, or_, select, update
+from sqlalchemy import func, insert, or_, select, update
 
 from arena_server.store.database import Database
-from arena_server.store.schema import tables
+from arena_server.store.schema import attendance, tables
 
-Screen = Literal["gallery", "environment", "match"]
+Screen = Literal["gallery", "environment", "match", "data"]
 
 
 @dataclass(frozen=True)
@@ -58,3 +58,7 @@ class TableStore:
         change = update(tables).where(tables.c.id == table_id).values(seats_taken=tables.c.seats_taken + 1)
         with self._database.transaction() as connection:
             return int(connection.execute(change.returning(tables.c.seats_taken)).scalar_one()) - 1
+
+    def count_attended(self, table_id: str) -> int:
+        query = select(func.count().label("total")).where(attendance.c.table_id == table_id)
+        return int(self._database.rows(query)[0]["total"])
