@@ -395,6 +395,51 @@ function sample_state(history, player) {
   };
 }
 
+/** Numbers for a learner. The last 160 spell out the accounts of turns, a telling word each, and can be sliced off. */
+function encode_observation({ seat, round, turn, used, this_turn, hand, you, opponent, winner }) {
+  const cards = Object.keys(CARDS);
+  const creatures = cards.filter((id) => CARDS[id].element);
+  const oneHot = (value, values) => values.map((one) => Number(one === value));
+  const counts = (pile) => cards.map((id) => pile.filter((card) => card === id).length / 2);
+  // Near 1 for each that is there, and a little less for a later one.
+  const flags = (list, names) => names.map((name) => (list.includes(name) ? 1 - list.indexOf(name) / 8 : 0));
+  const slot = (creature) => [
+    ...oneHot(creature?.card, creatures),
+    (creature?.hp ?? 0) / 16,
+    (creature?.energy ?? 0) / MOST_ENERGY,
+    ...flags(creature?.marks ?? [], ["new", "poisoned", "guarded", "roused"]),
+  ];
+  const side = ({ lanterns, hand_size, deck_size, discard, field }) => [
+    lanterns / LANTERNS_TO_WIN,
+    hand_size / 16,
+    deck_size / 32,
+    ...counts(discard),
+    ...field.flatMap(slot),
+  ];
+  const verbs = "played grew sent charged pulled ended used has spent lost healed took knocked";
+  const details = "bench front benched heads tails miss element roused guard";
+  const words = [...cards, ...Object.keys(ATTACKS), ...`${verbs} ${details}`.split(" ")];
+  const account = (sentences, room) => {
+    const told = (sentences.join(" ").toLowerCase().match(/\w+/g) ?? [])
+      .map((word) => 1 + (word[0] <= "9" ? words.length + Number(word) : words.indexOf(word)))
+      .filter(Boolean);
+    return told.map((number) => number / 128).concat(Array(room - told.length).fill(0));
+  };
+  return [
+    seat,
+    round / 16,
+    ...oneHot(turn, [seat, 1 - seat]),
+    ...oneHot(winner, [seat, 1 - seat]),
+    ...flags(used, ["charge", "trick", "retreat"]),
+    ...counts(hand),
+    ...side(you),
+    ...side(opponent),
+    ...account(this_turn, 32),
+    ...account(you.last_turn, 64),
+    ...account(opponent.last_turn, 64),
+  ];
+}
+
 function picture(id) {
   const shape = (fill, d) => `<path fill="var(--${fill})" d="${d}"/>`;
   const line = (stroke, width, d) => `<path fill="none" stroke="var(--${stroke})" stroke-width="${width}" d="${d}"/>`;

@@ -155,6 +155,40 @@ function sample_state(history, player) {
   };
 }
 
+/** Numbers for a learner. Seats count from the observer's own, so that one policy can play them all. */
+function encode_observation({ seat, hands, deck_size, stacks, discards, hints, fuses, turn, turns_left, recent }) {
+  const players = hands.length;
+  const seats = hands.map((_, offset) => (seat + offset) % players);
+  const slots = players < 4 ? [0, 1, 2, 3, 4] : [0, 1, 2, 3];
+  const symbols = [...COLOURS, ...RANKS];
+  const numbers = [deck_size / 64, hints / MOST_HINTS, fuses / 4];
+  const mark = (values, present) => {
+    for (const value of values) numbers.push(present.includes(value) ? 1 : 0);
+  };
+  mark([...seats.keys()], [seat]);
+  mark(seats, [turn]);
+  mark([...seats.keys(), players], [turns_left]);
+  for (const colour of COLOURS) {
+    mark(RANKS, RANKS.slice(0, stacks[colour]));
+    for (const rank of RANKS) numbers.push(discards.filter((card) => card === colour + rank).length / 4);
+  }
+  for (const held of seats.flatMap((holder) => slots.map((slot) => hands[holder][slot]))) {
+    mark(symbols, held?.card ?? "");
+    mark(symbols, held ? held.colours + held.ranks : "");
+  }
+  for (const move of seats.map((_, age) => recent.at(-1 - age))) {
+    const [verb, number, topic] = move?.action.split(" ") ?? [];
+    mark(seats, [move?.seat]);
+    mark(["play", "discard", "hint"], [verb]);
+    mark(seats, topic ? [Number(number)] : []);
+    mark(TOPICS, [topic]);
+    mark(slots, move?.slots ?? [Number(number)]);
+    mark(symbols, move?.card ?? "");
+    mark([true], [move?.scored]);
+  }
+  return numbers;
+}
+
 /** Each colour bursts in its own pattern, so that colour is never the only sign. */
 function burst(colour) {
   const [rays, dashes] = { R: [12, "none"], Y: [8, "0 5"], G: [6, "none"], B: [16, "3 4"], W: [10, "6 4 0 9"] }[colour];

@@ -1,0 +1,82 @@
+"""The encoding that a game supplies through `encode_observation`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import orjson
+
+from arena_server.adapters.errors import EncodingError
+from arena_server.adapters.layout import MOST_SLOTS, Vector
+from arena_server.sandbox.calls import Call, GameError, Program, Sandbox
+
+FUNCTION = "encode_observation"
+_FLOAT32_INTEGERS = 2**24
+
+
+def supplies_encoding(sandbox: Sandbox, program: Program) -> bool:
+    return FUNCTION in sandbox.run(program, [Call("describe", "[]")])[0].parsed()["functions"]
+
+
+def _vector(sandbox: Sandbox, program: Program, observation: Any) -> Vector:
+    try:
+        numbers = sandbox.run(program, [Call(FUNCTION, orjson.dumps([observation]).decode())])[0].parsed()
+    except GameError as error:
+        raise EncodingError(f"{error}. It must handle every observation, the last one included.") from None
+    if not isinstance(numbers, list) or not 0 < len(numbers) <= MOST_SLOTS:
+        raise EncodingError(f"{FUNCTION} returned {numbers!r:.60}. Return a list of 1 to {MOST_SLOTS:,} numbers.")
+    if not set(map(type, numbers)) <= {int, float, bool}:
+        place = next(place for place, number in enumerate(numbers) if not isinstance(number, int | float))
+        raise EncodingError(f"{FUNCTION} returned {numbers[place]!r:.60} at [{place}]. Return a flat list of numbers.")
+    doubles = np.array(numbers, np.float64)
+    if np.abs(doubles).max() > _FLOAT32_INTEGERS:
+        place = int(np.abs(doubles).argmax())
+        problem = f"{FUNCTION} returned {numbers[place]} at [{place}], where float32 no longer tells integers apart"
+        raise EncodingError(f"{problem}. Split it into numbers within ±{_FLOAT32_INTEGERS}.")
+    return doubles.astype(np.float32)
+
+
+def _difference(one: Any, other: Any) -> str:
+    """The path to the first place where two observations differ."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        for key in one | other:
+            if key not in one or key not in other:
+                return f".{key}"
+            if _canonical(one[key]) != _canonical(other[key]):
+                return f".{key}{_difference(one[key], other[key])}"
+    if isinstance(one, list) and isinstance(other, list) and len(one) == len(other):
+        for place, (mine, theirs) in enumerate(zip(one, other, strict=True)):
+            if _canonical(mine) != _canonical(theirs):
+                return f"[{place}]{_difference(mine, theirs)}"
+    return f" ({orjson.dumps(one).decode():.40} and {orjson.dumps(other).decode():.40})"
+
+
+def _canonical(observation: Any) -> bytes:
+    return orjson.dumps(observation, option=orjson.OPT_SORT_KEYS)
+
+
+@dataclass(frozen=True)
+class SuppliedEncoder:
+    sandbox: Sandbox
+    program: Program
+    size: int
+
+    @classmethod
+    def tried_on(cls, sandbox: Sandbox, program: Program, observations: Sequence[Any]) -> Self:
+        encoder = cls(sandbox, program, len(_vector(sandbox, program, observations[0])))
+        meanings: dict[bytes, Any] = {}
+        for observation in {_canonical(observation): observation for observation in observations}.values():
+            earlier = meanings.setdefault(encoder.encode(observation).tobytes(), observation)
+            if earlier is not observation:
+                where = f"observation{_difference(earlier, observation)}"
+                problem = f"{FUNCTION} gives the same float32 numbers to two observations that differ at {where}"
+                raise EncodingError(f"{problem}. Encode that too, or leave it out of the observation.")
+        return encoder
+
+    def encode(self, observation: Any) -> Vector:
+        vector = _vector(self.sandbox, self.program, observation)
+        if len(vector) != self.size:
+            problem = f"{FUNCTION} returned {len(vector)} numbers, after {self.size} for another observation"
+            raise EncodingError(f"{problem}. Pad with zeros, so that the length depends only on the seat count.")
+        return vector
