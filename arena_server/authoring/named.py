@@ -8,7 +8,9 @@ from arena_server import assets
 from arena_server.authoring.sources import read_source
 from arena_server.catalog.editions import Edition
 from arena_server.errors import ArenaError
-from arena_server.games.spec import FOREIGN_PREFIXES, GameSpec
+from arena_server.games.foreign.game import load as load_foreign
+from arena_server.games.foreign.names import is_foreign
+from arena_server.games.spec import GameSpec
 from arena_server.store import Store
 from arena_server.store.database import sqlite_file
 
@@ -52,8 +54,9 @@ def existing_store(database_url: str | None, game: str) -> closing[Store]:
 
 
 def find_game(game: str, database_url: str | None = None) -> NamedGame:
-    if game.startswith(FOREIGN_PREFIXES):
-        return NamedGame(game, GameSpec(game, foreign=True))
+    if is_foreign(game):
+        game_id = load_foreign(game).id
+        return NamedGame(game_id, GameSpec(game_id, foreign=True))
     if is_file(game):
         return NamedGame(Path(game).stem, GameSpec(read_source(Path(game))))
     if game in shipped_files():

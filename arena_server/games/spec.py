@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 
+from arena_server.games.foreign.game import load as load_foreign
 from arena_server.games.javascript import JavaScriptGame
 from arena_server.games.protocol import Game
 from arena_server.sandbox.calls import Sandbox
@@ -23,4 +24,6 @@ class GameSpec:
         return hashlib.sha256(self.source.encode()).hexdigest()
 
     def load(self, sandbox: Sandbox) -> Game:
+        if self.foreign:
+            return load_foreign(self.source)
         return JavaScriptGame.load(sandbox, self.source)

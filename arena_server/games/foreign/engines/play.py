@@ -1,0 +1,31 @@
+"""What the worker needs of a library."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol, Self
+
+
+class Play(Protocol):
+    """A game in progress, before its deal when new. Actions are the library's numbers, with None for no choice.
+
+    A record is text without a space that says what happened in one step, and nothing about later ones.
+    """
+
+    def facts(self) -> dict[str, Any]:
+        """The fields of `Meta` that the library decides."""
+
+    def copy(self) -> Self: ...
+
+    def deal(self, key: str) -> str:
+        """Runs up to the first decision, and returns the record."""
+
+    def step(self, choices: Sequence[int | None], key: str) -> tuple[str, list[float]]:
+        """Runs up to the next decision, and returns the record and the rewards. The choices must be legal."""
+
+    def redo(self, record: str) -> None: ...
+
+    def legal(self) -> list[list[int]]:
+        """By seat. All are empty once the game is over."""
+
+    def labels(self, seat: int, actions: Sequence[int]) -> list[str]: ...
+
+    def view(self, seat: int) -> dict[str, Any]: ...

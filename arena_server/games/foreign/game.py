@@ -1,0 +1,107 @@
+"""The `Game` protocol for a game of another library. All but drawing the board happens in a worker."""
+
+import atexit
+import os
+import threading
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
+from importlib import metadata
+from typing import Any
+
+from arena_server import limits
+from arena_server.errors import ArenaError
+from arena_server.games import seeds
+from arena_server.games.foreign import boards, names
+from arena_server.games.foreign.about import meta_of
+from arena_server.games.meta import Meta
+from arena_server.games.protocol import Board, Move, Position
+from arena_server.sandbox.calls import GameError
+from arena_server.sandbox.service import ServiceError, ServicePool
+
+WORKERS = 4
+ADDRESS_SPACE_BYTES = 2048 * limits.MIB
+# A worker's first call also imports the library, and any call may have to replay a long match.
+CALL_SECONDS = 30.0
+
+_DISTRIBUTIONS = {"openspiel": "open_spiel", "pettingzoo": "pettingzoo"}
+_pools: dict[int, ServicePool] = {}
+_starting = threading.Lock()
+
+
+def workers() -> ServicePool:
+    """This process's own: a forked child must not share its parent's sockets."""
+    with _starting:
+        if os.getpid() not in _pools:
+            _pools[os.getpid()] = ServicePool(WORKERS, address_space_bytes=ADDRESS_SPACE_BYTES)
+        return _pools[os.getpid()]
+
+
+@atexit.register
+def _close_workers() -> None:
+    if pool := _pools.pop(os.getpid(), None):
+        pool.close()
+
+
+def _call(function: str, *arguments: Any) -> Any:
+    """Calls are pure, so a worker that was killed from outside costs only a second try."""
+    call = partial(workers().call, f"{__package__}.engines.calls:{function}", *arguments, seconds=CALL_SECONDS)
+    try:
+        try:
+            return call()
+        except ServiceError as error:
+            if error.timed_out:
+                raise
+            return call()
+    except ServiceError as error:
+        problem = f"failed in the game's library, which {error}"
+        raise GameError(function, "time" if error.timed_out else "crash", problem) from None
+
+
+def _key(seed: str, purpose: str) -> str:
+    return seeds.derive(seed, f"foreign/{purpose}").hex()[:32]
+
+
+@dataclass(frozen=True)
+class ForeignGame:
+    id: str
+    meta: Meta
+
+    @cached_property
+    def engine(self) -> str:
+        distribution = _DISTRIBUTIONS[self.id.partition(":")[0]]
+        return f"{distribution} {metadata.version(distribution)}"
+
+    def start(self, seed: str, players: int) -> Position:
+        if players != self.meta.players:
+            raise ArenaError("invalid_arguments", f"This game takes {self.meta.players} players, not {players}.")
+        state, *shown = _call("init", self.id, _key(seed, "0"))
+        return Position(state, 0, *shown)
+
+    def advance(self, position: Position, move: Move, seed: str) -> Position:
+        turn = position.turn + 1
+        state, *shown = _call("step", self.id, position.state, move, _key(seed, str(turn)))
+        return Position(state, turn, *shown)
+
+    def render(self, observation: Any) -> Board:
+        return boards.render(names.parse(self.id), observation)
+
+    def playout(self, position: Position, seed: str, steps: int) -> list[float]:
+        rewards: list[float] = _call("playout", self.id, position.state, _key(seed, f"playout/{position.turn}"), steps)
+        return rewards
+
+
+def load(name: str) -> ForeignGame:
+    """Raises ArenaError for a name that is not offered, and for parameters that the library cannot play."""
+    return _load(names.parse(name).id)
+
+
+@lru_cache(maxsize=256)
+def _load(game_id: str) -> ForeignGame:
+    try:
+        facts = _call("describe", game_id)
+    except GameError as error:
+        if error.kind == "time":
+            raise ArenaError("unavailable", f"{game_id} took too long to load. Try again, or a smaller game.") from None
+        message = f"{game_id} cannot be played: a trial game {error.problem}. Choose other parameters."
+        raise ArenaError("invalid_arguments", message) from None
+    return ForeignGame(game_id, meta_of(names.parse(game_id), facts))
