@@ -30,14 +30,14 @@ def system_prompt(meta: Meta, seat: int, players: int) -> str:
     )
 
 
-def turn_prompt(history: Sequence[Mapping[str, Any]]) -> str:
+def turn_prompt(history: Sequence[Mapping[str, Any]], past_chars: int = PAST_CHARS) -> str:
     """`history` is `Recall.history()`, ending with the open turn, whose `action` is never shown."""
     now = history[-1]
     actions = _first_of(now["legal_actions"], OPEN_ACTIONS_CHARS)
     total = len(now["legal_actions"])
     which = "" if len(actions) == total else f" (the first {len(actions)} of {total})"
     return (
-        f"{_past(history)}Your observation now:\n{as_data(now['observation'])}\n\n"
+        f"{_past(history, past_chars)}Your observation now:\n{as_data(now['observation'])}\n\n"
         f"Your legal actions{which}:\n{as_data(actions)}"
     )
 
@@ -52,12 +52,11 @@ def as_data(value: Any) -> str:
     return _TEMPLATE_MARK.sub(lambda mark: f"\\u{ord(mark[0]):04x}", orjson.dumps(value).decode())
 
 
-def _past(history: Sequence[Mapping[str, Any]]) -> str:
+def _past(history: Sequence[Mapping[str, Any]], room: int) -> str:
     earlier = len(history) - 1
     if not earlier:
         return ""
     lines: list[str] = []
-    room = PAST_CHARS
     for index in reversed(range(earlier)):
         line = _past_line(history[index])
         room -= len(line) + 1

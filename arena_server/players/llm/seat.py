@@ -1,0 +1,63 @@
+"""A seat that a language model plays. It is given its own recall, and so can tell the model nothing else."""
+
+import random
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from arena_server.games.meta import Meta
+from arena_server.games.recall import Recall
+from arena_server.players.decision import Decision, fall_back
+from arena_server.players.llm.config import Model
+from arena_server.players.llm.faults import TooLongError
+from arena_server.players.llm.patience import GaveUpError, keep_trying
+from arena_server.players.llm.prompt import PAST_CHARS, system_prompt, turn_prompt
+from arena_server.players.llm.reply import NonsenseError, move_schema, read_move
+from arena_server.players.llm.transport import Chat
+
+_PAST_SIZES = (PAST_CHARS, PAST_CHARS // 4, 0)
+
+
+class ModelSeat:
+    def __init__(self, model: Model, meta: Meta, players: int, stop: threading.Event | None = None) -> None:
+        self._model = model
+        self._meta = meta
+        self._players = players
+        self._stop = stop or threading.Event()
+        self._chat = Chat(model, self._stop)
+
+    def decide(self, recall: Recall, chooser: random.Random) -> Decision:
+        """Blocks. An endpoint's fault ends in a marked fallback. Once `stop` is set, it raises `ArenaError`."""
+        history = recall.history()
+        # One draw however many tries follow, so that a passing fault leaves later moves as they would have been.
+        seed = chooser.randrange(1, 2**30)
+        complaints: list[str] = []
+
+        def attempt(retries: int, deadline: float) -> Decision:
+            # After nonsense the question must change, or the same seed would bring the same answer.
+            note = f"\n\nYour last try failed: {complaints[-1]}. Reply again." if complaints else ""
+            text = self._ask(recall.seat, history, note, seed + len(complaints), deadline)
+            try:
+                move = read_move(text, recall.sight.legal_actions, self._model.redact)
+            except NonsenseError as nonsense:
+                complaints.append(nonsense.reason)
+                raise
+            return replace(move, retries=retries, fallback=False)
+
+        try:
+            return keep_trying(self._model, self._stop, attempt)
+        except GaveUpError as failure:
+            return fall_back(recall, chooser, f"{failure.reason}.", failure.retries)
+
+    def _ask(self, seat: int, history: Sequence[Mapping[str, Any]], note: str, seed: int, deadline: float) -> str:
+        """With as much of the past as the model's context holds."""
+        system = {"role": "system", "content": system_prompt(self._meta, seat, self._players)}
+        schema = move_schema(history[-1]["legal_actions"])
+        turns = list(dict.fromkeys(turn_prompt(history, size) + note for size in _PAST_SIZES))
+        while True:
+            try:
+                return self._chat.ask([system, {"role": "user", "content": turns.pop(0)}], schema, seed, deadline)
+            except TooLongError:
+                if not turns:
+                    raise
