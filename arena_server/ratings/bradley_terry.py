@@ -1,4 +1,4 @@
-"""Bradley-Terry ratings: the most probable strengths given all the matches at once, and how sure they are."""
+"""Bradley-Terry ratings: the strengths to expect given all the matches at once, and how sure they are."""
 
 import math
 from collections import Counter, defaultdict

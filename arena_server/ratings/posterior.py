@@ -1,4 +1,4 @@
-"""The peak of the Bradley-Terry posterior, and its width there (Laplace's approximation). Strengths are log-odds."""
+"""The mean and the width of the Bradley-Terry posterior, from its shape at the peak. Strengths are log-odds."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.linalg import cg
 
-from arena_server.ratings.variances import inverse_diagonal
+from arena_server.ratings.variances import selected_inverse
 
 Vector = NDArray[np.float64]
 
@@ -25,11 +25,10 @@ def strengths(wins: Mapping[tuple[str, str], float], prior_deviation: float) -> 
     columns = [number[player] for pair in wins for player in pair]
     entries = (np.tile([1.0, -1.0], len(wins)), (np.repeat(np.arange(len(wins)), 2), columns))
     posterior = _Posterior(sparse.csr_array(entries), np.array(list(wins.values())), prior_deviation**-2)
-    peak = posterior.peak()
+    means, variances = posterior.moments()
     # Matches say nothing of the level that all share, so exactly the prior's doubt about it is in every variance.
-    variances = inverse_diagonal(posterior.curvature(peak)) - prior_deviation**2 / len(players)
-    deviations = np.sqrt(np.maximum(variances, 0))
-    return {player: (float(peak[place]), float(deviations[place])) for player, place in number.items()}
+    deviations = np.sqrt(np.maximum(variances - prior_deviation**2 / len(players), 0))
+    return {player: (float(means[place]), float(deviations[place])) for player, place in number.items()}
 
 
 @dataclass(frozen=True)
@@ -38,13 +37,24 @@ class _Posterior:
     weights: Vector
     prior_precision: float
 
-    def peak(self) -> Vector:
+    def moments(self) -> tuple[Vector, Vector]:
+        """Laplace's approximation with its first correction for skew. The peak alone understates lopsided records."""
+        peak = self._peak()
+        curvature = self._curvature(peak)
+        covariance = selected_inverse(curvature)
+        variances = covariance.diagonal()
+        one, other = self.contrasts.indices.reshape(-1, 2).T
+        gap_variances = variances[one] + variances[other] - 2 * covariance[one, other]
+        upsets = self._upset_chances(peak)
+        skew = self.weights * upsets * (1 - upsets) * (1 - 2 * upsets)
+        return peak + _solve(curvature, self.contrasts.T @ (skew * gap_variances)) / 2, variances
+
+    def _peak(self) -> Vector:
         """Newton's method. The cost is strictly convex, so there is one peak, even for a player who never lost."""
         at = np.zeros(self.contrasts.shape[1])
         for _ in range(_MOST_STEPS):
             slope = self.prior_precision * at - self.contrasts.T @ (self.weights * self._upset_chances(at))
-            curvature = self.curvature(at)
-            step, _ = cg(curvature, -slope, rtol=1e-10, M=sparse.diags_array(1 / curvature.diagonal()))
+            step = _solve(self._curvature(at), -slope)
             if np.abs(step).max() < _CLOSE_ENOUGH:
                 break
             ceiling = self._cost(at) * (1 + 1e-12)  # Near the peak, a gain is lost in the rounding.
@@ -53,7 +63,7 @@ class _Posterior:
             at += step
         return at
 
-    def curvature(self, at: Vector) -> sparse.csr_array:
+    def _curvature(self, at: Vector) -> sparse.csr_array:
         upsets = self._upset_chances(at)
         evidence = self.contrasts.T @ sparse.diags_array(self.weights * upsets * (1 - upsets)) @ self.contrasts
         return sparse.csr_array(evidence + self.prior_precision * sparse.eye_array(len(at)))
@@ -64,3 +74,8 @@ class _Posterior:
 
     def _cost(self, at: Vector) -> float:
         return float(self.weights @ np.logaddexp(0, -(self.contrasts @ at)) + self.prior_precision * (at @ at) / 2)
+
+
+def _solve(matrix: sparse.csr_array, target: Vector) -> Vector:
+    solution: Vector = cg(matrix, target, rtol=1e-10, M=sparse.diags_array(1 / matrix.diagonal()))[0]
+    return solution

@@ -1,4 +1,4 @@
-"""The diagonal of the inverse of a sparse, symmetric, positive definite matrix, exactly.
+"""The inverse of a sparse, symmetric, positive definite matrix, exactly, but only where the matrix has entries.
 
 Most players have met only a few others. They are eliminated one by one, the well-connected rest is inverted as a dense
 matrix, and Takahashi's recurrence works back through those that were eliminated. SciPy has no selected inversion.
@@ -16,7 +16,7 @@ _FEW_NEIGHBOURS = 12
 Row = dict[int, float]
 
 
-def inverse_diagonal(matrix: sparse.csr_array) -> NDArray[np.float64]:
+def selected_inverse(matrix: sparse.csr_array) -> sparse.csr_array:
     columns, values = matrix.indices.tolist(), matrix.data.tolist()
     spans = enumerate(pairwise(matrix.indptr.tolist()))
     rows = {node: dict(zip(columns[start:end], values[start:end], strict=True)) for node, (start, end) in spans}
@@ -34,7 +34,8 @@ def inverse_diagonal(matrix: sparse.csr_array) -> NDArray[np.float64]:
             value = -sum(factor * entry(neighbour, other) for neighbour, factor in factors.items())
             known[min(node, other), max(node, other)] = value
         known[node, node] = 1 / pivot - sum(factor * entry(neighbour, node) for neighbour, factor in factors.items())
-    return np.array([entry(node, node) for node in range(matrix.shape[0])])
+    entries = list(map(entry, matrix.tocoo().row.tolist(), columns))
+    return sparse.csr_array((entries, matrix.indices, matrix.indptr), matrix.shape)
 
 
 def _eliminate(rows: dict[int, Row]) -> list[tuple[int, float, Row]]:
