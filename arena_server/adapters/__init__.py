@@ -1,1 +1,83 @@
-"""An Arena game as a PettingZoo, Gymnasium or OpenSpiel environment."""
+"""An Arena game as a PettingZoo, Gymnasium or OpenSpiel environment. The names here are public: see docs/training.md.
+
+`game` is a file or an id, as on the command line. Each library is imported when it is first needed.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+# Importing a submodule for the first time binds its name here, which would later replace the function `codec`.
+from arena_server.adapters.codec import Codec
+from arena_server.errors import ArenaError
+
+if TYPE_CHECKING:
+    from arena_server.adapters.gymnasium_env import ArenaGymEnv
+    from arena_server.adapters.illegal import OnIllegal
+    from arena_server.adapters.openspiel import openspiel_game
+    from arena_server.adapters.opponents import Opponent
+    from arena_server.adapters.pettingzoo_envs import ArenaAECEnv, ArenaParallelEnv
+
+__all__ = ["ArenaError", "Codec", "aec_env", "codec", "gym_env", "openspiel_game", "parallel_env"]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "openspiel_game":
+        return import_module("arena_server.adapters.openspiel").openspiel_game
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def codec(game: str | PathLike[str], players: int | None = None) -> Codec:
+    """The game's actions as indices and its observations as vectors."""
+    from arena_server.adapters.loading import LoadedGame
+
+    return LoadedGame.named(game, players).codec
+
+
+def aec_env(
+    game: str | PathLike[str],
+    players: int | None = None,
+    *,
+    codec: Codec | None = None,
+    on_illegal: OnIllegal = "raise",
+    render_mode: str | None = None,
+) -> ArenaAECEnv:
+    """A PettingZoo environment whose agents, `player_0` and up, act one at a time."""
+    from arena_server.adapters.loading import LoadedGame
+    from arena_server.adapters.pettingzoo_envs import ArenaAECEnv
+
+    return ArenaAECEnv(LoadedGame.named(game, players, codec), on_illegal, render_mode)
+
+
+def parallel_env(
+    game: str | PathLike[str],
+    players: int | None = None,
+    *,
+    codec: Codec | None = None,
+    on_illegal: OnIllegal = "repeat",
+    render_mode: str | None = None,
+) -> ArenaParallelEnv:
+    """A PettingZoo environment whose step takes the actions of all agents that have a move."""
+    from arena_server.adapters.loading import LoadedGame
+    from arena_server.adapters.pettingzoo_envs import ArenaParallelEnv
+
+    return ArenaParallelEnv(LoadedGame.named(game, players, codec), on_illegal, render_mode)
+
+
+def gym_env(
+    game: str | PathLike[str],
+    opponent: Opponent = "random",
+    seat: int | None = 0,
+    *,
+    players: int | None = None,
+    codec: Codec | None = None,
+    on_illegal: OnIllegal = "repeat",
+    render_mode: str | None = None,
+) -> ArenaGymEnv:
+    """A Gymnasium environment for one seat. `opponent` is a bot's name or a function (observation, info) -> action."""
+    from arena_server.adapters.gymnasium_env import ArenaGymEnv
+    from arena_server.adapters.loading import LoadedGame
+
+    return ArenaGymEnv(LoadedGame.named(game, players, codec), opponent, seat, on_illegal, render_mode)

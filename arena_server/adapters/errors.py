@@ -1,6 +1,7 @@
 """The adapters' errors. Each takes one argument, which is how vector environments raise them again in the parent."""
 
 from arena_server.errors import ArenaError
+from arena_server.sandbox.calls import GameError
 
 
 class EncodingError(ArenaError, ValueError):
@@ -20,3 +21,12 @@ class IllegalActionError(ArenaError, ValueError):
 class UsageError(ArenaError, ValueError):
     def __init__(self, message: object) -> None:
         super().__init__("invalid_arguments", str(message))
+
+
+class BrokenGameError(ArenaError):
+    def __init__(self, message: object) -> None:
+        super().__init__("game_error", str(message))
+
+    @classmethod
+    def of(cls, error: GameError) -> "BrokenGameError":
+        return cls(f"The game is at fault: {error}. `arena validate` shows how to repair it.")

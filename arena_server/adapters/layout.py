@@ -7,6 +7,7 @@ mark, and whatever is absent leaves zeros, so the observation could be read back
 import math
 import sys
 from array import array
+from collections import UserDict
 from collections.abc import Callable
 from typing import Any
 
@@ -175,7 +176,7 @@ def _kinds(layout: Layout) -> list[tuple[tuple[type, ...], Writer, int, bool]]:
     if layout.items:
         kinds.append(((list, tuple), *_items(layout.items), False))
     if layout.fields is not None:
-        kinds.append(((dict,), *_fields(layout.fields), True))
+        kinds.append(((dict, UserDict), *_fields(layout.fields), True))
     return kinds
 
 

@@ -15,28 +15,31 @@ def _close(worker: Worker, owner: int) -> None:
         worker.close()
 
 
+class _Running:
+    def __init__(self) -> None:
+        self.owner = os.getpid()
+        self.worker = Worker()
+        self.lock = threading.Lock()
+        self.close = weakref.finalize(self, _close, self.worker, self.owner)
+
+
 class OwnWorker:
     """Starts on first use in each process. Calls are pure, so a copy needs nothing of the original."""
 
     def __init__(self) -> None:
-        self._owner: int | None = None
+        self._running: _Running | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return OwnWorker, ()
 
-    @property
-    def pid(self) -> int | None:
-        return self._worker.pid if self._owner == os.getpid() else None
-
     def run(self, program: Program, calls: Sequence[Call]) -> list[Result]:
-        if self._owner != os.getpid():
-            self._worker, self._lock = Worker(), threading.Lock()
-            self._finalise = weakref.finalize(self, _close, self._worker, os.getpid())
-            self._owner = os.getpid()
-        with self._lock:
-            return self._worker.run(program, calls)
+        running = self._running
+        if running is None or running.owner != os.getpid():
+            running = self._running = _Running()
+        with running.lock:
+            return running.worker.run(program, calls)
 
     def close(self) -> None:
-        if self._owner is not None:
-            self._finalise()
-            self._owner = None
+        running, self._running = self._running, None
+        if running:
+            running.close()

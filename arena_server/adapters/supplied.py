@@ -21,7 +21,7 @@ def supplies_encoding(sandbox: Sandbox, program: Program) -> bool:
 
 def _vector(sandbox: Sandbox, program: Program, observation: Any) -> Vector:
     try:
-        numbers = sandbox.run(program, [Call(FUNCTION, orjson.dumps([observation]).decode())])[0].parsed()
+        numbers = sandbox.run(program, [Call(FUNCTION, orjson.dumps([observation], dict).decode())])[0].parsed()
     except GameError as error:
         raise EncodingError(f"{error}. It must handle every observation, the last one included.") from None
     if not isinstance(numbers, list) or not 0 < len(numbers) <= MOST_SLOTS:

@@ -1,0 +1,51 @@
+"""What an action outside the mask does. It is never swapped for a legal one, whose reward it would then be given."""
+
+import math
+import warnings
+from collections import Counter
+from numbers import Real
+from typing import Literal
+
+from arena_server.adapters.episode import Episode
+from arena_server.adapters.errors import IllegalActionError, UsageError
+from arena_server.games.given import listed
+
+OnIllegal = Literal["raise", "repeat"] | float
+
+# A uniform guess misses this many times for each action once in e ** 50. A policy that does is stuck.
+_TRIES_PER_ACTION = 50
+
+
+class IllegalActions:
+    def __init__(self, on_illegal: OnIllegal, actions: int) -> None:
+        is_reward = isinstance(on_illegal, Real) and not isinstance(on_illegal, bool) and math.isfinite(on_illegal)
+        if not is_reward and on_illegal not in ("raise", "repeat"):
+            raise UsageError(f'on_illegal must be "raise", "repeat" or a reward such as -1, not {on_illegal!r:.40}.')
+        self._rule = on_illegal
+        self._most_tries = _TRIES_PER_ACTION * actions
+        self._tries: Counter[int] = Counter()
+        self._warned = False
+
+    def judge(self, episode: Episode, choices: dict[int, str]) -> dict[int, float]:
+        """Each offender's reward. If there is any, none of the choices is to be played."""
+        offenders = [seat for seat, action in choices.items() if action not in episode.legal[seat]]
+        if not offenders:
+            self._tries.clear()
+            return {}
+        if not isinstance(self._rule, str):
+            episode.forfeit()
+            return dict.fromkeys(offenders, float(self._rule))
+        self._tries = Counter({seat: self._tries[seat] + 1 for seat in offenders})
+        seat, tries = self._tries.most_common(1)[0]
+        problem = f"{listed([choices[seat]])} is not legal for seat {seat}, so nothing was played"
+        advice = f"Choose within action_mask: {listed(episode.legal[seat])}."
+        if self._rule == "raise":
+            raise IllegalActionError(f"{problem}. {advice}")
+        if tries > self._most_tries:
+            self._tries.clear()
+            raise IllegalActionError(f"{problem}, for {tries} steps in a row. {advice}")
+        if not self._warned:
+            self._warned = True
+            later = 'From now on only info["illegal_action"] will say so.'
+            warnings.warn(f"{problem} and the turn repeats. {advice} {later}", stacklevel=3)
+        return dict.fromkeys(offenders, 0.0)

@@ -1,0 +1,62 @@
+"""From a game's name to the game and its codec."""
+
+import os
+from contextlib import closing
+from dataclasses import dataclass
+from functools import lru_cache
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+from platformdirs import user_data_path
+
+from arena_server.adapters.codec import Codec
+from arena_server.adapters.errors import BrokenGameError, UsageError
+from arena_server.adapters.own_worker import OwnWorker
+from arena_server.authoring.named import find_game
+from arena_server.games.given import seat_count
+from arena_server.games.protocol import Game
+from arena_server.games.spec import GameSpec
+from arena_server.sandbox.calls import GameError
+from arena_server.store.database import sqlite_url
+
+
+def _database_url() -> str:
+    """Where the command line would look for a stored game."""
+    folder = Path(os.environ.get("ARENA_DATA") or user_data_path("arena")).expanduser().absolute()
+    return os.environ.get("ARENA_DATABASE") or sqlite_url(folder / "arena.db")
+
+
+@lru_cache(maxsize=64)
+def _inferred(spec: GameSpec, players: int) -> str:
+    with closing(OwnWorker()) as worker:
+        return Codec.of(spec.load(worker), players).to_json()
+
+
+@dataclass(frozen=True)
+class LoadedGame:
+    id: str
+    spec: GameSpec
+    game: Game
+    codec: Codec
+    worker: OwnWorker
+
+    @classmethod
+    def named(cls, name: str | PathLike[str], players: int | None, codec: Codec | None = None) -> Self:
+        if not isinstance(name, str | PathLike):
+            raise UsageError(f'game must be a path or an id such as "kuhn_poker", not a {type(name).__name__}.')
+        if not isinstance(codec, Codec | None):
+            raise UsageError("codec must be a Codec. Read a saved one with Codec.load(path).")
+        if codec and players not in (None, codec.players):
+            raise UsageError(f"This codec is for {codec.players} players, not {players}. Each count has its own.")
+        found = find_game(name if isinstance(name, str) else str(Path(name).absolute()), _database_url())
+        worker = OwnWorker()
+        try:
+            game = found.spec.load(worker)
+            players = seat_count(game.meta, codec.players if codec else players)
+            codec = codec or Codec.from_json(_inferred(found.spec, players))
+        except GameError as error:
+            raise BrokenGameError.of(error) from None
+        finally:
+            worker.close()  # An environment is often made in one process to be used in another.
+        return cls(found.id, found.spec, game, codec.running_in(worker), worker)

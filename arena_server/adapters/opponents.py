@@ -1,0 +1,72 @@
+"""The other seats of a Gymnasium environment. Each is given only its own seat's view."""
+
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any
+
+from arena_server.adapters.episode import Episode, Info, Observation
+from arena_server.adapters.errors import IllegalActionError, UsageError
+from arena_server.adapters.loading import LoadedGame
+from arena_server.games.given import listed
+from arena_server.games.recall import Recall
+from arena_server.players.roster import bot_name, chooser_for, make_bot
+
+Opponent = str | Callable[[Observation, Info], Any]
+
+
+class PolicyOpponents:
+    fallbacks = 0
+
+    def __init__(self, policy: Callable[[Observation, Info], Any]) -> None:
+        self._policy = policy
+
+    def begin(self, episode: Episode, seats: list[int]) -> None:
+        pass
+
+    def watch(self, episode: Episode) -> None:
+        pass
+
+    def choose(self, episode: Episode, seat: int) -> str:
+        action = episode.action_id(self._policy(episode.observe(seat), {**episode.info(seat), "seat": seat}))
+        if action not in episode.legal[seat]:
+            problem = f"The opponent chose {listed([action])} for seat {seat}"
+            raise IllegalActionError(f"{problem}. It must choose within action_mask: {listed(episode.legal[seat])}.")
+        return action
+
+
+class BotOpponents:
+    """They draw as they do on the server, so the same seed and the same moves give the same match."""
+
+    def __init__(self, name: str, loaded: LoadedGame) -> None:
+        players, policy = loaded.codec.players, None
+        if bot_name(name) == "cfr":
+            from arena_server.solving.solutions import Solutions
+
+            with closing(Solutions(None)) as solutions:
+                policy = solutions.policy(loaded.spec, players)
+        self._meta = loaded.game.meta
+        self._bots = [make_bot(name, loaded.game, loaded.spec, players, policy=policy) for _ in range(players)]
+        self._recalls: dict[int, Recall] = {}
+        self.fallbacks = 0
+
+    def begin(self, episode: Episode, seats: list[int]) -> None:
+        self._recalls = {seat: Recall.opening(self._meta, episode.position, seat) for seat in seats}
+        self.fallbacks = 0
+
+    def watch(self, episode: Episode) -> None:
+        for seat, recall in self._recalls.items():
+            self._recalls[seat] = recall.after(self._meta, episode.last_move, episode.position)
+
+    def choose(self, episode: Episode, seat: int) -> str:
+        recall = self._recalls[seat]
+        decision = self._bots[seat].decide(recall, chooser_for(episode.seed, recall))
+        self.fallbacks += bool(decision.fallback)
+        return decision.action
+
+
+def opponents_for(opponent: Opponent, loaded: LoadedGame) -> PolicyOpponents | BotOpponents:
+    if isinstance(opponent, str):
+        return BotOpponents(opponent, loaded)
+    if not callable(opponent):
+        raise UsageError('opponent must be a name such as "mcts", or a function (observation, info) -> action.')
+    return PolicyOpponents(opponent)
