@@ -100,6 +100,8 @@ class _Connection:
 
 
 def _topics_of(state: dict[str, Any]) -> list[str]:
+    if state["screen"] == "data":
+        return []
     if state["screen"] == "gallery":
         return [GALLERY]
     return [environment_topic(state.get("match", state)["environment"]["id"])]

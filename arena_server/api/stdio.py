@@ -5,7 +5,7 @@ import fcntl
 import logging
 import os
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from arena_server.api.guard import Addresses
 from arena_server.api.mcp_server import Context, create_mcp_server
 from arena_server.api.server import ArenaServer, listen
 from arena_server.errors import ArenaError
+from arena_server.players.llm.config import Model
 from arena_server.store.tables import Table
 from arena_server.tools import INSTRUCTIONS
 from arena_server.tools.arena import Arena
@@ -48,8 +49,8 @@ async def serve_remote(url: str) -> None:
         await _relay(table["mcp_url"], table["page_url"])
 
 
-async def serve_own(database_url: str, data: Path, abandon_after_seconds: float) -> None:
-    arena = Arena(database_url, abandon_after_seconds=abandon_after_seconds)
+async def serve_own(database_url: str, data: Path, abandon_after_seconds: float, models: Mapping[str, Model]) -> None:
+    arena = Arena(database_url, abandon_after_seconds=abandon_after_seconds, models=models)
     with listen("127.0.0.1", 0) as listener, _remembered_table(arena, data) as table:
         server = ArenaServer(arena, Addresses("127.0.0.1"), listener)
         serving = await server.start()

@@ -29,6 +29,15 @@ GameArgument = Annotated[
     str,
     typer.Argument(metavar="GAME", help="A .js file, an id such as kuhn_poker, openspiel:<game> or pettingzoo:<name>."),
 ]
+ModelsOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--models",
+        envvar="ARENA_MODELS",
+        metavar="FILE",
+        help="The language models that can take seats. Default: models.toml in the data folder.",
+    ),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 
 _CONTROL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -44,6 +53,11 @@ def database_url(data: Path | None, database: str | None) -> str:
     from arena_server.store.database import sqlite_url
 
     return database or sqlite_url(data_folder(data) / "arena.db")
+
+
+def models_file(data: Path | None, models: Path | None) -> Path | None:
+    usual = data_folder(data) / "models.toml"
+    return models or (usual if usual.exists() else None)
 
 
 def printable(text: object) -> str:

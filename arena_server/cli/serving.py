@@ -6,7 +6,16 @@ from typing import Annotated
 
 import typer
 
-from arena_server.cli.common import DatabaseOption, DataOption, clear_errors, data_folder, database_url, log_to_stderr
+from arena_server.cli.common import (
+    DatabaseOption,
+    DataOption,
+    ModelsOption,
+    clear_errors,
+    data_folder,
+    database_url,
+    log_to_stderr,
+    models_file,
+)
 
 app = typer.Typer()
 
@@ -29,6 +38,7 @@ def serve(
     abandon_after: Annotated[
         float, typer.Option(min=1, metavar="SECONDS", help="End a match in which nobody has moved for this long.")
     ] = _DAY_SECONDS,
+    models: ModelsOption = None,
 ) -> None:
     """Run the server: the page, the tools and the store."""
     import asyncio
@@ -36,13 +46,14 @@ def serve(
     from arena_server.api.operator_token import operator_token
     from arena_server.api.server import ArenaServer, checked_addresses, listen
     from arena_server.authoring.watch import hide_watched_games
+    from arena_server.players.llm.config import load_models
     from arena_server.tools.arena import Arena
 
     async def run() -> None:
         addresses, url = checked_addresses(host, public_url), database_url(data, database)
         with listen(host, port) as listener:
-            token = operator_token(data_folder(data))
-            arena = Arena(url, abandon_after_seconds=abandon_after, watch=watch, operator_token=token)
+            token, offered = operator_token(data_folder(data)), load_models(models_file(data, models))
+            arena = Arena(url, abandon_after_seconds=abandon_after, watch=watch, operator_token=token, models=offered)
             hide_watched_games(arena.store.environments)
             server = ArenaServer(arena, addresses, listener)
             serving = await server.start()
@@ -66,17 +77,20 @@ def mcp(
     ] = None,
     data: DataOption = None,
     database: DatabaseOption = None,
+    models: ModelsOption = None,
 ) -> None:
     """Serve the tools over stdio, for MCP clients that cannot use HTTP."""
     import asyncio
 
     from arena_server.api import stdio
+    from arena_server.players.llm.config import load_models
 
     async def run() -> None:
         if server:
             await stdio.serve_remote(server)
         else:
-            await stdio.serve_own(database_url(data, database), data_folder(data), _DAY_SECONDS)
+            offered = load_models(models_file(data, models))
+            await stdio.serve_own(database_url(data, database), data_folder(data), _DAY_SECONDS, offered)
 
     log_to_stderr()
     with clear_errors(), suppress(KeyboardInterrupt):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import orjson
@@ -14,6 +15,8 @@ from arena_server.sandbox.calls import Call, Chance, GameError, Program, Result,
 REQUIRED_FUNCTIONS = ("init", "legal_actions", "observe", "step", "render")
 # Far below the largest float, so that no sum of rewards can overflow.
 _LARGEST_REWARD = 1e100
+_STEPS_PER_CALL = 48  # Of a playout. They share one call's time limit.
+_SHARING_TRIALS = 4
 
 
 def init_call(seed: str, players: int, forced: Sequence[int | None] = ()) -> Call:
@@ -37,11 +40,15 @@ def render_call(observation: str) -> Call:
 def read_outcome(result: Result, players: int) -> tuple[list[float], bool]:
     """The rewards and the terminal flag of a step's result."""
     rewards, terminal = result.parsed()
+    return _checked_rewards(rewards, players), terminal
+
+
+def _checked_rewards(rewards: list[float], players: int) -> list[float]:
     if len(rewards) != players:
         raise GameError("step", "rewards", f"returned {len(rewards)} rewards for {players} seats")
-    if any(abs(reward) > _LARGEST_REWARD for reward in rewards):
+    if max(map(abs, rewards)) > _LARGEST_REWARD:
         raise GameError("step", "rewards", f"returned a reward beyond ±{_LARGEST_REWARD:g}")
-    return [float(reward) for reward in rewards], terminal
+    return list(map(float, rewards))
 
 
 def check_movers(movers: Sequence[int], meta: Meta) -> None:
@@ -69,27 +76,88 @@ class JavaScriptGame:
         return cls(sandbox, program, parse_meta(found["meta"]))
 
     def start(self, seed: str, players: int) -> Position:
-        state = self._call(init_call(seed, players)).state
-        return self._position(state, 0, [0.0] * players, terminal=False)
+        return self.position_from(init_call(seed, players), 0, players)
 
     def advance(self, position: Position, move: Move, seed: str) -> Position:
-        result = self._call(step_call(position.state, move, seed, position.turn))
-        rewards, terminal = read_outcome(result, len(position.rewards))
-        return self._position(result.state, position.turn + 1, rewards, terminal=terminal)
+        call = step_call(position.state, move, seed, position.turn)
+        return self.position_from(call, position.turn + 1, len(position.rewards))
 
     def render(self, observation: Any) -> Board:
         return Board(**self._call(render_call(orjson.dumps(observation).decode())).parsed())
 
+    def playout(self, position: Position, seed: str, steps: int) -> list[float]:
+        return self._playout(position, seed, steps, sharing=self._plays_alike_when_shared)
+
+    @cached_property
+    def samples_states(self) -> bool:
+        return "sample_state" in self._call(Call("describe", "[]")).parsed()["functions"]
+
+    def sample(self, history: Sequence[Any], seat: int, players: int, seed: str) -> Position:
+        """What the game's `sample_state` draws. Its turn is unknown, and counted as if none had passed unseen."""
+        call = Call("sample_state", orjson.dumps([history, seat]).decode(), Chance(seeds.chance_key(seed), 0))
+        return self._viewed(self._call(call).state, len(history) - 1, [0.0] * players, terminal=False)
+
+    def position_from(self, call: Call, turn: int, players: int) -> Position:
+        """The position after a call of `init` or `step`."""
+        together = call._replace(function=f"{call.function}+views", arguments=f"{players}{call.arguments}")
+        result = self.sandbox.run(self.program, [together])[0]
+        if result.error:
+            # One by one, each call has the whole time limit, and a fault names its function.
+            result = self._call(call)
+            rewards, terminal = _outcome(result.parsed(), players)
+            return self._viewed(result.state, turn, rewards, terminal=terminal)
+        outcome, observations, masks, by_chance = orjson.loads(result.value)
+        rewards, terminal = _outcome(outcome, players)
+        masks = masks or [[] for _ in rewards]
+        return self._checked(Position(result.state, turn, observations, masks, rewards, terminal, by_chance))
+
     def _call(self, call: Call) -> Result:
         return self.sandbox.run(self.program, [call])[0].checked()
 
-    def _position(self, state: str, turn: int, rewards: list[float], *, terminal: bool) -> Position:
+    def _viewed(self, state: str, turn: int, rewards: list[float], *, terminal: bool) -> Position:
         players = len(rewards)
         functions = ["observe"] if terminal else ["observe", "legal_actions"]
         calls = [seat_call(function, state, seat) for function in functions for seat in range(players)]
         values = [result.parsed() for result in self.sandbox.run(self.program, calls)]
-        legal_actions = values[players:] or [[] for _ in range(players)]
-        position = Position(state, turn, values[:players], legal_actions, rewards, terminal)
-        if not terminal:
+        masks = values[players:] or [[] for _ in rewards]
+        return self._checked(Position(state, turn, values[:players], masks, rewards, terminal))
+
+    def _checked(self, position: Position) -> Position:
+        if not position.terminal:
             check_movers(position.movers, self.meta)
         return position
+
+    def _playout(self, position: Position, seed: str, steps: int, *, sharing: bool) -> list[float]:
+        state, totals, key = position.state, [0.0] * len(position.rewards), seeds.chance_key(seed)
+        for done in range(0, steps, _STEPS_PER_CALL):
+            options = [len(totals), self.meta.simultaneous, min(_STEPS_PER_CALL, steps - done), int(key[:7], 16) + done]
+            arguments = f"[{state},{orjson.dumps([*options, sharing]).decode()[1:]}"
+            result = self._call(Call("playout", arguments, Chance(key, position.turn + 1 + done)))
+            rewards, terminal = read_outcome(result, len(totals))
+            state, totals = result.state, [total + reward for total, reward in zip(totals, rewards, strict=True)]
+            if terminal:
+                break
+        return totals
+
+    @cached_property
+    def _plays_alike_when_shared(self) -> bool:
+        """Only search relies on this sample. It works on guessed worlds, so a miss costs strength and nothing else."""
+        try:
+            for number in range(_SHARING_TRIALS):
+                seed = seeds.chosen_seed(number)
+                opening = self.start(seed, self.meta.usual_seat_count)
+                for steps in (_STEPS_PER_CALL // 8, _STEPS_PER_CALL):
+                    options = orjson.dumps([len(opening.rewards), self.meta.simultaneous, steps, number]).decode()[1:-1]
+                    chance = Chance(seeds.chance_key(seed), 1)
+                    ways = [Call("playout", f"[{opening.state},{options},{way}]", chance) for way in ("true", "false")]
+                    shared, apart = map(self._call, ways)
+                    if shared != apart:
+                        return False
+        except GameError:
+            return False
+        return True
+
+
+def _outcome(value: list[Any] | None, players: int) -> tuple[list[float], bool]:
+    """`init` has none."""
+    return ([0.0] * players, False) if value is None else (_checked_rewards(value[0], players), value[1])

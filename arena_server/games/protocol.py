@@ -30,6 +30,7 @@ class Position:
     legal_actions: list[list[str]]
     rewards: list[float]
     terminal: bool
+    by_chance: bool = True  # False if the step that led here is known to have drawn nothing.
 
     @property
     def movers(self) -> list[int]:

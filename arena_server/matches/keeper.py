@@ -12,8 +12,9 @@ from arena_server.matches.clock import Clock
 from arena_server.matches.match import Match
 from arena_server.matches.referee import Referee
 from arena_server.matches.tables import Caller
+from arena_server.sandbox.calls import GameError
 from arena_server.store.matches import Arrival, MatchStore
-from arena_server.wakeups import Wakeups
+from arena_server.wakeups import UPKEEP, Wakeups
 
 # Bots that need longer than this go on in the background, a slice at a time.
 _BOT_SECONDS = 2.0
@@ -50,34 +51,40 @@ class Keeper:
             while True:
                 match = self.load(match_id)
                 referee = Referee(match, self._library.game(match.environment.id, match.environment.revision))
-                if referee.awaited_bot() is None and (lapse := self.clock.lapse(match, now)):
+                if not match.awaits_server and (lapse := self.clock.lapse(match, now)):
                     referee.end(lapse)
                     self.commit(referee)
                 elif self.commit(referee, edit(referee)):
                     return match
 
     def commit(self, referee: Referee, arrival: Arrival | None = None) -> bool:
-        """The bots' replies go into the same transaction as the move that they answer."""
+        """Random bots' replies go into the same transaction as the move that they answer."""
         match = referee.match
-        referee.play_bots(_BOT_SECONDS)
-        record = records.to_record(match, self._due_at(referee))
+        referee.play_random_bots(_BOT_SECONDS)
+        record = records.to_record(match, self._due_at(match))
         results = [] if match.ending_saved else records.results(match)
         if not self.store.save(record, match.unsaved_steps, results, arrival):
             return False
         match.ending_saved = match.ending is not None
         match.version += 1
         match.unsaved_steps.clear()
-        self._wakeups.wake(*match.tables)
+        self._wakeups.wake(*match.tables, *([UPKEEP] if match.awaits_server else []))
         return True
 
-    def tend(self, match_id: str) -> None:
-        """Does what is due: ends a match that has run out of time, or lets its bots go on."""
-        self.change(match_id, lambda _referee: None)
+    def tend(self, match_id: str) -> Match:
+        """Does what is due: ends a match that has run out of time, or lets its random bots go on."""
+        match = self.load(match_id)
+        if match.awaited_thinker is not None and match.awaited_random is None:
+            return match
+        return self.change(match_id, lambda _referee: None)
 
-    def _due_at(self, referee: Referee) -> float | None:
-        if referee.match.ending:
+    def fail(self, match_id: str, error: GameError) -> Match:
+        return self.change(match_id, lambda referee: None if referee.match.ending else referee.fail(error))
+
+    def _due_at(self, match: Match) -> float | None:
+        if match.ending:
             return None
-        return self.clock.expiry(referee.match) if referee.awaited_bot() is None else time.time()
+        return time.time() if match.awaits_server else self.clock.expiry(match)
 
     def _lock(self, match_id: str) -> threading.RLock:
         with self._locks_guard:

@@ -1,9 +1,9 @@
 """A match as data. It is stored as JSON, so a new field needs a default and an old one keeps its meaning."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
-from arena_server.games.protocol import Position
+from arena_server.games.protocol import Game, Position
 from arena_server.matches.tables import Caller
 from arena_server.store.matches import StepRecord
 
@@ -65,6 +65,13 @@ class Pin:
     is_open: bool
     hidden_turns: bool
 
+    @classmethod
+    def of(cls, game: Game, environment_id: str, revision: int, code_hash: str, *, validated: bool) -> "Pin":
+        meta = game.meta
+        return cls(
+            environment_id, revision, meta.name, code_hash, validated, game.engine, meta.is_open, meta.hidden_turns
+        )
+
 
 @dataclass(frozen=True)
 class Fault:
@@ -96,6 +103,7 @@ class Match:
     ending: Ending | None = None
     is_rematch: bool = False
     rematch_id: str | None = None
+    imported_row: dict[str, Any] | None = None  # The episode row as another server wrote it, which exports repeat.
     version: int = 0
     unsaved_steps: list[StepRecord] = field(default_factory=list)
     ending_saved: bool = False
@@ -108,6 +116,20 @@ class Match:
     def awaited(self) -> list[int]:
         """The seats that may move and have not chosen yet."""
         return [] if self.ending else [seat for seat in self.position.movers if not self.seats[seat].held]
+
+    @property
+    def awaited_random(self) -> int | None:
+        return next((seat for seat in self.awaited if self.seats[seat].kind == "random"), None)
+
+    @property
+    def awaited_thinker(self) -> int | None:
+        """A seat that the server plays and that takes time to choose."""
+        instant = ("human", "agent", "open", "random")
+        return next((seat for seat in self.awaited if self.seats[seat].kind not in instant), None)
+
+    @property
+    def awaits_server(self) -> bool:
+        return self.awaited_random is not None or self.awaited_thinker is not None
 
     def seat_of(self, caller: Caller) -> int | None:
         places = (

@@ -1,6 +1,5 @@
 """The rules of a match. A click, a tool call and a bot all end in `Referee.act`."""
 
-import random
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,12 +9,13 @@ from typing import Any
 import orjson
 
 from arena_server.errors import ArenaError
-from arena_server.games import seeds
 from arena_server.games.given import listed
 from arena_server.games.protocol import Game, Position, move_of
-from arena_server.matches.match import Choice, Ending, Fault, Match
+from arena_server.matches.match import Choice, Ending, Fault, Match, Pin, Seat
+from arena_server.matches.tables import new_token
 from arena_server.matches.views import seat_view
-from arena_server.players import BOTS
+from arena_server.players.decision import Decision
+from arena_server.players.uniform import uniform_choice
 from arena_server.sandbox.calls import GameError
 from arena_server.store.matches import StepRecord
 
@@ -48,13 +48,6 @@ class Referee:
     match: Match
     game: Game
 
-    def deal(self) -> None:
-        try:
-            self.match.position = self.game.start(self.match.seed, len(self.match.seats))
-            self.match.turn_started_at = time.time()
-        except GameError as error:
-            self.fail(error)
-
     def latency_ms(self, seat: int, arrived_at: float) -> int:
         could_move_at = max(self.match.turn_started_at, self.match.seats[seat].seated_at)
         return max(0, round(1000 * (arrived_at - could_move_at)))
@@ -67,16 +60,21 @@ class Referee:
             if not self.match.awaited:
                 self._step()
 
-    def awaited_bot(self) -> int | None:
-        return next((seat for seat in self.match.awaited if self.match.seats[seat].kind in BOTS), None)
+    def act_for_bot(self, seat: int, decision: Decision) -> None:
+        bot = self.match.seats[seat]
+        latency = self.latency_ms(seat, time.time())
+        self.act(
+            seat, Choice(revision=bot.revision, interface=str(bot.interface), latency_ms=latency, **vars(decision))
+        )
 
-    def play_bots(self, seconds: float) -> None:
+    def random_decision(self, seat: int) -> Decision:
+        position = self.match.position
+        return Decision(uniform_choice(self.match.seed, seat, position.turn, position.legal_actions[seat]))
+
+    def play_random_bots(self, seconds: float) -> None:
         stop_at = time.monotonic() + seconds
-        while (seat := self.awaited_bot()) is not None and time.monotonic() < stop_at:
-            # Keyed by the turn, so that a bot's choice is the same after a restart and for the same seed.
-            chooser = random.Random(seeds.derive(self.match.seed, f"bot/{seat}/{self.match.position.turn}"))
-            action = BOTS[self.match.seats[seat].kind](seat_view(self.match, seat), chooser)
-            self.act(seat, Choice(action, self.match.seats[seat].revision, "bot", self.latency_ms(seat, time.time())))
+        while (seat := self.match.awaited_random) is not None and time.monotonic() < stop_at:
+            self.act_for_bot(seat, self.random_decision(seat))
 
     def end(self, ending: Ending) -> None:
         with self._revising():
@@ -152,6 +150,18 @@ class Referee:
         for seat in numbers:
             if seat == actor or orjson.dumps(seat_view(self.match, seat)) != before[seat]:
                 self.match.seats[seat].revision += 1
+
+
+def dealt(game: Game, pin: Pin, seats: list[Seat], seed: str, *, seed_chosen: bool, host_table: str = "") -> Referee:
+    """A new match. If `init` fails, it has ended already."""
+    now, blank = time.time(), blank_position(len(seats))
+    referee = Referee(Match(new_token("m"), pin, host_table, seed, seed_chosen, None, seats, blank, now, now), game)
+    try:
+        referee.match.position = game.start(seed, len(seats))
+        referee.match.turn_started_at = time.time()
+    except GameError as error:
+        referee.fail(error)
+    return referee
 
 
 def _broken(error: GameError) -> Ending:

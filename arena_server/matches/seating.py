@@ -1,7 +1,7 @@
 """Starting a match and joining one."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from arena_server import limits
@@ -14,9 +14,10 @@ from arena_server.games.protocol import Game
 from arena_server.matches import records
 from arena_server.matches.keeper import Keeper
 from arena_server.matches.match import Ending, Match, Pin, Seat
-from arena_server.matches.referee import Referee, blank_position
+from arena_server.matches.opponents import Opponents, bot_seat
+from arena_server.matches.referee import Referee, dealt
 from arena_server.matches.tables import Caller, Role, new_token, pseudonym
-from arena_server.players import BOTS
+from arena_server.players.roster import bot_name
 from arena_server.store.matches import Arrival
 from arena_server.store.tables import Table, TableStore
 
@@ -25,6 +26,7 @@ from arena_server.store.tables import Table, TableStore
 _REVISIONS_PER_SEAT = 10 * limits.MAX_STEPS
 _REHEARSAL_SECONDS = 1.0
 _ALL = 2**31
+_CALLERS = ("human", "agent", "open")
 _ROLES: dict[str, Role] = {"human": "human", "agent": "agent"}
 
 
@@ -38,63 +40,36 @@ class Setup:
     agent_label: str | None = None  # For the agent's seat when the person starts the match.
 
 
-def _seat_kinds(requested: Sequence[str] | None, meta: Meta) -> Sequence[str]:
+def _seat_kinds(requested: Sequence[str] | None, meta: Meta, models: Collection[str]) -> Sequence[str]:
     if requested is None:
         return (["human", "agent"] + ["random"] * limits.SEATS)[: meta.usual_seat_count]
-    known = ["human", "agent", "open", *BOTS]
-    counts = meta.seat_counts
-    if unknown := [kind for kind in requested if kind not in known]:
-        raise ArenaError("invalid_arguments", f'seats: "{unknown[0]}" is not offered here. Use {", ".join(known)}.')
-    if len(requested) not in counts:
-        wanted = str(counts[0]) if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
-        raise ArenaError("invalid_arguments", f"seats: this game takes {wanted} seats, not {len(requested)}.")
+    kinds = [word if word in _CALLERS else bot_name(word, models, others=_CALLERS) for word in requested]
+    check_seat_count(meta, len(kinds))
     if twice := [role for role in _ROLES if requested.count(role) > 1]:
         raise ArenaError("invalid_arguments", f'seats: a table has one {twice[0]}. Use "open" to invite another.')
-    return requested
+    return kinds
 
 
-def _pin(edition: Edition, game: Game) -> Pin:
-    return Pin(
-        id=edition.id,
-        revision=edition.number,
-        name=edition.revision.name,
-        code_hash=edition.revision.code_hash,
-        validated=edition.validated,
-        engine=game.engine,
-        is_open=game.meta.is_open,
-        hidden_turns=game.meta.hidden_turns,
-    )
+def check_seat_count(meta: Meta, count: int) -> None:
+    counts = meta.seat_counts
+    if count not in counts:
+        wanted = str(counts[0]) if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
+        raise ArenaError("invalid_arguments", f"seats: this game takes {wanted} seats, not {count}.")
 
 
 def _deal(caller: Caller, edition: Edition, game: Game, seats: list[Seat], setup: Setup) -> Referee:
-    now = time.time()
-    match = Match(
-        id=new_token("m"),
-        environment=_pin(edition, game),
-        host_table=caller.table.id,
-        seed=seeds.new_seed() if setup.seed is None else seeds.chosen_seed(setup.seed),
-        seed_chosen=setup.seed is not None,
-        move_seconds=setup.move_seconds,
-        is_rematch=setup.is_rematch,
-        seats=seats,
-        position=blank_position(len(seats)),
-        started_at=now,
-        turn_started_at=now,
-    )
-    referee = Referee(match, game)
-    referee.deal()
+    pin = Pin.of(game, edition.id, edition.number, edition.revision.code_hash, validated=edition.validated)
+    seed = seeds.new_seed() if setup.seed is None else seeds.chosen_seed(setup.seed)
+    referee = dealt(game, pin, seats, seed, seed_chosen=setup.seed is not None, host_table=caller.table.id)
+    referee.match.move_seconds, referee.match.is_rematch = setup.move_seconds, setup.is_rematch
     return referee
-
-
-def _bot_seat(kind: str) -> Seat:
-    return Seat(kind, player_id=f"bot:{kind}", label=kind, interface="bot")
 
 
 def rehearse(caller: Caller, edition: Edition, game: Game) -> Match:
     """A match between bots that is never stored. Its rows are in `unsaved_steps`."""
-    seats = [_bot_seat("random") for _ in range(game.meta.usual_seat_count)]
+    seats = [bot_seat("random", {}) for _ in range(game.meta.usual_seat_count)]
     referee = _deal(caller, edition, game, seats, Setup(seed=0))
-    referee.play_bots(_REHEARSAL_SECONDS)
+    referee.play_random_bots(_REHEARSAL_SECONDS)
     if not referee.match.ending:
         referee.end(Ending("abandoned", time.time()))
     return referee.match
@@ -108,14 +83,18 @@ def _arrival(caller: Caller, match: Match) -> Arrival:
 
 
 class Seating:
-    def __init__(self, keeper: Keeper, library: Library, tables: TableStore) -> None:
+    def __init__(self, keeper: Keeper, library: Library, tables: TableStore, opponents: Opponents) -> None:
+        self._opponents = opponents
         self._keeper = keeper
         self._library = library
         self._tables = tables
 
     def start(self, caller: Caller, edition: Edition, setup: Setup) -> Match:
         game = self._library.playable(edition)
-        seats = [self._new_seat(caller, kind, setup.label) for kind in _seat_kinds(setup.seats, game.meta)]
+        kinds = _seat_kinds(setup.seats, game.meta, self._opponents.models)
+        for kind in dict.fromkeys(kinds):
+            self._opponents.check(kind, edition.spec, len(kinds))
+        seats = [self._new_seat(caller, kind, setup.label) for kind in kinds]
         for seat in seats:
             if seat.kind == "agent":
                 seat.label = seat.label or setup.agent_label
@@ -159,8 +138,8 @@ class Seating:
     def _new_seat(self, caller: Caller, kind: str, label: str | None) -> Seat:
         if kind == "open":
             return Seat(kind, invite=new_token("i"))
-        if kind in BOTS:
-            return _bot_seat(kind)
+        if kind not in _ROLES:
+            return bot_seat(kind, self._opponents.models)
         own = kind == caller.role
         return Seat(
             kind,

@@ -43,6 +43,7 @@ def _configure(connection: sqlite3.Connection, _record: object) -> None:
 
 class Database:
     def __init__(self, url: str) -> None:
+        self.url = url
         path = sqlite_file(url)
         # Parameters hold keys, seeds and states, so they stay out of error messages.
         self._engine = create_engine(
@@ -93,8 +94,12 @@ class Database:
         with self.transaction() as connection:
             return connection.execute(statement).rowcount
 
+    def reading(self) -> Connection:
+        """For a `with` block that goes through more rows than memory should hold."""
+        return self._engine.connect()
+
     def rows(self, query: Executable) -> list[dict[str, Any]]:
-        with self._engine.connect() as connection:
+        with self.reading() as connection:
             result = connection.execute(query)
             names = list(map(str, result.keys()))  # They come as a subclass of str, which orjson refuses.
             return [dict(zip(names, row, strict=True)) for row in result]

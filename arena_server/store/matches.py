@@ -104,9 +104,9 @@ class MatchStore:
         row = self._database.row(select(invites.c.match_id).where(invites.c.code == code))
         return row["match_id"] if row else None
 
-    def due(self, now: float, limit: int) -> list[str]:
-        query = select(matches.c.id).where(matches.c.due_at <= now).order_by(matches.c.due_at).limit(limit)
-        return [row["id"] for row in self._database.rows(query)]
+    def due(self, now: float, limit: int, leaving_out: Sequence[str] = ()) -> list[str]:
+        query = select(matches.c.id).where(matches.c.due_at <= now, matches.c.id.not_in(leaving_out))
+        return [row["id"] for row in self._database.rows(query.order_by(matches.c.due_at).limit(limit))]
 
     def make_all_due(self, now: float) -> None:
         self._database.write(update(matches).where(matches.c.due_at > now).values(due_at=now))

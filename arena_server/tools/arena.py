@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -19,12 +19,16 @@ from arena_server.errors import ArenaError
 from arena_server.matches.clock import Clock
 from arena_server.matches.keeper import Keeper
 from arena_server.matches.moves import Moves
+from arena_server.matches.opponents import Opponents
+from arena_server.matches.recalls import Recalls
 from arena_server.matches.rematch import Rematches
 from arena_server.matches.seating import Seating
 from arena_server.matches.tables import Tables
-from arena_server.matches.upkeep import run_upkeep
+from arena_server.matches.thinking import Thinking
+from arena_server.matches.upkeep import Upkeep
 from arena_server.paint.boards import Boards
 from arena_server.paint.painter import Painter
+from arena_server.players.llm.config import Model
 from arena_server.ratings.ladder import Ladders
 from arena_server.sandbox.pool import WorkerPool
 from arena_server.solving.solutions import Solutions
@@ -44,6 +48,7 @@ class Arena:
         abandon_after_seconds: float,
         watch: Path | None = None,
         operator_token: str | None = None,
+        models: Mapping[str, Model] | None = None,
     ) -> None:
         self.operator_token = operator_token
         self.store = Store(database_url)
@@ -54,7 +59,10 @@ class Arena:
         self.tables = Tables(self.store.tables, self.wakeups)
         self.library = Library(self.store.environments, self.match_workers)
         self.keeper = Keeper(self.store.matches, self.library, self.wakeups, Clock(abandon_after_seconds, time.time()))
-        self.seating = Seating(self.keeper, self.library, self.store.tables)
+        self.solutions = Solutions(self.store)
+        self.opponents = Opponents(self.solutions, models or {})
+        self.thinking = Thinking(self.keeper, self.library, self.opponents, Recalls(self.store.matches))
+        self.seating = Seating(self.keeper, self.library, self.store.tables, self.opponents)
         self.rematches = Rematches(self.keeper, self.seating, self.library, self.tables)
         self.moves = Moves(self.keeper)
         self.boards = Boards()
@@ -63,7 +71,6 @@ class Arena:
         self.drafts = Drafts(self.store.environments, self.workshop_workers)
         self.validator = Validator(self.store.environments, self.wakeups)
         self.publishing = Publishing(self.store.environments, self.wakeups)
-        self.solutions = Solutions(self.store)
         self.analyst = Analyst(self.store, self.solutions, self.wakeups)
         self.ladders = Ladders(self.store)
         self._watch = watch
@@ -74,7 +81,8 @@ class Arena:
         threads = ThreadPoolExecutor(_THREADS)
         loop.set_default_executor(threads)
         await asyncio.to_thread(self._prepare)
-        tasks = [asyncio.create_task(run_upkeep(self.keeper)), asyncio.create_task(self._follow_other_processes())]
+        upkeep = Upkeep(self.thinking, self.wakeups)
+        tasks = [asyncio.create_task(upkeep.run()), asyncio.create_task(self._follow_other_processes())]
         if self._watch:
             watcher = Watcher(self._watch, self.store.environments, self.workshop_workers, self.validator, self.wakeups)
             tasks.append(asyncio.create_task(watcher.run(await asyncio.to_thread(watcher.scan))))
@@ -88,15 +96,20 @@ class Arena:
             await self.validator.close()
             await self.analyst.close()
             await self.painter.close()
-            self.solutions.close()
+            self._stop_thinking()
+            upkeep.close()
             threads.shutdown(cancel_futures=True)  # A move that has begun is finished and committed.
             self.close()
 
     def close(self) -> None:
-        self.solutions.close()
+        self._stop_thinking()
         self.match_workers.close()
         self.workshop_workers.close()
         self.store.close()
+
+    def _stop_thinking(self) -> None:
+        self.opponents.close()
+        self.solutions.close()
 
     async def _follow_other_processes(self) -> None:
         """`arena mcp` and the operator's commands write to the same store, and cannot wake our waiters."""

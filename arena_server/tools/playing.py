@@ -37,8 +37,8 @@ def _seated(arena: Arena, caller: Caller, match: Match) -> Reply:
 class StartMatch(InEnvironment):
     seats: Annotated[list[Annotated[str, Field(max_length=100)]], Field(max_length=100)] | None = Field(
         None,
-        description="One word a seat, in order: human (this table's person), agent (you), open (by invite) or random "
-        "(a bot). Default: human, agent, then random.",
+        description="One word a seat: human (this table's person), agent (you), open (by invite), or a bot: random, "
+        "mcts, cfr, llm:<name>. Default: human, agent.",
     )
     seed: Seed | None = Field(
         None, description="Fixes the deal. Every seat is told that it was chosen, so leave it out for a fair match."
@@ -97,9 +97,9 @@ class TakeAction(InMatch):
 
 @TOOLS.tool("Make a move", idempotent=True)
 def take_action(arena: Arena, caller: Caller, arguments: TakeAction) -> Reply:
-    """Plays one legal action and returns your view after any bots have replied. If the reply is lost, send the same
-    action and expected_revision again: it is applied only once. In a simultaneous game your choice is held, unseen,
-    until all have chosen."""
+    """Plays one legal action and returns your view. Random bots have replied by then; for any other seat, call
+    wait_for_turn. If the reply is lost, send the same action and expected_revision again: it is applied only once. In
+    a simultaneous game your choice is held, unseen, until all have chosen."""
     submission = Submission(**arguments.model_dump(exclude={"match_id"}))
     return arena.moves.act(caller, arguments.match_id, submission)
 

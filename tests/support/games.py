@@ -51,3 +51,30 @@ function render({ mine }) {
 """
 
 LEAKY_KUHN = KUHN.replace("    bets: state.bets,\n", "    bets: state.bets,\n    theirs: state.cards[1 - player],\n")
+
+
+def shipped_source(name):
+    return (Path(__file__).parents[2] / "environments" / f"{name}.js").read_text()
+
+
+# Seat 0 hides a coin, and may fiddle with it unseen. Seat 1 wins by naming its side.
+GUESSING_GAME = game_source(
+    {"hidden_turns": True, "visibility": {"coin": [0], "turn": [0]}},
+    init="return { coin: null, turn: 0, flips: 0 };",
+    legal_actions="""if (player !== state.turn) return [];
+        return player === 0 && state.flips < 2 ? ['heads', 'tails', 'fiddle'] : ['heads', 'tails'];""",
+    observe="return { coin: player === 0 ? state.coin : null };",
+    step="""if (state.turn === 1) {
+          const won = action === state.coin ? 1 : -1;
+          return { state, rewards: [-won, won], terminal: true };
+        }
+        if (action === 'fiddle') state.flips++;
+        else Object.assign(state, { coin: action, turn: 1 });
+        return { state, rewards: [0, 0], terminal: false };""",
+)
+
+# Each seat holds a secret that no search could find by trying.
+HAYSTACK_GAME = game_source(
+    init="return { n: 0, players: 2, secrets: [random.int(2 ** 32), random.int(2 ** 32)] };",
+    observe="return { n: state.n, mine: state.secrets[player] };",
+)

@@ -12,12 +12,27 @@ export function signed(value) {
 export const when = (seconds) =>
   new Date(seconds * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 
+/** @type {Record<string, string>} */
+export const BOT_NAMES = {
+  random: "Random bot",
+  "mcts:easy": "Easy search bot",
+  mcts: "Search bot",
+  "mcts:hard": "Hard search bot",
+  cfr: "Equilibrium bot",
+};
+
+/** @param {string} kind The word for a seat that the server plays. */
+export function botName(kind) {
+  const [family, detail] = kind.split(":");
+  return BOT_NAMES[kind] ?? (family === "llm" ? `Model ${detail}` : `Search bot, ${detail} simulations`);
+}
+
 /** @param {Seat} seat */
 function role({ kind, own_table, host }) {
   if (kind === "open") return "Open seat";
   if (kind === "human") return own_table ? "You" : host ? "Host" : "Guest";
   if (kind === "agent") return own_table ? "Your agent" : host ? "Host’s agent" : "Guest agent";
-  return `${kind[0].toUpperCase()}${kind.slice(1)} bot`;
+  return botName(kind);
 }
 
 /**

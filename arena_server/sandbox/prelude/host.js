@@ -119,26 +119,40 @@ function createHost(setup) {
   let sharedGame;
   lockRealm(createGlobals(limits, () => call));
 
+  /** Runs the source afresh, unless `shared`. `call.loaded` tells a function's fault from the top level's. */
+  const load = (shared) => {
+    call = { draws: [], log: [], draw: null, broken: null, loaded: false };
+    factory ??= compile(source);
+    const game = (shared && sharedGame) || factory();
+    sharedGame = shared ? game : undefined;
+    if (call.broken) throw new Fault(call.broken.kind, call.broken.problem);
+    call.loaded = true;
+    return game;
+  };
+  const apply = (game, name, parameters, chance) => {
+    call.draw = chance && FUNCTIONS_WITH_CHANCE.includes(name) ? openStream(chance, call.draws) : null;
+    return invoke(game, name, parameters);
+  };
+  const single = (name, parameters, chance, inspect, shared) => {
+    const result = apply(load(shared), name, JSON.parse(parameters), chance);
+    const encoded = encodeResult(name, result, limits, inspect && name !== "describe");
+    if (call.broken) throw new Fault(call.broken.kind, call.broken.problem);
+    return encoded;
+  };
+  const routines = createRoutines({ single, load, apply, drew: () => call.draws.length > 0 }, limits);
+
   return (request) => {
     const split = request.indexOf("\t");
     const [name, chance, inspect, shared] = JSON.parse(request.slice(0, split));
-    call = { draws: [], log: [], draw: null, broken: null };
-    let game;
+    const parameters = request.slice(split + 1);
     let reply;
     let fault;
     try {
-      factory ??= compile(source);
-      game = (shared && sharedGame) || factory();
-      sharedGame = shared ? game : undefined;
-      if (call.broken) game = undefined;
-      else {
-        if (chance && FUNCTIONS_WITH_CHANCE.includes(name)) call.draw = openStream(chance, call.draws);
-        const result = invoke(game, name, JSON.parse(request.slice(split + 1)));
-        reply = ["ok", ...encodeResult(name, result, limits, inspect && name !== "describe")];
-      }
+      const routine = routines.get(name);
+      reply = ["ok", ...(routine ? routine(parameters, chance) : single(name, parameters, chance, inspect, shared))];
     } catch (error) {
       try {
-        fault = describeFault(error, !game);
+        fault = describeFault(error, !call.loaded);
       } catch {
         fault = { kind: "threw", problem: "threw a value that cannot be printed" };
       }
@@ -146,7 +160,7 @@ function createHost(setup) {
     fault = call.broken ?? fault;
     if (fault) {
       const problem = fault.problem.slice(0, 1000).toWellFormed();
-      const blamed = game ? name.replace("describe", "meta") : "source";
+      const blamed = call.loaded ? name.replace("describe", "meta") : "source";
       reply = ["fault", JSON.stringify({ kind: fault.kind, problem, line: fault.line, function: blamed }), ""];
     }
     return [...reply, inspect ? JSON.stringify([call.draws, call.log]) : ""].join("\t");

@@ -2,6 +2,7 @@
 
 import { command } from "../commands.js";
 import { button, h, Region, select } from "../dom.js";
+import { BOT_NAMES, botName } from "../words.js";
 
 /** @import {Environment} from "../types.js" */
 
@@ -9,8 +10,8 @@ import { button, h, Region, select } from "../dom.js";
 const SEAT_KINDS = [
   ["human", "You"],
   ["agent", "Your agent"],
-  ["random", "Random bot"],
   ["open", "A guest, by invite"],
+  ...Object.entries(BOT_NAMES),
 ];
 /** @type {[number, string][]} */
 const CLOCKS = [
@@ -33,6 +34,9 @@ export function setupCard(game) {
     Array.from({ length: count }, (_, seat) => start[seat] ?? "random");
   let seats = lineup(game.usual_seat_count ?? 2);
   let moveSeconds = 0;
+  /** @type {[string, string][]} */
+  const kinds = [...SEAT_KINDS];
+  for (const model of game.models) kinds.push([model, botName(model)]);
   const seatFields = new Region();
   const seed = h("input", { placeholder: "Random", maxlength: 200 });
 
@@ -52,7 +56,7 @@ export function setupCard(game) {
       seats.map((kind, seat) =>
         field(
           `Seat ${seat}`,
-          select(SEAT_KINDS, kind, (to) => assign(seat, to)),
+          select(kinds, kind, (to) => assign(seat, to)),
         ),
       ),
     );

@@ -1,0 +1,93 @@
+"""The seats that take time to choose: search, solutions and language models."""
+
+import os
+import random
+import threading
+from collections.abc import Mapping
+from functools import lru_cache
+
+from arena_server.errors import ArenaError
+from arena_server.games.meta import Meta
+from arena_server.games.recall import Recall
+from arena_server.games.spec import GameSpec
+from arena_server.matches.match import Seat
+from arena_server.players import roster, thinker
+from arena_server.players.decision import Decision, fall_back
+from arena_server.players.llm.config import Model
+from arena_server.players.llm.seat import ModelSeat
+from arena_server.sandbox.service import ServiceError, ServicePool
+from arena_server.solving.solutions import Solutions
+
+SEARCHES_AT_ONCE = max(2, os.cpu_count() or 1)
+_TRIAL_SECONDS = 20.0
+_NICENESS = 5
+
+
+def bot_seat(name: str, models: Mapping[str, Model]) -> Seat:
+    if name.startswith("llm:"):
+        return Seat(name, player_id=name, label=name, interface="llm", model=models[name.removeprefix("llm:")].model)
+    return Seat(name, player_id=f"bot:{name}", label=name, interface="bot")
+
+
+class Opponents:
+    def __init__(self, solutions: Solutions, models: Mapping[str, Model]) -> None:
+        self.models = models
+        self._solutions = solutions
+        # One more than can be searching, so that starting a match need not wait for a move to be found.
+        self._thinkers = ServicePool(SEARCHES_AT_ONCE + 1, niceness=_NICENESS)
+        self._stopping = threading.Event()
+        self._why_search_fails = lru_cache(maxsize=256)(self._try_search)
+
+    def check(self, name: str, spec: GameSpec, players: int) -> None:
+        """Refuses a bot that could not play this game fairly."""
+        if name == "cfr":
+            try:
+                self._solutions.check(spec, players)
+            except ArenaError as error:
+                raise roster.refusal(name, error.message) if error.code == "invalid_arguments" else error from None
+        elif name.startswith("mcts"):
+            try:
+                reason = self._why_search_fails(spec, players)
+            except ServiceError as error:
+                reason = f"a trial of its search {error}"
+            if reason:
+                raise roster.refusal(name, reason)
+
+    def decide(self, name: str, spec: GameSpec, meta: Meta, players: int, recall: Recall, seed: str) -> Decision:
+        """Blocks. If the server is stopping it raises, so that the seat chooses after the restart."""
+        chooser = roster.chooser_for(seed, recall)
+        try:
+            if name == "cfr":
+                return roster.PolicyBot(self._solutions.policy(spec, players)).decide(recall, chooser)
+            if name.startswith("mcts"):
+                return self._search([spec.source, spec.foreign, players, roster.simulations(name)], recall, seed)
+            return self._ask(name.removeprefix("llm:"), meta, players, recall, chooser)
+        except (ArenaError, ServiceError) as error:
+            if self._stopping.is_set():
+                raise ArenaError("unavailable", "The server is stopping.") from None
+            return fall_back(recall, chooser, f"{name} could not choose: {error}")
+
+    def close(self) -> None:
+        self._stopping.set()
+        self._thinkers.close()
+
+    def _try_search(self, spec: GameSpec, players: int) -> str | None:
+        reason: str | None = self._thinkers.call(
+            thinker.why_unable, spec.source, spec.foreign, players, seconds=_TRIAL_SECONDS
+        )
+        return reason
+
+    def _search(self, setup: list[object], recall: Recall, seed: str) -> Decision:
+        request = (setup, recall.seat, list(map(tuple, recall.sights())), roster.chance_for(seed, recall))
+        try:
+            return Decision(**self._thinkers.call(thinker.decide, *request, seconds=2 * thinker.SEARCH_SECONDS))
+        except ServiceError as error:
+            if error.timed_out:
+                raise
+        # A process that was killed from outside costs a retry.
+        return Decision(**self._thinkers.call(thinker.decide, *request, seconds=2 * thinker.SEARCH_SECONDS))
+
+    def _ask(self, model: str, meta: Meta, players: int, recall: Recall, chooser: random.Random) -> Decision:
+        if model not in self.models:
+            return fall_back(recall, chooser, "the operator no longer offers this model.", retries=0)
+        return ModelSeat(self.models[model], meta, players, self._stopping).decide(recall, chooser)

@@ -1,0 +1,52 @@
+"""A live seat's recall, rebuilt from the log."""
+
+import threading
+from collections import OrderedDict
+from itertools import groupby
+from typing import NamedTuple
+
+import orjson
+
+from arena_server.games.protocol import Game, Position, move_of
+from arena_server.games.recall import Recall
+from arena_server.matches.match import Match
+from arena_server.store.matches import MatchStore
+
+_SEATS_KEPT = 512
+
+
+class _Progress(NamedTuple):
+    length: int
+    position: Position
+    recall: Recall
+
+
+class Recalls:
+    """Remembers how far it got, so that a move costs the same late in a match as early."""
+
+    def __init__(self, store: MatchStore) -> None:
+        self._store = store
+        self._latest: OrderedDict[tuple[str, int], _Progress] = OrderedDict()
+        self._guard = threading.Lock()
+
+    def of(self, match: Match, game: Game, seat: int) -> Recall:
+        with self._guard:
+            known = self._latest.pop((match.id, seat), None)
+        if known is None or known.length > match.length:
+            opening = game.start(match.seed, len(match.seats))
+            known = _Progress(0, opening, Recall.opening(game.meta, opening, seat))
+        length, position, recall = known
+        rows = [
+            orjson.loads(step.document)
+            for step in self._store.last_steps(match.id, match.length, match.length - length)
+        ]
+        for _turn, joint in groupby(rows, key=lambda row: row["turn"]):
+            chosen = {row["seat"]: row["action"] for row in joint}
+            move = move_of(game.meta, [chosen.get(number) for number in range(len(match.seats))])
+            position = game.advance(position, move, match.seed)
+            recall = recall.after(game.meta, move, position)
+        with self._guard:
+            self._latest[match.id, seat] = _Progress(match.length, position, recall)
+            if len(self._latest) > _SEATS_KEPT:
+                self._latest.popitem(last=False)
+        return recall

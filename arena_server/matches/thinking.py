@@ -1,0 +1,40 @@
+"""A slow seat's move. It is chosen outside the match's lock, so that the others can look, move and resign meanwhile."""
+
+from dataclasses import dataclass
+
+from arena_server.catalog.library import Library
+from arena_server.matches.keeper import Keeper
+from arena_server.matches.opponents import Opponents
+from arena_server.matches.recalls import Recalls
+from arena_server.matches.referee import Referee
+from arena_server.sandbox.calls import GameError
+
+
+@dataclass(frozen=True)
+class Thinking:
+    keeper: Keeper
+    library: Library
+    opponents: Opponents
+    recalls: Recalls
+
+    def move(self, match_id: str) -> None:
+        match = self.keeper.load(match_id)
+        seat = match.awaited_thinker
+        if seat is None:
+            return
+        pin, thinker = match.environment, match.seats[seat]
+        game, spec = self.library.game(pin.id, pin.revision), self.library.pinned(pin.id, pin.revision).spec
+        try:
+            recall = self.recalls.of(match, game, seat)
+            if recall.sight.legal_actions != match.position.legal_actions[seat]:
+                raise GameError("step", "ambient", "gave another result when the match was replayed")
+            decision = self.opponents.decide(thinker.kind, spec, game.meta, len(match.seats), recall, match.seed)
+        except GameError as error:
+            self.keeper.fail(match_id, error)
+            return
+
+        def apply(referee: Referee) -> None:
+            if referee.match.seats[seat].revision == thinker.revision:  # Otherwise the match has ended or moved on.
+                referee.act_for_bot(seat, decision)
+
+        self.keeper.change(match_id, apply)

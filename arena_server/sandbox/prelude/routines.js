@@ -1,0 +1,72 @@
+// Several calls of a game in one request, which saves the trips between them.
+
+/** mulberry32, for the moves of a playout. They need to repeat, and not to be secret. */
+function createPicker(seed) {
+  let word = seed;
+  return (items) => {
+    word = (word + 0x6d2b79f5) | 0;
+    let mixed = Math.imul(word ^ (word >>> 15), word | 1);
+    mixed ^= mixed + Math.imul(mixed ^ (mixed >>> 7), mixed | 61);
+    return items[Math.floor((((mixed ^ (mixed >>> 14)) >>> 0) / WORD_RANGE) * items.length)];
+  };
+}
+
+function createRoutines({ single, load, apply, drew }, limits) {
+  /** `init` or `step`, then each seat's observation and mask. The calls are as far apart as ever. */
+  const position = (name) => (text, chance) => {
+    const players = Number(text[0]);
+    const [outcome, state] = single(name, text.slice(1), chance);
+    const byChance = drew();
+    const bySeat = (view) => Array.from({ length: players }, (_, seat) => single(view, `[${state},${seat}]`)[0]);
+    const observations = bySeat("observe");
+    const masks = outcome.endsWith("true]") ? [] : bySeat("legal_actions");
+    return [withinSize(`[${outcome},[${observations}],[${masks}],${byChance}]`, "views", limits.state), state];
+  };
+
+  /** The game as a match calls it. */
+  const apart = () => ({
+    mask: (state, seat) => JSON.parse(single("legal_actions", `[${state},${seat}]`)[0]),
+    step(state, move, chance) {
+      const [outcome, following] = single("step", `[${state},${JSON.stringify(move)}]`, chance);
+      const [rewards, terminal] = JSON.parse(outcome);
+      return { state: following, rewards, terminal };
+    },
+    open: JSON.stringify,
+    close: (state) => state,
+  });
+  /** One instance and one state for the whole playout. Most games play the same so, several times as fast. */
+  const together = (game = load(false)) => ({
+    mask: (state, seat) => apply(game, "legal_actions", [state, seat]),
+    step: (state, move, chance) => apply(game, "step", [state, move], chance),
+    open: (state) => state,
+    close: (state) => encodeResult("init", state, limits, false)[1],
+  });
+
+  /** Random play. Gives the sum of the rewards and whether the game ended, and the state if it did not. */
+  const playout = (text, [key, firstStream]) => {
+    const [start, players, simultaneous, steps, seed, sharing] = JSON.parse(text);
+    const game = sharing ? together() : apart();
+    const pick = createPicker(seed);
+    const totals = Array(players).fill(0);
+    let state = game.open(start);
+    let mover = 0;
+    const loneMove = () => {
+      for (let tried = 0; tried < players; tried++) {
+        mover = (mover + 1) % players;
+        const mask = game.mask(state, mover);
+        if (mask.length > 0) return pick(mask);
+      }
+      throw new Fault("turns", "gave no seat a move, though step has not returned terminal: true");
+    };
+    for (let turn = 0; turn < steps; turn++) {
+      const move = simultaneous ? totals.map((_, seat) => pick(game.mask(state, seat)) ?? null) : loneMove();
+      const outcome = game.step(state, move, [key, firstStream + turn, []]);
+      for (let seat = 0; seat < players; seat++) totals[seat] += outcome.rewards[seat];
+      if (outcome.terminal) return [encodeOutcome({ state, rewards: totals, terminal: true }), ""];
+      state = outcome.state;
+    }
+    return [encodeOutcome({ state, rewards: totals, terminal: false }), game.close(state)];
+  };
+
+  return new Map(Object.entries({ "init+views": position("init"), "step+views": position("step"), playout }));
+}

@@ -1,0 +1,37 @@
+"""Plays a bot against random seats, with no server."""
+
+import random
+
+from arena_server.games.protocol import move_of
+from arena_server.games.recall import Recall
+from arena_server.games.seeds import chosen_seed
+from arena_server.players.roster import chooser_for
+
+
+def recall_after(game, seed, moves, seat, players=2):
+    """The seat's recall and the true position."""
+    position = game.start(chosen_seed(seed), players)
+    recall = Recall.opening(game.meta, position, seat)
+    for move in moves:
+        position = game.advance(position, move, chosen_seed(seed))
+        recall = recall.after(game.meta, move, position)
+    return recall, position
+
+
+def against_random(game, bot, matches, players=2):
+    """The bot's return in each match, with its seat moving round, and all its decisions."""
+    returns, decisions = [], []
+    for number in range(matches):
+        seed, seat, chooser = chosen_seed(number), number % players, random.Random(number)
+        recall, position = recall_after(game, number, [], seat, players)
+        while not position.terminal:
+            choices = [chooser.choice(mask) if mask else None for mask in position.legal_actions]
+            if choices[seat]:
+                decisions.append(bot.decide(recall, chooser_for(seed, recall)))
+                assert decisions[-1].action in position.legal_actions[seat]
+                choices[seat] = decisions[-1].action
+            move = move_of(game.meta, choices)
+            position = game.advance(position, move, seed)
+            recall = recall.after(game.meta, move, position)
+        returns.append(recall.sight.total_reward)
+    return returns, decisions
