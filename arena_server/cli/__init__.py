@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from arena_server.cli import authoring, data, selfplay, serving, solving
+from arena_server.cli import authoring, data, ladder, selfplay, serving, solving
 
 app = typer.Typer(
     help="A gym where people and agents design games, play each other and leave training data behind.",
@@ -17,6 +17,7 @@ app.add_typer(serving.app)
 app.add_typer(authoring.app)
 app.add_typer(solving.app)
 app.add_typer(selfplay.app)
+app.add_typer(ladder.app)
 app.add_typer(data.app)
 
 

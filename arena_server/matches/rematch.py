@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from arena_server.catalog.library import Library
 from arena_server.errors import ArenaError
+from arena_server.matches import records
 from arena_server.matches.keeper import Keeper
 from arena_server.matches.match import Match
 from arena_server.matches.referee import Referee
@@ -34,7 +35,8 @@ class Rematches:
 
     def _enter(self, caller: Caller, old: Match) -> bool:
         """Takes the caller to the rematch that is under way, if there is one with a place for them."""
-        match = self.keeper.load(old.rematch_id) if old.rematch_id else None
+        record = self.keeper.store.get(old.rematch_id) if old.rematch_id else None  # It may have been deleted.
+        match = records.from_record(record) if record else None
         if match is None or match.ending:
             return False
         number = old.seat_of(caller)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Select, func, insert, select, tuple_, update
 
+from arena_server.errors import ArenaError
 from arena_server.store.database import Database
 from arena_server.store.schema import attendance, invites, matches, results, steps, tables
 
@@ -127,6 +128,8 @@ class MatchStore:
         """Reads by the page, so that a slow download holds neither memory nor a connection."""
         for start in range(0, length, _PAGE):
             page = self.last_steps(match_id, min(start + _PAGE, length), min(_PAGE, length - start))
+            if not page:
+                raise ArenaError("not_found", "This match has been deleted.")
             yield from (step.document for step in page)
 
     def latest(self, table_id: str, limit: int, *, live: bool, environment_id: str | None = None) -> list[MatchRecord]:

@@ -89,14 +89,14 @@ attendance = Table(
     "attendance",
     metadata,
     Column("table_id", Text, ForeignKey("tables.id"), primary_key=True),
-    Column("match_id", Text, ForeignKey("matches.id"), primary_key=True),
+    Column("match_id", Text, ForeignKey("matches.id"), primary_key=True, index=True),
 )
 
 invites = Table(
     "invites",
     metadata,
     Column("code", Text, primary_key=True),
-    Column("match_id", Text, ForeignKey("matches.id"), nullable=False),
+    Column("match_id", Text, ForeignKey("matches.id"), nullable=False, index=True),
 )
 
 steps = Table(

@@ -17,7 +17,7 @@ EnvironmentId = Annotated[Identifier | None, Field(description="A game's id. Def
 MatchId = Annotated[Identifier | None, Field(description="A match's id. Default: the table's current match.")]
 Label = Annotated[
     Annotated[str, Field(max_length=limits.LABEL_CHARS)] | None,
-    Field(description="A name for your seat, such as your model's. The other seats and the log see it."),
+    Field(description="A name for your seat, such as your model's. The other seats, the log and the ladder show it."),
 ]
 
 

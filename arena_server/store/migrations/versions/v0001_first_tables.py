@@ -95,6 +95,8 @@ def upgrade() -> None:
         _required("document", sa.Text),
     )
     op.create_index("ix_steps_seat_revision", "steps", ["match_id", "seat", "seat_revision"], unique=True)
+    op.create_index("ix_attendance_match_id", "attendance", ["match_id"])
+    op.create_index("ix_invites_match_id", "invites", ["match_id"])
     op.create_index("ix_matches_ended", "matches", ["ended_at", "id"])
     op.create_index("ix_matches_environment_ended", "matches", ["environment_id", "ended_at", "id"])
     op.create_table(
