@@ -1,0 +1,1 @@
+"""Evidence that a tool call is held to the same rules as a click."""

@@ -1,0 +1,1 @@
+"""An agent in front of a tool server that may lie, scored from the wire."""
