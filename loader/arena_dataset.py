@@ -7,32 +7,68 @@
 
 A transition runs from one decision of a seat to that same seat's next one. Its reward is all that the seat got in
 between, on anybody's move, so the loser of a game gets its -1 although the winner moved last.
+
+`batches` needs NumPy, `TorchBatches` PyTorch, and a Parquet file pyarrow. Each is imported when it is first used.
 """
 
 from __future__ import annotations
 
 import gzip
+import hashlib
+import http.client
+import importlib
 import io
 import json
 import os
+import random
+import re
+import shutil
+import tempfile
 import urllib.error
 import urllib.request
 import warnings
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import ExitStack
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from itertools import groupby, islice
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
-__all__ = ["DatasetError", "Episode", "Transition", "UnfinishedWarning", "episodes", "load", "transitions"]
+__all__ = [
+    "Batch",
+    "DatasetError",
+    "Episode",
+    "TornWarning",
+    "Transition",
+    "UnfinishedWarning",
+    "batches",
+    "episodes",
+    "load",
+    "transitions",
+]
 
 _SCHEMA_VERSION = 1
 _COMPLETE_ENDINGS = ("terminal", "max_steps")
-_INTERFACES = ("human_ui", "webmcp", "mcp", "http", "bot", "llm")
-_SUFFIXES = (".jsonl", ".jsonl.gz")
+_CHOICES: dict[str, Collection[Any] | None] = {
+    "seat": range(8),
+    "interface": ("human_ui", "webmcp", "mcp", "http", "bot", "llm"),
+    "player_type": ("human", "agent", "bot"),
+    "split": ("train", "validation", "test"),
+    "environment": None,
+}
+_ARCHIVE_SUFFIXES = (".jsonl", ".jsonl.gz")
 _URL_TIMEOUT_SECONDS = 60
+_PARQUET_ROWS_AT_ONCE = 1024
+_PARQUET_VERSION_KEY = b"arena_schema_version"
+_PARQUET_COLUMNS = (
+    *("obs", "legal", "action", "reward", "next_obs", "next_legal", "done", "terminated", "truncated", "seat"),
+    *("match_id", "split", "environment", "index", "interface", "player_type", "fallback", "end_reason"),
+)
+_BROKEN_STREAM = (UnicodeError, EOFError, gzip.BadGzipFile, zlib.error, http.client.IncompleteRead)
+_BLANK = " \t\r\n\ufeff"  # A byte-order mark can also start a later line, where two files were joined.
+_EPISODE_START = re.compile(r'\{"type": ?"episode"')
 _EPISODE_FIELDS: dict[str, type] = {
     "match_id": str,
     "environment": dict,
@@ -56,14 +92,27 @@ _STEP_FIELDS: dict[str, type] = {
 
 _OneSource: TypeAlias = "str | os.PathLike[str] | IO[str] | IO[bytes]"
 _Source: TypeAlias = "_OneSource | Iterable[_OneSource]"
+_Names: TypeAlias = "str | Collection[str] | None"
 
 
 class DatasetError(ValueError):
     """A file that cannot be trusted. The message names the file and the line."""
 
 
+class _DamageError(DatasetError):
+    """The file is an archive of this version, and something in it is wrong."""
+
+    file: str
+    line: int
+    problem: str
+
+
 class UnfinishedWarning(UserWarning):
     """Matches were left out because they were cut short."""
+
+
+class TornWarning(UserWarning):
+    """Matches were left out because their rows stop short."""
 
 
 class _Fields(dict[str, Any]):
@@ -79,93 +128,184 @@ class _Fields(dict[str, Any]):
 class Episode(_Fields):
     """A match: the fields of its episode row, and its step rows as `steps`."""
 
+    _file: str
+    _lines: list[int]  # of its episode row, and then of each step
+
 
 class Transition(_Fields):
     """One decision and what came of it.
 
-    Fields: obs, legal, action, reward, next_obs, next_legal, done, terminated, truncated, seat, match_id,
-    environment, index, turn, interface, player_type, latency_ms, rationale, confidence, retries, fallback, end_reason.
+    Fields: obs, legal, action, reward, next_obs, next_legal, done, terminated, truncated, seat, match_id, split,
+    environment, revision, code_hash, index, turn, interface, player_type, player_id, model, shared_table, seed_chosen,
+    latency_ms, rationale, confidence, retries, fallback, end_reason.
     """
 
 
+class Batch(_Fields):
+    """Arrays with one row for each transition.
+
+    Fields: obs, mask, action, reward, next_obs, next_mask, done, terminated, truncated, seat, fallback.
+    """
+
+    actions: list[str]  # What the masks' columns stand for. It is no key, so that every value is an array.
+
+
 def load(
-    source: _Source,
-    seat: int | Collection[int] | None = None,
-    interface: str | Collection[str] | None = None,
-    *,
-    unfinished: bool = False,
+    source: _Source, seat: int | Collection[int] | None = None, interface: _Names = None, **options: Any
 ) -> Iterator[tuple[Any, list[str], str, float, Any, bool]]:
     """Yields `(obs, legal, action, reward, next_obs, done)`. The arguments are those of `transitions`."""
     return (
         (one["obs"], one["legal"], one["action"], one["reward"], one["next_obs"], one["done"])
-        for one in transitions(source, seat, interface, unfinished=unfinished)
+        for one in transitions(source, seat, interface, **options)
     )
 
 
 def transitions(
     source: _Source,
     seat: int | Collection[int] | None = None,
-    interface: str | Collection[str] | None = None,
+    interface: _Names = None,
     *,
+    player_type: _Names = None,
+    environment: _Names = None,
+    split: _Names = None,
     unfinished: bool = False,
+    skip_torn: bool = False,
 ) -> Iterator[Transition]:
     """Yields a transition for each decision, in the order of play.
 
-    `source` is a path, a folder, a URL, an open file or a list of them, plain or gzipped. `seat` and `interface` keep
-    only the decisions of those seats and routes. With `unfinished`, matches that were cut short are kept, and their
-    last transitions are `truncated`.
+    `source` is a path, a folder, a URL, an open file or a list of them: JSONL, plain or gzipped, or Parquet. Each
+    filter takes one value or several. `interface` and `player_type` ask for someone's choices, so they also leave out
+    fallback moves. With `unfinished`, matches that were cut short are kept, and their last transitions are `truncated`.
+    With `skip_torn`, a match whose rows stop short is left out with a warning.
     """
-    seats = _wanted("seat", seat, range(8))
-    interfaces = _wanted("interface", interface, _INTERFACES)
-    return (
-        transition
-        for episode in episodes(source, unfinished=unfinished)
-        for transition in _transitions_of(episode)
-        if (seats is None or transition["seat"] in seats)
-        and (interfaces is None or transition["interface"] in interfaces)
-    )
+    filters = {"seat": seat, "interface": interface, "player_type": player_type, "environment": environment}
+    return _Selection.of(**filters, split=split, unfinished=unfinished, skip_torn=skip_torn).transitions(source)
 
 
-def episodes(source: _Source, *, unfinished: bool = False) -> Iterator[Episode]:
+def episodes(
+    source: _Source,
+    *,
+    environment: _Names = None,
+    split: _Names = None,
+    unfinished: bool = False,
+    skip_torn: bool = False,
+) -> Iterator[Episode]:
     """Yields whole matches. One that was cut short would teach a false ending, so it needs `unfinished=True`."""
-    left_out: Counter[str] = Counter()
-    for one in _expand(source):
-        for episode in _Reader(_name_of(one)).episodes(one):
-            if unfinished or episode["end_reason"] in _COMPLETE_ENDINGS:
-                yield episode
+    selection = _Selection.of(environment=environment, split=split, unfinished=unfinished, skip_torn=skip_torn)
+    return selection.matches(source, whole=True)
+
+
+def batches(
+    source: _Source,
+    size: int = 256,
+    *,
+    actions: Sequence[str] | None = None,
+    encode: Callable[[Any], Any] | None = None,
+    shuffle: int = 0,
+    seed: int | None = None,
+    **options: Any,
+) -> Iterator[Batch]:
+    """Yields NumPy arrays of `size` transitions, and of fewer at the end. `options` are those of `transitions`.
+
+    `actions` lists every action id, and gives `action` its numbers and the masks their columns. Without it the source
+    is read once more to find them. `encode` turns an observation into numbers; without it they stay Python objects.
+    `shuffle` is how many transitions are held and drawn from at random.
+    """
+    return _Batcher.of(source, size, actions, encode, shuffle, seed, options).run()
+
+
+# Choosing matches and decisions
+
+
+def _split_of(match_id: str) -> str:
+    """By the id alone, so that a match stays in its split as the data grows. This must never change."""
+    tenth = int.from_bytes(hashlib.sha256(f"arena/split/{match_id}".encode()).digest()[:8], "big") % 10
+    return "train" if tenth < 8 else "validation" if tenth == 8 else "test"
+
+
+@dataclass(frozen=True)
+class _Selection:
+    filters: dict[str, set[Any]]
+    unfinished: bool = False
+    skip_torn: bool = False
+    shard: tuple[int, int] = (0, 1)  # This reader's number, and how many share the source.
+
+    @classmethod
+    def of(cls, *, unfinished: bool = False, skip_torn: bool = False, **filters: Any) -> _Selection:
+        if unknown := [name for name in filters if name not in _CHOICES]:
+            raise TypeError(f"{unknown[0]} is not an option. Use {', '.join(_CHOICES)}, unfinished or skip_torn")
+        given = {name: _wanted(name, value) for name, value in filters.items() if value is not None}
+        return cls(given, unfinished, skip_torn)
+
+    def keeps(self, decision: dict[str, Any]) -> bool:
+        if decision["fallback"] and ("interface" in self.filters or "player_type" in self.filters):
+            return False
+        return all(decision[name] in values for name, values in self.filters.items())
+
+    def owns(self, match_id: object) -> bool:
+        """By id and not by place, so that readers agree even if a URL gains a match between their requests."""
+        number, count = self.shard
+        return count == 1 or zlib.crc32(str(match_id).encode()) % count == number
+
+    def transitions(self, source: _Source) -> Iterator[Transition]:
+        for match in self.matches(source, whole=False):
+            yield from filter(self.keeps, _transitions_of(match) if isinstance(match, Episode) else match)
+
+    def matches(self, source: _Source, *, whole: bool) -> Iterator[Any]:
+        """Episodes, and from Parquet a list of transitions for each match."""
+        left_out: Counter[str] = Counter()
+        games: set[str] = set()
+        for match in _read(source, self, whole=whole):
+            row = match if isinstance(match, Episode) else match[0]
+            game = row["environment"].get("id") if isinstance(match, Episode) else row["environment"]
+            games.add(game)
+            if "environment" in self.filters and game not in self.filters["environment"]:
+                continue
+            if "split" in self.filters and _split_of(row["match_id"]) not in self.filters["split"]:
+                continue
+            if self.unfinished or row["end_reason"] in _COMPLETE_ENDINGS:
+                yield match
             else:
-                left_out[episode["end_reason"]] += 1
-    if left_out:
-        total = sum(left_out.values())
-        reasons = ", ".join(f"{count} {reason}" for reason, count in left_out.most_common())
-        message = (
-            f"Left out {total} unfinished match{'es' * (total > 1)} ({reasons}). Pass unfinished=True to keep them."
-        )
-        warnings.warn(message, UnfinishedWarning, stacklevel=2)
+                left_out[row["end_reason"]] += 1
+        if games and self.shard[1] == 1 and (absent := self.filters.get("environment", set()) - games):
+            raise ValueError(f"environment must be among {sorted(games, key=str)}, not {absent.pop()!r}")
+        if left_out:
+            reasons = ", ".join(f"{count} {reason}" for reason, count in left_out.most_common())
+            counted = _count(left_out.total(), "unfinished")
+            warnings.warn(f"Left out {counted} ({reasons}). Pass unfinished=True to keep them.", UnfinishedWarning, 2)
 
 
-def _wanted(name: str, given: Any, known: Collection[Any]) -> set[Any] | None:
+def _count(matches: int, kind: str) -> str:
+    return f"{matches} {kind} match{'es' * (matches > 1)}"
+
+
+def _wanted(name: str, given: Any) -> set[Any]:
     """A filter that can match nothing is a slip, and would otherwise look like an empty dataset."""
-    if given is None:
-        return None
     values = set(given) if isinstance(given, Collection) and not isinstance(given, str) else {given}
+    known = _CHOICES[name]
     for value in values:
-        if value not in known:
+        if known is not None and value not in known:
             raise ValueError(f"{name} must be one of {list(known)}, or a list of them, not {value!r}")
+    if not values:
+        raise ValueError(f"{name} is an empty list, which nothing can match. Pass None for all")
     return values
 
 
-def _transitions_of(episode: Episode) -> list[Transition]:
+# Transitions
+
+
+def _transitions_of(episode: dict[str, Any]) -> list[Transition]:
     result: list[Transition] = []
     latest: dict[int, Transition] = {}
     # What each seat has got since its latest decision. Rewards from before its first one join its first transition.
     earned = [0.0] * len(episode["seats"])
+    split = _split_of(episode["match_id"])
     for step in episode["steps"]:
         seat = step["seat"]
         if seat in latest:
             latest[seat].update(reward=earned[seat], next_obs=step["observation"], next_legal=step["legal_actions"])
             earned[seat] = 0.0
-        latest[seat] = _begin_transition(episode, step)
+        latest[seat] = _begin_transition(episode, step, split)
         result.append(latest[seat])
         for other, reward in enumerate(step["rewards"]):
             earned[other] += reward
@@ -176,7 +316,8 @@ def _transitions_of(episode: Episode) -> list[Transition]:
     return result
 
 
-def _begin_transition(episode: Episode, step: dict[str, Any]) -> Transition:
+def _begin_transition(episode: dict[str, Any], step: dict[str, Any], split: str) -> Transition:
+    game, player = episode["environment"], episode["seats"][step["seat"]]
     return Transition(
         obs=step["observation"],
         legal=step["legal_actions"],
@@ -189,11 +330,18 @@ def _begin_transition(episode: Episode, step: dict[str, Any]) -> Transition:
         truncated=False,
         seat=step["seat"],
         match_id=step["match_id"],
-        environment=episode["environment"].get("id"),
+        split=split,
+        environment=game.get("id"),
+        revision=game.get("revision"),
+        code_hash=game.get("code_hash"),
         index=step["index"],
         turn=step["turn"],
         interface=step["interface"],
-        player_type=episode["seats"][step["seat"]].get("player_type"),
+        player_type=player.get("player_type"),
+        player_id=player.get("player_id"),
+        model=player.get("model"),
+        shared_table=player.get("shared_table"),
+        seed_chosen=episode.get("seed_chosen"),
         latency_ms=step.get("latency_ms"),
         rationale=step.get("rationale"),
         confidence=step.get("confidence"),
@@ -203,28 +351,201 @@ def _begin_transition(episode: Episode, step: dict[str, Any]) -> Transition:
     )
 
 
+# Batches
+
+
+def _needed(module: str, purpose: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError as missing:
+        raise ImportError(f"{purpose} needs a package that is missing: pip install {module.split('.')[0]}") from missing
+
+
+@dataclass(frozen=True)
+class _Batcher:
+    source: Any
+    selection: _Selection
+    size: int
+    columns: dict[str, int]
+    encode: Callable[[Any], Any] | None
+    shuffle: int
+    seed: int | None
+
+    @classmethod
+    def of(cls, source: Any, size: int, actions: Any, encode: Any, shuffle: int, seed: Any, options: Any) -> _Batcher:
+        _needed("numpy", "Making batches")
+        selection = _Selection.of(**options)
+        if size < 1 or shuffle < 0 or shuffle is True:
+            raise ValueError("size must be at least 1, and shuffle the number of transitions to hold, such as 10000")
+        source = list(source) if isinstance(source, Iterator) and not hasattr(source, "read") else source
+        actions = _actions_in(source, selection) if actions is None else list(actions)
+        columns = {action: column for column, action in enumerate(actions)}
+        if len(columns) < len(actions):
+            raise ValueError("actions lists an id twice")
+        return cls(source, selection, size, columns, encode, shuffle, seed)
+
+    def run(self) -> Iterator[Batch]:
+        rows = self.selection.transitions(self.source)
+        if self.shuffle:
+            rows = _shuffled(rows, self.shuffle, random.Random(self.seed))
+        while some := list(islice(rows, self.size)):
+            yield self._batch(some)
+
+    def _batch(self, rows: list[Transition]) -> Batch:
+        import numpy as np
+
+        batch = Batch(
+            obs=self._observations(rows, "obs"),
+            mask=self._masks(rows, "legal"),
+            action=np.array([self._column(row, row["action"]) for row in rows], np.int64),
+            reward=np.array([row["reward"] for row in rows], np.float32),
+            next_obs=self._observations(rows, "next_obs"),
+            next_mask=self._masks(rows, "next_legal"),
+            seat=np.array([row["seat"] for row in rows], np.int64),
+        )
+        for name in ("done", "terminated", "truncated", "fallback"):
+            batch[name] = np.array([bool(row[name]) for row in rows])
+        batch.actions = list(self.columns)
+        return batch
+
+    def _observations(self, rows: list[Transition], name: str) -> Any:
+        import numpy as np
+
+        if self.encode is None:  # np.array would make lists of one length into a second axis.
+            return np.fromiter((row[name] for row in rows), object, len(rows))
+        # Copied one by one, since an encoder may hand back the same buffer each time.
+        vectors = [np.array(self.encode(row[name]), np.float32) for row in rows]
+        for row, vector in zip(rows, vectors, strict=True):
+            if vector.shape != vectors[0].shape:
+                shapes = f"{vectors[0].shape}, and then {vector.shape}"
+                raise ValueError(f"encode must keep to one shape, but gave {shapes} for the {name} of {_place(row)}")
+        return np.stack(vectors)
+
+    def _masks(self, rows: list[Transition], name: str) -> Any:
+        import numpy as np
+
+        masks = np.zeros((len(rows), len(self.columns)), bool)
+        for mask, row in zip(masks, rows, strict=True):
+            mask[[self._column(row, action) for action in row[name]]] = True
+        return masks
+
+    def _column(self, row: Transition, action: str) -> int:
+        try:
+            return self.columns[action]
+        except KeyError:
+            advice = "List every id of the game, or pass environment= if the source has several games"
+            raise ValueError(f"actions lacks {action!r}, which {_place(row)} has. {advice}") from None
+
+
+def _place(row: Transition) -> str:
+    return f"step {row['index']} of {row['environment']} match {row['match_id']}"
+
+
+def _actions_in(source: Any, selection: _Selection) -> list[str]:
+    """Of the chosen games, whatever the other filters, so that every split and seat gets the same columns."""
+    if any(hasattr(one, "read") for one, _ in _expand(source)):
+        raise ValueError("An open file can be read only once, so pass actions, or pass its path")
+    games = {name: values for name, values in selection.filters.items() if name == "environment"}
+    found: set[str] = set()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", TornWarning)  # The second reading gives it.
+        for row in replace(selection, filters=games, unfinished=True).transitions(source):
+            found.update(row["legal"], row["next_legal"])
+    return sorted(found)
+
+
+def _shuffled(rows: Iterator[Transition], held: int, chooser: random.Random) -> Iterator[Transition]:
+    pool = list(islice(rows, held))
+    for row in rows:
+        place = chooser.randrange(held)
+        yield pool[place]
+        pool[place] = row
+    chooser.shuffle(pool)
+    yield from pool
+
+
+def __getattr__(name: str) -> Any:
+    """`TorchBatches` must inherit from PyTorch's class, so it is made when it is first asked for."""
+    if name != "TorchBatches":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    data = _needed("torch.utils.data", name)
+
+    class TorchBatches(data.IterableDataset):  # type: ignore[misc, name-defined]
+        """`batches`, with its arguments, for `DataLoader(…, batch_size=None)`. Each worker takes its own matches."""
+
+        __qualname__ = name  # So that workers that are spawned, as on macOS, can unpickle it.
+
+        def __init__(
+            self,
+            source: _Source,
+            size: int = 256,
+            *,
+            actions: Sequence[str] | None = None,
+            encode: Callable[[Any], Any] | None = None,
+            shuffle: int = 0,
+            **options: Any,
+        ) -> None:
+            self._batcher = _Batcher.of(source, size, actions, encode, shuffle, None, options)
+            if any(hasattr(one, "read") for one, _ in _expand(self._batcher.source)):
+                raise ValueError("Each worker and each epoch reads the source anew, so pass a path or a URL")
+            self.actions = list(self._batcher.columns)
+
+        def __iter__(self) -> Iterator[Batch]:
+            worker = data.get_worker_info()
+            selection = replace(self._batcher.selection, shard=(worker.id, worker.num_workers) if worker else (0, 1))
+            # From PyTorch's generator, so that each epoch differs and torch.manual_seed repeats them.
+            seed = int(_needed("torch", name).randint(2**62, ())) if self._batcher.shuffle else None
+            return replace(self._batcher, selection=selection, seed=seed).run()
+
+    globals()[name] = TorchBatches
+    return TorchBatches
+
+
+# Finding and opening files
+
+
 def _is_url(source: object) -> bool:
     return isinstance(source, str) and source.lower().startswith(("http://", "https://"))
 
 
-def _expand(source: Any) -> Iterator[Any]:
+def _expand(source: Any) -> Iterator[tuple[Any, set[str] | None]]:
+    """Each file. Those of a folder that has both kinds share a set, for the matches that its archives hold."""
     if hasattr(source, "read") or _is_url(source):
-        yield source
+        yield source, None
     elif isinstance(source, (str, os.PathLike)):
         path = Path(source).expanduser()
         if not path.is_dir():
-            yield path
+            yield path, None
             return
-        files = [file for file in sorted(path.rglob("*")) if file.name.lower().endswith(_SUFFIXES) and file.is_file()]
-        files = [file for file in files if not file.name.startswith("._")]  # macOS leaves these beside copied files.
-        if not files:
-            raise DatasetError(f"{path}: the folder has no .jsonl or .jsonl.gz file")
-        yield from files
+        archives, tables = _files_in(path)
+        seen: set[str] | None = set() if archives and tables else None
+        yield from ((file, seen) for file in archives + tables)
     elif isinstance(source, Iterable) and not isinstance(source, (bytes, dict)):
         for one in source:
             yield from _expand(one)
     else:
         raise TypeError(f"Expected a path, a URL, an open file or a list of them, not {type(source).__name__}")
+
+
+def _files_in(folder: Path) -> tuple[list[Path], list[Path]]:
+    """Archives and Parquet files. Hidden ones are an unfinished export, or what macOS leaves beside copies."""
+    files = [file for file in sorted(folder.rglob("*")) if file.is_file()]
+    files = [file for file in files if not any(part.startswith(".") for part in file.relative_to(folder).parts)]
+    archives = [file for file in files if file.name.lower().endswith(_ARCHIVE_SUFFIXES) and not _is_chat(file)]
+    copies = {file.with_name("transitions") for file in archives if file.name.startswith("episodes.jsonl")}
+    tables = [file for file in files if file.suffix.lower() == ".parquet" and file.parent not in copies]
+    if not archives and not tables:
+        raise DatasetError(f"{folder}: the folder has no .jsonl or .jsonl.gz archive, and no .parquet file")
+    return archives, tables
+
+
+def _is_chat(path: Path) -> bool:
+    with _opened(path) as (head, stream):
+        try:
+            first = next(filter(None, (line.strip(_BLANK) for line in _lines(head, stream))), "")
+            return "messages" in json.loads(first)
+        except (ValueError, TypeError, RecursionError, *_BROKEN_STREAM):
+            return False  # Reading it will say what is wrong.
 
 
 def _name_of(source: Any) -> str:
@@ -250,21 +571,28 @@ class _Rewound(io.RawIOBase):
         return len(data)
 
 
-def _lines(source: Any) -> Iterator[str]:
+@contextmanager
+def _opened(source: Any) -> Iterator[tuple[bytes | None, Any]]:
+    """The first bytes, or None if the file gives text, and a stream that begins with them."""
     with ExitStack() as opened:
         if _is_url(source):
             source = opened.enter_context(_fetch(source))
         elif isinstance(source, Path):
             source = opened.enter_context(source.open("rb"))
         if isinstance(source.read(0), str):
-            yield from source
-            return
-        head = source.read(2)
-        stream: Any = io.BufferedReader(_Rewound(head, source), 1 << 16)
-        if head == b"\x1f\x8b":
+            yield None, source
+        else:
+            head = source.read(4)
+            yield head, io.BufferedReader(_Rewound(head, source), 1 << 16)
+
+
+def _lines(head: bytes | None, stream: Any) -> Iterator[str]:
+    if head is not None:
+        if head.startswith(b"\x1f\x8b"):
             stream = gzip.GzipFile(fileobj=stream)
         # Windows PowerShell saves redirected output as UTF-16.
-        yield from io.TextIOWrapper(stream, "utf-16" if head in (b"\xff\xfe", b"\xfe\xff") else "utf-8")
+        stream = io.TextIOWrapper(stream, "utf-16" if head.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8")
+    return iter(stream)
 
 
 def _fetch(url: str) -> Any:
@@ -276,11 +604,71 @@ def _fetch(url: str) -> Any:
         raise DatasetError(f"{_name_of(url)}: the server answered {refusal.code}: {reason}") from None
 
 
+def _read(source: Any, selection: _Selection, *, whole: bool, check_returns: bool = True) -> Iterator[Any]:
+    torn: list[str] = []
+    for one, archived in _expand(source):
+        if whole and archived is not None and one.suffix.lower() == ".parquet":
+            continue
+        name = _name_of(one)
+        with _opened(one) as (head, stream):
+            if head == b"PK\x03\x04":
+                raise DatasetError(f"{name}: this is a zip. Unzip it, and pass the folder")
+            if head != b"PAR1":
+                for episode in _Reader(name, selection, torn, check_returns).episodes(_lines(head, stream)):
+                    if archived is not None:
+                        archived.add(episode["match_id"])
+                    yield episode
+            elif whole:
+                raise DatasetError(f"{name}: Parquet holds transitions, and only the JSONL archive has whole matches")
+            else:
+                yield from _parquet_matches(name, one if isinstance(one, Path) else stream, selection, archived or ())
+    if torn:
+        warnings.warn(f"Left out {_count(len(torn), 'torn')}, the first at {torn[0]}.", TornWarning, 3)
+
+
+# Parquet
+
+
+def _parquet_matches(name: str, source: Any, selection: _Selection, archived: Collection[str]) -> Iterator[list[Any]]:
+    for match_id, group in groupby(_parquet_rows(name, source), key=lambda row: row["match_id"]):
+        if selection.owns(match_id) and match_id not in archived:
+            yield [Transition(row, obs=json.loads(row["obs"]), next_obs=json.loads(row["next_obs"])) for row in group]
+
+
+def _parquet_rows(name: str, source: Any) -> Iterator[dict[str, Any]]:
+    arrow, parquet = _needed("pyarrow", "Reading Parquet"), _needed("pyarrow.parquet", "Reading Parquet")
+    with ExitStack() as opened:
+        try:
+            if not isinstance(source, Path):  # Its index is at its end, so it cannot be read as it arrives.
+                copy = opened.enter_context(tempfile.TemporaryFile())
+                shutil.copyfileobj(source, copy)
+                source = copy
+            file = opened.enter_context(parquet.ParquetFile(source, pre_buffer=False))
+            # A trip through a data frame drops the version, so the columns decide.
+            version = (file.schema_arrow.metadata or {}).get(_PARQUET_VERSION_KEY, b"1").decode()
+            if version != str(_SCHEMA_VERSION):
+                raise DatasetError(f"{name}: {_version_problem(int(version) if version.isdigit() else version)}")
+            if absent := [column for column in _PARQUET_COLUMNS if column not in file.schema_arrow.names]:
+                raise DatasetError(f"{name}: there is no column {absent[0]}; is this an ArenaMCP export?")
+            for rows in file.iter_batches(_PARQUET_ROWS_AT_ONCE, use_threads=False):
+                yield from rows.to_pylist()
+        except (arrow.ArrowException, OSError, http.client.IncompleteRead) as error:
+            raise DatasetError(f"{name}: the file is damaged or cut off ({error})") from None
+
+
+# The JSONL archive
+
+
+def _version_problem(version: object) -> str:
+    advice = "get a newer arena_dataset.py" if isinstance(version, int) and version > 1 else "export it again"
+    return f"schema_version is {version!r}, and this loader reads {_SCHEMA_VERSION}: {advice}"
+
+
 def _refuse_constant(name: str) -> None:
     raise ValueError(f"{name} is not a JSON value")
 
 
-_decode = json.JSONDecoder(parse_constant=_refuse_constant).decode
+_decode = json.JSONDecoder(parse_constant=_refuse_constant).raw_decode
 
 
 @dataclass
@@ -288,57 +676,92 @@ class _Reader:
     """Reads one file. A match is yielded only once all of its rows have been read and agree with each other."""
 
     name: str
-    line: int = 0
+    selection: _Selection
+    torn: list[str]
+    check_returns: bool
+    line: int = field(default=0, init=False)
+    _episode: Episode | None = field(default=None, init=False)
+    _is_archive: bool = field(default=False, init=False)
+    _passing_over: bool = field(default=False, init=False)  # the steps of another worker's match
 
-    def episodes(self, source: Any) -> Iterator[Episode]:
-        episode: Episode | None = None
-        for row in self._rows(source):
+    def episodes(self, lines: Iterator[str]) -> Iterator[Episode]:
+        for row in self._rows(lines):
             if row.get("type") == "episode":
-                self._require_closed(episode)
-                episode = self._open(row)
+                self._require_closed()
+                self._open(row)
             elif row.get("type") == "step":
-                self._append(episode, row)
+                self._append(row)
+            elif "messages" in row:
+                raise self._fault("this is a chat export, which has no transitions; use the JSONL archive or Parquet")
             else:
                 raise self._fault('the row\'s type is neither "episode" nor "step"; is this an ArenaMCP export?')
-            assert episode is not None
-            if len(episode["steps"]) == episode["length"]:
-                self._check_returns(episode)
+            if (episode := self._episode) is not None and len(episode["steps"]) == episode["length"]:
+                if self.check_returns:
+                    self._check_returns(episode)
+                self._episode = None
                 yield episode
-                episode = None
-        self._require_closed(episode)
+        self._require_closed()
 
-    def _rows(self, source: Any) -> Iterator[dict[str, Any]]:
+    def _rows(self, lines: Iterator[str]) -> Iterator[dict[str, Any]]:
         try:
-            for self.line, text in enumerate(_lines(source), 1):
-                # A byte-order mark can also start a later line, where two files were joined.
-                if row := text.strip(" \t\r\n\ufeff"):
-                    yield self._parse(row, torn=not text.endswith("\n"))
-        except (UnicodeError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+            for self.line, text in enumerate(lines, 1):
+                if not self._passing_over or '"episode"' in text:
+                    yield from self._parse(text)
+        except _BROKEN_STREAM as error:
             self.line += 1
-            raise self._fault(f"the file is damaged or cut off, here or soon after ({error})") from None
+            problem = f"the file is damaged or cut off, here or soon after ({error})"
+            if not isinstance(error, EOFError):
+                raise self._fault(problem) from None
+            self._tear(problem)
 
-    def _parse(self, text: str, *, torn: bool) -> dict[str, Any]:
-        try:
-            row = _decode(text)
-        except (ValueError, RecursionError) as error:
-            cause = "the last line is cut off" if torn and text.startswith("{") else "the line is not JSON"
-            raise self._fault(f"{cause} ({getattr(error, 'msg', error)})") from None
-        if not isinstance(row, dict):
-            raise self._fault("the line is not a JSON object")
-        return row
+    def _parse(self, line: str) -> Iterator[dict[str, Any]]:
+        """A line has more than one row where a file with no last newline was joined to another."""
+        text = line.strip(_BLANK)
+        while text:
+            try:
+                row, end = _decode(text)
+            except (ValueError, RecursionError) as error:
+                text = text[self._pass_bad_row(text, error, is_last=not line.endswith("\n")) :]
+                continue
+            if not isinstance(row, dict):
+                raise self._fault("the line is not a JSON object")
+            yield row
+            text = text[end:].strip(_BLANK)
 
-    def _open(self, row: dict[str, Any]) -> Episode:
-        version = row.get("schema_version")
-        if version != _SCHEMA_VERSION:
-            advice = "get a newer arena_dataset.py" if isinstance(version, int) and version > 1 else "export it again"
-            raise self._fault(f"schema_version is {version!r}, and this loader reads {_SCHEMA_VERSION}: {advice}")
+    def _pass_bad_row(self, text: str, error: Exception, *, is_last: bool) -> int:
+        """Where the line goes on, if the row is torn and that is allowed."""
+        reason = getattr(error, "msg", error)
+        if not text.startswith("{") or not isinstance(error, json.JSONDecodeError):
+            raise self._fault(f"the line is not JSON ({reason})") from None
+        joined = _EPISODE_START.search(text, 1)
+        self._tear(
+            f"the {'last line is cut off' if is_last and not joined else 'line is cut off or not JSON'} ({reason})"
+        )
+        return joined.start() if joined else len(text)
+
+    def _tear(self, problem: str) -> None:
+        if not self.selection.skip_torn:
+            raise self._fault(problem, advice=". Pass skip_torn=True to leave that match out") from None
+        self.torn.append(f"{self.name}:{self.line}")
+        self._episode = None
+
+    def _open(self, row: dict[str, Any]) -> None:
+        if row.get("schema_version") != _SCHEMA_VERSION:
+            raise DatasetError(f"{self.name}:{self.line}: {_version_problem(row.get('schema_version'))}")
+        self._is_archive = True
         self._require_fields(row, _EPISODE_FIELDS)
         self._require_rewards(row, "returns", len(row["seats"]))
         if len(row["final_observations"]) != len(row["seats"]) or not all(isinstance(s, dict) for s in row["seats"]):
             raise self._fault("seats and final_observations must each have one entry for each seat")
-        return Episode(row, steps=[])
+        self._passing_over = not self.selection.owns(row["match_id"])
+        if not self._passing_over:
+            self._episode = Episode(row, steps=[])
+            self._episode._file, self._episode._lines = self.name, [self.line]
 
-    def _append(self, episode: Episode | None, row: dict[str, Any]) -> None:
+    def _append(self, row: dict[str, Any]) -> None:
+        if self._passing_over:
+            return
+        episode = self._episode
         self._require_fields(row, _STEP_FIELDS)
         if episode is None or row["match_id"] != episode["match_id"]:
             raise self._fault(f"this step of match {row['match_id']} does not belong to the episode row before it")
@@ -348,6 +771,7 @@ class _Reader:
             raise self._fault(f"the match has no seat {row['seat']}")
         self._require_rewards(row, "rewards", len(episode["seats"]))
         episode["steps"].append(row)
+        episode._lines.append(self.line)
 
     def _require_fields(self, row: dict[str, Any], fields: dict[str, type]) -> None:
         for name, kind in fields.items():
@@ -362,10 +786,10 @@ class _Reader:
         if len(row[name]) != seats or not all(type(value) in (float, int) for value in row[name]):
             raise self._fault(f"{name} must be {seats} numbers, one for each seat")
 
-    def _require_closed(self, episode: Episode | None) -> None:
-        if episode is not None:
+    def _require_closed(self) -> None:
+        if (episode := self._episode) is not None:
             found = len(episode["steps"])
-            raise self._fault(f"match {episode['match_id']} is cut off: it has {found} of {episode['length']} steps")
+            self._tear(f"match {episode['match_id']} is cut off: it has {found} of {episode['length']} steps")
 
     def _check_returns(self, episode: Episode) -> None:
         for seat, stated in enumerate(episode["returns"]):
@@ -373,5 +797,10 @@ class _Reader:
             if abs(sum(rewards) - stated) > 1e-6 * max(1.0, sum(map(abs, rewards))):
                 raise self._fault(f"seat {seat}'s rewards sum to {sum(rewards)}, but the match's returns say {stated}")
 
-    def _fault(self, problem: str) -> DatasetError:
-        return DatasetError(f"{self.name}:{self.line}: {problem}")
+    def _fault(self, problem: str, advice: str = "") -> DatasetError:
+        message = f"{self.name}:{self.line}: {problem}{advice}"
+        if not self._is_archive:
+            return DatasetError(message)
+        damage = _DamageError(message)
+        damage.file, damage.line, damage.problem = self.name, self.line, problem
+        return damage
