@@ -1,7 +1,9 @@
 // Starts the page and hands each state from the server to the screen that shows it.
 
 import { showAvailability, showTable } from "./agent-panel.js";
+import { showError } from "./commands.js";
 import { connection } from "./connection.js";
+import { DataScreen } from "./data/screen.js";
 import { h, Region } from "./dom.js";
 import { GalleryScreen } from "./gallery.js";
 import { GameScreen } from "./game/screen.js";
@@ -14,7 +16,7 @@ import { when } from "./words.js";
 
 /** @import {ListedMatch, Screen, State} from "./types.js" */
 
-const SCREENS = { gallery: GalleryScreen, environment: GameScreen, match: MatchScreen };
+const SCREENS = { gallery: GalleryScreen, environment: GameScreen, match: MatchScreen, data: DataScreen };
 
 const byId = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
 const liveMatches = new Region();
@@ -31,6 +33,8 @@ function show(state) {
     current = { path, screen: new SCREENS[state.screen]() };
     byId("screen").replaceChildren(current.screen.element);
     follow(path);
+    const lostItsMatch = previous?.screen instanceof MatchScreen && state.screen === "data" && !state.data.has_match;
+    if (lostItsMatch) showError("That match has just been deleted by someone who took part in it.");
   }
   showTable(state.table);
   showLiveMatches(state.live_matches.filter((match) => match.match_id !== state.match?.view.match_id));

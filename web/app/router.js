@@ -9,6 +9,7 @@ import { showError } from "./commands.js";
 /** @type {[RegExp, (part: string) => [string, object]][]} */
 const ROUTES = [
   [/^\/$/, () => ["open_gallery", {}]],
+  [/^\/data$/, () => ["open_data", {}]],
   [/^\/games\/(.+)$/, (environment) => ["open_environment", { environment }]],
   [/^\/matches\/([^/]+)$/, (match_id) => ["open_match", { match_id }]],
   [/^\/join\/([^/]+)$/, (code) => ["join_match", { code }]],
@@ -18,7 +19,7 @@ const ROUTES = [
 /** @type {Record<string, string>} */
 const NOT_FOUND = {
   open_environment: "That game is not here. It may be a draft, or it may have been withdrawn.",
-  open_match: "There is no match at that address.",
+  open_match: "There is no match at that address. It may have been deleted.",
 };
 
 /** @type {string | undefined} */
@@ -39,6 +40,7 @@ function decoded(text) {
 /** @param {State} state */
 export function pathOf(state) {
   if (state.screen === "match") return `/matches/${state.match.view.match_id}`;
+  if (state.screen === "data") return "/data";
   return state.screen === "environment" ? gamePath(state.environment.id) : "/";
 }
 

@@ -1,0 +1,90 @@
+"""`arena ladder`."""
+
+from contextlib import closing
+from typing import Annotated, Any
+
+import typer
+
+from arena_server.cli.common import (
+    DatabaseOption,
+    DataOption,
+    JsonOption,
+    clear_errors,
+    database_url,
+    print_json,
+    printable,
+)
+from arena_server.errors import ArenaError
+
+app = typer.Typer()
+
+_UNRATED = {
+    "no_result": "abandoned or broken",
+    "unvalidated": "on unvalidated code",
+    "seed_chosen": "with a chosen seed",
+    "empty_seat": "with an empty seat",
+    "fallback": "with fallback moves",
+    "no_opponent": "without an opponent",
+}
+
+
+@app.command()
+def ladder(
+    game: Annotated[str, typer.Argument(metavar="GAME", help="A stored game's id, such as kuhn_poker.")],
+    as_json: JsonOption = False,
+    data: DataOption = None,
+    database: DatabaseOption = None,
+) -> None:
+    """Rank the people, agents, models and bots who have played a game on this server."""
+    from arena_server.ratings.ladder import Ladders
+    from arena_server.store import Store
+    from arena_server.store.database import sqlite_file
+
+    with clear_errors(as_json=as_json):
+        url = database_url(data, database)
+        if not (path := sqlite_file(url)).exists():
+            raise ArenaError("not_found", f"There is no database at {path}. Pass the server's --data or --database.")
+        with closing(Store(url)) as store:
+            found = Ladders(store).of(game, operator=True)
+    if as_json:
+        print_json({"ok": True, **found})
+    else:
+        _print_ladder(found)
+
+
+def _print_ladder(found: dict[str, Any]) -> None:
+    rated = found["ranked_by"] == "rating"
+    _print_board(printable(found["name"]), found, rated=rated)
+    if found["shared_table"]["rows"]:
+        _print_board("\nAt a shared table, where secrets could be read", found["shared_table"], rated=rated)
+    if found["rows"] or found["shared_table"]["rows"]:
+        print("\n± is a 95% interval. A player with few matches has no rank yet.")
+    if found["unrated"]:
+        counts = (f"{count:,} {_UNRATED[reason]}" for reason, count in found["unrated"].items())
+        print(f"Not counted: {', '.join(counts)}.")
+
+
+def _print_board(title: str, board: dict[str, Any], *, rated: bool) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    print(f"{title}: {board['matches']:,} rated {'match' if board['matches'] == 1 else 'matches'}")
+    if not board["rows"]:
+        return
+    figures = [*["Rating"] * rated, "Mean return", "Matches", "Forfeits"]
+    columns = (Column(name, justify="right", no_wrap=True) for name in figures)
+    table = Table(Column("#", justify="right"), Column("Player", overflow="fold"), *columns, box=None)
+    for row in board["rows"]:
+        label = f' "{row["label"]}"' if row["label"] else ""
+        player = printable(f"{row['kind']} {row['name']}{label}")
+        rating = [f"{row['rating']:.0f} ± {1.96 * row['uncertainty']:.0f}"] if rated else []
+        counts = (f"{row[name]:,}" for name in ("matches", "forfeits"))
+        table.add_row(str(row["rank"] or "-"), player, *rating, _mean_return(row), *counts)
+    Console(markup=False, emoji=False, highlight=False).print(table)
+
+
+def _mean_return(row: dict[str, Any]) -> str:
+    if row["mean_return"] is None:
+        return "-"
+    reach = f" ± {row['return_interval'][1] - row['mean_return']:.2f}" if row["return_interval"] else ""
+    return f"{row['mean_return']:+.2f}{reach}"

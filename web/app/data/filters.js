@@ -1,0 +1,154 @@
+// The controls that choose matches. They speak the names and values of a download's address.
+
+import { button, h, Region, select } from "../dom.js";
+
+/** @typedef {{id: string, name: string, revisions: number[]}} PlayedGame */
+
+/** @type {[name: string, label: string, options: [string, string][]][]} */
+const CHOICES = [
+  [
+    "player_type",
+    "With a player",
+    [
+      ["human", "Person"],
+      ["agent", "Agent or model"],
+      ["bot", "Bot"],
+    ],
+  ],
+  ["interface", "With a move by", ["human_ui", "webmcp", "mcp", "http", "llm", "bot"].map((route) => [route, route])],
+  [
+    "end_reason",
+    "Ending",
+    [
+      ["terminal", "Game over"],
+      ["max_steps", "Move limit"],
+      ["resigned", "Resigned"],
+      ["timeout", "Out of time"],
+      ["abandoned", "Abandoned"],
+      ["game_error", "Game broke"],
+    ],
+  ],
+];
+
+/** @type {Record<string, string>} They outlive the screen, so that they are still set after a replay. */
+let chosen = {};
+
+/**
+ * The list shows local times, so a day is the reader's own.
+ * @param {string} day
+ * @param {number} daysLater
+ */
+function midnight(day, daysLater) {
+  const moment = new Date(`${day}T00:00`);
+  moment.setDate(moment.getDate() + daysLater);
+  return moment.toISOString();
+}
+
+/** @returns {Record<string, string>} */
+export function currentFilters() {
+  const { since, until } = chosen;
+  return { ...chosen, ...(since && { since: midnight(since, 0) }), ...(until && { until: midnight(until, 1) }) };
+}
+
+/**
+ * @param {string} label
+ * @param {HTMLElement} control
+ */
+const field = (label, control) => h("label", {}, h("span", { class: "muted small" }, label), control);
+
+export class Filters {
+  #gameFields = new Region();
+  #otherFields = new Region();
+  #clear = button("Clear filters", () => this.#reset(), { class: "quiet" });
+  /** @type {PlayedGame[]} */
+  #games = [];
+  #changed;
+  element = h(
+    "section",
+    { class: "panel filters", "aria-label": "Filters", hidden: true },
+    this.#gameFields.element,
+    this.#otherFields.element,
+    this.#clear,
+  );
+
+  /** @param {() => void} changed */
+  constructor(changed) {
+    this.#changed = changed;
+    this.#showOthers();
+  }
+
+  /** @param {PlayedGame[]} games A game or a revision that has no match left is no longer chosen. */
+  update(games) {
+    this.#games = games;
+    this.element.hidden = games.length === 0;
+    if (games.length === 0) this.#forget();
+    const game = games.find(({ id }) => id === chosen.environment);
+    if (!game) delete chosen.environment;
+    if (!game?.revisions.includes(Number(chosen.revision))) delete chosen.revision;
+    const twins = (/** @type {string} */ name) => games.filter((other) => other.name === name).length > 1;
+    this.#gameFields.update([games, chosen.environment, chosen.revision], () => [
+      this.#choice(
+        "environment",
+        "Game",
+        games.map(({ id, name }) => [id, twins(name) ? `${name} (${id})` : name]),
+      ),
+      game &&
+        (game.revisions.length > 1 || "revision" in chosen) &&
+        this.#choice(
+          "revision",
+          "Revision",
+          game.revisions.map((number) => [String(number), String(number)]),
+        ),
+    ]);
+    this.#clear.disabled = Object.keys(chosen).length === 0;
+  }
+
+  #showOthers() {
+    const choices = CHOICES.map((choice) => this.#choice(...choice));
+    this.#otherFields.replace([...choices, this.#day("since", "From"), this.#day("until", "To")]);
+  }
+
+  /**
+   * @param {string} name
+   * @param {string} label
+   * @param {[string, string][]} options
+   */
+  #choice(name, label, options) {
+    const control = select([["", "Any"], ...options], chosen[name] ?? "", (value) => this.#set(name, value));
+    return field(label, control);
+  }
+
+  /**
+   * @param {string} name
+   * @param {string} label
+   */
+  #day(name, label) {
+    // A year passes through 0002 and 0020 as it is typed.
+    const onchange = () => input.validity.valid && this.#set(name, input.value);
+    const input = h("input", { type: "date", min: "1971-01-01", max: "9998-12-31", value: chosen[name], onchange });
+    return field(label, input);
+  }
+
+  /**
+   * @param {string} name
+   * @param {string} value
+   */
+  #set(name, value) {
+    if (name === "environment") delete chosen.revision;
+    if (value) chosen[name] = value;
+    else delete chosen[name];
+    this.update(this.#games);
+    this.#changed();
+  }
+
+  #forget() {
+    chosen = {};
+    this.#showOthers();
+  }
+
+  #reset() {
+    this.#forget();
+    this.#set("environment", "");
+    this.element.querySelector("select")?.focus();
+  }
+}
