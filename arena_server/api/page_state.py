@@ -9,14 +9,15 @@ from arena_server import limits
 from arena_server.api import identity
 from arena_server.catalog.editions import Edition
 from arena_server.errors import ArenaError
+from arena_server.games.foreign import offers
 from arena_server.matches import records, views
 from arena_server.matches.match import Match
-from arena_server.matches.referee import Referee
 from arena_server.matches.tables import Caller
 from arena_server.sandbox.calls import GameError
 from arena_server.tools.arena import Arena
 from arena_server.tools.browsing import game_url
 from arena_server.tools.data import export_url
+from arena_server.tools.data_commands import data_state
 from arena_server.tools.playing import open_invites
 
 _MATCHES_LISTED = 8
@@ -45,12 +46,15 @@ def page_state(arena: Arena, caller: Caller, window: Window) -> dict[str, Any]:
         },
         "live_matches": _match_list(arena, caller, live=True),
     }
+    if table.screen == "data":
+        return {**state, "screen": "data", "data": data_state(arena, caller)}
     if table.screen == "match" and table.match_id:
         return {**state, "screen": "match", "match": _match(arena, caller, table.match_id, window)}
     if table.screen == "environment" and (edition := _visible(arena, caller, table.environment_id)):
         return {**state, "screen": "environment", "environment": _environment(arena, caller, edition)}
     editions, more = arena.library.browse(table, window.query, 0, window.games)
     gallery = {"games": list(map(_card, editions)), "more": more, "finished": _match_list(arena, caller, live=False)}
+    gallery["external"] = [{"id": offer.id, "title": offer.title} for offer in offers.search(window.query)]
     return {**state, "screen": "gallery", "gallery": gallery}
 
 
@@ -81,6 +85,7 @@ def _environment(arena: Arena, caller: Caller, edition: Edition) -> dict[str, An
         **_card(edition),
         "rules": edition.meta.rules if edition.meta else "",
         "url": game_url(caller, edition),
+        "models": [f"llm:{name}" for name in arena.opponents.models],
         "code_hash": edition.revision.code_hash,
         "own": edition.environment.owner_table == caller.table.id,
         "published_revision": edition.environment.public_revision,
@@ -112,7 +117,7 @@ def _match(arena: Arena, caller: Caller, match_id: str, window: Window) -> dict[
     if views.has_board(match, seat):
         board = arena.boards.render(game, pin.code_hash, match.position.observations[seat or 0])
     if isinstance(board, GameError) and seat is not None and not match.ending:
-        match = _fail(arena, match, board)
+        match = arena.keeper.fail(match.id, board)
     view = views.seat_view(match, seat)
     held = match.seats[seat].held if seat is not None and not match.ending else None
     return {
@@ -130,14 +135,6 @@ def _match(arena: Arena, caller: Caller, match_id: str, window: Window) -> dict[
         **_trajectory(arena, match, seat, window.rows),
         **(_aftermath(arena, caller, match, seat) if match.ending else {}),
     }
-
-
-def _fail(arena: Arena, match: Match, error: GameError) -> Match:
-    def end_if_live(referee: Referee) -> None:
-        if not referee.match.ending:
-            referee.fail(error)
-
-    return arena.keeper.change(match.id, end_if_live)
 
 
 def _trajectory(arena: Arena, match: Match, seat: int | None, limit: int) -> dict[str, Any]:

@@ -8,6 +8,8 @@ from dataclasses import replace
 
 from arena_server.catalog.editions import Edition, new_revision
 from arena_server.errors import ArenaError
+from arena_server.games.foreign.about import no_source
+from arena_server.games.foreign.names import is_foreign
 from arena_server.sandbox.calls import Sandbox
 from arena_server.store.environments import Environment, EnvironmentStore, Revision
 from arena_server.store.tables import Table
@@ -19,6 +21,8 @@ def slug(name: str) -> str:
 
 
 def require_owner(table: Table, edition: Edition) -> None:
+    if edition.is_foreign:
+        raise no_source(edition.id, "edited or published")
     if edition.environment.owner_table != table.id:
         raise ArenaError("forbidden", f'"{edition.id}" is not this table\'s. Call fork_environment for a copy that is.')
 
@@ -39,6 +43,8 @@ class Drafts:
         self._sandbox = sandbox
 
     def create(self, table: Table, source: str, parent: Revision | None = None) -> Edition:
+        if parent and is_foreign(parent.environment_id):
+            raise no_source(parent.environment_id, "forked")
         first = new_revision(self._sandbox, "", source, parent)
         while True:
             # The suffix keeps ids apart from those of shipped games, present and future.

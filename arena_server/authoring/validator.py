@@ -9,6 +9,7 @@ import orjson
 
 from arena_server.authoring.jobs import run_job
 from arena_server.catalog.editions import Edition
+from arena_server.games.foreign.about import no_source
 from arena_server.store.environments import EnvironmentStore
 from arena_server.wakeups import Wakeups, environment_topic
 
@@ -39,6 +40,8 @@ class Validator:
 
     async def report(self, edition: Edition, depth: Depth) -> dict[str, Any] | None:
         """A stored report of at least this depth, or a new one. None if the check is still running."""
+        if edition.is_foreign:
+            raise no_source(edition.id, "checked")
         if edition.report and depth in ("quick", edition.report["depth"]) and not _ran_out_of_time(edition.report):
             return edition.report
         key = (edition.id, edition.number, depth)

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import orjson
 
+from arena_server.games.foreign.game import ForeignGame
 from arena_server.games.javascript import JavaScriptGame
 from arena_server.games.meta import Meta
 from arena_server.games.protocol import Game
@@ -28,9 +29,13 @@ class Edition:
     def number(self) -> int:
         return self.revision.revision
 
+    @property
+    def is_foreign(self) -> bool:
+        return self.environment.origin == "foreign"
+
     @cached_property
     def spec(self) -> GameSpec:
-        return GameSpec(self.revision.source)
+        return GameSpec(self.revision.source, self.is_foreign)
 
     @cached_property
     def meta(self) -> Meta | None:
@@ -41,7 +46,9 @@ class Edition:
         return orjson.loads(self.revision.report) if self.revision.report else None
 
     @property
-    def status(self) -> Literal["draft", "published", "withdrawn", "local"]:
+    def status(self) -> Literal["draft", "published", "withdrawn", "local", "external"]:
+        if self.is_foreign:
+            return "external"
         if self.environment.origin == "watched":
             return "local"
         if self.revision.published_at is None:
@@ -64,6 +71,8 @@ class Edition:
     def load(self, sandbox: Sandbox) -> Game:
         if self.meta is None:
             return JavaScriptGame.load(sandbox, self.revision.source)  # Raises what is wrong with it.
+        if self.is_foreign:
+            return ForeignGame(self.id, self.meta)
         return JavaScriptGame(sandbox, Program(self.revision.source), self.meta)
 
     def summary(self) -> dict[str, Any]:

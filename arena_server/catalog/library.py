@@ -4,7 +4,10 @@ from functools import lru_cache
 from typing import Any
 
 from arena_server.catalog.editions import Edition
+from arena_server.catalog.foreign import foreign_edition, offer_summary, record_foreign
 from arena_server.errors import ArenaError
+from arena_server.games.foreign import offers
+from arena_server.games.foreign.names import is_foreign
 from arena_server.games.protocol import Game
 from arena_server.sandbox.calls import Sandbox
 from arena_server.store.environments import EnvironmentStore
@@ -24,6 +27,10 @@ class Library:
         environment_id = environment_id or table.environment_id
         if environment_id is None:
             raise ArenaError("not_found", "This table has no current game. Pass `environment`: see list_environments.")
+        if is_foreign(environment_id):
+            if revision not in (None, 1):
+                raise ArenaError("not_found", "A game of another library has only revision 1.")
+            return foreign_edition(environment_id)
         environment = self._environments.get(environment_id)
         own = environment is not None and environment.owner_table == table.id
         newest = environment and (environment.head_revision if own else environment.public_revision)
@@ -38,6 +45,8 @@ class Library:
         """What a match was started with, whoever may see it now."""
         environment = self._environments.get(environment_id)
         found = self._environments.revision(environment_id, revision)
+        if found is None and is_foreign(environment_id):
+            return foreign_edition(environment_id)
         assert environment is not None
         assert found is not None
         return Edition(environment, found)
@@ -47,6 +56,17 @@ class Library:
         found = self._environments.visible_to(table.id, query, offset, limit + 1)
         return [self.pinned(*key) for key in found[:limit]], len(found) > limit
 
+    def summaries(self, table: Table, query: str, offset: int, limit: int) -> tuple[list[dict[str, Any]], bool]:
+        """As `browse`, but a search goes on into the games of other libraries."""
+        editions, more = self.browse(table, query, offset, limit)
+        listed = [edition.summary() for edition in editions]
+        if more or not query.strip():
+            return listed, more
+        native = offset + len(listed) if listed else len(self._environments.visible_to(table.id, query, 0, offset))
+        rest = offers.search(query)[max(0, offset - native) :]
+        room = limit - len(listed)
+        return listed + [offer_summary(offer) for offer in rest[:room]], len(rest) > room
+
     def history(self, table: Table, edition: Edition) -> list[dict[str, Any]]:
         sees_all = edition.environment.owner_table == table.id or edition.environment.origin == "watched"
         return self._environments.history(edition.id, _HISTORY_SHOWN, published_only=not sees_all)
@@ -54,6 +74,8 @@ class Library:
     def playable(self, edition: Edition) -> Game:
         if problem := edition.why_unplayable:
             raise ArenaError("game_error", f'"{edition.id}" cannot be played until it passes V0. {problem}')
+        if edition.is_foreign:
+            record_foreign(self._environments, edition)
         return self.game(edition.id, edition.number)
 
     def _load_game(self, environment_id: str, revision: int) -> Game:

@@ -13,6 +13,7 @@ from arena_server.cli.common import (
     UNDECIDED,
     DatabaseOption,
     DataOption,
+    GameArgument,
     JsonOption,
     clear_errors,
     database_url,
@@ -63,7 +64,7 @@ def validate(
 
 @app.command()
 def trace(
-    game: SourceArgument,
+    game: GameArgument,
     seed: Annotated[str, typer.Option(help="Any text, or a seed from a report or an export.")] = "0",
     actions: Annotated[
         str,
@@ -75,11 +76,12 @@ def trace(
     database: DatabaseOption = None,
 ) -> None:
     """Show each step's state, views and log, to the end or the first fault. Exits with 1 on a fault."""
-    from arena_server.cli import games, traces
+    from arena_server.authoring.named import find_game
+    from arena_server.cli import traces
 
     with clear_errors(as_json=as_json):
-        source = games.find_source(game, database_url(data, database))
-        found = traces.whole_trace(source, seed, _parse_actions(actions), players)
+        spec = find_game(game, database_url(data, database)).spec
+        found = traces.whole_trace(spec, seed, _parse_actions(actions), players)
     if as_json:
         print_json(found)
     else:

@@ -12,16 +12,17 @@ from arena_server.authoring.validator import save_report
 from arena_server.catalog.editions import Edition
 from arena_server.catalog.files import record_file
 from arena_server.errors import ArenaError
+from arena_server.games.foreign.about import no_source
+from arena_server.games.foreign.names import is_foreign
 from arena_server.sandbox.worker import Worker
 from arena_server.store import Store
 from arena_server.wakeups import Wakeups
 
 
 def find_source(game: str, database_url: str) -> str:
-    spec = find_game(game, database_url).spec
-    if spec.foreign:
-        raise ArenaError("invalid_arguments", f'"{game}" is not written in JavaScript, so the checks do not cover it.')
-    return spec.source
+    if is_foreign(game):
+        raise no_source(game, "checked or published")
+    return find_game(game, database_url).spec.source
 
 
 def publish(game: str, source: str, report: dict[str, Any], database_url: str) -> Edition:
@@ -34,6 +35,9 @@ def publish(game: str, source: str, report: dict[str, Any], database_url: str) -
             edition = stored_edition(store, game)
         if edition.environment.origin == "watched":
             raise ArenaError("invalid_arguments", f'"{game}" comes from a watched folder. Publish its file instead.')
+        if edition.environment.origin == "imported":
+            problem = f'"{game}" came with imported matches, and is kept only to replay them.'
+            raise ArenaError("invalid_arguments", f"{problem} Publish its file instead.")
         if edition.revision.source != source:
             raise ArenaError("stale_revision", f'"{game}" was edited while it was checked. Run this again.')
         save_report(store.environments, edition, report)
@@ -47,5 +51,7 @@ def _file_id(path: Path) -> str:
 
 
 def withdraw(environment_id: str, database_url: str) -> None:
+    if is_foreign(environment_id):
+        raise no_source(environment_id, "withdrawn")
     with existing_store(database_url, environment_id) as store:
         Publishing(store.environments, Wakeups()).withdraw(stored_edition(store, environment_id), "operator")

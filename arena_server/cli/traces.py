@@ -3,17 +3,21 @@
 import json
 from typing import Any
 
+from arena_server.authoring.foreign_trace import foreign_trace
 from arena_server.checks.trace import trace
 from arena_server.cli.common import printable
+from arena_server.games.spec import GameSpec
 from arena_server.sandbox.worker import Worker
 
 
-def whole_trace(source: str, seed: str, actions: list[Any], players: int | None) -> dict[str, Any]:
+def whole_trace(spec: GameSpec, seed: str, actions: list[Any], players: int | None) -> dict[str, Any]:
+    if spec.foreign:
+        return foreign_trace(spec.source, seed, actions, players, whole=True)
     with Worker() as worker:
-        page = trace(worker, source, seed, actions, players)
+        page = trace(worker, spec.source, seed, actions, players)
         steps = list(page["steps"])
         while page["next_cursor"] is not None:
-            page = trace(worker, source, seed, actions, players, page["next_cursor"])
+            page = trace(worker, spec.source, seed, actions, players, page["next_cursor"])
             steps += page["steps"]
     return {**page, "steps": steps}
 

@@ -9,8 +9,6 @@ from arena_server.games.javascript import JavaScriptGame
 from arena_server.games.protocol import Game
 from arena_server.sandbox.calls import Sandbox
 
-FOREIGN_PREFIXES = ("openspiel:", "pettingzoo:")
-
 
 @dataclass(frozen=True)
 class GameSpec:

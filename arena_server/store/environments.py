@@ -9,7 +9,7 @@ from sqlalchemy.exc import IntegrityError
 from arena_server.store.database import Database
 from arena_server.store.schema import environments, revisions
 
-Origin = Literal["shipped", "watched", "authored"]
+Origin = Literal["shipped", "watched", "authored", "imported", "foreign"]
 
 
 @dataclass(frozen=True)
@@ -74,11 +74,15 @@ class EnvironmentStore:
         return self._database.rows(query.order_by(revisions.c.revision.desc()).limit(limit))
 
     def visible_to(self, table_id: str, text: str, offset: int, limit: int) -> list[tuple[str, int]]:
-        """Ids and revisions: the table's own at their head, then shipped games, then others as published."""
+        """Ids and revisions: the table's own at their head, then shipped games, then others as published.
+
+        Games of other libraries are left out, since anyone can add one by naming new parameters.
+        """
         own = environments.c.owner_table == table_id
         shown = case((own, environments.c.head_revision), else_=environments.c.public_revision)
         joined = and_(revisions.c.environment_id == environments.c.id, revisions.c.revision == shown)
         query = select(environments.c.id, revisions.c.revision).join(revisions, joined)
+        query = query.where(environments.c.origin != "foreign")
         for word in text.lower().split():
             columns = (environments.c.id, revisions.c.name)
             query = query.where(or_(*(func.lower(column).contains(word, autoescape=True) for column in columns)))
@@ -108,6 +112,11 @@ class EnvironmentStore:
                 return False
             connection.execute(insert(revisions).values(asdict(revision)))
         return True
+
+    def redescribe(self, revision: Revision) -> None:
+        """Only for a game of another library, whose code lives outside the store."""
+        change = update(revisions).where(_revision_is(revision.environment_id, revision.revision))
+        self._database.write(change.values(name=revision.name, meta=revision.meta))
 
     def save_report(self, environment_id: str, revision: int, report: str) -> None:
         self._database.write(update(revisions).where(_revision_is(environment_id, revision)).values(report=report))

@@ -1,10 +1,12 @@
 """Finding and reading games."""
 
 from typing import Annotated
+from urllib.parse import quote
 
 from pydantic import Field
 
 from arena_server.catalog.editions import Edition
+from arena_server.games.foreign import offers
 from arena_server.matches.tables import Caller
 from arena_server.tools.arena import Arena
 from arena_server.tools.arguments import Arguments, InEnvironment, RevisionNumber
@@ -16,7 +18,7 @@ _PAGE_SIZE = 50
 
 
 def game_url(caller: Caller, edition: Edition) -> str:
-    return f"{caller.base_url}/games/{edition.id}"
+    return f"{caller.base_url}/games/{quote(edition.id, safe=':(),=')}"
 
 
 class ListEnvironments(Arguments):
@@ -29,13 +31,15 @@ class ListEnvironments(Arguments):
 @TOOLS.tool("List games", read_only=True)
 def list_environments(arena: Arena, caller: Caller, arguments: ListEnvironments) -> Reply:
     """Lists the games that this table can play: its own drafts, the shipped games and all that are published. Each has
-    an id to pass as `environment`, a name, its number of players and a status."""
+    an id to pass as `environment`, a name, its number of players and a status. A query also finds over 100 games of
+    OpenSpiel and PettingZoo, after the others."""
     offset = int(arguments.cursor or 0)
-    editions, more = arena.library.browse(caller.table, arguments.query, offset, _PAGE_SIZE)
-    return {
-        "environments": [edition.summary() for edition in editions],
-        "next_cursor": str(offset + _PAGE_SIZE) if more else None,
-    }
+    listed, more = arena.library.summaries(caller.table, arguments.query, offset, _PAGE_SIZE)
+    reply = {"environments": listed, "next_cursor": str(offset + _PAGE_SIZE) if more else None}
+    if arguments.query.strip():
+        return reply
+    others = f"{len(offers.search(''))} more games come from other libraries."
+    return {**reply, "message": f'{others} Query for a name, or for "openspiel" or "pettingzoo".'}
 
 
 class GetEnvironment(InEnvironment):
@@ -45,7 +49,7 @@ class GetEnvironment(InEnvironment):
 @TOOLS.tool("Read a game", read_only=True)
 def get_environment(arena: Arena, caller: Caller, arguments: GetEnvironment) -> Reply:
     """Returns a game's JavaScript source, its meta (name, rules, players, visibility), the last report of its checks
-    and its revisions."""
+    and its revisions. A game of OpenSpiel or PettingZoo has no source or report, and its rules list its parameters."""
     edition = arena.library.find(caller.table, arguments.environment, arguments.revision)
     return {
         "environment": edition.id,
@@ -55,7 +59,7 @@ def get_environment(arena: Arena, caller: Caller, arguments: GetEnvironment) -> 
         "code_hash": edition.revision.code_hash,
         "url": game_url(caller, edition),
         "meta": edition.meta.model_dump() if edition.meta else None,
-        "source": edition.revision.source,
+        "source": None if edition.is_foreign else edition.revision.source,
         "report": edition.report,
         "revisions": arena.library.history(caller.table, edition),
     }

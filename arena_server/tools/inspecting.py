@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import Field, WithJsonSchema
 
 from arena_server import limits
+from arena_server.authoring.foreign_trace import foreign_trace
 from arena_server.authoring.preview import position_after
 from arena_server.catalog.editions import Edition
 from arena_server.checks.trace import trace
@@ -110,12 +111,9 @@ def trace_episode(arena: Arena, caller: Caller, arguments: TraceEpisode) -> Repl
     each step's state, every seat's view, the rewards and console.log output. Pass a failed check's seed, actions and
     players to see it happen."""
     edition = arena.library.find(caller.table, arguments.environment)
-    found = trace(
-        arena.workshop_workers,
-        edition.revision.source,
-        arguments.seed,
-        arguments.actions,
-        arguments.players,
-        arguments.cursor,
-    )
+    playout = (arguments.seed, arguments.actions, arguments.players, arguments.cursor)
+    if edition.is_foreign:
+        found = foreign_trace(edition.id, *playout)
+    else:
+        found = trace(arena.workshop_workers, edition.revision.source, *playout)
     return {"environment": edition.id, "revision": edition.number, **found}

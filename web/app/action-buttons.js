@@ -3,6 +3,7 @@
 import { button, h, Region } from "./dom.js";
 
 const MOST_SHOWN = 120;
+const MOST_WITHOUT_SEARCH = 24;
 
 export class ActionButtons {
   #buttons = new Region();
@@ -27,7 +28,7 @@ export class ActionButtons {
     const hadFocus = this.#group.contains(document.activeElement);
     this.#legal = legal;
     this.#play = play;
-    this.#filter.hidden = legal.length <= MOST_SHOWN;
+    this.#filter.hidden = legal.length <= MOST_WITHOUT_SEARCH;
     if (this.#filter.hidden) this.#filter.value = "";
     this.#draw();
     // While there is no button to hold it, the focus waits on the group.
@@ -36,14 +37,15 @@ export class ActionButtons {
   }
 
   #draw() {
-    const matching = this.#legal.filter((action) => action.toLowerCase().includes(this.#filter.value.toLowerCase()));
+    const words = this.#filter.value.toLowerCase().split(" ");
+    const matching = this.#legal.filter((action) => words.every((word) => action.toLowerCase().includes(word)));
     // The second half of a double click could land after a bot's reply, as a move of its own.
     const choice = (/** @type {string} */ action) => button(action, (event) => event.detail < 2 && this.#play(action));
     const note = (/** @type {string} */ text) => h("span", { class: "muted small" }, text);
-    this.#buttons.update(matching, () => [
+    this.#buttons.update([matching, this.#legal.length], () => [
       matching.slice(0, MOST_SHOWN).map(choice),
       matching.length > MOST_SHOWN && note(`and ${matching.length - MOST_SHOWN} more`),
-      matching.length === 0 && note("none now"),
+      matching.length === 0 && note(this.#legal.length > 0 ? "none has that in its name" : "none now"),
     ]);
   }
 }

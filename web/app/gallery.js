@@ -6,8 +6,9 @@ import { BoardView } from "./boards.js";
 import { command } from "./commands.js";
 import { connection } from "./connection.js";
 import { button, h, Region } from "./dom.js";
+import { ExternalGames } from "./external-games.js";
 import { uploadButton } from "./game/files.js";
-import { go } from "./router.js";
+import { gamePath, go } from "./router.js";
 import { result, traits, when } from "./words.js";
 
 /** @import {Card, ListedMatch, State} from "./types.js" */
@@ -21,7 +22,7 @@ class GameCard {
 
   /** @param {Card} game */
   constructor(game) {
-    const path = `/games/${game.id}`;
+    const path = gamePath(game.id);
     const seats = Array.from({ length: game.usual_seat_count ?? 0 }, (_, seat) => (seat ? "random" : "human"));
     const picture = h(
       "div",
@@ -71,6 +72,7 @@ export class GalleryScreen {
   #cards = new Map();
   #grid = h("div", { class: "games" });
   #belowGrid = new Region();
+  #external = new ExternalGames();
   #finished = new Region();
 
   constructor() {
@@ -116,6 +118,7 @@ export class GalleryScreen {
         h("div", { class: "row spread" }, h("h2", {}, "Games"), tools),
         this.#grid,
         this.#belowGrid.element,
+        this.#external.element,
         this.#finished.element,
       ),
     );
@@ -123,16 +126,17 @@ export class GalleryScreen {
   }
 
   /** @param {State} state */
-  async update({ gallery: { games, more, finished }, table }) {
+  async update({ gallery: { games, more, external, finished }, table }) {
     this.#showCards(games);
     const showMore = () => {
       connection.window.games = Math.min(connection.window.games + MORE_GAMES, MOST_GAMES);
       return connection.sync();
     };
-    this.#belowGrid.update([more, games.length], () => [
-      games.length === 0 && h("p", { class: "muted" }, "No game has that in its name."),
+    this.#belowGrid.update([more, games.length, external.length], () => [
+      games.length + external.length === 0 && h("p", { class: "muted" }, "No game has that in its name."),
       more && games.length < MOST_GAMES && button("More games", showMore),
     ]);
+    this.#external.update(external, connection.window.query);
     this.#finished.update(finished, () => finishedMatches(finished, table.export_url));
   }
 

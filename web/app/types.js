@@ -76,20 +76,22 @@
  * @typedef {{ok: boolean, depth: string, checks: Check[], matrix: Matrix | null, coverage: {summary: string}}} Report
  *
  * @typedef {Card & {
- *   rules: string, url: string, code_hash: string, own: boolean, published_revision: number | null,
+ *   rules: string, url: string, models: string[], code_hash: string, own: boolean, published_revision: number | null,
  *   awaiting_confirmation: boolean, report: Report | null, progress: {stage: string, fraction: number} | null,
  * }} Environment
  *
  * @typedef {{mcp_url: string, export_url: string, others: {url: string, created_at: number}[]}} Table
- * @typedef {{games: Card[], more: boolean, finished: ListedMatch[]}} Gallery
+ * @typedef {{id: string, title: string}} ExternalGame
+ * @typedef {{games: Card[], more: boolean, external: ExternalGame[], finished: ListedMatch[]}} Gallery
  *
- * @typedef {object} State It has the one of the last three that `screen` names.
+ * @typedef {object} State It has the one of the last four that `screen` names.
  * @property {Table} table
  * @property {ListedMatch[]} live_matches
- * @property {"gallery" | "environment" | "match"} screen
+ * @property {"gallery" | "environment" | "match" | "data"} screen
  * @property {Gallery} gallery
  * @property {Environment} environment
  * @property {Match} match
+ * @property {{attended: number, has_match: boolean}} data
  *
  * @typedef {object} Screen
  * @property {HTMLElement} element

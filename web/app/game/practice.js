@@ -1,5 +1,6 @@
 // The game's board to try out, playing every seat. It is no match, and nothing is recorded.
 
+import { ActionButtons } from "../action-buttons.js";
 import { ask } from "../api.js";
 import { BoardView } from "../boards.js";
 import { button, h, Region } from "../dom.js";
@@ -9,6 +10,7 @@ import { forPeople } from "../words.js";
 
 export class Practice {
   #board = new BoardView("Board preview");
+  #actions = new ActionButtons();
   #bar = new Region();
   /** @type {Environment | undefined} */
   #game;
@@ -20,12 +22,14 @@ export class Practice {
   #requests = 0;
   /** @type {Promise<unknown>} */
   #painted = Promise.resolve();
-  element = h("div", { class: "stage" }, this.#board.elements, this.#bar.element);
+  element = h("div", { class: "stage" }, this.#board.elements, this.#actions.element, this.#bar.element);
 
   /** @param {Environment} game */
   update(game) {
     const changed = game.revision !== this.#game?.revision;
     this.#game = game;
+    // Only an authored board is sure to have a control for every action.
+    this.#actions.element.hidden = game.status !== "external";
     if (changed) this.#painted = this.#goTo(this.#moves);
     return this.#painted;
   }
@@ -62,6 +66,7 @@ export class Practice {
         Array.from({ length: reply.players }, (_, one) => this.#held.get(one) ?? null),
       ]);
     };
+    if (!this.#actions.element.hidden) this.#actions.update(reply.legal_actions, play);
     return this.#board.show(reply.board, reply.legal_actions, play);
   }
 

@@ -66,7 +66,8 @@ export function sharingCard({
       { class: "row" },
       canAsk && button("Publish…", askToPublish),
       own && shared && askTwice("Withdraw", "Keep it", () => command("withdraw_environment", { environment })),
-      button(own ? "Fork" : "Fork to edit", () => command("fork_environment", { environment })),
+      status !== "external" &&
+        button(own ? "Fork" : "Fork to edit", () => command("fork_environment", { environment })),
     ),
   );
 }

@@ -18,6 +18,11 @@ export class GameScreen {
   #tags = new Region();
   #verdict = new Region();
   #progress = new Region();
+  #unchecked = h(
+    "p",
+    { class: "muted", hidden: true },
+    "This game runs another library’s code. The leak check V5 and the other checks do not cover it.",
+  );
   #confirmation = new Region();
   #practice = new Practice();
   #setup = new Region();
@@ -36,6 +41,7 @@ export class GameScreen {
       h("div", { class: "row" }, this.#title, this.#tags.element),
       h("div", { class: "row" }, this.#progress.element, h("span", { role: "status" }, this.#verdict.element)),
     ),
+    this.#unchecked,
     this.#confirmation.element,
     h(
       "div",
@@ -79,7 +85,11 @@ export class GameScreen {
     this.#sharing.update([game.revision, game.published_revision, game.awaiting_confirmation], () => sharingCard(game));
     this.#balance.update(game);
     this.#ladder.update(game);
-    return Promise.all([this.#practice.update(game), this.#workshop.update(game)]);
+    // Another library's game has no source to check, edit or fork.
+    const external = game.status === "external";
+    this.#workshop.element.hidden = external;
+    this.#unchecked.hidden = !external;
+    return Promise.all([this.#practice.update(game), external || this.#workshop.update(game)]);
   }
 
   /** @param {State["environment"]} game */

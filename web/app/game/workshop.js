@@ -30,7 +30,7 @@ export class Workshop {
   #panel = h("div", { class: "stack", role: "tabpanel" });
   element = h(
     "section",
-    { class: "panel below" },
+    { class: "panel below workshop" },
     h("h2", {}, "Workshop"),
     h("div", { class: "tabs", role: "tablist", onkeydown: this.#moveByArrow.bind(this) }, this.#buttons),
     this.#panel,

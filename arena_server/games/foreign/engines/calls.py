@@ -50,11 +50,11 @@ def describe(game_id: str) -> dict[str, Any]:
     if rules.facts["players"] > limits.SEATS:
         raise ArenaError("invalid_arguments", f"{game_id} has more than {limits.SEATS} players. Choose fewer.")
     chooser = Chance("trial")
-    state, _, masks, _, over = init(game_id, "trial")
+    state, _, masks, _, over, _ = init(game_id, "trial")
     for turn in range(_TRIAL_STEPS):
         if not over:
             choices = [chooser.choice(mask) if mask else None for mask in masks]
-            state, _, masks, _, over = step(game_id, state, choices, f"trial{turn}")
+            state, _, masks, _, over, _ = step(game_id, state, choices, f"trial{turn}")
     return rules.facts
 
 
@@ -134,7 +134,7 @@ def _position(
         if len(orjson.dumps(observation)) > limits.OBSERVATION_CHARS:
             raise GameError(function, "size", f"gave an observation of more than {limits.OBSERVATION_CHARS} bytes")
         observations.append(observation)
-    return [state, observations, masks, rewards, not any(masks)]
+    return [state, observations, masks, rewards, not any(masks), node.play.drew]
 
 
 def _keep(game_id: str, state: str, play: Play) -> _Node:

@@ -29,6 +29,7 @@ class OpenSpielPlay:
         self._seats = range(self._game.num_players())
         self._state = self._game.new_initial_state()
         self._moved = False
+        self.drew = False
 
     def facts(self) -> dict[str, Any]:
         kind = self._game.get_type()
@@ -75,7 +76,7 @@ class OpenSpielPlay:
         if state.is_terminal():
             return [[] for _ in self._seats]
         movers = self._seats if state.is_simultaneous_node() else [state.current_player()]
-        legal = [state.legal_actions(seat) if seat in movers else [] for seat in self._seats]
+        legal: list[list[int]] = [state.legal_actions(seat) if seat in movers else [] for seat in self._seats]
         if not any(legal):
             raise GameError("legal_actions", "turns", "gave no seat a move, though the game is not over")
         return legal
@@ -91,6 +92,7 @@ class OpenSpielPlay:
         while self._state.is_chance_node():
             drawn.append(chance.choice(*zip(*self._state.chance_outcomes(), strict=True)))
             self._state.apply_action(drawn[-1])
+        self.drew = bool(drawn)
         return drawn
 
     def _rewards(self, before: Sequence[float]) -> list[float]:

@@ -10,6 +10,8 @@ class Play(Protocol):
     A record is text without a space that says what happened in one step, and nothing about later ones.
     """
 
+    drew: bool  # False if the last step is known to have used no chance.
+
     def facts(self) -> dict[str, Any]:
         """The fields of `Meta` that the library decides."""
 
