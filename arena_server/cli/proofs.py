@@ -1,0 +1,91 @@
+"""The half of `arena verify` that checks signed proofs."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from arena_server.cli.common import FINDING, data_folder, print_json, printable
+from arena_server.errors import ArenaError
+
+if TYPE_CHECKING:
+    from arena_server.proofs import TrustSet
+
+# For each predicate type, a function from `Opened` to `Checked` that raises `ProofRefusedError` (proofs/checked.py).
+CHECKERS = {
+    "urn:arenamcp:audit:v1": "arena_server.audit.proof:check",
+    "urn:arenamcp:export:v1": "arena_server.proofs.exports:check",
+    "urn:arenamcp:game:v1": "arena_server.authoring.game_proof:check",
+}
+
+TrustOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--trust",
+        metavar="FILE_OR_URL",
+        help="The keys to believe: a JWKS, or a server's address. May be repeated. Default: the data folder's keys.",
+    ),
+]
+RequireOption = Annotated[
+    str | None, typer.Option("--require", metavar="VERDICT", help="Exit with 1 unless a proof's verdict is this: pass.")
+]
+
+_LARGEST_BYTES = 64 * 1024 * 1024
+
+
+def trust_set(trust: list[str] | None, data: Path | None) -> "TrustSet":
+    from arena_server.proofs import Keyring, TrustSet
+
+    return TrustSet.load(*trust) if trust else TrustSet.from_keyring(Keyring(data_folder(data)))
+
+
+def read_envelope(path: Path) -> dict[str, Any] | None:
+    """None if the file is something else, such as episodes."""
+    try:
+        with path.open("rb") as file:
+            start = file.read(4096)
+            if not any(b'"%s"' % key in start for key in (b"payloadType", b"payload", b"signatures")):
+                return None
+            value = json.loads(start + file.read(_LARGEST_BYTES))
+    except (OSError, ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) and "payloadType" in value else None
+
+
+def check_proof(
+    path: Path, envelope: Any, trust: "TrustSet", *, game: str | None = None, database_url: str = ""
+) -> dict[str, Any]:
+    """Raises `ProofRefusedError`, which `clear_errors` turns into exit status 1."""
+    from pkgutil import resolve_name
+
+    from arena_server.proofs import subjects_of
+    from arena_server.proofs.checked import Opened
+    from arena_server.proofs.envelope import open_with_signer
+
+    statement, signer = open_with_signer(envelope, trust)
+    if (kind := statement["predicateType"]) not in CHECKERS:
+        raise ArenaError("invalid_arguments", f'The signature holds, but this version cannot check a "{kind}".')
+    checked = resolve_name(CHECKERS[kind])(Opened(statement, path, game, database_url))
+    return {
+        "ok": True,
+        "predicate_type": kind,
+        "key_id": signer,
+        "subjects": subjects_of(statement),
+        "verdict": checked.verdict,
+        "summary": checked.summary,
+        **checked.details,
+    }
+
+
+def report_proof(result: dict[str, Any], require: str | None, *, as_json: bool) -> None:
+    met = require is None or result["verdict"] == require
+    unmet = f'"{require}" is required, and the verdict is "{result["verdict"] or "none"}".'
+    if as_json:
+        print_json(result if met else ArenaError("checks_failed", unmet, **result).reply())
+    else:
+        print(printable(f"Signed by the trusted key {result['key_id']}.\n{result['summary']}"))
+        if not met:
+            print(printable(unmet))
+    if not met:
+        raise typer.Exit(FINDING)
