@@ -27,7 +27,7 @@ def server(tmp_path_factory):
 @pytest.fixture
 def arena(tmp_path):
     """The server's parts in this process, with no routes and no background tasks."""
-    with closing(Arena(f"sqlite:///{tmp_path}/arena.db", abandon_after_seconds=3600)) as parts:
+    with closing(Arena(f"sqlite:///{tmp_path}/arena.db", tmp_path, abandon_after_seconds=3600)) as parts:
         install_shipped_games(parts.store.environments, parts.workshop_workers)
         yield parts
 

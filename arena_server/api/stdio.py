@@ -50,7 +50,7 @@ async def serve_remote(url: str) -> None:
 
 
 async def serve_own(database_url: str, data: Path, abandon_after_seconds: float, models: Mapping[str, Model]) -> None:
-    arena = Arena(database_url, abandon_after_seconds=abandon_after_seconds, models=models)
+    arena = Arena(database_url, data, abandon_after_seconds=abandon_after_seconds, models=models)
     with listen("127.0.0.1", 0) as listener, _remembered_table(arena, data) as table:
         server = ArenaServer(arena, Addresses("127.0.0.1"), listener)
         serving = await server.start()

@@ -53,7 +53,14 @@ def serve(
         addresses, url = checked_addresses(host, public_url), database_url(data, database)
         with listen(host, port) as listener:
             token, offered = operator_token(data_folder(data)), load_models(models_file(data, models))
-            arena = Arena(url, abandon_after_seconds=abandon_after, watch=watch, operator_token=token, models=offered)
+            arena = Arena(
+                url,
+                data_folder(data),
+                abandon_after_seconds=abandon_after,
+                watch=watch,
+                operator_token=token,
+                models=offered,
+            )
             hide_watched_games(arena.store.environments)
             server = ArenaServer(arena, addresses, listener)
             serving = await server.start()

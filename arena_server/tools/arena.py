@@ -44,12 +44,14 @@ class Arena:
     def __init__(
         self,
         database_url: str,
+        data_folder: Path,
         *,
         abandon_after_seconds: float,
         watch: Path | None = None,
         operator_token: str | None = None,
         models: Mapping[str, Model] | None = None,
     ) -> None:
+        self.data_folder = data_folder
         self.operator_token = operator_token
         self.store = Store(database_url)
         self.wakeups = Wakeups()
