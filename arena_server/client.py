@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Self
 from urllib.parse import urlsplit
@@ -13,7 +14,8 @@ __all__ = ["Client", "ClientError", "Match", "Turn"]
 
 Reply = dict[str, Any]
 
-_ADDRESS = re.compile(r"(?P<base>https?://[^\s?#]+?)(?:/mcp/(?P<key>[\w-]+)|/join/(?P<invite>[\w-]+))?/*", re.ASCII)
+_ADDRESS = re.compile(r"(?P<base>https?://[^\s?#@]+?)(?:/mcp/(?P<key>[\w-]+)|/join/(?P<invite>[\w-]+))?/*", re.ASCII)
+_SECRET_PATH = re.compile(r"[^/]/(mcp|join|table)/")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 _LONGEST_PAUSE = 2.0
@@ -32,12 +34,23 @@ class ClientError(Exception):
         return f"{self.code}: {self.message}"
 
 
+def _parse(address: str) -> tuple[str, str | None, str | None]:
+    """The server's address, the agent's key and the invite's code. An error quotes nothing, since it may be secret."""
+    found = _ADDRESS.fullmatch(str(address).strip())
+    if found and not _SECRET_PATH.search(found["base"]):
+        with suppress(ValueError, httpx.InvalidURL):
+            if httpx.URL(found["base"]).host and urlsplit(found["base"]).port != 0:
+                return found["base"], found["key"], found["invite"]
+    wanted = "a server's address, a table's MCP address or an invite link, beginning with http:// or https://"
+    raise ClientError("invalid_arguments", f"The client cannot use that address. Give {wanted}.")
+
+
 class _Connection:
     """Sends a request until it is answered, or until sending it again could do it twice."""
 
     def __init__(self, base_url: str, retry_seconds: float) -> None:
         parts = urlsplit(base_url)
-        self.name = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"  # A path or a password may be a secret.
+        self.name = f"{parts.scheme}://{parts.netloc}"
         self.key = ""
         self._retry_seconds = retry_seconds
         self._has_answered = False
@@ -49,11 +62,15 @@ class _Connection:
         )
 
     def send(self, method: str, path: str, body: Reply | None = None, *, repeatable: bool = True) -> httpx.Response:
-        give_up_at, pause, may_have_arrived = None, 0.05, False
+        headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
+        try:
+            request = self.http.build_request(method, path, json=body, headers=headers)
+        except (TypeError, ValueError) as invalid:
+            raise ClientError("invalid_arguments", f"The arguments must be plain JSON values: {invalid}.") from None
+        give_up_at, pause = None, 0.05
         while True:
             try:
-                headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
-                response = self.http.request(method, path, json=body, headers=headers)
+                response = self.http.send(request)
             except httpx.RequestError as failure:
                 cause, in_doubt = type(failure).__name__, not isinstance(failure, _NEVER_SENT)
                 error = ClientError("unreachable", f"{self.name} does not answer ({cause}). Is the server running?")
@@ -63,17 +80,13 @@ class _Connection:
                 self._has_answered = True
                 if response.is_success:
                     return response
-                error, cause, in_doubt = (
-                    self._refusal(response),
-                    f"HTTP {response.status_code}",
-                    response.is_server_error,
-                )
+                cause, in_doubt = f"HTTP {response.status_code}", response.is_server_error
+                error = self._refusal(response)
                 if not in_doubt and response.status_code != httpx.codes.TOO_MANY_REQUESTS:
                     raise error
-            may_have_arrived |= in_doubt
             now = time.monotonic()
             give_up_at = now + self._retry_seconds if give_up_at is None else give_up_at
-            if may_have_arrived and not repeatable:
+            if in_doubt and not repeatable:
                 problem = f"{path.rpartition('/')[2]} failed ({cause}), perhaps after it took effect"
                 raise ClientError("outcome_unknown", f"{problem}. Look before you send it again.")
             if now >= give_up_at:
@@ -108,26 +121,19 @@ class Client:
     """A table's agent. An MCP address names its table; a server's address or an invite link gets a new one."""
 
     def __init__(self, address: str, *, label: str | None = None, retry_seconds: float = 60) -> None:
-        found = _ADDRESS.fullmatch(str(address).strip())
-        try:
-            self._connection = _Connection(found["base"] if found else "http://[", retry_seconds)
-        except (ValueError, httpx.InvalidURL):
-            found = None
-        if not found:  # It is not quoted, since it may hold a key.
-            wanted = "a server's address, a table's MCP address or an invite link, beginning with http:// or https://"
-            raise ClientError("invalid_arguments", f"That is not an address. Give {wanted}.")
-        self.invite: str | None = found["invite"]
+        base_url, key, self.invite = _parse(address)
+        self._connection = _Connection(base_url, retry_seconds)
         self.page_url: str | None = None
         self._label = label
         try:
             tools = self._connection.reply("GET", "/api/tools")["tools"]
-            table = {"agent_key": found["key"]} if found["key"] else self._connection.reply("POST", "/api/tables")
+            table = {"agent_key": key} if key else self._connection.reply("POST", "/api/tables")
         except ClientError:
             self.close()
             raise
         self._repeatable = {tool["name"] for tool in tools if tool["annotations"]["idempotentHint"]}
         self._connection.key, self.page_url = table["agent_key"], table.get("page_url")
-        self.mcp_url = f"{found['base']}/mcp/{table['agent_key']}"
+        self.mcp_url = f"{base_url}/mcp/{table['agent_key']}"
 
     def __repr__(self) -> str:
         return f"<Client of {self._connection.name}>"

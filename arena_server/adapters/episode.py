@@ -47,6 +47,7 @@ class Episode:
     def __init__(self, loaded: LoadedGame, seed: str) -> None:
         self.seed = seed
         self._game = loaded.game
+        self._steps = loaded.steps
         self._codec = loaded.codec
         try:
             self.position = self._game.start(seed, loaded.codec.players)
@@ -87,7 +88,7 @@ class Episode:
             return None
         move = move_of(self._game.meta, held)
         try:
-            position = self.position = self._game.advance(self.position, move, self.seed)
+            position = self.position = self._steps.advance(self.position, move, self.seed)
         except GameError as error:
             raise BrokenGameError.of(error) from None
         self.last_move, self._held = move, [None] * len(held)

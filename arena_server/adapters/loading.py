@@ -13,6 +13,7 @@ from platformdirs import user_data_path
 from arena_server.adapters.codec import Codec
 from arena_server.adapters.errors import BrokenGameError, UsageError
 from arena_server.adapters.own_worker import OwnWorker
+from arena_server.adapters.step_memory import StepMemory
 from arena_server.authoring.named import find_game
 from arena_server.games.given import seat_count
 from arena_server.games.protocol import Game
@@ -40,6 +41,7 @@ class LoadedGame:
     game: Game
     codec: Codec
     worker: OwnWorker
+    steps: StepMemory
 
     @classmethod
     def named(cls, name: str | PathLike[str], players: int | None, codec: Codec | None = None) -> Self:
@@ -50,6 +52,8 @@ class LoadedGame:
         if codec and players not in (None, codec.players):
             raise UsageError(f"This codec is for {codec.players} players, not {players}. Each count has its own.")
         found = find_game(name if isinstance(name, str) else str(Path(name).absolute()), _database_url())
+        if found.spec.foreign:  # Its views here are prose for people, whose words no sample of play can list.
+            raise UsageError(f"{found.id} has tensors and action numbers of its own. Train on it in its own library.")
         worker = OwnWorker()
         try:
             game = found.spec.load(worker)
@@ -59,4 +63,4 @@ class LoadedGame:
             raise BrokenGameError.of(error) from None
         finally:
             worker.close()  # An environment is often made in one process to be used in another.
-        return cls(found.id, found.spec, game, codec.running_in(worker), worker)
+        return cls(found.id, found.spec, game, codec.running_in(worker), worker, StepMemory(game))

@@ -10,21 +10,29 @@ from arena_server.adapters.loading import LoadedGame
 from arena_server.games.given import listed
 from arena_server.games.recall import Recall
 from arena_server.players.roster import bot_name, chooser_for, make_bot
+from arena_server.players.uniform import uniform_choice
 
 Opponent = str | Callable[[Observation, Info], Any]
 
 
-class PolicyOpponents:
-    fallbacks = 0
+class Opponents:
+    """Plays at random. All bots draw as they do on the server, so the same seed and moves give the same match."""
 
-    def __init__(self, policy: Callable[[Observation, Info], Any]) -> None:
-        self._policy = policy
+    fallbacks = 0
 
     def begin(self, episode: Episode, seats: list[int]) -> None:
         pass
 
     def watch(self, episode: Episode) -> None:
-        pass
+        """After each step."""
+
+    def choose(self, episode: Episode, seat: int) -> str:
+        return uniform_choice(episode.seed, seat, episode.position.turn, episode.legal[seat])
+
+
+class _Policy(Opponents):
+    def __init__(self, policy: Callable[[Observation, Info], Any]) -> None:
+        self._policy = policy
 
     def choose(self, episode: Episode, seat: int) -> str:
         action = episode.action_id(self._policy(episode.observe(seat), {**episode.info(seat), "seat": seat}))
@@ -34,9 +42,7 @@ class PolicyOpponents:
         return action
 
 
-class BotOpponents:
-    """They draw as they do on the server, so the same seed and the same moves give the same match."""
-
+class _Bots(Opponents):
     def __init__(self, name: str, loaded: LoadedGame) -> None:
         players, policy = loaded.codec.players, None
         if bot_name(name) == "cfr":
@@ -47,7 +53,6 @@ class BotOpponents:
         self._meta = loaded.game.meta
         self._bots = [make_bot(name, loaded.game, loaded.spec, players, policy=policy) for _ in range(players)]
         self._recalls: dict[int, Recall] = {}
-        self.fallbacks = 0
 
     def begin(self, episode: Episode, seats: list[int]) -> None:
         self._recalls = {seat: Recall.opening(self._meta, episode.position, seat) for seat in seats}
@@ -64,9 +69,9 @@ class BotOpponents:
         return decision.action
 
 
-def opponents_for(opponent: Opponent, loaded: LoadedGame) -> PolicyOpponents | BotOpponents:
+def opponents_for(opponent: Opponent, loaded: LoadedGame) -> Opponents:
     if isinstance(opponent, str):
-        return BotOpponents(opponent, loaded)
+        return Opponents() if opponent == "random" else _Bots(opponent, loaded)
     if not callable(opponent):
         raise UsageError('opponent must be a name such as "mcts", or a function (observation, info) -> action.')
-    return PolicyOpponents(opponent)
+    return _Policy(opponent)

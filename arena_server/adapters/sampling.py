@@ -7,6 +7,7 @@ from typing import Any
 
 import orjson
 
+from arena_server.adapters.step_memory import StepMemory
 from arena_server.games.protocol import Game, move_of
 from arena_server.games.seeds import chosen_seed
 
@@ -43,7 +44,7 @@ def _choose(legal: list[str], playout: int, turn: int, seat: int) -> str:
 
 def sample(game: Game, players: int, effort: int) -> Sample:
     """Plays until about `effort` small steps' worth is spent."""
-    found = Sample()
+    found, steps = Sample(), StepMemory(game)
     spent = 0.0
     while found.playouts < _MOST_PLAYOUTS and spent < effort * (4 if found.playouts < _FEWEST_PLAYOUTS else 1):
         seed = chosen_seed(f"codec {found.playouts}")
@@ -60,7 +61,7 @@ def sample(game: Game, players: int, effort: int) -> Sample:
                 _choose(legal, found.playouts, position.turn, seat) if legal else None
                 for seat, legal in enumerate(position.legal_actions)
             ]
-            position = game.advance(position, move_of(game.meta, choices), seed)
+            position = steps.advance(position, move_of(game.meta, choices), seed)
         found.observations += [(found.playouts, observation) for observation in distinct.values()]
         found.playouts += 1
     return found

@@ -9,6 +9,7 @@ import orjson
 
 from arena_server.adapters.errors import EncodingError
 from arena_server.adapters.layout import MOST_SLOTS, Vector
+from arena_server.checks.paths import differing_paths, dotted
 from arena_server.sandbox.calls import Call, GameError, Program, Sandbox
 
 FUNCTION = "encode_observation"
@@ -37,25 +38,6 @@ def _vector(sandbox: Sandbox, program: Program, observation: Any) -> Vector:
     return doubles.astype(np.float32)
 
 
-def _difference(one: Any, other: Any) -> str:
-    """The path to the first place where two observations differ."""
-    if isinstance(one, dict) and isinstance(other, dict):
-        for key in one | other:
-            if key not in one or key not in other:
-                return f".{key}"
-            if _canonical(one[key]) != _canonical(other[key]):
-                return f".{key}{_difference(one[key], other[key])}"
-    if isinstance(one, list) and isinstance(other, list) and len(one) == len(other):
-        for place, (mine, theirs) in enumerate(zip(one, other, strict=True)):
-            if _canonical(mine) != _canonical(theirs):
-                return f"[{place}]{_difference(mine, theirs)}"
-    return f" ({orjson.dumps(one).decode():.40} and {orjson.dumps(other).decode():.40})"
-
-
-def _canonical(observation: Any) -> bytes:
-    return orjson.dumps(observation, option=orjson.OPT_SORT_KEYS)
-
-
 @dataclass(frozen=True)
 class SuppliedEncoder:
     sandbox: Sandbox
@@ -65,11 +47,11 @@ class SuppliedEncoder:
     @classmethod
     def tried_on(cls, sandbox: Sandbox, program: Program, observations: Sequence[Any]) -> Self:
         encoder = cls(sandbox, program, len(_vector(sandbox, program, observations[0])))
-        meanings: dict[bytes, Any] = {}
-        for observation in {_canonical(observation): observation for observation in observations}.values():
-            earlier = meanings.setdefault(encoder.encode(observation).tobytes(), observation)
-            if earlier is not observation:
-                where = f"observation{_difference(earlier, observation)}"
+        meanings: dict[bytes, bytes] = {}
+        for text, observation in {orjson.dumps(one, option=orjson.OPT_SORT_KEYS): one for one in observations}.items():
+            vector = encoder.encode(observation) + 0  # Which makes -0 the 0 that it is to a learner.
+            if (earlier := meanings.setdefault(vector.tobytes(), text)) != text:
+                where = dotted(("observation", *differing_paths(orjson.loads(earlier), orjson.loads(text))[0]))
                 problem = f"{FUNCTION} gives the same float32 numbers to two observations that differ at {where}"
                 raise EncodingError(f"{problem}. Encode that too, or leave it out of the observation.")
         return encoder

@@ -1,0 +1,47 @@
+"""PettingZoo's and Gymnasium's own test suites."""
+
+from functools import partial
+from types import SimpleNamespace
+
+import pytest
+from gymnasium.utils.env_checker import check_env
+from pettingzoo import test as zoo
+
+from arena_server.adapters import aec_env, gym_env, loading, parallel_env
+from tests.adapters.support import PAYDAY, SEALED, each_shipped
+
+pytestmark = pytest.mark.filterwarnings(
+    "error",
+    "ignore:.*is not legal for seat",  # Two of the suites sample without the mask.
+    "ignore:Action mask numpy array is all zeros",  # At the end of an episode.
+    "ignore:.*not having a spec",
+    "ignore::ResourceWarning",  # Other tests' leavings, whenever the collector finds them.
+    "ignore::pytest.PytestUnraisableExceptionWarning",
+)
+
+
+@pytest.fixture(autouse=True)
+def _one_worker(monkeypatch, worker):
+    """The suites make a hundred environments, and starting a process for each would take most of their time."""
+    monkeypatch.setattr(loading, "OwnWorker", lambda: SimpleNamespace(run=worker.run, close=lambda: None))
+
+
+def conforms(game, players):
+    zoo.api_test(aec_env(game, players), num_cycles=60)
+    zoo.seed_test(partial(aec_env, game, players), num_cycles=5)
+    zoo.parallel_api_test(parallel_env(game, players), num_cycles=30)
+    zoo.parallel_seed_test(partial(parallel_env, game, players), num_cycles=5)
+    check_env(gym_env(game, seat=None, players=players, render_mode="ansi"))
+
+
+@each_shipped
+def test_a_shipped_game(name, players):
+    conforms(name, players)
+
+
+@pytest.mark.filterwarnings("ignore:Observation is a single number")
+@pytest.mark.parametrize(
+    ("source", "players"), [(PAYDAY, 1), (PAYDAY, 8), (SEALED, 8)], ids=["alone", "eight in turn", "eight at once"]
+)
+def test_other_seat_counts(file, source, players):
+    conforms(file(source), players)
