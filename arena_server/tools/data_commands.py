@@ -153,7 +153,7 @@ def _delete(arena: Arena, caller: Caller, wanted: EpisodeFilter) -> int:
     except ArenaError as error:
         if not deleted:
             raise
-        message = f"The server deleted {deleted:,} matches, and then could not save. Delete again for the rest."
+        message = f"The server could not save, after deleting {deleted:,} of them. Delete again for the rest."
         raise ArenaError(error.code, message) from None
     finally:
         arena.wakeups.wake(*touched)
