@@ -1,0 +1,55 @@
+"""How much work one solution may take, and the refusals of games that cannot be solved."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from arena_server.errors import ArenaError
+
+NODES = 1_000_000
+SECONDS = 600.0
+TARGET = 0.001
+
+Progress = Callable[[str, float], None]
+
+
+class TooLargeError(ArenaError):
+    """The count that was passed depends on the game alone."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__("too_large", f"This game is too large to solve: {reason}.")
+
+
+class OutOfTimeError(ArenaError):
+    """Another run, or another machine, may get further."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__("unavailable", f"This game's tree could not be walked within {seconds:g} s.")
+
+
+def unsolvable(reason: str) -> ArenaError:
+    return ArenaError("invalid_arguments", f"This game cannot be solved: {reason}.")
+
+
+def no_progress(_stage: str, _fraction: float) -> None:
+    pass
+
+
+@dataclass
+class Budget:
+    nodes: int = NODES
+    seconds: float = SECONDS
+    progress: Progress = no_progress
+    _started: float = field(default_factory=time.monotonic, init=False)
+
+    @property
+    def seconds_left(self) -> float:
+        return self.seconds - (time.monotonic() - self._started)
+
+    def check_time(self) -> None:
+        if self.seconds_left <= 0:
+            raise OutOfTimeError(self.seconds)
+
+    def check_nodes(self, nodes: int) -> None:
+        if nodes > self.nodes:
+            raise TooLargeError(f"its tree has more than {self.nodes:,} nodes")
