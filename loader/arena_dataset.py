@@ -67,6 +67,7 @@ _PARQUET_COLUMNS = (
     *("match_id", "split", "environment", "index", "interface", "player_type", "fallback", "end_reason"),
 )
 _BROKEN_STREAM = (UnicodeError, EOFError, gzip.BadGzipFile, zlib.error, http.client.IncompleteRead)
+_TORN_ADVICE = ". Pass skip_torn=True to leave that match out"
 _BLANK = " \t\r\n\ufeff"  # A byte-order mark can also start a later line, where two files were joined.
 _EPISODE_START = re.compile(r'\{"type": ?"episode"')
 _EPISODE_FIELDS: dict[str, type] = {
@@ -592,7 +593,8 @@ def _lines(head: bytes | None, stream: Any) -> Iterator[str]:
             stream = gzip.GzipFile(fileobj=stream)
         # Windows PowerShell saves redirected output as UTF-16.
         stream = io.TextIOWrapper(stream, "utf-16" if head.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8")
-    return iter(stream)
+    lines: Iterator[str] = iter(stream)
+    return lines
 
 
 def _fetch(url: str) -> Any:
@@ -741,7 +743,7 @@ class _Reader:
 
     def _tear(self, problem: str) -> None:
         if not self.selection.skip_torn:
-            raise self._fault(problem, advice=". Pass skip_torn=True to leave that match out") from None
+            raise self._fault(problem, _TORN_ADVICE) from None
         self.torn.append(f"{self.name}:{self.line}")
         self._episode = None
 

@@ -1,5 +1,164 @@
 """`arena export`, `verify` and `import`."""
 
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
 
+from arena_server.cli.common import (
+    FINDING,
+    UNDECIDED,
+    DatabaseOption,
+    DataOption,
+    JsonOption,
+    clear_errors,
+    database_url,
+    print_json,
+    printable,
+)
+from arena_server.errors import ArenaError
+
+if TYPE_CHECKING:
+    from arena_server.exports.tally import Tally
+    from arena_server.exports.verification import Verdict
+
 app = typer.Typer()
+
+_EXPORTS = "JSONL archives: files, folders, zips or URLs."
+Files = Annotated[list[str], typer.Argument(metavar="FILE...", help=_EXPORTS)]
+Games = Annotated[
+    list[str] | None,
+    typer.Option("--game", metavar="GAME", help="A file or an id to look in for the code. May repeat."),
+]
+
+
+def _filter(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, rich_help_panel="Filters")
+
+
+@app.command()
+def export(
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="PATH",
+            help="A .jsonl, .jsonl.gz or .parquet file, or - for standard output. Any other name is a folder, with "
+            "splits, a dataset card and the games' code, and a .zip is one zipped.",
+        ),
+    ],
+    files: Annotated[
+        list[str] | None, typer.Argument(metavar="[FILE]...", help=f"Convert these, and not the store. {_EXPORTS}")
+    ] = None,
+    format_name: Annotated[
+        str | None,
+        typer.Option(
+            "--format", metavar="FORMAT", help="jsonl, parquet, minari or chat. Default: by the name, or jsonl."
+        ),
+    ] = None,
+    environment: Annotated[list[str] | None, _filter("ID", "One game.")] = None,
+    revision: Annotated[list[str] | None, _filter("N", "One revision of that game.")] = None,
+    since: Annotated[list[str] | None, _filter("WHEN", "Ended at or after this ISO date or time, in UTC.")] = None,
+    until: Annotated[list[str] | None, _filter("WHEN", "Ended before this time, or by the end of this date.")] = None,
+    interface: Annotated[list[str] | None, _filter("A,B", "human_ui, webmcp, mcp, http, llm or bot.")] = None,
+    player_type: Annotated[list[str] | None, _filter("A,B", "human, agent or bot.")] = None,
+    end_reason: Annotated[
+        list[str] | None, _filter("A,B", "terminal, max_steps, resigned, timeout, abandoned or game_error.")
+    ] = None,
+    game: Games = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace a file of that name.")] = False,
+    data: DataOption = None,
+    database: DatabaseOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Write finished matches as an archive, as transitions or as conversations."""
+    from arena_server.exports.destination import STANDARD_OUTPUT, format_and_shape, write_export
+    from arena_server.exports.filters import FILTER_NAMES, parse_filter
+    from arena_server.exports.formats import Order
+    from arena_server.exports.origins import from_files, from_store
+
+    given = zip(FILTER_NAMES, (environment, revision, since, until, interface, player_type, end_reason), strict=True)
+    with clear_errors(as_json=as_json):
+        if as_json and output == STANDARD_OUTPUT:
+            raise ArenaError("invalid_arguments", "--json and -o - both need standard output. Name a file.")
+        wanted = parse_filter((name, text) for name, texts in given for text in texts or ())
+        order, url = Order(*format_and_shape(output, format_name), wanted), database_url(data, database)
+        if output.exists() and any(Path(name).exists() and output.samefile(name) for name in files or ()):
+            raise ArenaError("invalid_arguments", f"{output} is also being read. Choose another name.")
+        with from_files(order, files, game or (), url) if files else from_store(order, url) as made:
+            write_export(made, output.expanduser(), force=force)
+    if as_json:
+        print_json({"ok": True, "path": str(output), "format": order.format, **made.tally.summary()})
+    else:
+        print(printable(_written(made.tally, output)), file=sys.stderr if output == STANDARD_OUTPUT else sys.stdout)
+
+
+def _counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def _matches(number: int) -> str:
+    return _counted(number, "match", "matches")
+
+
+def _written(tally: "Tally", output: Path) -> str:
+    lines = [f"Wrote {_counted(tally.decisions.total(), 'decision')} of {_matches(tally.matches.total())} to {output}."]
+    if tally.left_out:
+        lines.append(f"Left out {_matches(tally.left_out.total())}: {tally.left_out_text()}. {tally.advice()}".strip())
+    if tally.missing_sources:
+        lines.append(f"The code of {', '.join(tally.missing_sources)} was not found, and is not there. Pass --game.")
+    return "\n".join(lines)
+
+
+@app.command()
+def verify(
+    files: Files,
+    game: Games = None,
+    data: DataOption = None,
+    database: DatabaseOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Replay episodes through their pinned code, and name the first row that differs."""
+    from arena_server.exports.inputs import opened
+    from arena_server.exports.verification import verify_episodes
+
+    with clear_errors(as_json=as_json), opened(files, game or (), database_url(data, database)) as inputs:
+        verdict = verify_episodes(inputs)
+    replayed = f"{_matches(verdict.episodes)} and {_counted(verdict.steps, 'step')}"
+    closing = {
+        "verified": f"Verified: {replayed} replay as written.",
+        "differs": f"Not verified. {_matches(verdict.episodes)} before it replayed as written.",
+        "undecided": f"Not verified. {_matches(verdict.unchecked)} could not be checked; {verdict.episodes} passed.",
+    }
+    _conclude(verdict, verdict.reply() if as_json else closing[verdict.status])
+
+
+@app.command("import")
+def import_(
+    files: Files,
+    game: Games = None,
+    data: DataOption = None,
+    database: DatabaseOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Verify exported matches, and add them to the store. Matches that are there already are left alone."""
+    from arena_server.exports.importing import import_episodes
+    from arena_server.exports.inputs import opened
+
+    url = database_url(data, database)
+    with clear_errors(as_json=as_json), opened(files, game or (), url) as inputs:
+        result = import_episodes(inputs, url)
+    done = f"Imported {_matches(result.added)}. Already there: {result.already_there:,}."
+    closing = done if result.verdict.status == "verified" else "Nothing was imported."
+    _conclude(result.verdict, result.reply() if as_json else closing)
+
+
+def _conclude(verdict: "Verdict", closing: str | dict[str, Any]) -> None:
+    if isinstance(closing, dict):
+        print_json(closing)
+    else:
+        found = [f"{verdict.difference}."] if verdict.difference else []
+        print(printable("\n".join([*verdict.reasons, *found, closing])))
+    raise typer.Exit({"verified": 0, "differs": FINDING, "undecided": UNDECIDED}[verdict.status])

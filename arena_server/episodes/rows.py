@@ -1,7 +1,6 @@
 """The rows of the JSONL archive."""
 
-import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
@@ -66,6 +65,8 @@ def require_finished(match: Match) -> Ending:
 
 def episode_row(match: Match) -> dict[str, Any]:
     ending = require_finished(match)
+    if match.imported_row is not None:
+        return match.imported_row
     pin = match.environment
     return {
         "type": "episode",
@@ -104,17 +105,5 @@ def step_rows(store: MatchStore, match: Match) -> Iterator[dict[str, Any]]:
     return map(orjson.loads, store.steps(match.id, match.length))
 
 
-def jsonl(store: MatchStore, matches: Iterable[Match]) -> Iterator[bytes]:
-    for match in matches:
-        yield _line(episode_row(match))
-        yield from map(_line, step_rows(store, match))
-
-
 def timestamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-
-
-def _line(row: dict[str, Any]) -> bytes:
-    # ASCII, because some readers split lines on U+2028. orjson cannot escape it, so such rows go the slow way.
-    line = orjson.dumps(row)
-    return (line if line.isascii() else json.dumps(row, separators=(",", ":")).encode()) + b"\n"

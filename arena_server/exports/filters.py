@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from datetime import UTC, date, datetime
 from typing import get_args
 
+from arena_server.episodes.archive import Episode
 from arena_server.episodes.rows import timestamp
 from arena_server.errors import ArenaError
+from arena_server.games.foreign import names
 from arena_server.matches.match import EndReason
 from arena_server.store.episodes import EpisodeFilter
 
@@ -37,7 +39,7 @@ def parse_filter(
         texts[name].append(text.strip())
     single = {name: _only(name, values) for name, values in texts.items() if name not in CHOICES}
     wanted = EpisodeFilter(
-        environment=single["environment"],
+        environment=_game_id(single["environment"]),
         revision=_revision(single["revision"]),
         since=_moment("since", single["since"]),
         until=_moment("until", single["until"]),
@@ -59,10 +61,31 @@ def filter_texts(wanted: EpisodeFilter) -> dict[str, str]:
     return {name: texts[name] for name in FILTER_NAMES if texts.get(name)}
 
 
+def passes(episode: Episode, wanted: EpisodeFilter) -> bool:
+    """For an episode of a file, what `apply_filter` is for those of the store."""
+    code, ended_at = episode["environment"], datetime.fromisoformat(episode["ended_at"]).timestamp()
+    seats = {seat["seat"] for seat in episode["seats"] if seat["player_type"] in wanted.player_type}
+    moves = (step for step in episode["steps"] if step["seat"] in seats or not wanted.player_type)
+    return (
+        wanted.match_id in (None, episode["match_id"])
+        and wanted.environment in (None, code["id"])
+        and wanted.revision in (None, code["revision"])
+        and (wanted.since is None or ended_at >= wanted.since)
+        and (wanted.until is None or ended_at < wanted.until)
+        and (not wanted.end_reason or episode["end_reason"] in wanted.end_reason)
+        and (not wanted.player_type or bool(seats))
+        and (not wanted.interface or any(step["interface"] in wanted.interface for step in moves))
+    )
+
+
 def _only(name: str, values: list[str]) -> str | None:
     if len(set(values)) > 1:
         raise _invalid(f"{name} is given twice, and takes one value.")
     return values[0] if values else None
+
+
+def _game_id(text: str | None) -> str | None:
+    return names.parse(text).id if text and names.is_foreign(text) else text
 
 
 def _revision(text: str | None) -> int | None:

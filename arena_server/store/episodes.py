@@ -2,18 +2,22 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import ColumnElement, Select, func, insert, literal_column, or_, select
+from sqlalchemy.exc import IntegrityError
 
+from arena_server.errors import ArenaError
 from arena_server.store.database import Database
 from arena_server.store.matches import MatchRecord, ResultRecord, StepRecord
 from arena_server.store.schema import attendance, environments, matches, results, revisions, steps
 
 # Imported code is kept under the id that its rows give, this mark and the start of its hash. No local id has the mark.
 IMPORT_MARK = "@"
+
+Query = TypeVar("Query", bound="Select[*tuple[Any, ...]]")
 
 _MATCHES_A_PAGE = 100
 _STEPS_A_PAGE = 2000
@@ -35,7 +39,7 @@ class EpisodeFilter:
     match_id: str | None = None
 
 
-def apply_filter(query: Select[Any], wanted: EpisodeFilter) -> Select[Any]:
+def apply_filter(query: Query, wanted: EpisodeFilter) -> Query:
     """Narrows a query on `matches`. It adds no join, so the query may join `results` or `steps` itself."""
     query = query.where(matches.c.ended_at.is_not(None))
     if wanted.match_id is not None:
@@ -129,13 +133,20 @@ class EpisodeStore:
             if len(documents[record.id]) == record.length:  # Otherwise it has just been deleted.
                 yield record, documents[record.id]
 
-    def add(self, finished: Sequence[WholeMatch]) -> None:
-        """In one transaction."""
-        with self._database.transaction() as connection:
-            connection.execute(insert(matches), [asdict(one.record) for one in finished])
-            connection.execute(insert(results), [result._asdict() for one in finished for result in one.results])
-            if new_steps := [step._asdict() for one in finished for step in one.steps]:
-                connection.execute(insert(steps), new_steps)
+    def add(self, finished: Sequence[WholeMatch]) -> int:
+        """In one transaction, and only those whose ids are free. Returns how many that was."""
+        ids = [one.record.id for one in finished]
+        try:
+            with self._database.transaction() as connection:
+                taken = set(connection.scalars(select(matches.c.id).where(matches.c.id.in_(ids))))
+                if new := [one for one in finished if one.record.id not in taken]:
+                    connection.execute(insert(matches), [vars(one.record) for one in new])
+                    connection.execute(insert(results), [result._asdict() for one in new for result in one.results])
+                if new_steps := [step._asdict() for one in new for step in one.steps]:
+                    connection.execute(insert(steps), new_steps)
+        except IntegrityError:
+            raise ArenaError("unavailable", "Another process is adding the same matches. Try again.") from None
+        return len(new)
 
 
 def _by_length(records: list[MatchRecord]) -> Iterator[list[MatchRecord]]:

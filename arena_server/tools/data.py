@@ -1,29 +1,42 @@
 """The data that matches leave behind."""
 
-from typing import Any, Literal
+from typing import Annotated, Any
 from urllib.parse import urlencode
 
 import orjson
-from pydantic import Field
+from pydantic import Field, WithJsonSchema
 
 from arena_server.episodes import rows
 from arena_server.errors import ArenaError
+from arena_server.exports.access import require_known_game
+from arena_server.exports.filters import CHOICES, FILTER_NAMES, filter_texts, parse_filter
+from arena_server.exports.formats import Format, Order
+from arena_server.exports.minari_datasets import require_minari
 from arena_server.matches import records
 from arena_server.matches.match import Match
 from arena_server.matches.seating import rehearse
 from arena_server.matches.tables import Caller
+from arena_server.store.episodes import EpisodeFilter, EpisodeStore
 from arena_server.tools.arena import Arena
-from arena_server.tools.arguments import Arguments, Identifier, InEnvironment
+from arena_server.tools.arguments import Arguments, Identifier, InEnvironment, RevisionNumber
 from arena_server.tools.definition import Reply, Stage
 
 TOOLS = Stage()
 
 
 def export_url(caller: Caller, *, match_id: str | None = None, environment_id: str | None = None) -> str:
-    """A link that needs no header. The table's token can only read its finished matches, unlike the agent's key."""
-    scope = {"match_id": match_id} if match_id else {"table": caller.table.export_token, "environment": environment_id}
-    query = {name: value for name, value in scope.items() if value}
-    return f"{caller.base_url}/api/episodes?{urlencode({**query, 'format': 'jsonl'})}"
+    return _url(caller, Order("jsonl", "file", EpisodeFilter(None if match_id else environment_id, match_id=match_id)))
+
+
+def _url(caller: Caller, order: Order) -> str:
+    """A link that needs no header. The table's token can only read its finished matches, unlike the agent's key.
+
+    A link to one match never carries the token, so that sharing it shares no more.
+    """
+    match_id = order.wanted.match_id
+    scope = {"match_id": match_id} if match_id else {"table": caller.table.export_token}
+    query = {**scope, **filter_texts(order.wanted), "format": order.format}
+    return f"{caller.base_url}/api/episodes?{urlencode(query | ({'folder': 'true'} if order.shape == 'zip' else {}))}"
 
 
 def _sample(arena: Arena, match: Match | None) -> list[dict[str, Any]]:
@@ -45,31 +58,75 @@ def _played_or_visible(arena: Arena, caller: Caller, environment_id: str | None)
     return match
 
 
+def check_order(arena: Arena, order: Order) -> Match | None:
+    """Refuses what can only come out empty or must not come out. Returns the match, if one is asked for by its id."""
+    wanted = order.wanted
+    if order.format == "minari":
+        require_minari()
+    if wanted.match_id is None:
+        require_known_game(arena.store, wanted)
+        return None
+    match = arena.keeper.load(wanted.match_id)
+    rows.require_finished(match)
+    if EpisodeStore(arena.store.database).latest(wanted) is None:
+        raise ArenaError("invalid_arguments", "That match does not pass these filters. Leave them out.")
+    return match
+
+
+def _some_of(name: str, description: str) -> Any:
+    """A list, as the schema says, or the text that a query string would take."""
+    schema = {"type": "array", "items": {"type": "string", "enum": list(CHOICES[name])}, "description": description}
+    return WithJsonSchema(schema)
+
+
+_Words = Annotated[list[Identifier], Field(min_length=1, max_length=20)] | Identifier
+
+
 class ExportEpisodes(Arguments):
     match_id: Identifier | None = Field(
-        None, description="One finished match. With neither this nor environment: the table's latest match."
+        None, description="One finished match. With neither this nor a filter: the table's latest match."
     )
     environment: Identifier | None = Field(
         None, description="A game's id, for all this table's finished matches of it."
     )
-    format: Literal["jsonl"] = Field("jsonl", description="The file format.")
+    format: Format = Field(
+        "jsonl", description="jsonl: whole matches. parquet, minari: transitions. chat: conversations for fine-tuning."
+    )
+    folder: bool = Field(False, description="A zip with splits, a dataset card and the games' code. Minari always is.")
+    revision: RevisionNumber | None = Field(None, description="Only this revision of the game.")
+    since: Identifier | None = Field(None, description="Ended at or after this ISO date or time, in UTC.")
+    until: Identifier | None = Field(None, description="Ended before this ISO time, or by the end of this date.")
+    interface: Annotated[_Words | None, _some_of("interface", "Only moves that came by these routes.")] = None
+    player_type: Annotated[_Words | None, _some_of("player_type", "Only moves of these kinds of player.")] = None
+    end_reason: Annotated[_Words | None, _some_of("end_reason", "Only matches that ended in these ways.")] = None
+
+    def filters(self) -> list[tuple[str, str]]:
+        given = self.model_dump(include=set(FILTER_NAMES), exclude_none=True)
+        return [(name, ",".join(value) if isinstance(value, list) else str(value)) for name, value in given.items()]
 
 
 @TOOLS.tool("Export matches", read_only=True)
 def export_episodes(arena: Arena, caller: Caller, arguments: ExportEpisodes) -> Reply:
-    """Returns a link to finished matches as JSONL with every seat's steps, which arena_dataset.load reads as it is,
-    with the schema and the first rows of one match. A live match is refused."""
+    """Returns a link to this table's finished matches, how many pass the filters, and the schema and first rows of
+    one match as JSONL. arena_dataset.load reads a jsonl or parquet link as it is. jsonl keeps whole matches; the other
+    formats keep only the moves of the interface and player_type asked for. A live match is refused."""
     if arguments.match_id and arguments.environment:
         raise ArenaError("invalid_arguments", "Pass match_id or environment, not both.")
-    if arguments.environment:
-        match = _played_or_visible(arena, caller, arguments.environment)
-        count = sum(arena.store.matches.count_endings(caller.table.id, arguments.environment).values())
-        url = export_url(caller, environment_id=arguments.environment)
-    else:
-        wanted = [arguments.match_id] if arguments.match_id else [None, caller.table.match_id]
-        match = max((arena.keeper.find(caller, one) for one in wanted), key=lambda found: found.started_at)
-        count, url = 1, export_url(caller, match_id=match.id)
-    return {"url": url, "episodes": count, "schema": rows.SCHEMA, "sample": _sample(arena, match)}
+    match_id, filters = arguments.match_id, arguments.filters()
+    if not match_id and not filters:
+        current = (arena.keeper.find(caller, one) for one in (None, caller.table.match_id))
+        match_id = max(current, key=lambda found: found.started_at).id
+    wanted = parse_filter(filters, table_id=None if match_id else caller.table.id, match_id=match_id or None)
+    order = Order(arguments.format, "zip" if arguments.folder else "file", wanted)
+    check_order(arena, order)
+    store = EpisodeStore(arena.store.database)
+    latest = store.latest(wanted)
+    return {
+        "url": _url(caller, order),
+        "episodes": store.size(wanted)[0],
+        "schema": rows.SCHEMA,
+        "sample": _sample(arena, records.from_record(latest) if latest else None),
+    }
 
 
 @TOOLS.tool("Describe the dataset", read_only=True)

@@ -9,8 +9,9 @@ import pytest
 import arena_dataset
 from arena_server import assets
 from arena_server.episodes import replay, rows
-from arena_server.matches import records
+from arena_server.episodes.archive import archive_lines, stored_episodes
 from arena_server.matches.seating import Setup
+from arena_server.store.episodes import EpisodeFilter, EpisodeStore
 from tests.support.server import seat_two_agents
 
 NEVER_BELOW_ZERO = {"fireworks", "oh_hell"}
@@ -21,8 +22,7 @@ def bot_matches(arena, caller, environment, count):
     seats = ["random"] * edition.meta.usual_seat_count
     for seed in range(count):
         arena.seating.start(caller, edition, Setup(seats, seed))
-    finished = map(records.from_record, arena.store.matches.finished(caller.table.id, environment))
-    return b"".join(rows.jsonl(arena.store.matches, finished))
+    return b"".join(archive_lines(stored_episodes(EpisodeStore(arena.store.database), EpisodeFilter(environment))))
 
 
 @pytest.mark.parametrize("environment", sorted(path.stem for path in assets.ENVIRONMENTS.glob("*.js")))

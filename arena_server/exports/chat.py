@@ -1,0 +1,46 @@
+"""Decisions as conversations for fine-tuning, in the words that a language-model seat gets."""
+
+from collections.abc import Collection, Iterator
+
+from arena_server.episodes.archive import Episode, Row, split_of
+from arena_server.episodes.verify import verified_turns
+from arena_server.games.protocol import Game
+from arena_server.games.recall import Recall
+from arena_server.players.llm.prompt import answer, system_prompt, turn_prompt
+
+
+def chat_rows(game: Game, episode: Episode, indices: Collection[int]) -> Iterator[Row]:
+    """One for each of those steps. The match is replayed, since a seat's history has the views between its turns."""
+    seats = {episode["steps"][index]["seat"] for index in indices}
+    recalls: dict[int, Recall] = {}
+    for steps, move, position in verified_turns(game, episode):
+        for step in steps:
+            if step["index"] in indices:
+                yield _chat_row(game, episode, step, recalls[step["seat"]])
+        if move is None:
+            recalls = {seat: Recall.opening(game.meta, position, seat) for seat in seats}
+        else:
+            recalls = {seat: recall.after(game.meta, move, position) for seat, recall in recalls.items()}
+
+
+def _chat_row(game: Game, episode: Episode, step: Row, recall: Recall) -> Row:
+    """No value is null, because readers that guess a column's type from its first rows fail on a later one."""
+    seat = episode["seats"][step["seat"]]
+    return {
+        "messages": [
+            {"role": "system", "content": system_prompt(game.meta, step["seat"], len(episode["seats"]))},
+            {"role": "user", "content": turn_prompt(recall.history())},
+            {"role": "assistant", "content": answer(step["action"], step["rationale"], step["confidence"])},
+        ],
+        "match_id": episode["match_id"],
+        "split": split_of(episode["match_id"]),
+        "environment": episode["environment"]["id"],
+        "index": step["index"],
+        "seat": step["seat"],
+        "interface": step["interface"],
+        "player_type": seat["player_type"] or "",
+        "player": seat["model"] or seat["player_id"] or "",
+        "has_rationale": bool(step["rationale"]),
+        "seat_return": episode["returns"][step["seat"]],
+        "end_reason": episode["end_reason"],
+    }

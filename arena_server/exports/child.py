@@ -1,0 +1,53 @@
+"""The process behind a large download. It reads one JSON line, and writes the export to its standard output."""
+
+import json
+import os
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import IO, Any
+
+from arena_server.episodes.archive import stored_episodes
+from arena_server.errors import ArenaError
+from arena_server.exports.access import may_read
+from arena_server.exports.code import CodeFinder
+from arena_server.exports.formats import Order
+from arena_server.exports.tally import Code
+from arena_server.exports.writing import Export
+from arena_server.store import Store
+from arena_server.store.episodes import EpisodeFilter, EpisodeStore
+
+_BLOCK_BYTES = 1 << 16
+
+
+def _export(job: dict[str, Any], output: IO[bytes]) -> None:
+    order = Order(job["format"], job["shape"], EpisodeFilter(**job["wanted"]))
+    with closing(Store(job["database_url"])) as store, closing(CodeFinder(store)) as code:
+
+        def may_share(game: Code) -> bool:
+            """An imported row names a game of another server, so the hash must agree too."""
+            local = store.environments.revision(game.id, game.revision)
+            same = local is not None and local.code_hash == game.code_hash
+            return job["is_operator"] or (same and may_read(store, game.id, game.revision, job["reader"]))
+
+        episodes = stored_episodes(EpisodeStore(store.database), order.wanted)
+        Export(order, episodes, code, may_share).to_stream(output, Path(job["scratch"]))
+
+
+def _main() -> None:
+    job = json.load(sys.stdin)
+    # The export gets the pipe to itself, whatever a library prints.
+    output = os.fdopen(os.dup(sys.stdout.fileno()), "wb", _BLOCK_BYTES)
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    try:
+        _export(job, output)
+        output.close()
+    except ArenaError as error:
+        Path(job["refusal"]).write_text(json.dumps([error.code, error.message]))
+        os._exit(1)  # Without flushing, so that a refusal that comes early is still an HTTP error.
+    except BrokenPipeError:
+        os._exit(1)
+
+
+if __name__ == "__main__":
+    _main()

@@ -1,0 +1,94 @@
+"""An export as blocks of bytes for a response. Seconds of Python would hold up matches, so they get a process."""
+
+import asyncio
+import json
+import os
+import sys
+import tempfile
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from arena_server import limits
+from arena_server.episodes.archive import archive_lines, stored_episodes
+from arena_server.errors import ArenaError
+from arena_server.exports.formats import Order
+from arena_server.store import Store
+from arena_server.store.episodes import EpisodeStore
+
+AT_ONCE = 4
+_QUEUE_SECONDS = 30
+_SMALL_ROWS = 500  # An archive of fewer takes less of the server than starting a process would.
+_BLOCK_BYTES = 64 * limits.KIB
+_NICENESS = 10
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Who asks. The operator gets every game's source, and anyone else what is published or their table's."""
+
+    table_id: str | None = None
+    is_operator: bool = False
+
+
+class Downloads:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._slots = asyncio.Semaphore(AT_ONCE)
+
+    async def blocks(self, order: Order, reader: Reader) -> AsyncGenerator[bytes, None]:
+        """At least one block, or an ArenaError. Close it, so that its process ends."""
+        if (small := await asyncio.to_thread(self._small_archive, order)) is not None:
+            yield small
+            return
+        job = {**asdict(order), "reader": reader.table_id, "is_operator": reader.is_operator}
+        async with self._slot():
+            with tempfile.TemporaryDirectory(prefix="arena-export-", ignore_cleanup_errors=True) as scratch:
+                refusal = Path(scratch) / "refusal.json"
+                job |= {"database_url": self._store.database.url, "scratch": scratch, "refusal": str(refusal)}
+                async with _started(job) as process:
+                    assert process.stdout is not None
+                    while block := await process.stdout.read(_BLOCK_BYTES):
+                        yield block
+                    if await process.wait():
+                        stopped = ["unavailable", "The process that made this export stopped early. Try again."]
+                        raise ArenaError(*(json.loads(refusal.read_text()) if refusal.exists() else stopped))
+
+    def _small_archive(self, order: Order) -> bytes | None:
+        store = EpisodeStore(self._store.database)
+        if (order.format, order.shape) != ("jsonl", "file") or sum(store.size(order.wanted)) > _SMALL_ROWS:
+            return None
+        return b"".join(archive_lines(stored_episodes(store, order.wanted)))
+
+    @asynccontextmanager
+    async def _slot(self) -> AsyncIterator[None]:
+        try:
+            await asyncio.wait_for(self._slots.acquire(), _QUEUE_SECONDS)
+        except TimeoutError:
+            raise ArenaError("rate_limited", f"{AT_ONCE} exports are under way. Try again in a minute.") from None
+        try:
+            yield
+        finally:
+            self._slots.release()
+
+
+@asynccontextmanager
+async def _started(job: dict[str, Any]) -> AsyncIterator[asyncio.subprocess.Process]:
+    pipe = asyncio.subprocess.PIPE
+    process = await asyncio.create_subprocess_exec(
+        sys.executable, "-P", "-m", f"{__package__}.child", stdin=pipe, stdout=pipe, process_group=0
+    )
+    try:
+        with suppress(OSError):  # From here, so that its imports are at low priority too.
+            os.setpriority(os.PRIO_PROCESS, process.pid, os.getpriority(os.PRIO_PROCESS, 0) + _NICENESS)
+        assert process.stdin is not None
+        process.stdin.write(json.dumps(job).encode())
+        process.stdin.close()
+        yield process
+    finally:
+        if process.returncode is None:
+            with suppress(ProcessLookupError):
+                process.kill()
+        await process.communicate()  # Waiting alone would never end while the pipe holds unread bytes.

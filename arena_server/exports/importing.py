@@ -1,0 +1,195 @@
+"""Takes exported matches into a store. All are verified before the first is written."""
+
+import hashlib
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cache
+from typing import IO, Any
+
+import orjson
+
+from arena_server.catalog.editions import Edition, new_revision
+from arena_server.catalog.files import install_shipped_games
+from arena_server.catalog.foreign import foreign_edition, record_foreign
+from arena_server.episodes.archive import Episode, Row, place_of, stored_episodes, without_steps
+from arena_server.episodes.differences import first_difference
+from arena_server.errors import ArenaError
+from arena_server.exports.inputs import Inputs
+from arena_server.exports.verification import Verdict, verify_episodes
+from arena_server.games.protocol import Position
+from arena_server.games.spec import GameSpec
+from arena_server.matches import records
+from arena_server.matches.match import Ending, Match, Pin, Seat
+from arena_server.sandbox.calls import Sandbox
+from arena_server.sandbox.worker import Worker
+from arena_server.store import Store
+from arena_server.store.database import sqlite_file
+from arena_server.store.environments import Environment
+from arena_server.store.episodes import IMPORT_MARK, EpisodeFilter, EpisodeStore, WholeMatch
+from arena_server.store.matches import StepRecord
+
+_ROWS_A_TRANSACTION = 500  # Few, because a running server's moves wait for each.
+_PAUSE_SECONDS = 0.03  # SQLite has no queue for writers, so a waiting one gets in only if it finds the lock free.
+_KINDS = {"human": "human", "agent": "agent", "bot": "bot", None: "open"}
+
+
+@dataclass
+class Imported:
+    verdict: Verdict
+    added: int = 0
+    already_there: int = 0
+
+    def reply(self) -> dict[str, Any]:
+        return {**self.verdict.reply(), "added": self.added, "already_there": self.already_there}
+
+
+def import_episodes(inputs: Inputs, database_url: str) -> Imported:
+    """What was verified waits in a temporary file, so that the source is read once and cannot change in between."""
+    with tempfile.TemporaryFile() as spool:
+        with closing(_Admission(spool, database_url)) as admission:
+            verdict = verify_episodes(inputs, admission.admit)
+        result = Imported(verdict)
+        if verdict.status != "verified":
+            return result
+        result.already_there = admission.already_there
+        spool.seek(0)
+        with closing(Store(database_url)) as store, Worker() as worker:
+            if not store.environments.from_origin("shipped"):
+                install_shipped_games(store.environments, worker)
+            try:
+                for group in _groups(_matches(spool, inputs, store, worker)):
+                    added = EpisodeStore(store.database).add(group)
+                    result.added += added
+                    result.already_there += len(group) - added
+                    time.sleep(_PAUSE_SECONDS)
+            except (ArenaError, KeyboardInterrupt) as error:
+                cause = "The import was interrupted" if isinstance(error, KeyboardInterrupt) else "The store failed"
+                message = f"{cause} after the first {result.added:,} new matches went in. Run it again for the rest."
+                raise ArenaError("unavailable", message, added=result.added) from None
+    return result
+
+
+class _Admission:
+    """Sets new matches aside, and refuses one whose id is taken by another."""
+
+    def __init__(self, spool: IO[bytes], database_url: str) -> None:
+        self.already_there = 0
+        self._spool = spool
+        self._store = Store(database_url) if sqlite_file(database_url).exists() else None
+        self._digests: dict[str, bytes] = {}
+
+    def admit(self, episode: Episode, last: Position) -> None:
+        match_id = episode["match_id"]
+        digest = hashlib.blake2b(orjson.dumps(episode, option=orjson.OPT_SORT_KEYS), digest_size=16).digest()
+        if match_id in self._digests:
+            if self._digests[match_id] != digest:
+                raise _taken(episode, "an earlier match of this import")
+            self.already_there += 1
+        elif self._store and self._store.matches.get(match_id):
+            stored = stored_episodes(EpisodeStore(self._store.database), EpisodeFilter(match_id=match_id))
+            if first_difference("", list(stored), [episode]):
+                raise _taken(episode, "a match in the store")
+            self.already_there += 1
+        else:
+            self._digests[match_id] = digest
+            self._spool.write(orjson.dumps([episode, last]) + b"\n")
+
+    def close(self) -> None:
+        if self._store:
+            self._store.close()
+
+
+def _taken(episode: Episode, other: str) -> ArenaError:
+    file, line = place_of(episode)
+    problem = f"{file}:{line}: match {episode['match_id']} has the id of {other}, and other rows."
+    return ArenaError("checks_failed", f"{problem} Nothing was imported.", added=0)
+
+
+def _matches(spool: IO[bytes], inputs: Inputs, store: Store, sandbox: Sandbox) -> Iterator[WholeMatch]:
+    edition_for = cache(lambda *code: _edition(store, sandbox, *code))
+    for line in spool:
+        episode, last = orjson.loads(line)
+        code = episode["environment"]
+        edition = edition_for(code["id"], code["revision"], inputs.code.spec(code))
+        # Only this server's own checks can make a match count as validated here.
+        validated = code["validated"] and edition.validated
+        pin = Pin.of(inputs.code.game(code), edition.id, edition.number, code["code_hash"], validated=validated)
+        yield _whole_match(episode, replace(pin, engine=episode["engine"]), Position(**last))
+
+
+def _edition(store: Store, sandbox: Sandbox, environment_id: str, number: int, spec: GameSpec) -> Edition:
+    """The local revision if it is the very same. Otherwise a private copy, under an id that no local game can have."""
+    if spec.foreign:
+        edition = foreign_edition(spec.source)
+        record_foreign(store.environments, edition)
+        return edition
+    environment, local = store.environments.get(environment_id), store.environments.revision(environment_id, number)
+    if environment and local and local.code_hash == spec.code_hash:
+        return Edition(environment, local)
+    copy_id = f"{environment_id}{IMPORT_MARK}{number}-{spec.code_hash[:16]}"
+    copy = Edition(
+        Environment(copy_id, "imported", time.time(), head_revision=number),
+        replace(new_revision(sandbox, copy_id, spec.source), revision=number),
+    )
+    store.environments.add(copy.environment, copy.revision)  # An earlier import may have done so.
+    return copy
+
+
+def _whole_match(episode: Episode, pin: Pin, last: Position) -> WholeMatch:
+    started_at, ended_at = (datetime.fromisoformat(episode[name]).timestamp() for name in ("started_at", "ended_at"))
+    match = Match(
+        id=episode["match_id"],
+        environment=pin,
+        host_table="",
+        seed=episode["seed"],
+        seed_chosen=episode["seed_chosen"],
+        move_seconds=None,
+        seats=[_seat(episode, row) for row in episode["seats"]],
+        position=last,
+        started_at=started_at,
+        turn_started_at=ended_at,
+        length=episode["length"],
+        ending=Ending(episode["end_reason"], ended_at, episode["ended_by"]),
+        imported_row=without_steps(episode),
+    )
+    results = [
+        result._replace(player_type=row["player_type"], shared_table=row["shared_table"])
+        for result, row in zip(records.results(match), episode["seats"], strict=True)
+    ]
+    turn_rewards = {step["turn"]: step["rewards"] for step in episode["steps"]}  # A joint move's are on its last row.
+    steps = [_step(step, turn_rewards[step["turn"]]) for step in episode["steps"]]
+    return WholeMatch(records.to_record(match, None), steps, results)
+
+
+def _seat(episode: Episode, row: Row) -> Seat:
+    return Seat(
+        _KINDS[row["player_type"]],
+        player_id=row["player_id"],
+        label=row["label"],
+        interface=row["interface"],
+        model=row["model"],
+        total_reward=episode["returns"][row["seat"]],
+        fallbacks=sum(bool(step["fallback"]) for step in episode["steps"] if step["seat"] == row["seat"]),
+    )
+
+
+def _step(row: Row, rewards: list[float]) -> StepRecord:
+    seat, index = row["seat"], row["index"]
+    return StepRecord(row["match_id"], index, seat, index, row["interface"], rewards[seat], orjson.dumps(row).decode())
+
+
+def _groups(matches: Iterator[WholeMatch]) -> Iterator[list[WholeMatch]]:
+    group: list[WholeMatch] = []
+    rows = 0
+    for match in matches:
+        group.append(match)
+        rows += 1 + len(match.steps)
+        if rows >= _ROWS_A_TRANSACTION:
+            yield group
+            group, rows = [], 0
+    if group:
+        yield group

@@ -1,0 +1,63 @@
+"""Verifies every episode of some exports."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Literal
+
+from arena_server.episodes.archive import Episode, place_of
+from arena_server.episodes.differences import Difference, MismatchError
+from arena_server.episodes.verify import verified_turns
+from arena_server.errors import ArenaError
+from arena_server.exports.code import MissingCodeError
+from arena_server.exports.inputs import Inputs
+from arena_server.games.protocol import Position
+from arena_server.sandbox.calls import GameError
+
+_REASONS_KEPT = 20
+
+
+@dataclass
+class Verdict:
+    episodes: int = 0  # that replayed as written
+    steps: int = 0
+    difference: Difference | None = None
+    unchecked: int = 0
+    reasons: list[str] = field(default_factory=list)  # why they could not be checked
+
+    @property
+    def status(self) -> Literal["verified", "differs", "undecided"]:
+        return "differs" if self.difference else "undecided" if self.unchecked else "verified"
+
+    def reply(self) -> dict[str, Any]:
+        return {"ok": self.status == "verified", "kind": "episodes", "status": self.status, **asdict(self)}
+
+    def note_unchecked(self, reason: str) -> None:
+        self.unchecked += 1
+        if reason not in self.reasons and len(self.reasons) < _REASONS_KEPT:
+            self.reasons.append(reason)
+
+
+def verify_episodes(inputs: Inputs, on_verified: Callable[[Episode, Position], None] | None = None) -> Verdict:
+    """Stops at the first difference. `on_verified` gets each good episode with its last position."""
+    verdict = Verdict()
+    try:
+        # A wrong reward is left for the replay, which can say which row holds it.
+        for episode in inputs.episodes(check_returns=False):
+            try:
+                (last,) = deque(verified_turns(inputs.code.game(episode["environment"]), episode), maxlen=1)
+            except MissingCodeError as missing:
+                verdict.note_unchecked(missing.message)
+            except GameError as error:
+                file, line = place_of(episode)
+                verdict.note_unchecked(inputs.as_given(f"{file}:{line}: on this machine the game's {error}."))
+            else:
+                verdict.episodes += 1
+                verdict.steps += episode["length"]
+                if on_verified:
+                    on_verified(episode, last.position)
+    except MismatchError as error:
+        verdict.difference = replace(error.difference, file=inputs.as_given(error.difference.file))
+    if verdict == Verdict():
+        raise ArenaError("invalid_arguments", "There is no episode in this. Give the JSONL archive, or its folder.")
+    return verdict
