@@ -1,6 +1,7 @@
 """`arena new`, `validate`, `trace`, `publish` and `withdraw`."""
 
 import json
+import re
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -91,7 +92,8 @@ def trace(
 
 def _parse_actions(text: str) -> list[Any]:
     if not text.lstrip().startswith("["):
-        return [action.strip() for action in text.split(",") if action.strip()]
+        # A comma inside brackets is part of an action, as in x(0,1).
+        return [action.strip() for action in re.split(r",(?![^(]*\))", text) if action.strip()]
     try:
         return list(json.loads(text))
     except ValueError as error:

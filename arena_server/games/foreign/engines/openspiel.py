@@ -96,7 +96,7 @@ class OpenSpielPlay:
         return drawn
 
     def _rewards(self, before: Sequence[float]) -> list[float]:
-        """`rewards()` covers only the last action, which may have been chance's. Then the returns have the truth."""
+        """A step may be many of the library's. Should `rewards()` miss part of it, the returns decide."""
         gains = [now - then for now, then in zip(self._state.returns(), before, strict=True)]
         stated: list[float] = self._state.rewards()
         agree = all(math.isclose(reward, gain, abs_tol=1e-9) for reward, gain in zip(stated, gains, strict=True))

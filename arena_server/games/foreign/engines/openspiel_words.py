@@ -17,7 +17,8 @@ from arena_server.games.foreign.names import GameName
 View = dict[str, Any]
 
 _COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*m")
-_MOVER = re.compile(r"^(Player: \d+ Action: |player=\d+ move=|\[P\d+\]|Pl\d+: |p\d+:)")
+# Who moves, and Battleship's long way of saying where.
+_PADDING = re.compile(r"^(Player: \d+ Action: |player=\d+ move=|\[P\d+\]|Pl\d+: |p\d+:)|with top-left corner in")
 _WHITE = 1
 _MOVES_PER_SQUARE = {"antichess": 76, "chess": 73, "crazyhouse": 73, "dark_chess": 73}
 _RANKS = "56789TJQK"
@@ -25,7 +26,7 @@ _ANNOUNCEMENTS_SHOWN = 12
 
 
 def labels(name: GameName, state: Any, seat: int, actions: Sequence[int]) -> list[str]:
-    found = [" ".join(_MOVER.sub("", state.action_to_string(seat, action)).split()) for action in actions]
+    found = [" ".join(_PADDING.sub("", state.action_to_string(seat, action)).split()) for action in actions]
     game = name.innermost
     if per_square := _MOVES_PER_SQUARE.get(game.offer.game):
         # In Chess960 a king may castle without moving, or to a square that it could also step to.
