@@ -10,6 +10,8 @@ from arena_server.store.results import Finished
 
 PLAYED_OUT = ("terminal", "max_steps")
 _PSEUDONYM_CHARS = 8
+# The strongest sign comes first. Zeros all round could be a draw, or a team that failed.
+_MEANS_RIVALS = {"unequal": True, "equal": False, "forfeit": True, "zeros": False, "solo": False}
 
 
 class Played(NamedTuple):
@@ -37,22 +39,17 @@ class Tally:
     shared_table: Results = field(default_factory=Counter)  # Someone could have read another seat's secrets.
     unrated: Counter[str] = field(default_factory=Counter)
     _latest_seat: dict[str, ResultRecord] = field(default_factory=dict)
-    _seats_differed: bool = False
-    _seats_scored_together: bool = False
-    _seats_met: bool = False
+    _signs: set[str] = field(default_factory=set)
 
     @property
     def is_contest(self) -> bool:
-        """A game does not say whether its seats are rivals, so its matches have to. All zeros could be draws."""
-        return self._seats_differed or (self._seats_met and not self._seats_scored_together)
+        """A game does not say whether its seats are rivals, so the strongest sign in its matches decides."""
+        return next((rivals for sign, rivals in _MEANS_RIVALS.items() if sign in self._signs), True)
 
     def add(self, match: Finished) -> None:
         seats = match.seats
-        self._seats_met |= len(seats) > 1
-        if len(seats) > 1 and match.end_reason in PLAYED_OUT and seats[0].validated:
-            returns = {seat.total_reward for seat in seats}
-            self._seats_differed |= len(returns) > 1
-            self._seats_scored_together |= returns != {0}
+        if seats[0].validated and (sign := _sign(match)):
+            self._signs.add(sign)
         if reason := _why_unrated(match):
             self.unrated[reason] += 1
             return
@@ -77,6 +74,15 @@ class Tally:
         if seat.player_type == "human":
             return Player(player_id, "human", pseudonym)
         return Player(player_id, "agent", pseudonym, _plain(seat.label or "") or None)
+
+
+def _sign(match: Finished) -> str | None:
+    if len(match.seats) == 1:
+        return "solo"
+    if match.end_reason not in PLAYED_OUT:
+        return "forfeit" if any(seat.forfeited for seat in match.seats) else None
+    returns = {seat.total_reward for seat in match.seats}
+    return "unequal" if len(returns) > 1 else "zeros" if returns == {0} else "equal"
 
 
 def _why_unrated(match: Finished) -> str | None:

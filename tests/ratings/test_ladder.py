@@ -109,8 +109,15 @@ def test_without_rivals_players_rank_by_mean_return(store, partners):
     assert all(row["return_interval"][0] < row["mean_return"] < row["return_interval"][1] for row in found["rows"])
 
 
-def test_a_run_of_draws_is_not_taken_for_cooperation(store):
+def test_seats_are_rivals_once_a_match_has_told_them_apart(store):
     beat(store, ANN, BOT, 2, by=0)
+    assert column(ladder(store), "rating") == {ANN: None, BOT: None}
+    record(store, seat(ANN, 0, forfeited=True), seat(BOT, 0), ending="resigned")
+    assert ladder(store)["ranked_by"] == "rating"
+    record(store, seat(ANN, 3), seat(BOT, 3))
+    assert ladder(store)["ranked_by"] == "mean_return"
+    beat(store, ANN, BOT)
+    assert column(ladder(store), "matches") == {ANN: 5, BOT: 5}
     assert column(ladder(store), "rating") == {ANN: 1500, BOT: 1500}
 
 

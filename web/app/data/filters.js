@@ -4,6 +4,9 @@ import { button, h, Region, select } from "../dom.js";
 
 /** @typedef {{id: string, name: string, revisions: number[]}} PlayedGame */
 
+/** @type {Record<string, string[]>} */
+const ROUTES_OF = { human: ["human_ui"], agent: ["webmcp", "mcp", "http", "llm"], bot: ["bot"] };
+
 /** @type {[name: string, label: string, options: [string, string][]][]} */
 const CHOICES = [
   [
@@ -15,7 +18,13 @@ const CHOICES = [
       ["bot", "Bot"],
     ],
   ],
-  ["interface", "With a move by", ["human_ui", "webmcp", "mcp", "http", "llm", "bot"].map((route) => [route, route])],
+  [
+    "interface",
+    "Who moved by",
+    Object.values(ROUTES_OF)
+      .flat()
+      .map((route) => [route, route]),
+  ],
   [
     "end_reason",
     "Ending",
@@ -49,6 +58,10 @@ export function currentFilters() {
   const { since, until } = chosen;
   return { ...chosen, ...(since && { since: midnight(since, 0) }), ...(until && { until: midnight(until, 1) }) };
 }
+
+/** @param {Record<string, string>} filters The server refuses such filters, in words that are meant for programmers. */
+export const contradicts = ({ since, until, player_type, interface: route }) =>
+  since >= until || Boolean(player_type && route && !ROUTES_OF[player_type].includes(route));
 
 /**
  * @param {string} label

@@ -77,7 +77,7 @@ function returnsPanel(title, means, { ticks, place }, where, caution = "") {
     point: place(mean),
     whisker: interval?.map(place) ?? null,
   }));
-  const hollow = means.some(({ interval }) => !interval) ? " A hollow point has too little to go on for one." : "";
+  const hollow = means.some(({ interval }) => !interval) ? " A hollow point has too few results for an interval." : "";
   const note = `Matches played to their end in ${where}. The mean, with a 95% interval.${hollow}${caution}`;
   return panel(title, rangeChart(title, ranges, ticks), note);
 }

@@ -6,9 +6,9 @@ import { command, showError } from "../commands.js";
 import { button, h, Region } from "../dom.js";
 import { Ladder } from "../game/ladder.js";
 import { deletionDialog } from "./confirm.js";
-import { downloads } from "./downloads.js";
+import { Downloads } from "./downloads.js";
 import { matchCount } from "./figures.js";
-import { currentFilters, Filters } from "./filters.js";
+import { contradicts, currentFilters, Filters } from "./filters.js";
 import { lastPage, matchList, matchName, PAGE_SIZE, pager } from "./matches.js";
 import { plotPanels } from "./plots.js";
 
@@ -18,6 +18,7 @@ import { plotPanels } from "./plots.js";
 /** @typedef {{total: number, games: string[], latest: number | null}} Count The most played game comes first. */
 
 const RETRY_MS = 2000;
+const NONE = { total: 0, games: [], latest: null };
 const LOSS = "Moves and results leave the server and the ladder. Files that were already downloaded stay as they are.";
 
 let page = 0; // It outlives the screen, so that Back from a replay comes to the same place.
@@ -33,7 +34,7 @@ export class DataScreen {
   #plots = new Region();
   #list = new Region();
   #pager = new Region();
-  #downloads = new Region();
+  #downloads = new Downloads();
   #deleteAll = new Region();
   #ladder = new Ladder({ named: true });
   #found = h(
@@ -91,7 +92,7 @@ export class DataScreen {
     }
     const filters = currentFilters();
     /** @type {Count | null} */
-    const count = await this.#fetch(load, "count_matches", { filters });
+    const count = contradicts(filters) ? NONE : await this.#fetch(load, "count_matches", { filters });
     if (!count) return;
     this.#showCount(count, filters);
     if (count.total > 0) await Promise.all([this.#turnTo(page, count, filters), this.#plot(count, filters)]);
@@ -126,7 +127,7 @@ export class DataScreen {
     this.#summary.textContent = `${matchCount(total)} finished at this table${filtered ? ", with these filters" : ""}.`;
     this.#found.hidden = total === 0;
     this.#nothing.replace(total === 0 && nothingYet(Boolean(this.#games?.length)));
-    this.#downloads.update(filters, () => downloads(this.#exportUrl, filters));
+    this.#downloads.update(this.#exportUrl, filters);
     this.#deleteAll.update([filters, total, latest], () => {
       const label = total === 1 ? "Delete this match" : `Delete ${filtered ? "these" : "all"} ${matchCount(total)}`;
       return button(label, () => this.#deleteMany(label, { filters, latest }), { class: "danger" });
