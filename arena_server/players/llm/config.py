@@ -88,8 +88,8 @@ class _Table(BaseModel):
     @classmethod
     def _is_an_address(cls, url: str) -> str:
         parts = urlsplit(url)
-        # An unescaped / or # in a password ends the host early, and would make the rest look public.
-        stray_password = "@" in parts.path or parts.fragment
+        # An unescaped /, ? or # in a password ends the host early, and would make the rest look public.
+        stray_password = "@" in parts.path + parts.query + parts.fragment
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or stray_password:
             raise ValueError
         return url

@@ -6,6 +6,7 @@ that can be cancelled, on a thread of its own, and the caller only watches it.
 
 import asyncio
 import ipaddress
+import logging
 import ssl
 import threading
 import time
@@ -23,6 +24,11 @@ from arena_server.players.llm.faults import ModelError, PassingError, stopping
 REPLY_BYTES = 1 * limits.MIB
 _ERROR_BYTES = 16 * limits.KIB
 _POLL_SECONDS = 0.05
+_THREAD = "model request"
+
+# At debug level the library quotes what an endpoint sent, which may repeat the key.
+for _part in ("connection", "http11", "proxy", "socks"):
+    logging.getLogger(f"httpcore2.{_part}").addFilter(lambda record: record.threadName != _THREAD)
 
 
 class Response(NamedTuple):
@@ -51,7 +57,7 @@ def post(model: Model, route: str, body: bytes, deadline: float, stop: threading
 
     if stop.is_set():
         raise stopping()
-    threading.Thread(target=lambda: asyncio.run(exchange_until_abandoned()), name="model request", daemon=True).start()
+    threading.Thread(target=lambda: asyncio.run(exchange_until_abandoned()), name=_THREAD, daemon=True).start()
     try:
         while True:
             wait([outcome], timeout=_POLL_SECONDS)
