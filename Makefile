@@ -5,7 +5,7 @@ PYTHON ?= $(firstword $(foreach name,python3 python3.14 python3.13 python3.12 py
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --constraint constraints.txt
 
-.PHONY: run test lint format playthroughs lock test-tools
+.PHONY: run test lint format playthroughs proof lock test-tools
 
 run: .venv/installed
 	@$(BIN)/arena serve $(ARGS)
@@ -29,6 +29,10 @@ format: .venv/installed-dev node_modules/.package-lock.json
 # After a deliberate change to a shipped game's rules. Read the diff before you commit it.
 playthroughs: .venv/installed-dev
 	$(BIN)/python -m tests.playthroughs.record
+
+# The calibration receipts and tapes in docs/proof.
+proof: .venv/installed-dev
+	$(BIN)/python -m tests.bouts.calibrate
 
 # Needs uv. The pins hold for every platform and every supported Python.
 lock:

@@ -15,6 +15,12 @@ ErrorCode = Literal[
     "too_large",
     "rate_limited",
     "unavailable",
+    # The ways in which an audit's approval fails closed.
+    "approval_used",
+    "approval_expired",
+    "other_browser",
+    "arguments_changed",
+    "release_changed",
 ]
 
 

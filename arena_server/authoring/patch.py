@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from arena_server.authoring.syntax import Edit, apply_edits, declared_names, parse
 from arena_server.authoring.tidy import tidy
 from arena_server.errors import ArenaError
+from arena_server.games.syntax import Edit, apply_edits, declared_names, parse
 
 _DECLARING_LINE = re.compile(rb"^(?:async\s+)?(?:function\*?|const|let|var|class)\s+([\w$]+)", re.MULTILINE)
 _TRAILING_COMMENTS = re.compile(rb"\n(?:(?://|/\*| \*)[^\n]*\n|\n)*+\Z")

@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from arena_server.authoring.syntax import Edit, apply_edits, parse, text_of, top_level_names
+from arena_server.games.syntax import Edit, apply_edits, parse, text_of, top_level_names
 
 _FENCED_BLOCK = re.compile(
     r"^[ \t]*(?P<fence>`{3,}|~{3,})[ \t]*(?P<language>\w*)[^\n`]*\n(?P<code>.*?)(?:(?P=fence)[`~]*[ \t]*$|\Z)",

@@ -1,5 +1,74 @@
 """`arena selfplay` and `tournament`."""
 
+from pathlib import Path
+from typing import Annotated, Literal
+
 import typer
 
+from arena_server.cli.common import (
+    DatabaseOption,
+    DataOption,
+    GameArgument,
+    JsonOption,
+    ModelsOption,
+    clear_errors,
+    database_url,
+    models_file,
+)
+
 app = typer.Typer()
+
+_BOTS = "random, mcts, mcts:<simulations>, cfr or llm:<name>"
+_OUTPUT = "A .jsonl, .jsonl.gz or .parquet file."
+
+SeedOption = Annotated[str | None, typer.Option(help="Any text. The same seed gives the same matches.")]
+WorkersOption = Annotated[int | None, typer.Option(min=1, max=256, help="Default: one for each core.")]
+ForceOption = Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")]
+
+
+@app.command()
+def selfplay(
+    game: GameArgument,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help=_OUTPUT)],
+    episodes: Annotated[int, typer.Option(min=1, help="How many matches.")] = 100,
+    seats: Annotated[str | None, typer.Option(help=f"One for each seat, with commas between: {_BOTS}.")] = None,
+    seed: SeedOption = None,
+    workers: WorkersOption = None,
+    engine: Annotated[Literal["quickjs", "v8"], typer.Option(help="v8 is faster, and needs the v8 extra.")] = "quickjs",
+    force: ForceOption = False,
+    as_json: JsonOption = False,
+    models: ModelsOption = None,
+    data: DataOption = None,
+    database: DatabaseOption = None,
+) -> None:
+    """Play bots or models against each other, and write the matches to a file. Exits with 1 if the game broke."""
+    from arena_server.cli.runs import Run
+
+    with clear_errors(as_json=as_json):
+        run = Run(
+            game, database_url(data, database), models_file(data, models), output, force, workers, as_json, engine
+        )
+        raise typer.Exit(run.selfplay(seats, episodes, seed))
+
+
+@app.command()
+def tournament(
+    game: GameArgument,
+    entrants: Annotated[str, typer.Option(help=f"Two or more, with commas between: {_BOTS}.")] = "random,mcts",
+    deals: Annotated[int, typer.Option(min=1, help="Each deal is played by every line-up.")] = 20,
+    players: Annotated[int | None, typer.Option(help="How many seats, for a game that allows a range.")] = None,
+    seed: SeedOption = None,
+    workers: WorkersOption = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help=_OUTPUT)] = None,
+    force: ForceOption = False,
+    as_json: JsonOption = False,
+    models: ModelsOption = None,
+    data: DataOption = None,
+    database: DatabaseOption = None,
+) -> None:
+    """Rate bots or models against each other, with seats swapped over the same deals."""
+    from arena_server.cli.runs import Run
+
+    with clear_errors(as_json=as_json):
+        run = Run(game, database_url(data, database), models_file(data, models), output, force, workers, as_json)
+        raise typer.Exit(run.tournament(entrants, deals, players, seed))

@@ -64,7 +64,10 @@ class JavaScriptGame:
     sandbox: Sandbox
     program: Program
     meta: Meta
-    engine: str = "quickjs"
+
+    @property
+    def engine(self) -> str:
+        return self.sandbox.engine
 
     @classmethod
     def load(cls, sandbox: Sandbox, source: str) -> Self:

@@ -32,7 +32,9 @@ class Keeper:
     def load(self, match_id: str) -> Match:
         record = self.store.get(match_id)
         if record is None:
-            raise ArenaError("not_found", "No match has that id, or it has been deleted. Check it, or call start_match.")
+            raise ArenaError(
+                "not_found", "No match has that id, or it has been deleted. Check it, or call start_match."
+            )
         return records.from_record(record)
 
     def find(self, caller: Caller, match_id: str | None) -> Match:

@@ -69,7 +69,8 @@ class Referee:
 
     def random_decision(self, seat: int) -> Decision:
         position = self.match.position
-        return Decision(uniform_choice(self.match.seed, seat, position.turn, position.legal_actions[seat]))
+        place = position.movers.index(seat)
+        return Decision(uniform_choice(self.match.seed, place, position.turn, position.legal_actions[seat]))
 
     def play_random_bots(self, seconds: float) -> None:
         stop_at = time.monotonic() + seconds

@@ -8,6 +8,9 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 import orjson
 
+# V8 is only for bulk work that the operator starts.
+Engine = Literal["quickjs", "v8"]
+
 FaultKind = Literal[
     "load",  # the source does not parse, or its top level throws
     "missing",  # a required function is not defined
@@ -104,5 +107,8 @@ class Result(NamedTuple):
 
 
 class Sandbox(Protocol):
+    @property
+    def engine(self) -> Engine: ...
+
     def run(self, program: Program, calls: Sequence[Call]) -> list[Result]:
         """One result for each call. After a call that hits the time or memory limit, the rest share its error."""

@@ -15,12 +15,16 @@ from typing import Any
 
 import _quickjs  # The `quickjs` wrapper starts a thread on import, and the CPU timer counts every thread.
 
-PRELUDE_FILES = ("realm.js", "random.js", "values.js", "routines.js", "host.js")
+PRELUDE_FILES = ("realm.js", "random.js", "values.js", "routines.js", "walker.js", "bulk.js", "host.js")
 OUT_OF_MEMORY = 'fault\t{"kind":"memory"'
 
 
 class Engine:
     """One frozen realm for each program, made on first use."""
+
+    # QuickJS is bounded by its address space, so that nothing is left out of the count.
+    memory_resource = resource.RLIMIT_AS
+    _failures: tuple[type[BaseException], ...] = (_quickjs.JSException, MemoryError)
 
     def __init__(self, limits: dict[str, Any]) -> None:
         parts = [(Path(__file__).parent / "prelude" / name).read_text("utf-8") for name in PRELUDE_FILES]
@@ -53,7 +57,7 @@ class Engine:
             if code_hash not in self._hosts:
                 self._hosts[code_hash] = self._create_host(self._sources[code_hash])
             reply: str = self._hosts[code_hash](request)
-        except (_quickjs.JSException, MemoryError):
+        except self._failures:
             # The host catches all that a game throws, so only a heap too full to describe the error gets here.
             reply = OUT_OF_MEMORY + ',"problem":"ran out of memory"}\t\t'
         finally:
@@ -66,18 +70,41 @@ class Engine:
         return context.eval(self._prelude)(json.dumps([source, self._limits]))
 
 
-def confine(address_space: int) -> None:
+class V8Engine(Engine):
+    # V8 reserves far more addresses than it uses, so only what it can write to is counted.
+    memory_resource = resource.RLIMIT_DATA
+
+    def __init__(self, limits: dict[str, Any]) -> None:
+        import py_mini_racer
+
+        super().__init__(limits)
+        # One thread, since the CPU timer counts them all. The heap's own limit ends the process.
+        heap = f"--max-old-space-size={2 * limits['heapBytes'] >> 20}"
+        py_mini_racer.init_mini_racer(flags=("--single-threaded", heap))
+        self._new_context = py_mini_racer.MiniRacer
+        self._failures = (py_mini_racer.JSEvalException, MemoryError)
+
+    def _create_host(self, source: str) -> Any:
+        context = self._new_context()
+        context.set_hard_memory_limit(2 * self._limits["heapBytes"])
+        context.eval("__timer_manager = setTimeout = clearTimeout = undefined")  # The binding's, and not deletable.
+        create: Any = context.eval(self._prelude)
+        host = create(json.dumps([source, self._limits]))
+        return lambda request, _kept_alive=context: host(request)
+
+
+def confine(memory_resource: int, address_space: int) -> None:
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with contextlib.suppress(ValueError, OSError):  # macOS refuses; QuickJS's heap limit still holds there.
-        resource.setrlimit(resource.RLIMIT_AS, (address_space, address_space))
+        resource.setrlimit(memory_resource, (address_space, address_space))
 
 
 def main() -> None:
     limits = json.loads(sys.argv[1])
-    engine = Engine(limits)
-    confine(limits["addressSpaceBytes"])
+    engine = V8Engine(limits) if sys.argv[2] == "v8" else Engine(limits)
+    confine(engine.memory_resource, limits["addressSpaceBytes"] * (4 if sys.argv[2] == "v8" else 1))
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
     for header_line in requests:
         header = json.loads(header_line)
@@ -96,7 +123,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    try:
+    with contextlib.suppress(ConnectionError):
         main()
-    except ConnectionError:
-        os._exit(0)  # The parent is gone, and a normal exit would try to flush to it again.
+    os._exit(0)  # The parent is gone, and a normal exit would try to flush to it again.

@@ -4,11 +4,13 @@ import os
 from collections.abc import Sequence
 from queue import LifoQueue
 
-from arena_server.sandbox.calls import Call, Program, Result
+from arena_server.sandbox.calls import Call, Engine, Program, Result
 from arena_server.sandbox.worker import Worker
 
 
 class WorkerPool:
+    engine: Engine = "quickjs"
+
     def __init__(self, size: int | None = None) -> None:
         # More workers than a small machine has cores, so that a few runaway games cannot hold them all.
         self.size = size or max(4, min(os.cpu_count() or 1, 16))

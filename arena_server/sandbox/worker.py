@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,12 +15,12 @@ import orjson
 
 from arena_server import limits
 from arena_server.errors import ArenaError
-from arena_server.sandbox.calls import Call, GameError, Program, Result
+from arena_server.sandbox.calls import Call, Engine, GameError, Program, Result
 
 _PROGRAMS_KEPT = 24
 _LONGEST_REPLY_BYTES = 16 * limits.MIB
 _INHERITED_VARIABLES = ("PATH", "HOME", "LD_LIBRARY_PATH", "PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE")
-_ENGINE_CRASHES = (-signal.SIGSEGV, -signal.SIGABRT, -signal.SIGBUS, -signal.SIGILL, -signal.SIGFPE)
+_ENGINE_CRASHES = (-signal.SIGSEGV, -signal.SIGABRT, -signal.SIGBUS, -signal.SIGILL, -signal.SIGFPE, -signal.SIGTRAP)
 _LIMITS = {
     "cpuSeconds": limits.CALL_CPU_SECONDS,
     "heapBytes": limits.HEAP_BYTES,
@@ -32,6 +33,7 @@ _LIMITS = {
     "legalActions": limits.LEGAL_ACTIONS,
     "action": limits.ACTION_CHARS,
     "draws": limits.DRAWS_PER_CALL,
+    "bulkReply": _LONGEST_REPLY_BYTES // 4,
     "logLines": limits.LOG_LINES_PER_CALL,
     "logLine": limits.LOG_LINE_CHARS,
 }
@@ -45,11 +47,12 @@ def child_environment() -> dict[str, str]:
 class _Process:
     """A running child, and the programs that it has been sent."""
 
-    def __init__(self) -> None:
+    def __init__(self, engine: Engine) -> None:
+        child = Path(__file__).with_name("child.py")
         self._socket, theirs = socket.socketpair()
         with theirs:
             self.popen = subprocess.Popen(
-                [sys.executable, "-P", str(Path(__file__).with_name("child.py")), orjson.dumps(_LIMITS).decode()],
+                [sys.executable, "-P", str(child), orjson.dumps(_LIMITS).decode(), engine],
                 stdin=theirs.fileno(),
                 stdout=theirs.fileno(),
                 env=child_environment(),
@@ -90,8 +93,11 @@ class _Process:
 class Worker:
     """Runs calls in a child process and replaces the child when it dies. For one thread at a time."""
 
-    def __init__(self) -> None:
-        self._process: _Process | None = _Process()
+    def __init__(self, engine: Engine = "quickjs") -> None:
+        if engine == "v8" and find_spec("py_mini_racer") is None:
+            raise ArenaError("unavailable", 'V8 is not installed. In the checkout, run: pip install ".[v8]"')
+        self.engine = engine
+        self._process: _Process | None = _Process(engine)
 
     def __enter__(self) -> Self:
         return self
@@ -117,7 +123,7 @@ class Worker:
         # Calls are pure, so a worker that was killed from outside costs a retry and not the match.
         for _attempt in range(2):
             try:
-                self._process = self._process or _Process()
+                self._process = self._process or _Process(self.engine)
                 for result in self._process.exchange(program, calls[len(results) :]):
                     if result.error and result.error.kind == "memory":
                         return result.error

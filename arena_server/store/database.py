@@ -34,6 +34,11 @@ def sqlite_file(url: str) -> Path:
     return Path(str(parsed.database))
 
 
+def store_exists(url: str) -> bool:
+    """For commands that only read, and so must not leave a new file behind."""
+    return sqlite_file(url).exists()
+
+
 def _configure(connection: sqlite3.Connection, _record: object) -> None:
     # FULL, because a move that was acknowledged must survive a power cut and not only a crash.
     for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):

@@ -29,6 +29,7 @@ from arena_server.matches.upkeep import Upkeep
 from arena_server.paint.boards import Boards
 from arena_server.paint.painter import Painter
 from arena_server.players.llm.config import Model
+from arena_server.proofs import Keyring
 from arena_server.ratings.ladder import Ladders
 from arena_server.sandbox.pool import WorkerPool
 from arena_server.solving.solutions import Solutions
@@ -52,6 +53,7 @@ class Arena:
         models: Mapping[str, Model] | None = None,
     ) -> None:
         self.data_folder = data_folder
+        self.keyring = Keyring(data_folder)
         self.operator_token = operator_token
         self.store = Store(database_url)
         self.wakeups = Wakeups()

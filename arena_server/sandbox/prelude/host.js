@@ -22,7 +22,9 @@ function compile(source) {
 }
 
 function authorLine(error) {
-  const lines = [...String(error?.stack).matchAll(/<input>:(\d+)/g)].map((match) => Number(match[1]) - LINE_OFFSET);
+  const lines = [...String(error?.stack).matchAll(/(?:<input>|, <anonymous>):(\d+)/g)].map(
+    (match) => Number(match[1]) - LINE_OFFSET,
+  );
   return lines.find((line) => line > 0);
 }
 
@@ -114,14 +116,15 @@ function invoke(game, name, parameters) {
 
 function createHost(setup) {
   const [source, limits] = JSON.parse(setup);
-  let call;
+  const idle = () => ({ draws: [], log: [], draw: null, broken: null, loaded: false });
+  let call = idle();
   let factory;
   let sharedGame;
   lockRealm(createGlobals(limits, () => call));
 
   /** Runs the source afresh, unless `shared`. `call.loaded` tells a function's fault from the top level's. */
   const load = (shared) => {
-    call = { draws: [], log: [], draw: null, broken: null, loaded: false };
+    call = idle();
     factory ??= compile(source);
     const game = (shared && sharedGame) || factory();
     sharedGame = shared ? game : undefined;
@@ -139,7 +142,11 @@ function createHost(setup) {
     if (call.broken) throw new Fault(call.broken.kind, call.broken.problem);
     return encoded;
   };
-  const routines = createRoutines({ single, load, apply, drew: () => call.draws.length > 0 }, limits);
+  const forget = () => {
+    call = idle();
+  };
+  const host = { single, load, apply, forget, current: () => call };
+  const routines = new Map(Object.entries({ ...createRoutines(host, limits), ...createBulk(host, limits) }));
 
   return (request) => {
     const split = request.indexOf("\t");
@@ -147,6 +154,7 @@ function createHost(setup) {
     const parameters = request.slice(split + 1);
     let reply;
     let fault;
+    call = idle();
     try {
       const routine = routines.get(name);
       reply = ["ok", ...(routine ? routine(parameters, chance) : single(name, parameters, chance, inspect, shared))];

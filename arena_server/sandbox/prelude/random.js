@@ -3,58 +3,45 @@
 const WORD_RANGE = 2 ** 32;
 const CHACHA_CONSTANTS = [0x61707865, 0x3320646e, 0x79622d32, 0x6b206574];
 
-function quarterRound(x, a, b, c, d) {
-  let [p, q, r, s] = [x[a], x[b], x[c], x[d]];
-  p = (p + q) | 0;
-  s ^= p;
-  s = (s << 16) | (s >>> 16);
-  r = (r + s) | 0;
-  q ^= r;
-  q = (q << 12) | (q >>> 20);
-  p = (p + q) | 0;
-  s ^= p;
-  s = (s << 8) | (s >>> 24);
-  r = (r + s) | 0;
-  q ^= r;
-  x[a] = p;
-  x[b] = (q << 7) | (q >>> 25);
-  x[c] = r;
-  x[d] = s;
-}
+// biome-ignore format: a column round, and then a diagonal one
+const QUARTER_ROUNDS = [
+  [0, 4, 8, 12], [1, 5, 9, 13], [2, 6, 10, 14], [3, 7, 11, 15],
+  [0, 5, 10, 15], [1, 6, 11, 12], [2, 7, 8, 13], [3, 4, 9, 14],
+];
 
-/** One ChaCha20 block (RFC 8439) as sixteen words. The nonce is the stream's number followed by zeros. */
-function chachaBlock(keyWords, counter, stream) {
-  const input = [...CHACHA_CONSTANTS, ...keyWords, counter, stream, 0, 0];
-  const x = input.slice();
-  for (let round = 0; round < 10; round++) {
-    quarterRound(x, 0, 4, 8, 12);
-    quarterRound(x, 1, 5, 9, 13);
-    quarterRound(x, 2, 6, 10, 14);
-    quarterRound(x, 3, 7, 11, 15);
-    quarterRound(x, 0, 5, 10, 15);
-    quarterRound(x, 1, 6, 11, 12);
-    quarterRound(x, 2, 7, 8, 13);
-    quarterRound(x, 3, 4, 9, 14);
-  }
-  return x.map((word, place) => (word + input[place]) >>> 0);
-}
+/**
+ * `(keyWords, counter, stream)` to one ChaCha20 block (RFC 8439) as sixteen words. The nonce is the stream's number
+ * followed by zeros. The rounds are written out over local variables, which QuickJS runs far faster than an array.
+ */
+const chachaBlock = (() => {
+  const input = [...CHACHA_CONSTANTS, ...Array.from({ length: 8 }, (_, n) => `key[${n}]`), "counter", "stream", 0, 0];
+  const mix = (sum, addend, rotated, bits) =>
+    `x${rotated} ^= x${sum} = (x${sum} + x${addend}) | 0; x${rotated} = (x${rotated} << ${bits}) | (x${rotated} >>> ${32 - bits});`;
+  const rounds = QUARTER_ROUNDS.map(
+    ([a, b, c, d]) => mix(a, b, d, 16) + mix(c, d, b, 12) + mix(a, b, d, 8) + mix(c, d, b, 7),
+  );
+  const body = `var ${input.map((word, n) => `x${n} = ${word} | 0`)};
+    for (var round = 0; round < 10; round++) { ${rounds.join("")} }
+    return [${input.map((word, n) => `(x${n} + ${word}) >>> 0`)}];`;
+  return Function("key", "counter", "stream", body);
+})();
 
 function littleEndianWords(hex) {
   const words = [];
   for (let at = 0; at < hex.length; at += 8) {
-    const byte = (place) => hex.slice(at + 2 * place, at + 2 * place + 2);
-    words.push(Number.parseInt(byte(3) + byte(2) + byte(1) + byte(0), 16));
+    const word = Number.parseInt(hex.slice(at, at + 8), 16);
+    words.push((word << 24) | ((word & 0xff00) << 8) | ((word >>> 8) & 0xff00) | (word >>> 24));
   }
   return words;
 }
 
-/** Returns `draw(n)`, uniform below n, which appends each `[n, value]` to `draws`. */
+/** Returns `draw(n)`, uniform below n, which appends each `[n, value]` to `draws`. The key is hex, or its words. */
 function openStream([key, stream, forced], draws) {
   let keyWords;
   let block;
   let used = 0;
   const nextWord = () => {
-    keyWords ??= littleEndianWords(key);
+    keyWords ??= typeof key === "string" ? littleEndianWords(key) : key;
     if (used % 16 === 0) block = chachaBlock(keyWords, used / 16, stream);
     return block[used++ % 16];
   };

@@ -8,6 +8,10 @@ const REMOVED_GLOBALS = [
   "SharedArrayBuffer",
   "WeakRef",
   "queueMicrotask",
+  // Only V8 has these.
+  "Intl",
+  "Temporal",
+  "WebAssembly",
 ];
 
 /** Intrinsics that no global names, but that syntax or a method hands out. */
@@ -66,9 +70,13 @@ function reachableFrom(roots) {
 function lockRealm(globals) {
   const roots = [globalThis, ...hiddenIntrinsics()];
   for (const name of REMOVED_GLOBALS) delete globalThis[name];
-  // Both are setters into the engine, which freezing would not stop.
-  delete Error.stackTraceLimit;
-  delete Error.prepareStackTrace;
+  // In QuickJS both are setters into the engine, which freezing would not stop.
+  for (const name of ["stackTraceLimit", "prepareStackTrace"]) {
+    if (Object.getOwnPropertyDescriptor(Error, name)?.set) delete Error[name];
+  }
+  // V8 keeps the latest match in RegExp.$1 and its like.
+  for (const name of Object.getOwnPropertyNames(RegExp))
+    if (Object.getOwnPropertyDescriptor(RegExp, name).get) delete RegExp[name];
   for (const [name, value] of Object.entries(globals)) Object.defineProperty(globalThis, name, { value });
 
   // Walk before and after the repair, which hides values behind accessors and adds those accessors.

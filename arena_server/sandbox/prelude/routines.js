@@ -11,12 +11,12 @@ function createPicker(seed) {
   };
 }
 
-function createRoutines({ single, load, apply, drew }, limits) {
+function createRoutines({ single, load, apply, current }, limits) {
   /** `init` or `step`, then each seat's observation and mask. The calls are as far apart as ever. */
   const position = (name) => (text, chance) => {
     const players = Number(text[0]);
     const [outcome, state] = single(name, text.slice(1), chance);
-    const byChance = drew();
+    const byChance = current().draws.length > 0;
     const bySeat = (view) => Array.from({ length: players }, (_, seat) => single(view, `[${state},${seat}]`)[0]);
     const observations = bySeat("observe");
     const masks = outcome.endsWith("true]") ? [] : bySeat("legal_actions");
@@ -68,5 +68,5 @@ function createRoutines({ single, load, apply, drew }, limits) {
     return [encodeOutcome({ state, rewards: totals, terminal: false }), game.close(state)];
   };
 
-  return new Map(Object.entries({ "init+views": position("init"), "step+views": position("step"), playout }));
+  return { "init+views": position("init"), "step+views": position("step"), playout };
 }

@@ -129,3 +129,33 @@ function deepCopy(value, copies = new Map()) {
   for (const key of Object.keys(fields)) fields[key] = deepCopy(fields[key], copies);
   return fields;
 }
+
+/** Whether `JSON.stringify` would hide nothing of an object or an array. */
+function isPlain(value, depthLeft) {
+  if (depthLeft === 0) return false;
+  const isArray = Array.isArray(value);
+  if (!isArray && Object.getPrototypeOf(value) !== Object.prototype) return false;
+  const items = isArray ? value : Object.values(value);
+  for (let index = items.length - 1; index >= 0; index--) {
+    const item = items[index];
+    if (typeof item === "string" || item === null) continue;
+    if (
+      typeof item === "number"
+        ? item - item !== 0
+        : typeof item === "object"
+          ? !isPlain(item, depthLeft - 1)
+          : item !== !!item
+    )
+      return false;
+  }
+  return true;
+}
+
+/** As `toJson`, without the copy where the value is plain. It reads each part twice, which a getter could tell. */
+function toJsonQuickly(value, name, maxChars, maxDepth) {
+  if (typeof value === "object" && value !== null && isPlain(value, maxDepth)) {
+    const text = JSON.stringify(value);
+    if (text.length <= maxChars && !text.includes("\\ud")) return text;
+  }
+  return toJson(value, name, maxChars, maxDepth, false);
+}

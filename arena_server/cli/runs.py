@@ -1,0 +1,154 @@
+"""Self-play and tournaments in a terminal."""
+
+import os
+import shlex
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+from rich.table import Table
+
+from arena_server.authoring.named import find_game
+from arena_server.cli.common import FINDING, print_json, printable
+from arena_server.errors import ArenaError
+from arena_server.games import seeds
+from arena_server.games.given import seat_count
+from arena_server.games.meta import Meta
+from arena_server.players.llm.config import load_models
+from arena_server.sandbox.calls import Engine, GameError
+from arena_server.sandbox.worker import Worker
+from arena_server.selfplay import output, tournament
+from arena_server.selfplay.batch import Batch
+from arena_server.selfplay.engines import engine_warning
+from arena_server.selfplay.interruption import Interruption
+from arena_server.selfplay.plan import Plan, bot_names, prepared
+from arena_server.selfplay.summary import Summary
+from arena_server.selfplay.workers import play_all
+from arena_server.store import Store
+from arena_server.store.database import store_exists
+
+
+@dataclass
+class Run:
+    game: str
+    database_url: str
+    models_file: Path | None
+    output: Path | None
+    force: bool
+    workers: int | None
+    as_json: bool
+    engine: Engine = "quickjs"
+
+    def __post_init__(self) -> None:
+        if self.output:
+            output.check_free(self.output, replace=self.force)
+        self._models = load_models(self.models_file)
+        self._warnings: list[str] = []
+        self._interruption = Interruption()
+        self._console = Console(stderr=True, quiet=self.as_json)
+
+    def selfplay(self, seats: str | None, episodes: int, seed: str | None) -> int:
+        names = bot_names(seats, self._models) if seats is not None else []
+        plan = self._plan(lambda meta: [tuple(names or ["random"] * meta.usual_seat_count)], seed)
+        summary = self._play(plan, episodes)
+        seated = list(zip(plan.lineups[0], summary.returns, strict=True))
+        rows = [{"player": name, **mean.described()} for name, mean in seated]
+        table = _table(["Seat", "Player"], [([str(seat), seated[seat][0]], row) for seat, row in enumerate(rows)])
+        return self._report(summary, {"seats": rows}, table)
+
+    def tournament(self, entrants: str, deals: int, players: int | None, seed: str | None) -> int:
+        names, seed = bot_names(entrants, self._models), seeds.new_seed() if seed is None else seed
+        plan = self._plan(lambda meta: tournament.lineups(names, seat_count(meta, players)), seed)
+        standings = tournament.Standings(len(plan.lineups))
+        summary = self._play(plan, deals * len(plan.lineups), standings.add)
+        rows = standings.described()
+        cells = [
+            [row["player"], f"{row['rating']:.0f} ± {row['uncertainty']:.0f}", str(row["matches"])] for row in rows
+        ]
+        table = _table(["Player", "Rating ± 1 s.d.", "Matches"], zip(cells, rows, strict=True))
+        return self._report(summary, {"seed": seed, "deals": standings.deals, "standings": rows}, table)
+
+    def _plan(self, lineups: Callable[[Meta], list[tuple[str, ...]]], seed: str | None) -> Plan:
+        named = find_game(self.game, self.database_url)
+        with ExitStack() as held:
+            try:
+                game = named.spec.load(held.enter_context(Worker()))
+            except GameError as error:
+                raise ArenaError("game_error", f"{self.game} cannot be played: {error}") from None
+            plan = Plan(named, lineups(game.meta), seed, self.engine)
+            plan = replace(plan, models={name: one for name, one in self._models.items() if f"llm:{name}" in plan.bots})
+            store = None
+            if "cfr" in plan.bots:
+                held.enter_context(self._console.status("Solving the game"))
+                if store_exists(self.database_url):
+                    store = held.enter_context(closing(Store(self.database_url)))
+            plan = prepared(plan, game, store)
+        if warning := engine_warning(plan):
+            self._warnings.append(warning)
+            self._console.print(warning, markup=False)
+        return plan
+
+    def _play(self, plan: Plan, total: int, *onlookers: Callable[[Batch], None]) -> Summary:
+        summary, workers = Summary(plan.players), min(total, self.workers or os.cpu_count() or 1)
+        columns = (BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+        bar = Progress(*columns, console=self._console, transient=True, disable=not self._console.is_terminal)
+        task = bar.add_task("", total=total)
+
+        def counted(batch: Batch) -> Batch:
+            for onlooker in (summary.add, *onlookers):
+                onlooker(batch)
+            bar.advance(task, len(batch.outcomes))
+            return batch
+
+        with self._interruption, bar, closing(play_all(plan, range(total), workers, self._interruption)) as batches:
+            if self.output:
+                output.write_matches(self.output, map(counted, batches))
+            else:
+                deque(map(counted, batches), maxlen=0)
+        return summary
+
+    def _report(self, summary: Summary, details: dict[str, Any], table: Table) -> int:
+        counts, stopped_by = summary.described(), self._interruption.signal
+        if self.as_json:
+            file = self.output and str(self.output)
+            print_json(
+                {
+                    "ok": not counts["fault"],
+                    "file": file,
+                    "interrupted": bool(stopped_by),
+                    **counts,
+                    **details,
+                    "warnings": self._warnings,
+                }
+            )
+        else:
+            Console(highlight=False).print(table)
+            self._print_counts(counts, interrupted=bool(stopped_by))
+        return 128 + stopped_by if stopped_by else FINDING if counts["fault"] else 0
+
+    def _print_counts(self, counts: dict[str, Any], *, interrupted: bool) -> None:
+        played = f"{'Stopped after' if interrupted else 'Played'} {counts['episodes']:,} matches"
+        print(f"{played} with {counts['steps']:,} steps." + (f" They are in {self.output}." if self.output else ""))
+        if truncated := counts["by_end_reason"].get("max_steps"):
+            print(f"{truncated:,} of them reached max_steps.")
+        for name, count in counts["fallbacks"].items():
+            print(f"{name} could not choose {count:,} times. Those moves are random, and marked as fallbacks.")
+        if fault := counts["fault"]:
+            trace = shlex.join(["arena", "validate", self.game])
+            broken = counts["by_end_reason"]["game_error"]
+            message = f"The game broke in {broken:,} of them, first with seed {fault['seed']}: {fault['message']}"
+            print(printable(f"{message}\nTry: {trace}"), file=sys.stderr)
+
+
+def _table(headings: list[str], rows: Iterable[tuple[list[str], dict[str, Any]]]) -> Table:
+    table = Table(*headings, "Mean return ± 95%", box=None, pad_edge=False)
+    for cells, row in rows:
+        mean = "" if row["mean_return"] is None else f"{row['mean_return']:+.3f}"
+        table.add_row(*cells, mean if row["margin"] is None else f"{mean} ± {row['margin']:.3f}")
+    return table

@@ -1,0 +1,35 @@
+"""Whether a game may play differently on V8 than on QuickJS, which is what servers and `arena verify` run."""
+
+from dataclasses import replace
+
+import orjson
+
+from arena_server.errors import ArenaError
+from arena_server.games.portability import engine_dependent_features
+from arena_server.sandbox.calls import Engine
+from arena_server.sandbox.worker import Worker
+from arena_server.selfplay.host import Host
+from arena_server.selfplay.in_engine import VARYING
+from arena_server.selfplay.plan import Plan
+
+_TRIALS = 20
+
+
+def engine_warning(plan: Plan) -> str | None:
+    if plan.engine == "quickjs":
+        return None
+    if plan.game.spec.foreign:
+        raise ArenaError("invalid_arguments", f"{plan.game.id} is not JavaScript, so leave out --engine.")
+    features = ", ".join(engine_dependent_features(plan.game.spec.source))
+    if not features:
+        return None
+    same = _trial(plan, "quickjs") == _trial(plan, "v8")
+    found = f"{_TRIALS} trial matches agreed, but others may not" if same else "In a trial they did"
+    return f"The game uses {features}, in which V8 and QuickJS may differ. {found}. Its rows may not verify."
+
+
+def _trial(plan: Plan, engine: Engine) -> list[object]:
+    trial = replace(plan, lineups=[("random",) * plan.players], seed="trial")
+    with Worker(engine) as worker:
+        lines = b"".join(Host(trial, worker).play(range(_TRIALS)).blocks).splitlines()
+    return [orjson.loads(line) | VARYING | {"engine": None} for line in lines]

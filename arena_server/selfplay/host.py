@@ -1,0 +1,84 @@
+"""Plays a run's matches through the same referee as a live match, and writes the same rows."""
+
+from functools import cache
+
+from arena_server.episodes.archive import archive_lines
+from arena_server.games.javascript import JavaScriptGame
+from arena_server.games.protocol import move_of
+from arena_server.games.recall import Recall
+from arena_server.matches.match import Match, Pin
+from arena_server.matches.opponents import bot_seat
+from arena_server.matches.referee import Referee, dealt
+from arena_server.players import roster
+from arena_server.players.llm.seat import ModelSeat
+from arena_server.players.search import SearchBot
+from arena_server.sandbox.calls import Sandbox
+from arena_server.selfplay.batch import Batch, unsaved_episode
+from arena_server.selfplay.in_engine import InEngine
+from arena_server.selfplay.plan import Plan
+
+
+class Host:
+    def __init__(self, plan: Plan, sandbox: Sandbox) -> None:
+        self._plan = plan
+        self._game = game = plan.game.spec.load(sandbox)
+        named = plan.game
+        self._pin = Pin.of(game, named.id, named.revision, named.spec.code_hash, validated=named.validated)
+        self._bot = cache(self._new_bot)
+        self._in_engine = None
+        if plan.bots == {"random"} and isinstance(game, JavaScriptGame):
+            self._in_engine = InEngine.if_faithful(game, self._random_match)
+
+    def play(self, numbers: range) -> Batch:
+        """Each match depends on its seed alone, so it comes out the same in any process and in any order."""
+        batch, seeds = Batch(), [self._plan.seed_of(number) for number in numbers]
+        while (done := len(batch.outcomes)) < len(seeds):
+            if not (self._in_engine and self._in_engine.play(seeds[done:], batch)):
+                _add(self._match(self._plan.lineups[numbers[done] % len(self._plan.lineups)], seeds[done]), batch)
+        return batch
+
+    def _random_match(self, seed: str) -> Match:
+        return self._match(self._plan.lineups[0], seed)
+
+    def _match(self, names: tuple[str, ...], seed: str) -> Match:
+        seats = [bot_seat(name, self._plan.models) for name in names]
+        referee = dealt(self._game, self._pin, seats, seed, seed_chosen=self._plan.seed is not None)
+        match, meta = referee.match, self._game.meta
+        thinkers = [seat for seat, name in enumerate(names) if name != "random"]
+        recalls = {seat: Recall.opening(meta, match.position, seat) for seat in thinkers}
+        while not match.ending:
+            choices: list[str | None] = [None] * len(seats)
+            for seat in match.awaited:
+                choices[seat] = self._act(referee, seat, recalls.get(seat))
+            move = move_of(meta, choices)
+            recalls = {seat: recall.after(meta, move, match.position) for seat, recall in recalls.items()}
+        return match
+
+    def _act(self, referee: Referee, seat: int, recall: Recall | None) -> str:
+        if recall is None:
+            decision = referee.random_decision(seat)
+        else:
+            bot = self._bot(referee.match.seats[seat].kind)
+            decision = bot.decide(recall, roster.chooser_for(referee.match.seed, recall))
+        referee.act_for_bot(seat, decision)
+        return decision.action
+
+    def _new_bot(self, name: str) -> roster.Bot:
+        plan = self._plan
+        if name.startswith("llm:"):
+            return ModelSeat(plan.models[name.removeprefix("llm:")], self._game.meta, plan.players)
+        if name.startswith("mcts"):
+            return SearchBot(self._game, plan.players, roster.simulations(name))
+        assert plan.policy is not None
+        return roster.PolicyBot(plan.policy)
+
+
+def _add(match: Match, batch: Batch) -> None:
+    assert match.ending is not None
+    batch.blocks.append(b"".join(archive_lines([unsaved_episode(match)])))
+    names, returns = tuple(seat.kind for seat in match.seats), tuple(seat.total_reward for seat in match.seats)
+    batch.outcomes.append((names, returns, match.length, match.ending.reason))
+    for seat in match.seats:
+        batch.fallbacks[seat.kind] += seat.fallbacks
+    if match.ending.fault and not batch.first_fault:
+        batch.first_fault = {"message": match.ending.fault.message, "seed": match.seed}

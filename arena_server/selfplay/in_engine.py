@@ -1,0 +1,99 @@
+"""Matches between random seats, played and written out inside the JavaScript engine, many to a request.
+
+The referee stays the definition. It plays the first matches too, to see that the rows agree and to give their shape,
+and it plays any match in which something goes wrong.
+"""
+
+import json
+import re
+import secrets
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+import orjson
+
+from arena_server.episodes.archive import ascii_json, without_steps
+from arena_server.episodes.rows import timestamp
+from arena_server.games import seeds
+from arena_server.games.javascript import JavaScriptGame
+from arena_server.games.purity import views_are_pure
+from arena_server.matches.match import Match
+from arena_server.sandbox.calls import Call
+from arena_server.selfplay.batch import Batch, unsaved_episode
+
+_TRIALS = 3
+_REQUEST_SECONDS = 0.1  # Of the one second that a request may take.
+_LINE_END = "\x1e"  # A reply is one line. JSON text never holds this character bare.
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_EPISODE_VALUES = ("match_id", "seed", "returns", "length", "end_reason", "final_observations")
+_STEP_CONSTANTS = ("type", "interface", "latency_ms", "rationale", "confidence", "retries", "fallback")
+VARYING = dict.fromkeys(("match_id", "started_at", "ended_at", "latency_ms"))
+
+
+def _around(row: dict[str, Any], names: Sequence[str]) -> list[str]:
+    """The text of a row, cut where those values go."""
+    gap = secrets.token_hex(8)
+    return (ascii_json(row | dict.fromkeys(names, gap)).decode() + _LINE_END).split(f'"{gap}"')
+
+
+class InEngine:
+    def __init__(self, game: JavaScriptGame, example: dict[str, Any]) -> None:
+        self._game = game
+        self._episode = without_steps(example) | {"pending_actions": None}
+        self._names = ("random",) * len(example["seats"])
+        step = example["steps"][0] | {"latency_ms": 0}
+        self._setup = {
+            "players": len(self._names),
+            "simultaneous": game.meta.simultaneous,
+            "maxSteps": game.meta.max_steps,
+            "pure": views_are_pure(game.program.source),
+            "stepRow": _around(step, [name for name in step if name not in _STEP_CONSTANTS]),
+        }
+        self._at_once = 1
+        self._too_slow = False
+
+    @classmethod
+    def if_faithful(cls, game: JavaScriptGame, referee: Callable[[str], Match]) -> Self | None:
+        trials = [unsaved_episode(referee(seeds.chosen_seed(number))) for number in range(_TRIALS)]
+        whole = [episode for episode in trials if episode["end_reason"] != "game_error"]
+        if not whole:
+            return None
+        in_engine = cls(game, whole[0])
+        return in_engine if all(map(in_engine._repeats, whole)) else None
+
+    def play(self, match_seeds: Sequence[str], batch: Batch) -> bool:
+        """Adds some of the matches, from the first on. False if it could not play even that one."""
+        if self._too_slow:
+            return False
+        now, started = timestamp(time.time()), time.monotonic()
+        episode_row = _around(self._episode | {"started_at": now, "ended_at": now}, _EPISODE_VALUES)
+        match_seeds = match_seeds[: self._at_once]
+        ids = secrets.token_hex(16 * len(match_seeds))
+        deals = [
+            (f"m{ids[32 * n : 32 * n + 32]}", seed, seeds.chance_key(seed), seeds.init_argument(seed))
+            for n, seed in enumerate(match_seeds)
+        ]
+        call = Call("episodes", orjson.dumps([self._setup | {"episodeRow": episode_row}, deals]).decode())
+        result = self._game.sandbox.run(self._game.program, [call])[0]
+        if result.error:
+            self._too_slow, self._at_once = self._at_once == 1, 1
+            return False
+        played = orjson.loads(result.value)
+        pace = len(played) * _REQUEST_SECONDS / (time.monotonic() - started)
+        self._at_once = max(1, min(int(pace), 4 * self._at_once))
+        rows = result.state if result.state.isascii() else _NOT_ASCII.sub(_escaped, result.state)
+        batch.blocks.append(rows.replace(_LINE_END, "\n").encode())
+        names = self._names
+        batch.outcomes += [(names, tuple(returns), length, reason) for returns, length, reason in played]
+        return bool(played)
+
+    def _repeats(self, episode: dict[str, Any]) -> bool:
+        batch = Batch()
+        self.play([episode["seed"]], batch)
+        rows = map(orjson.loads, b"".join(batch.blocks).splitlines())
+        return [row | VARYING for row in rows] == [row | VARYING for row in (without_steps(episode), *episode["steps"])]
+
+
+def _escaped(found: re.Match[str]) -> str:
+    return json.dumps(found[0])[1:-1]

@@ -1,0 +1,44 @@
+"""Writes matches as they are played, so that a run which is cut short leaves a file that loads."""
+
+import gzip
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from arena_server.errors import ArenaError
+from arena_server.selfplay.batch import Batch
+
+
+def check_free(path: Path, *, replace: bool) -> None:
+    if path.is_dir():
+        raise ArenaError("invalid_arguments", f"{path} is a folder. Name a file, such as {path / 'games.jsonl'}.")
+    if path.is_file() and path.stat().st_size and not replace:
+        raise ArenaError("invalid_arguments", f"{path} exists. Choose another name, or pass --force to replace it.")
+
+
+def write_matches(path: Path, batches: Iterable[Batch]) -> None:
+    """The name decides the format: Parquet transitions, or the archive, gzipped or plain."""
+    blocks = (block for batch in batches for block in batch.blocks)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("wb") as file:
+            if path.suffix.lower() == ".parquet":
+                from arena_server.exports.parquet import write_parquet
+
+                write_parquet(_episodes(blocks), file)
+            elif path.suffix.lower() == ".gz":
+                with gzip.GzipFile(fileobj=file, mode="wb", compresslevel=5) as packed:
+                    packed.writelines(blocks)
+            else:
+                file.writelines(blocks)
+    except OSError as error:
+        raise ArenaError("unavailable", f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _episodes(blocks: Iterable[bytes]) -> Iterator[dict[str, Any]]:
+    rows = (orjson.loads(line) for block in blocks for line in block.splitlines())
+    for episode in rows:
+        yield episode | {"steps": list(islice(rows, episode["length"]))}

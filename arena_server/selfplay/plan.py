@@ -1,0 +1,62 @@
+"""What is to be played, checked before any of it is."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+
+from arena_server.authoring.named import NamedGame
+from arena_server.errors import ArenaError
+from arena_server.games import seeds
+from arena_server.games.protocol import Game
+from arena_server.matches.seating import check_seat_count
+from arena_server.players import roster
+from arena_server.players.llm.config import Model
+from arena_server.players.search import SearchBot
+from arena_server.sandbox.calls import Engine
+from arena_server.solving.solutions import Solutions
+from arena_server.store import Store
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that a worker needs in order to play any match of a run, given its number."""
+
+    game: NamedGame
+    lineups: Sequence[tuple[str, ...]]  # Each deal is played by all of them, in turn.
+    seed: str | None
+    engine: Engine = "quickjs"
+    models: Mapping[str, Model] = field(default_factory=dict)
+    policy: roster.Policy | None = None
+
+    @property
+    def players(self) -> int:
+        return len(self.lineups[0])
+
+    @property
+    def bots(self) -> set[str]:
+        return {name for seats in self.lineups for name in seats}
+
+    def seed_of(self, number: int) -> str:
+        return (
+            seeds.new_seed() if self.seed is None else seeds.chosen_seed(f"{self.seed}/{number // len(self.lineups)}")
+        )
+
+
+def bot_names(listed: str, models: Mapping[str, Model]) -> list[str]:
+    return [roster.bot_name(word.strip(), models) for word in listed.split(",")]
+
+
+def prepared(plan: Plan, game: Game, store: Store | None) -> Plan:
+    """Refuses a seat that cannot play the game, and solves it for `cfr`. `store` keeps solutions between runs."""
+    check_seat_count(game.meta, plan.players)
+    searches = any(name.startswith("mcts") for name in plan.bots)
+    if searches and (reason := SearchBot(game, plan.players, 1).why_unable()):
+        raise roster.refusal("mcts", reason)
+    if "cfr" not in plan.bots:
+        return plan
+    with closing(Solutions(store)) as solutions:
+        try:
+            solutions.check(plan.game.spec, plan.players)
+        except ArenaError as error:
+            raise roster.refusal("cfr", error.message) from None
+        return replace(plan, policy=solutions.policy(plan.game.spec, plan.players))

@@ -1,0 +1,124 @@
+"""The referee, which makes every call apart, is the definition. No faster way may give other rows."""
+
+import json
+from dataclasses import replace
+from unittest.mock import patch
+
+import pytest
+
+from arena_server.authoring.named import NamedGame, find_game, shipped_files
+from arena_server.games.spec import GameSpec
+from arena_server.sandbox.calls import Call, Program
+from arena_server.sandbox.worker import Worker
+from arena_server.selfplay.engines import engine_warning
+from arena_server.selfplay.host import Host
+from arena_server.selfplay.in_engine import VARYING, InEngine
+from arena_server.selfplay.plan import Plan
+from tests.support.games import game_source
+
+
+@pytest.fixture(scope="module")
+def v8():
+    with Worker("v8") as started:
+        yield started
+
+
+def plan_for(source, players=2):
+    return Plan(NamedGame("test", GameSpec(source)), [("random",) * players], "1")
+
+
+def rows(plan, worker, count):
+    """As text, so that 1 and 1.0 differ and so does the order of keys."""
+    batch = Host(plan, worker).play(range(count))
+    lines = b"".join(batch.blocks).decode("ascii").splitlines()
+    return [json.dumps(json.loads(line) | VARYING | {"engine": None}) for line in lines], batch.outcomes
+
+
+def refereed(plan, worker, count):
+    with patch.object(InEngine, "if_faithful", return_value=None):
+        return rows(plan, worker, count)
+
+
+@pytest.mark.parametrize("name", shipped_files())
+def test_both_engines_give_the_referees_episodes(worker, v8, name):
+    game = find_game(name)
+    plan = Plan(game, [("random",) * game.spec.load(worker).meta.seat_counts[-1]], "1")
+    count = 4 if name in ("battleship", "card_duel", "othello") else 20
+    expected = refereed(plan, worker, count)
+    with patch("arena_server.selfplay.host._add", side_effect=AssertionError("It fell back on the referee")):
+        assert rows(plan, worker, count) == expected
+        assert rows(plan, v8, count) == expected
+
+
+# Each goes wrong only after "bbbb", which the first matches need not reach.
+_RARE = "state.past === 'bbbb'"
+_TRACKING = {
+    "init": "return { n: 0, players: 2, past: '', list: [1, 2], rows: [[], []] };",
+    "observe": "return state;",
+}
+_STEP = "state.n++; state.past += action; %s; return { state, rewards: [%s, -0], terminal: state.n === 6 };"
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"observe": f"if ({_RARE}) state.list.reverse(); return state;"},
+        {"top": "let calls = 0;", "observe": f"if ({_RARE}) calls++; return [calls, state.past];"},
+        {"top": "const DECK = [1, 2, 3];", "step": _STEP % (f"if ({_RARE}) DECK.pop()", "DECK.length")},
+        {"step": _STEP % (f"state.rows[0].push(1); if ({_RARE}) state.rows = Array(2).fill([])", "0.1")},
+        {"step": _STEP % (f"if ({_RARE}) state.list = [random.int(9), '\\u2028\\u001e é😀']", "1e21")},
+        {"step": _STEP % (f"if ({_RARE}) state.gone = undefined", "2")},
+        {"step": _STEP % (f"if ({_RARE}) throw new Error('no')", "0")},
+        {"step": _STEP % (f"if ({_RARE}) state.list = [NaN]", "0")},
+        {"step": _STEP % (f"if ({_RARE}) state.list = new Set()", "0")},
+        {"step": _STEP % (f"if ({_RARE}) state.list = ['\\ud800']", "0")},
+        {"step": _STEP % (f"if ({_RARE}) try {{ Math.random() }} catch {{}}", "0")},
+        {"step": _STEP % ("", f"{_RARE} ? Infinity : 0")},
+        {"observe": f"if ({_RARE} && player === 1) return 'x'.repeat(70000); return state;"},
+        {"observe": f"if ({_RARE} && player === 1) try {{ random.int(2) }} catch {{}} return state;"},
+        {"legal_actions": f"return {_RARE} || state.n % 2 === player ? ['a', 'b'] : [];"},
+        {"legal_actions": f"return state.n % 2 !== player ? [] : {_RARE} ? ['a', 'a'] : ['a', 'b'];"},
+        {"meta": {"max_steps": 5}},
+    ],
+)
+def test_a_game_that_misbehaves_rarely_gets_what_a_match_would_give(worker, parts):
+    plan = plan_for(game_source(**{**_TRACKING, "step": _STEP % ("", "0"), **parts}))
+    expected = refereed(plan, worker, 40)
+    assert any('"action": "b"' in row and '"bbb"' in row for row in expected[0])
+    with patch.object(InEngine, "_repeats", return_value=True):  # Without the help of the trial matches.
+        assert rows(plan, worker, 40) == expected
+
+
+def test_a_difference_between_the_engines_is_found_and_said():
+    assert engine_warning(replace(plan_for(game_source()), engine="v8")) is None
+    waves = "return Array.from({ length: 300 }, (_, n) => Math.sinh(n / 7) + Math.log10(n + 0.3));"
+    warning = engine_warning(replace(plan_for(game_source(observe=waves)), engine="v8"))
+    assert "Math.log10, Math.sinh" in warning
+    assert "In a trial they did" in warning
+
+
+@pytest.mark.parametrize(
+    ("body", "kinds"),
+    [
+        ("for (;;);", {"time"}),
+        ("const all = []; for (;;) all.push(Array(1e6).fill(1.5));", {"memory", "crash"}),
+        ("const all = []; for (;;) all.push(new Uint8Array(2e8).fill(1));", {"memory", "crash", "threw", "time"}),
+        ("return init();", {"stack"}),
+        ("return Date.now();", {"ambient"}),
+    ],
+)
+def test_v8_is_held_to_limits_too(v8, body, kinds):
+    assert v8.run(Program(game_source(init=body)), [Call("init", "[0]")])[0].error.kind in kinds
+
+
+def test_v8_offers_no_more_than_quickjs_and_keeps_nothing(worker, v8):
+    names = "return Object.getOwnPropertyNames(globalThis).filter((name) => globalThis[name] !== undefined);"
+    program = Program(
+        game_source(
+            init=names, observe="const last = RegExp.$1 ?? null; /(a)/.test('a'); return last;", step="\nnull.x"
+        )
+    )
+    offered = [set(engine.run(program, [Call("init", "[0]")])[0].state[2:-2].split('","')) for engine in (v8, worker)]
+    assert offered[0] <= offered[1]
+    assert [result.value for result in v8.run(program, [Call("observe", "[0,0]")] * 2)] == ["null", "null"]
+    assert v8.run(program, [Call("step", "[0,0]")])[0].error.line == 6

@@ -1,0 +1,135 @@
+import json
+import os
+import pty
+import re
+import signal
+import subprocess
+from contextlib import suppress
+
+import pytest
+
+import arena_dataset
+from arena_server.selfplay.tournament import lineups
+from tests.support.games import game_source
+from tests.support.server import ARENA, eventually
+
+_VARYING = ("match_id", "started_at", "ended_at", "latency_ms")
+
+
+@pytest.fixture
+def arena_command(tmp_path):
+    def run(*words):
+        command = [ARENA, *map(str, words), "--data", tmp_path / "data"]
+        return subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=False)
+
+    return run
+
+
+def lasting(row):
+    return {key: [lasting(step) for step in value] if key == "steps" else value
+            for key, value in row.items() if key not in _VARYING}  # fmt: skip
+
+
+def test_a_seed_gives_the_same_episodes_on_any_number_of_workers(arena_command, tmp_path):
+    for workers, name in ((1, "one.jsonl"), (3, "three.jsonl.gz")):
+        options = ["--seats", "cfr,mcts:10", "--episodes", 40, "--seed", 7, "--workers", workers]
+        done = arena_command("selfplay", "kuhn_poker", *options, "-o", name)
+        assert done.returncode == 0, done.stderr
+    one, three = (list(arena_dataset.episodes(tmp_path / name)) for name in ("one.jsonl", "three.jsonl.gz"))
+    assert list(map(lasting, one)) == list(map(lasting, three))
+    assert len({episode.seed for episode in one}) == len({episode.match_id for episode in one}) == 40
+    assert [(seat["player_type"], seat["label"]) for seat in one[0].seats] == [("bot", "cfr"), ("bot", "mcts:10")]
+    assert one[0].seed_chosen is True
+    assert arena_command("verify", "one.jsonl").returncode == 0
+
+
+@pytest.mark.parametrize(("game", "seats"), [("goofspiel", "random,mcts:5"), ("oh_hell", "random,random,random")])
+def test_an_episode_is_the_match_that_a_server_plays_from_its_seed(arena_command, tmp_path, server, game, seats):
+    report = json.loads(
+        arena_command("selfplay", game, "--seats", seats, "--episodes", 1, "-o", "a.jsonl", "--json").stdout
+    )
+    (episode,) = arena_dataset.episodes(tmp_path / "a.jsonl")
+    agent = server.table()
+    agent.start_match(environment=game, seats=seats.split(","), seed=episode.seed)
+    (served,) = arena_dataset.episodes(eventually(lambda: agent.call("export_episodes").get("url")))
+    assert lasting(served) == lasting({**episode, "seed_chosen": True})
+    assert episode.seed_chosen is False
+    assert [seat["mean_return"] for seat in report["seats"]] == episode.returns
+    assert (report["episodes"], report["steps"]) == (1, episode.length)
+
+
+@pytest.mark.parametrize(("workers", "name"), [(1, "a.jsonl"), (2, "a.jsonl.gz"), (1, "a.parquet")])
+def test_ctrl_c_leaves_a_file_that_loads(tmp_path, workers, name):
+    screen, terminal = pty.openpty()
+    command = [ARENA, "selfplay", "tic_tac_toe", "--episodes", "9999999", "--workers", str(workers), "-o", name]
+    options = {"cwd": tmp_path, "process_group": 0, "env": {**os.environ, "TERM": "xterm", "ARENA_DATA": "data"}}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=terminal, text=True, **options) as process:
+        os.close(terminal)
+        shown = b""
+        try:
+            while not re.search(rb"[1-9]\d\d+/9999999", shown):
+                shown += os.read(screen, 4096)
+        finally:
+            os.killpg(process.pid, signal.SIGINT)
+        with suppress(OSError):
+            while block := os.read(screen, 4096):
+                shown += block
+        os.close(screen)
+        said = process.communicate()[0]
+    assert process.returncode == 130
+    assert b"Traceback" not in shown
+    matches = {one.match_id for one in arena_dataset.transitions(tmp_path / name)}
+    assert f"Stopped after {len(matches):,} matches" in said
+
+
+def test_a_broken_game_is_a_finding_and_its_matches_are_kept(arena_command, tmp_path):
+    step = "if (action === 'b') throw new Error('no b'); return { state, rewards: [1, 0], terminal: true };"
+    (tmp_path / "broken.js").write_text(game_source(step=step))
+    done = arena_command("selfplay", "broken.js", "--episodes", 12, "--seed", 1, "--workers", 1, "-o", "a.jsonl")
+    assert done.returncode == 1
+    assert "step (line 5) threw Error: no b" in done.stderr
+    episodes = list(arena_dataset.episodes(tmp_path / "a.jsonl", unfinished=True))
+    assert len(episodes) == 12
+    assert {(one.end_reason, one.environment["validated"]) for one in episodes} == {
+        ("terminal", False),
+        ("game_error", False),
+    }
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["--seats", "random"], "takes 2 seats, not 1"),
+        (["--seats", "human,random"], '"human" is not offered'),
+        (["-o", "kept.jsonl"], "--force"),
+    ],
+)
+def test_bad_usage_writes_nothing(arena_command, tmp_path, words, said):
+    (tmp_path / "kept.jsonl").write_text("mine")
+    done = arena_command("selfplay", "kuhn_poker", "-o", "new.jsonl", *words)
+    assert (done.returncode, said in done.stderr) == (2, True)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"kept.jsonl": "mine"}
+
+
+@pytest.mark.parametrize(
+    ("entrants", "players"), [("ab", 2), ("abc", 2), ("ab", 3), ("abc", 4), ("abcd", 3), ("ab", 1)]
+)
+def test_every_entrant_has_every_seat_equally_often(entrants, players):
+    seatings = lineups(entrants, players)
+    counts = {sum(seats[seat] == name for seats in seatings) for name in entrants for seat in range(players)}
+    assert len(counts) == 1
+    assert counts != {0}
+
+
+def test_a_tournament_swaps_seats_over_the_same_deals(arena_command, tmp_path):
+    options = ["--entrants", "random,mcts:30", "--deals", 8, "--seed", 1, "--workers", 1, "-o", "t.jsonl", "--json"]
+    report = json.loads(arena_command("tournament", "tic_tac_toe", *options).stdout)
+    best, worst = report["standings"]
+    assert (best["player"], best["matches"], report["deals"]) == ("mcts:30", 16, 8)
+    assert best["rating"] - worst["rating"] > best["uncertainty"] + worst["uncertainty"]
+    episodes = list(arena_dataset.episodes(tmp_path / "t.jsonl"))
+    for first, second in zip(episodes[::2], episodes[1::2], strict=True):
+        assert first.seed == second.seed
+        assert [seat["label"] for seat in first.seats] == [seat["label"] for seat in second.seats][::-1]
+    earned = [one.returns[seat["seat"]] for one in episodes for seat in one.seats if seat["label"] == "mcts:30"]
+    assert best["mean_return"] == pytest.approx(sum(earned) / 16)
