@@ -1,11 +1,88 @@
+"""Measures games' balance in the background and stores the reports."""
+
+import asyncio
+import os
+from dataclasses import dataclass, field
+from typing import Any
+
+from arena_server.authoring.jobs import run_job
+from arena_server.errors import ArenaError
+from arena_server.games.spec import GameSpec
 from arena_server.solving.solutions import Solutions
 from arena_server.store import Store
+from arena_server.store.analyses import AnalysisStore
 from arena_server.wakeups import Wakeups
+
+# Raise this when the report's fields or its method change.
+_VERSION = 1
+_KIND = "balance"
+# The job keeps to a much shorter time of its own. This is for one that a game has stalled.
+_LONGEST_RUN_SECONDS = 120
+
+# A report with `status: "ready"`, or another status and what goes with it.
+Balance = dict[str, Any]
+
+
+@dataclass
+class _Run:
+    stage: str = "Waiting for a free core"
+    fraction: float = 0.0
+    task: asyncio.Task[Balance] = field(init=False)
+
+    def note(self, stage: str, fraction: float) -> None:
+        self.stage, self.fraction = stage, max(self.fraction, min(fraction, 1.0))
+
+    async def wait(self, seconds: float) -> Balance:
+        await asyncio.wait([self.task], timeout=max(seconds, 0))
+        if self.task.done() and not self.task.cancelled():
+            return self.task.result()
+        return {"status": "running", "stage": self.stage, "fraction": round(self.fraction, 2)}
 
 
 class Analyst:
     def __init__(self, store: Store, solutions: Solutions, wakeups: Wakeups) -> None:
-        pass
+        self._analyses = AnalysisStore(store.database)
+        self._runs: dict[tuple[str, int], _Run] = {}
+        self._slots = asyncio.Semaphore(max(2, (os.cpu_count() or 1) // 2))
+
+    async def look(self, spec: GameSpec, players: int, seconds: float) -> Balance:
+        """Starts nothing, and waits this long for a run that is under way."""
+        if run := self._runs.get((spec.code_hash, players)):
+            return await run.wait(seconds)
+        return await self._stored(spec, players) or {"status": "absent"}
+
+    async def measure(
+        self, spec: GameSpec, players: int, seconds: float, *, redo_if_cut_short: bool = False
+    ) -> Balance:
+        """A stored report or a new one. After `seconds` the run goes on, and a later call finds it."""
+        key = (spec.code_hash, players)
+        if key not in self._runs:
+            run = self._runs[key] = _Run()
+            run.task = asyncio.create_task(self._run(spec, players, run, redo_if_cut_short))
+            run.task.add_done_callback(lambda _task: self._runs.pop(key))
+        return await self._runs[key].wait(seconds)
 
     async def close(self) -> None:
-        pass
+        tasks = [run.task for run in self._runs.values()]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _stored(self, spec: GameSpec, players: int) -> Balance | None:
+        report = await asyncio.to_thread(self._analyses.get, spec.code_hash, players, _KIND, _VERSION)
+        return {"status": "ready", **report} if report else None
+
+    async def _run(self, spec: GameSpec, players: int, run: _Run, redo_if_cut_short: bool) -> Balance:
+        stored = await self._stored(spec, players)
+        if stored and not (redo_if_cut_short and stored["cut_short"]):
+            return stored
+        arguments = {"source": spec.source, "foreign": spec.foreign, "players": players}
+        try:
+            async with self._slots:
+                report = await run_job(
+                    "arena_server.solving.balance:measure", arguments, seconds=_LONGEST_RUN_SECONDS, progress=run.note
+                )
+            await asyncio.to_thread(self._analyses.put, spec.code_hash, players, _KIND, _VERSION, report)
+        except ArenaError as error:
+            return {"status": "failed", "message": error.message}
+        return {"status": "ready", **report}

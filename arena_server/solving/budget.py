@@ -40,6 +40,8 @@ class Budget:
     nodes: int = NODES
     seconds: float = SECONDS
     progress: Progress = no_progress
+    # Of the game's functions. Only draws that mostly give the same outcome come near the default, of 20 for each node.
+    calls: int | None = None
     _started: float = field(default_factory=time.monotonic, init=False)
 
     @property
@@ -49,6 +51,10 @@ class Budget:
     def check_time(self) -> None:
         if self.seconds_left <= 0:
             raise OutOfTimeError(self.seconds)
+
+    def check_calls(self, calls: int) -> None:
+        if calls > (most := self.calls or 100_000 + 20 * self.nodes):
+            raise TooLargeError(f"following all its moves and draws takes more than {most:,} calls")
 
     def check_nodes(self, nodes: int) -> None:
         if nodes > self.nodes:

@@ -1,5 +1,6 @@
 """OpenSpiel's CFR+, run in C++ on the tree as a Gambit file. On a game wrapped in Python it is far slower."""
 
+import itertools
 import math
 from typing import Any
 
@@ -24,6 +25,9 @@ def as_efg_game(tree: Tree) -> Any:
         children[parent].append(node)
     kinds, probabilities = tree.kinds.tolist(), tree.probabilities.tolist()
     returns = dict(zip(tree.terminals.tolist(), tree.returns.tolist(), strict=True))
+    # Each seat's information states must count from 1. Their names hold our own numbers.
+    counters = [itertools.count(1) for _ in range(tree.players)]
+    numbers = [next(counters[infostate.seat]) for infostate in tree.infostates]
     seats = " ".join(f'"{seat}"' for seat in range(tree.players))
     lines, waiting = [f'EFG 2 R "Arena" {{ {seats} }}'], [0]
     while waiting:
@@ -36,7 +40,7 @@ def as_efg_game(tree: Tree) -> Any:
             lines.append(f'c "" {node + 1} "" {{ {outcomes} }} 0')
         else:
             actions = " ".join(f'"{place}"' for place in range(len(below)))
-            lines.append(f'p "" {tree.infostates[kind].seat + 1} {kind + 1} "" {{ {actions} }} 0')
+            lines.append(f'p "" {tree.infostates[kind].seat + 1} {numbers[kind]} "{kind}" {{ {actions} }} 0')
         waiting += reversed(below)
     return pyspiel.load_efg_game("\n".join(lines) + "\n")
 
@@ -45,7 +49,7 @@ def _average_strategy(tree: Tree, solver: Any) -> Floats:
     weights = np.zeros(tree.sequences)
     # A Gambit game's information states read "<mover>-<observer>-<number>-<name>".
     for name, choices in solver.tabular_average_policy().policy_table().items():
-        first = tree.infostates[int(name.split("-")[2]) - 1].first_sequence
+        first = tree.infostates[int(name.rpartition("-")[2])].first_sequence
         for action, probability in choices:
             weights[first + action] = probability
     return tree.normalised(weights)

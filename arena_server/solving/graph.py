@@ -19,7 +19,6 @@ from arena_server.solving.budget import Budget, TooLargeError
 # Enough for a shuffle of eight cards.
 WAYS_PER_CALL = 50_000
 _DRAWS_PER_CALL = 200
-_CALLS_PER_NODE = 20
 _CHARS_KEPT = 400 * limits.MIB
 _BATCH_SECONDS = 0.1
 _LARGEST_BATCH = 512
@@ -139,8 +138,7 @@ class Graph:
         while batch := list(itertools.islice(remaining, self._batch)):
             self.budget.check_time()
             self.calls += len(batch)
-            if self.calls > WAYS_PER_CALL + _CALLS_PER_NODE * self.budget.nodes:
-                raise TooLargeError(f"following all its draws takes more than {self.calls:,} calls. {_ADVICE}")
+            self.budget.check_calls(self.calls)
             started = time.monotonic()
             results = self.game.sandbox.run(self.game.program, batch)
             fitting = int(len(batch) * _BATCH_SECONDS / max(time.monotonic() - started, 1e-6))

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from arena_server.solving.budget import unsolvable
+
 CHANCE = -1
 TERMINAL = -2
 
@@ -57,6 +59,8 @@ class TreeBuilder:
         if number == len(self.infostates):
             self.infostates.append(Infostate(seat, key, observation, actions, self.sequences))
             self.sequences += len(actions)
+        elif actions != self.infostates[number].actions:
+            raise unsolvable("one of its information states has different actions in different histories")
         node, first = self._add(link, number), self.infostates[number].first_sequence
         return [Link(node, sequence) for sequence in range(first, first + len(actions))]
 

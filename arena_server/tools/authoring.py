@@ -1,6 +1,7 @@
 """Writing, checking and publishing a game."""
 
 import asyncio
+import time
 from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
@@ -18,6 +19,8 @@ from arena_server.tools.definition import Reply, Stage
 
 TOOLS = Stage()
 
+# Clients give up on a call at 60 s.
+_LONGEST_WAIT_SECONDS = 45
 _NEXT_STEPS = {
     "awaiting_confirmation": "Ask the person to review the matrix on this game's page and confirm.",
     "declined": "The person said no to this revision. Ask what to change. They can still publish it on the page.",
@@ -111,7 +114,7 @@ async def update_environment(arena: Arena, caller: Caller, arguments: UpdateEnvi
 
 
 class ValidateEnvironment(InEnvironment):
-    depth: Depth = Field("full", description="full is what publishing needs, and takes up to about 20 s.")
+    depth: Depth = Field("full", description="full is what publishing needs, and takes up to 45 s.")
 
 
 # Read-only although it stores the report, which is a cache: the same code always gives the same one.
@@ -119,9 +122,17 @@ class ValidateEnvironment(InEnvironment):
 async def validate_environment(arena: Arena, caller: Caller, arguments: ValidateEnvironment) -> Reply:
     """Runs checks V0 to V8 on a game: loading, determinism, masks, endings, leaks of secrets and the board. A failure
     says how to repair it, and gives a seed and actions for trace_episode. The report's matrix shows which seat can
-    see which field."""
+    see which field. If the full checks pass, balance says whether a seat has an advantage, how long games last, which
+    actions were never legal and how much search beats chance."""
+    deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
     edition = await asyncio.to_thread(arena.library.find, caller.table, arguments.environment)
-    return _with_report(edition, await arena.validator.report(edition, arguments.depth))
+    report = await arena.validator.report(edition, arguments.depth)
+    balance = None
+    if arguments.depth == "full" and report and report["ok"] and edition.meta:
+        balance = await arena.analyst.measure(edition.spec, edition.meta.usual_seat_count, deadline - time.monotonic())
+        if balance["status"] == "running":
+            balance["message"] = "Balance is still being measured. Call validate_environment again to wait for it."
+    return {**_with_report(edition, report), "balance": balance}
 
 
 @TOOLS.tool("Ask to publish a game", idempotent=True)

@@ -1,0 +1,125 @@
+"""Solutions and balance reports in a terminal."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from rich import progress as bars
+from rich.console import Console
+
+from arena_server.cli.common import printable
+from arena_server.errors import ArenaError
+from arena_server.games.given import seat_count
+from arena_server.games.javascript import JavaScriptGame
+from arena_server.games.protocol import Game
+from arena_server.games.spec import GameSpec
+from arena_server.sandbox.calls import GameError
+from arena_server.sandbox.worker import Worker
+from arena_server.solving import balance, solve
+from arena_server.solving.balance_words import signed, with_interval
+from arena_server.solving.budget import Budget, OutOfTimeError, Progress, TooLargeError
+from arena_server.solving.estimate import estimate
+from arena_server.solving.policy_file import write_policy
+
+_METHODS = {
+    "backward_induction": "backward induction",
+    "best_response": "a best response to chance",
+    "linear_program": "the sequence-form linear program",
+    "cfr_plus": "{iterations:,} iterations of OpenSpiel's CFR+",
+}
+
+Report = dict[str, Any]
+
+
+@contextmanager
+def progress_bar(*, shown: bool) -> Iterator[Progress]:
+    console = Console(stderr=True)
+    columns = (bars.BarColumn(), bars.TimeElapsedColumn(), bars.TextColumn("{task.description}", markup=False))
+    with bars.Progress(*columns, console=console, transient=True, disable=not (shown and console.is_terminal)) as bar:
+        task = bar.add_task("Loading", total=1)
+        yield lambda stage, done: bar.update(task, description=stage, completed=min(done, 0.99))
+
+
+@contextmanager
+def loaded(spec: GameSpec, players: int | None) -> Iterator[tuple[Game, int]]:
+    with Worker() as worker:
+        try:
+            game = spec.load(worker)
+            yield game, seat_count(game.meta, players)
+        except GameError as error:
+            advice = "" if spec.foreign else " `arena validate` shows how to repair it."
+            raise ArenaError("game_error", f"The game is at fault: {error}.{advice}") from None
+
+
+def run_balance(game: Game, players: int, seconds: float | None, progress: Progress) -> Report:
+    return {"ok": True, **balance.balance(game, players, seconds or balance.SECONDS, progress)}
+
+
+def run_solver(
+    spec: GameSpec, game: Game, players: int, budget: Budget, target: float, *, only_cfr: bool, policy: Path | None
+) -> Report:
+    if policy and (policy.is_dir() or not policy.parent.is_dir()):
+        raise ArenaError("invalid_arguments", f"Cannot write {policy}: give a file in a folder that exists.")
+    nodes = 1.0
+    try:
+        if isinstance(game, JavaScriptGame):
+            tree = solve.tree_of(game, players, budget)
+        else:
+            from arena_server.solving import native
+
+            theirs = native.load(spec.source)
+            nodes = native.estimated_nodes(theirs)
+            tree = native.tree_of(theirs, nodes, budget)
+        solution = solve.solve(tree, budget, target, only_cfr=only_cfr)
+    except (TooLargeError, OutOfTimeError) as refusal:
+        budget.progress("Sampling play", 0.0)
+        return {**refusal.reply(), "players": players, "estimate": estimate(game, players, nodes)}
+    if policy:
+        try:
+            with policy.open("wb") as file:
+                write_policy(solution, file)
+        except OSError as error:
+            raise ArenaError("invalid_arguments", f"Cannot write {policy}: {error.strerror}.") from None
+    return {"ok": solution.report["converged"], "players": players, **solution.report}
+
+
+def print_report(report: Report) -> None:
+    if "summary" in report:
+        lines = list(report["summary"].values())
+    else:
+        lines = _estimate_lines(report) if "estimate" in report else _solution_lines(report)
+    print(printable("\n".join(lines)))
+
+
+def _by_seat(values: list[float]) -> str:
+    return "  ".join(f"seat {seat}: {signed(value, 6)}" for seat, value in enumerate(values))
+
+
+def _solution_lines(report: Report) -> list[str]:
+    uniform = report["uniform"]
+    lines = [
+        f"Tree                {report['nodes']:,} nodes, {report['terminal_histories']:,} terminal histories",
+        "Information states  " + "  ".join(f"seat {seat}: {n:,}" for seat, n in enumerate(report["infostates"])),
+        f"Value               {_by_seat(report['value'])}",
+        f"NashConv            {report['nash_conv']:.6f}, by {_METHODS[report['method']].format(**report)}",
+        f"Uniform play        {_by_seat(uniform['value'])}, with NashConv {uniform['nash_conv']:.6f}",
+    ]
+    if not report["converged"]:
+        advice = " A larger --seconds may get there." if report["method"] == "cfr_plus" else ""
+        lines.append(f"Did not reach NashConv {report['target']:g}, so these are not an equilibrium's values.{advice}")
+    if not report["unique_value"]:
+        lines.append("This is not a zero-sum game of two seats, so other equilibria may pay differently.")
+        if not report["converged"]:
+            lines.append("CFR+ need not converge in such a game.")
+    return lines
+
+
+def _estimate_lines(report: Report) -> list[str]:
+    sample = report["estimate"]
+    size = "at least" if sample["nodes_is_lower_bound"] else "about"
+    lines = [report["error"]["message"], f"Its tree has {size} {sample['nodes']:.2g} nodes, by sampling."]
+    if played := sample["random"]:
+        lines.append(f"Returns over {played['games']:,} random games:")
+        lines += (f"  seat {seat}: {with_interval(each)}" for seat, each in enumerate(played["returns"]))
+    return [*lines, "--balance measures more, for a game of any size."]

@@ -1,0 +1,44 @@
+"""95% intervals for what is measured by playing."""
+
+import math
+import statistics
+from collections.abc import Sequence
+from typing import TypedDict
+
+_Z = 1.959964
+
+
+class Interval(TypedDict):
+    mean: float
+    low: float
+    high: float
+
+
+def _interval(mean: float, low: float, high: float) -> Interval:
+    return Interval(mean=float(f"{mean:.4g}"), low=float(f"{low:.4g}"), high=float(f"{high:.4g}"))
+
+
+def _about(mean: float, variance: float, count: int) -> Interval:
+    from scipy.special import stdtrit
+
+    margin = float(stdtrit(count - 1, 0.975)) * math.sqrt(variance)
+    return _interval(mean, mean - margin, mean + margin)
+
+
+def of_mean(values: Sequence[float]) -> Interval:
+    """Student's, for at least two values."""
+    return _about(statistics.fmean(values), statistics.variance(values) / len(values), len(values))
+
+
+def of_gain(values: Sequence[float], baseline: Sequence[float]) -> Interval:
+    """The baseline's extremes count towards the spread, or a few wins in a row would look like certainty."""
+    spread = statistics.variance([*values, min(baseline), max(baseline)])
+    variance = spread / len(values) + statistics.variance(baseline) / len(baseline)
+    return _about(statistics.fmean(values) - statistics.fmean(baseline), variance, min(len(values), len(baseline)))
+
+
+def of_share(hits: int, count: int) -> Interval:
+    """Wilson's."""
+    centre = (hits + _Z**2 / 2) / (count + _Z**2)
+    margin = _Z * math.sqrt(hits * (count - hits) / count + _Z**2 / 4) / (count + _Z**2)
+    return _interval(hits / count, max(0.0, round(centre - margin, 12)), min(1.0, centre + margin))
