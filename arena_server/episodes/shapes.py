@@ -1,5 +1,6 @@
 """The type of every field of a row that comes from outside. Keys that a later release adds are kept."""
 
+from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -22,10 +23,11 @@ def _whole(value: Any) -> Any:
 
 
 def _with_zone(text: str) -> str:
-    moment = datetime.fromisoformat(text)
-    if moment.tzinfo is None or not _FIRST_YEAR <= moment.year <= _LAST_YEAR:
-        raise ValueError("it must be an ISO time with its zone, such as 2026-03-31T18:00:00Z")
-    return text
+    with suppress(ValueError):
+        moment = datetime.fromisoformat(text)
+        if moment.tzinfo and _FIRST_YEAR <= moment.year <= _LAST_YEAR:
+            return text
+    raise ValueError("it must be an ISO time with its zone, such as 2026-03-31T18:00:00Z")
 
 
 Count = Annotated[int, Field(ge=0, le=2**53), BeforeValidator(_whole)]

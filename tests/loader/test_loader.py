@@ -1,6 +1,5 @@
 import gzip
 import io
-import json
 import shutil
 import subprocess
 import sys
@@ -8,46 +7,9 @@ import sys
 import pytest
 
 import arena_dataset
-from arena_dataset import DatasetError, UnfinishedWarning, episodes, load, transitions
-
-
-def match(moves, end_reason="terminal", match_id="m1", seats=2):
-    """`moves` are (seat, rewards) or (seat, rewards, turn). Step n shows its seat `"<seat>@<n>"`."""
-    steps = [
-        {
-            "type": "step",
-            "match_id": match_id,
-            "index": index,
-            "turn": turn[0] if turn else index,
-            "seat": seat,
-            "observation": f"{seat}@{index}",
-            "legal_actions": [f"a{index}"],
-            "action": f"a{index}",
-            "rewards": rewards,
-            "interface": ["human_ui", "mcp", "bot"][seat],
-        }
-        for index, (seat, rewards, *turn) in enumerate(moves)
-    ]
-    episode = {
-        "type": "episode",
-        "schema_version": 1,
-        "match_id": match_id,
-        "environment": {"id": "game"},
-        "seats": [{"player_type": "agent"}] * seats,
-        "returns": [sum(step["rewards"][seat] for step in steps) for seat in range(seats)],
-        "length": len(steps),
-        "end_reason": end_reason,
-        "final_observations": [f"{seat}@end" for seat in range(seats)],
-    }
-    return "".join(json.dumps(row) + "\n" for row in [episode, *steps])
-
-
-WIN = match([(0, [0, 0]), (1, [0, 0]), (0, [1, -1])])
-EXPECTED = [
-    ("0@0", ["a0"], "a0", 0.0, "0@2", False),
-    ("1@1", ["a1"], "a1", -1.0, "1@end", True),
-    ("0@2", ["a2"], "a2", 1.0, "0@end", True),
-]
+from arena_dataset import DatasetError, TornWarning, UnfinishedWarning, episodes, load, transitions
+from arena_server.exports.parquet import write_parquet
+from tests.loader.matches import EXPECTED, WIN, match
 
 
 def rewards_of(text, **options):
@@ -112,8 +74,19 @@ def test_every_kind_of_source(tmp_path):
         gzip.compress(WIN.encode()) * 2,
         (WIN * 2).replace('"seat": 1', '"seat": 1.0').replace('"length": 3', '"length": 3.0').encode(),
         (WIN * 2).replace('"game"', '"ga\u2028me"').encode(),
+        (WIN.rstrip() * 2).encode(),
     ],
-    ids=["joined with BOMs", "CRLF", "blank lines", "no last newline", "UTF-16", "joined gzips", "floats", "U+2028"],
+    ids=[
+        "joined with BOMs",
+        "CRLF",
+        "blank lines",
+        "no last newline",
+        "UTF-16",
+        "joined gzips",
+        "floats",
+        "U+2028",
+        "glued",
+    ],
 )
 def test_untidy_files_read_the_same(content):
     assert list(load(io.BytesIO(content))) == EXPECTED * 2
@@ -152,6 +125,78 @@ def test_a_cut_gzip_and_an_empty_folder_are_errors(tmp_path):
         list(load(io.BytesIO(gzip.compress(WIN.encode())[:-10])))
     with pytest.raises(DatasetError, match=r"no \.jsonl"):
         list(load(tmp_path))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        (WIN + WIN[:-20]).encode(),
+        (WIN + WIN[:30]).encode(),
+        (WIN + "".join(LINES[:3])).encode(),
+        ("".join(LINES[:3]) + WIN).encode(),
+        (WIN[:-20] + WIN).encode(),
+        (WIN[:-20] + "\n" + WIN).encode(),
+        gzip.compress(WIN.encode()) + gzip.compress(WIN.encode())[:-30],
+    ],
+    ids=["step", "episode row", "rows", "rows, then joined", "glued", "line, then joined", "gzip"],
+)
+def test_a_torn_match_can_be_skipped(content):
+    with pytest.raises(DatasetError, match=r"cut off.*skip_torn=True"):
+        list(load(io.BytesIO(content)))
+    with pytest.warns(TornWarning, match="Left out 1 torn match, the first at <file>:"):
+        assert list(load(io.BytesIO(content), skip_torn=True)) == EXPECTED
+
+
+@pytest.mark.parametrize("text", [WIN.replace('"rewards": [1, -1]', '"rewards": [1, 1]'), WIN.replace('"a0"]', '"a0"')])
+def test_skipping_torn_matches_hides_no_other_damage(text):
+    with pytest.raises(DatasetError):
+        list(load(io.StringIO(text), skip_torn=True))
+
+
+def test_a_fallback_move_is_nobodys_choice():
+    text = WIN.replace('"action": "a0"', '"fallback": true, "action": "a0"')
+    assert list(load(io.StringIO(text))) == EXPECTED
+    assert list(load(io.StringIO(text), interface="human_ui")) == EXPECTED[2:]
+    assert list(load(io.StringIO(text), player_type="agent")) == EXPECTED[1:]
+
+
+def test_a_match_keeps_its_split_for_ever():
+    text = "".join(match([(0, [0, 0])], match_id=f"m{number}") for number in range(20))
+    found = {
+        split: [one.match_id for one in episodes(io.StringIO(text), split=split)] for split in ("validation", "test")
+    }
+    assert found == {"validation": ["m4"], "test": ["m0", "m5", "m11", "m17", "m18"]}
+    assert len(list(load(io.StringIO(text), split="train"))) == 20 - sum(map(len, found.values()))
+
+
+def test_one_game_of_several():
+    text = WIN.replace('"game"', '"other"') + WIN
+    assert list(load(io.StringIO(text), environment="game")) == EXPECTED
+    with pytest.raises(ValueError, match=r"among \['game', 'other'\], not 'gmae'"):
+        list(load(io.StringIO(text), environment="gmae"))
+
+
+def test_a_folder_gives_each_match_once_and_no_chat(tmp_path):
+    other = WIN.replace('"m1"', '"m2"')
+    (tmp_path / "games.jsonl").write_text(WIN)
+    (tmp_path / "chat.jsonl").write_text('{"messages": []}\n')
+    (tmp_path / ".being-written").mkdir()
+    (tmp_path / ".being-written" / "episodes.jsonl").write_text(WIN[:-20])
+    with (tmp_path / "games.parquet").open("wb") as file:
+        write_parquet(episodes(io.StringIO(WIN + other)), file)
+    assert list(transitions(tmp_path)) == list(transitions(io.StringIO(WIN + other)))
+    assert [one.match_id for one in episodes(tmp_path)] == ["m1"]
+    with pytest.raises(DatasetError, match="chat export"):
+        list(load(tmp_path / "chat.jsonl"))
+
+
+def test_what_parquet_cannot_give_is_an_error():
+    write_parquet(episodes(io.StringIO(WIN)), file := io.BytesIO())
+    assert list(load(io.BytesIO(file.getvalue()))) == EXPECTED
+    with pytest.raises(DatasetError, match="damaged or cut off"):
+        list(load(io.BytesIO(file.getvalue()[:-10])))
+    with pytest.raises(DatasetError, match="whole matches"):
+        list(episodes(io.BytesIO(file.getvalue())))
 
 
 def test_it_streams():
