@@ -44,7 +44,12 @@ def test_black_moves_by_two_clicks_and_chooses_a_promotion(visit, server, name, 
     king, other = (board(page).get_by_label(label).bounding_box() for label in ("e8, black king", "e1, white king"))
     assert king["y"] > other["y"]
     assert_usable(page)
-    board(page).get_by_role("button", name="Knight", exact=True).click()
+    knight = board(page).get_by_role("button", name="Knight", exact=True)
+    board(page).get_by_role("button", name="Cancel").click()
+    expect(knight).to_be_hidden()
+    board(page).get_by_role("button", name="g2, black pawn").click()
+    target.click()
+    knight.click()
     assert agent.wait_for_turn()["observation"]["last_move"] == "g2h1n"
 
 

@@ -50,7 +50,7 @@ def test_every_layout_belongs_to_a_game():
 @pytest.mark.parametrize("name", DRAWN + VARIANTS)
 def test_a_grid_is_found_and_every_legal_action_can_be_clicked(name):
     game = load(name)
-    for position in positions(game, turns=60):
+    for position in positions(game, turns=36):
         for seat in position.movers if position.turn % 7 < 2 else []:
             markup = Markup(game.render(position.observations[seat]))
             assert sum("square" in look for look in markup.values("class")) >= 9

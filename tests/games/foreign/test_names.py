@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pettingzoo
@@ -76,9 +78,9 @@ def test_anything_but_a_listed_name_with_plain_values_is_refused(given, advice):
 
 
 def test_every_registered_game_is_offered_or_left_out_with_a_reason():
-    registered = {game.short_name for game in pyspiel.registered_games()}
-    # Other tests register games of their own, and OpenSpiel's Python examples register when imported.
-    built_in = {name for name in registered if not name.startswith(("python_", "arena", "chat_game"))}
+    # In a process of its own, because other tests register games.
+    script = "import pyspiel; print(*pyspiel.registered_names())"
+    built_in = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert sorted([*offers.offers("openspiel"), *offers.left_out("openspiel")]) == sorted(built_in)
     assert len(OPENSPIEL) >= 100
     classics = [name.replace("-", "_") for name in pettingzoo.aec_registry if name.startswith("classic/")]
@@ -122,8 +124,9 @@ def test_each_parameter_plays_at_its_bounds(library):
         for key, parameter in offer.parameters.items():
             flag = [not parameter.default] if isinstance(parameter.default, bool) else []
             for value in [] if offer.wraps_a_game else parameter.range or parameter.choices or flag:
+                others = {"use_double_dummy_result": False} if offer.game == "bridge" else {}  # It takes a second.
                 try:
-                    load(f"{offer.id}({key}={value})")
+                    load(f"{offer.id}({','.join(f'{k}={v}' for k, v in (others | {key: value}).items())})")
                 except ArenaError:
                     refused.add(f"{offer.game}({key}={value})")
     assert refused == CLASHES[library]

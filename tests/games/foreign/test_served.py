@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from dataclasses import replace
 
 import pytest
 
@@ -95,6 +96,13 @@ def test_looking_stores_nothing_and_playing_lists_nothing(arena, caller):
     assert all(offer.players for offer in offers.search(""))
 
 
+def test_a_stored_description_follows_the_installed_library(arena, caller):
+    edition = arena.library.find(caller.table, "openspiel:pig")
+    older = edition.meta.model_copy(update={"max_steps": 5}).model_dump_json()
+    arena.store.environments.add(edition.environment, replace(edition.revision, meta=older))
+    assert arena.library.playable(edition).meta == edition.meta
+
+
 def test_the_tools_that_read_a_game_work(server):
     agent = server.table()
     opened = agent.open_environment(environment="openspiel:goofspiel(num_cards=3, imp_info=true)")
@@ -110,7 +118,9 @@ def test_the_tools_that_read_a_game_work(server):
     assert (traced["end"], traced["steps"][1]["views"][1]["observation"]) == ("terminal", preview["observation"])
 
     agent.start_match(environment="pettingzoo:chess_v6", seats=["agent", "random"])
-    assert "e2e4" in [control.get("action") for control in agent.inspect_view()["controls"]]
+    inspected = agent.inspect_view()
+    assert "e2e4" in [control.get("action") for control in inspected["controls"]]
+    assert "".join(inspected["grid"]).count("♟") == "".join(inspected["grid"]).count("♙") == 8
     agent.move("e2e4")
     assert eventually(lambda: agent.wait_for_turn()["your_turn"])
 

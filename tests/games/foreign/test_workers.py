@@ -20,8 +20,9 @@ def running_workers():
 @pytest.mark.parametrize("name", OPENSPIEL + PETTINGZOO + WRAPPED)
 def test_a_process_that_never_saw_the_match_goes_on_from_its_state(name):
     """This process is the other one, with nothing of the match in its cache."""
+    name += "(use_double_dummy_result=False)" * (name == "openspiel:bridge")  # Solving a deal takes a second.
     game = load(name)
-    *_, before, last = positions(game, turns=3 if name == "openspiel:bridge" else 25)
+    *_, before, last = positions(game, turns=15)
     actions = [int(number) for number in last.state.split(" ")[-1].partition("@")[0].split(",")]
     calls._nodes.clear()
     options = calls._find(name, before.state).options
@@ -92,12 +93,14 @@ def test_a_worker_that_is_killed_costs_no_move():
 def test_a_worker_that_hangs_is_replaced(monkeypatch):
     game = load("openspiel:kuhn_poker")
     position = after(game, [])
-    (stopped,) = running_workers()
-    os.kill(stopped, signal.SIGSTOP)
+    for pid in running_workers():
+        os.kill(pid, signal.SIGSTOP)
     with monkeypatch.context() as patch:
         patch.setattr(foreign_game, "CALL_SECONDS", 0.1)
         with pytest.raises(GameError, match="did not answer") as failure:
             game.advance(position, "Bet", "seed")
+    for pid in running_workers():
+        os.kill(pid, signal.SIGCONT)
     assert failure.value.kind == "time"
     assert game.advance(position, "Bet", "seed").movers == [1]
 

@@ -56,5 +56,5 @@ def _square(clicks: Clicks, name: str, piece: str, moved: list[str]) -> str:
     if piece == kind:
         return clicks.square(name, look, f'<span class="piece">{solid}</span>', f"{name}, black {_NAMES[kind]}")
     # An outline alone would let the square show through.
-    glyph = f'<span class="piece white" data-fill="{solid}">{_OUTLINES[kind]}</span>'
+    glyph = f'<span class="piece white" style="--fill:&quot;{solid}&quot;">{_OUTLINES[kind]}</span>'
     return clicks.square(name, look, glyph, f"{name}, white {_NAMES[kind]}")

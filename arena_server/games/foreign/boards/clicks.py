@@ -40,12 +40,16 @@ class Clicks:
         return f'<div class="square {look}">{face}{targets}</div>'
 
     def choosers(self, caption: Callable[[str], str]) -> str:
-        return "".join(
-            f'<div class="chooser ui-row" data-after="{escape(">".join(route))}">'
-            f"{''.join(parts.button(action, caption(action)) for action in actions)}</div>"
-            for route, actions in self._actions.items()
-            if route and len(actions) > 1
-        )
+        popups = []
+        for route, actions in self._actions.items():
+            if route and len(actions) > 1:
+                pick = escape(">".join(route))
+                buttons = "".join(parts.button(action, caption(action)) for action in actions)
+                popups.append(
+                    f'<div class="popup ui-stack"><div class="chooser ui-row" data-after="{pick}">{buttons}</div>'
+                    f'<button data-pick="{pick}">Cancel</button></div>'
+                )
+        return "".join(popups)
 
     def off_board(self) -> str:
         """Whatever no square has offered. Call this last."""

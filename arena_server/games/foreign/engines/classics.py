@@ -73,11 +73,13 @@ class Chess(PettingZooPlay):
         twin.env.board.move_stack, twin.env.board._stack = list(board.move_stack), list(board._stack)
         return twin
 
-    def prepare(self) -> None:
-        self.mask(self.env.agent_selection)
+    def redo(self, record: str) -> None:
+        """The library learns a move's number only when it lists that move, and this process may never have."""
+        self.legal()
+        super().redo(record)
 
     def mask(self, agent: str) -> list[int]:
-        """This also teaches the library the moves' numbers, which it learns as it meets them."""
+        """`observe` would also build 111 planes."""
         from pettingzoo.classic.chess import chess_utils
 
         return sorted(chess_utils.legal_moves(self.env.board))
