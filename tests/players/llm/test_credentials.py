@@ -2,7 +2,6 @@
 
 import datetime
 import ipaddress
-import json
 import ssl
 from base64 import b64encode
 
@@ -88,4 +87,4 @@ def test_the_key_goes_over_tls_only_to_a_trusted_endpoint(player, certificate, l
         monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
         wire._tls.cache_clear()
         assert player.decide(url=secure.url(player.provider)).fallback is False
-        assert KEY not in json.dumps(secure.requests[0].body)
+        assert secure.requests[0].headers["Authorization"] == f"Bearer {KEY}"

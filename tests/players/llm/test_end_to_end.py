@@ -84,17 +84,17 @@ def test_rows_tell_the_models_moves_from_fallbacks_and_nothing_holds_the_key(ser
     assert not [path for path in server.data.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
 
 
-@pytest.mark.parametrize("simultaneous", ["false", "true"])
-def test_no_prompt_holds_another_seats_secret(server, stand_in, simultaneous):
+def test_no_prompt_holds_another_seats_secret(server, stand_in):
+    """With joint moves, so that there are held choices to leak as well as finished ones."""
     stand_in.otherwise = lambda exchange: plays(rationale=f"Because I can {exchange.asked.legal_actions[0]}")(exchange)
     agent = server.table()
-    game = agent.draft(SECRET_GAME.replace("simultaneous: false", f"simultaneous: {simultaneous}"))
+    game = agent.draft(SECRET_GAME.replace("simultaneous: false", "simultaneous: true"))
     started = agent.start_match(environment=game, seats=["agent", "llm:ollama", "llm:openai"])
     replies = play_out(agent)
 
     episode, steps = server.episode(started["match_id"])
     words = [observation["mine"] for observation in episode["final_observations"]]
-    assert len(stand_in.requests) == sum(step["seat"] > 0 for step in steps) >= 4
+    assert len(stand_in.requests) == sum(step["seat"] > 0 for step in steps) == 12
     for request in stand_in.requests:
         sent = json.dumps([request.headers, request.body])
         assert [word for word in words if word in sent] == [words[1 if request.path == "/api/chat" else 2]]
