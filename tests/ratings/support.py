@@ -11,7 +11,7 @@ _clock = itertools.count(1_700_000_000)
 
 
 def seat(player_id, total_reward, **fields):
-    kind = {"h": "human", "a": "agent", "b": "bot"}[player_id[0]] if player_id else None
+    kind = {"h": "human", "a": "agent", "l": "agent", "b": "bot"}[player_id[0]] if player_id else None
     interface = {"human": "human_ui", "agent": "mcp"}.get(kind, kind)
     usual = {"player_type": kind, "label": None, "model": None, "interface": interface, "fallbacks": 0}
     return {**usual, "forfeited": False, "player_id": player_id, "total_reward": total_reward, **fields}

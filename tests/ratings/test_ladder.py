@@ -67,7 +67,7 @@ def test_what_does_not_count_is_counted_by_its_reason(store):
     for ending in ("abandoned", "game_error", "timeout"):  # Several seats were late, so none has forfeited.
         beat(store, ANN, BOT, ending=ending)
     record(store, seat(ANN, 0, forfeited=True), seat(None, 0), ending="resigned")
-    record(store, seat(ANN, -1), seat("bot:llm:small", 1, model="smol", fallbacks=1))
+    record(store, seat(ANN, -1), seat("llm:small", 1, model="smol", fallbacks=1))
     beat(store, BOT, BOT)
     record(store, seat(ANN, 5))
     found = ladder(store)
@@ -136,7 +136,7 @@ def test_a_label_cannot_take_another_players_row(store):
     record(store, seat(AGENT, 1, label="random"), seat(other, -1, label="\u202eyou\n\x1b[31m"))
     record(store, seat(AGENT, 1), seat(ANN, -1, label="Ann Example"))
     for model in ("first", "second"):
-        record(store, seat("bot:llm:small", 1, player_type="agent", model=model), seat(other, -1))
+        record(store, seat("llm:small", 1, model=model), seat(other, -1))
     assert {(row["kind"], row["name"], row["label"], row["matches"]) for row in ladder(store)["rows"]} == {
         ("agent", "cccccccc", "random", 3),
         ("agent", "dddddddd", "you [31m", 3),
