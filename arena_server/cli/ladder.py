@@ -38,12 +38,14 @@ def ladder(
     """Rank the people, agents, models and bots who have played a game on this server."""
     from arena_server.ratings.ladder import Ladders
     from arena_server.store import Store
-    from arena_server.store.database import sqlite_file
+    from arena_server.store.urls import shown, store_exists
 
     with clear_errors(as_json=as_json):
         url = database_url(data, database)
-        if not (path := sqlite_file(url)).exists():
-            raise ArenaError("not_found", f"There is no database at {path}. Pass the server's --data or --database.")
+        if not store_exists(url):
+            raise ArenaError(
+                "not_found", f"There is no database at {shown(url)}. Pass the server's --data or --database."
+            )
         with closing(Store(url)) as store:
             found = Ladders(store).of(game, operator=True)
     if as_json:
