@@ -54,18 +54,19 @@ def plays_out(server, person, process, label, status=0):
 @pytest.fixture(scope="module")
 def bot_play(tmp_path_factory):
     folder = tmp_path_factory.mktemp("bot_play")
-    options = "--seats mcts:easy,random --episodes 80 --seed 0 --workers 1 -o bot_play.jsonl --data ."
-    subprocess.run([ARENA, "selfplay", "tic_tac_toe", *options.split()], cwd=folder, check=True)
+    options = "--seats cfr,cfr --episodes 500 --seed 0 --workers 1 -o bot_play.jsonl --data ."
+    subprocess.run([ARENA, "selfplay", "kuhn_poker", *options.split()], cwd=folder, check=True)
     return folder / "bot_play.jsonl"
 
 
 def test_a_clone_beats_random_and_takes_a_persons_invite(server, bot_play):
     person = Person(server)
-    invite = person.start_match(environment="tic_tac_toe", seats=["open", "human"])["invites"][0]["url"]
-    with running("clone_behaviour.py", bot_play, "--seat", 0, "--evaluation", 300, "--play", invite) as process:
+    invite = person.start_match(environment="kuhn_poker", seats=["open", "human"])["invites"][0]["url"]
+    with running("clone_behaviour.py", bot_play, "--evaluation", 2500, "--play", invite) as process:
         said = until_seated(process)
-        assert re.search(r"Decisions in tic_tac_toe: \d+ of bot play\n", said)
-        assert least_gain(said) > 0.1
+        assert re.search(r"Decisions in kuhn_poker: \d+ of bot play\n", said)
+        assert int(re.search(r"predicts (\d+)%", said)[1]) > 70
+        assert least_gain(said) > 0.03  # The teacher itself gains only about 0.14 over random play.
         plays_out(server, person, process, "clone_behaviour.py")
 
 
