@@ -268,12 +268,18 @@ class _Selection:
                 yield match
             else:
                 left_out[row["end_reason"]] += 1
-        if games and self.shard[1] == 1 and (absent := self.filters.get("environment", set()) - games):
-            raise ValueError(f"environment must be among {sorted(games, key=str)}, not {absent.pop()!r}")
+        if self.shard[1] == 1:  # One worker of several may well get no match.
+            self._require_games(games)
         if left_out:
             reasons = ", ".join(f"{count} {reason}" for reason, count in left_out.most_common())
             counted = _count(left_out.total(), "unfinished")
             warnings.warn(f"Left out {counted} ({reasons}). Pass unfinished=True to keep them.", UnfinishedWarning, 2)
+
+    def _require_games(self, found: set[str]) -> None:
+        if not found:
+            warnings.warn("The source holds no match. Did its export fail?", stacklevel=3)
+        elif absent := self.filters.get("environment", set()) - found:
+            raise ValueError(f"environment must be among {sorted(found, key=str)}, not {absent.pop()!r}")
 
 
 def _count(matches: int, kind: str) -> str:
@@ -317,6 +323,11 @@ def _transitions_of(episode: dict[str, Any]) -> list[Transition]:
     return result
 
 
+def _whole(value: Any) -> Any:
+    """A trip through a data frame turns counts into floats."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 def _begin_transition(episode: dict[str, Any], step: dict[str, Any], split: str) -> Transition:
     game, player = episode["environment"], episode["seats"][step["seat"]]
     return Transition(
@@ -333,7 +344,7 @@ def _begin_transition(episode: dict[str, Any], step: dict[str, Any], split: str)
         match_id=step["match_id"],
         split=split,
         environment=game.get("id"),
-        revision=game.get("revision"),
+        revision=_whole(game.get("revision")),
         code_hash=game.get("code_hash"),
         index=step["index"],
         turn=step["turn"],
@@ -343,10 +354,10 @@ def _begin_transition(episode: dict[str, Any], step: dict[str, Any], split: str)
         model=player.get("model"),
         shared_table=player.get("shared_table"),
         seed_chosen=episode.get("seed_chosen"),
-        latency_ms=step.get("latency_ms"),
+        latency_ms=_whole(step.get("latency_ms")),
         rationale=step.get("rationale"),
-        confidence=step.get("confidence"),
-        retries=step.get("retries"),
+        confidence=_whole(step.get("confidence")),
+        retries=_whole(step.get("retries")),
         fallback=step.get("fallback"),
         end_reason=episode["end_reason"],
     )
@@ -634,7 +645,12 @@ def _read(source: Any, selection: _Selection, *, whole: bool, check_returns: boo
 def _parquet_matches(name: str, source: Any, selection: _Selection, archived: Collection[str]) -> Iterator[list[Any]]:
     for match_id, group in groupby(_parquet_rows(name, source), key=lambda row: row["match_id"]):
         if selection.owns(match_id) and match_id not in archived:
-            yield [Transition(row, obs=json.loads(row["obs"]), next_obs=json.loads(row["next_obs"])) for row in group]
+            yield list(map(_from_parquet, group))
+
+
+def _from_parquet(row: dict[str, Any]) -> Transition:
+    counts = {name: _whole(row.get(name)) for name in ("latency_ms", "confidence", "retries")}
+    return Transition(row, obs=json.loads(row["obs"]), next_obs=json.loads(row["next_obs"]), **counts)
 
 
 def _parquet_rows(name: str, source: Any) -> Iterator[dict[str, Any]]:
@@ -719,6 +735,8 @@ class _Reader:
     def _parse(self, line: str) -> Iterator[dict[str, Any]]:
         """A line has more than one row where a file with no last newline was joined to another."""
         text = line.strip(_BLANK)
+        if text.startswith("["):
+            raise self._fault("this is a JSON array, and an archive has one object on each line")
         while text:
             try:
                 row, end = _decode(text)
@@ -779,8 +797,8 @@ class _Reader:
         for name, kind in fields.items():
             if name not in row:
                 raise self._fault(f"the {row['type']} row has no {name}")
-            if kind is int and isinstance(row[name], float) and row[name].is_integer():
-                row[name] = int(row[name])  # A trip through a data frame turns counts into floats.
+            if kind is int:
+                row[name] = _whole(row[name])
             if not isinstance(row[name], kind):
                 raise self._fault(f"{name} is {row[name]!r:.40}, not of type {kind.__name__}")
 

@@ -24,6 +24,7 @@ Episode = dict[str, Any]
 SPLITS = ("train", "validation", "test")
 COMPLETE_ENDINGS = arena_dataset._COMPLETE_ENDINGS
 PARQUET_VERSION_KEY = arena_dataset._PARQUET_VERSION_KEY
+whole_number = arena_dataset._whole
 split_of = arena_dataset._split_of
 transitions_of = arena_dataset._transitions_of
 

@@ -9,17 +9,12 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, TypeAda
 from typing_extensions import TypedDict
 
 from arena_server import limits
-from arena_server.episodes.archive import Episode, Row, mismatch, without_steps
+from arena_server.episodes.archive import Episode, Row, mismatch, whole_number, without_steps
 from arena_server.episodes.differences import shown
 from arena_server.matches.match import EndReason
 
 _STRICT = with_config(ConfigDict(strict=True, extra="allow", allow_inf_nan=False))
 _FIRST_YEAR, _LAST_YEAR = 1971, 9998
-
-
-def _whole(value: Any) -> Any:
-    """A trip through a data frame turns counts into floats."""
-    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _with_zone(text: str) -> str:
@@ -30,8 +25,8 @@ def _with_zone(text: str) -> str:
     raise ValueError("it must be an ISO time with its zone, such as 2026-03-31T18:00:00Z")
 
 
-Count = Annotated[int, Field(ge=0, le=2**53), BeforeValidator(_whole)]
-Small = Annotated[int, Field(ge=0, lt=2**31), BeforeValidator(_whole)]
+Count = Annotated[int, Field(ge=0, le=2**53), BeforeValidator(whole_number)]
+Small = Annotated[int, Field(ge=0, lt=2**31), BeforeValidator(whole_number)]
 Name = Annotated[str, Field(max_length=400)]
 Time = Annotated[str, AfterValidator(_with_zone)]
 Interface = Literal["human_ui", "webmcp", "mcp", "http", "bot", "llm"]
@@ -40,7 +35,7 @@ Interface = Literal["human_ui", "webmcp", "mcp", "http", "bot", "llm"]
 @_STRICT
 class _Code(TypedDict):
     id: Annotated[Name, Field(min_length=1)]
-    revision: Annotated[int, Field(ge=1, lt=2**31), BeforeValidator(_whole)]
+    revision: Annotated[int, Field(ge=1, lt=2**31), BeforeValidator(whole_number)]
     name: Name
     code_hash: Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
     validated: bool
@@ -66,7 +61,7 @@ class _Decision(TypedDict):
     interface: Interface
     latency_ms: Count | None
     rationale: str | None
-    confidence: Annotated[int, Field(ge=1, le=5), BeforeValidator(_whole)] | None
+    confidence: Annotated[int, Field(ge=1, le=5), BeforeValidator(whole_number)] | None
 
 
 @_STRICT

@@ -73,6 +73,15 @@ def check_order(arena: Arena, order: Order) -> Match | None:
     return match
 
 
+def _current_match_id(arena: Arena, caller: Caller) -> str:
+    """The later of the agent's and the page's. If both have been deleted, the table's last finished one."""
+    store, table = arena.store.matches, caller.table
+    current = [record for one in (table.agent_match_id, table.match_id) if one and (record := store.get(one))]
+    if found := current or store.latest(table.id, 1, live=False):
+        return max(found, key=lambda record: record.started_at).id
+    raise ArenaError("not_found", "This table has no match yet. Call start_match or join_match.")
+
+
 def _some_of(name: str, description: str) -> Any:
     """A list, as the schema says, or the text that a query string would take."""
     schema = {"type": "array", "items": {"type": "string", "enum": list(CHOICES[name])}, "description": description}
@@ -114,8 +123,7 @@ def export_episodes(arena: Arena, caller: Caller, arguments: ExportEpisodes) -> 
         raise ArenaError("invalid_arguments", "Pass match_id or environment, not both.")
     match_id, filters = arguments.match_id, arguments.filters()
     if not match_id and not filters:
-        current = (arena.keeper.find(caller, one) for one in (None, caller.table.match_id))
-        match_id = max(current, key=lambda found: found.started_at).id
+        match_id = _current_match_id(arena, caller)
     wanted = parse_filter(filters, table_id=None if match_id else caller.table.id, match_id=match_id or None)
     order = Order(arguments.format, "zip" if arguments.folder else "file", wanted)
     check_order(arena, order)

@@ -44,7 +44,7 @@ def test_pyarrow_and_pandas_read_the_loaders_transitions(night, archive, tmp_pat
     assert list(own.reward) == [0.1 + 0.2, 0.3 + 0.4, 0.5 + 0.6, 0.7 + 0.8]
     assert list(own.rationale) == ["because\u2028🂡"] * 4
     frame.to_parquet(tmp_path / "saved-again.parquet")
-    assert list(arena_dataset.load(tmp_path / "saved-again.parquet")) == list(arena_dataset.load(archive))
+    assert canonical(arena_dataset.transitions(tmp_path / "saved-again.parquet")) == canonical(expected)
 
 
 @pytest.mark.parametrize("chosen", ["jsonl", "parquet"])

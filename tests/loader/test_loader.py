@@ -110,6 +110,7 @@ LINES = WIN.splitlines(keepends=True)
         (WIN.replace('"seat": 1', '"seat": -1'), "3: the match has no seat -1"),
         (WIN.replace('"action": "a1", ', ""), "3: the step row has no action"),
         ("a,b\n1,2\n", "1: the line is not JSON"),
+        ("[\n" + WIN, "1: this is a JSON array"),
         ('{"ok": false}\n', "1: .*ArenaMCP export"),
     ],
     ids=lambda value: value[:25],
@@ -197,6 +198,11 @@ def test_what_parquet_cannot_give_is_an_error():
         list(load(io.BytesIO(file.getvalue()[:-10])))
     with pytest.raises(DatasetError, match="whole matches"):
         list(episodes(io.BytesIO(file.getvalue())))
+
+
+def test_an_empty_file_is_warned_of():
+    with pytest.warns(UserWarning, match="holds no match"):
+        assert list(load(io.BytesIO())) == []
 
 
 def test_it_streams():
