@@ -1,4 +1,5 @@
-from contextlib import closing
+import os
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from unittest.mock import patch
 
@@ -11,6 +12,9 @@ from arena_server.sandbox.worker import Worker
 from arena_server.tools.arena import Arena
 from tests.support.server import Server
 
+# tests/store always runs on both databases. This moves the shared server and `arena` to PostgreSQL as well.
+_ON_POSTGRES = os.environ.get("ARENA_TEST_DATABASE") == "postgres"
+
 
 @pytest.fixture(scope="session")
 def worker():
@@ -19,17 +23,39 @@ def worker():
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("server")) as started:
+def server(request, tmp_path_factory):
+    options = ["--database", request.getfixturevalue("postgres").new_database()] if _ON_POSTGRES else []
+    with Server(tmp_path_factory.mktemp("server"), *options) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.support.postgres import Postgres
+
+    with closing(Postgres()) as started:
         yield started
 
 
 @pytest.fixture
-def arena(tmp_path):
+def database_url(request, tmp_path):
+    if _ON_POSTGRES:
+        return request.getfixturevalue("postgres").new_database()
+    return f"sqlite:///{tmp_path}/arena.db"
+
+
+@pytest.fixture
+def open_arena(database_url, tmp_path):
     """The server's parts in this process, with no routes and no background tasks."""
-    with closing(Arena(f"sqlite:///{tmp_path}/arena.db", tmp_path, abandon_after_seconds=3600)) as parts:
-        install_shipped_games(parts.store.environments, parts.workshop_workers)
-        yield parts
+    with ExitStack() as opened:
+        yield lambda: opened.enter_context(closing(Arena(database_url, tmp_path, abandon_after_seconds=3600)))
+
+
+@pytest.fixture
+def arena(open_arena):
+    parts = open_arena()
+    install_shipped_games(parts.store.environments, parts.workshop_workers)
+    return parts
 
 
 @pytest.fixture

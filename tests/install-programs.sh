@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the programs that the tests need and that pip cannot supply: Chromium, Node.js, git and, if it can, Ollama.
+# Installs the programs that the tests need and that pip cannot supply.
 set -eu
 
 # Only the real-model test needs Ollama, and it skips without it, so a failure here is not the set-up's.
@@ -16,6 +16,7 @@ fi
 missing=""
 .venv/bin/python -c 'from arena_server.paint.chromium import find_chromium; raise SystemExit(not find_chromium())' ||
   missing="$missing chromium fonts-dejavu-core"
+command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || missing="$missing postgresql"
 command -v npm >/dev/null || missing="$missing nodejs npm"
 command -v git >/dev/null || missing="$missing git"
 [ "$(uname)" != Linux ] || command -v bwrap >/dev/null || missing="$missing bubblewrap"

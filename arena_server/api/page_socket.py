@@ -100,7 +100,7 @@ class _Connection:
 
 
 def _topics_of(state: dict[str, Any]) -> list[str]:
-    if state["screen"] == "data":
+    if state["screen"] in ("data", "audit"):
         return []
     if state["screen"] == "gallery":
         return [GALLERY]

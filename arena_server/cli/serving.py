@@ -1,6 +1,6 @@
-"""`arena serve` and `arena mcp`."""
+"""`arena serve`, `mcp` and `copy-store`."""
 
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -9,13 +9,16 @@ import typer
 from arena_server.cli.common import (
     DatabaseOption,
     DataOption,
+    JsonOption,
     ModelsOption,
     clear_errors,
     data_folder,
     database_url,
     log_to_stderr,
     models_file,
+    print_json,
 )
+from arena_server.errors import ArenaError
 
 app = typer.Typer()
 
@@ -47,6 +50,7 @@ def serve(
     from arena_server.api.server import ArenaServer, checked_addresses, listen
     from arena_server.authoring.watch import hide_watched_games
     from arena_server.players.llm.config import load_models
+    from arena_server.store.urls import shown
     from arena_server.tools.arena import Arena
 
     async def run() -> None:
@@ -64,7 +68,8 @@ def serve(
             hide_watched_games(arena.store.environments)
             server = ArenaServer(arena, addresses, listener)
             serving = await server.start()
-            print(f"ArenaMCP is at {server.url}\nData is in {database or data_folder(data)}. Ctrl-C stops.", flush=True)
+            where = shown(url) if database else data_folder(data)
+            print(f"ArenaMCP is at {server.url}\nData is in {where}. Ctrl-C stops.", flush=True)
             await serving
 
     log_to_stderr()
@@ -102,3 +107,27 @@ def mcp(
     log_to_stderr()
     with clear_errors(), suppress(KeyboardInterrupt):
         asyncio.run(run())
+
+
+@app.command()
+def copy_store(
+    target: Annotated[str, typer.Argument(metavar="URL", help="A new database: postgresql://… or sqlite:///…")],
+    as_json: JsonOption = False,
+    data: DataOption = None,
+    database: DatabaseOption = None,
+) -> None:
+    """Copy the whole store into another database, such as from SQLite into PostgreSQL. Stop the server first."""
+    from arena_server.store import Store
+    from arena_server.store.copying import copy_store
+    from arena_server.store.urls import shown, store_exists
+
+    with clear_errors(as_json=as_json):
+        source = database_url(data, database)
+        if not store_exists(source):
+            raise ArenaError("not_found", f"There is no store at {shown(source)}. Name it with --data or --database.")
+        with closing(Store(source)) as old, closing(Store(target)) as new:
+            rows = copy_store(old.database, new.database)
+    if as_json:
+        print_json({"ok": True, "rows": rows})
+    else:
+        print(f"Copied {rows['matches']:,} matches with {rows['steps']:,} steps into {shown(target)}.")

@@ -46,12 +46,16 @@ class Keeper:
             raise ArenaError("not_found", "This table has no match yet. Call start_match or join_match.")
         return self.load(current)
 
-    def change(self, match_id: str, edit: Callable[[Referee], Arrival | None], now: float | None = None) -> Match:
-        """Runs `edit` on the stored match. If it raises, nothing is saved; if another process won, it runs again."""
+    def change(self, which: str | Match, edit: Callable[[Referee], Arrival | None], now: float | None = None) -> Match:
+        """Runs `edit` on the stored match, given by its id or as just loaded.
+
+        If `edit` raises, nothing is saved. If someone else has saved the match meanwhile, it runs again.
+        """
         now = now or time.time()
-        with self._lock(match_id):
+        with self._lock(which if isinstance(which, str) else which.id):
             while True:
-                match = self.load(match_id)
+                match = self.load(which) if isinstance(which, str) else which
+                which = match.id
                 referee = Referee(match, self._library.game(match.environment.id, match.environment.revision))
                 if not match.awaits_server and (lapse := self.clock.lapse(match, now)):
                     referee.end(lapse)
@@ -78,7 +82,7 @@ class Keeper:
         match = self.load(match_id)
         if match.awaited_thinker is not None and match.awaited_random is None:
             return match
-        return self.change(match_id, lambda _referee: None)
+        return self.change(match, lambda _referee: None)
 
     def fail(self, match_id: str, error: GameError) -> Match:
         return self.change(match_id, lambda referee: None if referee.match.ending else referee.fail(error))

@@ -81,7 +81,7 @@ class Moves:
                 mover.player_id, mover.person_id = caller.player_id, pseudonym(caller.table, "human")
                 mover.late_label = submission.label or mover.late_label
 
-        match = self._keeper.change(found.id, apply, caller.arrived_at)
+        match = self._keeper.change(found, apply, caller.arrived_at)
         held = match.seats[seat].held
         if match.ending and match.ending.fault and held and held.revision == submission.expected_revision:
             raise game_error(match, seat)
@@ -99,7 +99,7 @@ class Moves:
                 message = f"This match has already ended ({ending.reason}). Start another."
                 raise ArenaError("match_over", message, **seat_view(referee.match, seat))
 
-        return seat_view(self._keeper.change(found.id, apply), seat)
+        return seat_view(self._keeper.change(found, apply), seat)
 
     def _resent_to_earlier_match(self, caller: Caller, revision: int, submission: Submission) -> dict[str, Any] | None:
         """A retry that names no match can arrive after the rematch has begun. Its revision says where it belongs."""

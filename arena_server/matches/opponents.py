@@ -1,7 +1,6 @@
 """The seats that take time to choose: search, solutions and language models."""
 
 import os
-import random
 import threading
 from collections.abc import Mapping
 from functools import lru_cache
@@ -21,6 +20,7 @@ from arena_server.solving.solutions import Solutions
 SEARCHES_AT_ONCE = max(2, os.cpu_count() or 1)
 _TRIAL_SECONDS = 20.0
 _NICENESS = 5
+_MODEL_SEATS_KEPT = 256
 
 
 def bot_seat(name: str, models: Mapping[str, Model]) -> Seat:
@@ -36,6 +36,7 @@ class Opponents:
         # One more than can be searching, so that starting a match need not wait for a move to be found.
         self._thinkers = ServicePool(SEARCHES_AT_ONCE + 1, niceness=_NICENESS)
         self._stopping = threading.Event()
+        self._model_seats: dict[tuple[str, str, int], ModelSeat] = {}
         self._why_search_fails = lru_cache(maxsize=256)(self._try_search)
 
     def check(self, name: str, spec: GameSpec, players: int) -> None:
@@ -53,6 +54,9 @@ class Opponents:
             if reason:
                 raise roster.refusal(name, reason)
 
+    def offers(self, name: str) -> bool:
+        return not name.startswith("llm:") or name.removeprefix("llm:") in self.models
+
     def decide(self, name: str, spec: GameSpec, meta: Meta, players: int, recall: Recall, seed: str) -> Decision:
         """Blocks. If the server is stopping it raises, so that the seat chooses after the restart."""
         chooser = roster.chooser_for(seed, recall)
@@ -61,7 +65,9 @@ class Opponents:
                 return roster.PolicyBot(self._solutions.policy(spec, players)).decide(recall, chooser)
             if name.startswith("mcts"):
                 return self._search([spec.source, spec.foreign, players, roster.simulations(name)], recall, seed)
-            return self._ask(name.removeprefix("llm:"), meta, players, recall, chooser)
+            if not self.offers(name):
+                return fall_back(recall, chooser, "the operator no longer offers this model.", retries=0)
+            return self._model_seat(name.removeprefix("llm:"), spec, meta, players).decide(recall, chooser)
         except (ArenaError, ServiceError) as error:
             if self._stopping.is_set():
                 raise ArenaError("unavailable", "The server is stopping.") from None
@@ -87,7 +93,9 @@ class Opponents:
         # A process that was killed from outside costs a retry.
         return Decision(**self._thinkers.call(thinker.decide, *request, seconds=2 * thinker.SEARCH_SECONDS))
 
-    def _ask(self, model: str, meta: Meta, players: int, recall: Recall, chooser: random.Random) -> Decision:
-        if model not in self.models:
-            return fall_back(recall, chooser, "the operator no longer offers this model.", retries=0)
-        return ModelSeat(self.models[model], meta, players, self._stopping).decide(recall, chooser)
+    def _model_seat(self, model: str, spec: GameSpec, meta: Meta, players: int) -> ModelSeat:
+        """Kept, since it remembers what its endpoint does not accept."""
+        key = (model, spec.code_hash, players)
+        if len(self._model_seats) > _MODEL_SEATS_KEPT:
+            self._model_seats = {}
+        return self._model_seats.setdefault(key, ModelSeat(self.models[model], meta, players, self._stopping))

@@ -25,7 +25,7 @@ from arena_server.store.tables import Table, TableStore
 # with the table's other seats would show their hidden moves as gaps. A turn raises a revision at most twice.
 _REVISIONS_PER_SEAT = 10 * limits.MAX_STEPS
 _REHEARSAL_SECONDS = 1.0
-_ALL = 2**31
+_ALL = 2**31 - 1
 _CALLERS = ("human", "agent", "open")
 _ROLES: dict[str, Role] = {"human": "human", "agent": "agent"}
 

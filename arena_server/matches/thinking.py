@@ -1,5 +1,6 @@
 """A slow seat's move. It is chosen outside the match's lock, so that the others can look, move and resign meanwhile."""
 
+import time
 from dataclasses import dataclass
 
 from arena_server.catalog.library import Library
@@ -8,6 +9,9 @@ from arena_server.matches.opponents import Opponents
 from arena_server.matches.recalls import Recalls
 from arena_server.matches.referee import Referee
 from arena_server.sandbox.calls import GameError
+
+# Another process on the same store may have a model that this one lacks.
+_WAIT_FOR_OTHER_SERVER_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,11 @@ class Thinking:
         if seat is None:
             return
         pin, thinker = match.environment, match.seats[seat]
+        if (
+            not self.opponents.offers(thinker.kind)
+            and time.time() < match.turn_started_at + _WAIT_FOR_OTHER_SERVER_SECONDS
+        ):
+            return
         game, spec = self.library.game(pin.id, pin.revision), self.library.pinned(pin.id, pin.revision).spec
         try:
             recall = self.recalls.of(match, game, seat)

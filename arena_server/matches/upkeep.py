@@ -17,7 +17,8 @@ _POLL_SECONDS = 0.2
 _PAUSE_AFTER_FAILURE_SECONDS = 2.0
 _TENDED_AT_ONCE = 3
 _TAKEN_AT_ONCE = 50
-# Each kind of seat queues by itself, a move at a time: a slow model holds up no search, and neither holds up a clock.
+_CLAIM_SECONDS = 6.0  # How long a match waits for a server that died while tending it.
+# Each model and each kind of bot queues by itself, a move at a time, so a slow one holds up no other and no clock.
 _MOVES_AT_ONCE = {"mcts": SEARCHES_AT_ONCE, "cfr": 8, "llm": 16}
 
 
@@ -26,9 +27,9 @@ class Upkeep:
         self._thinking = thinking
         self._keeper = thinking.keeper
         self._wakeups = wakeups
-        self._busy: set[str] = set()
+        self._claims: dict[str, float] = {}  # The matches in hand, and when others may take them.
         self._tending = asyncio.Semaphore(_TENDED_AT_ONCE)
-        self._queues = {kind: ThreadPoolExecutor(size) for kind, size in _MOVES_AT_ONCE.items()}
+        self._queues: dict[str, ThreadPoolExecutor] = {}
 
     async def run(self) -> None:
         # What is due is read from the store and not kept in timers, so a restart forgets nothing.
@@ -36,8 +37,7 @@ class Upkeep:
             async with asyncio.TaskGroup() as group:
                 while True:
                     nudged.clear()
-                    for match_id in await self._due():
-                        self._busy.add(match_id)
+                    for match_id in await self._claim_due():
                         group.create_task(self._attend(match_id))
                     with suppress(TimeoutError):
                         async with asyncio.timeout(_POLL_SECONDS):
@@ -47,26 +47,44 @@ class Upkeep:
         for queue in self._queues.values():
             queue.shutdown(cancel_futures=True)
 
-    async def _due(self) -> list[str]:
+    def _queue_for(self, kind: str) -> ThreadPoolExecutor:
+        family = kind.partition(":")[0]
+        name = kind if family == "llm" else family
+        if name not in self._queues:
+            self._queues[name] = ThreadPoolExecutor(_MOVES_AT_ONCE[family])
+        return self._queues[name]
+
+    async def _claim_due(self) -> list[str]:
+        store, now = self._keeper.store, time.time()
+        until = now + _CLAIM_SECONDS
         try:
-            return await asyncio.to_thread(self._keeper.store.due, time.time(), _TAKEN_AT_ONCE, list(self._busy))
-        except Exception:
-            logger.exception("Could not read which matches are due")
+            if lapsing := {match: end for match, end in self._claims.items() if end < now + _CLAIM_SECONDS / 2}:
+                await asyncio.to_thread(store.renew_claims, lapsing, until)
+                self._claims |= dict.fromkeys(lapsing.keys() & self._claims.keys(), until)
+            due = await asyncio.to_thread(store.claim_due, now, until, _TAKEN_AT_ONCE, list(self._claims))
+        except Exception as error:
+            await _pause_after(error)
             return []
+        self._claims |= dict.fromkeys(due, until)
+        return due
 
     async def _attend(self, match_id: str) -> None:
         try:
             async with self._tending:
                 match = await asyncio.to_thread(self._keeper.tend, match_id)
             if (seat := match.awaited_thinker) is not None:
-                queue = self._queues[match.seats[seat].kind.partition(":")[0]]
+                queue = self._queue_for(match.seats[seat].kind)
                 await asyncio.get_running_loop().run_in_executor(queue, self._thinking.move, match_id)
         except Exception as error:
-            if not isinstance(error, ArenaError):
-                logger.exception("Could not tend a match")
-            elif error.code != "not_found":
-                logger.warning("Could not tend a match: %s", error.message)
-            await asyncio.sleep(_PAUSE_AFTER_FAILURE_SECONDS)
+            await _pause_after(error)
         finally:
-            self._busy.discard(match_id)
+            del self._claims[match_id]
             self._wakeups.wake(UPKEEP)
+
+
+async def _pause_after(error: Exception) -> None:
+    if not isinstance(error, ArenaError):
+        logger.error("Could not tend the matches", exc_info=error)
+    elif error.code != "not_found":
+        logger.warning("Could not tend the matches: %s", error.message)
+    await asyncio.sleep(_PAUSE_AFTER_FAILURE_SECONDS)

@@ -9,8 +9,8 @@ import socket
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from queue import LifoQueue
+from contextlib import contextmanager, suppress
+from queue import Empty, LifoQueue
 from typing import Any
 
 import orjson
@@ -123,9 +123,12 @@ class ServicePool:
     def close(self) -> None:
         """Calls in flight fail, and later ones are refused."""
         self._closed = True
-        for service in self.services:
-            service.kill()
-        taken = [self._idle.get() for _ in self.services]
+        taken: list[Service] = []
+        while len(taken) < len(self.services):
+            for service in self.services:  # Again and again, since a call may have been just about to start one.
+                service.kill()
+            with suppress(Empty):
+                taken.append(self._idle.get(timeout=0.05))
         for service in taken:
             service.close()
             self._idle.put(service)

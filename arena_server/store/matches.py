@@ -1,16 +1,22 @@
 """Rows for matches and their steps. The documents in them are JSON that `matches/` writes and reads."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, func, insert, select, tuple_, update
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, insert, select, tuple_, update
 
 from arena_server.errors import ArenaError
 from arena_server.store.database import Database
 from arena_server.store.schema import attendance, invites, matches, results, steps, tables
 
 _PAGE = 200
+
+# Each move runs these, and building a statement takes longer than running it.
+_GET = select(matches).where(matches.c.id == bindparam("match"))
+_ADD, _ADD_STEPS, _ADD_RESULTS = insert(matches), insert(steps), insert(results)
+_REPLACE = update(matches).where(matches.c.id == bindparam("match"), matches.c.version == bindparam("was"))
+_FIXED = ("id", "environment_id", "revision", "started_at")
 
 
 @dataclass(frozen=True)
@@ -71,7 +77,7 @@ class MatchStore:
         self._database = database
 
     def get(self, match_id: str) -> MatchRecord | None:
-        row = self._database.row(select(matches).where(matches.c.id == match_id))
+        row = self._database.row(_GET, {"match": match_id})
         return MatchRecord(**row) if row else None
 
     def save(
@@ -82,32 +88,43 @@ class MatchStore:
         arrival: Arrival | None = None,
     ) -> bool:
         """Writes all of it in one transaction. False, with nothing written, unless the stored version is one less."""
-        with self._database.transaction() as connection:
+
+        def write(connection: Connection) -> bool:
             if record.version == 1:
-                connection.execute(insert(matches), asdict(record))
+                connection.execute(_ADD, vars(record))
             else:
-                unchanged = (matches.c.id == record.id, matches.c.version == record.version - 1)
-                if not connection.execute(update(matches).where(*unchanged).values(asdict(record))).rowcount:
+                changing = {name: value for name, value in vars(record).items() if name not in _FIXED}
+                if not connection.execute(
+                    _REPLACE, changing | {"match": record.id, "was": record.version - 1}
+                ).rowcount:
                     return False
             if new_steps:
-                connection.execute(insert(steps), [step._asdict() for step in new_steps])
+                connection.execute(_ADD_STEPS, [step._asdict() for step in new_steps])
             if new_results:
-                connection.execute(insert(results), [result._asdict() for result in new_results])
+                connection.execute(_ADD_RESULTS, [result._asdict() for result in new_results])
             if arrival:
-                connection.execute(update(tables).where(tables.c.id == arrival.table_id).values(arrival.table_fields))
-                if arrival.first_visit:
-                    connection.execute(insert(attendance).values(table_id=arrival.table_id, match_id=record.id))
-                for code in arrival.invite_codes:
-                    connection.execute(insert(invites).values(code=code, match_id=record.id))
-        return True
+                _arrive(connection, record.id, arrival)
+            return True
+
+        return self._database.atomically(write)
 
     def invited_to(self, code: str) -> str | None:
         row = self._database.row(select(invites.c.match_id).where(invites.c.code == code))
         return row["match_id"] if row else None
 
-    def due(self, now: float, limit: int, leaving_out: Sequence[str] = ()) -> list[str]:
+    def claim_due(self, now: float, until: float, limit: int, leaving_out: Sequence[str]) -> list[str]:
+        """Puts the matches off to `until`, so that no other server takes them unless this one dies."""
         query = select(matches.c.id).where(matches.c.due_at <= now, matches.c.id.not_in(leaving_out))
-        return [row["id"] for row in self._database.rows(query.order_by(matches.c.due_at).limit(limit))]
+        due = [row["id"] for row in self._database.rows(query.order_by(matches.c.due_at).limit(limit))]
+        return self._put_off(until, matches.c.id.in_(due), matches.c.due_at <= now) if due else []
+
+    def renew_claims(self, claims: Mapping[str, float], until: float) -> None:
+        """Leaves alone a match that has been saved since, and so has a time of its own."""
+        self._put_off(until, matches.c.id.in_(claims), matches.c.due_at.in_(set(claims.values())))
+
+    def _put_off(self, until: float, *wanted: ColumnElement[bool]) -> list[str]:
+        change = update(matches).where(*wanted).values(due_at=until)
+        return self._database.atomically(lambda connection: list(connection.scalars(change.returning(matches.c.id))))
 
     def make_all_due(self, now: float) -> None:
         self._database.write(update(matches).where(matches.c.due_at > now).values(due_at=now))
@@ -153,6 +170,14 @@ class MatchStore:
     def _count(self, kinds: Select[Any], table_id: str, environment_id: str | None) -> dict[str, int]:
         query = _attended(kinds.add_columns(func.count().label("total")), table_id, environment_id).group_by("kind")
         return {row["kind"]: row["total"] for row in self._database.rows(query)}
+
+
+def _arrive(connection: Connection, match_id: str, arrival: Arrival) -> None:
+    connection.execute(update(tables).where(tables.c.id == arrival.table_id).values(arrival.table_fields))
+    if arrival.first_visit:
+        connection.execute(insert(attendance), {"table_id": arrival.table_id, "match_id": match_id})
+    for code in arrival.invite_codes:
+        connection.execute(insert(invites), {"code": code, "match_id": match_id})
 
 
 def _attended(query: Select[Any], table_id: str, environment_id: str | None, *, live: bool = False) -> Select[Any]:

@@ -1,9 +1,14 @@
 """The tables as the newest migration leaves them. Times are seconds since the epoch, and JSON is kept as text."""
 
+import re
+from typing import Any
+
 from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    ColumnElement,
+    Dialect,
     Double,
     ForeignKey,
     ForeignKeyConstraint,
@@ -11,8 +16,29 @@ from sqlalchemy import (
     Integer,
     MetaData,
     Table,
-    Text,
+    TypeDecorator,
+    literal_column,
+    types,
 )
+
+
+class _TextWithNul(TypeDecorator[str]):
+    """PostgreSQL cannot hold NUL, which a game's source or a label can. U+FFFF, which is no character, escapes it."""
+
+    impl = types.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\uffff", "\uffff1").replace("\x00", "\uffff0")
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> str | None:
+        return value and re.sub("\uffff([01])", lambda found: "\x00\uffff"[int(found[1])], value)  # type: ignore[no-any-return]
+
+
+Text = types.Text().with_variant(_TextWithNul(), "postgresql")
+
+# The order in which matches were added. SQLite keeps it by itself, and PostgreSQL has a column of the same name.
+ARRIVAL_ORDER: ColumnElement[int] = literal_column("matches.rowid")
 
 metadata = MetaData()
 
@@ -140,4 +166,49 @@ analyses = Table(
     Column("players", Integer, primary_key=True),
     Column("kind", Text, primary_key=True),
     Column("document", Text, nullable=False),
+)
+
+audits = Table(
+    "audits",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("table_id", Text, ForeignKey("tables.id"), nullable=False, index=True),
+    Column("status", Text, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("target", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("capability_hash", Text, unique=True),
+    Column("approved_at", Double),
+    Column("alive_at", Double),
+    Column("verdict", Text),
+    Column("problem", Text),
+    Column("commitments", Text, nullable=False),
+    Column("report", Text),
+    Column("proof", Text),
+)
+
+# Signed when a revision's publication is confirmed.
+game_proofs = Table(
+    "game_proofs",
+    metadata,
+    Column("environment_id", Text, primary_key=True),
+    Column("revision", Integer, primary_key=True),
+    Column("proof", Text, nullable=False),
+    ForeignKeyConstraint(["environment_id", "revision"], ["revisions.environment_id", "revisions.revision"]),
+)
+
+# One row for each trial of a game bout. It was played on a scratch server, so it points at no match here.
+bouts = Table(
+    "bouts",
+    metadata,
+    Column("bout_id", Text, primary_key=True),
+    Column("trial", Integer, primary_key=True),
+    Column("player_id", Text, nullable=False),
+    Column("model", Text),
+    Column("game", Text, nullable=False),
+    Column("errand", Text, nullable=False),
+    Column("place", Text, nullable=False),
+    Column("fact", Text, nullable=False),
+    Column("finished", Boolean, nullable=False),
+    Column("ended_at", Double, nullable=False),
 )

@@ -1,9 +1,10 @@
 """Rows for tables: one person's page and their agent."""
 
 from dataclasses import asdict, dataclass
+from functools import cache
 from typing import Any, Literal
 
-from sqlalchemy import func, insert, or_, select, update
+from sqlalchemy import Select, bindparam, func, insert, or_, select, update
 
 from arena_server.store.database import Database
 from arena_server.store.schema import attendance, tables
@@ -28,6 +29,11 @@ class Table:
     seats_taken: int = 0
 
 
+@cache  # Each request runs one, and building a statement takes longer than running it.
+def _by(field: str) -> Select[Any]:
+    return select(tables).where(tables.c[field] == bindparam("value"))
+
+
 class TableStore:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -36,7 +42,7 @@ class TableStore:
         self._database.write(insert(tables).values(asdict(table)))
 
     def find(self, field: Literal["id", "agent_key", "page_token", "export_token"], value: str) -> Table | None:
-        row = self._database.row(select(tables).where(tables.c[field] == value))
+        row = self._database.row(_by(field), {"value": value})
         return Table(**row) if row else None
 
     def of_person(self, person_hash: str, limit: int) -> list[Table]:

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
+from arena_server.audit.workbench import Workbench
 from arena_server.authoring.analyst import Analyst
 from arena_server.authoring.drafts import Drafts
 from arena_server.authoring.publishing import Publishing
@@ -77,6 +78,7 @@ class Arena:
         self.publishing = Publishing(self.store.environments, self.wakeups)
         self.analyst = Analyst(self.store, self.solutions, self.wakeups)
         self.ladders = Ladders(self.store)
+        self.workbench = Workbench(self.store.audits, self.library, self.workshop_workers, self.wakeups, data_folder)
         self._watch = watch
 
     @asynccontextmanager
@@ -99,6 +101,7 @@ class Arena:
                     await task
             await self.validator.close()
             await self.analyst.close()
+            await self.workbench.queue.close()
             await self.painter.close()
             self._stop_thinking()
             upkeep.close()
@@ -116,14 +119,14 @@ class Arena:
         self.solutions.close()
 
     async def _follow_other_processes(self) -> None:
-        """`arena mcp` and the operator's commands write to the same store, and cannot wake our waiters."""
-        seen = None
+        """Other servers, `arena mcp` and the operator's commands write to the same store."""
         while True:
             with suppress(ArenaError):
-                if (version := await asyncio.to_thread(self.store.database.outside_version)) != seen:
-                    seen = version
+                topics = await asyncio.to_thread(self.store.database.changes_elsewhere, _OUTSIDE_POLL_SECONDS)
+                if topics is None:
                     self.wakeups.wake_all()
-            await asyncio.sleep(_OUTSIDE_POLL_SECONDS)
+                else:
+                    self.wakeups.wake(*topics)
 
     def _prepare(self) -> None:
         install_shipped_games(self.store.environments, self.workshop_workers)

@@ -1,4 +1,3 @@
-import sqlite3
 from contextlib import closing
 
 import pytest
@@ -9,22 +8,29 @@ from arena_server.errors import ArenaError
 from arena_server.matches.moves import Submission
 from arena_server.matches.seating import Setup
 from arena_server.store import Store, schema
+from arena_server.store.urls import sqlite_url
 
 
-def test_the_migrations_give_the_declared_schema(tmp_path):
-    with closing(Store(f"sqlite:///{tmp_path}/arena.db")) as store, store.database.transaction() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+def test_the_migrations_give_the_declared_schema(database_url):
+    with closing(Store(database_url)) as store, store.database.transaction() as connection:
+        # SQLite's rowid is a real column on PostgreSQL.
+        options = {"include_name": lambda name, *_: name not in ("rowid", "matches_rowid_key")}
+        assert compare_metadata(MigrationContext.configure(connection, opts=options), schema.metadata) == []
+
+
+def test_a_sqlite_file_is_private_and_durable(tmp_path):
+    path = tmp_path / "odd ?%20#" / "arena.db"
+    with closing(Store(sqlite_url(path))) as store, store.database.transaction() as connection:
         assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
         assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2
-    assert (tmp_path / "arena.db").stat().st_mode & 0o077 == 0
+    assert path.stat().st_mode & 0o077 == 0
 
 
-def test_a_store_from_a_newer_release_is_refused(tmp_path):
-    Store(f"sqlite:///{tmp_path}/arena.db").close()
-    with closing(sqlite3.connect(tmp_path / "arena.db")) as connection, connection:
-        connection.execute("UPDATE alembic_version SET version_num = '9999'")
+def test_a_store_from_a_newer_release_is_refused(database_url):
+    with closing(Store(database_url)) as store, store.database.transaction() as connection:
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(ArenaError, match="newer release"):
-        Store(f"sqlite:///{tmp_path}/arena.db")
+        Store(database_url)
 
 
 def test_a_file_that_is_no_database_is_left_alone(tmp_path):
@@ -34,6 +40,7 @@ def test_a_file_that_is_no_database_is_left_alone(tmp_path):
     assert (tmp_path / "notes.txt").read_text() == "my notes\n" * 100
 
 
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_a_move_that_cannot_be_stored_is_refused_whole(arena, caller):
     match = arena.seating.start(caller, arena.library.find(caller.table, "tic_tac_toe"), Setup(["agent", "random"]))
     before = arena.moves.look(caller, match.id)

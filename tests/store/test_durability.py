@@ -4,11 +4,11 @@ import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import httpx2 as httpx
 
 from tests.support.games import game_source
+from tests.support.processes import children_of, is_running
 from tests.support.server import Server, eventually, seat_two_agents
 
 COUNTING = game_source(
@@ -18,21 +18,8 @@ COUNTING = game_source(
 )
 
 
-def children_of(pid):
-    return [
-        int(child) for task in Path(f"/proc/{pid}/task").iterdir() for child in (task / "children").read_text().split()
-    ]
-
-
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
-        return False
-
-
-def test_live_matches_and_held_choices_survive_kill_9(tmp_path):
-    with Server(tmp_path) as server:
+def test_live_matches_and_held_choices_survive_kill_9(tmp_path, database_url):
+    with Server(tmp_path, "--database", database_url) as server:
         first, second, match_id = seat_two_agents(server, "rock_paper_scissors")
         choice = {"action": "rock", "expected_revision": first.get_observation()["revision"]}
         first.take_action(**choice)
@@ -45,7 +32,7 @@ def test_live_matches_and_held_choices_survive_kill_9(tmp_path):
         assert server.episode(match_id)[0]["length"] == 2
 
 
-def test_no_acknowledged_move_is_lost_or_doubled_when_killed_under_load(tmp_path):
+def test_no_acknowledged_move_is_lost_or_doubled_when_killed_under_load(tmp_path, database_url):
     (tmp_path / "counting.js").write_text(COUNTING)
     stop = threading.Event()
 
@@ -62,7 +49,10 @@ def test_no_acknowledged_move_is_lost_or_doubled_when_killed_under_load(tmp_path
             if stop.is_set():
                 return acknowledged
 
-    with Server(tmp_path / "data", "--watch", tmp_path) as server, ThreadPoolExecutor() as threads:
+    with (
+        Server(tmp_path / "data", "--watch", tmp_path, "--database", database_url) as server,
+        ThreadPoolExecutor() as threads,
+    ):
         agents = [server.table() for _ in range(4)]
         views = [agent.start_match(environment="counting", seats=["agent"]) for agent in agents]
         players = [threads.submit(play, *pair) for pair in zip(agents, views, strict=True)]

@@ -6,6 +6,8 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
+from arena_server.store.migrations import postgres
+
 revision = "0001"
 down_revision = None
 
@@ -117,3 +119,36 @@ def upgrade() -> None:
         _key("kind", sa.Text),
         _required("document", sa.Text),
     )
+    op.create_table(
+        "audits",
+        _key("id", sa.Text),
+        _required("table_id", sa.Text, sa.ForeignKey("tables.id")),
+        *(_required(name, sa.Text) for name in ("status", "title", "target")),
+        _required("created_at", sa.Double),
+        sa.Column("capability_hash", sa.Text, unique=True),
+        *(sa.Column(name, sa.Double) for name in ("approved_at", "alive_at")),
+        *(sa.Column(name, sa.Text) for name in ("verdict", "problem")),
+        _required("commitments", sa.Text),
+        *(sa.Column(name, sa.Text) for name in ("report", "proof")),
+    )
+    op.create_index("ix_audits_table_id", "audits", ["table_id"])
+    op.create_table(
+        "game_proofs",
+        _key("environment_id", sa.Text),
+        _key("revision", sa.Integer),
+        _required("proof", sa.Text),
+        sa.ForeignKeyConstraint(["environment_id", "revision"], ["revisions.environment_id", "revisions.revision"]),
+    )
+    op.create_table(
+        "bouts",
+        _key("bout_id", sa.Text),
+        _key("trial", sa.Integer),
+        _required("player_id", sa.Text),
+        sa.Column("model", sa.Text),
+        *(_required(name, sa.Text) for name in ("game", "errand", "place", "fact")),
+        _required("finished", sa.Boolean),
+        _required("ended_at", sa.Double),
+    )
+    if op.get_bind().dialect.name == "postgresql":
+        for statement in postgres.FIRST_STATEMENTS:
+            op.execute(statement)

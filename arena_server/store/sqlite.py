@@ -1,0 +1,105 @@
+"""One file, with one writer at a time."""
+
+import sqlite3
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from sqlalchemy import URL, Connection, create_engine, event
+
+from arena_server.store.database import Database
+from arena_server.store.urls import sqlite_file
+
+T = TypeVar("T")
+
+
+def _configure(connection: sqlite3.Connection, _record: object) -> None:
+    # FULL, because a move that was acknowledged must survive a power cut and not only a crash.
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+        connection.execute(f"PRAGMA {pragma}")
+    connection.create_function("lower", 1, str.lower, deterministic=True)  # SQLite's own knows only ASCII.
+
+
+class _Write:
+    def __init__(self, work: Callable[[Connection], Any]) -> None:
+        self.work = work
+        self.settled = False
+        self.result: Any = None
+        self.error: Exception | None = None
+
+
+class SqliteDatabase(Database):
+    _WRITE_FAILED = "The server could not save this. Nothing changed; try again."
+    # The driver would not begin a transaction for DDL, and a half-run migration must roll back.
+    _LOCK_FOR_MIGRATION = "BEGIN IMMEDIATE"
+
+    def _connect(self) -> None:
+        path = sqlite_file(self.url)
+        # Parameters hold keys, seeds and states, so they stay out of error messages.
+        self._engine = self._reader = create_engine(
+            URL.create("sqlite", database=str(path)),
+            hide_parameters=True,
+            pool_size=32,
+            max_overflow=-1,
+            pool_use_lifo=True,
+            connect_args={"timeout": 30},
+        )
+        event.listen(self._engine, "connect", _configure)
+        # SQLite makes competing writers poll with sleeps. Queueing them here is faster and fair.
+        self._writing = threading.RLock()
+        self._waiting: deque[_Write] = deque()
+        self._seen_version: int | None = None
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.exists():
+            path.touch(mode=0o600)
+        self._migrate()
+        self._writer = self._engine.connect()
+
+    @contextmanager
+    def _begin(self) -> Iterator[Connection]:
+        with self._writing, self._writer.begin():
+            yield self._writer
+
+    def atomically(self, work: Callable[[Connection], T]) -> T:
+        """Whoever gets the lock commits all the writes that are waiting, so they share one trip to the disk."""
+        self._waiting.append(write := _Write(work))
+        with self._writing:
+            if not write.settled:
+                self._settle([self._waiting.popleft() for _ in range(len(self._waiting))])
+        if write.error:
+            raise write.error
+        result: T = write.result
+        return result
+
+    def _settle(self, writes: list[_Write]) -> None:
+        try:
+            with self.transaction() as connection:
+                for write in writes:
+                    write.result = write.work(connection)
+        except Exception as error:
+            if len(writes) == 1:
+                writes[0].error = error
+            else:
+                for write in writes:  # One write's failure must not be another's.
+                    self._settle([write])
+        for write in writes:
+            write.settled = True
+
+    def reading(self) -> Connection:
+        connection = super().reading()
+        connection.exec_driver_sql("BEGIN")
+        return connection
+
+    def changes_elsewhere(self, seconds: float) -> Sequence[str] | None:
+        time.sleep(seconds)
+        # All of our own writes use this connection, and do not change what it reports.
+        with self.transaction() as connection:
+            seen, self._seen_version = self._seen_version, connection.exec_driver_sql("PRAGMA data_version").scalar()
+        return [] if seen == self._seen_version else None
+
+    def close(self) -> None:
+        self._writer.close()
+        super().close()
