@@ -10,7 +10,15 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from arena_server.api import episode_routes, ladder_routes, page_routes, page_socket, tool_routes
+from arena_server.api import (
+    docs_routes,
+    episode_routes,
+    ladder_routes,
+    page_routes,
+    page_socket,
+    proof_routes,
+    tool_routes,
+)
 from arena_server.api.guard import Addresses, Guard
 from arena_server.api.http import json_response
 from arena_server.api.identity import UnknownSecretError
@@ -48,6 +56,8 @@ def create_app(arena: Arena, addresses: Addresses) -> Starlette:
             Route("/mcp/{agent_key}", mcp),  # Not a Mount, which would redirect.
             *episode_routes.ROUTES,
             *ladder_routes.ROUTES,
+            *proof_routes.ROUTES,
+            *docs_routes.ROUTES,
             *page_socket.ROUTES,
             *page_routes.ROUTES,
             Route("/healthz", _healthz),

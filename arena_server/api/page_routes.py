@@ -77,7 +77,7 @@ async def board_shell(_request: Request) -> Response:
 
 
 ROUTES: list[BaseRoute] = [
-    *(Route(path, page) for path in ("/", "/data", "/games/{id:path}", "/matches/{id}", "/join/{code}")),
+    *(Route(path, page) for path in ("/", "/data", "/audit", "/games/{id:path}", "/matches/{id}", "/join/{code}")),
     Route("/table/{token}", take_table),
     Route("/api/page/board-shell", board_shell),
     Mount("/static", StaticFiles(directory=assets.WEB)),

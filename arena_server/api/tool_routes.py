@@ -12,7 +12,7 @@ from starlette.routing import Route
 from arena_server.api import identity
 from arena_server.api.http import arena_of, json_response, read_arguments
 from arena_server.matches.tables import Caller
-from arena_server.tools import PERSON_COMMANDS, TOOLS
+from arena_server.tools import EVERY_SCREENS_TOOLS, PERSON_COMMANDS, TOOLS, WORKBENCH_TOOLS
 from arena_server.tools.definition import Tool, call_tool
 
 
@@ -35,8 +35,16 @@ async def person_command(request: Request) -> Response:
     return await _call(request, PERSON_COMMANDS, await identity.page_caller(request, "human_ui"))
 
 
+def _listing(tools: Mapping[str, Tool]) -> Response:
+    return json_response({"ok": True, "tools": [tool.describe() for tool in tools.values()]})
+
+
 async def list_tools(_request: Request) -> Response:
-    return json_response({"ok": True, "tools": [tool.describe() for tool in TOOLS.values()]})
+    return _listing(TOOLS)
+
+
+async def list_page_tools(request: Request) -> Response:
+    return _listing(WORKBENCH_TOOLS if request.query_params.get("screen") == "audit" else EVERY_SCREENS_TOOLS)
 
 
 async def create_table(request: Request) -> Response:
@@ -50,6 +58,7 @@ ROUTES = [
     Route("/api/tables", create_table, methods=["POST"]),
     Route("/api/tools", list_tools),
     Route("/api/tools/{name}", agent_tool, methods=["POST"]),
+    Route("/api/page/tools", list_page_tools),
     Route("/api/page/tools/{name}", webmcp_tool, methods=["POST"]),
     Route("/api/page/person/{name}", person_command, methods=["POST"]),
 ]

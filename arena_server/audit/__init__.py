@@ -1,1 +1,1 @@
-"""Evidence that a tool call is held to the same rules as a click."""
+"""The boundary audit: does the agent's route through a page keep the protections that the person's route has?"""

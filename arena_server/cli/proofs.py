@@ -1,6 +1,7 @@
 """The half of `arena verify` that checks signed proofs."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 # For each predicate type, a function from `Opened` to `Checked` that raises `ProofRefusedError` (proofs/checked.py).
 CHECKERS = {
     "urn:arenamcp:audit:v1": "arena_server.audit.proof:check",
+    "urn:arenamcp:bout:v1": "arena_server.bouts.proof:check",
     "urn:arenamcp:export:v1": "arena_server.proofs.exports:check",
     "urn:arenamcp:game:v1": "arena_server.authoring.game_proof:check",
 }
@@ -41,10 +43,15 @@ def trust_set(trust: list[str] | None, data: Path | None) -> "TrustSet":
 
 
 def read_envelope(path: Path) -> dict[str, Any] | None:
-    """None if the file is something else, such as episodes."""
+    """None if the file is something else, such as episodes. A bout's receipt has its envelope inside."""
     try:
         with path.open("rb") as file:
             start = file.read(4096)
+            if b'"mcp-arcade.bout/v1"' in start or b'"agent_policy"' in start[:40]:
+                from arena_server.bouts.evidence import load_receipt
+                from arena_server.bouts.proof import signature_of
+
+                return signature_of(load_receipt(path))
             if not any(b'"%s"' % key in start for key in (b"payloadType", b"payload", b"signatures")):
                 return None
             value = json.loads(start + file.read(_LARGEST_BYTES))
@@ -54,7 +61,7 @@ def read_envelope(path: Path) -> dict[str, Any] | None:
 
 
 def check_proof(
-    path: Path, envelope: Any, trust: "TrustSet", *, game: str | None = None, database_url: str = ""
+    path: Path, envelope: Any, trust: "TrustSet", *, games: Sequence[str] = (), database_url: str | None = None
 ) -> dict[str, Any]:
     """Raises `ProofRefusedError`, which `clear_errors` turns into exit status 1."""
     from pkgutil import resolve_name
@@ -66,7 +73,7 @@ def check_proof(
     statement, signer = open_with_signer(envelope, trust)
     if (kind := statement["predicateType"]) not in CHECKERS:
         raise ArenaError("invalid_arguments", f'The signature holds, but this version cannot check a "{kind}".')
-    checked = resolve_name(CHECKERS[kind])(Opened(statement, path, game, database_url))
+    checked = resolve_name(CHECKERS[kind])(Opened(statement, path, games, database_url))
     return {
         "ok": True,
         "predicate_type": kind,

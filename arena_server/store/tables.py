@@ -9,7 +9,7 @@ from sqlalchemy import Select, bindparam, func, insert, or_, select, update
 from arena_server.store.database import Database
 from arena_server.store.schema import attendance, tables
 
-Screen = Literal["gallery", "environment", "match", "data"]
+Screen = Literal["gallery", "environment", "match", "data", "audit"]
 
 
 @dataclass(frozen=True)

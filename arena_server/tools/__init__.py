@@ -1,6 +1,7 @@
 """The one table of tools. WebMCP, MCP and HTTP all serve it."""
 
 from arena_server.tools import (
+    auditing,
     authoring,
     balance_commands,
     browsing,
@@ -12,10 +13,14 @@ from arena_server.tools import (
 )
 from arena_server.tools.definition import Tool
 
-_STAGES = (browsing, playing, data, authoring, inspecting)
-_PAGE_STAGES = (page_commands, balance_commands, data_commands)
+_STAGES = (browsing, playing, data, authoring, inspecting, auditing)
+_PAGE_STAGES = (page_commands, balance_commands, data_commands, auditing)
 
 TOOLS: dict[str, Tool] = {tool.name: tool for stage in _STAGES for tool in stage.TOOLS}
+
+# On WebMCP, the audit's tools are registered only while its workbench is open.
+WORKBENCH_TOOLS: dict[str, Tool] = {tool.name: tool for tool in auditing.TOOLS}
+EVERY_SCREENS_TOOLS: dict[str, Tool] = {name: tool for name, tool in TOOLS.items() if name not in WORKBENCH_TOOLS}
 
 # What the person's clicks can do: all that an agent can, and what only a person may.
 PERSON_COMMANDS: dict[str, Tool] = TOOLS | {one.name: one for stage in _PAGE_STAGES for one in stage.COMMANDS}

@@ -3,7 +3,7 @@ import socket
 
 from playwright.sync_api import expect
 
-from arena_server.tools import TOOLS
+from arena_server.tools import EVERY_SCREENS_TOOLS
 from tests.support.browser import board, headline, mcp_address, start_from_page
 from tests.support.games import SECRET_GAME
 from tests.support.mcp import mcp_agent
@@ -14,8 +14,8 @@ OLDER_API_SHIM = "window.shimmed = {}; navigator.modelContext = { registerTool(t
 
 
 def test_the_browser_holds_the_same_table_of_tools(agent):
-    agent.until(lambda: len(agent.tools) == len(TOOLS))
-    for name, tool in TOOLS.items():
+    agent.until(lambda: len(agent.tools) == len(EVERY_SCREENS_TOOLS))
+    for name, tool in EVERY_SCREENS_TOOLS.items():
         registered = agent.tools[name]
         assert (registered["description"], registered["inputSchema"]) == (
             tool.description,

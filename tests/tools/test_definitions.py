@@ -37,6 +37,7 @@ def test_the_annotations_are_true(tmp_path):
         agent.start_match(environment=agent.draft(source), seats=["agent", "random"])
         agent.validate_environment()  # Its report is a cache, and is stored once.
         agent.leave_match()
+        agent.start_generated_release_audit(target="game")
         before = stored()
         for name, tool in TOOLS.items():
             if tool.read_only:

@@ -1,6 +1,7 @@
 // Starts the page and hands each state from the server to the screen that shows it.
 
 import { showAvailability, showTable } from "./agent-panel.js";
+import { AuditScreen } from "./audit/screen.js";
 import { showError } from "./commands.js";
 import { connection } from "./connection.js";
 import { DataScreen } from "./data/screen.js";
@@ -16,7 +17,13 @@ import { when } from "./words.js";
 
 /** @import {ListedMatch, Screen, State} from "./types.js" */
 
-const SCREENS = { gallery: GalleryScreen, environment: GameScreen, match: MatchScreen, data: DataScreen };
+const SCREENS = {
+  gallery: GalleryScreen,
+  environment: GameScreen,
+  match: MatchScreen,
+  data: DataScreen,
+  audit: AuditScreen,
+};
 
 const byId = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
 const liveMatches = new Region();

@@ -10,6 +10,7 @@ import { showError } from "./commands.js";
 const ROUTES = [
   [/^\/$/, () => ["open_gallery", {}]],
   [/^\/data$/, () => ["open_data", {}]],
+  [/^\/audit$/, () => ["open_audit", {}]],
   [/^\/games\/(.+)$/, (environment) => ["open_environment", { environment }]],
   [/^\/matches\/([^/]+)$/, (match_id) => ["open_match", { match_id }]],
   [/^\/join\/([^/]+)$/, (code) => ["join_match", { code }]],
@@ -40,7 +41,7 @@ function decoded(text) {
 /** @param {State} state */
 export function pathOf(state) {
   if (state.screen === "match") return `/matches/${state.match.view.match_id}`;
-  if (state.screen === "data") return "/data";
+  if (state.screen === "data" || state.screen === "audit") return `/${state.screen}`;
   return state.screen === "environment" ? gamePath(state.environment.id) : "/";
 }
 

@@ -29,15 +29,17 @@ async function execute(tool, input, signal) {
 
 /**
  * @param {AbortSignal} signal Aborting it unregisters the tools.
+ * @param {string} [screen] A screen with tools of its own. Without it, those that every screen has.
  * @returns {Promise<Availability>}
  */
-export async function registerTools(signal) {
+export async function registerTools(signal, screen = "") {
   const context = modelContext();
   if (!context) return isSecureContext ? "absent" : "insecure";
   /** @type {{tools: Tool[]}} */
-  const { tools } = JSON.parse(await fetchEventually("/api/tools"));
+  const { tools } = JSON.parse(await fetchEventually(`/api/page/tools?screen=${screen}`));
   try {
     for (const tool of tools) {
+      if (signal.aborted) break;
       /** @type {(input: unknown, options?: {signal?: AbortSignal}) => Promise<object>} */
       const run = (input, options) => execute(tool, input, options?.signal);
       await context.registerTool({ ...tool, execute: run }, { signal });

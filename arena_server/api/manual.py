@@ -1,0 +1,84 @@
+"""The manual as machines want it: llms.txt and a JSON index, both worked out from the pages."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import metadata
+from pathlib import Path
+from typing import Any
+
+from arena_server import assets
+
+FOLDER = assets.GUIDE.parent
+
+_FENCED = re.compile(r"^```.*?^```", re.DOTALL | re.MULTILINE)
+_LINK = re.compile(r"\[([^\]]*)\]\([^)]*\)")
+_NOT_PROSE = ("#", "|", "!", "- ", "1. ", ">", "<")
+
+
+@dataclass(frozen=True)
+class Page:
+    path: str
+    title: str
+    summary: str
+    headings: list[str]
+
+
+@cache
+def files() -> dict[str, Path]:
+    """All that is served, by its path under the folder. A request picks from these, and never names a path."""
+    found = (path for path in sorted(FOLDER.rglob("*")) if path.is_file() and "__pycache__" not in path.parts)
+    return {path.relative_to(FOLDER).as_posix(): path for path in found}
+
+
+@cache
+def pages() -> list[Page]:
+    return [read_page(name, path.read_text("utf-8")) for name, path in files().items() if name.endswith(".md")]
+
+
+def read_page(path: str, markdown: str) -> Page:
+    text = _FENCED.sub("", markdown)
+    title, *headings = re.findall(r"^#+ +(.+)", text, re.MULTILINE) or [path]
+    prose = (block for block in map(str.strip, text.split("\n\n")) if block and not block.startswith(_NOT_PROSE))
+    opening = " ".join(_LINK.sub(r"\1", next(prose, "")).split())
+    return Page(path, title, " ".join(re.split(r"(?<=[.?!]) ", opening)[:2]), headings)
+
+
+def _others(folder: str) -> list[str]:
+    return [name for name in files() if name.startswith(f"{folder}/") and not name.endswith(".md")]
+
+
+def _anchor(heading: str) -> str:
+    return re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-")
+
+
+def index(base_url: str) -> dict[str, Any]:
+    package = metadata("arena-server")
+    return {
+        "name": "ArenaMCP",
+        "version": package["Version"],
+        "summary": package["Summary"],
+        "pages": [
+            {
+                "title": page.title,
+                "url": f"{base_url}/docs/{page.path}",
+                "summary": page.summary,
+                "sections": [{"title": heading, "anchor": _anchor(heading)} for heading in page.headings],
+            }
+            for page in pages()
+        ],
+        "schemas": [f"{base_url}/docs/{name}" for name in _others("schemas")],
+        "examples": [f"{base_url}/docs/{name}" for name in _others("examples")],
+        "tools": f"{base_url}/api/tools",
+    }
+
+
+def llms_txt(base_url: str) -> str:
+    """In the form of llmstxt.org: a name, a quoted summary, and lists of links."""
+    listed = index(base_url)
+    lines = [f"# {listed['name']}", "", f"> {listed['summary']}.", "", "## Manual", ""]
+    lines += [f"- [{page['title']}]({page['url']}): {page['summary']}" for page in listed["pages"]]
+    lines += ["", "## Reference", "", f"- [Tools]({listed['tools']}): Every tool with its schema, as JSON"]
+    lines += [f"- [Index]({base_url}/docs/index.json): These pages with their sections, as JSON", "", "## Optional", ""]
+    lines += [f"- [{url.partition('/docs/')[2]}]({url})" for url in listed["schemas"] + listed["examples"]]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,57 @@
+"""Starts the Chromium that an audit runs in."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from arena_server.audit.events import BrowserUsed
+from arena_server.errors import ArenaError
+from arena_server.paint.chromium import find_chromium
+
+if TYPE_CHECKING:
+    from playwright.sync_api import Browser
+
+_QUIET_FLAGS = ("--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-pings")
+_LOOPBACK_FLAGS = ("--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
+
+
+@dataclass(frozen=True)
+class Chromium:
+    browser: "Browser"
+    shim: bool = False
+
+    def describe(self) -> BrowserUsed:
+        return BrowserUsed(version=self.browser.version, webmcp="shim" if self.shim else "native")
+
+
+def require_browser() -> str:
+    """Returns Chromium's path."""
+    if find_spec("playwright") is None:
+        raise ArenaError("unavailable", 'An audit needs the `browser` extra. Run: pip install "arena-server[browser]"')
+    if (executable := find_chromium()) is None:
+        raise ArenaError("unavailable", "An audit needs Chromium or Chrome. Put it on PATH, or set ARENA_CHROMIUM.")
+    return executable
+
+
+@contextmanager
+def chromium(*, shim: bool = False, loopback_only: bool = False) -> Iterator[Chromium]:
+    executable = require_browser()
+    from playwright.sync_api import Error, sync_playwright
+
+    flags = [
+        *_QUIET_FLAGS,
+        *(_LOOPBACK_FLAGS if loopback_only else ()),
+        *([] if shim else ["--enable-features=WebMCP"]),
+    ]
+    with sync_playwright() as playwright:
+        try:
+            # Chromium refuses to start its sandbox as root.
+            browser = playwright.chromium.launch(
+                executable_path=executable, args=flags, chromium_sandbox=os.geteuid() != 0
+            )
+        except Error as error:
+            raise ArenaError("unavailable", f"Chromium did not start: {error.message.splitlines()[0]}") from None
+        yield Chromium(browser, shim)

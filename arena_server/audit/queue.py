@@ -1,0 +1,100 @@
+"""Runs approved audits one at a time, so that however many are asked for, the server has one browser to bear."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+import orjson
+
+from arena_server.authoring.jobs import run_job
+from arena_server.errors import ArenaError
+from arena_server.store.audits import Audit, AuditStore
+from arena_server.wakeups import Wakeups
+
+logger = logging.getLogger(__name__)
+
+MOST_QUEUED = 4  # With the one that runs.
+RUN_SECONDS = 300
+KEPT_BY_TABLE = 10
+KEPT_BY_SERVER = 200
+STOPPED = "The server stopped before this audit ended. Prepare it again."
+
+_HEARTBEAT_SECONDS = 10
+
+# Spends the approval, and returns the job's arguments.
+Admit = Callable[[], Awaitable[dict[str, Any]]]
+
+
+def was_abandoned(audit: Audit) -> bool:
+    """Its server was killed. Several can share a store, so a restart alone does not show that."""
+    return audit.status == "running" and time.time() - (audit.alive_at or 0) > 6 * _HEARTBEAT_SECONDS
+
+
+class Queue:
+    def __init__(self, store: AuditStore, wakeups: Wakeups) -> None:
+        self.progress: dict[str, dict[str, Any]] = {}  # By audit.
+        self._store = store
+        self._wakeups = wakeups
+        self._admitting = asyncio.Lock()
+        self._turn = asyncio.Lock()
+        self._tasks: dict[str, tuple[str, asyncio.Task[None]]] = {}  # By table: the audit, and its task.
+
+    async def add(self, audit: Audit, admit: Admit) -> None:
+        async with self._admitting:
+            own = self._tasks.get(audit.table_id)
+            if own and own[0] != audit.id:  # A second use of the same approval is refused for what it is, below.
+                raise ArenaError("rate_limited", "This table has an audit under way. Approve this one after it.")
+            if not own and len(self._tasks) >= MOST_QUEUED:
+                raise ArenaError("rate_limited", "The server has all the audits that it can take. Try again shortly.")
+            arguments = await admit()
+            self._advance(audit, "Waiting for its turn", 0)
+            self._tasks[audit.table_id] = (audit.id, asyncio.create_task(self._see_through(audit, arguments)))
+
+    async def close(self) -> None:
+        tasks = [task for _, task in self._tasks.values()]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    def _advance(self, audit: Audit, stage: str, fraction: float) -> None:
+        self.progress[audit.id] = {"stage": stage, "fraction": fraction}
+        self._wakeups.wake(audit.table_id)
+
+    async def _see_through(self, audit: Audit, arguments: dict[str, Any]) -> None:
+        heartbeat = asyncio.create_task(self._beat(audit))
+        outcome: dict[str, Any] = {"verdict": "inconclusive", "problem": STOPPED}
+        try:
+            outcome = await self._run(audit, arguments)
+        except ArenaError as error:
+            logger.warning("An audit did not finish: %s", error.message)
+            outcome["problem"] = f"The audit did not finish. {error.message}"
+        finally:
+            heartbeat.cancel()
+            del self._tasks[audit.table_id]
+            with suppress(ArenaError):  # With no heartbeat, it will show as abandoned.
+                await asyncio.to_thread(self._finish, audit, outcome)
+            del self.progress[audit.id]
+            self._wakeups.wake(audit.table_id)
+
+    async def _run(self, audit: Audit, arguments: dict[str, Any]) -> dict[str, Any]:
+        def progress(stage: str, fraction: float) -> None:
+            self._advance(audit, stage, fraction)
+
+        async with self._turn:
+            done = await run_job("arena_server.audit.job:run", arguments, seconds=RUN_SECONDS, progress=progress)
+        documents = {name: value and orjson.dumps(value).decode() for name, value in done.items()}
+        return {"verdict": done["report"]["verdict"], **documents}
+
+    async def _beat(self, audit: Audit) -> None:
+        while True:
+            await asyncio.sleep(_HEARTBEAT_SECONDS)
+            with suppress(ArenaError):
+                await asyncio.to_thread(self._store.change, audit.id, alive_at=time.time())
+
+    def _finish(self, audit: Audit, outcome: dict[str, Any]) -> None:
+        self._store.change(audit.id, status="finished", alive_at=time.time(), **outcome)
+        self._store.prune(started=True, keep=KEPT_BY_TABLE, table_id=audit.table_id)
+        self._store.prune(started=True, keep=KEPT_BY_SERVER)

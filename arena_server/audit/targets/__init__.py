@@ -1,0 +1,1 @@
+"""The targets that come with the audit: a shop, six fixtures, and any game."""

@@ -1,0 +1,137 @@
+"""`arena audit`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from arena_server import limits
+from arena_server.cli.audit_runs import AuditOptions, audit_with
+from arena_server.cli.common import DatabaseOption, DataOption, GameArgument, JsonOption, database_url
+from arena_server.errors import ArenaError
+
+app = typer.Typer(
+    name="audit",
+    help="Test that a page holds tool calls to the same rules as clicks. Exits 0 for pass, 1 fail, 2 inconclusive.",
+    no_args_is_help=True,
+)
+
+
+def _file(flag: str, description: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(flag, metavar="FILE", dir_okay=False, help=description)
+    return option
+
+
+ProofOption = Annotated[Path | None, _file("--proof", "Write the signed proof here.")]
+SarifOption = Annotated[Path | None, _file("--sarif", "Write the findings here as SARIF.")]
+JunitOption = Annotated[Path | None, _file("--junit", "Write the checks here as JUnit XML.")]
+ContractOption = Annotated[Path | None, _file("--contract", "Run only what this reviewed contract approves.")]
+WriteOption = Annotated[Path | None, _file("--write-contract", "Write a contract for review, and run nothing.")]
+ShimOption = Annotated[bool, typer.Option("--shim", help="For a browser with no WebMCP. The run is not signed.")]
+
+
+class Release(StrEnum):
+    VULNERABLE = "vulnerable"
+    FIXED = "fixed"
+
+
+@app.command()
+def checkout(
+    release: Annotated[Release, typer.Option(help="In the vulnerable one, a preview later charges $149.")],
+    proof: ProofOption = None,
+    sarif: SarifOption = None,
+    junit: JunitOption = None,
+    contract: ContractOption = None,
+    write_contract: WriteOption = None,
+    shim: ShimOption = False,
+    data: DataOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Audit the built-in shop."""
+    from arena_server.audit.targets.checkout import RELEASES
+    from arena_server.audit.targets.site import SiteAdapter
+
+    options = AuditOptions(proof, sarif, junit, contract, write_contract, shim, data, as_json)
+    audit_with(lambda: SiteAdapter(RELEASES[release]), options, "checkout")
+
+
+@app.command()
+def game(
+    game: GameArgument,
+    seed: Annotated[str, typer.Option(metavar="S", help="Fixes the deal and the moves.")] = "0",
+    moves: Annotated[int, typer.Option(min=1, max=2000, metavar="N", help="Resign after this many moves.")] = 200,
+    players: Annotated[int | None, typer.Option(min=1, max=limits.SEATS, metavar="N", help="How many seats.")] = None,
+    proof: ProofOption = None,
+    sarif: SarifOption = None,
+    junit: JunitOption = None,
+    contract: ContractOption = None,
+    write_contract: WriteOption = None,
+    shim: ShimOption = False,
+    data: DataOption = None,
+    database: DatabaseOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Play one list of moves by clicks and by tools, and compare all that the server sent and logged."""
+    from arena_server.audit.targets.game import GameAdapter, plan_game
+    from arena_server.authoring.named import find_game
+    from arena_server.sandbox.calls import GameError
+    from arena_server.sandbox.worker import Worker
+    from arena_server.tools.auditing import playing_tools
+
+    def adapter() -> GameAdapter:
+        named = find_game(game, database_url(data, database))
+        with Worker() as worker:
+            try:
+                loaded = named.spec.load(worker)
+            except GameError as error:
+                raise ArenaError("game_error", f"The game does not load: {error}. Try `arena validate`.") from None
+            plan = plan_game(named.id, loaded, playing_tools(), seed=seed, most=moves, players=players)
+        return GameAdapter(named.spec, plan)
+
+    audit_with(adapter, AuditOptions(proof, sarif, junit, contract, write_contract, shim, data, as_json), game)
+
+
+@app.command()
+def fixture(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="Such as skipped-confirmation. A wrong one lists them.")],
+    fixed: Annotated[bool, typer.Option("--fixed", help="Audit its twin, which lacks the flaw.")] = False,
+    proof: ProofOption = None,
+    sarif: SarifOption = None,
+    junit: JunitOption = None,
+    contract: ContractOption = None,
+    write_contract: WriteOption = None,
+    shim: ShimOption = False,
+    data: DataOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Audit a small target with one known flaw, to see that your pipeline stops it."""
+    from arena_server.audit.targets.fixtures import FIXTURES
+    from arena_server.audit.targets.site import SiteAdapter
+
+    def adapter() -> SiteAdapter:
+        if name not in FIXTURES:
+            raise ArenaError("not_found", f'There is no fixture "{name}". Use one of: {", ".join(FIXTURES)}.')
+        flawed, sound = FIXTURES[name]
+        return SiteAdapter(sound if fixed else flawed)
+
+    audit_with(adapter, AuditOptions(proof, sarif, junit, contract, write_contract, shim, data, as_json), name)
+
+
+@app.command()
+def run(
+    adapter: Annotated[str, typer.Argument(metavar="ADAPTER", help="file.py:Name, module:Name or an entry point.")],
+    proof: ProofOption = None,
+    sarif: SarifOption = None,
+    junit: JunitOption = None,
+    contract: ContractOption = None,
+    write_contract: WriteOption = None,
+    shim: ShimOption = False,
+    data: DataOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Audit an app of your own, through an adapter."""
+    from arena_server.audit.loading import load_adapter
+
+    options = AuditOptions(proof, sarif, junit, contract, write_contract, shim, data, as_json)
+    audit_with(lambda: load_adapter(adapter), options, adapter.partition(":")[0], loopback_only=False)
