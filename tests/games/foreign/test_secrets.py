@@ -116,7 +116,7 @@ def test_a_view_is_a_function_of_the_seats_information_state():
     repeats = 0
     for name in HIDDEN:
         game, chooser, views = quick(name), random.Random(name), defaultdict(list)
-        for _ in range(12 if game.get_type().provides_information_state_string else 0):
+        for _ in range(20 if game.get_type().provides_information_state_string else 0):
             for state, _action in unfinished_match(game, chooser, length=10 + (game.max_game_length() < 30) * 20):
                 for seat in range(0 if state.is_chance_node() else game.num_players()):
                     known = views[seat, state.information_state_string(seat)]
