@@ -44,7 +44,7 @@ def balance(game: Game, players: int, seconds: float = SECONDS, progress: Progre
         raise ArenaError("unavailable", f"Two random games did not end within {at_random.seconds:g} s.")
     try:
         exact = _exact(
-            game, players, Budget(seconds=seconds / 3, progress=_part(progress, 0.3, 0.5), calls=_EXACT_CALLS)
+            game, players, Budget(seconds=seconds / 2, progress=_part(progress, 0.3, 0.5), calls=_EXACT_CALLS)
         )
     except OutOfTimeError:
         exact = None
@@ -107,6 +107,8 @@ def _exact(game: Game, players: int, budget: Budget) -> Report | None:
         return None
     try:
         report = solve(tree_of(game, players, budget), budget).report
+    except GameError:  # Play did not meet it, so the rest of the report stands. `arena solve` names the fault.
+        return None
     except ArenaError as error:
         if error.code == "unavailable":
             raise

@@ -10,7 +10,7 @@ _STAGES = {"random": "random play", "exact": "solving", "search": "search"}
 Report = dict[str, Any]
 
 
-def signed(value: float, digits: int = 3) -> str:
+def signed(value: float, digits: int = 8) -> str:
     return f"{value:+.{digits}g}" if abs(value) > 1e-9 else "0"
 
 

@@ -11,8 +11,10 @@ from arena_server.solving.graph import Graph
 from arena_server.solving.playing import random_games
 from arena_server.solving.size import LARGEST_ESTIMATE, Beam
 
-_SECONDS = 1.5
-_BEAM = 8
+# Both samples are counted, and end sooner than this unless the game or the machine is slow.
+_SIZING_SECONDS = 2.0
+_PLAYING_SECONDS = 4.0
+_BEAM = 4
 _EFFORT = 0.25
 
 
@@ -20,7 +22,7 @@ def _sampled_size(game: JavaScriptGame, players: int) -> tuple[float, bool]:
     """With whether the sample reached the tree's end."""
     nodes = 1.0
     with suppress(OutOfTimeError, TooLargeError):
-        for deeper in Beam(Graph(game, players, Budget(seconds=_SECONDS)), _BEAM, merge_draws=False).sizes():
+        for deeper in Beam(Graph(game, players, Budget(seconds=_SIZING_SECONDS)), _BEAM, merge_draws=False).sizes():
             nodes = deeper
         return nodes, True
     return nodes, False
@@ -29,7 +31,7 @@ def _sampled_size(game: JavaScriptGame, players: int) -> tuple[float, bool]:
 def estimate(game: Game, players: int, known_nodes: float = 1.0) -> dict[str, Any]:
     """Another library's game is sized by `known_nodes` alone."""
     nodes, whole = _sampled_size(game, players) if isinstance(game, JavaScriptGame) else (known_nodes, True)
-    games = list(random_games(game, players, Budget(seconds=_SECONDS), _EFFORT))
+    games = list(random_games(game, players, Budget(seconds=_PLAYING_SECONDS), _EFFORT))
     return {
         "nodes": float(f"{nodes:.2g}"),
         "nodes_is_lower_bound": not whole or nodes >= LARGEST_ESTIMATE,

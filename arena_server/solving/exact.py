@@ -43,13 +43,22 @@ def best_play(form: SequenceForm) -> Floats:
     return np.concatenate([[1.0], _are_best(values[1:], form.tree.infostate_of[1:])])
 
 
-def linear_program(form: SequenceForm, budget: Budget) -> Floats | None:
+def linear_program(form: SequenceForm, target: float, budget: Budget) -> Floats | None:
     """For two seats whose returns have a constant sum. None if HiGHS does not finish."""
+    strategy = _both_plans(form, _PUNISHMENT, budget)
+    if strategy is None or form.evaluate(strategy).nash_conv <= target:
+        return strategy
+    # Where stakes differ by orders of magnitude, even that weight can buy a plan out of equilibrium.
+    plain = _both_plans(form, 0.0, budget)
+    return strategy if plain is None else plain
+
+
+def _both_plans(form: SequenceForm, punishment: float, budget: Budget) -> Floats | None:
     plans = np.zeros(form.tree.sequences)
     for seat in (0, 1):
         budget.progress("Solving the linear program", seat / 2)
         # The rest of the time is for the other seat, and for CFR+ if this fails.
-        plan = _safest_plan(form, seat, budget.seconds_left / (3 - seat))
+        plan = _safest_plan(form, seat, punishment, budget.seconds_left / (3 - seat))
         if plan is None:
             return None
         plans[form.tree.seat_of == seat] = plan
@@ -69,7 +78,7 @@ def _flow(form: SequenceForm, seat: int) -> Any:
     return leaving - sparse.coo_array((np.ones(len(numbers)), entries), shape)
 
 
-def _safest_plan(form: SequenceForm, seat: int, seconds: float) -> Floats | None:
+def _safest_plan(form: SequenceForm, seat: int, punishment: float, seconds: float) -> Floats | None:
     """The variables are the seat's realisation plan, and a bound on its return at each of the other's decisions."""
     from scipy import optimize, sparse
 
@@ -83,7 +92,7 @@ def _safest_plan(form: SequenceForm, seat: int, seconds: float) -> Floats | None
     # An equilibrium alone may hand back what the other seat's mistake gave away.
     against_random = form.realisation(tree.uniform())[theirs] @ payoffs
     found = optimize.linprog(
-        -np.concatenate([_PUNISHMENT * against_random, np.eye(1, bounds)[0]]),
+        -np.concatenate([punishment * against_random, np.eye(1, bounds)[0]]),
         A_ub=sparse.hstack([-payoffs, their_flow.T]),
         b_ub=np.zeros(len(theirs)),
         A_eq=sparse.hstack([own_flow, sparse.coo_array((own_flow.shape[0], bounds))]),

@@ -15,7 +15,9 @@ class Interval(TypedDict):
 
 
 def _interval(mean: float, low: float, high: float) -> Interval:
-    return Interval(mean=float(f"{mean:.4g}"), low=float(f"{low:.4g}"), high=float(f"{high:.4g}"))
+    """To two figures of the interval's width."""
+    places = 1 - math.floor(math.log10(high - low)) if high - low > 1e-12 else 12
+    return Interval(mean=round(mean, places) + 0.0, low=round(low, places) + 0.0, high=round(high, places) + 0.0)
 
 
 def _about(mean: float, variance: float, count: int) -> Interval:
@@ -41,4 +43,4 @@ def of_share(hits: int, count: int) -> Interval:
     """Wilson's."""
     centre = (hits + _Z**2 / 2) / (count + _Z**2)
     margin = _Z * math.sqrt(hits * (count - hits) / count + _Z**2 / 4) / (count + _Z**2)
-    return _interval(hits / count, max(0.0, round(centre - margin, 12)), min(1.0, centre + margin))
+    return _interval(hits / count, max(0.0, centre - margin), min(1.0, centre + margin))

@@ -18,7 +18,7 @@ _PROBED_STEPS = 30_000
 
 def load(game_id: str) -> Any:
     if not game_id.startswith("openspiel:"):
-        raise unsolvable("PettingZoo cannot list a game's chance. Try the same game under openspiel:")
+        raise unsolvable("PettingZoo cannot list a game's chance. Try OpenSpiel's version of it")
     values = parameters(names.parse(game_id))
     game = pyspiel.load_game(values.pop("name"), values)
     kind = game.get_type()
@@ -41,13 +41,15 @@ def estimated_nodes(game: Any) -> float:
     sizes: list[float] = []
     while len(sizes) < _PROBES and steps < _PROBED_STEPS:
         state, width, size = game.new_initial_state(), 1.0, 1.0
-        while not state.is_terminal() and size < LARGEST_ESTIMATE and steps < 2 * _PROBED_STEPS:
+        while not state.is_terminal() and steps < 2 * _PROBED_STEPS:
             actions = state.legal_actions()
             width *= len(actions)
             size += width
+            if size >= LARGEST_ESTIMATE:
+                return LARGEST_ESTIMATE
             steps += 1
             state.apply_action(chooser.choice(actions))
-        sizes.append(min(size, LARGEST_ESTIMATE))
+        sizes.append(size)
     return statistics.fmean(sizes)
 
 

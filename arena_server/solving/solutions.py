@@ -53,8 +53,9 @@ class Solutions:
             except ServiceError as error:
                 if not error.timed_out:
                     raise _interrupted(error) from None
-                found = {}
-            self._keep(key, found.get("refusal"))
+                found = {"out_of_time": True}
+            if "out_of_time" not in found:
+                self._keep(key, found.get("refusal"))
         if isinstance(verdict := self._verdicts.get(key), str):
             raise ArenaError("invalid_arguments", verdict)
 

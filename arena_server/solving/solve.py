@@ -13,7 +13,8 @@ from arena_server.solving.sequence_form import SequenceForm
 from arena_server.solving.size import Beam
 from arena_server.solving.tree import Floats, Tree
 
-_BEAM = 128
+# Each beam's width, and how far past the budget it must come. The first is rough, and stops a huge game at once.
+_BEAMS = ((2, 1000), (128, 1))
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,10 @@ def expected_nodes(graph: Graph) -> float:
     if seed_use.uses_seed_argument(graph.game, graph.players):
         raise unsolvable(seed_use.REASON)
     nodes = 1.0
-    for nodes in Beam(graph, _BEAM, merge_draws=True).sizes():
-        if nodes > graph.budget.nodes:
-            raise TooLargeError(f"a sample puts its tree at more than {graph.budget.nodes:,} nodes")
+    for width, allowance in _BEAMS:
+        for nodes in Beam(graph, width, merge_draws=True).sizes():
+            if nodes > allowance * graph.budget.nodes:
+                raise TooLargeError(f"a sample puts its tree at more than {graph.budget.nodes:,} nodes")
     return nodes
 
 
@@ -40,21 +42,21 @@ def tree_of(game: JavaScriptGame, players: int, budget: Budget) -> Tree:
     return expand(graph, expected_nodes(graph))
 
 
-def _exactly(form: SequenceForm, budget: Budget) -> tuple[str, Floats | None]:
+def _exactly(form: SequenceForm, target: float, budget: Budget) -> tuple[str, Floats | None]:
     tree = form.tree
     if tree.has_perfect_information:
         return "backward_induction", exact.backward_induction(tree)
     if tree.players == 1:
         return "best_response", exact.best_play(form)
     if tree.players == 2 and tree.is_constant_sum:
-        return "linear_program", exact.linear_program(form, budget)
+        return "linear_program", exact.linear_program(form, target, budget)
     return "", None
 
 
 def solve(tree: Tree, budget: Budget, target: float = TARGET, *, only_cfr: bool = False) -> Solution:
     """Whatever the method, the figures reported are measured on the strategy that it gave."""
     form = SequenceForm(tree)
-    method, strategy = ("", None) if only_cfr else _exactly(form, budget)
+    method, strategy = ("", None) if only_cfr else _exactly(form, target, budget)
     iterations = None
     if strategy is None:
         method, (strategy, iterations) = "cfr_plus", cfr_plus(form, target, budget)

@@ -1,12 +1,131 @@
-import { h } from "../dom.js";
+// Whether a game is fair and rewards skill. A stored report is shown at once; a new one is measured only on request.
+
+import { ask, pause, UNREACHABLE } from "../api.js";
+import { button, h, Region, select } from "../dom.js";
+import { forPeople } from "../words.js";
 
 /** @import {Environment} from "../types.js" */
+/**
+ * @typedef {{status: "ready", summary: Record<string, string>, cut_short: string[], random: {games: number, wins: number[]}}} Report
+ * @typedef {Report | {status: "absent"} | {status: "running", stage: string, fraction: number} | {status: "failed", message: string}} Reading
+ */
+
+const TOPICS = { seats: "Seats", exact: "Solved", skill: "Skill", length: "Length", actions: "Actions" };
+const RETRY_MILLISECONDS = 2000;
+
+/** @param {Report["random"]} random */
+function winShares({ games, wins }) {
+  const undecided = games - wins.reduce((sum, count) => sum + count, 0);
+  if (undecided === games) return null;
+  const shares = [
+    ...wins.map((count, seat) => ({ count, label: `Seat ${seat} wins`, colour: `--seat-${seat}` })),
+    ...(undecided > 0 ? [{ count: undecided, label: "No single winner", colour: "--line" }] : []),
+  ];
+  const swatch = (/** @type {string} */ colour, grow = 0) =>
+    h("i", { style: `background: var(${colour}); flex-grow: ${grow}` });
+  return h(
+    "figure",
+    { class: "shares" },
+    h("div", { "aria-hidden": "true" }, ...shares.map(({ count, colour }) => count > 0 && swatch(colour, count))),
+    h(
+      "figcaption",
+      { class: "row small" },
+      h("span", { class: "muted" }, "In random play"),
+      shares.map(({ count, label, colour }) =>
+        h("span", {}, swatch(colour), `${label} ${Math.round((100 * count) / games)}%`),
+      ),
+    ),
+  );
+}
+
+/** @param {Report} report */
+function findings({ summary, random }) {
+  const topics = Object.entries(TOPICS).filter(([topic]) => summary[topic]);
+  return [
+    winShares(random),
+    h("dl", { class: "findings" }, ...topics.map(([topic, name]) => [h("dt", {}, name), h("dd", {}, summary[topic])])),
+    h("p", { class: "muted small" }, summary.coverage),
+  ];
+}
 
 export class Balance {
-  element = h("div", { class: "contents" });
+  #seats = new Region();
+  #body = new Region();
+  #stage = h("span", { class: "muted small", role: "status" });
+  #progress = h("progress", { "aria-label": "Measuring balance" });
+  element = h(
+    "section",
+    { class: "panel balance", hidden: true },
+    h("div", { class: "row spread" }, h("h2", {}, "Balance"), this.#seats.element),
+    this.#body.element,
+  );
 
-  /** @param {Environment} _game */
-  update(_game) {}
+  #id = "";
+  #players = 0;
+  #inputs = "";
+  // Only the latest round of asking may show its replies.
+  #round = 0;
 
-  dispose() {}
+  /** @param {Environment} game */
+  update({ id, code_hash, seat_counts: counts, usual_seat_count, why_unplayable, report, progress }) {
+    // The full checks are followed by a measurement, so their end is a reason to look again.
+    const inputs = JSON.stringify([id, code_hash, why_unplayable, report?.depth, !progress]);
+    if (inputs === this.#inputs) return;
+    this.#inputs = inputs;
+    this.#id = id;
+    if (!counts.includes(this.#players)) this.#players = usual_seat_count ?? 0;
+    const options = counts.map((count) => /** @type {[number, string]} */ ([count, `${count} at the table`]));
+    const choose = (/** @type {string} */ count) => {
+      this.#players = Number(count);
+      this.#follow(false);
+    };
+    const label = { "aria-label": "Balance for" };
+    this.#seats.update(counts, () => counts.length > 1 && select(options, this.#players, choose, label));
+    this.element.hidden = Boolean(why_unplayable);
+    if (why_unplayable) this.dispose();
+    else this.#follow(false);
+  }
+
+  dispose() {
+    this.#round++;
+  }
+
+  /** @param {boolean} start */
+  async #follow(start) {
+    const round = ++this.#round;
+    for (let measure = start; round === this.#round; measure = false) {
+      const reply = await ask("balance", { environment: this.#id, players: this.#players, measure });
+      if (round !== this.#round) return;
+      if (reply.error?.code === UNREACHABLE && !measure) {
+        await pause(RETRY_MILLISECONDS);
+        continue;
+      }
+      this.#show(reply.ok ? reply.balance : { status: "failed", message: reply.error.message });
+      if (reply.balance?.status !== "running") return;
+    }
+  }
+
+  /** @param {Reading} reading */
+  #show(reading) {
+    const offer = (/** @type {string} */ label) =>
+      h(
+        "div",
+        { class: "row" },
+        button(label, () => void this.#follow(true)),
+      );
+    if (reading.status === "running") {
+      if (this.#stage.textContent !== reading.stage) this.#stage.textContent = reading.stage;
+      this.#progress.value = reading.fraction;
+      this.#body.update("running", () => h("div", { class: "row" }, this.#progress, this.#stage));
+      return;
+    }
+    this.#body.update(reading, () => {
+      if (reading.status === "ready")
+        return [findings(reading), reading.cut_short.length > 0 && offer("Measure again")];
+      if (reading.status === "failed")
+        return [h("p", { class: "fail" }, forPeople(reading.message)), offer("Try again")];
+      const about = "Does the first seat have an edge, and does skill beat luck? Bots find out in under a minute.";
+      return [h("p", { class: "muted" }, about), offer("Measure balance")];
+    });
+  }
 }

@@ -1,0 +1,87 @@
+import random
+from unittest.mock import patch
+
+import pytest
+
+from arena_server.solving import intervals, playing, skill
+from arena_server.solving.balance import balance
+from arena_server.solving.budget import Budget
+from tests.support.games import KUHN, LEAKY_KUHN, game_source
+from tests.support.server import eventually
+
+OPEN = {"visibility": {"*": "everyone"}}
+# Each seat scores 1 for "a". Seat 0 also starts 1 ahead.
+HEAD_START = game_source(
+    {**OPEN, "actions": ["a", "b", "c"]},
+    step="""const rewards = [0, 1].map((seat) => +(seat === state.n && action === 'a') + +(seat + state.n === 0));
+            return { state: { ...state, n: state.n + 1 }, rewards, terminal: state.n === 1 };""",
+)
+
+
+@pytest.fixture
+def measured(load):
+    with patch.object(playing, "_MOST_GAMES", 300), patch.object(skill, "_MOST_SEARCH_GAMES", 24):
+        yield lambda source, players=2: balance(load(source), players, seconds=280)
+
+
+def covers(interval, value):
+    return interval["low"] <= value <= interval["high"]
+
+
+def test_a_known_game_is_measured_rightly_and_alike_each_time(measured):
+    report = measured(HEAD_START)
+    assert covers(report["first_seat_advantage"], 0.5)
+    assert covers(report["search"]["gain"], 0.5)
+    assert report["search"]["gain"]["low"] > 0
+    assert report["exact"]["value"] == [2, 1]
+    assert report["lengths"] == {"min": 2, "median": 2, "mean": 2, "max": 2, "truncated": 0}
+    assert report["never_legal"] == {"count": 1, "of": 3, "actions": ["c"]}
+    assert (report["random"]["games"], report["search"]["games"], report["cut_short"]) == (300, 24, [])
+    assert "seat 0 is ahead" in report["summary"]["seats"]
+    assert measured(HEAD_START) == report
+
+
+def test_one_seat_that_plays_luck_until_max_steps(measured):
+    source = game_source(
+        {**OPEN, "players": 1, "max_steps": 1}, step="return { state, rewards: [random.int(2)], terminal: false };"
+    )
+    report = measured(source, 1)
+    assert (report["first_seat_advantage"], report["never_legal"], report["search"]["win_rate"]) == (None,) * 3
+    assert report["lengths"]["truncated"] == 300
+    assert "does not clearly beat" in report["summary"]["skill"]
+
+
+def test_time_that_runs_out_is_reported_with_what_was_covered(load):
+    """The clock here is a stand-in that loses a second at each look."""
+    ticks = iter(range(10**6))
+    with patch.object(Budget, "seconds_left", property(lambda self: self.seconds - next(ticks))):
+        report = balance(load(HEAD_START), 2, seconds=80)
+    assert {"random", "search"} <= set(report["cut_short"])
+    assert report["random"]["games"] == 10
+    assert "Time ran out" in report["summary"]["coverage"]
+    assert report["search"]["games"] < 24
+
+
+def test_the_intervals_cover_the_truth_as_often_as_they_say():
+    chooser = random.Random(0)
+    samples = [[float(chooser.random() < 0.3) for _ in range(60)] for _ in range(600)]
+    for interval in (intervals.of_mean, lambda hits: intervals.of_share(int(sum(hits)), len(hits))):
+        assert sum(covers(interval(sample), 0.3) for sample in samples) / 600 == pytest.approx(0.95, abs=0.03)
+
+
+def test_validating_in_full_adds_the_report(server):
+    agent = server.table()
+    agent.draft(KUHN)
+    assert agent.validate_environment(depth="quick")["balance"] is None
+    reply = eventually(lambda: (reply := agent.validate_environment())["balance"]["status"] == "ready" and reply)
+    assert reply["report"]["ok"]
+    assert 2 <= reply["balance"]["lengths"]["mean"] <= 3
+    assert agent.validate_environment()["balance"] == reply["balance"]
+
+    agent.draft(LEAKY_KUHN)
+    assert agent.validate_environment()["balance"] is None
+
+
+def test_a_draft_of_another_table_cannot_be_measured(server):
+    draft = server.table().draft(game_source())
+    assert server.table().person().call("balance", environment=draft, measure=True)["error"]["code"] == "not_found"

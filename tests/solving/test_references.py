@@ -1,0 +1,67 @@
+"""Against figures computed by OpenSpiel 2.0.2 on its own games."""
+
+import json
+import pickle
+import random
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from arena_server.games.protocol import move_of
+from arena_server.games.recall import Recall
+from arena_server.games.seeds import chosen_seed
+from arena_server.solving import native
+from arena_server.solving.budget import Budget
+from arena_server.solving.policy import Policy
+from arena_server.solving.solve import solve
+
+REFERENCE = json.loads(Path(__file__).with_name("openspiel_reference.json").read_text())
+
+
+def assert_matches(solution, name):
+    report, expected = solution.report, REFERENCE[name]
+    for count in ("terminal_histories", "decision_nodes", "infostates"):
+        assert report[count] == expected[count]
+    assert Counter(map(str, (solution.form.tree.returns[:, 0] + 0.0).tolist())) == expected["terminals_by_return_p0"]
+    assert report["value"] == pytest.approx([expected["value_p0"], -expected["value_p0"]], abs=1e-9)
+    assert report["nash_conv"] < 1e-9
+    assert report["uniform"]["value"] == pytest.approx(expected["uniform_returns"], abs=1e-9)
+    assert report["uniform"]["nash_conv"] == pytest.approx(expected["nash_conv_uniform"], abs=1e-9)
+
+
+def returns_against_random(game, policy, seat, number):
+    seed, chooser = chosen_seed(number), random.Random(number)
+    position = game.start(seed, 2)
+    recall, total = Recall.opening(game.meta, position, seat), 0
+    while not position.terminal:
+        choices = [chooser.choice(mask) if mask else None for mask in position.legal_actions]
+        if choices[seat]:
+            odds = policy.probabilities(recall)
+            assert list(odds) == position.legal_actions[seat]
+            assert sum(odds.values()) == pytest.approx(1)
+            choices[seat] = chooser.choices(list(odds), list(odds.values()))[0]
+        move = move_of(game.meta, choices)
+        position = game.advance(position, move, seed)
+        recall, total = recall.after(game.meta, move, position), total + position.rewards[seat]
+    return total
+
+
+# Our Liar's dice takes over a minute to walk. Its rules are held to OpenSpiel's in tests/games.
+@pytest.mark.parametrize("name", [name for name in REFERENCE if name != "liars_dice"])
+def test_a_shipped_game_is_solved_and_a_seat_can_play_the_solution(name, solved, load):
+    solution = solved(name)
+    assert_matches(solution, name)
+    pickled = pickle.dumps(Policy.of(solution.form.tree.infostates, solution.strategy.tolist(), 0.0))
+    assert len(pickled) < 100_000
+    game, policy = load(name), pickle.loads(pickled)
+    totals = [returns_against_random(game, policy, number % 2, number) for number in range(60)]
+    if name == "tic_tac_toe":
+        assert min(totals) >= 0
+        assert sum(totals) > 40
+
+
+@pytest.mark.parametrize("name", ["kuhn_poker", "leduc_poker"])
+def test_openspiels_own_game_is_solved(name):
+    game = native.load(f"openspiel:{name}")
+    assert_matches(solve(native.tree_of(game, native.estimated_nodes(game), Budget()), Budget()), name)
