@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -45,7 +46,8 @@ def _main() -> None:
     except ArenaError as error:
         Path(job["refusal"]).write_text(json.dumps([error.code, error.message]))
         os._exit(1)  # Without flushing, so that a refusal that comes early is still an HTTP error.
-    except BrokenPipeError:
+    except BrokenPipeError:  # The server has gone.
+        shutil.rmtree(job["scratch"], ignore_errors=True)
         os._exit(1)
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import shutil
 import sys
 import tempfile
 from collections.abc import AsyncGenerator, AsyncIterator
@@ -91,4 +92,5 @@ async def _started(job: dict[str, Any]) -> AsyncIterator[asyncio.subprocess.Proc
         if process.returncode is None:
             with suppress(ProcessLookupError):
                 process.kill()
+        shutil.rmtree(job["scratch"], ignore_errors=True)  # Now, since a server that is stopping may not get further.
         await process.communicate()  # Waiting alone would never end while the pipe holds unread bytes.

@@ -34,7 +34,6 @@ from arena_server.store.matches import StepRecord
 
 _ROWS_A_TRANSACTION = 500  # Few, because a running server's moves wait for each.
 _PAUSE_SECONDS = 0.03  # SQLite has no queue for writers, so a waiting one gets in only if it finds the lock free.
-_KINDS = {"human": "human", "agent": "agent", "bot": "bot", None: "open"}
 
 
 @dataclass
@@ -167,7 +166,7 @@ def _whole_match(episode: Episode, pin: Pin, last: Position) -> WholeMatch:
 
 def _seat(episode: Episode, row: Row) -> Seat:
     return Seat(
-        _KINDS[row["player_type"]],
+        _kind(row),
         player_id=row["player_id"],
         label=row["label"],
         interface=row["interface"],
@@ -175,6 +174,14 @@ def _seat(episode: Episode, row: Row) -> Seat:
         total_reward=episode["returns"][row["seat"]],
         fallbacks=sum(bool(step["fallback"]) for step in episode["steps"] if step["seat"] == row["seat"]),
     )
+
+
+def _kind(seat: Row) -> str:
+    """The word that the seat was filled with, by which the page names it."""
+    player_id: str = seat["player_id"] or ""
+    if seat["player_type"] == "bot" or seat["model"]:
+        return player_id.removeprefix("bot:") or "bot"
+    return seat["player_type"] or "open"
 
 
 def _step(row: Row, rewards: list[float]) -> StepRecord:

@@ -32,6 +32,10 @@ def test_twice_is_harmless_and_it_comes_out_as_it_went_in(night, archive, tmp_pa
         assert (tmp_path / "again" / path.relative_to(archive.parent)).read_bytes() == path.read_bytes()
     of_draft = run("export", "--environment", night.draft, "--revision", 1, "-o", tmp_path / "draft.jsonl", "--json")
     assert of_draft.json["episodes"] == 2
+    kinds = (
+        "SELECT json_extract(document, '$.seats[0].kind', '$.seats[1].kind') FROM matches WHERE ended_at ORDER BY id"
+    )
+    assert query(store, kinds) == query(night.data, kinds)
     for table, columns in (("results", "*"), ("steps", "match_id, number, seat, interface, turn_reward, document")):
         sql = f"SELECT {columns} FROM {table} WHERE match_id != ? ORDER BY 1, 2"
         assert query(store, sql, night.ids["live"]) == query(night.data, sql, night.ids["live"])
