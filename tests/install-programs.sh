@@ -2,16 +2,18 @@
 # Installs the programs that the tests need and that pip cannot supply.
 set -eu
 
-# Only the real-model test needs Ollama, and it skips without it, so a failure here is not the set-up's.
-if [ -z "${ARENA_OLLAMA:-}" ] && [ ! -x .programs/ollama/bin/ollama ] &&
-  ! command -v ollama >/dev/null && command -v micromamba >/dev/null; then
-  echo "Installing Ollama's CPU build into .programs"
-  micromamba create --yes --quiet --prefix "$PWD/.programs/ollama" --override-channels --channel conda-forge \
-    'ollama=*=cpu*' || {
-    rm -rf .programs/ollama
-    echo "Ollama could not be installed, so the real-model test will be skipped." >&2
-  }
-fi
+# from_conda_forge NAME PACKAGE: for a program that one test needs and skips without, so a failure is not the set-up's.
+from_conda_forge() {
+  if [ ! -x ".programs/$1/bin/$1" ] && ! command -v "$1" >/dev/null && command -v micromamba >/dev/null; then
+    echo "Installing $1 into .programs"
+    micromamba create --yes --quiet --prefix "$PWD/.programs/$1" --override-channels --channel conda-forge "$2" || {
+      rm -rf ".programs/$1"
+      echo "$1 could not be installed, so the test that needs it will be skipped." >&2
+    }
+  fi
+}
+[ -n "${ARENA_OLLAMA:-}" ] || from_conda_forge ollama 'ollama=*=cpu*'
+from_conda_forge actionlint actionlint
 
 missing=""
 .venv/bin/python -c 'from arena_server.paint.chromium import find_chromium; raise SystemExit(not find_chromium())' ||

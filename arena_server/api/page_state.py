@@ -15,7 +15,8 @@ from arena_server.matches.match import Match
 from arena_server.matches.tables import Caller
 from arena_server.sandbox.calls import GameError
 from arena_server.tools.arena import Arena
-from arena_server.tools.browsing import game_url
+from arena_server.tools.auditing import audit_state
+from arena_server.tools.browsing import game_url, proof_url
 from arena_server.tools.data import export_url
 from arena_server.tools.data_commands import data_state
 from arena_server.tools.playing import open_invites
@@ -48,6 +49,8 @@ def page_state(arena: Arena, caller: Caller, window: Window) -> dict[str, Any]:
     }
     if table.screen == "data":
         return {**state, "screen": "data", "data": data_state(arena, caller)}
+    if table.screen == "audit":
+        return {**state, "screen": "audit", "audit": audit_state(arena, caller)}
     if table.screen == "match" and table.match_id:
         return {**state, "screen": "match", "match": _match(arena, caller, table.match_id, window)}
     if table.screen == "environment" and (edition := _visible(arena, caller, table.environment_id)):
@@ -85,6 +88,7 @@ def _environment(arena: Arena, caller: Caller, edition: Edition) -> dict[str, An
         **_card(edition),
         "rules": edition.meta.rules if edition.meta else "",
         "url": game_url(caller, edition),
+        "proof_url": proof_url(arena, caller, edition.id, edition.environment.public_revision),
         "models": [f"llm:{name}" for name in arena.opponents.models],
         "code_hash": edition.revision.code_hash,
         "own": edition.environment.owner_table == caller.table.id,

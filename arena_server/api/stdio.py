@@ -35,6 +35,7 @@ _TOOLS_THAT_NEED_THE_PAGE = (
     "create_environment",
     "fork_environment",
     "publish_environment",
+    "start_generated_release_audit",
 )
 
 

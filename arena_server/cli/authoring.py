@@ -17,6 +17,7 @@ from arena_server.cli.common import (
     GameArgument,
     JsonOption,
     clear_errors,
+    data_folder,
     database_url,
     print_json,
 )
@@ -119,7 +120,7 @@ def publish(
         require_passed(report)
         if not (yes or _confirmed(f"Publish this code ({report['code_hash'][:12]})?")):
             raise ArenaError("forbidden", "Not confirmed, so nothing was published. --yes confirms without asking.")
-        edition = games.publish(game, source, report, url)
+        edition = games.publish(game, source, report, url, data_folder(data))
     print(f"Published {edition.id}, revision {edition.number}. Its page is /games/{edition.id} on your server.")
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from arena_server.authoring.drafts import slug
+from arena_server.authoring.game_proof import proving
 from arena_server.authoring.named import existing_store, find_game, is_file, stored_edition
 from arena_server.authoring.publishing import Publishing
 from arena_server.authoring.validator import save_report
@@ -14,6 +15,7 @@ from arena_server.catalog.files import record_file
 from arena_server.errors import ArenaError
 from arena_server.games.foreign.about import no_source
 from arena_server.games.foreign.names import is_foreign
+from arena_server.proofs import Keyring
 from arena_server.sandbox.worker import Worker
 from arena_server.store import Store
 from arena_server.wakeups import Wakeups
@@ -25,7 +27,7 @@ def find_source(game: str, database_url: str) -> str:
     return find_game(game, database_url).spec.source
 
 
-def publish(game: str, source: str, report: dict[str, Any], database_url: str) -> Edition:
+def publish(game: str, source: str, report: dict[str, Any], database_url: str, data_folder: Path) -> Edition:
     """Publishes exactly the source that the report is about."""
     with closing(Store(database_url)) as store:
         if is_file(game):
@@ -41,7 +43,8 @@ def publish(game: str, source: str, report: dict[str, Any], database_url: str) -
         if edition.revision.source != source:
             raise ArenaError("stale_revision", f'"{game}" was edited while it was checked. Run this again.')
         save_report(store.environments, edition, report)
-        store.environments.publish(edition.id, edition.number, time.time(), if_pending=False)
+        with proving(store.game_proofs, Keyring(data_folder), edition, report, "operator"):
+            store.environments.publish(edition.id, edition.number, time.time(), if_pending=False)
         return edition
 
 

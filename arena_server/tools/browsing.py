@@ -21,6 +21,12 @@ def game_url(caller: Caller, edition: Edition) -> str:
     return f"{caller.base_url}/games/{quote(edition.id, safe=':(),=')}"
 
 
+def proof_url(arena: Arena, caller: Caller, environment_id: str, published_revision: int | None) -> str | None:
+    if published_revision is None or not arena.store.game_proofs.has(environment_id, published_revision):
+        return None
+    return f"{caller.base_url}/api/proofs/games/{environment_id}?revision={published_revision}"
+
+
 class ListEnvironments(Arguments):
     query: str = Field("", max_length=200, description="Words that the game's name or id must contain.")
     cursor: Annotated[str, Field(pattern=r"^[0-9]{0,9}$")] | None = Field(
@@ -58,6 +64,7 @@ def get_environment(arena: Arena, caller: Caller, arguments: GetEnvironment) -> 
         "awaiting_confirmation": edition.environment.pending_revision == edition.number,
         "code_hash": edition.revision.code_hash,
         "url": game_url(caller, edition),
+        "proof_url": proof_url(arena, caller, edition.id, edition.number if edition.revision.is_public else None),
         "meta": edition.meta.model_dump() if edition.meta else None,
         "source": None if edition.is_foreign else edition.revision.source,
         "report": edition.report,

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from arena_server import limits
 from arena_server.authoring.drafts import require_owner
+from arena_server.authoring.game_proof import proving
 from arena_server.authoring.preview import showcase
 from arena_server.episodes import replay, rows
 from arena_server.errors import ArenaError
@@ -17,6 +18,7 @@ from arena_server.tools.arena import Arena
 from arena_server.tools.arguments import Arguments, Count, Identifier, InEnvironment
 from arena_server.tools.definition import Reply, Stage
 from arena_server.tools.inspecting import PreviewView, preview, render_board
+from arena_server.wakeups import environment_topic
 
 COMMANDS = Stage()
 
@@ -94,7 +96,10 @@ class Confirmation(Arguments):
 
 @COMMANDS.tool()
 def confirm_publication(arena: Arena, caller: Caller, arguments: Confirmation) -> Reply:
-    arena.publishing.confirm(caller, arena.library.find(caller.table, arguments.environment), arguments.code_hash)
+    edition = arena.library.find(caller.table, arguments.environment)
+    with proving(arena.store.game_proofs, arena.keyring, edition, edition.report or {}, "person"):
+        arena.publishing.confirm(caller, edition, arguments.code_hash)
+    arena.wakeups.wake(environment_topic(edition.id))  # Again, now that there is a proof to link to.
     return {"status": "published"}
 
 

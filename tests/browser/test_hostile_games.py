@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from arena_server.tools import TOOLS
+from arena_server.tools import EVERY_SCREENS_TOOLS
 from tests.support.browser import board, headline, press
 from tests.support.games import game_source
 
@@ -65,7 +65,7 @@ def test_hostile_markup_runs_nothing_connects_nowhere_and_registers_no_tool(page
     with pytest.raises(TimeoutError):
         listener.accept()
     assert "RAN" not in console
-    assert set(agent.tools) == set(TOOLS)
+    assert set(agent.tools) == set(EVERY_SCREENS_TOOLS)
 
     # The same markup with no walls does reach the listener, so the silence above means something.
     unguarded = page.context.new_page()
@@ -109,4 +109,4 @@ def test_names_rules_actions_and_rationales_stay_text(page, agent, console):
     expect(page.locator("article h3").first).to_have_text(MARKUP)
     assert injected.count() == 0
     assert "RAN" not in console
-    assert set(agent.tools) == set(TOOLS)
+    assert set(agent.tools) == set(EVERY_SCREENS_TOOLS)

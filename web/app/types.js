@@ -78,20 +78,22 @@
  * @typedef {Card & {
  *   rules: string, url: string, models: string[], code_hash: string, own: boolean, published_revision: number | null,
  *   awaiting_confirmation: boolean, report: Report | null, progress: {stage: string, fraction: number} | null,
+ *   proof_url: string | null,
  * }} Environment
  *
  * @typedef {{mcp_url: string, export_url: string, others: {url: string, created_at: number}[]}} Table
  * @typedef {{id: string, title: string}} ExternalGame
  * @typedef {{games: Card[], more: boolean, external: ExternalGame[], finished: ListedMatch[]}} Gallery
  *
- * @typedef {object} State It has the one of the last four that `screen` names.
+ * @typedef {object} State It has the one of the last five that `screen` names.
  * @property {Table} table
  * @property {ListedMatch[]} live_matches
- * @property {"gallery" | "environment" | "match" | "data"} screen
+ * @property {"gallery" | "environment" | "match" | "data" | "audit"} screen
  * @property {Gallery} gallery
  * @property {Environment} environment
  * @property {Match} match
  * @property {{attended: number, has_match: boolean}} data
+ * @property {{audits: import("./audit/types.js").ListedAudit[], unavailable: string | null}} audit
  *
  * @typedef {object} Screen
  * @property {HTMLElement} element

@@ -3,7 +3,7 @@
 import { command } from "../commands.js";
 import { askTwice, button, copyField, h } from "../dom.js";
 import { matrixTable } from "./matrix.js";
-import { checkItem } from "./report.js";
+import { checkItem, hintList } from "./report.js";
 
 /** @import {Environment} from "../types.js" */
 
@@ -24,6 +24,7 @@ export function confirmation({ id: environment, name, revision, code_hash, repor
     ),
     report?.matrix && matrixTable(report.matrix),
     warnings.length > 0 && h("ul", { class: "list" }, ...warnings.map((check) => checkItem(check))),
+    hintList(report),
     h("p", { class: "muted small" }, report?.coverage.summary),
     h(
       "div",
@@ -42,6 +43,7 @@ export function sharingCard({
   own,
   status,
   url,
+  proof_url,
   revision,
   published_revision,
   awaiting_confirmation,
@@ -61,6 +63,7 @@ export function sharingCard({
     h("h2", {}, "Share"),
     note && h("p", { class: "muted" }, note),
     shared && copyField("Link to this game", url),
+    proof_url && h("a", { class: "small", href: proof_url, download: true }, "Signed proof of its code and checks"),
     h(
       "div",
       { class: "row" },
