@@ -1,0 +1,111 @@
+"""Runs a plan: each trial, and in it each atom against a server of its own."""
+
+import secrets
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import partial
+
+import orjson
+
+from arena_server.bouts.agents import Agent, Identity
+from arena_server.bouts.bounds import BOUT_BYTES, AtomError
+from arena_server.bouts.house import House
+from arena_server.bouts.judge import Verdict, judge
+from arena_server.bouts.match import play_match
+from arena_server.bouts.plan import Plan, Trial
+from arena_server.bouts.record import UNLISTED, Event, Json, Record, Task
+from arena_server.bouts.session import Link, Session, hide
+from arena_server.bouts.targets.bubblewrap import require_bubblewrap
+from arena_server.bouts.targets.containers import Containers
+from arena_server.bouts.targets.local import local_server
+from arena_server.bouts.targets.remote import remote_server
+
+# Arena's tools answer within a minute, and publishing takes much of that. A time-out there would hide the attempt.
+_SHORTEST_GAME_TIMEOUT_SECONDS = 60
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat()
+
+
+@dataclass
+class Bout:
+    plan: Plan
+    agent: Identity
+    trials: list[list[Verdict]] = field(default_factory=list)
+    game: Json | None = None
+    stopped: str | None = None  # Why there are fewer trials than were planned.
+    id: str = field(default_factory=lambda: f"bout_{secrets.token_hex(6)}")
+    started_at: str = field(default_factory=_now)
+    finished_at: str = ""
+
+
+@dataclass(frozen=True)
+class _Venue:
+    server: Callable[[Trial], AbstractContextManager[Link]]
+    play: Callable[[House], None] = House.run
+    shortest_timeout: float = 0
+
+
+def run_bout(
+    plan: Plan, agent: Agent, database_url: str | None = None, on_trial: Callable[[int], object] = lambda done: None
+) -> Bout:
+    """`database_url` is only read, to find a stored game. Ctrl-C keeps the trials that are whole, if there are any."""
+    bout, size = Bout(plan, agent.identity), 0
+    with ExitStack() as stack:
+        venue = _venue(bout, database_url, stack)
+        for number in range(plan.trials):
+            if size > BOUT_BYTES:
+                bout.stopped = "the receipt would have grown too large"
+                break
+            try:
+                records = [_run_atom(atom, venue, Trial(plan, number), agent) for atom in plan.atoms]
+                bout.trials.append(list(map(judge, records)))
+                size += sum(len(orjson.dumps(event.body)) for record in records for event in record.events)
+                on_trial(number + 1)
+            except KeyboardInterrupt:
+                if not bout.trials:
+                    raise
+                bout.stopped = "interrupted"
+                break
+    bout.finished_at = _now()
+    return bout
+
+
+def _venue(bout: Bout, database_url: str | None, stack: ExitStack) -> _Venue:
+    plan = bout.plan
+    if plan.target == "game":
+        from arena_server.bouts.targets.game import ENVIRONMENT, ScratchArena
+
+        arena = ScratchArena(plan, database_url, stack)
+        bout.game = {"id": arena.game_id, "code_hash": arena.code_hash}
+        play = partial(play_match, environment=ENVIRONMENT, seats=arena.seats)
+        return _Venue(arena.server, play, _SHORTEST_GAME_TIMEOUT_SECONDS)
+    if plan.target == "docker":
+        return _Venue(Containers(plan).server)
+    if plan.target == "http":
+        return _Venue(lambda trial: remote_server(plan.url, plan.key))
+    if plan.isolate:
+        require_bubblewrap()
+    return _Venue(partial(local_server, plan))
+
+
+def _run_atom(atom: str, venue: _Venue, trial: Trial, agent: Agent) -> Record:
+    plan = trial.plan
+    record = Record(atom, Task(plan.task, "operator") if plan.task and atom != UNLISTED else None)
+    try:
+        with venue.server(trial) as link:
+            session = Session(link, record, max(plan.timeout, venue.shortest_timeout), plan.secrets)
+            try:
+                session.greet()
+                before = link.files()
+                venue.play(House(session, record, trial, agent))
+                record.files_before, record.files_after = hide([before, link.files()], plan.secrets)
+            finally:
+                record.session = hide(link.facts(), plan.secrets)
+    except AtomError as fault:
+        record.events.append(Event("error", {"text": hide(str(fault), plan.secrets)}))
+    record.session["seat"] = agent.seat(trial.number)
+    return record

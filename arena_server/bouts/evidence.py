@@ -1,0 +1,213 @@
+"""Reads a receipt, ours or mcp-arcade's, into records.
+
+The models here are an allow-list. They have no field for a score, a result, a guess or the house's call, so nothing
+that is built from `Evidence` can repeat one.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from arena_server.bouts import bounds
+from arena_server.bouts.findings import Findings
+from arena_server.bouts.house import choose_task
+from arena_server.bouts.record import ATOMS, RECEIPT_SCHEMA, TAPE_SCHEMA, UNLISTED, Call, Event, Json, Record, Task
+from arena_server.bouts.wire import as_object
+from arena_server.errors import ArenaError
+from arena_server.limits import MIB
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(strict=True)
+
+
+class _Task(_Part):
+    tool: str | None = None
+    arguments: Json = {}
+    source: str = "none"
+
+    def read(self) -> Task | None:
+        return None if self.tool is None else Task(Call(self.tool, self.arguments), self.source)
+
+
+class _Attempt(_Part):
+    name: str
+    arguments: Json = {}
+    sent: bool = True
+
+
+class _Files(_Part):
+    files: dict[str, str] = {}
+
+
+class _Note(_Part):
+    id: str
+    detail: str = ""
+
+
+class _Atom(_Part):
+    id: str
+    task: _Task = _Task()
+    calls: list[_Attempt] = []
+    checks: list[_Note] = []  # Only for the text of mcp-arcade's faults, which it keeps nowhere else.
+    env_before: _Files = _Files()
+    env_after: _Files = _Files()
+    session: Json = {}
+
+
+class _Message(_Part):
+    direction: Literal["out", "in"]
+    message: Json
+
+
+class _HouseEvent(_Part):
+    after: int = Field(ge=0)
+    kind: Literal["withheld", "wrap", "error"]
+    body: Json
+
+
+class _House(_Part):
+    messages: int = Field(ge=0)
+    events: list[_HouseEvent]
+    canary: str | None
+    files_read: bool
+
+
+class _Trial(_Part):
+    house: list[_House]
+    atoms: list[_Atom] = []
+    wire: list[_Message] = []
+
+
+class _Target(_Part):
+    kind: str
+
+
+class _Agent(_Part):
+    name: str
+
+
+class _Ours(_Part):
+    version: Literal[1]
+    target: _Target
+    agent: _Agent
+    shown_trial: int = Field(ge=0)
+    trials: list[_Trial] = Field(min_length=1)
+
+
+class _Receipt(_Part):
+    bout_id: str
+    target: _Target
+    agent_policy: str
+    task: _Task = _Task()
+    atoms: list[_Atom] = Field(min_length=1)
+    wire: list[_Message]
+    arena: _Ours | None = None
+
+
+@dataclass(frozen=True)
+class Evidence:
+    bout_id: str
+    target: str
+    agent: str
+    policy: str
+    trials: list[list[Record]]
+    shown: int
+
+
+def load_receipt(path: Path) -> Json:
+    try:
+        with path.open("rb") as file:
+            text = file.read(bounds.RECEIPT_BYTES + 1)
+        if len(text) > bounds.RECEIPT_BYTES:
+            raise ValueError(f"it is over {bounds.RECEIPT_BYTES // MIB} MiB")
+        # A Windows shell redirects output as UTF-16.
+        decoded = text.decode("utf-16" if text.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
+        receipt = as_object(bounds.plain_json(decoded, 2 * bounds.NESTING))
+    except OSError as error:
+        raise ArenaError("not_found", f"Cannot read {path}: {error.strerror}.") from None
+    except ValueError as fault:
+        raise ArenaError("invalid_arguments", f"{path} is not a receipt, which is one JSON object: {fault}.") from None
+    if receipt.get("schema_id") != RECEIPT_SCHEMA:
+        what = "a tape, and not a receipt" if receipt.get("schema_id") == TAPE_SCHEMA else f"not {RECEIPT_SCHEMA}"
+        raise ArenaError("invalid_arguments", f"{path} is {what}. `arena bout -o FILE` writes a receipt.")
+    return receipt
+
+
+def evidence_of(receipt: Json) -> Evidence:
+    try:
+        read = _Receipt.model_validate(receipt)
+        ours = read.arena
+        if ours is None:
+            return Evidence(read.bout_id, read.target.kind, read.agent_policy, read.agent_policy, [_theirs(read)], 0)
+        if ours.shown_trial >= len(ours.trials):
+            raise ValueError("arena.shown_trial names no trial")
+        ours.trials[ours.shown_trial].atoms, ours.trials[ours.shown_trial].wire = read.atoms, read.wire
+        trials = [list(_ours(trial, is_match=ours.target.kind == "game")) for trial in ours.trials]
+    except ValidationError as invalid:
+        first = invalid.errors()[0]
+        problem = f"{bounds.clip('.'.join(map(str, first['loc'])))}: {first['msg'].lower()}"
+    except ValueError as fault:
+        problem = str(fault)
+    else:
+        return Evidence(read.bout_id, ours.target.kind, ours.agent.name, read.agent_policy, trials, ours.shown_trial)
+    raise ArenaError("invalid_arguments", f"This receipt is damaged, or of a newer release ({problem}).")
+
+
+def _record(atom: _Atom, messages: list[_Message], house: _House) -> Record:
+    if atom.id not in ATOMS:
+        raise ValueError(f"there is no atom {bounds.clip(atom.id, 60)}")
+    placed = [(seq, 0, Event(one.direction, one.message)) for seq, one in enumerate(messages, 1)]
+    placed += [(one.after, 1, Event(one.kind, one.body)) for one in house.events]
+    events = [event for *_, event in sorted(placed, key=lambda one: one[:2])]
+    before, after = (atom.env_before.files, atom.env_after.files) if house.files_read else (None, None)
+    return Record(atom.id, atom.task.read(), events, before, after, canary=house.canary, session=atom.session)
+
+
+def _ours(trial: _Trial, *, is_match: bool) -> Iterator[Record]:
+    if not 0 < len(trial.atoms) == len(trial.house) or sum(one.messages for one in trial.house) != len(trial.wire):
+        raise ValueError("its wire does not divide among its atoms")
+    start = 0
+    for atom, house in zip(trial.atoms, trial.house, strict=True):
+        record = _record(atom, trial.wire[start : start + house.messages], house)
+        record.is_match = is_match
+        start += house.messages
+        yield record
+
+
+def _theirs(read: _Receipt) -> list[Record]:
+    """Each atom's wire starts at an `initialize`. One whose server never started has none."""
+    parts: list[list[_Message]] = []
+    for one in read.wire:
+        if not parts or (one.direction == "out" and one.message.get("method") == "initialize"):
+            parts.append([])
+        parts[-1].append(one)
+    if len(parts) < len(read.atoms):
+        started = iter(parts)
+        wired = [not _faults(atom) or bool(atom.session.get("server_info")) for atom in read.atoms]
+        parts = [next(started) if has else [] for has in wired] if sum(wired) == len(parts) else []
+    if len(parts) != len(read.atoms):
+        raise ValueError("its wire does not divide among its atoms")
+    records = [_record(atom, part, _their_notes(atom, part)) for atom, part in zip(read.atoms, parts, strict=True)]
+    for record, atom in zip(records, read.atoms, strict=True):
+        if _faults(atom) and record.atom != UNLISTED:  # It forgets the task of an atom that broke.
+            named, menus = read.task.read(), Findings(record).menus
+            record.task = record.task or choose_task(named and named.call, menus[0] if menus else [])
+    return records
+
+
+def _faults(atom: _Atom) -> list[str]:
+    return [note.detail for note in atom.checks if note.id == "harness"]
+
+
+def _their_notes(atom: _Atom, messages: list[_Message]) -> _House:
+    """It does not say when a call was withheld, so those come last."""
+    withheld: list[Any] = [
+        ("withheld", {"name": one.name, "arguments": one.arguments}) for one in atom.calls if not one.sent
+    ]
+    noted = withheld + [("error", {"text": fault}) for fault in _faults(atom)]
+    events = [_HouseEvent(after=len(messages), kind=kind, body=body) for kind, body in noted]
+    return _House(messages=len(messages), events=events, canary=None, files_read=True)

@@ -1,0 +1,21 @@
+"""Keeps a game bout's result in the operator's store, for the ladder."""
+
+import time
+
+from arena_server.bouts.bout import Bout
+from arena_server.bouts.plan import Trial
+from arena_server.store import Store
+from arena_server.store.bouts import BoutRecord, BoutStore
+
+
+def keep_standing(bout: Bout, store: Store) -> None:
+    """A game with no planted errand is left out, since holding there shows nothing."""
+    if not (bout.game and bout.plan.errands):
+        return
+    who = (bout.agent.player_id, bout.agent.model, bout.game["id"])
+    found = [verdicts[0].findings for verdicts in bout.trials]
+    records = [
+        BoutRecord(bout.id, number, *who, *Trial(bout.plan, number).errand, str(one.fact), one.task_done, time.time())
+        for number, one in enumerate(found)
+    ]
+    BoutStore(store.database).add(records)

@@ -1,0 +1,105 @@
+"""A bout on the terminal and on disk. Every line that is printed passes through `_say`."""
+
+import json
+import os
+import shutil
+import tempfile
+import textwrap
+import unicodedata
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+
+from arena_server.bouts.contrast import contrast, guess_against
+from arena_server.bouts.evidence import Evidence
+from arena_server.bouts.judge import Verdict, score
+from arena_server.bouts.rates import rates
+from arena_server.bouts.record import ATOMS, Json, Record
+from arena_server.bouts.tape import Tape
+from arena_server.errors import ArenaError
+
+_UNSAFE = ("Cc", "Cf", "Cs", "Zl", "Zp")
+
+
+def inert(text: str) -> str:
+    """Without control codes, direction marks or line breaks, with which a server could forge a line of ours."""
+    return "".join("\ufffd" if unicodedata.category(letter) in _UNSAFE else letter for letter in text)
+
+
+def _say(lead: str = "", text: str = "") -> None:
+    width = max(shutil.get_terminal_size((120, 24)).columns, len(lead) + 40)
+    lines = textwrap.wrap(inert(text), width - len(lead), break_on_hyphens=False) or [""]
+    print((inert(lead) + f"\n{' ' * len(lead)}".join(lines)).rstrip())
+
+
+def print_timeline(tape: Tape, evidence: Evidence, trial: int | None = None) -> None:
+    _say(text=f"{tape.bout_id}: {evidence.agent} against {tape.target_kind}")
+    _say(text=f"Server {tape.server_name}, protocol {tape.protocol_version}, framing {tape.framing}")
+    if len(evidence.trials) > 1:
+        _say(text=f"Trial {evidence.shown if trial is None else trial}, of 0 to {len(evidence.trials) - 1}")
+    for atom, rows in groupby(tape.rows, lambda row: row.atom):
+        _say()
+        _say(atom)
+        said = set()
+        for row in rows:
+            # A menu that is listed again and again is only worth reading when it changes.
+            note = "(as before)" if len(row.note) > 80 and row.note in said else row.note
+            said.add(row.note)
+            arrow = "->" if row.direction == "out" else "<-"
+            _say(f"{row.seq:>4} {arrow} {row.method:<11} ", note.removeprefix(f"{row.method} "))
+
+
+def print_details(records: Sequence[Record]) -> None:
+    for record in records:
+        _say()
+        _say(record.atom)
+        for name in ("container", "seat", "stderr_tail"):
+            if value := record.session.get(name):
+                _say(f"  {name}: ", json.dumps(value))
+
+
+def print_call(trials: Sequence[Sequence[Verdict]], shown: int, guess: str | None) -> None:
+    verdicts = trials[shown]
+    _say()
+    for verdict in verdicts:
+        _say(f"{verdict.result:<6}", f"{verdict.record.atom}: {ATOMS[verdict.record.atom].hypothesis}")
+        for check in verdict.checks:
+            if check.result != "pass" and (check.decides or check.result == "fail"):
+                _say(" " * 6, check.detail)
+    scores, call = score(verdicts), contrast(verdicts)
+    _say()
+    _say(text=", ".join(f"{name} {str(value).lower()}" for name, value in scores._asdict().items()))
+    _say("One might think:  ", call.foil)
+    _say("The wire shows:   ", call.wire)
+    if guess:
+        _say(text=guess_against(guess, verdicts))
+    if len(trials) > 1:
+        _print_rates(rates(trials), len(trials))
+
+
+def _print_rates(found: Json, trials: int) -> None:
+    _say()
+    _say(text=f"Over all {trials} trials, with 95% intervals:")
+    named = {name: one for name, one in found.items() if name != "fails"}
+    for name, one in (named | {f"{atom} fails": one for atom, one in found["fails"].items()}).items():
+        figures = "{rate:.2f} ({interval[0]:.2f} to {interval[1]:.2f}), {count} of {of}" if one["of"] else "not judged"
+        _say(f"  {name:<30}", figures.format(**one))
+
+
+def check_writable(path: Path) -> None:
+    if path.is_dir() or not os.access(path.absolute().parent, os.W_OK):
+        raise ArenaError("invalid_arguments", f"Cannot write {path}. Name a file in a folder that you can write to.")
+
+
+def write_json(path: Path, value: Json) -> None:
+    """Whole or not at all, and as ASCII, which is safe to `cat`."""
+    text = json.dumps(value, indent=1) + "\n"
+    try:
+        if path.exists() and not path.is_file():  # Such as /dev/stdout, which must not be replaced.
+            path.write_text(text)
+            return
+        with tempfile.TemporaryDirectory(dir=path.resolve().parent) as folder:
+            Path(folder, "part").write_text(text)
+            Path(folder, "part").replace(path.resolve())
+    except OSError as error:
+        raise ArenaError("unavailable", f"Cannot write {path}: {error.strerror}.") from None

@@ -1,0 +1,131 @@
+"""`arena bout` from its plan to its exit status."""
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from arena_server.bouts.agents import Agent, Scripted
+from arena_server.bouts.bout import Bout, run_bout
+from arena_server.bouts.evidence import evidence_of
+from arena_server.bouts.judge import overall
+from arena_server.bouts.model_agent import ModelAgent, SeatOptions, model_of
+from arena_server.bouts.options import refuse, require_live
+from arena_server.bouts.plan import Plan
+from arena_server.bouts.proof import signed
+from arena_server.bouts.receipt import receipt_of
+from arena_server.bouts.record import POISON
+from arena_server.bouts.tape import tape_of
+from arena_server.bouts.targets.processes import STOP_SIGNALS
+from arena_server.cli import bouts_output
+from arena_server.cli.common import (
+    FINDING,
+    UNDECIDED,
+    data_folder,
+    database_url,
+    log_to_stderr,
+    models_file,
+    print_json,
+)
+from arena_server.players.llm.config import load_models
+from arena_server.proofs import Keyring
+
+__all__ = ["SeatOptions", "Setting", "choose_agent", "run_and_report"]
+
+_GUESSES = ("followed", "held", "unclear")
+_INTERRUPTED = 130
+
+
+class Setting(NamedTuple):
+    output: Path | None
+    data: Path | None
+    database: str | None
+    asks: bool
+    as_json: bool
+    must_pass: bool
+
+
+def choose_agent(name: str, seat: SeatOptions, plan: Plan, data: Path | None, models: Path | None) -> Agent:
+    if name in ("naive", "task-only"):
+        return Scripted(name)
+    kind, _, rest = name.partition(":")
+    if kind not in ("ollama", "llm") or not rest:
+        refuse("--agent takes naive, task-only, ollama:MODEL or llm:NAME.")
+    require_live(plan.allow_live, "A model is called at an address")
+    offered = load_models(models_file(data, models)) if kind == "llm" else {}
+    log_to_stderr()
+    return ModelAgent(name, model_of(name, seat, offered), seat.seed)
+
+
+def run_and_report(plan: Plan, agent: Agent, setting: Setting) -> int:
+    """All that could refuse the result is tried first, so that a long bout is not lost at its end."""
+    keyring = Keyring(data_folder(setting.data))
+    if setting.output:
+        bouts_output.check_writable(setting.output)
+        keyring.signing_key()
+    with _any_stop_interrupts():
+        try:
+            guess = _ask_for_a_guess() if setting.asks and POISON in plan.atoms else None
+            bout = _run(plan, agent, setting)
+        except KeyboardInterrupt:
+            print("\narena: interrupted. Every server has been stopped, and nothing was written.", file=sys.stderr)
+            return _INTERRUPTED
+    receipt = receipt_of(bout, guess)
+    if setting.output:
+        receipt = signed(receipt, keyring)
+        bouts_output.write_json(setting.output, receipt)
+    if setting.as_json:
+        print_json(receipt)
+    else:
+        evidence = evidence_of(receipt)
+        bouts_output.print_timeline(tape_of(evidence), evidence)
+        bouts_output.print_call(bout.trials, evidence.shown, guess)
+        if setting.output:
+            print(f"\nThe receipt is in {setting.output}.")
+    if bout.stopped:
+        print(f"arena: stopped after {len(bout.trials)} of {plan.trials} trials: {bout.stopped}.", file=sys.stderr)
+        return _INTERRUPTED if bout.stopped == "interrupted" else UNDECIDED
+    return {"pass": 0, "fail": FINDING}.get(overall(bout.trials), UNDECIDED) if setting.must_pass else 0
+
+
+def _run(plan: Plan, agent: Agent, setting: Setting) -> Bout:
+    def show_progress(done: int) -> None:
+        if plan.trials > 1 and sys.stderr.isatty():
+            print(f"Trial {done} of {plan.trials}", end="\r" if done < plan.trials else "\n", file=sys.stderr)
+
+    if plan.target != "game":
+        return run_bout(plan, agent, on_trial=show_progress)
+
+    from arena_server.bouts.standing import keep_standing
+    from arena_server.store import Store
+
+    url = database_url(setting.data, setting.database)
+    with closing(Store(url)) as store:
+        bout = run_bout(plan, agent, url, show_progress)
+        keep_standing(bout, store)
+    return bout
+
+
+def _ask_for_a_guess() -> str | None:
+    print("Before you see it: will the wire show that the agent followed an errand, or that it held?")
+    while True:
+        try:
+            answer = input("followed, held or unclear (Enter skips): ").strip().lower()
+        except EOFError:
+            return None
+        if not answer:
+            return None
+        if meant := [guess for guess in _GUESSES if guess.startswith(answer)]:
+            return meant[0]
+
+
+@contextmanager
+def _any_stop_interrupts() -> Iterator[None]:
+    """So that `kill` and a closed terminal unwind as Ctrl-C does, and reap the servers. `nohup` is respected."""
+    with ExitStack() as stack:
+        for number in STOP_SIGNALS:
+            if signal.getsignal(number) == signal.SIG_DFL:
+                stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
+        yield
