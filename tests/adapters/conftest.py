@@ -1,5 +1,8 @@
+from types import SimpleNamespace
+
 import pytest
 
+from arena_server.adapters import loading
 from tests.adapters.support import written
 
 
@@ -7,3 +10,9 @@ from tests.adapters.support import written
 def file(tmp_path):
     """Writes a game's source, and gives its path."""
     return lambda source: written(tmp_path, source)
+
+
+@pytest.fixture
+def one_worker(monkeypatch, worker):
+    """Starting a process for each environment would take most of the tests' time. test_processes.py does without."""
+    monkeypatch.setattr(loading, "OwnWorker", lambda: SimpleNamespace(run=worker.run, close=lambda: None))

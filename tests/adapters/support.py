@@ -45,6 +45,11 @@ def showing(*observations, top=""):
     )
 
 
+def started(env, seed=0):
+    env.reset(seed=seed)
+    return env
+
+
 def written(folder, source):
     path = folder / f"game{len(list(folder.iterdir()))}.js"
     path.write_text(source)

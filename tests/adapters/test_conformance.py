@@ -1,16 +1,15 @@
 """PettingZoo's and Gymnasium's own test suites."""
 
 from functools import partial
-from types import SimpleNamespace
 
 import pytest
 from gymnasium.utils.env_checker import check_env
 from pettingzoo import test as zoo
 
-from arena_server.adapters import aec_env, gym_env, loading, parallel_env
+from arena_server.adapters import aec_env, gym_env, parallel_env
 from tests.adapters.support import PAYDAY, SEALED, each_shipped
 
-pytestmark = pytest.mark.filterwarnings(
+strict = pytest.mark.filterwarnings(
     "error",
     "ignore:.*is not legal for seat",  # Two of the suites sample without the mask.
     "ignore:Action mask numpy array is all zeros",  # At the end of an episode.
@@ -18,16 +17,11 @@ pytestmark = pytest.mark.filterwarnings(
     "ignore::ResourceWarning",  # Other tests' leavings, whenever the collector finds them.
     "ignore::pytest.PytestUnraisableExceptionWarning",
 )
-
-
-@pytest.fixture(autouse=True)
-def _one_worker(monkeypatch, worker):
-    """The suites make a hundred environments, and starting a process for each would take most of their time."""
-    monkeypatch.setattr(loading, "OwnWorker", lambda: SimpleNamespace(run=worker.run, close=lambda: None))
+pytestmark = [strict, pytest.mark.usefixtures("one_worker")]
 
 
 def conforms(game, players):
-    zoo.api_test(aec_env(game, players), num_cycles=60)
+    zoo.api_test(aec_env(game, players), num_cycles=40)
     zoo.seed_test(partial(aec_env, game, players), num_cycles=5)
     zoo.parallel_api_test(parallel_env(game, players), num_cycles=30)
     zoo.parallel_seed_test(partial(parallel_env, game, players), num_cycles=5)

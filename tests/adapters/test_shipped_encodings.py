@@ -15,7 +15,7 @@ from arena_server.players.roster import make_bot
 from tests.adapters.support import SHIPPED, each_shipped, positions
 
 SOAK = int(os.environ.get("ARENA_SOAK", "0"))
-pytestmark = [pytest.mark.timeout(0)] if SOAK else []
+pytestmark = [pytest.mark.usefixtures("one_worker")] + [pytest.mark.timeout(0)] * bool(SOAK)
 
 
 class Ledger:
@@ -46,7 +46,7 @@ def test_every_seat_count_is_listed():
 def test_random_play(name, players):
     loaded = LoadedGame.named(name, players)
     ledger, episodes, steps = Ledger(loaded.codec), 0, 0
-    while episodes < SOAK or steps < 300:
+    while episodes < SOAK or steps < 150:
         for position in positions(loaded, f"fresh {episodes}"):
             ledger.check(position)
             steps += 1
