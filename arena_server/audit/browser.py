@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from arena_server.audit.events import BrowserUsed
-from arena_server.errors import ArenaError
+from arena_server.errors import ArenaError, missing_extra
 from arena_server.paint.chromium import find_chromium
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class Chromium:
 def require_browser() -> str:
     """Returns Chromium's path."""
     if find_spec("playwright") is None:
-        raise ArenaError("unavailable", 'An audit needs the `browser` extra. Run: pip install "arena-server[browser]"')
+        raise missing_extra("An audit", "browser")
     if (executable := find_chromium()) is None:
         raise ArenaError("unavailable", "An audit needs Chromium or Chrome. Put it on PATH, or set ARENA_CHROMIUM.")
     return executable

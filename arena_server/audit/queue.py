@@ -41,6 +41,7 @@ class Queue:
         self._admitting = asyncio.Lock()
         self._turn = asyncio.Lock()
         self._tasks: dict[str, tuple[str, asyncio.Task[None]]] = {}  # By table: the audit, and its task.
+        self._unsaved: set[asyncio.Task[None]] = set()  # Those, and any that are still writing their result.
 
     async def add(self, audit: Audit, admit: Admit) -> None:
         async with self._admitting:
@@ -51,13 +52,16 @@ class Queue:
                 raise ArenaError("rate_limited", "The server has all the audits that it can take. Try again shortly.")
             arguments = await admit()
             self._advance(audit, "Waiting for its turn", 0)
-            self._tasks[audit.table_id] = (audit.id, asyncio.create_task(self._see_through(audit, arguments)))
+            task = asyncio.create_task(self._see_through(audit, arguments))
+            self._tasks[audit.table_id] = (audit.id, task)
+            self._unsaved.add(task)
+            task.add_done_callback(self._unsaved.discard)
 
     async def close(self) -> None:
-        tasks = [task for _, task in self._tasks.values()]
-        for task in tasks:
+        await asyncio.sleep(0)  # A task that is cancelled before it has begun would record nothing.
+        for _, task in self._tasks.values():
             task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await asyncio.gather(*self._unsaved, return_exceptions=True)
 
     def _advance(self, audit: Audit, stage: str, fraction: float) -> None:
         self.progress[audit.id] = {"stage": stage, "fraction": fraction}
