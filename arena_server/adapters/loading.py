@@ -19,7 +19,7 @@ from arena_server.games.given import seat_count
 from arena_server.games.protocol import Game
 from arena_server.games.spec import GameSpec
 from arena_server.sandbox.calls import GameError
-from arena_server.store.database import sqlite_url
+from arena_server.store.urls import sqlite_url
 
 
 def _database_url() -> str:

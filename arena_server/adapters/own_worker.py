@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Sequence
 from typing import Any
 
-from arena_server.sandbox.calls import Call, Program, Result
+from arena_server.sandbox.calls import Call, Engine, Program, Result
 from arena_server.sandbox.worker import Worker
 
 
@@ -25,6 +25,8 @@ class _Running:
 
 class OwnWorker:
     """Starts on first use in each process. Calls are pure, so a copy needs nothing of the original."""
+
+    engine: Engine = "quickjs"
 
     def __init__(self) -> None:
         self._running: _Running | None = None

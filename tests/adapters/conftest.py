@@ -15,4 +15,6 @@ def file(tmp_path):
 @pytest.fixture
 def one_worker(monkeypatch, worker):
     """Starting a process for each environment would take most of the tests' time. test_processes.py does without."""
-    monkeypatch.setattr(loading, "OwnWorker", lambda: SimpleNamespace(run=worker.run, close=lambda: None))
+    monkeypatch.setattr(
+        loading, "OwnWorker", lambda: SimpleNamespace(engine=worker.engine, run=worker.run, close=lambda: None)
+    )
