@@ -27,10 +27,10 @@ from arena_server.matches.match import Ending, Match, Pin, Seat
 from arena_server.sandbox.calls import Sandbox
 from arena_server.sandbox.worker import Worker
 from arena_server.store import Store
-from arena_server.store.database import sqlite_file
 from arena_server.store.environments import Environment
 from arena_server.store.episodes import IMPORT_MARK, EpisodeFilter, EpisodeStore, WholeMatch
 from arena_server.store.matches import StepRecord
+from arena_server.store.urls import store_exists
 
 _ROWS_A_TRANSACTION = 500  # Few, because a running server's moves wait for each.
 _PAUSE_SECONDS = 0.03  # SQLite has no queue for writers, so a waiting one gets in only if it finds the lock free.
@@ -78,7 +78,7 @@ class _Admission:
     def __init__(self, spool: IO[bytes], database_url: str) -> None:
         self.already_there = 0
         self._spool = spool
-        self._store = Store(database_url) if sqlite_file(database_url).exists() else None
+        self._store = Store(database_url) if store_exists(database_url) else None
         self._digests: dict[str, bytes] = {}
 
     def admit(self, episode: Episode, last: Position) -> None:

@@ -15,7 +15,7 @@ from arena_server.episodes.shapes import check_shapes
 from arena_server.errors import ArenaError
 from arena_server.exports.code import GAMES_FOLDER, CodeFinder
 from arena_server.store import Store
-from arena_server.store.database import sqlite_file
+from arena_server.store.urls import store_exists
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def opened(names: Sequence[str], games: Sequence[str], database_url: str | None)
     with ExitStack() as stack:
         zips: dict[str, str] = {}
         sources = [_source(name, stack, zips) for name in names]
-        has_store = database_url is not None and sqlite_file(database_url).exists()
+        has_store = database_url is not None and store_exists(database_url)
         store = stack.enter_context(closing(Store(str(database_url)))) if has_store else None
         folders = [folder for source in sources if isinstance(source, Path) for folder in _game_folders(source)]
         given = [find_game(game, database_url).spec for game in games]

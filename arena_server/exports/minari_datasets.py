@@ -13,7 +13,7 @@ from typing import Any
 import orjson
 
 from arena_server.episodes.archive import Episode, Row, ascii_json
-from arena_server.errors import ArenaError
+from arena_server.errors import ArenaError, missing_extra
 
 _EPISODES_AT_ONCE = 200
 _JSON_CHARACTERS = string.ascii_letters + string.digits + string.punctuation + " \x7f"
@@ -22,7 +22,7 @@ _ABOUT = ("match_id", "seat", "revision", "code_hash", "player_type", "player_id
 
 def require_minari() -> None:
     if not all(map(importlib.util.find_spec, ("minari", "h5py", "PIL"))):
-        raise ArenaError("unavailable", 'A Minari export needs more packages: pip install "arena-server[minari]".')
+        raise missing_extra("A Minari export", "minari")
 
 
 @dataclass

@@ -12,13 +12,14 @@ from arena_server.exports.formats import Order
 from arena_server.exports.inputs import opened
 from arena_server.exports.writing import Export
 from arena_server.store import Store
-from arena_server.store.database import sqlite_file
 from arena_server.store.episodes import EpisodeStore
+from arena_server.store.urls import shown, store_exists
 
 
 @contextmanager
 def from_store(order: Order, database_url: str) -> Iterator[Export]:
-    if not (path := sqlite_file(database_url)).exists():
+    if not store_exists(database_url):
+        path = shown(database_url)
         raise ArenaError("not_found", f"There is no store at {path}. Pass the server's --data, or files to convert.")
     with closing(Store(database_url)) as store, closing(CodeFinder(store)) as code:
         require_known_game(store, order.wanted)

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import ColumnElement, Select, func, insert, literal_column, or_, select
+from sqlalchemy import ColumnElement, Select, func, insert, or_, select
 from sqlalchemy.exc import IntegrityError
 
 from arena_server.errors import ArenaError
 from arena_server.store.database import Database
 from arena_server.store.matches import MatchRecord, ResultRecord, StepRecord
-from arena_server.store.schema import attendance, environments, matches, results, revisions, steps
+from arena_server.store.schema import ARRIVAL_ORDER, attendance, environments, matches, results, revisions, steps
 
 # Imported code is kept under the id that its rows give, this mark and the start of its hash. No local id has the mark.
 IMPORT_MARK = "@"
@@ -21,7 +21,6 @@ Query = TypeVar("Query", bound="Select[*tuple[Any, ...]]")
 
 _MATCHES_A_PAGE = 100
 _STEPS_A_PAGE = 2000
-_ARRIVAL_ORDER: ColumnElement[int] = literal_column("matches.rowid")  # So an import comes out as it went in.
 
 
 @dataclass(frozen=True)
@@ -95,7 +94,7 @@ class EpisodeStore:
         return row["matches"], row["steps"] or 0
 
     def latest(self, wanted: EpisodeFilter) -> MatchRecord | None:
-        row = self._database.row(apply_filter(select(matches), wanted).order_by(_ARRIVAL_ORDER.desc()).limit(1))
+        row = self._database.row(apply_filter(select(matches), wanted).order_by(ARRIVAL_ORDER.desc()).limit(1))
         return MatchRecord(**row) if row else None
 
     def has_game(self, environment_id: str, revision: int | None) -> bool:
@@ -113,14 +112,14 @@ class EpisodeStore:
 
         Their ids wait in a temporary file, so that a slow reader holds neither memory nor a transaction.
         """
-        query = apply_filter(select(matches.c.id), wanted).order_by(_ARRIVAL_ORDER)
+        query = apply_filter(select(matches.c.id), wanted).order_by(ARRIVAL_ORDER)
         with tempfile.SpooledTemporaryFile(1 << 16, "w+", encoding="utf-8") as ids:
             with self._database.reading() as connection:
                 for match_id in connection.scalars(query):
                     ids.write(match_id + "\n")
             ids.seek(0)
             while page := [line.rstrip("\n") for line in islice(ids, _MATCHES_A_PAGE)]:
-                rows = self._database.rows(select(matches).where(matches.c.id.in_(page)).order_by(_ARRIVAL_ORDER))
+                rows = self._database.rows(select(matches).where(matches.c.id.in_(page)).order_by(ARRIVAL_ORDER))
                 for group in _by_length([MatchRecord(**row) for row in rows]):
                     yield from self._with_steps(group)
 
