@@ -11,6 +11,7 @@ import orjson
 from arena_server.checks.faults import fault_finding
 from arena_server.checks.findings import Finding
 from arena_server.checks.markup_scan import Scan, scan
+from arena_server.checks.orders import Hints
 from arena_server.checks.paths import Path, dotted, edited, is_leaf, nodes, same
 from arena_server.checks.playouts import Moment, render_call
 from arena_server.checks.runner import Runner, Task
@@ -25,8 +26,9 @@ _SCAN_CHARS_PER_UNIT = 400
 
 
 class Boards:
-    def __init__(self, rng: random.Random) -> None:
+    def __init__(self, rng: random.Random, hints: Hints) -> None:
         self._rng = rng
+        self._hints = hints
         self._found: dict[tuple[str, str], Finding] = {}
         # Observations with the hash of their markup, for V7.
         self._kept: dict[str, int] = {}
@@ -60,7 +62,9 @@ class Boards:
         if self._kept_chars < _KEPT_CHARS:
             self._kept[observation] = hash(result.value)
             self._kept_chars += len(observation)
-        for finding in _faults_in(scan(Board(**result.parsed())), moment, seat):
+        board = Board(**result.parsed())
+        self._hints.sample(observation, moment.frame.masks[seat], board.html)
+        for finding in _faults_in(scan(board), moment, seat):
             self._add(finding)
 
     def _add(self, finding: Finding) -> None:

@@ -19,6 +19,7 @@ from arena_server.checks.findings import OUT_OF_TIME_REPAIR, TITLES, Finding, ch
 from arena_server.checks.flows import Flows
 from arena_server.checks.matrix import build_matrix
 from arena_server.checks.novelty import by_novelty
+from arena_server.checks.orders import Hints
 from arena_server.checks.ownership import check_ownership
 from arena_server.checks.playouts import Moment, Playout, Rules
 from arena_server.checks.proposal import Table, propose
@@ -47,6 +48,7 @@ def validate(source: str, depth: DepthName, progress: Progress | None = None) ->
             run.findings += [fault_finding(error, check=check) for check in {"V0", check_of(error)} & {"V0", "V2"}]
         else:
             run.check(meta, Runner(second, program, remember=False))
+    run.hints.read("source", source)  # Last, since the other places say more about who will read the text.
     checks = [check_entry(check, run.findings_or_skip(check), source) for check in TITLES]
     tell("Done", 1.0)
     return {
@@ -56,6 +58,7 @@ def validate(source: str, depth: DepthName, progress: Progress | None = None) ->
         "checks": checks,
         "matrix": run.matrix(),
         "coverage": run.coverage(),
+        "hints": run.hints.entries(),
     }
 
 
@@ -68,13 +71,16 @@ class _Validation:
         self._began = time.monotonic()
         self._done = 0.0
         self._rng = random.Random(program.code_hash)
-        self._boards = Boards(self._rng)
+        self.hints = Hints()
+        self._boards = Boards(self._rng, self.hints)
         self._plays: list[Exploration] = []
         self._tables: list[Table] = []
         self._generator: replays.Generator | None = None
         self.findings: list[Finding] = []
 
     def check(self, meta: Meta, elsewhere: Runner) -> None:
+        self.hints.read("name", meta.name)
+        self.hints.read("rules", meta.rules)
         counts = sorted(meta.seat_counts, key=lambda count: count != meta.usual_seat_count)
         self._plays = [Exploration(Rules(meta, players), self._program.code_hash) for players in counts]
         self._play()

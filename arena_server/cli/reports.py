@@ -39,6 +39,9 @@ def print_report(report: dict[str, Any], game: str) -> None:
             console.print(Padding(_views(check["views"]), (0, 0, 0, 6), expand=False))
         if check["seed"] is not None:
             console.print(Text(printable(f"      {_trace_command(game, check)}"), "cyan"), soft_wrap=True)
+    for hint in report.get("hints", ()):
+        console.print(Text.assemble(("hint", "yellow"), f"  {hint['message']}"))
+        console.print(Padding(Text(printable(hint["quote"])), (0, 0, 0, 6), expand=False))
     if report["matrix"]:
         console.print(_matrix(report["matrix"]))
     console.print(Text(printable(report["coverage"]["summary"])))

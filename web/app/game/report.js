@@ -7,14 +7,27 @@ import { matrixTable } from "./matrix.js";
 /** @import {Check, Environment, Report} from "../types.js" */
 /** @typedef {{showLine(line: number): unknown, trace?(check: Check): unknown}} Links */
 
+/** @typedef {{where: string, quote: string, message: string}} Hint */
+
+/**
+ * A report that an earlier release stored has none.
+ * @param {(Report & {hints?: Hint[]}) | null} report
+ */
+const hintsOf = (report) => report?.hints ?? [];
+
 /** @param {Report} report */
-export function verdict({ checks, depth }) {
+export function verdict(report) {
+  const { checks, depth } = report;
   const ids = (/** @type {string} */ status) => checks.filter((one) => one.status === status).map((one) => one.id);
   const [failed, warned] = [ids("fail"), ids("warn")];
   if (failed.length > 0) return h("b", { class: "fail" }, `Fails ${failed.join(", ")}`);
   if (ids("skip").length > 0) return h("b", { class: "warn" }, `Could not finish ${ids("skip").join(", ")}`);
-  const passes = `Passes the ${depth} checks${warned.length > 0 ? `, with warnings on ${warned.join(", ")}` : ""}`;
-  return h("b", { class: warned.length > 0 ? "warn" : "pass" }, passes);
+  const remarks = [
+    warned.length > 0 && `warnings on ${warned.join(", ")}`,
+    hintsOf(report).length > 0 && "a hint about its wording",
+  ].filter(Boolean);
+  const passes = `Passes the ${depth} checks${remarks.length > 0 ? `, with ${remarks.join(" and ")}` : ""}`;
+  return h("b", { class: remarks.length > 0 ? "warn" : "pass" }, passes);
 }
 
 /**
@@ -69,6 +82,18 @@ export function checkItem(check, links) {
   );
 }
 
+/** @param {Report | null} report */
+export function hintList(report) {
+  const item = (/** @type {Hint} */ { message, quote }) =>
+    h(
+      "li",
+      { class: "check" },
+      h("b", { class: "warn" }, "hint"),
+      h("div", { class: "stack" }, h("p", {}, message), h("pre", {}, h("bdi", {}, quote))),
+    );
+  return hintsOf(report).length > 0 && h("ul", { class: "list", "aria-label": "Hints" }, hintsOf(report).map(item));
+}
+
 /**
  * @param {Environment} game
  * @param {Links} links
@@ -84,6 +109,7 @@ export function reportPanel({ id, report }, links) {
         button("Run the full checks", runInFull),
     ),
     report && h("ul", { class: "list" }, ...report.checks.map((check) => checkItem(check, links))),
+    hintList(report),
     report?.matrix && matrixTable(report.matrix),
   ];
 }
