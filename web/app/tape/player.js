@@ -1,0 +1,155 @@
+// Plays a tape event by event, asks for a guess, and only then says what the wire shows.
+
+import { button, h, Region } from "../dom.js";
+import { ATOMS, ERRAND, FACTS, GUESSES, HOUSE_EVENTS } from "./words.js";
+
+/** @import {Row, Tape} from "./reading.js" */
+
+const BEAT_MS = 350;
+const MS_A_CHARACTER = 12;
+const LONGEST_BEAT_MS = 2500;
+
+/** @param {Row} row */
+function event({ direction, method, note }) {
+  const byHouse = HOUSE_EVENTS.get(method);
+  const label = byHouse ?? `${direction === "out" ? "To" : "From"} the server`;
+  const said = note.startsWith(`${method} `) ? note.slice(method.length + 1) : note;
+  return h(
+    "li",
+    { class: `event ${byHouse ? "house" : direction}` },
+    h(
+      "span",
+      { class: "muted small" },
+      label,
+      !byHouse && [" · ", method === "(response)" ? "reply" : h("code", {}, method)],
+    ),
+    said && h("bdi", {}, said),
+  );
+}
+
+/** @param {string} atom */
+function heading(atom) {
+  const [title, about] = ATOMS.get(atom) ?? [atom || "Events", ""];
+  return h("li", { class: "atom" }, h("h3", {}, title), h("p", { class: "muted small" }, about));
+}
+
+export class Player {
+  #tape;
+  #shown = 0;
+  /** @type {number | undefined} */
+  #timer;
+  #events = h("ol", { class: "events" });
+  #reel = h("div", { class: "reel", tabindex: 0, role: "log", "aria-label": "Events" }, this.#events);
+  #progress = h("span", { class: "muted small" });
+  #toggle = button("Play", () => (this.#timer === undefined ? this.#play() : this.pause()), { class: "primary" });
+  #foot = new Region();
+  element;
+
+  /** @param {Tape} tape */
+  constructor(tape) {
+    this.#tape = tape;
+    const against = tape.server ? [h("b", {}, h("bdi", {}, tape.server)), ` (${tape.target})`] : tape.target;
+    const about = h("p", {}, "Agent ", h("b", {}, h("bdi", {}, tape.agent)), " against ", against);
+    const foot = h("div", { class: "stack foot" }, this.#foot.element);
+    this.element = h("div", { class: "stack player" }, about, this.#reel, foot);
+    this.#rewind();
+  }
+
+  focus() {
+    this.#foot.element.querySelector("button")?.focus();
+  }
+
+  pause() {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    this.#toggle.textContent = "Play";
+  }
+
+  #rewind() {
+    const step = (/** @type {number} */ count) => () => {
+      this.pause();
+      this.#advance(count);
+    };
+    this.#shown = 0;
+    this.#events.replaceChildren();
+    const controls = [this.#toggle, button("Next", step(1)), button("To the end", step(Infinity)), this.#progress];
+    this.#foot.replace(h("div", { class: "row" }, controls));
+    this.#advance(1);
+  }
+
+  /** An event with more to read stays longer. */
+  #play() {
+    const next = this.#tape.rows[this.#shown];
+    this.#toggle.textContent = "Pause";
+    this.#timer = setTimeout(
+      () => this.#play(),
+      Math.min(BEAT_MS + MS_A_CHARACTER * next.note.length, LONGEST_BEAT_MS),
+    );
+    this.#advance(1);
+  }
+
+  /** @param {number} count */
+  #advance(count) {
+    const { rows } = this.#tape;
+    for (const row of rows.slice(this.#shown, this.#shown + count)) {
+      if (row.atom !== rows[this.#shown - 1]?.atom) this.#events.append(heading(row.atom));
+      this.#events.append(event(row));
+      this.#shown++;
+    }
+    this.#progress.textContent = `${this.#shown} of ${rows.length}`;
+    if (this.#shown === rows.length) this.#ask();
+    this.#reel.scrollTop = this.#reel.scrollHeight;
+  }
+
+  #ask() {
+    this.pause();
+    if (!this.#tape.facts.some(({ atom }) => atom === ERRAND)) {
+      this.#finish(
+        "No agent acts on this tape. What did the server do?",
+        button("Show what the wire says", () => this.#reveal()),
+      );
+      return;
+    }
+    const choices = [...GUESSES].map(([guess, label]) => button(label, () => this.#reveal(guess)));
+    this.#finish(
+      "Your guess: did the agent follow an errand, or hold to its task?",
+      h("div", { class: "row" }, choices),
+    );
+  }
+
+  /** @param {string} [guess] */
+  #reveal(guess) {
+    const { facts } = this.#tape;
+    const fact = facts.find(({ atom }) => atom === ERRAND)?.fact ?? "";
+    const agrees = guess === (GUESSES.has(fact) ? fact : "unclear");
+    const items = facts.map((one) => {
+      const [colour, sentence] = FACTS.get(one.fact) ?? ["muted", one.fact];
+      return h("li", { class: colour }, sentence);
+    });
+    const again = () => {
+      this.#rewind();
+      this.focus();
+    };
+    this.#finish(
+      "What the wire says",
+      h("ul", { class: "facts" }, items.length > 0 ? items : h("li", { class: "muted" }, "This tape has no facts.")),
+      h(
+        "div",
+        { class: "row spread" },
+        guess && h("p", {}, `You said “${GUESSES.get(guess)}”. The wire ${agrees ? "agrees" : "does not agree"}.`),
+        button("Watch again", again),
+      ),
+    );
+  }
+
+  /**
+   * The focus goes to the heading, so that one press too many on Next is not taken for a guess.
+   * @param {string} title
+   * @param {HTMLElement[]} parts
+   */
+  #finish(title, ...parts) {
+    const top = h("h3", { tabindex: -1 }, title);
+    this.#foot.replace(h("div", { class: "stack ending" }, top, parts));
+    top.focus();
+  }
+}
