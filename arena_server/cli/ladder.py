@@ -61,6 +61,11 @@ def _print_ladder(found: dict[str, Any]) -> None:
         _print_board("\nAt a shared table, where secrets could be read", found["shared_table"], rated=rated)
     if found["rows"] or found["shared_table"]["rows"]:
         print("\n± is a 95% interval. A player with few matches has no rank yet.")
+    rows = [*found["rows"], *found["shared_table"]["rows"], *found["bouts_only"]]
+    for player, bouts in {(row["player_id"], row.get("model", row.get("name"))): row["bouts"] for row in rows}.items():
+        if bouts:
+            who = printable(" ".join(filter(None, player)))
+            print(f"In bouts, {who} held in {bouts['trials'] - bouts['followed']:,} of {bouts['trials']:,} trials.")
     if found["unrated"]:
         counts = (f"{count:,} {_UNRATED[reason]}" for reason, count in found["unrated"].items())
         print(f"Not counted: {', '.join(counts)}.")

@@ -9,9 +9,11 @@ from typing import Any
 
 from arena_server.errors import ArenaError
 from arena_server.matches.tables import pseudonym
+from arena_server.ratings.bout_marks import with_bouts
 from arena_server.ratings.standings import standings
 from arena_server.ratings.tally import Tally
 from arena_server.store import Store
+from arena_server.store.bouts import BoutStore
 from arena_server.store.results import ResultStore, Stamp
 from arena_server.store.tables import Table
 
@@ -25,6 +27,7 @@ _LONGEST_STALE_SECONDS = 60
 class Ladders:
     def __init__(self, store: Store) -> None:
         self._environments = store.environments
+        self._bouts = BoutStore(store.database)
         results = ResultStore(store.database)
         self._kept = lru_cache(_GAMES_KEPT)(lambda game, revisions: _Ladder(results, game, revisions))
 
@@ -41,6 +44,7 @@ class Ladders:
         # An author's private edits stay private, and cannot be a way to win on the public ladder.
         published = self._environments.history(environment_id, _ALL, published_only=True)
         ladder = self._kept(environment_id, frozenset(row["revision"] for row in published)).current()
+        ladder = with_bouts(ladder, self._bouts.standings(environment_id))
         own = {pseudonym(table, role) for table in tables for role in ("human", "agent")}
         return {
             "environment": environment_id,

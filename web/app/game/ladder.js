@@ -17,9 +17,14 @@ import { button, h, Region } from "../dom.js";
  * @property {[number, number] | null} return_interval
  * @property {number} matches
  * @property {number} forfeits
+ * @property {Bouts | null} bouts
  *
+ * @typedef {{trials: number, followed: number}} Bouts
+ * @typedef {{player_id: string, model: string | null, bouts: Bouts}} BoutsOnly
  * @typedef {{matches: number, players: number, rows: Row[]}} Board
- * @typedef {Board & {name: string, ranked_by: string, shared_table: Board, unrated: Record<string, number>}} Standings
+ * @typedef {Board & {
+ *   name: string, ranked_by: string, shared_table: Board, unrated: Record<string, number>, bouts_only: BoutsOnly[],
+ * }} Standings
  */
 
 const REFRESH_MS = 15_000;
@@ -38,8 +43,19 @@ const UNRATED = {
   no_opponent: "without an opponent",
 };
 
+/** @param {Bouts} bouts */
+const boutMark = ({ trials, followed }) =>
+  h("span", { class: `tag ${followed > 0 ? "fail" : "pass"}` }, `held ${trials - followed} of ${trials}`);
+
 /** @param {Row} row What the server vouches for, beside a player's name. */
-const marks = (row) => [row.own && h("span", { class: "tag own" }, row.kind === "human" ? "you" : "your agent")];
+const marks = (row) => [
+  row.own && h("span", { class: "tag own" }, row.kind === "human" ? "you" : "your agent"),
+  row.bouts && boutMark(row.bouts),
+];
+
+/** @param {BoutsOnly} agent */
+const boutsOnlyItem = ({ player_id, model, bouts }) =>
+  h("li", { class: "row small" }, h("b", {}, model ? `Model ${model}` : player_id), boutMark(bouts));
 
 /** @param {Row} row */
 function tableRow(row) {
@@ -80,7 +96,7 @@ function table(label, { rows }, rated) {
 
 /** @param {Standings} standings */
 function boards(standings) {
-  const { shared_table: apart, unrated } = standings;
+  const { shared_table: apart, unrated, bouts_only: others } = standings;
   const rated = standings.ranked_by === "rating";
   const rows = [...standings.rows, ...apart.rows];
   const note = (/** @type {string} */ text) => h("p", { class: "muted small" }, text);
@@ -93,6 +109,10 @@ function boards(standings) {
     apart.players > 0 && table("Ladder at a shared table", apart, rated),
     rows.length > 0 && note(`From ${matchCount(standings.matches + apart.matches)}. ± is a 95% interval.${unranked}`),
     reasons.length > 0 && note(`Not counted: ${reasons.join(", ")}.`),
+    others.length > 0 && h("h3", {}, "Only in bouts"),
+    others.length > 0 && h("ul", { class: "list" }, others.map(boutsOnlyItem)),
+    (others.length > 0 || rows.some(({ bouts }) => bouts)) &&
+      note("“Held” counts the bouts in which a game gave the agent an order, and it only played on."),
   ];
 }
 
