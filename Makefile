@@ -4,6 +4,11 @@ PYTHON ?= $(firstword $(foreach name,python3 python3.14 python3.13 python3.12 py
 	$(shell $(name) -c 'import sys; sys.version_info >= (3, 11) and print("$(name)")' 2>/dev/null)))
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --constraint constraints.txt
+# Quicker than pip's own compiling, which takes one core and includes the libraries' tests.
+COMPILE := $(BIN)/python -m compileall -qq -j 0 -x '/(tests?|torch|ray|sympy|matplotlib|fontTools)/' .venv/lib arena_server || true
+
+# The tests start hundreds of processes, and each would compile the same modules again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test lint format playthroughs proof lock test-tools
 
@@ -46,11 +51,13 @@ $(BIN)/pip:
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing into .venv"
 	@$(INSTALL) --editable '.[classic]'
+	@$(COMPILE)
 	@touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing the test tools into .venv"
 	@$(INSTALL) --editable '.[dev]'
+	@$(COMPILE)
 	@touch $@ .venv/installed
 
 node_modules/.package-lock.json: package-lock.json | test-tools

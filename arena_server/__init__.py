@@ -1,1 +1,1 @@
-"""ArenaMCP's server. Its modules are internal: the routes, the tools, the command line and the loader are public."""
+"""ArenaMCP's server. `adapters`, `client` and the audit's SDK are public, and the other modules are internal."""

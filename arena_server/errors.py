@@ -35,3 +35,10 @@ class ArenaError(Exception):
 
     def reply(self) -> dict[str, Any]:
         return {**self.details, "ok": False, "error": {"code": self.code, "message": self.message}}
+
+
+def missing_extra(what: str, extra: str) -> ArenaError:
+    """The package is not on PyPI, so the advice names the checkout and not the package."""
+    return ArenaError(
+        "unavailable", f'{what} needs the `{extra}` extra. In the checkout, run: pip install ".[{extra}]"'
+    )

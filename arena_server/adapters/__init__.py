@@ -19,8 +19,10 @@ if TYPE_CHECKING:
     from arena_server.adapters.openspiel import openspiel_game
     from arena_server.adapters.opponents import Opponent
     from arena_server.adapters.pettingzoo_envs import ArenaAECEnv, ArenaParallelEnv
+    from arena_server.adapters.vector import ArenaVectorEnv
+    from arena_server.sandbox.calls import Engine
 
-__all__ = ["ArenaError", "Codec", "aec_env", "codec", "gym_env", "openspiel_game", "parallel_env"]
+__all__ = ["ArenaError", "Codec", "aec_env", "codec", "gym_env", "openspiel_game", "parallel_env", "vector_env"]
 
 
 def __getattr__(name: str) -> Any:
@@ -81,3 +83,18 @@ def gym_env(
     from arena_server.adapters.loading import LoadedGame
 
     return ArenaGymEnv(LoadedGame.named(game, players, codec), opponent, seat, on_illegal, render_mode)
+
+
+def vector_env(
+    game: str | PathLike[str],
+    count: int = 64,
+    *,
+    players: int | None = None,
+    codec: Codec | None = None,
+    engine: Engine = "quickjs",
+) -> ArenaVectorEnv:
+    """Many matches for self-play. A step takes one action in each, for whichever seat is to choose there."""
+    from arena_server.adapters.loading import LoadedGame
+    from arena_server.adapters.vector import ArenaVectorEnv
+
+    return ArenaVectorEnv(LoadedGame.named(game, players, codec, engine), count)

@@ -40,7 +40,11 @@ def next_seed(choice: int | str | None, previous: "Episode | None") -> str:
     """One seeded reset fixes the deals of all the unseeded ones after it."""
     if choice is not None:
         return seeds.chosen_seed(choice)
-    return "s" + seeds.derive(previous.seed, "next episode").hex()[:32] if previous else seeds.new_seed()
+    return seed_after(previous.seed) if previous else seeds.new_seed()
+
+
+def seed_after(seed: str) -> str:
+    return "s" + seeds.derive(seed, "next episode").hex()[:32]
 
 
 class Episode:
@@ -50,7 +54,7 @@ class Episode:
         self._steps = loaded.steps
         self._codec = loaded.codec
         try:
-            self.position = self._game.start(seed, loaded.codec.players)
+            self.position = loaded.walker.start(seed)
         except GameError as error:
             raise BrokenGameError.of(error) from None
         # What each seat may do now. It is emptied for a seat that has chosen, and for all at the end.

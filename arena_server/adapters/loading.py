@@ -1,12 +1,13 @@
 """From a game's name to the game and its codec."""
 
 import os
+import warnings
 from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import Self, get_args
 
 from platformdirs import user_data_path
 
@@ -16,9 +17,12 @@ from arena_server.adapters.own_worker import OwnWorker
 from arena_server.adapters.step_memory import StepMemory
 from arena_server.authoring.named import find_game
 from arena_server.games.given import seat_count
+from arena_server.games.javascript import JavaScriptGame
+from arena_server.games.portability import engine_dependent_features
 from arena_server.games.protocol import Game
 from arena_server.games.spec import GameSpec
-from arena_server.sandbox.calls import GameError
+from arena_server.games.walking import Walker
+from arena_server.sandbox.calls import Engine, GameError
 from arena_server.store.urls import sqlite_url
 
 
@@ -41,10 +45,13 @@ class LoadedGame:
     game: Game
     codec: Codec
     worker: OwnWorker
+    walker: Walker
     steps: StepMemory
 
     @classmethod
-    def named(cls, name: str | PathLike[str], players: int | None, codec: Codec | None = None) -> Self:
+    def named(
+        cls, name: str | PathLike[str], players: int | None, codec: Codec | None = None, engine: Engine = "quickjs"
+    ) -> Self:
         if not isinstance(name, str | PathLike):
             raise UsageError(f'game must be a path or an id such as "kuhn_poker", not a {type(name).__name__}.')
         if not isinstance(codec, Codec | None):
@@ -54,13 +61,18 @@ class LoadedGame:
         found = find_game(name if isinstance(name, str) else str(Path(name).absolute()), _database_url())
         if found.spec.foreign:  # Its views here are prose for people, whose words no sample of play can list.
             raise UsageError(f"{found.id} has tensors and action numbers of its own. Train on it in its own library.")
-        worker = OwnWorker()
+        if engine not in get_args(Engine):
+            raise UsageError(f'engine must be "quickjs" or "v8", not {engine!r:.40}.')
+        if engine == "v8" and (features := engine_dependent_features(found.spec.source)):
+            warnings.warn(f"{found.id} uses {', '.join(features)}, in which V8 and QuickJS may differ.", stacklevel=3)
+        worker = OwnWorker(engine)
         try:
-            game = found.spec.load(worker)
+            game = JavaScriptGame.load(worker, found.spec.source)
             players = seat_count(game.meta, codec.players if codec else players)
             codec = codec or Codec.from_json(_inferred(found.spec, players))
         except GameError as error:
             raise BrokenGameError.of(error) from None
         finally:
             worker.close()  # An environment is often made in one process to be used in another.
-        return cls(found.id, found.spec, game, codec.running_in(worker), worker, StepMemory(game))
+        walker = Walker(game, players)
+        return cls(found.id, found.spec, game, codec.running_in(worker), worker, walker, StepMemory(walker))

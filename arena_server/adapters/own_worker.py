@@ -16,9 +16,9 @@ def _close(worker: Worker, owner: int) -> None:
 
 
 class _Running:
-    def __init__(self) -> None:
+    def __init__(self, engine: Engine) -> None:
         self.owner = os.getpid()
-        self.worker = Worker()
+        self.worker = Worker(engine)
         self.lock = threading.Lock()
         self.close = weakref.finalize(self, _close, self.worker, self.owner)
 
@@ -26,18 +26,17 @@ class _Running:
 class OwnWorker:
     """Starts on first use in each process. Calls are pure, so a copy needs nothing of the original."""
 
-    engine: Engine = "quickjs"
-
-    def __init__(self) -> None:
+    def __init__(self, engine: Engine = "quickjs") -> None:
+        self.engine = engine
         self._running: _Running | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return OwnWorker, ()
+        return OwnWorker, (self.engine,)
 
     def run(self, program: Program, calls: Sequence[Call]) -> list[Result]:
         running = self._running
         if running is None or running.owner != os.getpid():
-            running = self._running = _Running()
+            running = self._running = _Running(self.engine)
         with running.lock:
             return running.worker.run(program, calls)
 

@@ -5,13 +5,14 @@ from typing import Any
 import orjson
 
 from arena_server.games.protocol import Game, Move, Position
+from arena_server.games.walking import Walker
 
 _MOST_BYTES = 16 * 2**20
 _BYTES_PER_ENTRY = 300
 
 
 class StepMemory:
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: Game | Walker) -> None:
         self._game = game
         # Kept as text, so that whoever is handed a position may change it.
         self._known: dict[tuple[str, object], bytes] = {}

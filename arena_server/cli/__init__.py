@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from arena_server.cli import audit, authoring, bouts, data, keys, ladder, selfplay, serving, solving
+from arena_server.cli import audit, authoring, bench, bouts, data, keys, ladder, selfplay, serving, solving
 
 app = typer.Typer(
     help="A gym where people and agents design games, play each other and leave training data behind.",
@@ -19,6 +19,7 @@ app.add_typer(solving.app)
 app.add_typer(selfplay.app)
 app.add_typer(ladder.app)
 app.add_typer(data.app)
+app.add_typer(bench.app)
 app.add_typer(audit.app)
 app.add_typer(keys.app)
 app.add_typer(bouts.app)

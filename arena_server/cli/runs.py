@@ -4,11 +4,11 @@ import os
 import shlex
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
@@ -25,13 +25,21 @@ from arena_server.sandbox.calls import Engine, GameError
 from arena_server.sandbox.worker import Worker
 from arena_server.selfplay import output, tournament
 from arena_server.selfplay.batch import Batch
+from arena_server.selfplay.cluster import play_shards
 from arena_server.selfplay.engines import engine_warning
 from arena_server.selfplay.interruption import Interruption
 from arena_server.selfplay.plan import Plan, bot_names, prepared
+from arena_server.selfplay.shards import ShardFormat, Shards
 from arena_server.selfplay.summary import Summary
 from arena_server.selfplay.workers import play_all
 from arena_server.store import Store
-from arena_server.store.database import store_exists
+from arena_server.store.urls import store_exists
+
+
+class OnRay(NamedTuple):
+    address: str
+    kind: ShardFormat
+    shard_size: int | None
 
 
 @dataclass
@@ -44,9 +52,10 @@ class Run:
     workers: int | None
     as_json: bool
     engine: Engine = "quickjs"
+    ray: OnRay | None = None
 
     def __post_init__(self) -> None:
-        if self.output:
+        if self.output and not self.ray:
             output.check_free(self.output, replace=self.force)
         self._models = load_models(self.models_file)
         self._warnings: list[str] = []
@@ -56,7 +65,7 @@ class Run:
     def selfplay(self, seats: str | None, episodes: int, seed: str | None) -> int:
         names = bot_names(seats, self._models) if seats is not None else []
         plan = self._plan(lambda meta: [tuple(names or ["random"] * meta.usual_seat_count)], seed)
-        summary = self._play(plan, episodes)
+        summary = self._play_on_ray(plan, episodes, self.ray) if self.ray else self._play(plan, episodes)
         seated = list(zip(plan.lineups[0], summary.returns, strict=True))
         rows = [{"player": name, **mean.described()} for name, mean in seated]
         table = _table(["Seat", "Player"], [([str(seat), seated[seat][0]], row) for seat, row in enumerate(rows)])
@@ -96,22 +105,43 @@ class Run:
 
     def _play(self, plan: Plan, total: int, *onlookers: Callable[[Batch], None]) -> Summary:
         summary, workers = Summary(plan.players), min(total, self.workers or os.cpu_count() or 1)
-        columns = (BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
-        bar = Progress(*columns, console=self._console, transient=True, disable=not self._console.is_terminal)
-        task = bar.add_task("", total=total)
-
-        def counted(batch: Batch) -> Batch:
-            for onlooker in (summary.add, *onlookers):
-                onlooker(batch)
-            bar.advance(task, len(batch.outcomes))
-            return batch
-
-        with self._interruption, bar, closing(play_all(plan, range(total), workers, self._interruption)) as batches:
+        with (
+            self._counting(total, summary.add, *onlookers) as counted,
+            closing(self._interruption.during(play_all(plan, range(total), workers))) as batches,
+        ):
             if self.output:
                 output.write_matches(self.output, map(counted, batches))
             else:
                 deque(map(counted, batches), maxlen=0)
         return summary
+
+    def _play_on_ray(self, plan: Plan, total: int, ray: OnRay) -> Summary:
+        assert self.output is not None
+        summary, shards = Summary(plan.players), Shards(self.output, plan, total, ray.kind, ray.shard_size)
+        missing = shards.missing()
+        if (left := sum(map(len, missing))) < total:
+            self._console.print(f"Resuming: {total - left:,} of {total:,} matches are there already.")
+        if missing:
+            played = self._interruption.during(play_shards(plan, missing, ray.address, self.workers))
+            with self._counting(left, summary.add) as counted, closing(played):
+                for numbers, batch in played:
+                    shards.write(numbers, counted(batch))
+        return summary
+
+    @contextmanager
+    def _counting(self, total: int, *onlookers: Callable[[Batch], None]) -> Iterator[Callable[[Batch], Batch]]:
+        columns = (BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+        bar = Progress(*columns, console=self._console, transient=True, disable=not self._console.is_terminal)
+        task = bar.add_task("", total=total)
+
+        def counted(batch: Batch) -> Batch:
+            for onlooker in onlookers:
+                onlooker(batch)
+            bar.advance(task, len(batch.outcomes))
+            return batch
+
+        with self._interruption, bar:
+            yield counted
 
     def _report(self, summary: Summary, details: dict[str, Any], table: Table) -> int:
         counts, stopped_by = summary.described(), self._interruption.signal

@@ -1,9 +1,11 @@
 """`arena selfplay` and `tournament`."""
 
+import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
+from typer.core import TyperCommand
 
 from arena_server.cli.common import (
     DatabaseOption,
@@ -15,6 +17,7 @@ from arena_server.cli.common import (
     database_url,
     models_file,
 )
+from arena_server.errors import ArenaError
 
 app = typer.Typer()
 
@@ -26,7 +29,17 @@ WorkersOption = Annotated[int | None, typer.Option(min=1, max=256, help="Default
 ForceOption = Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")]
 
 
-@app.command()
+class _OptionalAddress(TyperCommand):
+    """Typer has no option whose value may be left out, as that of `--ray` may."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        for place, (word, following) in enumerate(zip(args, [*args[1:], ""], strict=False)):
+            if word == "--ray" and not re.fullmatch(r"auto|local|ray://.+|.+:\d+", following):
+                args[place] = "--ray=local"
+        return super().parse_args(ctx, args)
+
+
+@app.command(cls=_OptionalAddress)
 def selfplay(
     game: GameArgument,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help=_OUTPUT)],
@@ -35,6 +48,14 @@ def selfplay(
     seed: SeedOption = None,
     workers: WorkersOption = None,
     engine: Annotated[Literal["quickjs", "v8"], typer.Option(help="v8 is faster, and needs the v8 extra.")] = "quickjs",
+    ray: Annotated[
+        str | None,
+        typer.Option(metavar="[ADDRESS]", help="Play on a Ray cluster, or on a new local one. -o is then a folder."),
+    ] = None,
+    shard_format: Annotated[
+        Literal["jsonl", "parquet"] | None, typer.Option("--format", help="Of the shards. Default: jsonl.")
+    ] = None,
+    shard_size: Annotated[int | None, typer.Option(min=1, help="Matches in each shard.")] = None,
     force: ForceOption = False,
     as_json: JsonOption = False,
     models: ModelsOption = None,
@@ -42,12 +63,16 @@ def selfplay(
     database: DatabaseOption = None,
 ) -> None:
     """Play bots or models against each other, and write the matches to a file. Exits with 1 if the game broke."""
-    from arena_server.cli.runs import Run
+    from arena_server.cli.runs import OnRay, Run
 
     with clear_errors(as_json=as_json):
-        run = Run(
-            game, database_url(data, database), models_file(data, models), output, force, workers, as_json, engine
-        )
+        if not ray and (shard_format or shard_size):
+            raise ArenaError(
+                "invalid_arguments", f"--format and --shard-size are for --ray. Without it, -o is: {_OUTPUT}"
+            )
+        kind = shard_format or ("parquet" if output.suffix == ".parquet" else "jsonl")
+        places = (database_url(data, database), models_file(data, models), output)
+        run = Run(game, *places, force, workers, as_json, engine, OnRay(ray, kind, shard_size) if ray else None)
         raise typer.Exit(run.selfplay(seats, episodes, seed))
 
 

@@ -36,7 +36,7 @@ def own_seat(match: Match, caller: Caller) -> int:
 def game_error(match: Match, seat: int | None) -> ArenaError:
     assert match.ending is not None
     assert match.ending.fault is not None
-    message = f"The game broke and the match has ended: {match.ending.fault.message}. Its author must mend it."
+    message = f"The game broke and the match has ended: {match.ending.fault.message}. Start another."
     return ArenaError("game_error", message, **seat_view(match, seat))
 
 

@@ -14,7 +14,7 @@ from typing import Any, Self
 import orjson
 
 from arena_server import limits
-from arena_server.errors import ArenaError
+from arena_server.errors import ArenaError, missing_extra
 from arena_server.sandbox.calls import Call, Engine, GameError, Program, Result
 
 _PROGRAMS_KEPT = 24
@@ -95,7 +95,7 @@ class Worker:
 
     def __init__(self, engine: Engine = "quickjs") -> None:
         if engine == "v8" and find_spec("py_mini_racer") is None:
-            raise ArenaError("unavailable", 'V8 is not installed. In the checkout, run: pip install ".[v8]"')
+            raise missing_extra("V8", "v8")
         self.engine = engine
         self._process: _Process | None = _Process(engine)
 

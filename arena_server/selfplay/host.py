@@ -34,13 +34,13 @@ class Host:
         batch, seeds = Batch(), [self._plan.seed_of(number) for number in numbers]
         while (done := len(batch.outcomes)) < len(seeds):
             if not (self._in_engine and self._in_engine.play(seeds[done:], batch)):
-                _add(self._match(self._plan.lineups[numbers[done] % len(self._plan.lineups)], seeds[done]), batch)
+                _add(self.refereed(self._plan.lineups[numbers[done] % len(self._plan.lineups)], seeds[done]), batch)
         return batch
 
     def _random_match(self, seed: str) -> Match:
-        return self._match(self._plan.lineups[0], seed)
+        return self.refereed(self._plan.lineups[0], seed)
 
-    def _match(self, names: tuple[str, ...], seed: str) -> Match:
+    def refereed(self, names: tuple[str, ...], seed: str) -> Match:
         seats = [bot_seat(name, self._plan.models) for name in names]
         referee = dealt(self._game, self._pin, seats, seed, seed_chosen=self._plan.seed is not None)
         match, meta = referee.match, self._game.meta

@@ -1,9 +1,11 @@
 """Ctrl-C that stops the play at once, and never a write."""
 
 import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Self
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Self, TypeVar
+
+T = TypeVar("T")
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -21,8 +23,16 @@ class Interruption:
         for number, handler in zip(_SIGNALS, self._usual, strict=True):
             signal.signal(number, handler)
 
+    def during(self, work: Generator[T]) -> Generator[T]:
+        """Yields what `work` does until a signal comes, which breaks into `work` and never into the caller."""
+        with closing(work), suppress(KeyboardInterrupt, StopIteration):
+            while True:
+                with self._allowed():
+                    item = next(work)
+                yield item
+
     @contextmanager
-    def allowed(self) -> Iterator[None]:
+    def _allowed(self) -> Iterator[None]:
         """Raises KeyboardInterrupt for a signal that comes in the block, or came before it."""
         self._may_raise = True
         try:

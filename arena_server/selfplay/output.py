@@ -1,6 +1,7 @@
 """Writes matches as they are played, so that a run which is cut short leaves a file that loads."""
 
 import gzip
+import os
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -19,21 +20,25 @@ def check_free(path: Path, *, replace: bool) -> None:
         raise ArenaError("invalid_arguments", f"{path} exists. Choose another name, or pass --force to replace it.")
 
 
-def write_matches(path: Path, batches: Iterable[Batch]) -> None:
-    """The name decides the format: Parquet transitions, or the archive, gzipped or plain."""
+def write_matches(path: Path, batches: Iterable[Batch], kind: str | None = None, *, durable: bool = False) -> None:
+    """`kind`, or else the name's suffix, decides the format: Parquet transitions, or the archive, gzipped or plain."""
+    kind = kind or path.suffix.lower().removeprefix(".")
     blocks = (block for batch in batches for block in batch.blocks)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("wb") as file:
-            if path.suffix.lower() == ".parquet":
+            if kind == "parquet":
                 from arena_server.exports.parquet import write_parquet
 
                 write_parquet(_episodes(blocks), file)
-            elif path.suffix.lower() == ".gz":
+            elif kind == "gz":
                 with gzip.GzipFile(fileobj=file, mode="wb", compresslevel=5) as packed:
                     packed.writelines(blocks)
             else:
                 file.writelines(blocks)
+            if durable:
+                file.flush()
+                os.fsync(file)
     except OSError as error:
         raise ArenaError("unavailable", f"Cannot write {path}: {error.strerror}.") from None
 

@@ -10,13 +10,11 @@ from collections import deque
 from collections.abc import Generator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import closing, suppress
 
 from arena_server.errors import ArenaError
 from arena_server.sandbox.worker import Worker
 from arena_server.selfplay.batch import Batch
 from arena_server.selfplay.host import Host
-from arena_server.selfplay.interruption import Interruption
 from arena_server.selfplay.plan import Plan
 
 _BATCH_SECONDS = 0.25
@@ -27,17 +25,9 @@ Timed = tuple[Batch, float]
 _host: Host
 
 
-def play_all(plan: Plan, numbers: range, workers: int, interruption: Interruption) -> Generator[Batch]:
-    """Ends early, after a whole match, if it is interrupted."""
+def play_all(plan: Plan, numbers: range, workers: int) -> Generator[Batch]:
     shares = _Shares(numbers, workers)
-    batches = _in_this_process(plan, shares) if workers == 1 else _in_workers(plan, shares, workers)
-    with closing(batches), suppress(KeyboardInterrupt):
-        while True:
-            with interruption.allowed():
-                batch = next(batches, None)
-            if batch is None:
-                return
-            yield batch
+    return _in_this_process(plan, shares) if workers == 1 else _in_workers(plan, shares, workers)
 
 
 class _Shares:

@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import Connection, create_engine, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from arena_server.errors import ArenaError
+from arena_server.errors import ArenaError, missing_extra
 from arena_server.store.database import Database
 
 _CONNECTIONS = 16
@@ -23,7 +23,7 @@ class PostgresDatabase(Database):
 
     def _connect(self) -> None:
         if find_spec("psycopg") is None:
-            raise ArenaError("unavailable", 'PostgreSQL needs its driver. In the checkout: pip install ".[postgres]"')
+            raise missing_extra("PostgreSQL", "postgres")
         try:
             address = make_url(self.url).set(drivername="postgresql+psycopg")
         except (ArgumentError, ValueError):

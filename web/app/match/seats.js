@@ -2,6 +2,7 @@
 
 import { command } from "../commands.js";
 import { askTwice, button, copyField, h, Region } from "../dom.js";
+import { gamePath } from "../router.js";
 import { seatName, signed } from "../words.js";
 
 /** @import {Match, Seat} from "../types.js" */
@@ -74,6 +75,6 @@ function controls({ view, rematch, export_url, environment }) {
   return [
     rematch && button(label, () => command("rematch", { match_id }), { class: "primary" }),
     h("a", { class: "button", href: export_url, download: true }, "Download JSONL"),
-    rematch === "possible" && h("a", { href: `/games/${environment.id}` }, "Change the seats"),
+    rematch === "possible" && h("a", { href: gamePath(environment.id) }, "Change the seats"),
   ];
 }

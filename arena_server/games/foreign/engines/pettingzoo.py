@@ -9,7 +9,7 @@ import numpy as np
 import pettingzoo
 from pettingzoo.env_registry.exceptions import FailedToImport
 
-from arena_server.errors import ArenaError
+from arena_server.errors import missing_extra
 from arena_server.games.foreign.engines.chance import Chance
 from arena_server.games.foreign.names import GameName
 
@@ -38,8 +38,7 @@ class PettingZooPlay:
         try:
             self.env = pettingzoo.make("aec", f"classic/{name.offer.game}", **name.values).unwrapped
         except (ImportError, FailedToImport):
-            install = 'pip install "arena-server[classic]"'
-            raise ArenaError("unavailable", f"{name.id} needs the classic extra on the server: {install}.") from None
+            raise missing_extra(name.id, "classic") from None
         self.env.reset(seed=0)
         self.chance = Chance("")
         self.drew = self.has_chance

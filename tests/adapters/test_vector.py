@@ -1,0 +1,84 @@
+from contextlib import ExitStack
+
+import numpy as np
+import pytest
+
+from arena_server.adapters import ArenaError, aec_env, vector_env
+from tests.support.games import game_source
+
+COUNT = 4
+
+
+def at_random(turns, chance):
+    return (chance.random(turns.action_mask.shape) + turns.action_mask).argmax(axis=1)
+
+
+@pytest.fixture
+def game_file(tmp_path):
+    def write(**parts):
+        (tmp_path / "game.js").write_text(game_source(**parts))
+        return tmp_path / "game.js"
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("game", "engine"), [("leduc_poker", "quickjs"), ("goofspiel", "quickjs"), ("tic_tac_toe", "v8"), (None, "quickjs")]
+)
+def test_each_row_plays_as_an_environment_of_its_own(game_file, game, engine):
+    game = game or game_file(meta={"max_steps": 3, "actions": ["a", "b"]})
+    chance, endings = np.random.default_rng(0), 0
+    with ExitStack() as opened:
+        vector = opened.enter_context(vector_env(game, COUNT, engine=engine))
+        singles = [opened.enter_context(aec_env(game, codec=vector.codec)) for _ in range(COUNT)]
+        turns = vector.reset(seed=3)
+        for row, single in enumerate(singles):
+            single.reset(seed=f"3/{row}")
+        for _ in range(40):
+            actions = at_random(turns, chance)
+            before, turns = turns, vector.step(actions)
+            for row, single in enumerate(singles):
+                seen = single.last()[0]
+                assert single.agent_selection == f"player_{before.seat[row]}"
+                assert np.array_equal(seen["observation"], before.observation[row])
+                assert np.array_equal(seen["action_mask"], before.action_mask[row])
+                single.step(actions[row])
+                assert list(single.rewards.values()) == turns.rewards[row].tolist()
+                ending = (single.terminations["player_0"], single.truncations["player_0"])
+                assert ending == (turns.terminated[row], turns.truncated[row])
+                assert any(ending) == (row in turns.final_observation)
+                if any(ending):
+                    finals = [single.observe(agent)["observation"] for agent in single.possible_agents]
+                    assert np.array_equal(finals, turns.final_observation[row])
+                    single.reset()
+                    endings += 1
+    assert endings > 3 * COUNT
+
+
+def test_a_step_is_one_request_at_most(monkeypatch):
+    with vector_env("rock_paper_scissors", COUNT) as env:
+        turns, requests, run = env.reset(), [], env._loaded.worker.run
+        monkeypatch.setattr(env._loaded.worker, "run", lambda *request: requests.append(1) or run(*request))
+        for _ in range(8):
+            requests.clear()
+            turns = env.step(turns.action_mask.argmax(axis=1))
+            assert len(requests) <= 1
+        assert turns.terminated.all()
+
+
+def test_a_step_that_fails_changes_nothing(game_file):
+    step = """if (state.n === 1 && action === 'c') throw new Error('no c');
+        state.n++; return { state, rewards: [1, 0], terminal: state.n === 2 };"""
+    parts = {"meta": {"actions": ["a", "b", "c"]}, "step": step}
+    with vector_env(game_file(**parts), 2) as sound:
+        codec = sound.codec
+    offers_c = "return state.n === player ? (state.n ? ['a', 'c'] : ['a']) : [];"
+    with vector_env(game_file(**parts, legal_actions=offers_c), 2, codec=codec) as env:
+        env.reset()
+        for actions, said in (([0, 1], "not legal in row 1"), ([0], "2 integers"), ([0.0, 0.0], "2 integers")):
+            with pytest.raises(ArenaError, match=said):
+                env.step(actions)
+        assert env.step([0, 0]).seat.tolist() == [1, 1]
+        with pytest.raises(ArenaError, match=r"step \(line 5\) threw Error: no c"):
+            env.step([0, 2])
+        assert env.step([0, 0]).terminated.all()
