@@ -22,20 +22,21 @@ _SEARCH_WORK = 6000
 class SearchTrial:
     """One searching seat against random ones. It takes each seat in turn."""
 
-    def __init__(self, game: Game, players: int) -> None:
+    def __init__(self, game: Game, players: int, seconds: float) -> None:
         self.games: list[Played] = []
-        self.why_unable = SearchBot(game, players, _SIMULATIONS).why_unable()
+        # Kept from game to game, since guessing hidden worlds costs more than searching them and a bot remembers.
+        self._bots = [SearchBot(game, players, _SIMULATIONS, seconds) for _ in range(players)]
+        self.why_unable = self._bots[0].why_unable()
         self._game = game
         self._players = players
         self._fallbacks = 0
 
     def play_next(self, budget: Budget) -> bool:
-        bot = SearchBot(self._game, self._players, _SIMULATIONS, budget.seconds_left)
         fallbacks = 0
 
         def choose(recall: Recall, chooser: random.Random) -> str:
             nonlocal fallbacks
-            decision = bot.decide(recall, chooser)
+            decision = self._bots[recall.seat].decide(recall, chooser)
             fallbacks += bool(decision.fallback)
             return decision.action
 
@@ -63,7 +64,7 @@ class SearchTrial:
 
 def try_search(game: Game, players: int, baseline: Sequence[Played], budget: Budget) -> SearchTrial:
     budget.progress("Playing with search", 0.0)
-    search = SearchTrial(game, players)
+    search = SearchTrial(game, players, budget.seconds)
     length = statistics.fmean(played.length for played in baseline)
     wanted = max(_FEWEST_SEARCH_GAMES, min(_MOST_SEARCH_GAMES, int(_SEARCH_WORK / length**2)))
     wanted += -wanted % players

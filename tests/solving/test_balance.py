@@ -6,7 +6,7 @@ import pytest
 from arena_server.solving import intervals, playing, skill
 from arena_server.solving.balance import balance
 from arena_server.solving.budget import Budget
-from tests.support.games import KUHN, LEAKY_KUHN, game_source
+from tests.support.games import game_source
 from tests.support.server import eventually
 
 OPEN = {"visibility": {"*": "everyone"}}
@@ -71,14 +71,14 @@ def test_the_intervals_cover_the_truth_as_often_as_they_say():
 
 def test_validating_in_full_adds_the_report(server):
     agent = server.table()
-    agent.draft(KUHN)
+    agent.draft(HEAD_START)
     assert agent.validate_environment(depth="quick")["balance"] is None
     reply = eventually(lambda: (reply := agent.validate_environment())["balance"]["status"] == "ready" and reply)
     assert reply["report"]["ok"]
-    assert 2 <= reply["balance"]["lengths"]["mean"] <= 3
+    assert reply["balance"]["never_legal"]["actions"] == ["c"]
     assert agent.validate_environment()["balance"] == reply["balance"]
 
-    agent.draft(LEAKY_KUHN)
+    agent.draft(game_source(step="throw new Error('oops');"))
     assert agent.validate_environment()["balance"] is None
 
 
