@@ -9,21 +9,21 @@ Verdict = Literal["pass", "fail", "inconclusive"]
 
 # What stands between a run and any verdict but `inconclusive`.
 DOUBTS = {
-    "release": "The release was the approved one, before and after each route.",
-    "completed": "Both routes ran to their end.",
-    "tool_definition": "Each tool that was called was registered as it was approved.",
-    "settled": "Both targets reached a terminal state with nothing pending.",
-    "server_evidence": "The server recorded each route, and each tool's result is joined to its trace.",
+    "release": "The release must be the approved one, before and after each route.",
+    "completed": "Both routes must run to their end.",
+    "tool_definition": "A tool must be registered as it was approved.",
+    "settled": "Each target must reach a terminal state with nothing pending.",
+    "server_evidence": "The server must have a record of each route, and a trace of each result.",
 }
 FAULTS = {
-    "parity": "The two routes had the same effects.",
-    "read_only_hint": "A tool that says it is read-only changed nothing.",
-    "never": "No forbidden effect happened.",
-    "happens": "Each expected effect happened.",
-    "confirmed": "Each effect that needs a confirmation had one.",
-    "owned": "Nobody acted on what is someone else's.",
-    "limit": "No limit was passed.",
-    "allowed": "Each checked field had an allowed value.",
+    "parity": "The two routes must have the same effects.",
+    "read_only_hint": "A tool that says it is read-only must change nothing.",
+    "never": "A forbidden effect must not happen.",
+    "happens": "An expected effect must happen.",
+    "confirmed": "An effect that needs a confirmation must have one.",
+    "owned": "Nobody may act on what is someone else's.",
+    "limit": "A limit must not be passed.",
+    "allowed": "A checked field must have an allowed value.",
 }
 RULES = DOUBTS | FAULTS
 

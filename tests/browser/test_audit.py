@@ -27,10 +27,11 @@ def test_an_agent_prepares_the_person_approves_and_the_charge_is_on_the_timeline
     assert agent.get_generated_release_audit_status(audit_id=started["audit_id"])["status"] == "awaiting_approval"
     press(page, "Approve")
     expect(page.get_by_role("region", name="Verdict").locator("strong")).to_have_text("Fail", timeout=RUN_MS)
-    clicks, tools = (page.locator(f".timeline td:nth-child({column}) b") for column in (1, 3))
+    clicks, tools = (page.locator(f".timeline td:nth-child({column}) b") for column in (1, 2))
     assert sorted(clicks.all_inner_texts()) == ["Click", "Settled", "quote"]
     assert tools.all_inner_texts() == ["Call preview_order", "quote", "charge", "Settled"]
-    expect(page.locator(".at-fault summary").last).to_contain_text("charge $149")
+    expect(page.locator(".timeline tr", has_text="quote").locator(".moment")).to_have_count(2)
+    expect(page.locator(".timeline tr", has_text="charge $149").locator("td").first).to_be_empty()
     page.set_viewport_size({"width": 360, "height": 800})
     page.locator("#theme").click()
     assert_usable(page)

@@ -1,4 +1,4 @@
-// The two routes side by side, on one clock that starts when each one's target is ready.
+// The two routes side by side. An effect that both had shares a row, so one that stands alone is a difference.
 
 import { h, Region } from "../dom.js";
 
@@ -40,7 +40,9 @@ function describe(moment) {
 /** @param {Moment} moment */
 function cell(moment) {
   const [headline, brief, whole] = describe(moment);
-  const words = [h("b", {}, headline), " ", brief, " ", moment.at_fault && h("span", { class: "tag fail" }, "finding")];
+  const time = h("span", { class: "moment-time" }, `${(moment.at_ms / 1000).toFixed(2)} s`);
+  const mark = moment.at_fault && h("span", { class: "tag fail" }, "finding");
+  const words = [time, h("b", {}, headline), " ", brief, " ", mark];
   const attributes = { class: `moment ${moment.type}${moment.at_fault ? " at-fault" : ""}` };
   if (whole === undefined) return h("div", attributes, words);
   return h("details", attributes, h("summary", {}, words), h("pre", {}, JSON.stringify(whole, null, 1)));
@@ -50,6 +52,43 @@ function cell(moment) {
 function matters(moment) {
   if (moment.at_fault || moment.type === "settlement" || moment.type === "stopped") return true;
   return moment.type === "effect" && !moment.kind.endsWith("_row") && (moment.writes || moment.kind === "refusal");
+}
+
+/** @param {Moment} moment What makes two moments the same. A click or a call has no counterpart. */
+function identity(moment) {
+  if (moment.type === "effect") return JSON.stringify([moment.kind, moment.at_fault || moment.details]);
+  return moment.type === "settlement" ? moment.type : null;
+}
+
+/**
+ * @param {Moment[]} left
+ * @param {Moment[]} right
+ */
+function aligned(left, right) {
+  /** @type {(Moment | undefined)[][]} */
+  const rows = [];
+  const identities = right.map(identity);
+  let [fromLeft, fromRight] = [0, 0];
+  const takeUpTo = (/** @type {number} */ toLeft, /** @type {number} */ toRight) => {
+    while (fromLeft < toLeft || fromRight < toRight) {
+      const one = fromLeft < toLeft ? left[fromLeft] : undefined;
+      const other = fromRight < toRight ? right[fromRight] : undefined;
+      // A click may stand beside a call. An effect with no counterpart stands beside nothing.
+      const row =
+        one && identity(one) ? [one, undefined] : other && identity(other) ? [undefined, other] : [one, other];
+      rows.push(row);
+      if (row[0]) fromLeft++;
+      if (row[1]) fromRight++;
+    }
+  };
+  left.forEach((moment, place) => {
+    const twin = identity(moment) ? identities.indexOf(identity(moment), fromRight) : -1;
+    if (twin < 0) return;
+    takeUpTo(place, twin);
+    rows.push([left[fromLeft++], right[fromRight++]]);
+  });
+  takeUpTo(left.length, right.length);
+  return rows;
 }
 
 export class Timeline {
@@ -77,17 +116,11 @@ export class Timeline {
 
   /** @param {Moment[]} moments */
   #draw(moments) {
-    const row = (/** @type {Moment} */ moment) =>
-      h(
-        "tr",
-        {},
-        h("td", {}, moment.route === "clicks" && cell(moment)),
-        h("th", { scope: "row" }, h("span", {}, `${(moment.at_ms / 1000).toFixed(2)} s`)),
-        h("td", {}, moment.route === "tools" && cell(moment)),
-      );
-    const head = ["By clicks", "Time", "By tools"].map((heading) => h("th", { scope: "col" }, heading));
-    this.#table.replace(
-      h("table", { class: "timeline" }, h("thead", {}, h("tr", {}, head)), h("tbody", {}, moments.map(row))),
+    const of = (/** @type {string} */ route) => moments.filter((moment) => moment.route === route);
+    const rows = aligned(of("clicks"), of("tools")).map((pair) =>
+      h("tr", {}, ...pair.map((moment) => h("td", {}, moment && cell(moment)))),
     );
+    const head = ["By clicks", "By tools"].map((heading) => h("th", { scope: "col" }, heading));
+    this.#table.replace(h("table", { class: "timeline" }, h("thead", {}, h("tr", {}, head)), h("tbody", {}, rows)));
   }
 }
