@@ -41,7 +41,7 @@ async def download(request: Request) -> Response:
         order = replace(order, wanted=replace(order.wanted, table_id=reader.table_id))
     match = await asyncio.to_thread(check_order, arena, order)
     if not hasattr(request.app.state, "downloads"):
-        request.app.state.downloads = Downloads(arena.store)
+        request.app.state.downloads = Downloads(arena.store, arena.data_folder)
     name = re.sub(r"[^A-Za-z0-9_-]+", "_", f"{match.environment.id}-{match.id[:9]}") if match else "episodes"
     suffix, media_type = (f"-{order.format}.zip", "application/zip") if order.shape == "zip" else _KINDS[order.format]
     headers = {"content-type": media_type, "content-disposition": f'attachment; filename="{name}{suffix}"'}

@@ -13,10 +13,12 @@ from arena_server.cli.common import (
     DataOption,
     JsonOption,
     clear_errors,
+    data_folder,
     database_url,
     print_json,
     printable,
 )
+from arena_server.cli.proofs import RequireOption, TrustOption, check_proof, read_envelope, report_proof, trust_set
 from arena_server.errors import ArenaError
 
 if TYPE_CHECKING:
@@ -78,6 +80,7 @@ def export(
     from arena_server.exports.filters import FILTER_NAMES, parse_filter
     from arena_server.exports.formats import Order
     from arena_server.exports.origins import from_files, from_store
+    from arena_server.proofs import Keyring
 
     given = zip(FILTER_NAMES, (environment, revision, since, until, interface, player_type, end_reason), strict=True)
     with clear_errors(as_json=as_json):
@@ -87,7 +90,8 @@ def export(
         order, url = Order(*format_and_shape(output, format_name), wanted), database_url(data, database)
         if output.exists() and any(Path(name).exists() and output.samefile(name) for name in files or ()):
             raise ArenaError("invalid_arguments", f"{output} is also being read. Choose another name.")
-        with from_files(order, files, game or (), url) if files else from_store(order, url) as made:
+        keyring = Keyring(data_folder(data))
+        with from_files(order, files, game or (), url, keyring) if files else from_store(order, url, keyring) as made:
             write_export(made, output.expanduser(), force=force)
     if as_json:
         print_json({"ok": True, "path": str(output), "format": order.format, **made.tally.summary()})
@@ -114,25 +118,56 @@ def _written(tally: "Tally", output: Path) -> str:
 
 @app.command()
 def verify(
-    files: Files,
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help=f"One signed proof. Or {_EXPORTS}")],
     game: Games = None,
+    trust: TrustOption = None,
+    require: RequireOption = None,
     data: DataOption = None,
     database: DatabaseOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Replay episodes through their pinned code, and name the first row that differs."""
+    """Check a signed proof, or replay episodes through their pinned code and name the first row that differs."""
+    with clear_errors(as_json=as_json):
+        url, paths = database_url(data, database), [Path(name).expanduser() for name in files]
+        envelope = next(filter(None, map(read_envelope, paths)), None)
+        if envelope and len(files) > 1:
+            raise ArenaError("invalid_arguments", "A proof is checked by itself. Name one file.")
+        if envelope:
+            result = check_proof(paths[0], envelope, trust_set(trust, data), games=game or (), database_url=url)
+            return report_proof(result, require, as_json=as_json)
+        if require:
+            raise ArenaError("invalid_arguments", f"--require needs a proof, and none could be read from {files[0]}.")
+        return _verify_exports(files, game or [], trust, data, url, as_json=as_json)
+
+
+def _verify_exports(
+    files: list[str], games: list[str], trust: list[str] | None, data: Path | None, url: str, *, as_json: bool
+) -> None:
+    from arena_server.cli.folder_proofs import FolderProofs
     from arena_server.exports.inputs import opened
     from arena_server.exports.verification import verify_episodes
 
-    with clear_errors(as_json=as_json), opened(files, game or (), database_url(data, database)) as inputs:
-        verdict = verify_episodes(inputs)
+    with opened(files, games, url) as inputs:
+        proofs = FolderProofs(inputs, trust, data)
+        for line in () if as_json else proofs.lines():
+            print(printable(line))
+        try:
+            verdict = verify_episodes(proofs.replayable) if proofs.replayable.sources else None
+        except ArenaError:
+            proofs.require_sound()
+            raise
+    if verdict is None or verdict.status != "differs":  # A row that differs says more than a digest that does.
+        proofs.require_sound()
+    if verdict is None:
+        reply = {"ok": True, "kind": "files", "status": "verified", "proofs": proofs.outcomes}
+        return print_json(reply) if as_json else print("Verified. There are no episodes here to replay.")
     replayed = f"{_matches(verdict.episodes)} and {_counted(verdict.steps, 'step')}"
     closing = {
         "verified": f"Verified: {replayed} replay as written.",
         "differs": f"Not verified. {_matches(verdict.episodes)} before it replayed as written.",
         "undecided": f"Not verified. {_matches(verdict.unchecked)} could not be checked; {verdict.episodes} passed.",
     }
-    _conclude(verdict, verdict.reply() if as_json else closing[verdict.status])
+    return _conclude(verdict, {**verdict.reply(), "proofs": proofs.outcomes} if as_json else closing[verdict.status])
 
 
 @app.command("import")

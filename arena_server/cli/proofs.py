@@ -45,8 +45,12 @@ def trust_set(trust: list[str] | None, data: Path | None) -> "TrustSet":
 def read_envelope(path: Path) -> dict[str, Any] | None:
     """None if the file is something else, such as episodes. A bout's receipt has its envelope inside."""
     try:
+        if not path.is_file():  # What is read from a pipe here would be lost to the next reader.
+            return None
         with path.open("rb") as file:
             start = file.read(4096)
+            if start.startswith(b'{"type"'):  # An episode, whatever words its players put in it.
+                return None
             if b'"mcp-arcade.bout/v1"' in start or b'"agent_policy"' in start[:40]:
                 from arena_server.bouts.evidence import load_receipt
                 from arena_server.bouts.proof import signature_of

@@ -33,6 +33,7 @@ def card(order: Order, tally: Tally, splits: Mapping[str, str], sources: Mapping
         _CONTENTS[order.format] + ", ".join(f"`{name}`" for name in ids),
         _TRANSITIONS if splits and order.format != "chat" else "",
         "`datasets.load_dataset` takes this folder's path." if splits else "",
+        "`proof.json` signs every other file here. `arena verify FOLDER --trust KEYS` checks it.",
         "## Games",
         _table(
             ["Game", "Id", "Revision", "Code hash (SHA-256)", "Validated", "Matches", "Source"],

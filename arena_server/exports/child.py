@@ -15,6 +15,7 @@ from arena_server.exports.code import CodeFinder
 from arena_server.exports.formats import Order
 from arena_server.exports.tally import Code
 from arena_server.exports.writing import Export
+from arena_server.proofs import Keyring
 from arena_server.store import Store
 from arena_server.store.episodes import EpisodeFilter, EpisodeStore
 
@@ -32,7 +33,8 @@ def _export(job: dict[str, Any], output: IO[bytes]) -> None:
             return job["is_operator"] or (same and may_read(store, game.id, game.revision, job["reader"]))
 
         episodes = stored_episodes(EpisodeStore(store.database), order.wanted)
-        Export(order, episodes, code, may_share).to_stream(output, Path(job["scratch"]))
+        keyring = Keyring(Path(job["data_folder"]))
+        Export(order, episodes, code, keyring, may_share).to_stream(output, Path(job["scratch"]))
 
 
 def _main() -> None:

@@ -35,8 +35,9 @@ class Reader:
 
 
 class Downloads:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, data_folder: Path) -> None:
         self._store = store
+        self._data_folder = data_folder
         self._slots = asyncio.Semaphore(AT_ONCE)
 
     async def blocks(self, order: Order, reader: Reader) -> AsyncGenerator[bytes, None]:
@@ -45,6 +46,7 @@ class Downloads:
             yield small
             return
         job = {**asdict(order), "reader": reader.table_id, "is_operator": reader.is_operator}
+        job["data_folder"] = str(self._data_folder)  # Where the key that signs a folder is.
         async with self._slot():
             with tempfile.TemporaryDirectory(prefix="arena-export-", ignore_cleanup_errors=True) as scratch:
                 refusal = Path(scratch) / "refusal.json"

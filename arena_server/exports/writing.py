@@ -22,6 +22,8 @@ from arena_server.exports.formats import Order
 from arena_server.exports.minari_datasets import MinariWriter, require_minari
 from arena_server.exports.tally import Code, Tally
 from arena_server.games.foreign.names import is_foreign
+from arena_server.proofs import Keyring
+from arena_server.proofs.exports import Origin, sign_folder
 from arena_server.sandbox.calls import GameError
 
 # Where a split's rows go. It is asked only once there is a row, so an empty split has no file.
@@ -35,7 +37,9 @@ class Export:
     order: Order
     episodes: Iterable[Episode]
     code: CodeFinder
+    keyring: Keyring
     may_share: Callable[[Code], bool] = lambda _code: True
+    origin: Origin = "store"
     tally: Tally = field(default_factory=Tally)
 
     def to_stream(self, file: IO[bytes], scratch: Path) -> None:
@@ -65,6 +69,7 @@ class Export:
         is_chat = self.order.format == "chat"
         if self.order.format == "minari":
             require_minari()
+        self.keyring.signing_key()  # A key that cannot be used should say so before the work, and not after it.
         folder.mkdir()
         minari = MinariWriter(folder)
         splits: dict[str, str] = {}
@@ -84,6 +89,8 @@ class Export:
         self._require_some()
         sources = {code: self._save_source(code, folder) for code in self.tally.games}
         (folder / "README.md").write_text(card(self.order, self.tally, splits, sources, minari.finish()), "utf-8")
+        counts = {"matches": self.tally.matches.total(), "decisions": self.tally.decisions.total()}
+        sign_folder(self.keyring, folder, format=self.order.format, origin=self.origin, **counts)
 
     @property
     def _is_archive(self) -> bool:

@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
@@ -18,6 +18,8 @@ from arena_server.proofs.refusal import ProofRefusedError
 PREDICATE_TYPE = "urn:arenamcp:export:v1"
 PROOF_NAME = "proof.json"
 
+Origin = Literal["store", "files"]  # The second is a conversion of what may have come from anywhere.
+
 _NAMED = 5
 
 
@@ -27,7 +29,7 @@ class ExportPredicate(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     format: str
-    origin: str  # "store", or "files" for a conversion of what came from elsewhere.
+    origin: Origin
     matches: int
     decisions: int
     exporter: str

@@ -4,7 +4,7 @@ from typing import Literal
 
 from arena_server.errors import ArenaError
 
-Reason = Literal["malformed", "unknown_key", "bad_signature", "inconsistent", "wrong_subject"]
+Reason = Literal["malformed", "unsigned", "unknown_key", "bad_signature", "inconsistent", "wrong_subject"]
 
 
 class ProofRefusedError(ArenaError):

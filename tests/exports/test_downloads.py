@@ -79,7 +79,7 @@ def test_a_drafts_source_goes_only_to_its_table(server):
 
     own, theirs = download(host), download(guest)
     assert [own.read(name).decode() for name in own.namelist() if name.endswith(".js")] == [SHAPESHIFTER]
-    assert [name.partition("/")[0] for name in theirs.namelist()] == ["README.md", "chat"]
+    assert [name.partition("/")[0] for name in theirs.namelist()] == ["README.md", "chat", "proof.json"]
     assert b"not published, so left out" in theirs.read("README.md")
 
 
@@ -97,4 +97,4 @@ def test_a_large_archive_comes_from_a_process_that_ends_with_its_reader(night, a
         return b"".join([block async for block in source.blocks(order, downloads.Reader())])
 
     with closing(Store(f"sqlite:///{night.data}/arena.db")) as store:
-        assert asyncio.run(leave_and_come_back(downloads.Downloads(store))) == archive.read_bytes()
+        assert asyncio.run(leave_and_come_back(downloads.Downloads(store, tmp_path))) == archive.read_bytes()

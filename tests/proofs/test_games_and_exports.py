@@ -3,8 +3,9 @@ import zipfile
 
 import pytest
 
+from arena_server.audit.proof import sign_run
 from arena_server.proofs import Keyring, sign, subjects_of
-from tests.audit.support import command, command_json
+from tests.audit.support import command, command_json, made_up_run
 from tests.proofs.support import check_schemas, statement_of
 from tests.support.games import game_source
 
@@ -61,6 +62,27 @@ def test_a_downloaded_zip_is_signed_by_its_server(server, zipped, tmp_path):
     with zipfile.ZipFile(zipped) as packed:
         check_schemas("export", envelope := json.loads(packed.read("proof.json")))
         assert {*subjects_of(statement_of(envelope)), "proof.json"} == set(packed.namelist())
+
+
+def test_a_strangers_export_is_replayed_but_not_passed_as_signed(zipped, tmp_path):
+    data, folder = ("--data", tmp_path / "data"), tmp_path / "folder"
+    status, result = command_json("verify", zipped, *data)
+    assert (status, result["episodes"], result["proofs"][0]["status"]) == (0, 1, "unchecked")
+    assert command("export", zipped, "--format", "parquet", "-o", folder, *data).exit_code == 0
+    assert command("verify", folder, *data).exit_code == 0
+    assert command("verify", folder, "--data", tmp_path / "elsewhere").exit_code == 2
+
+    def refusal(export):
+        status, result = command_json("verify", export, "--trust", tmp_path / "keys.json", *data)
+        assert status == 1
+        return result["proofs"][0]["reason"]
+
+    (tmp_path / "keys.json").write_text(command("keys", "list", "--json", *data).stdout)
+    assert refusal(zipped) == "unknown_key"
+    (folder / "proof.json").write_text(json.dumps(sign_run(Keyring(tmp_path / "data"), made_up_run())))
+    assert refusal(folder) == "wrong_subject"
+    (folder / "proof.json").unlink()
+    assert refusal(folder) == "unsigned"
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,64 @@
+"""The proofs of the folders and zips that `arena verify` is given."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from arena_server.cli.common import data_folder
+from arena_server.cli.proofs import check_proof, trust_set
+from arena_server.errors import ArenaError, ErrorCode
+from arena_server.exports.inputs import Inputs
+from arena_server.proofs import Keyring, ProofRefusedError, TrustSet
+from arena_server.proofs.exports import PREDICATE_TYPE, PROOF_NAME
+
+Outcome = dict[str, Any]
+
+
+class FolderProofs:
+    """With `trust`, everything must be signed, or taking the proof away would be a way to pass."""
+
+    def __init__(self, inputs: Inputs, trust: list[str] | None, data: Path | None) -> None:
+        # For a folder of only transitions or conversations, the proof is all that can be checked.
+        archives = [one for one in inputs.sources if not _proof_in(one) or Path(one, "episodes.jsonl").exists()]
+        self.replayable = replace(inputs, sources=archives)
+        self.outcomes: list[Outcome] = []
+        self._problems: dict[ErrorCode, str] = {}
+        signed = [source for source in inputs.sources if trust or _proof_in(source)]
+        has_keys = trust or (signed and Keyring(data_folder(data)).exists())
+        keys = trust_set(trust, data) if has_keys else TrustSet({})
+        for source in signed:
+            name = inputs.as_given(str(source))
+            try:
+                self.outcomes.append({"path": name, "status": "verified", **_check(source, keys)})
+            except ProofRefusedError as error:
+                status = "unchecked" if error.reason == "unknown_key" and not trust else "refused"
+                self.outcomes.append({"path": name, "status": status, "reason": error.reason, "summary": error.message})
+                if status == "refused" or source not in archives:
+                    code: ErrorCode = "checks_failed" if status == "refused" else "invalid_arguments"
+                    self._problems.setdefault(code, f"{name} is not verified. {error.message}")
+
+    def lines(self) -> list[str]:
+        return [f"{one['path']}: proof {one['status']}. {one['summary']}" for one in self.outcomes]
+
+    def require_sound(self) -> None:
+        if self._problems:
+            code: ErrorCode = "checks_failed" if "checks_failed" in self._problems else "invalid_arguments"
+            raise ArenaError(code, self._problems[code], proofs=self.outcomes)
+
+
+def _proof_in(source: Path | str) -> Path | None:
+    return source / PROOF_NAME if isinstance(source, Path) and (source / PROOF_NAME).is_file() else None
+
+
+def _check(source: Path | str, keys: TrustSet) -> Outcome:
+    if (path := _proof_in(source)) is None:
+        raise ProofRefusedError("unsigned", f"It has no {PROOF_NAME}. Only a whole folder or zip export is signed.")
+    try:
+        envelope = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError):
+        raise ProofRefusedError("malformed", f"Its {PROOF_NAME} cannot be read as JSON.") from None
+    result = check_proof(path, envelope, keys)
+    if result["predicate_type"] != PREDICATE_TYPE:
+        raise ProofRefusedError("wrong_subject", f"Its {PROOF_NAME} is the proof of something other than an export.")
+    return {name: result[name] for name in ("key_id", "summary", "export")}
