@@ -50,6 +50,7 @@ class Codec:
         self.size = encoder.size
         self._indices = {action: index for index, action in enumerate(actions)}
         self._encoder = encoder
+        self.is_supplied = isinstance(encoder, SuppliedEncoder)
 
     def __repr__(self) -> str:
         return f"<Codec of {len(self.actions)} actions and {self.size} numbers, for {self.players} players>"

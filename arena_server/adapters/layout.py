@@ -9,6 +9,7 @@ import sys
 from array import array
 from collections import UserDict
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ Vector = NDArray[np.float32]
 Writer = Callable[[Any, "array[float]", int], None]
 
 MOST_SLOTS = 100_000
+_SLOTS_REMEMBERED = 2**18  # Of the rows of characters at one path, which recur.
 SUPPLY_IT = "Give the game an encode_observation(observation) that returns a list of numbers (see docs/training.md)."
 
 
@@ -106,18 +108,24 @@ def _words(words: list[str]) -> tuple[Writer, int]:
 def _characters(row: Characters) -> tuple[Writer, int]:
     places = {character: place for place, character in enumerate(row.alphabet)}
     width, length = len(row.alphabet), row.length
+    size = width * length
 
-    def write(value: str, out: "array[float]", at: int) -> None:
+    @lru_cache(maxsize=_SLOTS_REMEMBERED // max(size, 64))
+    def slots(value: str) -> "array[float]":
         if len(value) > length:
             raise _MisfitError(f"has {len(value)} characters, and there is room for {length}")
+        found = array("f", bytes(4 * size))
         try:
-            for character in value:
-                out[at + places[character]] = 1
-                at += width
+            for place, character in enumerate(value):
+                found[place * width + places[character]] = 1
         except KeyError as unknown:
             raise _MisfitError(f"has the character {unknown}, which is not among {row.alphabet!r}") from None
+        return found
 
-    return write, width * length
+    def write(value: str, out: "array[float]", at: int) -> None:
+        out[at : at + size] = slots(value)
+
+    return write, size
 
 
 def _items(items: Items) -> tuple[Writer, int]:
@@ -129,12 +137,13 @@ def _items(items: Items) -> tuple[Writer, int]:
         if len(value) > length:
             raise _MisfitError(f"has {len(value)} items, and there is room for {length}")
         out[at] = (len(value) + 1) * unit  # Never 0, so that an empty list is not an absent one.
-        for place, item in enumerate(value):
-            try:
-                write_item(item, out, at + 1 + place * width)
-            except _MisfitError as misfit:
-                misfit.path = f"[{place}]{misfit.path}"
-                raise
+        at += 1
+        try:
+            for place, item in enumerate(value):
+                write_item(item, out, at + place * width)
+        except _MisfitError as misfit:
+            misfit.path = f"[{place}]{misfit.path}"
+            raise
 
     return write, 1 + width * length
 

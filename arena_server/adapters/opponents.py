@@ -51,7 +51,7 @@ class _Bots(Opponents):
             with closing(Solutions(None)) as solutions:
                 policy = solutions.policy(loaded.spec, players)
         self._meta = loaded.game.meta
-        self._bots = [make_bot(name, loaded.game, loaded.spec, players, policy=policy) for _ in range(players)]
+        self._bots = [make_bot(name, loaded.game, players, policy=policy) for _ in range(players)]
         self._recalls: dict[int, Recall] = {}
 
     def begin(self, episode: Episode, seats: list[int]) -> None:

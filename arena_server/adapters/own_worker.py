@@ -3,7 +3,7 @@
 import os
 import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from typing import Any
 
 from arena_server.sandbox.calls import Call, Engine, Program, Result
@@ -34,11 +34,14 @@ class OwnWorker:
         return OwnWorker, (self.engine,)
 
     def run(self, program: Program, calls: Sequence[Call]) -> list[Result]:
+        return list(self.stream(program, calls))
+
+    def stream(self, program: Program, calls: Sequence[Call]) -> Generator[Result]:
         running = self._running
         if running is None or running.owner != os.getpid():
             running = self._running = _Running(self.engine)
         with running.lock:
-            return running.worker.run(program, calls)
+            yield from running.worker.stream(program, calls)
 
     def close(self) -> None:
         running, self._running = self._running, None

@@ -1,6 +1,7 @@
 """Many matches of one game, all stepped by one request to the engine."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -33,15 +34,19 @@ class Turns(NamedTuple):
 
 
 class _Spot:
-    """A state with its seats' views as bytes, and the steps from it that are known to draw nothing."""
+    """A state with its movers' views, and the steps from it that are known to draw nothing."""
 
-    __slots__ = ("legal", "movers", "observations", "state", "steps", "terminal", "views")
+    __slots__ = ("masks", "movers", "observations", "state", "steps", "terminal", "vectors")
 
     def __init__(self, position: Position, codec: Codec) -> None:
         self.state, self.terminal, self.movers = position.state, position.terminal, position.movers
-        self.observations, self.legal = position.observations, position.legal_actions
-        self.views = [(codec.encode(self.observations[seat]), codec.mask(self.legal[seat])) for seat in self.movers]
+        self.observations = position.observations
+        self.masks = [codec.mask(position.legal_actions[seat]).tobytes() for seat in self.movers]
+        self.vectors = None if codec.is_supplied else self.encoded(codec)
         self.steps: dict[Any, tuple[_Spot, list[float]]] | None = None
+
+    def encoded(self, codec: Codec) -> list[bytes]:
+        return [codec.encode(self.observations[seat]).tobytes() for seat in self.movers]
 
 
 class _Match(NamedTuple):
@@ -84,7 +89,7 @@ class ArenaVectorEnv:
 
     def step(self, actions: ArrayLike) -> Turns:
         moves = self._moves(actions)
-        steps = [
+        steps: list[Any] = [
             match.spot.steps and match.spot.steps.get(move) for match, move in zip(self._matches, moves, strict=True)
         ]
         self._take_unknown(moves, steps)
@@ -101,7 +106,7 @@ class ArenaVectorEnv:
                 ended[row] = spot
             else:
                 matches[row] = _Match(match.seed, spot, match.turn + 1)
-        finals = {row: np.stack(list(map(self.codec.encode, spot.observations))) for row, spot in ended.items()}
+        finals = {row: np.array(list(map(self.codec.encode, spot.observations))) for row, spot in ended.items()}
         for row in ended:
             matches[row] = self._dealt_ahead.pop(row)
         self._matches = matches
@@ -116,7 +121,8 @@ class ArenaVectorEnv:
             raise UsageError(f"step takes {self.count} integers from 0 to {len(ids) - 1}, one for each match.")
         moves = []
         for row, (index, (_, spot, _, held)) in enumerate(zip(given.tolist(), self._matches, strict=True)):
-            if ids[index] not in (legal := spot.legal[spot.movers[len(held)]]):
+            if not (mask := spot.masks[len(held)])[index]:
+                legal = list(compress(ids, mask))
                 problem = f"{listed([ids[index]])} is not legal in row {row}, so nothing was played"
                 raise IllegalActionError(f"{problem}. Choose within action_mask: {listed(legal)}.")
             moves.append((*held, ids[index]))
@@ -130,10 +136,10 @@ class ArenaVectorEnv:
         if not rows and not undealt:
             return
         next_seeds = [seed_after(matches[row].seed) for row in undealt]
-        dealt, positions = self._dealt(next_seeds, [self._stride(matches[row], moves[row]) for row in rows])
+        dealt, taken = self._dealt(next_seeds, [self._stride(matches[row], moves[row]) for row in rows])
         self._dealt_ahead.update(zip(undealt, dealt, strict=True))
-        for row, position in zip(rows, positions, strict=True):
-            before, steps[row] = matches[row].spot, (after := self._spot(position), position.rewards)
+        for row, (after, position) in zip(rows, taken, strict=True):
+            before, steps[row] = matches[row].spot, (after, position.rewards)
             if before.steps is not None and after.steps is not None and not position.by_chance:
                 before.steps[moves[row]] = steps[row]
 
@@ -143,29 +149,34 @@ class ArenaVectorEnv:
         by_seat = dict(zip(match.spot.movers, choices, strict=True))
         return Stride(match.seed, match.turn, match.spot.state, list(map(by_seat.get, range(self.codec.players))))
 
-    def _dealt(self, match_seeds: list[str], others: list[Stride]) -> tuple[list[_Match], list[Position]]:
+    def _dealt(self, match_seeds: list[str], others: list[Stride]) -> tuple[list[_Match], list[tuple[_Spot, Position]]]:
         try:
-            positions = self._loaded.walker.take([*map(Stride, match_seeds), *others])
+            taken = self._loaded.walker.take([*map(Stride, match_seeds), *others], self._with_spot)
         except GameError as error:
             raise BrokenGameError.of(error) from None
-        return list(map(_Match, match_seeds, map(self._spot, positions))), positions[len(match_seeds) :]
+        if self.codec.is_supplied:  # It runs in the engine, which was busy until now.
+            for spot, _ in taken:
+                spot.vectors = spot.vectors or spot.encoded(self.codec)
+        return [_Match(seed, spot) for seed, (spot, _) in zip(match_seeds, taken, strict=False)], taken[
+            len(match_seeds) :
+        ]
 
-    def _spot(self, position: Position) -> _Spot:
+    def _with_spot(self, position: Position) -> tuple[_Spot, Position]:
         key = (position.state, position.terminal)
-        if spot := self._spots.get(key):
-            return spot
-        spot = _Spot(position, self.codec)
-        if self._room > 0:
-            self._room -= _BYTES_PER_SPOT + 20 * len(spot.state) + 4 * self.codec.size * len(spot.movers)
-            self._spots[key], spot.steps = spot, {}
-        return spot
+        if (spot := self._spots.get(key)) is None:
+            spot = _Spot(position, self.codec)
+            if self._room > 0:
+                self._room -= _BYTES_PER_SPOT + 20 * len(spot.state) + 4 * self.codec.size * len(spot.movers)
+                self._spots[key], spot.steps = spot, {}
+        return spot, position
 
     def _turns(self, rewards: NDArray[np.float64], terminal: list[int], finals: dict[int, Any]) -> Turns:
-        seats = np.array([spot.movers[len(held)] for _, spot, _, held in self._matches], np.int64)
-        observations, masks = zip(*[spot.views[len(held)] for _, spot, _, held in self._matches], strict=True)
+        places: list[tuple[Any, int]] = [(spot, len(held)) for _, spot, _, held in self._matches]
+        seats = np.array([spot.movers[place] for spot, place in places], np.int64)
+        vectors = np.frombuffer(bytearray().join([spot.vectors[place] for spot, place in places]), np.float32)
+        masks = np.frombuffer(bytearray().join([spot.masks[place] for spot, place in places]), np.bool_)
         terminated, truncated = np.zeros((2, self.count), np.bool_)
         truncated[list(finals)] = True
         terminated[terminal], truncated[terminal] = True, False
-        return Turns(
-            seats, np.array(observations), np.array(masks).view(np.bool_), rewards, terminated, truncated, finals
-        )
+        shape = (self.count, -1)
+        return Turns(seats, vectors.reshape(shape), masks.reshape(shape), rewards, terminated, truncated, finals)

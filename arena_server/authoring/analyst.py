@@ -8,10 +8,8 @@ from typing import Any
 from arena_server.authoring.jobs import run_job
 from arena_server.errors import ArenaError
 from arena_server.games.spec import GameSpec
-from arena_server.solving.solutions import Solutions
 from arena_server.store import Store
 from arena_server.store.analyses import AnalysisStore
-from arena_server.wakeups import Wakeups
 
 # Raise this when the report's fields or its method change.
 _VERSION = 1
@@ -40,7 +38,7 @@ class _Run:
 
 
 class Analyst:
-    def __init__(self, store: Store, solutions: Solutions, wakeups: Wakeups) -> None:
+    def __init__(self, store: Store) -> None:
         self._analyses = AnalysisStore(store.database)
         self._runs: dict[tuple[str, int], _Run] = {}
         self._slots = asyncio.Semaphore(max(2, (os.cpu_count() or 1) // 2))

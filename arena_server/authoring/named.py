@@ -12,7 +12,7 @@ from arena_server.games.foreign.game import load as load_foreign
 from arena_server.games.foreign.names import is_foreign
 from arena_server.games.spec import GameSpec
 from arena_server.store import Store
-from arena_server.store.database import sqlite_file
+from arena_server.store.urls import store_exists
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def stored_edition(store: Store, environment_id: str) -> Edition:
 
 
 def existing_store(database_url: str | None, game: str) -> closing[Store]:
-    if database_url is None or not sqlite_file(database_url).exists():
+    if database_url is None or not store_exists(database_url):
         raise _unknown(game)
     return closing(Store(database_url))
 

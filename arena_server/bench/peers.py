@@ -45,7 +45,8 @@ def openspiel_episodes(
     game, chooser = pyspiel.load_game(game_name), random.Random(0)
     ids = list(map(str, range(game.num_distinct_actions())))
     while True:
-        state, match_id, lines = game.new_initial_state(), "m" + secrets.token_hex(16), []
+        state, match_id = game.new_initial_state(), "m" + secrets.token_hex(16)
+        lines: list[bytes] = []
         now = timestamp(time.time())
         while not state.is_terminal():
             if state.is_chance_node():

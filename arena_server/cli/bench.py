@@ -31,7 +31,11 @@ def bench(
     from arena_server.bench.suite import BENCHMARKS, machine
 
     figures, skipped, ran_on = [], {}, machine()
-    say = (lambda _text: None) if as_json else typer.echo
+
+    def say(text: str) -> None:
+        if not as_json:
+            print(text, flush=True)
+
     with clear_errors(as_json=as_json):
         if unknown := [name for name in names or () if name not in BENCHMARKS]:
             raise ArenaError("invalid_arguments", f'There is no "{unknown[0]}". Choose from {", ".join(BENCHMARKS)}.')

@@ -73,7 +73,7 @@ def refusal(name: str, reason: str) -> ArenaError:
     return ArenaError("invalid_arguments", f"seats: {name} cannot play this game: {reason.rstrip('.')}.")
 
 
-def make_bot(name: str, game: Game, spec: object, players: int, *, policy: Policy | None = None) -> Bot:
+def make_bot(name: str, game: Game, players: int, *, policy: Policy | None = None) -> Bot:
     """`cfr` needs the game's solution as `policy`. A game that search cannot play fairly is refused."""
     name = bot_name(name)
     if name == "random":

@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
@@ -114,30 +114,37 @@ class Worker:
         return process.stop() if process else None
 
     def run(self, program: Program, calls: Sequence[Call]) -> list[Result]:
-        results: list[Result] = []
-        error = self._collect(program, calls, results)
-        return results + [Result(error=error)] * (len(calls) - len(results))
+        return list(self.stream(program, calls))
 
-    def _collect(self, program: Program, calls: Sequence[Call], results: list[Result]) -> GameError | None:
-        """Fills `results`, and returns the error that stopped the batch early, if any."""
+    def stream(self, program: Program, calls: Sequence[Call]) -> Generator[Result]:
+        """The caller can work on one result while the child works on the next."""
+        done = 0
         # Calls are pure, so a worker that was killed from outside costs a retry and not the match.
         for _attempt in range(2):
             try:
                 self._process = self._process or _Process(self.engine)
-                for result in self._process.exchange(program, calls[len(results) :]):
+                for result in self._process.exchange(program, calls[done:]):
                     if result.error and result.error.kind == "memory":
-                        return result.error
-                    results.append(result)
+                        yield from [Result(error=result.error)] * (len(calls) - done)
+                        return
+                    yield result
+                    done += 1
             except OSError:
                 status = self.close()
             except BaseException:
                 self.close()  # Unread replies would be taken for the next batch's.
                 raise
             else:
-                return None
-            function = calls[len(results)].function.replace("describe", "source")
+                return
             if status == -signal.SIGPROF:
-                return GameError(function, "time", f"ran for more than {limits.CALL_CPU_SECONDS:g} s of CPU time")
-        if status in _ENGINE_CRASHES:
-            return GameError(function, "crash", "crashed the JavaScript engine")
-        raise ArenaError("unavailable", "The game's worker process failed twice. Nothing changed; try again.")
+                break
+        yield from [Result(error=_death(calls[done], status))] * (len(calls) - done)
+
+
+def _death(call: Call, status: int | None) -> GameError:
+    function = call.function.replace("describe", "source")
+    if status == -signal.SIGPROF:
+        return GameError(function, "time", f"ran for more than {limits.CALL_CPU_SECONDS:g} s of CPU time")
+    if status in _ENGINE_CRASHES:
+        return GameError(function, "crash", "crashed the JavaScript engine")
+    raise ArenaError("unavailable", "The game's worker process failed twice. Nothing changed; try again.")

@@ -66,7 +66,7 @@ def _connected(address: str, workers: int | None) -> Iterator[Any]:
         raise missing_extra("--ray", "ray")
     with ExitStack() as held:
         held.enter_context(redirect_stdout(sys.stderr))  # Ray prints its notices, and `--json` allows no other output.
-        own_cluster = {}
+        own_cluster: dict[str, Any] = {}
         if address == LOCAL:
             held.enter_context(_private_settings())
             own_cluster = {"num_cpus": workers, "include_dashboard": False}

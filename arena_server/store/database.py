@@ -14,7 +14,7 @@ from sqlalchemy.exc import DatabaseError, OperationalError, TimeoutError  # noqa
 
 from arena_server.errors import ArenaError
 from arena_server.store import schema
-from arena_server.store.urls import shown, sqlite_file, sqlite_url, store_exists  # noqa: F401
+from arena_server.store.urls import shown
 
 logger = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, insert, select, tuple_, update
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, insert, select, update
 
 from arena_server.errors import ArenaError
 from arena_server.store.database import Database
@@ -153,13 +153,6 @@ class MatchStore:
         query = _attended(select(matches), table_id, environment_id, live=live)
         rows = self._database.rows(query.order_by(matches.c.started_at.desc()).limit(limit))
         return [MatchRecord(**row) for row in rows]
-
-    def finished(self, table_id: str, environment_id: str | None) -> Iterator[MatchRecord]:
-        order = (matches.c.started_at, matches.c.id)
-        query = page = _attended(select(matches), table_id, environment_id).order_by(*order).limit(_PAGE)
-        while rows := self._database.rows(page):
-            yield from (MatchRecord(**row) for row in rows)
-            page = query.where(tuple_(*order) > (rows[-1]["started_at"], rows[-1]["id"]))
 
     def count_endings(self, table_id: str, environment_id: str | None) -> dict[str, int]:
         return self._count(select(matches.c.end_reason.label("kind")), table_id, environment_id)

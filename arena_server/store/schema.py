@@ -32,7 +32,7 @@ class _TextWithNul(TypeDecorator[str]):
         return value and value.replace("\uffff", "\uffff1").replace("\x00", "\uffff0")
 
     def process_result_value(self, value: Any, dialect: Dialect) -> str | None:
-        return value and re.sub("\uffff([01])", lambda found: "\x00\uffff"[int(found[1])], value)  # type: ignore[no-any-return]
+        return value and re.sub("\uffff([01])", lambda found: "\x00\uffff"[int(found[1])], value)
 
 
 Text = types.Text().with_variant(_TextWithNul(), "postgresql")

@@ -76,7 +76,7 @@ class Arena:
         self.drafts = Drafts(self.store.environments, self.workshop_workers)
         self.validator = Validator(self.store.environments, self.wakeups)
         self.publishing = Publishing(self.store.environments, self.wakeups)
-        self.analyst = Analyst(self.store, self.solutions, self.wakeups)
+        self.analyst = Analyst(self.store)
         self.ladders = Ladders(self.store)
         self.workbench = Workbench(self.store.audits, self.library, self.workshop_workers, self.wakeups, data_folder)
         self._watch = watch

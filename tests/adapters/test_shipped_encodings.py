@@ -58,7 +58,7 @@ def test_random_play(name, players):
 def test_play_by_search(name, players):
     loaded = LoadedGame.named(name, players)
     game, ledger, chooser = loaded.game, Ledger(loaded.codec), random.Random(0)
-    bots = [make_bot("mcts:easy", game, loaded.spec, players) for _ in range(players)]
+    bots = [make_bot("mcts:easy", game, players) for _ in range(players)]
     for number in range(1 + SOAK // 500):
         seed = chosen_seed(f"search {number}")
         position = game.start(seed, players)

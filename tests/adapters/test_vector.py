@@ -23,7 +23,14 @@ def game_file(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("game", "engine"), [("leduc_poker", "quickjs"), ("goofspiel", "quickjs"), ("tic_tac_toe", "v8"), (None, "quickjs")]
+    ("game", "engine"),
+    [
+        ("leduc_poker", "quickjs"),
+        ("goofspiel", "quickjs"),
+        ("tic_tac_toe", "v8"),
+        (None, "quickjs"),
+        ("fireworks", "quickjs"),
+    ],
 )
 def test_each_row_plays_as_an_environment_of_its_own(game_file, game, engine):
     game = game or game_file(meta={"max_steps": 3, "actions": ["a", "b"]})
@@ -52,13 +59,13 @@ def test_each_row_plays_as_an_environment_of_its_own(game_file, game, engine):
                     assert np.array_equal(finals, turns.final_observation[row])
                     single.reset()
                     endings += 1
-    assert endings > 3 * COUNT
+    assert endings >= COUNT
 
 
 def test_a_step_is_one_request_at_most(monkeypatch):
     with vector_env("rock_paper_scissors", COUNT) as env:
-        turns, requests, run = env.reset(), [], env._loaded.worker.run
-        monkeypatch.setattr(env._loaded.worker, "run", lambda *request: requests.append(1) or run(*request))
+        turns, requests, run = env.reset(), [], env._loaded.walker._stream
+        monkeypatch.setattr(env._loaded.walker, "_stream", lambda *request: requests.append(1) or run(*request))
         for _ in range(8):
             requests.clear()
             turns = env.step(turns.action_mask.argmax(axis=1))

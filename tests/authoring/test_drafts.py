@@ -14,7 +14,7 @@ def statuses(report):
 
 def test_another_table_cannot_read_or_edit_a_draft(server):
     owner, other = server.table(), server.table()
-    environment = owner.draft(KUHN)
+    environment = owner.create_environment(source=KUHN)["environment"]
     assert owner.list_environments()["environments"][0] == {
         "id": environment,
         "name": "Kuhn poker",
@@ -91,7 +91,7 @@ def test_bad_edits_are_refused_and_save_nothing(server):
 def test_the_page_is_told_how_the_checks_are_going(server):
     agent = server.table()
     with agent.person().socket() as socket:
-        agent.draft(KUHN)
+        agent.create_environment(source=KUHN)
         fractions = set()
         while not (shown := json.loads(socket.recv(30))["state"].get("environment", {})).get("report"):
             fractions.add((shown.get("progress") or {}).get("fraction"))
@@ -119,7 +119,8 @@ def test_a_watched_folder_is_reloaded_as_files_are_saved(tmp_path):
 
 def test_an_edit_does_not_follow_the_persons_browsing_to_another_draft(server):
     agent = server.table()
-    first, second = agent.draft(game_source({"name": "Échecs Шахматы"})), agent.draft(game_source(OPEN))
+    sources = game_source({"name": "Échecs Шахматы"}), game_source(OPEN)
+    first, second = (agent.create_environment(source=source)["environment"] for source in sources)
     agent.person().open_environment(environment=first)
     message = agent.refused("update_environment", expected_revision=1, source=KUHN)["message"]
     assert first in message

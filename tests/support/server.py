@@ -5,11 +5,17 @@ import re
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from itertools import pairwise
 from pathlib import Path
 
 import httpx2 as httpx
 from websockets.sync.client import connect
+
+from arena_server.authoring.drafts import Drafts
+from arena_server.sandbox.worker import Worker
+from arena_server.store import Store
+from arena_server.store.urls import sqlite_url
 
 ARENA = str(Path(sys.executable).with_name("arena"))
 
@@ -21,6 +27,7 @@ class Server:
         self.log = self.data / "server.log"
         self.port = port
         self._command = [command, "serve", "--data", str(data), *map(str, options)]
+        self.database_url = dict(pairwise(options)).get("--database", sqlite_url(self.data / "arena.db"))
         self._clients = []
         self.start()
 
@@ -111,7 +118,10 @@ class Agent(HttpCaller):
         return Person(self.server, self.page_url)
 
     def draft(self, source):
-        return self.create_environment(source=source)["environment"]
+        """Straight into the store, for a test that only needs a game to play. The tool's checks take seconds."""
+        with closing(Store(self.server.database_url)) as store, Worker() as worker:
+            edition = Drafts(store.environments, worker).create(store.tables.find("agent_key", self.key), source)
+        return self.open_environment(environment=edition.id)["environment"]
 
 
 class Person(HttpCaller):

@@ -24,7 +24,9 @@ export const BOT_NAMES = {
 /** @param {string} kind The word for a seat that the server plays. */
 export function botName(kind) {
   const [family, detail] = kind.split(":");
-  return BOT_NAMES[kind] ?? (family === "llm" ? `Model ${detail}` : `Search bot, ${detail} simulations`);
+  if (Object.hasOwn(BOT_NAMES, kind)) return BOT_NAMES[kind];
+  if (family === "mcts") return `Search bot, ${detail} simulations`;
+  return family === "llm" ? `Model ${detail}` : `Bot (${kind})`;
 }
 
 /** @param {Seat} seat */
