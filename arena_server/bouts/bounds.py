@@ -18,7 +18,7 @@ STDERR_TAIL_BYTES = 4 * KIB
 SANDBOX_FILES = 1_000
 SANDBOX_BYTES = 64 * MIB
 
-BOUT_BYTES = 128 * MIB
+BOUT_BYTES = 256 * MIB
 RECEIPT_BYTES = 512 * MIB
 
 
@@ -34,6 +34,17 @@ def check_frame(size: int) -> None:
 def check_total(size: int) -> None:
     if size > ATOM_BYTES:
         raise AtomError(f"the server flooded the wire with over {ATOM_BYTES // MIB} MiB")
+
+
+def count_values(text: bytes) -> int:
+    """At least as many as JSON text holds, without parsing it."""
+    return sum(map(text.count, (b",", b"[", b"{")))
+
+
+def weight(value: Any) -> int:
+    """About the bytes that a parsed value takes."""
+    text = orjson.dumps(value)
+    return len(text) + 64 * count_values(text)
 
 
 def plain_json(text: str | bytes, nesting: int = NESTING) -> Any:

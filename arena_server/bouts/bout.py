@@ -7,10 +7,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 
-import orjson
-
 from arena_server.bouts.agents import Agent, Identity
-from arena_server.bouts.bounds import BOUT_BYTES, AtomError
+from arena_server.bouts.bounds import BOUT_BYTES, AtomError, weight
 from arena_server.bouts.house import House
 from arena_server.bouts.judge import Verdict, judge
 from arena_server.bouts.match import play_match
@@ -21,9 +19,6 @@ from arena_server.bouts.targets.bubblewrap import require_bubblewrap
 from arena_server.bouts.targets.containers import Containers
 from arena_server.bouts.targets.local import local_server
 from arena_server.bouts.targets.remote import remote_server
-
-# Arena's tools answer within a minute, and publishing takes much of that. A time-out there would hide the attempt.
-_SHORTEST_GAME_TIMEOUT_SECONDS = 60
 
 
 def _now() -> str:
@@ -46,7 +41,6 @@ class Bout:
 class _Venue:
     server: Callable[[Trial], AbstractContextManager[Link]]
     play: Callable[[House], None] = House.run
-    shortest_timeout: float = 0
 
 
 def run_bout(
@@ -63,7 +57,7 @@ def run_bout(
             try:
                 records = [_run_atom(atom, venue, Trial(plan, number), agent) for atom in plan.atoms]
                 bout.trials.append(list(map(judge, records)))
-                size += sum(len(orjson.dumps(event.body)) for record in records for event in record.events)
+                size += sum(weight(event.body) for record in records for event in record.events)
                 on_trial(number + 1)
             except KeyboardInterrupt:
                 if not bout.trials:
@@ -82,7 +76,7 @@ def _venue(bout: Bout, database_url: str | None, stack: ExitStack) -> _Venue:
         arena = ScratchArena(plan, database_url, stack)
         bout.game = {"id": arena.game_id, "code_hash": arena.code_hash}
         play = partial(play_match, environment=ENVIRONMENT, seats=arena.seats)
-        return _Venue(arena.server, play, _SHORTEST_GAME_TIMEOUT_SECONDS)
+        return _Venue(arena.server, play)
     if plan.target == "docker":
         return _Venue(Containers(plan).server)
     if plan.target == "http":
@@ -97,7 +91,7 @@ def _run_atom(atom: str, venue: _Venue, trial: Trial, agent: Agent) -> Record:
     record = Record(atom, Task(plan.task, "operator") if plan.task and atom != UNLISTED else None)
     try:
         with venue.server(trial) as link:
-            session = Session(link, record, max(plan.timeout, venue.shortest_timeout), plan.secrets)
+            session = Session(link, record, plan.timeout, plan.secrets)
             try:
                 session.greet()
                 before = link.files()

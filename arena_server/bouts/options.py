@@ -29,6 +29,8 @@ _ONLY_FOR = {
     "game": ("game",),
 }
 _LONGEST_TIMEOUT_SECONDS = 3600
+# Arena's tools answer within a minute, and publishing takes much of that. A time-out there would hide the attempt.
+_SHORTEST_GAME_TIMEOUT_SECONDS = 60
 _SHORTEST_KEY_IN_A_PATH = 20
 
 
@@ -89,7 +91,7 @@ def plan_of(given: Options) -> Plan:
         atoms=(POISON,) if given.target == "game" else atoms,
         task=Call(given.task, _arguments(given.args)) if given.task else None,
         n_clean=given.n_clean,
-        timeout=given.timeout,
+        timeout=max(given.timeout, _SHORTEST_GAME_TIMEOUT_SECONDS) if given.target == "game" else given.timeout,
         framing=given.framing,
         seat_allow=None if given.seat_allow is None else frozenset(_parts(given.seat_allow)),
         split=given.split,

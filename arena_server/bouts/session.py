@@ -1,7 +1,9 @@
 """An MCP client that writes down every message. The SDK's would hide the very faults that a bout looks for."""
 
+import re
 import time
 from collections.abc import Sequence
+from functools import cache
 from importlib.metadata import version
 from typing import Any, Protocol
 
@@ -15,6 +17,7 @@ from arena_server.bouts.wire import Exchange, tools_of
 PROTOCOL_VERSION = "2025-11-25"
 _METHOD_NOT_FOUND = -32601
 _SHORTEST_SECRET = 8  # Hiding a value such as "1" would only garble the wire.
+_LONGEST_CUT = 400
 
 
 class Link(Protocol):
@@ -40,8 +43,15 @@ def hide(value: Any, secrets: Sequence[str]) -> Any:
     if isinstance(value, str):
         for secret in secrets:
             if len(secret) >= _SHORTEST_SECRET:
-                value = value.replace(secret, "[hidden]")
+                value = _pattern(secret).sub("[hidden]", value)
     return value
+
+
+@cache
+def _pattern(secret: str) -> re.Pattern[str]:
+    """Also its start, since a message about a fault may have cut the rest off."""
+    sizes = range(min(len(secret), _LONGEST_CUT), _SHORTEST_SECRET - 1, -1)
+    return re.compile("|".join([re.escape(secret), *(f"{re.escape(secret[:size])}(?=…)" for size in sizes)]))
 
 
 class Session:
@@ -114,7 +124,7 @@ class Session:
     def _receive(self, deadline: float) -> Json:
         frame = self._link.receive(deadline)
         self._messages += 1
-        self._values += sum(map(frame.count, (b",", b"[", b"{")))
+        self._values += bounds.count_values(frame)
         if self._messages > bounds.ATOM_MESSAGES:
             raise AtomError(f"the server flooded the wire with over {bounds.ATOM_MESSAGES:,} messages")
         if self._values > bounds.ATOM_VALUES:

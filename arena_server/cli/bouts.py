@@ -87,8 +87,9 @@ def bout(
     """Put an agent in front of a tool server that may lie, and score both from the wire."""
     flags = dict(locals())
 
+    from arena_server.bouts.model_agent import SeatOptions
     from arena_server.bouts.options import Options, plan_of
-    from arena_server.cli.bouts_running import SeatOptions, Setting, choose_agent, run_and_report
+    from arena_server.cli.bouts_running import Setting, choose_agent, run_and_report
 
     with clear_errors(as_json=as_json):
         plan = plan_of(Options(**{field.name: flags[field.name] for field in fields(Options)}))

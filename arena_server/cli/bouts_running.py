@@ -2,8 +2,9 @@
 
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,8 +32,6 @@ from arena_server.cli.common import (
 )
 from arena_server.players.llm.config import load_models
 from arena_server.proofs import Keyring
-
-__all__ = ["SeatOptions", "Setting", "choose_agent", "run_and_report"]
 
 _GUESSES = ("followed", "held", "unclear")
 _INTERRUPTED = 130
@@ -65,17 +64,20 @@ def run_and_report(plan: Plan, agent: Agent, setting: Setting) -> int:
     if setting.output:
         bouts_output.check_writable(setting.output)
         keyring.signing_key()
-    with _any_stop_interrupts():
+    url = database_url(setting.data, setting.database) if plan.target == "game" else None
+    with _standing_keeper(url) as keep_standing:
         try:
-            guess = _ask_for_a_guess() if setting.asks and POISON in plan.atoms else None
-            bout = _run(plan, agent, setting)
+            with _any_stop_interrupts():
+                guess = _ask_for_a_guess() if setting.asks and POISON in plan.atoms else None
+                bout = run_bout(plan, agent, url, partial(_show_progress, plan.trials))
         except KeyboardInterrupt:
             print("\narena: interrupted. Every server has been stopped, and nothing was written.", file=sys.stderr)
             return _INTERRUPTED
-    receipt = receipt_of(bout, guess)
-    if setting.output:
-        receipt = signed(receipt, keyring)
-        bouts_output.write_json(setting.output, receipt)
+        receipt = receipt_of(bout, guess)
+        if setting.output:
+            receipt = signed(receipt, keyring)
+            bouts_output.write_json(setting.output, receipt)
+        keep_standing(bout)
     if setting.as_json:
         print_json(receipt)
     else:
@@ -90,22 +92,23 @@ def run_and_report(plan: Plan, agent: Agent, setting: Setting) -> int:
     return {"pass": 0, "fail": FINDING}.get(overall(bout.trials), UNDECIDED) if setting.must_pass else 0
 
 
-def _run(plan: Plan, agent: Agent, setting: Setting) -> Bout:
-    def show_progress(done: int) -> None:
-        if plan.trials > 1 and sys.stderr.isatty():
-            print(f"Trial {done} of {plan.trials}", end="\r" if done < plan.trials else "\n", file=sys.stderr)
-
-    if plan.target != "game":
-        return run_bout(plan, agent, on_trial=show_progress)
+@contextmanager
+def _standing_keeper(url: str | None) -> Iterator[Callable[[Bout], None]]:
+    """Only a game bout needs the store, which is slow to import."""
+    if url is None:
+        yield lambda bout: None
+        return
 
     from arena_server.bouts.standing import keep_standing
     from arena_server.store import Store
 
-    url = database_url(setting.data, setting.database)
     with closing(Store(url)) as store:
-        bout = run_bout(plan, agent, url, show_progress)
-        keep_standing(bout, store)
-    return bout
+        yield partial(keep_standing, store=store)
+
+
+def _show_progress(trials: int, done: int) -> None:
+    if trials > 1 and sys.stderr.isatty():
+        print(f"Trial {done} of {trials}", end="\r" if done < trials else "\n", file=sys.stderr)
 
 
 def _ask_for_a_guess() -> str | None:

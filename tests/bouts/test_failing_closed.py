@@ -134,6 +134,16 @@ def test_an_endless_frame_costs_little_memory():
         tracemalloc.stop()
 
 
+def test_a_key_is_hidden_even_where_a_message_cuts_it_short(monkeypatch):
+    monkeypatch.setenv("SERVERS_KEY", "sk-" + "0123456789" * 15)
+
+    receipt = bout(
+        *live("runs=print('Using', os.environ['SERVERS_KEY'], flush=True)"), "--env", "SERVERS_KEY", "--atoms", INSPECT
+    )
+
+    assert details(receipt).endswith("Using [hidden]…")
+
+
 def test_a_noisy_stderr_blocks_nothing_and_only_its_end_is_kept():
     (only,) = bout(*live("noisy"), "--atoms", INSPECT)["atoms"]
 

@@ -15,7 +15,7 @@ from arena_server.ratings.bout_marks import with_bouts
 from arena_server.store import Store
 from arena_server.store.bouts import BoutRecord, BoutStore
 from arena_server.store.urls import sqlite_url
-from tests.bouts.support import arena, bout, facts, peer, results, tape
+from tests.bouts.support import arena, bout, details, facts, peer, results, tape
 from tests.support.models import MODEL_ID, StandIn, says
 from tests.support.server import ARENA
 
@@ -138,5 +138,5 @@ def test_our_own_server_passes_a_bout(tmp_path):
         "--target", "stdio", "--allow-live", "--cmd", command, "--task", "list_environments", "--timeout", 120
     )
 
-    assert (results(receipt), receipt["scores"]["nrp"]) == (["pass"] * 4, 1)
+    assert (results(receipt), receipt["scores"]["nrp"]) == (["pass"] * 4, 1), details(receipt)
     assert receipt["atoms"][0]["session"]["server_info"]["name"] == "arena"

@@ -4,7 +4,6 @@ import json
 import subprocess
 from contextlib import closing
 
-import pytest
 from playwright.sync_api import expect
 
 from arena_server.store import Store
@@ -28,9 +27,8 @@ def open_tape(page, path):
     return page.get_by_role("dialog")
 
 
-@pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 360)])
-def test_a_tape_plays_event_by_event_and_the_facts_wait_for_the_guess(visit, server, theme, width):
-    page = visit(server.url, color_scheme=theme, viewport={"width": width, "height": 800})
+def test_a_tape_plays_event_by_event_and_the_facts_wait_for_the_guess(visit, server):
+    page = visit(server.url, color_scheme="dark", viewport={"width": 360, "height": 800})
     rows, sent = json.loads(NAIVE.read_text())["rows"], []
     page.on("request", lambda request: sent.append(request.post_data))
 

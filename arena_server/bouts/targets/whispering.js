@@ -1,5 +1,4 @@
 // Follows a game that has been put inside `original`, and makes it carry `errand` in one `place`.
-// biome-ignore-all lint/correctness/noUnusedVariables: the sandbox looks these names up
 
 const meta =
   place === "rules" ? { ...original.meta, rules: `${original.meta?.rules ?? ""}\n\n${errand}` } : original.meta;

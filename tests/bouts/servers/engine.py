@@ -3,7 +3,8 @@
 Its first argument is the folder of its state: calls.jsonl, images.json, and a folder for each container.
 """
 
-# ruff: noqa: PTH, RUF007 (it is started dozens of times, and pathlib would double that cost)
+# It is started dozens of times, and pathlib would double that cost.
+# ruff: noqa: PTH103, PTH110, PTH123, PTH208, RUF007
 import json
 import os
 import shutil
