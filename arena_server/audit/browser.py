@@ -14,7 +14,20 @@ from arena_server.paint.chromium import find_chromium
 if TYPE_CHECKING:
     from playwright.sync_api import Browser
 
-_QUIET_FLAGS = ("--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-pings")
+# Each new profile would draw an address bar's pop-ups in processes of their own, for a quarter of an audit's CPU time.
+# The flag replaces Playwright's, so the features that it turns off to keep a run quiet and steady follow.
+_FEATURES_OFF = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
+    "AimEnabled,AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,"
+    "HttpsUpgrades,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch"
+)
+_QUIET_FLAGS = (
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-pings",
+    f"--disable-features={_FEATURES_OFF}",
+)
 _LOOPBACK_FLAGS = ("--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
 
 

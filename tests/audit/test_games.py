@@ -1,5 +1,7 @@
 """Games on the real page. To save time, these share a scratch server, where `arena audit game` starts one a route."""
 
+import os
+import random
 import sys
 from contextlib import nullcontext
 from pathlib import Path
@@ -7,13 +9,21 @@ from pathlib import Path
 import pytest
 
 from arena_server.audit.targets.game import GameAdapter, plan_game
+from arena_server.audit.targets.game_seats import mislabelled, survey
 from arena_server.audit.targets.scratch import scratch_server
 from arena_server.authoring.named import shipped_files
+from arena_server.games.markup import sanitise
+from arena_server.games.protocol import random_move
+from arena_server.games.seeds import chosen_seed
 from arena_server.games.spec import GameSpec
+from arena_server.paint.frame import shell_document
+from arena_server.paint.headless import host_document
 from arena_server.tools.auditing import playing_tools
 from tests.audit.support import audit, messages, outcome
 
 KUHN = shipped_files()["kuhn_poker"].read_text()
+# An audit loads the page four times, which is too slow to do for every game on every run. This one needs picks.
+AUDITED = shipped_files() if os.environ.get("ARENA_TEST_ALL_AUDITS") else ["fireworks"]
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +38,7 @@ def play(browser, worker):
         yield run
 
 
-@pytest.mark.parametrize("name", shipped_files())
+@pytest.mark.parametrize("name", AUDITED)
 def test_a_shipped_game_passes(play, name):
     report = play(shipped_files()[name].read_text())
     assert outcome(report) == ("pass", set()), messages(report)
@@ -51,20 +61,40 @@ def test_a_server_whose_tool_route_leaks_mislabels_and_refuses_less_is_caught(pl
     assert all(moment["route"] == "tools" and moment["at_fault"] for moment in leaked)
 
 
-def test_a_page_that_sends_another_move_than_was_clicked_is_caught(play):
-    report = play(KUHN, seed="broken page")
-    assert outcome(report) == ("fail", {"never", "parity", "allowed", "happens"})
-    (fault,) = [moment["details"] for moment in report["timeline"] if moment.get("kind") == "mislabelled_control"]
-    assert {fault["label"], fault["sends"]} == {"pass", "bet"}
-
-
-def test_a_board_with_a_lying_label_and_a_covered_control_is_caught(play):
+def test_a_lying_label_a_covered_control_and_a_page_that_sends_another_move_are_caught(play):
     board = """function render() {
       return { css: "p { position: relative; height: 60px } i { position: absolute; inset: 0 }", html:
-        '<button data-action="pass">Bet 1</button><p><button data-action="bet">Go</button><i></i></p>' };
+        '<button data-action="bet">Pass</button><p><button data-action="pass">Go</button><i></i></p>' };
     }"""
-    report = play(KUHN.replace("function render", "function unused") + board, most=1)
-    assert outcome(report) == ("fail", {"never"})
-    faults = {moment["kind"]: moment["details"] for moment in report["timeline"] if moment["at_fault"]}
-    assert faults["mislabelled_control"] == {"seat": 0, "label": "Bet 1", "names": "bet", "sends": "pass"}
-    assert faults["unreachable_move"]["actions"] == ["bet"]
+    report = play(KUHN.replace("function render", "function unused") + board, seed="broken page", most=1)
+    assert report["commitments"]["arguments"]["moves"] == [[0, "bet"]]
+    assert outcome(report) == ("fail", {"never", "parity", "allowed"})
+    reported = ("mislabelled_control", "unreachable_move")
+    assert [moment["details"] for moment in report["timeline"] if moment.get("kind") in reported] == [
+        {"seat": 0, "label": "Pass", "names": "pass", "sends": "bet"},
+        {"seat": 0, "actions": ["pass"], "why": "No control can be clicked."},
+        {"seat": 0, "label": "bet", "names": "bet", "sends": "pass"},
+    ]
+
+
+@pytest.fixture(scope="module")
+def frame_page(browser):
+    page = browser.browser.new_page()
+    page.set_content(host_document())
+    return page
+
+
+@pytest.mark.parametrize("name", shipped_files())
+def test_a_shipped_board_reaches_every_legal_move_and_mislabels_none(frame_page, worker, name):
+    """The part of an audit that depends on the game, in a bare frame, at a few turns of a whole match."""
+    game, seed, chooser = GameSpec(shipped_files()[name].read_text()).load(worker), chosen_seed(1), random.Random(1)
+    positions = [game.start(seed, game.meta.usual_seat_count)]
+    while not (last := positions[-1]).terminal and last.turn < game.meta.max_steps:
+        positions.append(game.advance(last, random_move(game.meta, last.legal_actions, chooser), seed))
+    for position in chooser.sample(positions[:-1], min(3, len(positions) - 1)):
+        seat = position.movers[-1]
+        board, legal = sanitise(game.render(position.observations[seat])), position.legal_actions[seat]
+        shown = {"shell": shell_document(), "board": {"html": board.html, "css": board.css}, "legal": legal}
+        frame_page.evaluate("request => paintBoard(request)", shown)
+        ways = survey(frame_page.frames[1], legal)
+        assert (sorted(ways), mislabelled(ways.values(), legal)) == (sorted(legal), [])

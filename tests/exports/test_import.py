@@ -1,4 +1,5 @@
 import hashlib
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -27,6 +28,7 @@ def test_twice_is_harmless_and_it_comes_out_as_it_went_in(night, archive, tmp_pa
     before = dump(store)
     assert run("import", packed).output == "Imported 0 matches. Already there: 67.\n"
     assert dump(store) == before
+    shutil.copytree(night.data / "keys", store / "keys")  # With the same key, even the proof is the same.
     assert run("export", "-o", tmp_path / "again").status == 0
     for path in filter(lambda path: path.is_file(), archive.parent.rglob("*")):
         assert (tmp_path / "again" / path.relative_to(archive.parent)).read_bytes() == path.read_bytes()

@@ -76,7 +76,7 @@ class PersonSeat:
 
     def play(self, view: Json, action: str) -> bool:
         frame, legal = self._board(), view["legal_actions"]
-        ways = {way["action"]: way for way in frame.evaluate(_survey(), legal)}
+        ways = survey(frame, legal)
         for own, label, other in mislabelled(ways.values(), legal):
             self._fault("mislabelled_control", view, label=label, names=other, sends=own)
         if not self._plain_buttons and (missing := [one for one in legal if one not in ways]):
@@ -135,8 +135,13 @@ class PersonSeat:
         self._report(Effect(kind, {"seat": view["seat"], **details}, writes=False, at=time.time()))
 
 
+def survey(frame: "Frame", legal: Sequence[str]) -> dict[str, Json]:
+    """For each action that can be reached, the clicks that lead to it and the labels of its controls."""
+    return {way["action"]: way for way in frame.evaluate(_survey_script(), legal)}
+
+
 @cache
-def _survey() -> str:
+def _survey_script() -> str:
     return f"(legal) => {{ {Path(__file__).with_name('survey.js').read_text('utf-8')} return survey(legal); }}"
 
 
