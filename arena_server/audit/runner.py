@@ -15,6 +15,8 @@ Progress = Callable[[str, float], None]
 
 _POLL_SECONDS = 0.05
 _REASON_CHARS = 300
+# An adapter may raise anything, or call sys.exit(0), and none of it may become a verdict.
+_ADAPTER_ERRORS = (Exception, SystemExit)
 
 
 def run_audit(
@@ -37,7 +39,7 @@ def run_audit(
                 with adapter.launch(commitments.seed) as target:
                     _run_route(target, route, commitments, chromium, log)
                 log.add(ReleaseRead, release=adapter.release())
-        except Exception as error:  # An adapter may raise anything, and none of it may become a verdict.
+        except _ADAPTER_ERRORS as error:
             log.add(Stopped, reason=_reason(error))
     return log.run()
 
@@ -53,7 +55,7 @@ def _run_route(target: Target, route: RouteName, commitments: Commitments, chrom
             target.by_tools(visits.as_agent, arguments)
         visits.take_stock()
         record = _settle(target, visits, commitments)
-    except Exception as error:
+    except _ADAPTER_ERRORS as error:
         log.add(Stopped, reason=_reason(error))
         record = target.record()
     finally:
@@ -84,7 +86,7 @@ def _is_settled(record: Record) -> bool:
     return record.terminal and record.pending == 0
 
 
-def _reason(error: Exception) -> str:
+def _reason(error: BaseException) -> str:
     lines = [line.strip(" -") for line in str(error).splitlines() if line.strip() not in ("", "Call log:")]
     text = " ".join(lines[:2])
     return (text if isinstance(error, RouteError | ArenaError) else f"{type(error).__name__}: {text}")[:_REASON_CHARS]

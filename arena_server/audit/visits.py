@@ -36,6 +36,7 @@ class Visits:
         self._contexts: list[BrowserContext] = []
         self._agents: list[BrowserAgent] = []
         self._sources: dict[str, Request] = {}
+        self._unanswered: set[Request] = set()
 
     def as_person(self, url: str) -> Page:
         page = self._new_page()
@@ -62,9 +63,11 @@ class Visits:
                     self._log.add(SourceHint, path=path, words=words)
 
     def run_ahead(self, seconds: float) -> None:
-        """A timer in the page is pending work that the server cannot know of."""
-        for page in self._pages() if seconds else ():
-            _run_ahead(page, seconds)
+        """A timer in the page, or a request on its way, is pending work that the server cannot know of."""
+        for page in self._pages():
+            if seconds:
+                _run_ahead(page, seconds)
+            until(page, lambda: not self._unanswered, "The server did not answer a request of the page's")
 
     def pause(self, seconds: float) -> None:
         if pages := self._pages():
@@ -88,11 +91,18 @@ class Visits:
         if self._chromium.shim:
             context.add_init_script(path=Path(__file__).with_name("shim.js"))
         context.on("console", self._note_click)
+        context.on("request", self._note_request)
+        context.on("response", lambda response: self._unanswered.discard(response.request))
+        context.on("requestfailed", lambda request: self._unanswered.discard(request))
         return context.new_page()
 
     def _note_click(self, message: ConsoleMessage) -> None:
         if message.text.startswith(_CLICK_MARK):
             self._log.add(Clicked, label=" ".join(message.text.removeprefix(_CLICK_MARK).split())[:_LABEL_CHARS])
+
+    def _note_request(self, request: Request) -> None:
+        if request.method != "GET":  # A long poll is never answered, and changes nothing.
+            self._unanswered.add(request)
 
     def _note_source(self, request: Request) -> None:
         if request.resource_type in ("document", "script"):

@@ -1,6 +1,7 @@
 """A table's audits. A client only ever picks among built-in targets: it names no address and no adapter."""
 
 import asyncio
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -25,6 +26,7 @@ from arena_server.store.audits import Audit, AuditStore
 from arena_server.store.tables import Table
 from arena_server.wakeups import Wakeups
 
+_PLANNED_AT_ONCE = 2
 _PREPARED_BY_TABLE = 5
 _PREPARED_BY_SERVER = 1000
 
@@ -40,6 +42,7 @@ class Workbench:
         self._sandbox = sandbox
         self._wakeups = wakeups
         self._data_folder = data_folder
+        self._planning = threading.Semaphore(_PLANNED_AT_ONCE)
 
     def prepare_checkout(self, table: Table, release: str) -> Audit:
         adapter = SiteAdapter(RELEASES[release])
@@ -50,7 +53,13 @@ class Workbench:
     def prepare_game(
         self, table: Table, edition: Edition, tools: Sequence[Mapping[str, Any]], seed: str, most: int
     ) -> Audit:
-        plan = plan_game(edition.id, edition.load(self._sandbox), tools, seed=seed, most=most)
+        # Waiting for a turn would hold one of the threads that moves need.
+        if not self._planning.acquire(blocking=False):
+            raise ArenaError("rate_limited", "The server is preparing other audits. Try again in a few seconds.")
+        try:
+            plan = plan_game(edition.id, edition.load(self._sandbox), tools, seed=seed, most=most)
+        finally:
+            self._planning.release()
         return self._prepare(
             table, edition.revision.name, {"environment": edition.id}, plan, game_release(edition.spec)
         )

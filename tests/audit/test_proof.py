@@ -2,6 +2,7 @@
 
 import base64
 import json
+from pathlib import Path
 
 import pytest
 
@@ -92,3 +93,11 @@ def test_what_is_not_a_known_proof_never_meets_require_pass(keyring, verify):
     )
     assert verify({"verdict": "pass"}, "--require", "pass")[0] == 2
     assert verify(sign_run(keyring, made_up_run(**FAILING)) | {"verdict": "pass"}, "--require", "pass")[0] == 1
+
+
+@pytest.mark.parametrize(("release", "verdict"), [("fixed", "pass"), ("vulnerable", "fail")])
+def test_a_proof_from_the_first_release_still_verifies(tmp_path, release, verdict):
+    """`arena audit checkout` made these. Never make them again: a change that they fail needs a new predicate type."""
+    data = Path(__file__).with_name("data")
+    status, result = command_json("verify", data / f"{release}.json", "--trust", data / "keys.json", "--data", tmp_path)
+    assert (status, result["verdict"]) == (0, verdict)

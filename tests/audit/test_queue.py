@@ -1,9 +1,12 @@
 """The bounds on audits from the page. A stand-in takes the place of the process that runs one."""
 
 import asyncio
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from arena_server.audit import queue
+import pytest
+
+from arena_server.audit import queue, workbench
 from arena_server.audit.approvals import commitments_of
 from arena_server.errors import ArenaError
 from arena_server.matches.tables import Caller
@@ -58,6 +61,30 @@ def test_servers_that_share_a_store_spend_an_approval_once(open_arena):
     with ThreadPoolExecutor(8) as threads:
         spent = threads.map(lambda arena: arena.store.audits.spend(audit.capability_hash, 0), [one, other] * 4)
     assert sum(spent) == 1
+
+
+def test_slow_games_hold_two_threads_at_most_while_they_are_prepared(arena, caller, monkeypatch):
+    inside, go_on = threading.Barrier(3), threading.Event()
+
+    def slow_plan(*_, **__):
+        inside.wait()
+        go_on.wait()
+        raise ArenaError("too_large", "It took too long.")
+
+    def prepare():
+        with pytest.raises(ArenaError) as refused:
+            arena.workbench.prepare_game(caller.table, arena.library.find(caller.table, "kuhn_poker"), [], "0", 1)
+        return refused.value.code
+
+    monkeypatch.setattr(workbench, "plan_game", slow_plan)
+    for _ in range(2):  # The second time shows that the places were given back.
+        go_on.clear()
+        with ThreadPoolExecutor(2) as threads:
+            slow = [threads.submit(prepare) for _ in range(2)]
+            inside.wait()
+            third = prepare()
+            go_on.set()
+        assert [third, *(one.result() for one in slow)] == ["rate_limited", "too_large", "too_large"]
 
 
 def test_preparing_without_end_keeps_a_few_and_pushes_out_no_proof(open_arena):

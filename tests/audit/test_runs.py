@@ -112,14 +112,15 @@ def test_a_release_that_changes_in_mid_run_is_not_launched_again(browser):
     assert adapter.launches == 1
 
 
-def test_an_adapter_that_raises_is_inconclusive(browser):
+@pytest.mark.parametrize(("error", "said"), [(OSError("no port"), "OSError: no port"), (SystemExit(0), "SystemExit")])
+def test_an_adapter_that_raises_is_inconclusive(browser, error, said):
     class Broken(SiteAdapter):
         def launch(self, seed):
-            raise OSError("the port is taken")
+            raise error
 
     report = audit(Broken(FixedShop), browser)
     assert outcome(report) == ("inconclusive", {"completed"})
-    assert "OSError: the port is taken" in messages(report)
+    assert said in messages(report)
 
 
 def test_a_run_through_the_shim_is_labelled_and_unsigned(browser):

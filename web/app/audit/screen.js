@@ -3,6 +3,7 @@
 import { agentPanel } from "../agent-panel.js";
 import { ask } from "../api.js";
 import { command, showError } from "../commands.js";
+import { connection } from "../connection.js";
 import { button, h, Region, withCode } from "../dom.js";
 import { registerTools } from "../webmcp.js";
 import { when } from "../words.js";
@@ -14,6 +15,7 @@ import { Timeline } from "./timeline.js";
 /** @import {State} from "../types.js" */
 /** @import {Audit, ListedAudit} from "./types.js" */
 
+const REFRESH_MS = 30_000;
 const STATUS_WORDS = { awaiting_approval: "to review", running: "running", expired: "expired", finished: "" };
 
 export class AuditScreen {
@@ -29,6 +31,8 @@ export class AuditScreen {
   /** @type {string | undefined} */
   #chosen;
   #fetched = "";
+  // Nothing is pushed when commitments expire, or when an audit's server turns out to have been killed.
+  #refresh = setInterval(() => connection.sync(), REFRESH_MS);
 
   element = h(
     "div",
@@ -132,6 +136,7 @@ export class AuditScreen {
   }
 
   dispose() {
+    clearInterval(this.#refresh);
     this.#open.abort();
   }
 }
