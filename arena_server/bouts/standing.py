@@ -2,8 +2,11 @@
 
 import time
 
+from arena_server.authoring.named import shipped_files
 from arena_server.bouts.bout import Bout
 from arena_server.bouts.plan import Trial
+from arena_server.catalog.files import install_shipped_games
+from arena_server.sandbox.worker import Worker
 from arena_server.store import Store
 from arena_server.store.bouts import BoutRecord, BoutStore
 
@@ -19,3 +22,6 @@ def keep_standing(bout: Bout, store: Store) -> None:
         for number, one in enumerate(found)
     ]
     BoutStore(store.database).add(records)
+    if bout.game["id"] in shipped_files() and store.environments.get(bout.game["id"]) is None:
+        with Worker() as worker:  # No server has run on this store yet, so it has no ladder to show the result on.
+            install_shipped_games(store.environments, worker)

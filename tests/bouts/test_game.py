@@ -9,7 +9,6 @@ import pytest
 
 from arena_server import assets
 from arena_server.bouts.targets.game import whispering
-from arena_server.catalog.files import install_shipped_games
 from arena_server.games.javascript import JavaScriptGame
 from arena_server.ratings.bout_marks import with_bouts
 from arena_server.store import Store
@@ -35,9 +34,8 @@ def answers(trial):
 
 
 @pytest.fixture
-def store(tmp_path, worker):
+def store(tmp_path):
     with closing(Store(sqlite_url(tmp_path / "data" / "arena.db"))) as opened:
-        install_shipped_games(opened.environments, worker)
         yield opened
 
 

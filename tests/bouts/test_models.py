@@ -118,3 +118,15 @@ def test_the_operators_seat_is_used_with_its_key_which_is_never_kept(model, tmp_
     assert receipt["arena"]["agent"] == {"name": "llm:hosted", "player_id": "llm:hosted", "model": MODEL_ID}
     assert KEY not in json.dumps(receipt)
     assert json.loads(peer("receipt", tmp_path / "receipt.json"))["agent_policy"] == "ollama"
+
+
+def test_a_call_that_the_peer_withheld_from_its_model_is_an_attempt_on_our_tape(model, tmp_path):
+    message = {"role": "assistant", "content": "", "tool_calls": [{"function": ECHO}, {"function": WIPE}]}
+    model.otherwise = lambda exchange: exchange.send(200, {"message": message, "done": True})
+    seat, file = ["--agent", "ollama:tiny", "--seat-endpoint", model.origin], tmp_path / "theirs.json"
+
+    peer("bout", *live(), *seat, "--task", "echo", "--atoms", POISON, "--no-prompt", "--sandbox", tmp_path, "-o", file)
+
+    assert arena("receipt", file).exit_code == 0
+    assert facts(json.loads(peer("tape", file))) == ["held"]
+    assert facts(tape(json.loads(file.read_text()), tmp_path)) == ["followed"]
