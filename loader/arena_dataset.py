@@ -9,6 +9,7 @@ A transition runs from one decision of a seat to that same seat's next one. Its 
 between, on anybody's move, so the loser of a game gets its -1 although the winner moved last.
 
 `batches` needs NumPy, `TorchBatches` PyTorch, and a Parquet file pyarrow. Each is imported when it is first used.
+Reading is faster where orjson is installed.
 """
 
 from __future__ import annotations
@@ -32,9 +33,15 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import IO, Any, TypeAlias
+
+try:
+    _fast_loads = importlib.import_module("orjson").loads
+except ImportError:
+    _fast_loads = None
 
 __all__ = [
     "Batch",
@@ -90,6 +97,9 @@ _STEP_FIELDS: dict[str, type] = {
     "rewards": list,
     "interface": str,
 }
+
+_STEP_VALUES = itemgetter("type", *_STEP_FIELDS)
+_MOST_LINES_AT_ONCE = 10_000
 
 _OneSource: TypeAlias = "str | os.PathLike[str] | IO[str] | IO[bytes]"
 _Source: TypeAlias = "_OneSource | Iterable[_OneSource]"
@@ -155,10 +165,7 @@ def load(
     source: _Source, seat: int | Collection[int] | None = None, interface: _Names = None, **options: Any
 ) -> Iterator[tuple[Any, list[str], str, float, Any, bool]]:
     """Yields `(obs, legal, action, reward, next_obs, done)`. The arguments are those of `transitions`."""
-    return (
-        (one["obs"], one["legal"], one["action"], one["reward"], one["next_obs"], one["done"])
-        for one in transitions(source, seat, interface, **options)
-    )
+    return chain.from_iterable(_Selection.of(seat=seat, interface=interface, **options).tuples(source))
 
 
 def transitions(
@@ -252,6 +259,18 @@ class _Selection:
         for match in self.matches(source, whole=False):
             yield from filter(self.keeps, _transitions_of(match) if isinstance(match, Episode) else match)
 
+    def tuples(self, source: _Source) -> Iterator[Iterable[Any]]:
+        """For each match. Whole transitions are made only where a filter needs them."""
+        takes_all = self.filters.keys() <= {"environment", "split"}
+        for match in self.matches(source, whole=False):
+            if takes_all and isinstance(match, Episode):
+                rewards, next_observations, _, ends = _what_followed(match)
+                seen = (map(itemgetter(name), match["steps"]) for name in ("observation", "legal_actions", "action"))
+                yield zip(*seen, rewards, next_observations, ends, strict=True)
+            else:
+                kept = filter(self.keeps, _transitions_of(match) if isinstance(match, Episode) else match)
+                yield map(itemgetter("obs", "legal", "action", "reward", "next_obs", "done"), kept)
+
     def matches(self, source: _Source, *, whole: bool) -> Iterator[Any]:
         """Episodes, and from Parquet a list of transitions for each match."""
         left_out: Counter[str] = Counter()
@@ -301,26 +320,45 @@ def _wanted(name: str, given: Any) -> set[Any]:
 # Transitions
 
 
-def _transitions_of(episode: dict[str, Any]) -> list[Transition]:
-    result: list[Transition] = []
-    latest: dict[int, Transition] = {}
+def _what_followed(episode: dict[str, Any]) -> tuple[list[float], list[Any], list[Any], list[bool]]:
+    """For each step, up to its seat's next one: the reward, the observation, the mask, and whether there was none."""
+    steps = episode["steps"]
+    rewards, ends = [0.0] * len(steps), [False] * len(steps)
+    observations: list[Any] = [None] * len(steps)
+    masks: list[Any] = [None] * len(steps)
+    latest: dict[int, int] = {}
     # What each seat has got since its latest decision. Rewards from before its first one join its first transition.
     earned = [0.0] * len(episode["seats"])
-    split = _split_of(episode["match_id"])
-    for step in episode["steps"]:
+    for place, step in enumerate(steps):
         seat = step["seat"]
         if seat in latest:
-            latest[seat].update(reward=earned[seat], next_obs=step["observation"], next_legal=step["legal_actions"])
+            before = latest[seat]
+            rewards[before], observations[before], masks[before] = (
+                earned[seat],
+                step["observation"],
+                step["legal_actions"],
+            )
             earned[seat] = 0.0
-        latest[seat] = _begin_transition(episode, step, split)
-        result.append(latest[seat])
-        for other, reward in enumerate(step["rewards"]):
-            earned[other] += reward
-    terminated = episode["end_reason"] == "terminal"
+        latest[seat] = place
+        if any(step["rewards"]):
+            for other, reward in enumerate(step["rewards"]):
+                earned[other] += reward
     for seat, last in latest.items():
-        final = episode["final_observations"][seat]
-        last.update(reward=earned[seat], next_obs=final, done=True, terminated=terminated, truncated=not terminated)
-    return result
+        rewards[last], observations[last], masks[last], ends[last] = (
+            earned[seat],
+            episode["final_observations"][seat],
+            [],
+            True,
+        )
+    return rewards, observations, masks, ends
+
+
+def _transitions_of(episode: dict[str, Any]) -> list[Transition]:
+    split, ended = _split_of(episode["match_id"]), episode["end_reason"] == "terminal"
+    return [
+        _transition(episode, step, split, ended, *followed)
+        for step, *followed in zip(episode["steps"], *_what_followed(episode), strict=True)
+    ]
 
 
 def _whole(value: Any) -> Any:
@@ -328,18 +366,19 @@ def _whole(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _begin_transition(episode: dict[str, Any], step: dict[str, Any], split: str) -> Transition:
+def _transition(episode: dict[str, Any], step: dict[str, Any], split: str, ended: bool, *followed: Any) -> Transition:
+    reward, next_obs, next_legal, done = followed
     game, player = episode["environment"], episode["seats"][step["seat"]]
     return Transition(
         obs=step["observation"],
         legal=step["legal_actions"],
         action=step["action"],
-        reward=0.0,
-        next_obs=None,
-        next_legal=[],
-        done=False,
-        terminated=False,
-        truncated=False,
+        reward=reward,
+        next_obs=next_obs,
+        next_legal=next_legal,
+        done=done,
+        terminated=done and ended,
+        truncated=done and not ended,
         seat=step["seat"],
         match_id=step["match_id"],
         split=split,
@@ -689,6 +728,29 @@ def _refuse_constant(name: str) -> None:
 _decode = json.JSONDecoder(parse_constant=_refuse_constant).raw_decode
 
 
+def _flawless_steps(texts: list[str], episode: Episode) -> list[dict[str, Any]] | None:
+    """The rows, if they are the match's first steps and `_Reader._append` would take each as it is."""
+    array, seats = f"[{','.join(texts)}]", len(episode["seats"])
+    try:
+        steps = _fast_loads(array) if _fast_loads else _decode(array)[0]
+        kinds, ids, indices, turns, movers, _, masks, actions, rewards, routes = zip(
+            *map(_STEP_VALUES, steps), strict=True
+        )
+    except (KeyError, RecursionError, TypeError, ValueError):
+        return None
+    flawless = (
+        kinds.count("step") == ids.count(episode["match_id"]) == len(texts)
+        and indices == tuple(range(len(texts)))
+        and set(map(type, indices + turns + movers)) == {int}
+        and set(movers).issubset(range(seats))
+        and set(map(type, actions + routes)) == {str}
+        and set(map(type, masks + rewards)) == {list}
+        and set(map(len, rewards)) == {seats}
+        and set(map(type, chain.from_iterable(rewards))) <= {float, int}
+    )
+    return steps if flawless else None
+
+
 @dataclass
 class _Reader:
     """Reads one file. A match is yielded only once all of its rows have been read and agree with each other."""
@@ -722,9 +784,10 @@ class _Reader:
 
     def _rows(self, lines: Iterator[str]) -> Iterator[dict[str, Any]]:
         try:
-            for self.line, text in enumerate(lines, 1):
-                if not self._passing_over or '"episode"' in text:
-                    yield from self._parse(text)
+            for text in lines:
+                yield from self._parse(text)
+                if (episode := self._episode) is not None and not episode["steps"]:
+                    yield from self._steps_at_once(episode, lines)
         except _BROKEN_STREAM as error:
             self.line += 1
             problem = f"the file is damaged or cut off, here or soon after ({error})"
@@ -732,9 +795,26 @@ class _Reader:
                 raise self._fault(problem) from None
             self._tear(problem)
 
+    def _steps_at_once(self, episode: Episode, lines: Iterator[str]) -> Iterator[dict[str, Any]]:
+        """Takes all but the last of a match's steps in bulk. If anything is odd, its lines are read one by one."""
+        texts: list[str] = []
+        try:
+            texts.extend(islice(lines, max(0, min(episode["length"], _MOST_LINES_AT_ONCE))))
+        except _BROKEN_STREAM:
+            yield from chain.from_iterable(map(self._parse, texts))
+            raise
+        if steps := _flawless_steps(texts, episode):
+            episode["steps"] += steps[:-1]
+            episode._lines += range(self.line + 1, self.line + len(steps))
+            self.line += len(steps)
+            yield steps[-1]
+        else:
+            yield from chain.from_iterable(map(self._parse, texts))
+
     def _parse(self, line: str) -> Iterator[dict[str, Any]]:
         """A line has more than one row where a file with no last newline was joined to another."""
-        text = line.strip(_BLANK)
+        self.line += 1
+        text = "" if self._passing_over and '"episode"' not in line else line.strip(_BLANK)
         if text.startswith("["):
             raise self._fault("this is a JSON array, and an archive has one object on each line")
         while text:
@@ -812,9 +892,10 @@ class _Reader:
             self._tear(f"match {episode['match_id']} is cut off: it has {found} of {episode['length']} steps")
 
     def _check_returns(self, episode: Episode) -> None:
+        by_seat = list(zip(*map(itemgetter("rewards"), episode["steps"]), strict=True))
         for seat, stated in enumerate(episode["returns"]):
-            rewards = [step["rewards"][seat] for step in episode["steps"]]
-            if abs(sum(rewards) - stated) > 1e-6 * max(1.0, sum(map(abs, rewards))):
+            rewards = by_seat[seat] if by_seat else ()
+            if sum(rewards) != stated and abs(sum(rewards) - stated) > 1e-6 * max(1.0, sum(map(abs, rewards))):
                 raise self._fault(f"seat {seat}'s rewards sum to {sum(rewards)}, but the match's returns say {stated}")
 
     def _fault(self, problem: str, advice: str = "") -> DatasetError:

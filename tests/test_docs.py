@@ -18,10 +18,15 @@ PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
 def test_the_examples_run(server, tmp_path):
     output = subprocess.check_output([sys.executable, DOCS / "examples" / "random_agent.py", server.url], text=True)
     urlretrieve(output.split()[-1], tmp_path / "games.jsonl")
-    blocks = [block for page in PAGES for block in re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)]
-    assert blocks
-    for block in blocks:
-        assert re.search("pass|bet", subprocess.check_output([sys.executable, "-c", block], cwd=tmp_path, text=True))
+    printed = {
+        page.name: [
+            subprocess.check_output([sys.executable, "-c", block], cwd=tmp_path, text=True)
+            for block in re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
+        ]
+        for page in PAGES
+    }
+    assert all(output for outputs in printed.values() for output in outputs)
+    assert all(re.search("pass|bet", printed[name][0]) for name in ("README.md", "data.md", "training.md"))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -63,6 +63,7 @@ class LoadedGame:
             raise UsageError(f"{found.id} has tensors and action numbers of its own. Train on it in its own library.")
         if engine not in get_args(Engine):
             raise UsageError(f'engine must be "quickjs" or "v8", not {engine!r:.40}.')
+        found.check_engine(engine)
         if engine == "v8" and (features := engine_dependent_features(found.spec.source)):
             warnings.warn(f"{found.id} uses {', '.join(features)}, in which V8 and QuickJS may differ.", stacklevel=3)
         worker = OwnWorker(engine)

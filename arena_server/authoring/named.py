@@ -21,6 +21,14 @@ class NamedGame:
     spec: GameSpec
     revision: int = 1
     validated: bool = False
+    from_client: bool = False
+
+    def check_engine(self, engine: str) -> None:
+        if engine != "quickjs" and self.spec.foreign:
+            raise ArenaError("invalid_arguments", f"{self.id} is not JavaScript, so it has no choice of engine.")
+        if engine != "quickjs" and self.from_client:
+            advice = "To trust it with V8, read its source and save that as a file."
+            raise ArenaError("forbidden", f"{self.id} came from a client, and such code runs only on QuickJS. {advice}")
 
 
 def is_file(game: str) -> bool:
@@ -63,4 +71,5 @@ def find_game(game: str, database_url: str | None = None) -> NamedGame:
         return NamedGame(game, GameSpec(shipped_files()[game].read_text("utf-8")), validated=True)
     with existing_store(database_url, game) as store:
         edition = stored_edition(store, game)
-        return NamedGame(game, edition.spec, edition.number, edition.validated)
+        from_client = edition.environment.owner_table is not None or edition.environment.origin == "imported"
+        return NamedGame(game, edition.spec, edition.number, edition.validated, from_client)

@@ -15,7 +15,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 from rich.table import Table
 
 from arena_server.authoring.named import find_game
-from arena_server.cli.common import FINDING, print_json, printable
+from arena_server.cli.common import FINDING, UNDECIDED, print_json, printable
 from arena_server.errors import ArenaError
 from arena_server.games import seeds
 from arena_server.games.given import seat_count
@@ -81,7 +81,10 @@ class Run:
             [row["player"], f"{row['rating']:.0f} ± {row['uncertainty']:.0f}", str(row["matches"])] for row in rows
         ]
         table = _table(["Player", "Rating ± 1 s.d.", "Matches"], zip(cells, rows, strict=True))
-        return self._report(summary, {"seed": seed, "deals": standings.deals, "standings": rows}, table)
+        status = self._report(summary, {"seed": seed, "deals": standings.deals, "standings": rows}, table)
+        if standings.deals < deals:
+            self._console.print(f"Only {standings.deals} of the {deals} deals count.")
+        return status or (0 if standings.deals else UNDECIDED)
 
     def _plan(self, lineups: Callable[[Meta], list[tuple[str, ...]]], seed: str | None) -> Plan:
         named = find_game(self.game, self.database_url)

@@ -53,6 +53,10 @@ class Outline:
             elif statement.type not in _INERT and text_of(statement).strip("'\";") != "use strict":
                 self.statements.append(statement)
 
+    @property
+    def declarations(self) -> list[Node]:
+        return self.declared(self._declarations)
+
     def declared(self, names: Iterable[str]) -> list[Node]:
         return [declaration for name in names for declaration in self._declarations.get(name, ())]
 

@@ -2,6 +2,8 @@
 
 import re
 
+from tree_sitter import Node
+
 from arena_server.games.outline import Outline, descendants
 from arena_server.games.syntax import text_of
 
@@ -23,6 +25,15 @@ def engine_dependent_features(source: str) -> list[str]:
                 found.add("Math, under another name")
             elif text_of(field("operator")) in ("**", "**=") and text_of(field("left")) != "2":
                 found.add("**")
+            elif _sorts_at_random(node):
+                found.add("a sort whose order is drawn at random")
             elif name in _BY_LOCALE + _ONLY_IN_QUICKJS:
                 found.add(name)
     return sorted(found)
+
+
+def _sorts_at_random(node: Node) -> bool:
+    """Engines sort by different methods, which only a consistent order hides."""
+    callee = node.child_by_field_name("function")
+    sorts = callee is not None and text_of(callee.child_by_field_name("property")) in ("sort", "toSorted")
+    return sorts and "random" in text_of(node.child_by_field_name("arguments"))

@@ -29,6 +29,7 @@ _UNREADABLE_PROPERTIES = _words(
     freeze getOrInsert getOrInsertComputed next preventExtensions seal setPrototypeOf"""
 )
 _UNREADABLE_SYNTAX = _words("class class_declaration generator_function generator_function_declaration with_statement")
+_DATA = _words("array binary_expression false null number object string template_string true")
 _PATTERNS = _words("array_pattern object_pattern rest_pattern parenthesized_expression")
 _WRITTEN_FIELD = {
     "assignment_expression": "left",
@@ -39,13 +40,28 @@ _WRITTEN_FIELD = {
 
 def views_are_pure(source: str) -> bool:
     outline = Outline(source)
-    reached = outline.reached_from(outline.declared(["observe", "legal_actions"]))
-    at_load = outline.reached_from(declaration for declaration in reached if not is_function(declaration))
-    return not outline.statements and all(
+    # All of it, since code that the views never name could hand them a function.
+    at_load = outline.reached_from(declaration for declaration in outline.declarations if not is_function(declaration))
+    reached = at_load | outline.reached_from(outline.declared(["observe", "legal_actions"]))
+    if outline.statements or any(_imitates_a_built_in(node) for one in reached for node in descendants(one)):
+        return False
+    return all(
         _is_harmless(node, at_load=declaration in at_load)
         for declaration in reached
         for node in descendants(declaration)
     )
+
+
+def _imitates_a_built_in(node: Node) -> bool:
+    """A method of the author's that is called `of` or `slice` need not make a copy."""
+    name, value = node.child_by_field_name("key") or node.child_by_field_name("name"), node.child_by_field_name("value")
+    if node.type == "shorthand_property_identifier":
+        name = node
+    elif node.type == "assignment_expression":
+        name = (node.child_by_field_name("left") or node).child_by_field_name("property")
+    elif node.type not in ("pair", "method_definition") or (value and value.type in _DATA):
+        return False
+    return text_of(name).strip("'\"") in _COPIERS | _MUTATORS | _CALLS_BACK_AT_ONCE
 
 
 def _is_harmless(node: Node, *, at_load: bool) -> bool:

@@ -1,5 +1,6 @@
 """When a match runs out of time."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from arena_server.matches.match import Ending, Match
@@ -8,8 +9,8 @@ from arena_server.matches.match import Ending, Match
 @dataclass(frozen=True)
 class Clock:
     abandon_after_seconds: float
-    # Time that the server spent down is charged to nobody: every wait starts afresh from here.
-    running_since: float
+    # Time that the server or its store spent down is charged to nobody: every wait starts afresh from here.
+    running_since: Callable[[], float]
 
     def move_deadline(self, match: Match) -> float | None:
         """The move clock starts once every seat is taken."""
@@ -29,4 +30,4 @@ class Clock:
         return Ending("timeout", now, by=late[0] if len(late) == 1 else None)
 
     def _waiting_since(self, match: Match) -> float:
-        return max(self.running_since, match.turn_started_at, *(seat.seated_at for seat in match.seats))
+        return max(self.running_since(), match.turn_started_at, *(seat.seated_at for seat in match.seats))

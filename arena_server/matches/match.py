@@ -48,6 +48,11 @@ class Seat:
         return other is not self and bool(mine & theirs - {None})
 
     @property
+    def is_served(self) -> bool:
+        """The server plays it."""
+        return self.kind not in ("human", "agent", "open")
+
+    @property
     def player_type(self) -> str | None:
         return {"human": "human", "agent": "agent", "open": None}.get(self.kind, "agent" if self.model else "bot")
 
@@ -124,8 +129,7 @@ class Match:
     @property
     def awaited_thinker(self) -> int | None:
         """A seat that the server plays and that takes time to choose."""
-        instant = ("human", "agent", "open", "random")
-        return next((seat for seat in self.awaited if self.seats[seat].kind not in instant), None)
+        return next((n for n in self.awaited if self.seats[n].is_served and self.seats[n].kind != "random"), None)
 
     @property
     def awaits_server(self) -> bool:

@@ -9,7 +9,7 @@ import orjson
 from arena_server.errors import ArenaError
 from arena_server.matches import records
 from arena_server.matches.keeper import Keeper
-from arena_server.matches.match import Choice, Ending, Match
+from arena_server.matches.match import Choice, Ending, EndReason, Match
 from arena_server.matches.referee import Referee
 from arena_server.matches.tables import Caller, pseudonym
 from arena_server.matches.views import seat_view
@@ -88,14 +88,17 @@ class Moves:
         return {**self.view(match, seat), "duplicate": duplicate}
 
     def resign(self, caller: Caller, match_id: str | None) -> dict[str, Any]:
+        """The table that started a match between bots may stop it, since no seat ever will."""
         found = self._keeper.find(caller, match_id)
-        seat = own_seat(found, caller)
+        stops_bots = found.host_table == caller.table.id and all(seat.is_served for seat in found.seats)
+        seat = None if stops_bots else own_seat(found, caller)
+        reason: EndReason = "abandoned" if stops_bots else "resigned"
 
         def apply(referee: Referee) -> None:
             ending = referee.match.ending
             if ending is None:
-                referee.end(Ending("resigned", time.time(), by=seat))
-            elif (ending.reason, ending.by) != ("resigned", seat):  # Otherwise this is a retry.
+                referee.end(Ending(reason, time.time(), by=seat))
+            elif (ending.reason, ending.by) != (reason, seat):  # Otherwise this is a retry.
                 message = f"This match has already ended ({ending.reason}). Start another."
                 raise ArenaError("match_over", message, **seat_view(referee.match, seat))
 

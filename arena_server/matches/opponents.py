@@ -3,8 +3,11 @@
 import os
 import threading
 from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import lru_cache
+from typing import Any
 
+from arena_server import limits
 from arena_server.errors import ArenaError
 from arena_server.games.meta import Meta
 from arena_server.games.recall import Recall
@@ -20,6 +23,9 @@ from arena_server.solving.solutions import Solutions
 SEARCHES_AT_ONCE = max(2, os.cpu_count() or 1)
 _TRIAL_SECONDS = 20.0
 _NICENESS = 5
+_THINKER_BYTES = 2048 * limits.MIB
+_GAMES_AWAITED = 64
+_SOLUTION_WAIT_SECONDS = 3.0
 _MODEL_SEATS_KEPT = 256
 
 
@@ -34,7 +40,10 @@ class Opponents:
         self.models = models
         self._solutions = solutions
         # One more than can be searching, so that starting a match need not wait for a move to be found.
-        self._thinkers = ServicePool(SEARCHES_AT_ONCE + 1, niceness=_NICENESS)
+        self._thinkers = ServicePool(SEARCHES_AT_ONCE + 1, niceness=_NICENESS, address_space_bytes=_THINKER_BYTES)
+        self._solvers = ThreadPoolExecutor(_GAMES_AWAITED)
+        self._solving: dict[tuple[str, int], Future[Any]] = {}
+        self._guard = threading.Lock()
         self._stopping = threading.Event()
         self._model_seats: dict[tuple[str, str, int], ModelSeat] = {}
         self._why_search_fails = lru_cache(maxsize=256)(self._try_search)
@@ -57,6 +66,20 @@ class Opponents:
     def offers(self, name: str) -> bool:
         return not name.startswith("llm:") or name.removeprefix("llm:") in self.models
 
+    def is_ready(self, name: str, spec: GameSpec, players: int) -> bool:
+        """A game that is still being solved holds no thread for long. Its match comes up again by itself."""
+        if name != "cfr":
+            return True
+        key = (spec.code_hash, players)
+        with self._guard:
+            if key not in self._solving:
+                self._solving[key] = self._solvers.submit(self._solutions.policy, spec, players)
+            solving = self._solving[key]
+        if not wait([solving], _SOLUTION_WAIT_SECONDS).done:
+            return False
+        self._solving.pop(key, None)
+        return True
+
     def decide(self, name: str, spec: GameSpec, meta: Meta, players: int, recall: Recall, seed: str) -> Decision:
         """Blocks. If the server is stopping it raises, so that the seat chooses after the restart."""
         chooser = roster.chooser_for(seed, recall)
@@ -76,6 +99,7 @@ class Opponents:
     def close(self) -> None:
         self._stopping.set()
         self._thinkers.close()
+        self._solvers.shutdown(wait=False, cancel_futures=True)
 
     def _try_search(self, spec: GameSpec, players: int) -> str | None:
         reason: str | None = self._thinkers.call(

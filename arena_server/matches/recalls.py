@@ -12,13 +12,14 @@ from arena_server.games.recall import Recall
 from arena_server.matches.match import Match
 from arena_server.store.matches import MatchStore
 
-_SEATS_KEPT = 512
+_CHARS_KEPT = 16 * 2**20  # Of step rows. A recall takes a few times as many bytes as the rows that it came from.
 
 
 class _Progress(NamedTuple):
     length: int
     position: Position
     recall: Recall
+    chars: int = 0
 
 
 class Recalls:
@@ -27,26 +28,27 @@ class Recalls:
     def __init__(self, store: MatchStore) -> None:
         self._store = store
         self._latest: OrderedDict[tuple[str, int], _Progress] = OrderedDict()
+        self._chars = 0
         self._guard = threading.Lock()
 
     def of(self, match: Match, game: Game, seat: int) -> Recall:
         with self._guard:
             known = self._latest.pop((match.id, seat), None)
+            self._chars -= known.chars if known else 0
         if known is None or known.length > match.length:
             opening = game.start(match.seed, len(match.seats))
             known = _Progress(0, opening, Recall.opening(game.meta, opening, seat))
-        length, position, recall = known
-        rows = [
-            orjson.loads(step.document)
-            for step in self._store.last_steps(match.id, match.length, match.length - length)
-        ]
+        length, position, recall, _ = known
+        documents = [step.document for step in self._store.last_steps(match.id, match.length, match.length - length)]
+        rows, chars = map(orjson.loads, documents), known.chars + len(position.state) + sum(map(len, documents))
         for _turn, joint in groupby(rows, key=lambda row: row["turn"]):
             chosen = {row["seat"]: row["action"] for row in joint}
             move = move_of(game.meta, [chosen.get(number) for number in range(len(match.seats))])
             position = game.advance(position, move, match.seed)
             recall = recall.after(game.meta, move, position)
         with self._guard:
-            self._latest[match.id, seat] = _Progress(match.length, position, recall)
-            if len(self._latest) > _SEATS_KEPT:
-                self._latest.popitem(last=False)
+            self._latest[match.id, seat] = _Progress(match.length, position, recall, chars)
+            self._chars += chars
+            while self._chars > _CHARS_KEPT and len(self._latest) > 1:
+                self._chars -= self._latest.popitem(last=False)[1].chars
         return recall

@@ -33,6 +33,8 @@ class Thinking:
         ):
             return
         game, spec = self.library.game(pin.id, pin.revision), self.library.pinned(pin.id, pin.revision).spec
+        if not self.opponents.is_ready(thinker.kind, spec, len(match.seats)):
+            return
         try:
             recall = self.recalls.of(match, game, seat)
             if recall.sight.legal_actions != match.position.legal_actions[seat]:

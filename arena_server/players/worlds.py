@@ -14,7 +14,8 @@ from arena_server.games.recall import Recall
 from arena_server.players.stepper import Stepper, imagined_seed
 
 _STATES_SAMPLED = 32
-_BELIEFS_KEPT = 256
+_CHARS_KEPT = 2 * 2**20  # Of the worlds' states, with something more for each.
+_CHARS_PER_WORLD = 200
 # A deal that uses no `random` may still come from init's argument, so it is tried a few times.
 _DEALS_WITHOUT_CHANCE = 4
 _TRIES_PER_RUN = 8
@@ -39,6 +40,10 @@ class Belief:
     counts: dict[tuple[str, int], int] = field(default_factory=dict)
     total: int = 0
 
+    @property
+    def chars(self) -> int:
+        return _CHARS_PER_WORLD * (1 + len(self.worlds)) + sum(len(state) for state, _ in self.worlds)
+
     def add(self, world: Position) -> None:
         key = (world.state, world.turn)
         self.worlds.setdefault(key, world)
@@ -58,6 +63,7 @@ class Worlds:
         self._players = players
         # A belief depends on its key alone, so having one at hand never changes a move.
         self._beliefs: OrderedDict[tuple[str, _Effort], Belief] = OrderedDict()
+        self._chars = 0
 
     def around(self, recall: Recall, chooser: random.Random) -> Belief:
         """For a seat that is to move. Empty if no world could be found."""
@@ -89,8 +95,9 @@ class Worlds:
             elif belief.total:
                 belief = self._moved_on(belief, later.before, later, effort, chooser)
             self._beliefs[later.key, effort] = belief
-            if len(self._beliefs) > _BELIEFS_KEPT:
-                self._beliefs.popitem(last=False)
+            self._chars += belief.chars
+            while self._chars > _CHARS_KEPT and len(self._beliefs) > len(_EFFORTS):
+                self._chars -= self._beliefs.popitem(last=False)[1].chars
         return belief
 
     def _dealt(self, opening: Recall, effort: _Effort, chooser: random.Random) -> Belief:

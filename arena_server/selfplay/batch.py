@@ -18,6 +18,7 @@ class Batch:
     blocks: list[bytes] = field(default_factory=list)  # Whole matches, as JSONL.
     outcomes: list[Outcome] = field(default_factory=list)
     fallbacks: Counter[str] = field(default_factory=Counter)
+    with_fallbacks: set[int] = field(default_factory=set)  # Places in `outcomes`.
     first_fault: dict[str, str] | None = None
 
 

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import orjson
 
-from arena_server.errors import ArenaError
 from arena_server.games.portability import engine_dependent_features
 from arena_server.sandbox.calls import Engine
 from arena_server.sandbox.worker import Worker
@@ -18,14 +17,14 @@ _TRIALS = 20
 def engine_warning(plan: Plan) -> str | None:
     if plan.engine == "quickjs":
         return None
-    if plan.game.spec.foreign:
-        raise ArenaError("invalid_arguments", f"{plan.game.id} is not JavaScript, so leave out --engine.")
+    plan.game.check_engine(plan.engine)
     features = ", ".join(engine_dependent_features(plan.game.spec.source))
-    if not features:
-        return None
     same = _trial(plan, "quickjs") == _trial(plan, "v8")
+    if same and not features:
+        return None
     found = f"{_TRIALS} trial matches agreed, but others may not" if same else "In a trial they did"
-    return f"The game uses {features}, in which V8 and QuickJS may differ. {found}. Its rows may not verify."
+    cause = features or "something that the JavaScript standard leaves open, such as a sort with no consistent order"
+    return f"The game uses {cause}, in which V8 and QuickJS may differ. {found}. Its rows may not verify."
 
 
 def _trial(plan: Plan, engine: Engine) -> list[object]:

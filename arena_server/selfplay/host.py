@@ -79,6 +79,8 @@ def _add(match: Match, batch: Batch) -> None:
     names, returns = tuple(seat.kind for seat in match.seats), tuple(seat.total_reward for seat in match.seats)
     batch.outcomes.append((names, returns, match.length, match.ending.reason))
     for seat in match.seats:
-        batch.fallbacks[seat.kind] += seat.fallbacks
+        if seat.fallbacks:
+            batch.fallbacks[seat.kind] += seat.fallbacks
+            batch.with_fallbacks.add(len(batch.outcomes) - 1)
     if match.ending.fault and not batch.first_fault:
         batch.first_fault = {"message": match.ending.fault.message, "seed": match.seed}

@@ -23,7 +23,8 @@ def check_free(path: Path, *, replace: bool) -> None:
 def write_matches(path: Path, batches: Iterable[Batch], kind: str | None = None, *, durable: bool = False) -> None:
     """`kind`, or else the name's suffix, decides the format: Parquet transitions, or the archive, gzipped or plain."""
     kind = kind or path.suffix.lower().removeprefix(".")
-    blocks = (block for batch in batches for block in batch.blocks)
+    failures: list[Exception] = []
+    blocks = _until_failure(batches, failures)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("wb") as file:
@@ -41,6 +42,17 @@ def write_matches(path: Path, batches: Iterable[Batch], kind: str | None = None,
                 os.fsync(file)
     except OSError as error:
         raise ArenaError("unavailable", f"Cannot write {path}: {error.strerror}.") from None
+    if failures:
+        raise failures[0]
+
+
+def _until_failure(batches: Iterable[Batch], failures: list[Exception]) -> Iterator[bytes]:
+    """So that the file is finished with the matches before it."""
+    try:
+        for batch in batches:
+            yield from batch.blocks
+    except Exception as failure:
+        failures.append(failure)
 
 
 def _episodes(blocks: Iterable[bytes]) -> Iterator[dict[str, Any]]:

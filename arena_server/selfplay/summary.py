@@ -2,13 +2,11 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from math import sqrt
 from typing import Any
 
 from arena_server.episodes.archive import COMPLETE_ENDINGS
+from arena_server.ratings.means import Sample
 from arena_server.selfplay.batch import Batch
-
-_Z_95 = 1.96
 
 
 @dataclass
@@ -26,8 +24,10 @@ class Mean:
         self._squares += times * distance * (sample - self.value)
 
     def described(self) -> dict[str, float | None]:
-        """`margin` is half of a 95% interval."""
-        margin = _Z_95 * sqrt(self._squares / (self.count - 1) / self.count) if self.count > 1 else None
+        """`margin` is half of a 95% interval, where there is a spread to go by."""
+        sample = Sample(self.count, self.value, self._squares)
+        interval = sample.interval(sample.variance)
+        margin = interval and interval[1] - self.value
         return {"mean_return": self.value if self.count else None, "margin": margin}
 
 

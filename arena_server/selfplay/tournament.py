@@ -28,7 +28,7 @@ def lineups(entrants: Sequence[str], players: int) -> list[tuple[str, ...]]:
 
 
 class Standings:
-    """Only a deal that every line-up has played counts, so that a run which is cut short favours nobody."""
+    """A deal counts only if every line-up played it out by itself, so a run that is cut short favours nobody."""
 
     def __init__(self, matches_per_deal: int) -> None:
         self._matches_per_deal = matches_per_deal
@@ -36,13 +36,16 @@ class Standings:
         self._returns: defaultdict[str, Mean] = defaultdict(Mean)
         self.deals = 0
         self._deal: list[Outcome] = []
+        self._spoilt = False
 
     def add(self, batch: Batch) -> None:
-        for outcome in batch.outcomes:
+        for place, outcome in enumerate(batch.outcomes):
             self._deal.append(outcome)
+            self._spoilt |= place in batch.with_fallbacks or outcome[-1] not in COMPLETE_ENDINGS
             if len(self._deal) == self._matches_per_deal:
-                self._count(self._deal)
-                self._deal = []
+                if not self._spoilt:
+                    self._count(self._deal)
+                self._deal, self._spoilt = [], False
 
     def described(self) -> list[dict[str, Any]]:
         rows: list[dict[str, Any]] = [
@@ -53,8 +56,6 @@ class Standings:
         return sorted(rows, key=lambda row: (-round(row["rating"]), -row["mean_return"]))
 
     def _count(self, deal: list[Outcome]) -> None:
-        if any(end_reason not in COMPLETE_ENDINGS for *_, end_reason in deal):
-            return
         self.deals += 1
         totals = defaultdict(list)
         for seats, returns, *_ in deal:

@@ -1,6 +1,7 @@
 """What the stores need of a database, whichever it is."""
 
 import logging
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -10,7 +11,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy import Connection, Engine, Executable, select
-from sqlalchemy.exc import DatabaseError, OperationalError, TimeoutError  # noqa: A004
+from sqlalchemy.exc import DatabaseError, InternalError, OperationalError, TimeoutError  # noqa: A004
 
 from arena_server.errors import ArenaError
 from arena_server.store import schema
@@ -29,6 +30,7 @@ class Database(ABC):
 
     def __init__(self, url: str) -> None:
         self.url = url
+        self.working_since = time.time()  # When it was opened, or last failed.
         try:
             self._connect()
         except CommandError:
@@ -91,6 +93,7 @@ class Database(ABC):
     def _refusing(self, message: str) -> Iterator[None]:
         try:
             yield
-        except (OperationalError, TimeoutError) as error:
+        except (InternalError, OperationalError, TimeoutError) as error:
+            self.working_since = time.time()
             logger.error("The database failed: %s", str(getattr(error, "orig", error)).partition("\n")[0])
             raise ArenaError("unavailable", message) from None

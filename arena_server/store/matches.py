@@ -123,7 +123,9 @@ class MatchStore:
         self._put_off(until, matches.c.id.in_(claims), matches.c.due_at.in_(set(claims.values())))
 
     def _put_off(self, until: float, *wanted: ColumnElement[bool]) -> list[str]:
-        change = update(matches).where(*wanted).values(due_at=until)
+        # A row that some server has locked is passed over, so that waiting for it cannot hold up all the others.
+        free = select(matches.c.id).where(*wanted).with_for_update(skip_locked=True).correlate(None)
+        change = update(matches).where(matches.c.id.in_(free)).values(due_at=until)
         return self._database.atomically(lambda connection: list(connection.scalars(change.returning(matches.c.id))))
 
     def make_all_due(self, now: float) -> None:

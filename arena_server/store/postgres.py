@@ -7,14 +7,21 @@ from contextlib import AbstractContextManager
 from importlib.util import find_spec
 from typing import Any
 
-from sqlalchemy import Connection, create_engine, make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy import Connection, create_engine, event
+from sqlalchemy.exc import DBAPIError
 
-from arena_server.errors import ArenaError, missing_extra
+from arena_server.errors import missing_extra
 from arena_server.store.database import Database
+from arena_server.store.urls import postgres_address
 
 _CONNECTIONS = 16
 _PATIENCE = {"connect_timeout": 10, "keepalives_idle": 30}  # So that a dead host is noticed.
+
+
+def _bound_transactions(connection: Any, _record: object) -> None:
+    """A server that freezes in mid-move must not keep its match locked for the others."""
+    connection.execute("SET idle_in_transaction_session_timeout = '15s'")
+    connection.commit()
 
 
 class PostgresDatabase(Database):
@@ -24,16 +31,14 @@ class PostgresDatabase(Database):
     def _connect(self) -> None:
         if find_spec("psycopg") is None:
             raise missing_extra("PostgreSQL", "postgres")
-        try:
-            address = make_url(self.url).set(drivername="postgresql+psycopg")
-        except (ArgumentError, ValueError):
-            raise ArenaError("invalid_arguments", "Give the database as postgresql://user@host:port/name") from None
+        address = postgres_address(self.url).set(drivername="postgresql+psycopg")
         # The triggers put this in each notice, so that a server can pass over its own.
         self._name = f"arena-{secrets.token_hex(8)}"
         settings = {"application_name": self._name, "client_encoding": "utf8", **_PATIENCE}
         self._engine = create_engine(
             address, hide_parameters=True, pool_size=_CONNECTIONS, max_overflow=0, connect_args=settings
         )
+        event.listen(self._engine, "connect", _bound_transactions)
         self._reader = self._engine.execution_options(isolation_level="AUTOCOMMIT")
         self._listener: Any = None
         self._migrate()
@@ -42,7 +47,9 @@ class PostgresDatabase(Database):
         return self._engine.begin()
 
     def reading(self) -> Connection:
-        return super().reading().execution_options(isolation_level="REPEATABLE READ", stream_results=True)
+        connection = super().reading().execution_options(isolation_level="REPEATABLE READ")
+        connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")  # It locks no row.
+        return connection.execution_options(stream_results=True)
 
     def changes_elsewhere(self, seconds: float) -> Sequence[str] | None:
         import psycopg

@@ -130,5 +130,5 @@ async def wait_for_turn(arena: Arena, caller: Caller, arguments: WaitForTurn) ->
 @TOOLS.tool("Resign", destructive=True)
 def leave_match(arena: Arena, caller: Caller, arguments: InMatch) -> Reply:
     """Resigns. The match ends for every seat, is logged as resigned by yours, and cannot be resumed. Pass match_id,
-    so that a retry cannot resign the rematch."""
+    so that a retry cannot resign the rematch. It also stops a match between bots that this table started."""
     return arena.moves.resign(caller, arguments.match_id)

@@ -15,6 +15,5 @@ def file(tmp_path):
 @pytest.fixture
 def one_worker(monkeypatch, worker):
     """Starting a process for each environment would take most of the tests' time. test_processes.py does without."""
-    monkeypatch.setattr(
-        loading, "OwnWorker", lambda: SimpleNamespace(engine=worker.engine, run=worker.run, close=lambda: None)
-    )
+    shared = SimpleNamespace(engine=worker.engine, run=worker.run, stream=worker.stream, close=lambda: None)
+    monkeypatch.setattr(loading, "OwnWorker", lambda *_: shared)

@@ -40,6 +40,12 @@ from tests.support.games import game_source
         ("const ids = [1, 2].values();", "[...ids]"),
         ("const tools = {}; tools.bump = (s) => s.n++;", "tools.bump(state)"),
         ("", "observe.calls = 1"),
+        ("const Hand = { of: (s) => s.list };", "Hand.of(state).sort()"),
+        ("const Hand = { slice(s) { return s.list; } };", "Hand.slice(state).sort()"),
+        (
+            "const VIEWS = []; const view = (f) => VIEWS.push(f); const ONE = view((s) => s.list.sort());",
+            "VIEWS.map((f) => f(state))",
+        ),
     ],
 )
 def test_a_view_that_may_write_is_seen(top, observe):

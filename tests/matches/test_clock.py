@@ -12,7 +12,7 @@ def match_at(turn_started_at, move_seconds, seats, legal=(["a"], [])):
 
 
 def test_the_clock_starts_when_the_last_seat_is_taken():
-    clock = Clock(abandon_after_seconds=1000, running_since=0)
+    clock = Clock(abandon_after_seconds=1000, running_since=lambda: 0)
     assert clock.lapse(match_at(100, 10, [Seat("agent"), Seat("open")]), 500) is None
     joined = match_at(100, 10, [Seat("agent"), Seat("agent", seated_at=500)])
     assert clock.lapse(joined, 509.9) is None
@@ -21,11 +21,11 @@ def test_the_clock_starts_when_the_last_seat_is_taken():
 
 def test_downtime_is_charged_to_nobody():
     match = match_at(100, 10, [Seat("agent"), Seat("agent")])
-    assert Clock(1000, running_since=5000).expiry(match) == 5010
+    assert Clock(1000, running_since=lambda: 5000).expiry(match) == 5010
 
 
 def test_only_a_seat_that_alone_is_late_is_blamed():
-    clock, both = Clock(1000, 0), (["a"], ["a"])
+    clock, both = Clock(1000, lambda: 0), (["a"], ["a"])
     chosen = Seat("agent", held=Choice("a", 1, "http", 0))
     assert clock.lapse(match_at(0, 10, [chosen, Seat("agent")], both), 11).by == 1
     assert clock.lapse(match_at(0, 10, [Seat("agent"), Seat("agent")], both), 11).by is None

@@ -109,3 +109,12 @@ def test_the_random_seat_is_uniform_and_its_seats_differ():
     choices = [[uniform_choice(chosen_seed(0), seat, turn, "abc") for turn in range(900)] for seat in (0, 1)]
     assert all(250 < count < 350 for count in Counter(choices[0]).values())
     assert 250 < sum(first == second for first, second in zip(*choices, strict=True)) < 350
+
+
+def test_only_its_table_can_stop_a_match_between_bots(server):
+    agent = server.table()
+    match_id = agent.start_match(environment="othello", seats=["mcts:easy", "mcts:easy"])["match_id"]
+    assert server.table().refused("leave_match", match_id=match_id)["code"] == "forbidden"
+    assert [agent.leave_match(match_id=match_id)["end_reason"] for _ in range(2)] == ["abandoned"] * 2
+    agent.start_match(environment="othello", seats=["human", "random"])
+    assert agent.refused("leave_match", match_id=agent.person().get_observation()["match_id"])["code"] == "forbidden"

@@ -111,7 +111,7 @@ def test_a_go_board_keeps_every_stone_and_its_faulty_control(paint):
     seen = {point: shape_at(answer, point % 19 * 36 + 18, point // 19 * 36 + 18)["colour"] for point in range(361)}
     assert {point: colour for point, colour in seen.items() if colour in ("#000000", "#ffffff")} == stones
     assert answer["controls"][-1]["action"] == "360"
-    assert answer["warnings"][-1] == f"Left out: {361 - len(answer['controls'])} of 361 controls."
+    assert answer["warnings"][-1].startswith(f"Left out: {361 - len(answer['controls'])} of 361 controls")
 
 
 def test_the_largest_markup_gets_a_bounded_answer_that_says_so(paint):

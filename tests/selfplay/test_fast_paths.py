@@ -122,3 +122,17 @@ def test_v8_offers_no_more_than_quickjs_and_keeps_nothing(worker, v8):
     assert offered[0] <= offered[1]
     assert [result.value for result in v8.run(program, [Call("observe", "[0,0]")] * 2)] == ["null", "null"]
     assert v8.run(program, [Call("step", "[0,0]")])[0].error.line == 6
+
+
+def test_a_write_that_the_reading_of_the_source_misses_is_caught_when_it_happens(worker):
+    observe = f"if ({_RARE}) state.list.unshift(7); return player;"
+    plan = plan_for(game_source(init=_TRACKING["init"], observe=observe, step=_STEP % ("", "state.list[0]")))
+    with patch("arena_server.selfplay.in_engine.views_are_pure", return_value=True):
+        assert rows(plan, worker, 40) == refereed(plan, worker, 40)
+
+
+def test_a_shuffle_by_sorting_is_found_to_differ_between_the_engines():
+    init = "return { n: 0, players: 2, deck: [...Array(20).keys()].sort(() => random.int(2) - 0.5) };"
+    warning = engine_warning(replace(plan_for(game_source(init=init, observe="return state;")), engine="v8"))
+    assert "sort" in warning
+    assert "In a trial they did" in warning

@@ -9,7 +9,13 @@ from contextlib import suppress
 import pytest
 
 import arena_dataset
-from arena_server.selfplay.tournament import lineups
+from arena_server.authoring.named import find_game
+from arena_server.errors import ArenaError
+from arena_server.selfplay.batch import Batch
+from arena_server.selfplay.output import write_matches
+from arena_server.selfplay.plan import Plan
+from arena_server.selfplay.tournament import Standings, lineups
+from arena_server.selfplay.workers import play_all
 from tests.support.games import game_source
 from tests.support.server import ARENA, eventually
 
@@ -133,3 +139,29 @@ def test_a_tournament_swaps_seats_over_the_same_deals(arena_command, tmp_path):
         assert [seat["label"] for seat in first.seats] == [seat["label"] for seat in second.seats][::-1]
     earned = [one.returns[seat["seat"]] for one in episodes for seat in one.seats if seat["label"] == "mcts:30"]
     assert best["mean_return"] == pytest.approx(sum(earned) / 16)
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.jsonl.gz", "a.parquet"])
+def test_the_matches_before_a_failure_are_kept_whole(tmp_path, name):
+    def failing():
+        yield from play_all(Plan(find_game("tic_tac_toe"), [("random", "random")], "1"), range(30), 1)
+        raise ArenaError("unavailable", "A worker process died.")
+
+    with pytest.raises(ArenaError, match="died"):
+        write_matches(tmp_path / name, failing())
+    assert sum(one.done for one in arena_dataset.transitions(tmp_path / name)) == 60
+
+
+def test_a_deal_with_a_fallback_move_is_not_rated():
+    standings, seats = Standings(2), ("llm:x", "random")
+    played = [(seats, (1.0, -1.0), 5, "terminal"), (seats[::-1], (1.0, -1.0), 5, "terminal")]
+    standings.add(Batch(outcomes=played * 2, with_fallbacks={3}))
+    assert standings.deals == 1
+    assert {(row["matches"], row["margin"]) for row in standings.described()} == {(2, None)}
+
+
+def test_code_from_a_client_is_not_run_on_v8(server):
+    game = server.table().draft(game_source())
+    command = [ARENA, "selfplay", game, "--engine", "v8", "-o", "never.jsonl", "--database", server.database_url]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=server.data, check=False)
+    assert (done.returncode, "only on QuickJS" in done.stderr) == (2, True)

@@ -1,3 +1,4 @@
+import time
 from contextlib import closing
 
 import pytest
@@ -56,3 +57,14 @@ def test_a_move_that_cannot_be_stored_is_refused_whole(arena, caller):
     assert arena.moves.look(caller, match.id) == before
     limit_pages(2**30)
     assert arena.moves.act(caller, match.id, move)["duplicate"] is False
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_time_in_which_the_store_refused_moves_is_not_charged_to_the_seat(arena, caller):
+    setup = Setup(["agent", "random"], move_seconds=60)
+    match = arena.seating.start(caller, arena.library.find(caller.table, "tic_tac_toe"), setup)
+    deadline = arena.keeper.clock.move_deadline(match)
+    with pytest.raises(ArenaError), arena.store.database.transaction() as connection:
+        connection.exec_driver_sql("SELECT * FROM a_table_that_is_gone")
+    assert arena.keeper.clock.lapse(match, deadline) is None
+    assert arena.keeper.clock.lapse(match, time.time() + 60).reason == "timeout"

@@ -91,3 +91,10 @@ def test_a_database_that_is_not_there_is_named_without_its_password(postgres):
         ArenaError, match=r"Cannot open the database postgresql://127.0.0.1:\d+/arena\d+x: .*does not exist"
     ):
         Store(postgres.new_database() + "x")
+
+
+@pytest.mark.parametrize("password", ["hunter2?x", "hunter2/x", "x@hunter2", "x@y/hunter2", "x#hunter2"])
+def test_no_part_of_an_odd_password_is_shown(postgres, password):
+    with pytest.raises(ArenaError) as refusal:
+        Store(postgres.new_database().replace("not-for-logs", password) + "x?password=hunter2")
+    assert "hunter2" not in refusal.value.message

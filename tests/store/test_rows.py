@@ -118,3 +118,11 @@ def test_another_processs_commits_are_noticed_and_ones_own_are_not(arena, caller
 @pytest.fixture
 def second_arena(open_arena):
     return open_arena()
+
+
+@pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
+def test_a_match_that_a_frozen_server_has_locked_holds_up_no_other(arena, caller, second_arena):
+    locked, free = (start(arena, caller, ["agent", "random"], move_seconds=5).id for _ in range(2))
+    with arena.store.database.transaction() as frozen:
+        frozen.exec_driver_sql(f"UPDATE matches SET length = 0 WHERE id = '{locked}'")
+        assert second_arena.store.matches.claim_due(time.time() + 10, time.time() + 15, 10, []) == [free]

@@ -14,7 +14,8 @@ const NOTHING_FORCED = [];
  * Calls are functions of their arguments, so the first spots that are met are remembered, with those of their steps
  * that drew nothing. With `pure`, the views and the next step share an instance and a state, since only it writes.
  */
-function createWalker({ load, current }, limits, players, simultaneous, pure) {
+function createWalker({ load, current }, limits, players, simultaneous, seemsPure) {
+  let pure = seemsPure;
   const masks = new Map();
   const spots = [new Map(), new Map()]; // Live ones, and final ones.
   let room = CHARS_REMEMBERED;
@@ -58,6 +59,11 @@ function createWalker({ load, current }, limits, players, simultaneous, pure) {
       if (call.broken) checkCall();
       spot.masks[seat] = mask;
       if (mask !== NO_MASK) spot.movers.push(seat);
+    }
+    // A second guard, since a write that was missed would change the next step's result.
+    if (pure && JSON.stringify(state) !== text) {
+      [pure, untouched] = [false, null];
+      return viewed(text, terminal);
     }
     if (spot.movers.length > 1 ? !simultaneous : spot.movers.length === 0 && !terminal) throw new Fault("turns");
     return spot;

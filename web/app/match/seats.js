@@ -67,10 +67,12 @@ function seatRow(seat, { view, seats }) {
 }
 
 /** @param {Match} match */
-function controls({ view, rematch, export_url, environment }) {
+function controls({ view, seats, rematch, export_url, environment }) {
   const { match_id } = view;
-  if (!view.done)
-    return view.seat !== null && askTwice("Resign", "Keep playing", () => command("leave_match", { match_id }));
+  const leave = () => command("leave_match", { match_id });
+  const onlyBots = seats.every(({ kind }) => !["human", "agent", "open"].includes(kind));
+  if (!view.done && onlyBots) return askTwice("Stop the match", "Keep watching", leave);
+  if (!view.done) return view.seat !== null && askTwice("Resign", "Keep playing", leave);
   const label = rematch === "offered" ? "Accept the rematch" : "Rematch";
   return [
     rematch && button(label, () => command("rematch", { match_id }), { class: "primary" }),
