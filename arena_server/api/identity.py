@@ -50,7 +50,11 @@ async def page_caller(connection: HTTPConnection, interface: Route) -> Caller:
 
 
 async def agent_caller(connection: HTTPConnection, agent_key: str, interface: Route) -> Caller:
-    table = await asyncio.to_thread(arena_of(connection).tables.of_agent, agent_key)
+    arena = arena_of(connection)
+    if arena.store.database.looks_up_at_once:
+        table = arena.tables.of_agent(agent_key)
+    else:
+        table = await asyncio.to_thread(arena.tables.of_agent, agent_key)
     if table is None:
         raise UnknownSecretError("No table has that agent key. Copy it from the page, or POST /api/tables for one.")
     return Caller(table, interface, connection.scope["base_url"])

@@ -11,8 +11,6 @@ from statistics import median
 # Does work for about that many seconds, and says how much a second.
 Rate = Callable[[float], float]
 
-ROUNDS = 3
-
 
 @dataclass(frozen=True)
 class Figure:
@@ -29,6 +27,7 @@ class Figure:
 class Bench:
     scratch: Path
     seconds: float  # Of each side, in each round.
+    rounds: int
     scale: float  # Of the counts of matches, clients and stored steps.
 
     def count(self, usual: int) -> int:
@@ -36,7 +35,7 @@ class Bench:
 
     def compare(self, name: str, unit: str, ours: Rate, beside: str, peer: Rate, target: float) -> Figure:
         """The two take turns, so that a change in the machine's speed falls on both. Each number is a median."""
-        pairs = [(ours(self.seconds), peer(self.seconds)) for _ in range(ROUNDS)]
+        pairs = [(ours(self.seconds), peer(self.seconds)) for _ in range(self.rounds)]
         mine, theirs = zip(*pairs, strict=True)
         return Figure(name, median(mine), unit, beside, median(theirs), median(a / b for a, b in pairs), target)
 

@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from statistics import median, quantiles
 from typing import Any
 
-from arena_server.bench.measure import ROUNDS, Bench, Figure
+from arena_server.bench.measure import Bench, Figure
 from arena_server.bench.wire import ARENA, BARE, Running, Wire, running, serve_command
 
 _LIVE_MATCHES = 500
@@ -132,5 +132,5 @@ def starting(bench: Bench) -> Iterator[Figure]:
         subprocess.run([*ARENA, "--help"], stdout=subprocess.DEVNULL, check=True)
         return time.perf_counter() - started
 
-    yield Figure("Start-up of arena serve", median(serve() for _ in range(ROUNDS)), "s")
-    yield Figure("arena --help", median(print_help() for _ in range(ROUNDS)), "s")
+    yield Figure("Start-up of arena serve", median(serve() for _ in range(bench.rounds)), "s")
+    yield Figure("arena --help", median(print_help() for _ in range(bench.rounds)), "s")

@@ -32,6 +32,7 @@ def running(command: list[str]) -> Iterator[Running]:
             yield Running(int(address[1]), process.pid)
         finally:
             process.terminate()
+            process.communicate()
 
 
 def store_options(folder: Path) -> list[str]:

@@ -19,7 +19,8 @@ app = typer.Typer()
 @app.command()
 def bench(
     names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Default: all of them.")] = None,
-    seconds: Annotated[float, typer.Option(min=0.01, help="For each side, in each of three rounds.")] = 2,
+    seconds: Annotated[float, typer.Option(min=0.01, help="For each side, in each round.")] = 2,
+    rounds: Annotated[int, typer.Option(min=1, help="A figure is their median.")] = 3,
     scale: Annotated[float, typer.Option(min=0.001, max=1, help="Shrinks the numbers of matches and clients.")] = 1,
     folder: Annotated[
         Path | None, typer.Option(exists=True, file_okay=False, help="For scratch files: the disk to measure.")
@@ -46,7 +47,7 @@ def bench(
                 say(f"Skipped {name}. {skipped[name]}")
                 continue
             with tempfile.TemporaryDirectory(prefix="arena-bench-", dir=folder) as scratch:
-                for figure in BENCHMARKS[name].run(Bench(Path(scratch).absolute(), seconds, scale)):
+                for figure in BENCHMARKS[name].run(Bench(Path(scratch).absolute(), seconds, rounds, scale)):
                     figures.append({"benchmark": name, **asdict(figure)})
                     say(_line(figure))
     if as_json:

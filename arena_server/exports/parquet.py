@@ -5,14 +5,14 @@ from typing import IO, Any, Self
 
 import orjson
 import pyarrow as pa
+import pyarrow.json as pj
 import pyarrow.parquet as pq
 
 from arena_server import limits
 from arena_server.episodes.archive import PARQUET_VERSION_KEY, Episode, Row, transitions_of
 from arena_server.episodes.rows import SCHEMA_VERSION
 
-_GROUP_ROWS = 8192
-_GROUP_CHARS = 8 * limits.MIB
+_GROUP_BYTES = 4 * limits.MIB
 
 _ACTIONS = pa.list_(pa.string())
 _ALWAYS = {
@@ -52,6 +52,7 @@ SCHEMA = pa.schema(
     [pa.field(name, kind, nullable=name in _SOMETIMES) for name, kind in (_ALWAYS | _SOMETIMES).items()],
     metadata={PARQUET_VERSION_KEY: str(SCHEMA_VERSION)},
 )
+_PARSING = pj.ParseOptions(explicit_schema=SCHEMA, unexpected_field_behavior="ignore")
 
 
 class TransitionWriter:
@@ -60,8 +61,7 @@ class TransitionWriter:
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self._writer: Any = None
-        self._rows: list[Row] = []
-        self._chars = 0
+        self._lines = bytearray()
 
     def __enter__(self) -> Self:
         return self
@@ -74,17 +74,21 @@ class TransitionWriter:
 
     def add(self, transitions: Iterable[Row]) -> None:
         for one in transitions:
-            obs, next_obs = orjson.dumps(one["obs"]), orjson.dumps(one["next_obs"])
-            self._rows.append({**one, "obs": obs, "next_obs": next_obs})
-            self._chars += len(obs) + len(next_obs) + len(one["rationale"] or "") + 64 * len(one["legal"])
-            if len(self._rows) >= _GROUP_ROWS or self._chars >= _GROUP_CHARS:
+            texts = {name: orjson.dumps(one[name]).decode() for name in ("obs", "next_obs")}
+            self._lines += orjson.dumps(one | texts, option=orjson.OPT_APPEND_NEWLINE)
+            if len(self._lines) >= _GROUP_BYTES:
                 self._flush()
 
     def _flush(self) -> None:
-        self._writer = self._writer or pq.ParquetWriter(self._file, SCHEMA, compression="zstd")
-        if self._rows:
-            self._writer.write_table(pa.Table.from_pylist(self._rows, SCHEMA))
-        self._rows, self._chars = [], 0
+        self._writer = self._writer or pq.ParquetWriter(
+            self._file, SCHEMA, compression="zstd", memory_pool=pa.system_memory_pool()
+        )
+        if self._lines:
+            # By way of JSON, which is compact. Arrow's conversion of Python objects would also import pandas: 70 MB.
+            reading = pj.ReadOptions(use_threads=False, block_size=len(self._lines))
+            table = pj.read_json(pa.BufferReader(self._lines), reading, _PARSING, pa.system_memory_pool())
+            self._writer.write_table(pa.Table.from_arrays(table.columns, schema=SCHEMA))
+        self._lines = bytearray()
 
 
 def write_parquet(episodes: Iterable[Episode], file: IO[bytes]) -> None:

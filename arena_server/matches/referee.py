@@ -145,12 +145,12 @@ class Referee:
     @contextmanager
     def _revising(self, actor: int | None = None) -> Iterator[None]:
         """Raises the revision of the seat that acts and of each whose view changes, and of no other."""
-        numbers = range(len(self.match.seats))
-        before = [orjson.dumps(seat_view(self.match, seat)) for seat in numbers]
+        match = self.match
+        before = {seat: orjson.dumps(seat_view(match, seat)) for seat in range(len(match.seats)) if seat != actor}
         yield
-        for seat in numbers:
-            if seat == actor or orjson.dumps(seat_view(self.match, seat)) != before[seat]:
-                self.match.seats[seat].revision += 1
+        for number, seat in enumerate(match.seats):
+            if number == actor or orjson.dumps(seat_view(match, number)) != before[number]:
+                seat.revision += 1
 
 
 def dealt(game: Game, pin: Pin, seats: list[Seat], seed: str, *, seed_chosen: bool, host_table: str = "") -> Referee:

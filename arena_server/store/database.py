@@ -5,12 +5,12 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import Connection, Engine, Executable, select
+from sqlalchemy import ClauseElement, Connection, Engine, Executable, select
 from sqlalchemy.exc import DatabaseError, InternalError, OperationalError, TimeoutError  # noqa: A004
 
 from arena_server.errors import ArenaError
@@ -23,6 +23,11 @@ T = TypeVar("T")
 
 
 class Database(ABC):
+    # Whether `look_up` is so quick that the event loop may call it, and save the hop to a thread.
+    looks_up_at_once = False
+
+    _FAILURES: tuple[type[Exception], ...] = (InternalError, OperationalError, TimeoutError)
+    _READ_FAILED = "The server could not read its database. Try again."
     _WRITE_FAILED: str
     _LOCK_FOR_MIGRATION: str
     _engine: Engine
@@ -71,13 +76,21 @@ class Database(ABC):
         return self._engine.connect()
 
     def rows(self, query: Executable, parameters: Mapping[str, Any] | None = None) -> list[dict[str, Any]]:
-        with self._refusing("The server could not read its database. Try again."), self._reader.connect() as connection:
+        with self._refusing(self._READ_FAILED), self._reader.connect() as connection:
             result = connection.execute(query, parameters)
             names = list(map(str, result.keys()))  # They come as a subclass of str, which orjson refuses.
             return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
     def row(self, query: Executable, parameters: Mapping[str, Any] | None = None) -> dict[str, Any] | None:
         return next(iter(self.rows(query, parameters)), None)
+
+    def look_up(self, query: ClauseElement, parameters: Mapping[str, Any]) -> dict[str, Any] | None:
+        """As `row`, for a query by key that every move makes. Build it once, and select only text and numbers."""
+        return self.row(cast(Executable, query), parameters)
+
+    def repeat(self, connection: Connection, change: ClauseElement, rows: Sequence[Mapping[str, Any]]) -> int:
+        """Runs a change that every move makes, once for each row. Build it once. Returns how many rows changed."""
+        return connection.execute(cast(Executable, change), rows[0] if len(rows) == 1 else rows).rowcount
 
     def close(self) -> None:
         self._engine.dispose()
@@ -93,7 +106,7 @@ class Database(ABC):
     def _refusing(self, message: str) -> Iterator[None]:
         try:
             yield
-        except (InternalError, OperationalError, TimeoutError) as error:
+        except self._FAILURES as error:
             self.working_since = time.time()
             logger.error("The database failed: %s", str(getattr(error, "orig", error)).partition("\n")[0])
             raise ArenaError("unavailable", message) from None

@@ -85,7 +85,9 @@ class EnvironmentStore:
         query = query.where(environments.c.origin != "foreign")
         for word in text.lower().split():
             columns = (environments.c.id, revisions.c.name)
-            query = query.where(or_(*(func.lower(column, type_=column.type).contains(word, autoescape=True) for column in columns)))
+            query = query.where(
+                or_(*(func.lower(column, type_=column.type).contains(word, autoescape=True) for column in columns))
+            )
         group = case((own, 0), (environments.c.origin == "shipped", 1), else_=2)
         query = query.order_by(group, func.lower(revisions.c.name), environments.c.id).offset(offset).limit(limit)
         return [(row["id"], row["revision"]) for row in self._database.rows(query)]

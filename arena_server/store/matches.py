@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, insert, select, update
@@ -12,7 +13,6 @@ from arena_server.store.schema import attendance, invites, matches, results, ste
 
 _PAGE = 200
 
-# Each move runs these, and building a statement takes longer than running it.
 _GET = select(matches).where(matches.c.id == bindparam("match"))
 _ADD, _ADD_STEPS, _ADD_RESULTS = insert(matches), insert(steps), insert(results)
 _REPLACE = update(matches).where(matches.c.id == bindparam("match"), matches.c.version == bindparam("was"))
@@ -77,7 +77,7 @@ class MatchStore:
         self._database = database
 
     def get(self, match_id: str) -> MatchRecord | None:
-        row = self._database.row(_GET, {"match": match_id})
+        row = self._database.look_up(_GET, {"match": match_id})
         return MatchRecord(**row) if row else None
 
     def save(
@@ -90,18 +90,17 @@ class MatchStore:
         """Writes all of it in one transaction. False, with nothing written, unless the stored version is one less."""
 
         def write(connection: Connection) -> bool:
+            repeat = partial(self._database.repeat, connection)
             if record.version == 1:
-                connection.execute(_ADD, vars(record))
+                repeat(_ADD, [vars(record)])
             else:
                 changing = {name: value for name, value in vars(record).items() if name not in _FIXED}
-                if not connection.execute(
-                    _REPLACE, changing | {"match": record.id, "was": record.version - 1}
-                ).rowcount:
+                if not repeat(_REPLACE, [changing | {"match": record.id, "was": record.version - 1}]):
                     return False
             if new_steps:
-                connection.execute(_ADD_STEPS, [step._asdict() for step in new_steps])
+                repeat(_ADD_STEPS, [step._asdict() for step in new_steps])
             if new_results:
-                connection.execute(_ADD_RESULTS, [result._asdict() for result in new_results])
+                repeat(_ADD_RESULTS, [result._asdict() for result in new_results])
             if arrival:
                 _arrive(connection, record.id, arrival)
             return True

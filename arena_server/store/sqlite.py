@@ -4,11 +4,13 @@ import sqlite3
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from functools import cache
+from typing import Any, TypeVar, cast
 
-from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy import URL, ClauseElement, Connection, PoolProxiedConnection, create_engine, event
+from sqlalchemy.dialects.sqlite.pysqlite import dialect
 
 from arena_server.store.database import Database
 from arena_server.store.urls import sqlite_file
@@ -23,6 +25,15 @@ def _configure(connection: sqlite3.Connection, _record: object) -> None:
     connection.create_function("lower", 1, str.lower, deterministic=True)  # SQLite's own knows only ASCII.
 
 
+def _driver(connection: PoolProxiedConnection) -> sqlite3.Connection:
+    return cast(sqlite3.Connection, connection.dbapi_connection)
+
+
+@cache
+def _compiled(statement: ClauseElement, names: tuple[str, ...]) -> str:
+    return str(statement.compile(dialect=dialect(paramstyle="named"), column_keys=list(names)))
+
+
 class _Write:
     def __init__(self, work: Callable[[Connection], Any]) -> None:
         self.work = work
@@ -32,6 +43,11 @@ class _Write:
 
 
 class SqliteDatabase(Database):
+    """`look_up` and `repeat` go straight to the driver, since SQLAlchemy's part would be half of a move's cost."""
+
+    looks_up_at_once = True
+
+    _FAILURES = (*Database._FAILURES, sqlite3.OperationalError)
     _WRITE_FAILED = "The server could not save this. Nothing changed; try again."
     # The driver would not begin a transaction for DDL, and a half-run migration must roll back.
     _LOCK_FOR_MIGRATION = "BEGIN IMMEDIATE"
@@ -51,6 +67,7 @@ class SqliteDatabase(Database):
         # SQLite makes competing writers poll with sleeps. Queueing them here is faster and fair.
         self._writing = threading.RLock()
         self._waiting: deque[_Write] = deque()
+        self._idle_readers: list[PoolProxiedConnection] = []
         self._seen_version: int | None = None
         path.parent.mkdir(parents=True, exist_ok=True)
         if not path.exists():
@@ -88,6 +105,22 @@ class SqliteDatabase(Database):
         for write in writes:
             write.settled = True
 
+    def look_up(self, query: ClauseElement, parameters: Mapping[str, Any]) -> dict[str, Any] | None:
+        with self._refusing(self._READ_FAILED):
+            try:
+                reader = self._idle_readers.pop()
+            except IndexError:
+                reader = self._engine.raw_connection()
+            try:
+                cursor = _driver(reader).execute(_compiled(query, ()), parameters)
+                rows = cursor.fetchall()
+            finally:
+                self._idle_readers.append(reader)
+        return dict(zip([column[0] for column in cursor.description], rows[0], strict=True)) if rows else None
+
+    def repeat(self, connection: Connection, change: ClauseElement, rows: Sequence[Mapping[str, Any]]) -> int:
+        return _driver(connection.connection).executemany(_compiled(change, tuple(rows[0])), rows).rowcount
+
     def reading(self) -> Connection:
         connection = super().reading()
         connection.exec_driver_sql("BEGIN")
@@ -101,5 +134,7 @@ class SqliteDatabase(Database):
         return [] if seen == self._seen_version else None
 
     def close(self) -> None:
+        for reader in self._idle_readers:
+            reader.close()
         self._writer.close()
         super().close()

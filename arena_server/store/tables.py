@@ -29,7 +29,7 @@ class Table:
     seats_taken: int = 0
 
 
-@cache  # Each request runs one, and building a statement takes longer than running it.
+@cache
 def _by(field: str) -> Select[Any]:
     return select(tables).where(tables.c[field] == bindparam("value"))
 
@@ -42,7 +42,7 @@ class TableStore:
         self._database.write(insert(tables).values(asdict(table)))
 
     def find(self, field: Literal["id", "agent_key", "page_token", "export_token"], value: str) -> Table | None:
-        row = self._database.row(_by(field), {"value": value})
+        row = self._database.look_up(_by(field), {"value": value})
         return Table(**row) if row else None
 
     def of_person(self, person_hash: str, limit: int) -> list[Table]:

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -72,6 +73,7 @@ def test_a_whole_match_by_keyboard(page):
         expect(board(page).locator("[data-action]:enabled:focus")).to_have_count(1)
         page.keyboard.press("Enter")
         expect(rows).not_to_have_count(before)
+        expect(headline(page)).to_have_text(re.compile("Your turn|win|Draw"))
     expect(page.get_by_role("button", name="Rematch")).to_be_visible()
 
 

@@ -63,6 +63,7 @@ def test_clicks_against_the_npm_mcp_client(page):
 def test_a_newcomer_plays_a_bot_in_two_clicks_and_a_double_click_is_one_move(page):
     expect(page.get_by_text("Play is recorded")).to_be_visible()
     page.locator("article", has_text="Connect Four").get_by_role("button", name="Play a bot").click()
+    expect(page.locator(".seat").last).to_contain_text("Search bot")
     board(page).locator('[data-action="3"]').dblclick(delay=150)
     expect(page.locator(".trajectory tbody tr")).to_have_count(2)
     page.get_by_role("group", name="Legal actions").get_by_role("button", name="0").click()

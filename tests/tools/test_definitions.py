@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator
 from arena_server import assets
 from arena_server.tools import TOOLS
 from tests.support.games import game_source
-from tests.support.server import Server
+from tests.support.server import Server, eventually
 
 
 @pytest.mark.parametrize("name", TOOLS)
@@ -35,7 +35,8 @@ def test_the_annotations_are_true(tmp_path):
     with Server(tmp_path) as server:
         agent = server.table()
         agent.start_match(environment=agent.draft(source), seats=["agent", "random"])
-        agent.validate_environment()  # Its report is a cache, and is stored once.
+        # Its report and its balance are caches, stored once. On a busy machine they can outlast one call.
+        eventually(lambda: (agent.validate_environment().get("balance") or {}).get("status") == "ready")
         agent.leave_match()
         agent.start_generated_release_audit(target="game")
         before = stored()

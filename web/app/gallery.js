@@ -23,13 +23,21 @@ class GameCard {
   /** @param {Card} game */
   constructor(game) {
     const path = gamePath(game.id);
-    const seats = Array.from({ length: game.usual_seat_count ?? 0 }, (_, seat) => (seat ? "random" : "human"));
+    const seats = Array.from({ length: game.usual_seat_count ?? 0 }, (_, seat) => (seat ? "bot" : "human"));
     const picture = h(
       "div",
       { class: "thumbnail", onclick: () => go(path) },
       h("div", { inert: true }, this.#board.frame),
     );
-    const play = () => command("start_match", { environment: game.id, seats });
+    const play = async () => {
+      const against = (/** @type {string} */ bot) => ({
+        environment: game.id,
+        seats: seats.map((kind) => (kind === "human" ? kind : bot)),
+      });
+      // Search is refused where it would have to peek, and can be slow in another library's game.
+      const searching = game.status !== "external" && (await ask("start_match", against("mcts"))).ok;
+      await (searching ? connection.sync() : command("start_match", against("random")));
+    };
     this.element = h(
       "article",
       { class: "panel game-card" },
