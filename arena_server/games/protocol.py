@@ -1,8 +1,9 @@
 """The small protocol that every kind of game implements. Calls block, and raise GameError for the game's faults."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any, Protocol
 
 from arena_server.games.meta import Meta
@@ -14,6 +15,13 @@ Move = str | Sequence[str | None]
 def move_of(meta: Meta, choices: Sequence[str | None]) -> Move:
     """What `step` gets for each seat's choice."""
     return list(choices) if meta.simultaneous else next(choice for choice in choices if choice is not None)
+
+
+def moves_in(meta: Meta, players: int, step_rows: Iterable[dict[str, Any]]) -> Iterator[Move]:
+    """The rows of a joint move share a turn."""
+    for _turn, rows in groupby(step_rows, key=lambda row: row["turn"]):
+        chosen = {row["seat"]: row["action"] for row in rows}
+        yield move_of(meta, [chosen.get(seat) for seat in range(players)])
 
 
 def random_move(meta: Meta, masks: Sequence[Sequence[str]], chooser: random.Random) -> Move:

@@ -2,12 +2,11 @@
 
 import threading
 from collections import OrderedDict
-from itertools import groupby
 from typing import NamedTuple
 
 import orjson
 
-from arena_server.games.protocol import Game, Position, move_of
+from arena_server.games.protocol import Game, Position, moves_in
 from arena_server.games.recall import Recall
 from arena_server.matches.match import Match
 from arena_server.store.matches import MatchStore
@@ -41,9 +40,7 @@ class Recalls:
         length, position, recall, _ = known
         documents = [step.document for step in self._store.last_steps(match.id, match.length, match.length - length)]
         rows, chars = map(orjson.loads, documents), known.chars + len(position.state) + sum(map(len, documents))
-        for _turn, joint in groupby(rows, key=lambda row: row["turn"]):
-            chosen = {row["seat"]: row["action"] for row in joint}
-            move = move_of(game.meta, [chosen.get(number) for number in range(len(match.seats))])
+        for move in moves_in(game.meta, len(match.seats), rows):
             position = game.advance(position, move, match.seed)
             recall = recall.after(game.meta, move, position)
         with self._guard:
