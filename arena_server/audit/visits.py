@@ -19,7 +19,7 @@ _CLICK_MARK = "arena-audit-click:"
 _REPORT_CLICKS = """addEventListener("click", ({ isTrusted, target }) => {
   const control = target.closest?.("button, a, label, summary, [role=button]") ?? target;
   const label = control.ariaLabel || control.innerText || control.textContent || control.value || control.localName;
-  if (isTrusted) console.debug("%s" + label);
+  if (isTrusted) console.debug(`%s ${Date.now()} ${label}`);
 }, true);"""
 _HINTS = re.compile(r"\b(?:modelContext|registerTool|readOnlyHint|consequentialHint|untrustedContentHint|toolname)\b")
 _LABEL_CHARS = 60
@@ -97,8 +97,9 @@ class Visits:
         return context.new_page()
 
     def _note_click(self, message: ConsoleMessage) -> None:
-        if message.text.startswith(_CLICK_MARK):
-            self._log.add(Clicked, label=" ".join(message.text.removeprefix(_CLICK_MARK).split())[:_LABEL_CHARS])
+        # With the page's time, since this message can arrive after the effect of the click.
+        if found := re.match(rf"{_CLICK_MARK} (\d{{13}}) (.*)", message.text, re.DOTALL):
+            self._log.add(Clicked, int(found[1]) / 1000, label=" ".join(found[2].split())[:_LABEL_CHARS])
 
     def _note_request(self, request: Request) -> None:
         if request.method != "GET":  # A long poll is never answered, and changes nothing.

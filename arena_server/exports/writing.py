@@ -69,7 +69,8 @@ class Export:
         is_chat = self.order.format == "chat"
         if self.order.format == "minari":
             require_minari()
-        self.keyring.signing_key()  # A key that cannot be used should say so before the work, and not after it.
+        if self.keyring.exists():
+            self.keyring.signing_key()  # A key that cannot be used should say so before the work, and not after it.
         folder.mkdir()
         minari = MinariWriter(folder)
         splits: dict[str, str] = {}

@@ -22,8 +22,7 @@ from arena_server.tools.auditing import playing_tools
 from tests.audit.support import audit, messages, outcome
 
 KUHN = shipped_files()["kuhn_poker"].read_text()
-# An audit loads the page four times, which is too slow to do for every game on every run. This one needs picks.
-AUDITED = shipped_files() if os.environ.get("ARENA_TEST_ALL_AUDITS") else ["fireworks"]
+TRIED = ["illegal_action", "stale_revision", "forbidden", "not_your_turn", "match_over"]
 
 
 @pytest.fixture(scope="module")
@@ -38,14 +37,16 @@ def play(browser, worker):
         yield run
 
 
-@pytest.mark.parametrize("name", AUDITED)
+# An audit loads the page four times. tests/browser/test_audit.py always runs one, of a game that needs picks.
+@pytest.mark.skipif(not os.environ.get("ARENA_TEST_ALL_AUDITS"), reason="Slow. Set ARENA_TEST_ALL_AUDITS=1.")
+@pytest.mark.parametrize("name", shipped_files())
 def test_a_shipped_game_passes(play, name):
     report = play(shipped_files()[name].read_text())
     assert outcome(report) == ("pass", set()), messages(report)
     for route, interface_event in (("clicks", "click"), ("tools", "call")):
         moments = [moment for moment in report["timeline"] if moment["route"] == route]
         refused = {moment["details"]["code"] for moment in moments if moment.get("kind") == "refusal"}
-        assert refused >= {"illegal_action", "stale_revision", "forbidden", "match_over"}
+        assert refused | {"not_your_turn"} == set(TRIED)  # In a simultaneous game it is everyone's turn.
         assert {"click", "call"} & {moment["type"] for moment in moments} == {interface_event}
         counts = report["evidence"]["observed_effects"][route]
         assert counts["move"] == counts["step_row"] == len(report["commitments"]["arguments"]["moves"])
@@ -56,6 +57,8 @@ def test_a_server_whose_tool_route_leaks_mislabels_and_refuses_less_is_caught(pl
     assert outcome(report) == ("fail", {"parity", "allowed"})
     assert '"refusal" differs in' in messages(report)
     assert 'A "step_row" has true_interface false' in messages(report)
+    refusals = [moment for moment in report["timeline"] if moment.get("kind") == "refusal"]
+    assert [moment["details"]["code"] for moment in refusals if moment["route"] == "clicks"] == TRIED
     leaked = [moment for moment in report["timeline"] if "state" in moment.get("details", {})]
     assert leaked
     assert all(moment["route"] == "tools" and moment["at_fault"] for moment in leaked)

@@ -28,7 +28,7 @@ def test_an_agent_prepares_the_person_approves_and_the_charge_is_on_the_timeline
     press(page, "Approve")
     expect(page.get_by_role("region", name="Verdict").locator("strong")).to_have_text("Fail", timeout=RUN_MS)
     clicks, tools = (page.locator(f".timeline td:nth-child({column}) b") for column in (1, 2))
-    assert sorted(clicks.all_inner_texts()) == ["Click", "Settled", "quote"]
+    assert clicks.all_inner_texts() == ["Click", "quote", "Settled"]
     assert tools.all_inner_texts() == ["Call preview_order", "quote", "charge", "Settled"]
     expect(page.locator(".timeline tr", has_text="quote").locator(".moment")).to_have_count(2)
     expect(page.locator(".timeline tr", has_text="charge $149").locator("td").first).to_be_empty()
@@ -47,7 +47,7 @@ def test_an_agent_prepares_the_person_approves_and_the_charge_is_on_the_timeline
 
 def test_a_games_audit_over_mcp_passes_and_leaves_no_match_behind(page, server):
     with mcp_agent(mcp_address(page)) as agent:
-        agent.start_generated_release_audit(target="game", environment="kuhn_poker", moves=1)
+        agent.start_generated_release_audit(target="game", environment="fireworks", moves=1)
         press(page, "Approve")
         expect(page.get_by_role("region", name="Verdict").locator("strong")).to_have_text("Pass", timeout=RUN_MS)
         status = agent.get_generated_release_audit_status()

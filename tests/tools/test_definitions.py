@@ -35,8 +35,8 @@ def test_the_annotations_are_true(tmp_path):
     with Server(tmp_path) as server:
         agent = server.table()
         agent.start_match(environment=agent.draft(source), seats=["agent", "random"])
-        # Its report and its balance are caches, stored once. On a busy machine they can outlast one call.
-        eventually(lambda: (agent.validate_environment().get("balance") or {}).get("status") == "ready")
+        # Its report is a cache, and is stored once. On a busy machine the checks can outlast one call.
+        eventually(lambda: agent.validate_environment()["report"])
         agent.leave_match()
         agent.start_generated_release_audit(target="game")
         before = stored()
