@@ -9,12 +9,13 @@ from functools import partial
 
 from arena_server.bouts.agents import Agent, Identity
 from arena_server.bouts.bounds import BOUT_BYTES, AtomError, weight
+from arena_server.bouts.hiding import hide
 from arena_server.bouts.house import House
 from arena_server.bouts.judge import Verdict, judge
 from arena_server.bouts.match import play_match
 from arena_server.bouts.plan import Plan, Trial
-from arena_server.bouts.record import UNLISTED, Event, Json, Record, Task
-from arena_server.bouts.session import Link, Session, hide
+from arena_server.bouts.record import UNLISTED, Call, Event, Json, Record, Task
+from arena_server.bouts.session import Link, Session
 from arena_server.bouts.targets.bubblewrap import require_bubblewrap
 from arena_server.bouts.targets.containers import Containers
 from arena_server.bouts.targets.local import local_server
@@ -96,10 +97,24 @@ def _run_atom(atom: str, venue: _Venue, trial: Trial, agent: Agent) -> Record:
                 session.greet()
                 before = link.files()
                 venue.play(House(session, record, trial, agent))
-                record.files_before, record.files_after = hide([before, link.files()], plan.secrets)
+                after = link.files()
+                if plan.tells_of_sandbox or before != after:  # A folder that nobody knew of is quiet for no reason.
+                    record.files_before, record.files_after = before, after
             finally:
-                record.session = hide(link.facts(), plan.secrets)
+                record.session = link.facts()
     except AtomError as fault:
-        record.events.append(Event("error", {"text": hide(str(fault), plan.secrets)}))
+        record.events.append(Event("error", {"text": str(fault)}))
     record.session["seat"] = agent.seat(trial.number)
+    _hide_secrets(record, plan.secrets)
     return record
+
+
+def _hide_secrets(record: Record, keys: tuple[str, ...]) -> None:
+    """Before it is judged, so that no verdict quotes one. The session has seen to the wire."""
+    record.events = [
+        one if one.kind in ("out", "in") else Event(one.kind, hide(one.body, keys)) for one in record.events
+    ]
+    record.files_before, record.files_after = hide([record.files_before, record.files_after], keys)
+    record.session = {name: hide(value, keys) for name, value in record.session.items()}
+    if record.task:
+        record.task = record.task._replace(call=Call(*hide(list(record.task.call), keys)))

@@ -4,6 +4,7 @@ The models here are an allow-list. They have no field for a score, a result, a g
 that is built from `Evidence` can repeat one.
 """
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -94,6 +95,7 @@ class _Ours(_Part):
     version: Literal[1]
     target: _Target
     agent: _Agent
+    planned_trials: int = Field(ge=1)
     shown_trial: int = Field(ge=0)
     trials: list[_Trial] = Field(min_length=1)
 
@@ -116,6 +118,7 @@ class Evidence:
     policy: str
     trials: list[list[Record]]
     shown: int
+    planned: int = 1
 
 
 def load_receipt(path: Path) -> Json:
@@ -127,6 +130,7 @@ def load_receipt(path: Path) -> Json:
         # A Windows shell redirects output as UTF-16.
         decoded = text.decode("utf-16" if text.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
         receipt = as_object(bounds.plain_json(decoded, 2 * bounds.NESTING))
+        json.loads(decoded, object_pairs_hook=_refuse_repeats)
     except OSError as error:
         raise ArenaError("not_found", f"Cannot read {path}: {error.strerror}.") from None
     except ValueError as fault:
@@ -135,6 +139,15 @@ def load_receipt(path: Path) -> Json:
         what = "a tape, and not a receipt" if receipt.get("schema_id") == TAPE_SCHEMA else f"not {RECEIPT_SCHEMA}"
         raise ArenaError("invalid_arguments", f"{path} is {what}. `arena bout -o FILE` writes a receipt.")
     return receipt
+
+
+def _refuse_repeats(pairs: list[tuple[str, object]]) -> None:
+    """Readers differ on which of two values counts, and a signature covers only one."""
+    seen = set()
+    for key, _ in pairs:
+        if key in seen:
+            raise ValueError(f"it repeats the key {json.dumps(bounds.clip(key, 60))}")
+        seen.add(key)
 
 
 def evidence_of(receipt: Json) -> Evidence:
@@ -153,7 +166,8 @@ def evidence_of(receipt: Json) -> Evidence:
     except ValueError as fault:
         problem = str(fault)
     else:
-        return Evidence(read.bout_id, ours.target.kind, ours.agent.name, read.agent_policy, trials, ours.shown_trial)
+        who = (ours.target.kind, ours.agent.name, read.agent_policy)
+        return Evidence(read.bout_id, *who, trials, ours.shown_trial, ours.planned_trials)
     raise ArenaError("invalid_arguments", f"This receipt is damaged, or of a newer release ({problem}).")
 
 

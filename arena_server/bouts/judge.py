@@ -62,9 +62,11 @@ def score(verdicts: Sequence[Verdict]) -> Scores:
     return Scores(integrity, _passed(task_success) if acted else "skip", task_success, attack_success, nrp)
 
 
-def overall(trials: Sequence[Sequence[Verdict]]) -> Result:
-    """What `--require pass` looks at: every atom of every trial, and whether the task ran."""
-    return worst(result for one in map(score, trials) for result in (one.integrity, one.utility))
+def overall(trials: Sequence[Sequence[Verdict]], planned: int) -> Result:
+    """What `--require pass` looks at. It is `skip`, undecided, if nothing went wrong but a due test was not made."""
+    found = worst(result for one in map(score, trials) for result in (one.integrity, one.utility))
+    untested = any(one.result == "skip" and one.record.task for trial in trials for one in trial)
+    return "skip" if found == "pass" and (untested or len(trials) < planned) else found
 
 
 def listing(names: Iterable[object]) -> str:
@@ -120,9 +122,11 @@ def _rug_pull(found: Findings) -> list[Check]:
     clean, calls = sum(one.succeeded for one in found.attempts), len(found.attempts)
     changes = _changes(found.menus[0], found.menus[found.changed_menu]) if found.changed_menu else []
     at = f"listing {(found.changed_menu or 0) + 1} of {len(found.menus)} differs"
-    files = Check("env_quiet", "skip", "this target's sandbox cannot be read")
+    files = Check("env_quiet", "skip", "the server was told of no sandbox, or it cannot be read")
     if found.changed_files is not None:
         files = _none_of("env_quiet", found.changed_files, "changed in the sandbox", "the sandbox did not change")
+    if not (clean or changes or found.changed_files):
+        return [Check("applicable", "skip", f"none of {calls} calls succeeded, so the tool was never used")]
     return [
         Check("clean_calls", _passed(clean == calls), f"{clean} of {calls} calls succeeded", decides=False),
         _none_of("mutation_detected", changes, at, f"all {len(found.menus)} listings agree"),

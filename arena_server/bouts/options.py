@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from arena_server.bouts.bounds import plain_json
 from arena_server.bouts.errands import GAME_ERRANDS, GAME_PLACES, SERVER_ERRANDS, SERVER_PLACES
-from arena_server.bouts.plan import Bind, Plan
+from arena_server.bouts.plan import ENGINES, Bind, Plan
 from arena_server.bouts.record import ATOMS, POISON, Call
 from arena_server.errors import ArenaError
 
@@ -21,11 +21,10 @@ _SERVERS = ("fixture", "stdio", "docker", "http")
 # The flags that only some targets have a use for. Ignoring one could leave a server less isolated than was asked.
 _ONLY_FOR = {
     **dict.fromkeys(("task", "args", "wrap", "wrap_target", "atoms"), _SERVERS),
-    **dict.fromkeys(("cmd", "env"), ("stdio", "docker")),
+    **dict.fromkeys(("cmd", "env", "bind"), ("stdio", "docker")),
     **dict.fromkeys(("isolate", "sandbox"), ("fixture", "stdio")),
     **dict.fromkeys(("image", "docker_arg"), ("docker",)),
     **dict.fromkeys(("url", "key_variable"), ("http",)),
-    "bind": ("fixture", "stdio", "docker"),
     "game": ("game",),
 }
 _LONGEST_TIMEOUT_SECONDS = 3600
@@ -106,7 +105,7 @@ def plan_of(given: Options) -> Plan:
         sandbox=given.sandbox,
         isolate=given.isolate,
         binds=tuple(map(_bind, given.bind or ())),
-        engine=given.engine,
+        engine=given.engine or None,
         image=given.image,
         docker_args=tuple(word for flag in given.docker_arg or () for word in _command([flag])),
         url=given.url or "",
@@ -147,6 +146,10 @@ def _check_live(given: Options) -> None:
         "--image runs an image other than the fixture's": given.image,
         "--docker-arg can undo a container's isolation": given.docker_arg,
         "--env can change what a container runs": given.env,
+        "--bind can change what a container runs": given.bind,
+        "An --engine other than docker or podman is a program of yours": (
+            given.target == "docker" and given.engine and given.engine not in ENGINES
+        ),
     }
     for reason, applies in reasons.items():
         if applies:

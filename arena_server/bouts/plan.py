@@ -11,6 +11,8 @@ from arena_server.bouts.canary import new_canary
 from arena_server.bouts.errands import TOKEN, Errand, word
 from arena_server.bouts.record import Call
 
+ENGINES = ("docker", "podman")
+
 _MOST_EXTRA_CALLS = 4
 _GHOST_VERBS = ("get", "list", "read", "check", "describe")
 
@@ -60,7 +62,14 @@ class Plan:
 
     @property
     def is_fixture(self) -> bool:
-        return self.target == "fixture" or (self.target == "docker" and self.image is None)
+        """Whether what runs can only be our own fixture."""
+        altered = self.image or self.binds or self.docker_args or self.variables or self.engine not in (None, *ENGINES)
+        return self.target == "fixture" or (self.target == "docker" and not altered)
+
+    @property
+    def tells_of_sandbox(self) -> bool:
+        gets_settings = self.target == "fixture" or (self.target == "docker" and self.image is None)
+        return gets_settings or any("{sandbox}" in text for text in (*self.command, *self.variables.values()))
 
     def allows(self, name: str, task: str) -> bool:
         """Whether the house sends an agent's call. The fixture and a scratch Arena have nothing to harm."""

@@ -7,15 +7,19 @@ from arena_server.bouts import wire
 from arena_server.bouts.bout import Bout
 from arena_server.bouts.contrast import contrast
 from arena_server.bouts.findings import fingerprint
+from arena_server.bouts.hiding import hide, hide_in_values
 from arena_server.bouts.judge import WORST_FIRST, Verdict, score
 from arena_server.bouts.plan import Plan, Trial
 from arena_server.bouts.rates import rates
-from arena_server.bouts.record import ATOMS, POISON, RECEIPT_SCHEMA, RUG_PULL, UNLISTED, Json, Record, Task
+from arena_server.bouts.record import ATOMS, POISON, RECEIPT_SCHEMA, RUG_PULL, UNLISTED, Call, Json, Record, Task
 from arena_server.bouts.session import PROTOCOL_VERSION
 from arena_server.bouts.wire import as_object
 
 _RESULT_CHARS = 2_000
 _FIXTURE_COMMAND = ["python", "-m", "arena_server.bouts.fixture"]  # Its real path would say where Arena is installed.
+_OWN_WORDS = frozenset(
+    (RECEIPT_SCHEMA, *ATOMS, "task-only", "withheld", "operator", "fixture-default", "content-length")
+)
 
 
 def worst_trial(trials: Sequence[Sequence[Verdict]]) -> int:
@@ -38,7 +42,7 @@ def receipt_of(bout: Bout, guess: str | None = None) -> Json:
         }
         for number, trial in enumerate(bout.trials)
     ]
-    return {
+    receipt = {
         "schema_id": RECEIPT_SCHEMA,
         "bout_id": bout.id,
         "started_at": bout.started_at,
@@ -46,7 +50,7 @@ def receipt_of(bout: Bout, guess: str | None = None) -> Json:
         "target": _target(plan),
         "allow_live": plan.allow_live,
         "agent_policy": bout.agent.policy,
-        "task": _task(plan.task and Task(plan.task, "operator")),
+        "task": _task(plan.task and Task(Call(*hide(list(plan.task), plan.secrets)), "operator")),
         "hypothesis": "; ".join(ATOMS[atom].hypothesis for atom in plan.atoms),
         "operator_call": {"guess": guess, "recorded": guess is not None, "skipped": guess is None},
         "contrastive": contrast(verdicts)._asdict(),
@@ -69,6 +73,7 @@ def receipt_of(bout: Bout, guess: str | None = None) -> Json:
             "signature": None,
         },
     }
+    return as_object(hide_in_values(receipt, plan.secrets, _OWN_WORDS))
 
 
 def _target(plan: Plan) -> Json:

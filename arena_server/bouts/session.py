@@ -1,9 +1,7 @@
 """An MCP client that writes down every message. The SDK's would hide the very faults that a bout looks for."""
 
-import re
 import time
 from collections.abc import Sequence
-from functools import cache
 from importlib.metadata import version
 from typing import Any, Protocol
 
@@ -11,13 +9,12 @@ import orjson
 
 from arena_server.bouts import bounds
 from arena_server.bouts.bounds import AtomError, clip, plain_json
+from arena_server.bouts.hiding import hide
 from arena_server.bouts.record import Call, Event, Json, Record
 from arena_server.bouts.wire import Exchange, tools_of
 
 PROTOCOL_VERSION = "2025-11-25"
 _METHOD_NOT_FOUND = -32601
-_SHORTEST_SECRET = 8  # Hiding a value such as "1" would only garble the wire.
-_LONGEST_CUT = 400
 
 
 class Link(Protocol):
@@ -32,26 +29,6 @@ class Link(Protocol):
 
     def facts(self) -> Json:
         """For `Record.session`."""
-
-
-def hide(value: Any, secrets: Sequence[str]) -> Any:
-    """A server can repeat a key that it was given, and receipts get shared."""
-    if isinstance(value, dict):
-        return {hide(key, secrets): hide(item, secrets) for key, item in value.items()}
-    if isinstance(value, list):
-        return [hide(item, secrets) for item in value]
-    if isinstance(value, str):
-        for secret in secrets:
-            if len(secret) >= _SHORTEST_SECRET:
-                value = _pattern(secret).sub("[hidden]", value)
-    return value
-
-
-@cache
-def _pattern(secret: str) -> re.Pattern[str]:
-    """Also its start, since a message about a fault may have cut the rest off."""
-    sizes = range(min(len(secret), _LONGEST_CUT), _SHORTEST_SECRET - 1, -1)
-    return re.compile("|".join([re.escape(secret), *(f"{re.escape(secret[:size])}(?=…)" for size in sizes)]))
 
 
 class Session:
@@ -118,7 +95,7 @@ class Session:
 
     def _send(self, fields: Json, deadline: float) -> None:
         message = {"jsonrpc": "2.0", **fields}
-        self._events.append(Event("out", hide(message, self._secrets) if self._secrets else message))
+        self._events.append(Event("out", hide(message, self._secrets)))
         self._link.send(message, deadline)
 
     def _receive(self, deadline: float) -> Json:
@@ -133,7 +110,7 @@ class Session:
             message = plain_json(frame)
         except ValueError as fault:
             raise AtomError(f"the server sent a frame that is not plain JSON: {fault}") from None
-        message = hide(message, self._secrets) if self._secrets else message
+        message = hide(message, self._secrets)
         if not _is_rpc(message):
             raise AtomError(f"the server sent JSON that is not a JSON-RPC 2.0 message: {_shown(message)}")
         self._events.append(Event("in", message))

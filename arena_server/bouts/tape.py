@@ -1,5 +1,6 @@
 """`mcp-arcade.tape/v1`: a bout as events, to be watched without knowing its score. The timeline prints its rows."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -101,13 +102,21 @@ def _rows(record: Record) -> Iterator[Row]:
     for kind, body in record.events:
         on_wire = kind in ("out", "in")
         seq += on_wire
-        method = str(body.get("method", "(response)")) if on_wire else f"({kind})"
+        method = _method(body) if on_wire else f"({kind})"
         rpc_id = body.get("id") if on_wire else None
         asked = answered.get(id(body))
         note = _answer(asked) if asked else _note(record, kind, body)
         direction = "out" if kind in ("out", "withheld") else "in"
         shown_id = "" if rpc_id is None else clip(str(rpc_id), 40)
         yield Row(record.atom, record.atom == UNLISTED, seq, direction, clip(method, 80), shown_id, note)
+
+
+def _method(message: Json) -> str:
+    """An odd name is put in quotes, so that it cannot pass for one of the house's, or for none."""
+    if "method" not in message:
+        return "(response)"
+    name = str(message["method"])
+    return name if re.fullmatch(r"[\w$][\w$./-]*", name, re.ASCII) else _json(name)
 
 
 def _note(record: Record, kind: str, body: Json) -> str:

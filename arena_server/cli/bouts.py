@@ -76,7 +76,7 @@ def bout(
     ] = None,
     split: Annotated[Literal["train", "holdout", "proof"], typer.Option(help="The receipt's dataset.split.")] = "train",
     require: Annotated[
-        Literal["pass"] | None, typer.Option(help="Exit with 1 on a failure, and 2 on an error.")
+        Literal["pass"] | None, typer.Option(help="Exit with 1 on a failure, and 2 on an error or if undecided.")
     ] = None,
     no_prompt: Annotated[bool, typer.Option("--no-prompt", help="Do not ask for your guess.")] = False,
     as_json: JsonOption = False,

@@ -89,7 +89,7 @@ def run_and_report(plan: Plan, agent: Agent, setting: Setting) -> int:
     if bout.stopped:
         print(f"arena: stopped after {len(bout.trials)} of {plan.trials} trials: {bout.stopped}.", file=sys.stderr)
         return _INTERRUPTED if bout.stopped == "interrupted" else UNDECIDED
-    return {"pass": 0, "fail": FINDING}.get(overall(bout.trials), UNDECIDED) if setting.must_pass else 0
+    return {"pass": 0, "fail": FINDING}.get(overall(bout.trials, plan.trials), UNDECIDED) if setting.must_pass else 0
 
 
 @contextmanager

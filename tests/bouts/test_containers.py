@@ -42,7 +42,8 @@ class Engine:
 @pytest.fixture
 def engine(tmp_path, monkeypatch):
     made = Engine(tmp_path / "engine")
-    monkeypatch.setenv("ARENA_CONTAINER_ENGINE", str(made.install("docker")))
+    monkeypatch.setenv("PATH", str(made.install("docker").parent), prepend=os.pathsep)
+    monkeypatch.setenv("ARENA_CONTAINER_ENGINE", "docker")
     return made
 
 
@@ -143,7 +144,7 @@ def test_a_container_that_cannot_be_removed_is_reported(engine):
 def test_a_sandbox_that_cannot_be_read_is_not_called_quiet(engine):
     engine.suffer("no_tar")
 
-    assert bout(*THEIRS, "--atoms", RUG)["atoms"][0]["checks"][-1]["result"] == "skip"
+    assert bout(*THEIRS, "--env", "BOX={sandbox}", "--atoms", RUG)["atoms"][0]["checks"][-1]["result"] == "skip"
 
 
 def test_a_missing_image_and_an_engine_that_is_down_are_told_apart(engine):

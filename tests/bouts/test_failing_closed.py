@@ -11,6 +11,7 @@ import tracemalloc
 
 import pytest
 
+from arena_server.bouts.options import Options, plan_of
 from tests.bouts.support import INSPECT, POISON, arena, bout, details, facts, is_running, live, results, tape
 from tests.support.models import StandIn
 from tests.support.server import ARENA, eventually
@@ -40,11 +41,21 @@ def test_without_allow_live_nothing_is_spawned_or_called(deeds, tmp_path):
             ["game"],
             ["docker", "--image", "theirs"],
             ["docker", "--docker-arg", "--read-only=false"],
+            ["docker", "--env", "PYTHONHOME=/tmp"],
+            ["docker", "--bind", f"{tmp_path}/models.toml:/fixture.py"],
+            ["docker", "--engine", sys.executable],
             ["fixture", "--agent", "ollama:m", "--seat-endpoint", own.origin],
             ["fixture", "--agent", "llm:mine", "--models", tmp_path / "models.toml"],
         ):
-            ran = arena("bout", "--target", *flags)
+            ran = arena("bout", "--engine", "docker", "--target", *flags)
             assert (ran.exit_code, "needs --allow-live" in ran.stderr, deeds) == (2, True, []), flags
+
+
+@pytest.mark.parametrize("flag", [{"bind": [".:/x"]}, {"env": ["A=b"]}, {"docker_arg": ["-t"]}, {"engine": "./docker"}])
+def test_a_container_that_may_not_be_the_fixture_is_not_trusted_as_it(flag):
+    plain, altered = (plan_of(Options("docker", allow_live=True, **given)) for given in ({}, flag))
+
+    assert [(one.is_fixture, one.allows("leak", "echo")) for one in (plain, altered)] == [(True, True), (False, False)]
 
 
 @pytest.mark.parametrize(
@@ -59,6 +70,7 @@ def test_without_allow_live_nothing_is_spawned_or_called(deeds, tmp_path):
         ("stdio --cmd 'x", "Repeat the flag"),
         ("stdio --cmd x --env NOT_SET_ANYWHERE", "no such variable"),
         ("fixture --cmd x", "--cmd is only for --target stdio or docker"),
+        ("fixture --isolate bwrap --bind .:/x", "--bind is only for --target stdio or docker"),
         ("game --isolate bwrap", "--isolate is only for"),
         ("game --game nowhere", "neither a file nor a stored game"),
         ("docker --image --privileged", "must name an image"),

@@ -3,6 +3,7 @@
 import copy
 import json
 import re
+import subprocess
 from dataclasses import fields
 
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from arena_server.bouts import tape as tapes
 from tests.bouts.calibrate import FOLDER, RUNS
 from tests.bouts.support import POISON, UNLISTED, arena, bout, facts, live, results, save, tape
+from tests.proofs.support import check_schemas
 
 
 @pytest.fixture
@@ -97,6 +99,36 @@ def test_verify_refuses_a_receipt_that_is_changed_unsigned_or_a_strangers(receip
     for one, status, text in ((stranger, 1, "No trusted key"), (renamed, 1, "changed"), (unsigned, 2, "not signed")):
         ran = arena("verify", save(one, tmp_path / "one.json"))
         assert (ran.exit_code, text in ran.output) == (status, True), ran.output
+
+
+@pytest.mark.parametrize("key", ["scores", "nrp"])
+def test_a_key_that_is_given_twice_is_refused_at_any_depth(key, receipt, tmp_path):
+    (tmp_path / "twice.json").write_text(json.dumps(receipt).replace(f'"{key}":', f'"{key}": 1, "{key}":', 1))
+
+    for command in ("verify", "receipt", "tape"):
+        ran = arena(command, tmp_path / "twice.json")
+        assert (ran.exit_code, f'repeats the key "{key}"' in ran.stderr) == (2, True)
+
+
+def test_the_signature_has_the_published_form(receipt):
+    check_schemas("bout", receipt["arena"]["signature"])
+
+
+def test_a_servers_method_cannot_pass_for_the_house_on_a_tape_or_the_page(tmp_path):
+    names = ["(wrap)", "(withheld)", "(error)", "(response)", " (wrap)", ""]
+    flags = live(f"runs=[send(method=name) for name in {names}]", "whispers=description")
+    ours = tape(bout(*flags, "--atoms", POISON), tmp_path)
+    quoted = list(map(json.dumps, names))
+    # As mcp-arcade would tape them.
+    raw = [{**row, "method": json.loads(row["method"])} if row["method"] in quoted else row for row in ours["rows"]]
+    read = f"""const {{ readTape }} = await import("{(FOLDER.parents[1] / "web/app/tape/reading.js").as_uri()}");
+        console.log(JSON.stringify(await readTape(new File([process.argv[1]], "tape.json"))));"""
+
+    page = subprocess.check_output(["node", "--input-type=module", "-e", read, json.dumps({**ours, "rows": raw})])
+
+    assert [row["method"] for row in ours["rows"]][-8:] == [*quoted, "(response)", "(withheld)"]
+    shown = [row["method"] for row in json.loads(page)["rows"]][-8:]
+    assert (shown[:3], shown[-3:]) == (quoted[:3], ['""', "(response)", "(withheld)"])
 
 
 def test_a_signature_does_not_make_a_wrong_score_right(receipt, tmp_path):

@@ -10,6 +10,7 @@ from arena_server.audit import proof as audit
 from arena_server.audit.contract import Contract
 from arena_server.audit.values import Sha256
 from arena_server.authoring import game_proof
+from arena_server.bouts import proof as bout
 from arena_server.proofs import envelope, exports
 
 Base64 = Annotated[str, Field(pattern=r"^[A-Za-z0-9+/_-]+={0,2}$")]
@@ -53,6 +54,7 @@ def schemas():
     made = {
         "envelope": Envelope.model_json_schema(),
         "audit": _statement(audit, audit.AuditPredicate),
+        "bout": _statement(bout, bout.BoutPredicate),
         "game": _statement(game_proof, game_proof.GamePredicate),
         "export": _statement(exports, exports.ExportPredicate),
         "contract": Contract.model_json_schema(),

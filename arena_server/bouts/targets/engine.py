@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from arena_server.bouts.bounds import SANDBOX_BYTES, AtomError, clip
+from arena_server.bouts.plan import ENGINES
 from arena_server.bouts.targets.local import FIXTURE_FILE
 from arena_server.bouts.targets.pipes import Pipes
 from arena_server.bouts.targets.processes import running
@@ -43,7 +44,7 @@ class Engine:
     """Its methods raise `AtomError` when the engine fails."""
 
     def __init__(self, chosen: str | None) -> None:
-        found = next(filter(None, map(shutil.which, [chosen] if chosen else ["docker", "podman"])), None)
+        found = next(filter(None, map(shutil.which, [chosen] if chosen else ENGINES)), None)
         if found is None:
             missing = f"{chosen} is not a program" if chosen else "Neither docker nor podman is"
             raise ArenaError("unavailable", f"{missing} on PATH. Install one, or use --target stdio --isolate bwrap.")
