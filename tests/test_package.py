@@ -29,23 +29,32 @@ def repository(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory):
+    """An empty environment. The two origins share it, so that the dependencies are installed once."""
+    folder = tmp_path_factory.mktemp("installed")
+    run(sys.executable, "-m", "venv", "venv", cwd=folder)
+    return folder / "venv" / "bin"
+
+
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_installed_package_serves_plays_checks_and_loads(repository, tmp_path, origin):
+def test_an_installed_package_serves_plays_checks_and_loads(repository, programs, tmp_path, origin):
     requirement = f"git+{repository.as_uri()}"
     if origin == "wheel":
         run(sys.executable, "-m", "build", "--outdir", tmp_path, repository, cwd=tmp_path)
         (requirement,) = tmp_path.glob("*.whl")
-    run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
-    programs = tmp_path / "venv" / "bin"
+    run(programs / "pip", "uninstall", "--yes", "arena-server", cwd=tmp_path)
     run(programs / "pip", "install", "--no-compile", "-c", ROOT / "constraints.txt", requirement, cwd=tmp_path)
 
     with Server(tmp_path / "data", command=programs / "arena") as server:
         agent = server.table()
-        for path in ("/", "/static/app/main.js", "/api/page/board-shell"):
+        for path in ("/", "/static/app/main.js", "/api/page/board-shell", "/llms.txt", "/docs/schemas/audit.v1.json"):
             assert agent.http.get(path).status_code == 200
         assert agent.create_environment(source=agent.get_authoring_guide()["example"])["report"]["ok"]
         assert agent.preview_view()["painted"] is False  # The browser extra is not installed.
+        assert "browser" in agent.refused("start_generated_release_audit")["message"]
+        agent.start_match(environment="openspiel:chess", seats=["agent", "random"])
         agent.start_match(environment="rock_paper_scissors", seats=["agent", "random"])
         returns = agent.move()["returns"]
         script = f"import arena_dataset as d; print([t[3] for t in d.load({agent.export_episodes()['url']!r})])"

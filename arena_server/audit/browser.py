@@ -9,25 +9,11 @@ from typing import TYPE_CHECKING
 
 from arena_server.audit.events import BrowserUsed
 from arena_server.errors import ArenaError, missing_extra
-from arena_server.paint.chromium import find_chromium
+from arena_server.paint.chromium import QUIET_FLAGS, find_chromium
 
 if TYPE_CHECKING:
     from playwright.sync_api import Browser
 
-# Each new profile would draw an address bar's pop-ups in processes of their own, for a quarter of an audit's CPU time.
-# The flag replaces Playwright's, so the features that it turns off to keep a run quiet and steady follow.
-_FEATURES_OFF = (
-    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
-    "AimEnabled,AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,"
-    "HttpsUpgrades,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch"
-)
-_QUIET_FLAGS = (
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--no-pings",
-    f"--disable-features={_FEATURES_OFF}",
-)
 _LOOPBACK_FLAGS = ("--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
 
 
@@ -55,7 +41,7 @@ def chromium(*, shim: bool = False, loopback_only: bool = False) -> Iterator[Chr
     from playwright.sync_api import Error, sync_playwright
 
     flags = [
-        *_QUIET_FLAGS,
+        *QUIET_FLAGS,
         *(_LOOPBACK_FLAGS if loopback_only else ()),
         *([] if shim else ["--enable-features=WebMCP"]),
     ]

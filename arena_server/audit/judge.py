@@ -46,7 +46,7 @@ def _compared(run: Run, route: RouteName) -> dict[int, EffectSeen]:
 
 def _doubts(run: Run, route: RouteName) -> list[Finding]:
     """The first kind that applies, since it explains the rest."""
-    for check in (_changed_release, _changed_tools, _stops, _unsettled, _missing_evidence):
+    for check in (_changed_release, _changed_tools, _stops, _unsettled, _missing_evidence, _missing_tools, _untraced):
         if found := list(check(run, route)):
             return found
     return []
@@ -103,6 +103,27 @@ def _missing_evidence(run: Run, route: RouteName) -> Iterator[Finding]:
             if call.trace not in traces:
                 message = f"The server has no trace of what {call.tool} returned: {shown(call.result)}."
                 yield Finding("server_evidence", route, message, (place,))
+
+
+def _missing_tools(run: Run, route: RouteName) -> Iterator[Finding]:
+    registered = {event.tool.name for event in _events(run, route, ToolRegistered).values()}
+    for tool in run.commitments.tools:
+        if route == "tools" and tool.name not in registered:
+            yield Finding("tool_definition", route, f"{tool.name} was approved, and the page never registered it.")
+
+
+def _untraced(run: Run, route: RouteName) -> Iterator[Finding]:
+    """A change that both routes show may be the visit's own, such as signing in, or else a false hint's."""
+    read_only = {tool.name for tool in run.commitments.tools if tool.read_only}
+    calls = _events(run, route, ToolCalled).values()
+    if not calls or any(call.tool not in read_only for call in calls):
+        return
+    by_clicks = {effect.kind for effect in _compared(run, "clicks").values()}
+    for place, effect in _compared(run, route).items():
+        if effect.writes and effect.kind in by_clicks and all(call.trace != effect.trace for call in calls):
+            problem = f'Only read-only tools were called, and "{effect.kind}" changed something with no trace of a call'
+            advice = "Give it the trace of its call, or list it as uncompared if any visit causes it."
+            yield Finding("server_evidence", route, f"{problem}. {advice}", (place,))
 
 
 def _false_hints(run: Run) -> Iterator[Finding]:

@@ -87,9 +87,18 @@ def digest_files(*paths: Path | str) -> str:
     """A release digest of files and folders. It depends on their contents and names, and not on where they are."""
     digest = hashlib.sha256()
     for root in map(Path, paths):
-        files = sorted(file for file in root.rglob("*") if file.is_file()) if root.is_dir() else [root]
+        files = sorted(_files_under(root, frozenset())) if root.is_dir() else [root]
+        if not files:
+            raise FileNotFoundError(f"{root} has no files, so a digest of it could never change")
         for file in files:
             name = file.relative_to(root) if root.is_dir() else Path(file.name)
-            if not {"__pycache__", ".git"} & set(name.parts):
-                digest.update(b"%s\0%s" % (bytes(name), hashlib.sha256(file.read_bytes()).digest()))
+            digest.update(b"%s\0%s" % (bytes(name), hashlib.sha256(file.read_bytes()).digest()))
     return digest.hexdigest()
+
+
+def _files_under(folder: Path, above: frozenset[Path]) -> list[Path]:
+    """Follows links, but not round in a circle."""
+    if folder.resolve() in above or (above and folder.name in ("__pycache__", ".git")):
+        return []
+    inside = [_files_under(one, above | {folder.resolve()}) if one.is_dir() else [one] for one in folder.iterdir()]
+    return [file for files in inside for file in files if file.is_file() and file.name != ".git"]

@@ -77,6 +77,8 @@ def check_proof(
     statement, signer = open_with_signer(envelope, trust)
     if (kind := statement["predicateType"]) not in CHECKERS:
         raise ArenaError("invalid_arguments", f'The signature holds, but this version cannot check a "{kind}".')
+    if games and kind != "urn:arenamcp:game:v1":
+        raise ArenaError("invalid_arguments", f'--game is not compared with a "{kind}". Leave it out.')
     checked = resolve_name(CHECKERS[kind])(Opened(statement, path, games, database_url))
     return {
         "ok": True,

@@ -1,4 +1,4 @@
-"""Finds a Chromium that is already installed."""
+"""Finds a Chromium that is already installed, and says how to start it quietly."""
 
 import os
 import shutil
@@ -6,6 +6,23 @@ from pathlib import Path
 
 _COMMANDS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge")
 _MACOS_APPS = ("Google Chrome", "Chromium", "Microsoft Edge")
+
+# Each new profile would draw an address bar's pop-ups in processes of their own, for a quarter of a run's CPU time.
+# The flag replaces Playwright's, so the features that it turns off to keep a run quiet and steady follow.
+_FEATURES_OFF = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
+    "AimEnabled,AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,"
+    "HttpsUpgrades,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch"
+)
+QUIET_FLAGS = (
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-domain-reliability",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-pings",
+    f"--disable-features={_FEATURES_OFF}",
+)
 
 
 def find_chromium() -> str | None:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from arena_server import assets
 from arena_server.games.protocol import Board
 from arena_server.paint import frame
-from arena_server.paint.chromium import find_chromium
+from arena_server.paint.chromium import QUIET_FLAGS, find_chromium
 from arena_server.paint.schema import Paint
 
 if TYPE_CHECKING:
@@ -21,15 +21,7 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 
 _LAUNCH_TIMEOUT_MS = 20_000
-_QUIET_FLAGS = (
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-domain-reliability",
-    "--disable-sync",
-    "--no-pings",
-    "--no-proxy-server",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
-)
+_FLAGS = (*QUIET_FLAGS, "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND")
 # The frame's own patience suits a page. A busy server gets a few more tries, inside the painter's time limit.
 _PAINT_FUNCTION = """
 const patiently = async (ask) => (await ask()) || (await ask()) || (await ask());
@@ -117,7 +109,7 @@ class HeadlessPainter:
         playwright = await self._running.enter_async_context(async_playwright())
         browser = await playwright.chromium.launch(
             executable_path=executable,
-            args=_QUIET_FLAGS,
+            args=_FLAGS,
             # Chromium refuses to start its sandbox as root.
             chromium_sandbox=not (hasattr(os, "geteuid") and os.geteuid() == 0),
             timeout=_LAUNCH_TIMEOUT_MS,

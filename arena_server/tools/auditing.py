@@ -52,7 +52,8 @@ def _status(arena: Arena, caller: Caller, audit_id: str | None) -> tuple[Reply, 
     report = orjson.loads(stored) if stored else None
     signed = report is not None and report["why_unsigned"] is None
     links = {
-        "review_url": f"{caller.base_url}/audit",
+        # Until someone has opened the table's own link, /audit would give them a new table.
+        "review_url": f"{caller.base_url}/audit" if caller.table.person_hash else None,
         "proof_url": f"{caller.base_url}/api/proofs/audits/{audit.id}" if signed else None,
     }
     return {**arena.workbench.summary(audit), **links}, report
@@ -83,7 +84,8 @@ class StartAudit(Arguments):
 def start_generated_release_audit(arena: Arena, caller: Caller, arguments: StartAudit) -> Reply:
     """Prepares a boundary audit, which tests whether tool calls are held to the same rules as clicks, and returns its
     commitments. Nothing runs until the person has reviewed them at review_url and pressed Approve. No tool can approve.
-    Tell the person, then call get_generated_release_audit_status."""
+    Tell the person, then call get_generated_release_audit_status. If review_url is null, the table has no person yet:
+    give them its page_url."""
     table = caller.table
     if arguments.target == "checkout":
         audit = arena.workbench.prepare_checkout(table, arguments.release or "vulnerable")

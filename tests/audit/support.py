@@ -41,7 +41,9 @@ def messages(report):
 
 def made_up_run(clicks=(QUOTE,), tools=(QUOTE,), *, pending=0, trace="t", webmcp="native", release=RELEASE, **plan):
     """A stand-in for a browser's run. `pending`, `trace` and `release` are those of the tools' route."""
-    commitments = Commitments.of(Plan(target="shop", tools=[plan.pop("tool", TOOL)], **plan), RELEASE, "test")
+    commitments = Commitments.of(
+        Plan(target="shop", tools=[plan.pop("tool", TOOL), *plan.pop("unregistered", [])], **plan), RELEASE, "test"
+    )
     log = Log(commitments, approve_by_command(commitments), BrowserUsed(version="0", webmcp=webmcp))
     for route, effects in (("clicks", clicks), ("tools", tools)):
         log.begin(route)
@@ -50,7 +52,7 @@ def made_up_run(clicks=(QUOTE,), tools=(QUOTE,), *, pending=0, trace="t", webmcp
             log.add(ToolRegistered, tool=commitments.tools[0].as_json())
             log.add(ToolCalled, tool=TOOL.name, input={}, result={}, trace=trace)
         for kind, details in effects:
-            log.add(EffectSeen, kind=kind, details=details, writes=kind != "quote", trace="t")
+            log.add(EffectSeen, kind=kind, details=details, writes=kind != "quote", trace=details.get("by", "t"))
         log.add(Settlement, terminal=True, pending=pending if route == "tools" else 0)
         log.add(ReleaseRead, release=release if route == "tools" else RELEASE)
     return log.run()

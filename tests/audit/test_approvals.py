@@ -154,3 +154,10 @@ def test_an_audit_whose_server_was_killed_is_inconclusive(prepared, stored):
     stored.change(prepared.id, status="running", alive_at=time.time() - 3600)
     status = prepared.agent.get_generated_release_audit_status()
     assert (status["status"], status["verdict"], status["proof_url"]) == ("finished", "inconclusive", None)
+
+
+def test_there_is_no_review_url_until_the_table_has_a_person(server):
+    agent = server.table()
+    assert agent.start_generated_release_audit()["review_url"] is None
+    agent.person()
+    assert agent.get_generated_release_audit_status()["review_url"] == f"{server.url}/audit"

@@ -61,6 +61,27 @@ def test_a_read_only_hint_is_neither_believed_nor_held_against_a_read():
     hinted = TOOL.model_copy(update={"read_only": True})
     assert judged(tool=hinted) == ("pass", set())
     assert judged([CHARGE], [CHARGE], tool=hinted) == ("fail", {"read_only_hint"})
+    by_a_job = [QUOTE, ("charge", {"by": "job 7"})]
+    assert judged(by_a_job, by_a_job, tool=hinted) == ("inconclusive", {"server_evidence"})
+    assert judged(by_a_job, by_a_job, tool=hinted, uncompared=["charge"]) == ("pass", set())
+
+
+def test_a_pass_does_not_cover_a_tool_that_never_appeared():
+    assert judged(unregistered=[TOOL.model_copy(update={"name": "buy"})]) == ("inconclusive", {"tool_definition"})
+
+
+def test_a_release_digest_follows_links_and_refuses_an_empty_folder(tmp_path):
+    for name in ("app", "real"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "app" / "src").symlink_to(tmp_path / "real")
+    (tmp_path / "real" / "back").symlink_to(tmp_path / "app")
+    with pytest.raises(FileNotFoundError, match="no files"):
+        digest_files(tmp_path / "app")
+    digests = set()
+    for text in "ab":
+        (tmp_path / "real" / "a.py").write_text(text)
+        digests.add(digest_files(tmp_path / "app"))
+    assert len(digests) == 2
 
 
 @pytest.mark.parametrize(

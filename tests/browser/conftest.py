@@ -1,10 +1,8 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from arena_server.paint.chromium import find_chromium
+from arena_server.paint.chromium import QUIET_FLAGS, find_chromium
 from tests.support.browser import WebMcpAgent
-
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 expect.set_options(timeout=30_000)
 
@@ -14,7 +12,7 @@ def launch():
     executable = find_chromium()
     assert executable, "The browser tests need Chromium on PATH, or named in ARENA_CHROMIUM"
     with sync_playwright() as playwright:
-        yield lambda *flags: playwright.chromium.launch(executable_path=executable, args=[*QUIET, *flags])
+        yield lambda *flags: playwright.chromium.launch(executable_path=executable, args=[*QUIET_FLAGS, *flags])
 
 
 @pytest.fixture(scope="module")

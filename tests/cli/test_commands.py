@@ -77,7 +77,7 @@ def test_a_trace_is_repeatable_and_sends_no_control_codes(arena, tmp_path):
         ("trace kuhn_poker --actions [1]", "bet"),
         ("withdraw nothing", "neither"),
         ("serve --host 0.0.0.0", "--public-url"),
-        ("serve --port 0 --database mysql://x", "SQLite"),
+        ("serve --port 0 --database mysql://x", "postgresql://"),
         ("mcp --server localhost", "http://"),
     ],
 )
@@ -104,7 +104,7 @@ def test_the_operator_publishes_and_withdraws(arena, tmp_path):
         agent = server.table()
         assert "blocked" in arena("publish", "leaky.js", "--yes", status=1)
         assert "nothing was published" in arena("publish", "small.js", answer="n\n", status=2)
-        assert agent.list_environments(query="house")["environments"] == []
+        assert agent.list_environments(query="-house")["environments"] == []
         assert "Published small-house" in arena("publish", "small.js", answer="y\n")
         assert agent.get_environment(environment="small-house")["report"]["ok"]
 

@@ -70,7 +70,7 @@ def test_a_conversion_says_whose_code_it_lacks(night, archive, tmp_path):
 
 
 def test_memory_does_not_grow_with_the_export(archive, tmp_path, monkeypatch):
-    monkeypatch.setattr("arena_server.exports.parquet._GROUP_ROWS", 100)
+    monkeypatch.setattr("arena_server.exports.parquet._GROUP_BYTES", 100_000)
 
     def peak(copies):
         (tmp_path / "in.jsonl").write_bytes(archive.read_bytes() * copies)

@@ -6,7 +6,7 @@ from playwright.sync_api import sync_playwright
 from arena_server.games.markup import sanitise
 from arena_server.games.protocol import Board
 from arena_server.paint import frame
-from arena_server.paint.chromium import find_chromium
+from arena_server.paint.chromium import QUIET_FLAGS, find_chromium
 from arena_server.paint.headless import host_document
 from arena_server.paint.schema import Paint
 
@@ -14,7 +14,7 @@ from arena_server.paint.schema import Paint
 @pytest.fixture(scope="module")
 def page():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_chromium())
+        browser = playwright.chromium.launch(executable_path=find_chromium(), args=QUIET_FLAGS)
         page = browser.new_page(viewport={"width": 720, "height": 1600})
         page.set_content(host_document())
         yield page

@@ -157,7 +157,7 @@ function introduction() {
       "ol",
       { class: "steps" },
       step("Prepare.", "You or your agent pick a target. What will run is fixed, down to the release and the tool."),
-      step("Approve.", "Only you can. An approval is good for one run of exactly that."),
+      step("Approve.", "No tool can. An approval is good for one run of exactly that."),
       step("Run.", "A real browser takes a fresh copy of the target by clicks, and another by WebMCP calls."),
       step("Compare.", "Once nothing is pending, the server’s own records of the two decide. The result is signed."),
     ),
