@@ -10,13 +10,17 @@ COMPILE := $(BIN)/python -m compileall -qq -j 0 -x '/(tests?|torch|ray|sympy|mat
 # The tests start hundreds of processes, and each would compile the same modules again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint format playthroughs proof lock test-tools
+.PHONY: run test test-all lint format playthroughs proof lock test-tools
 
 run: .venv/installed
 	@$(BIN)/arena serve $(ARGS)
 
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+# With every case of the sweeps over whole libraries of games. Run it before a release, and after changing a game.
+test-all:
+	$(MAKE) test ARGS="--whole-sweeps $(ARGS)"
 
 lint: .venv/installed-dev node_modules/.package-lock.json
 	$(BIN)/ruff check .

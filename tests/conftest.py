@@ -1,4 +1,5 @@
 import os
+from collections import Counter
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from unittest.mock import patch
@@ -68,3 +69,23 @@ def _untimed_checks():
     """The checks' samples are counted. Only their wall-clock cap could make a verdict depend on the machine."""
     with patch.dict(DEPTHS, {name: replace(depth, seconds=250) for name, depth in DEPTHS.items()}):
         yield
+
+
+def pytest_addoption(parser):
+    parser.addoption("--whole-sweeps", action="store_true", help="Run every case of the tests marked `sweep`.")
+
+
+def pytest_collection_modifyitems(config, items):
+    """A sweep runs one test over a whole library of games. To keep `make test` short, it gets only some of them."""
+    places = Counter()
+
+    def is_kept(item):
+        if (sweep := item.get_closest_marker("sweep")) is None or config.getoption("--whole-sweeps"):
+            return True
+        test, _, case = item.nodeid.removesuffix("]").partition("[")
+        places[test] += 1
+        return case in sweep.args or ("every" in sweep.kwargs and places[test] % sweep.kwargs["every"] == 1)
+
+    kept = dict.fromkeys(filter(is_kept, items))
+    config.hook.pytest_deselected(items=[item for item in items if item not in kept])
+    items[:] = kept

@@ -5,6 +5,8 @@ import json
 import subprocess
 from itertools import islice
 
+import pytest
+
 import arena_dataset
 from arena_server.bench import peers
 from arena_server.bench.playing import random_plan
@@ -13,10 +15,25 @@ from arena_server.selfplay.workers import play_all
 from tests.support.server import ARENA
 
 
-def test_every_benchmark_gives_figures(tmp_path):
-    command = [ARENA, "bench", "--seconds", "0.01", "--scale", "0.002", "--rounds", "1", "--folder", tmp_path, "--json"]
+@pytest.mark.parametrize("name", BENCHMARKS)
+@pytest.mark.sweep("loader", "moves")
+def test_a_benchmark_gives_figures(tmp_path, name):
+    command = [
+        ARENA,
+        "bench",
+        name,
+        "--seconds",
+        "0.01",
+        "--scale",
+        "0.002",
+        "--rounds",
+        "1",
+        "--folder",
+        tmp_path,
+        "--json",
+    ]
     report = json.loads(subprocess.check_output(command))
-    assert {figure["benchmark"] for figure in report["figures"]} == set(BENCHMARKS)
+    assert {figure["benchmark"] for figure in report["figures"]} == {name}
     compared = [figure for figure in report["figures"] if figure["peer"] is not None]
     assert all(figure["ratio"] == figure["ours"] / figure["peer"] > 0 for figure in compared)
     assert list(tmp_path.iterdir()) == []

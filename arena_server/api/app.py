@@ -47,7 +47,7 @@ def create_app(arena: Arena, addresses: Addresses) -> Starlette:
 
     @asynccontextmanager
     async def lifespan(_app: Starlette) -> AsyncIterator[None]:
-        async with arena.running(), mcp.sessions.run():
+        async with arena.running(), mcp.running():
             yield
 
     app = Starlette(

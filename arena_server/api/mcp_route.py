@@ -1,29 +1,65 @@
 """MCP over Streamable HTTP, at each table's own address."""
 
-from typing import Any
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import TYPE_CHECKING, Any
 
-from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.requests import Request
 from starlette.types import Message, Receive, Scope, Send
 
 from arena_server.api import identity
 from arena_server.api.http import arena_of, read_body
-from arena_server.api.mcp_server import Context, create_mcp_server
 from arena_server.errors import ArenaError
 from arena_server.tools import TOOLS
 from arena_server.tools.definition import Reply, call_tool
 
+if TYPE_CHECKING:
+    from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
-async def _run_tool(context: Context, name: str, arguments: dict[str, Any]) -> Reply:
+    from arena_server.api.mcp_server import Context
+
+
+async def _run_tool(context: "Context", name: str, arguments: dict[str, Any]) -> Reply:
     request = context.request
     assert isinstance(request, Request)
     return await call_tool(TOOLS, name, arena_of(request), request.scope["caller"], arguments)
 
 
+def _new_sessions() -> "StreamableHTTPSessionManager":
+    from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+
+    from arena_server.api.mcp_server import create_mcp_server
+
+    # Stateless, so that a client carries on across a restart. Guard has already checked Host and Origin.
+    return StreamableHTTPSessionManager(create_mcp_server(_run_tool), json_response=True, stateless=True)
+
+
 class McpEndpoint:
-    def __init__(self) -> None:
-        # Stateless, so that a client carries on across a restart. Guard has already checked Host and Origin.
-        self.sessions = StreamableHTTPSessionManager(create_mcp_server(_run_tool), json_response=True, stateless=True)
+    """The SDK is loaded by the first request, since importing it would be a third of the server's start-up."""
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        self._wanted = asyncio.Event()
+        self._sessions: asyncio.Future[StreamableHTTPSessionManager] = asyncio.Future()
+        holding = asyncio.create_task(self._hold_sessions())
+        try:
+            yield
+        finally:
+            holding.cancel()
+            with suppress(asyncio.CancelledError):
+                await holding
+
+    async def _hold_sessions(self) -> None:
+        await self._wanted.wait()
+        try:
+            sessions = await asyncio.to_thread(_new_sessions)
+        except Exception as error:
+            self._sessions.set_exception(error)
+            return
+        async with sessions.run():
+            self._sessions.set_result(sessions)
+            await asyncio.Event().wait()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
@@ -36,4 +72,6 @@ class McpEndpoint:
         async def receive_again() -> Message:
             return unread.pop() if unread else await receive()
 
-        await self.sessions.handle_request(scope, receive_again, send)
+        self._wanted.set()
+        sessions = await asyncio.shield(self._sessions)
+        await sessions.handle_request(scope, receive_again, send)

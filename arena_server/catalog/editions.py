@@ -57,7 +57,7 @@ class Edition:
 
     @property
     def validated(self) -> bool:
-        """Passed the checks at publishing depth. The test suite holds every shipped game to that."""
+        """Passed the checks at publishing depth. `make test-all` holds every shipped game to that."""
         passed = self.report is not None and self.report["ok"] and self.report["depth"] == "full"
         return passed or self.environment.origin == "shipped"
 

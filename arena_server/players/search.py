@@ -48,7 +48,7 @@ class SearchBot:
 
     def _search(self, recall: Recall, chooser: random.Random) -> Decision:
         stop_at = time.monotonic() + self._seconds
-        belief = self._worlds.around(recall, chooser)
+        belief = self._worlds.around(recall, chooser, self._simulations)
         if not belief.total:
             return fall_back(recall, chooser, "no world was found that agrees with what this seat has seen.")
         tree = Tree(self._game, recall, chooser)

@@ -13,7 +13,7 @@ from arena_server.games.protocol import Game, Move, Position, move_of
 from arena_server.games.recall import Recall
 from arena_server.players.stepper import Stepper, imagined_seed
 
-_STATES_SAMPLED = 32
+_FEWEST_SAMPLED, _MOST_SAMPLED = 8, 64
 _CHARS_KEPT = 2 * 2**20  # Of the worlds' states, with something more for each.
 _CHARS_PER_WORLD = 200
 # A deal that uses no `random` may still come from init's argument, so it is tried a few times.
@@ -65,16 +65,17 @@ class Worlds:
         self._beliefs: OrderedDict[tuple[str, _Effort], Belief] = OrderedDict()
         self._chars = 0
 
-    def around(self, recall: Recall, chooser: random.Random) -> Belief:
+    def around(self, recall: Recall, chooser: random.Random, simulations: int = 1) -> Belief:
         """For a seat that is to move. Empty if no world could be found."""
         if isinstance(self._game, JavaScriptGame) and self._game.samples_states:
-            return self._sampled(self._game, recall, chooser)
+            count = max(_FEWEST_SAMPLED, min(simulations // 4, _MOST_SAMPLED))
+            return self._sampled(self._game, recall, chooser, count)
         beliefs = (self._followed(recall, effort) for effort in _EFFORTS)
         return next((belief for belief in beliefs if belief.total), Belief())
 
-    def _sampled(self, game: JavaScriptGame, recall: Recall, chooser: random.Random) -> Belief:
+    def _sampled(self, game: JavaScriptGame, recall: Recall, chooser: random.Random, count: int) -> Belief:
         belief, history, seat = Belief(), recall.history(), recall.seat
-        for _ in range(_STATES_SAMPLED):
+        for _ in range(count):
             world = game.sample(history, seat, self._players, imagined_seed(chooser))
             if (world.observations[seat], world.legal_actions[seat]) == recall.sight[:2]:
                 belief.add(world)

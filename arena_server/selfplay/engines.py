@@ -8,7 +8,7 @@ from arena_server.games.portability import engine_dependent_features
 from arena_server.sandbox.calls import Engine
 from arena_server.sandbox.worker import Worker
 from arena_server.selfplay.host import Host
-from arena_server.selfplay.in_engine import VARYING
+from arena_server.selfplay.in_engine import lasting
 from arena_server.selfplay.plan import Plan
 
 _TRIALS = 20
@@ -31,4 +31,4 @@ def _trial(plan: Plan, engine: Engine) -> list[object]:
     trial = replace(plan, lineups=[("random",) * plan.players], seed="trial")
     with Worker(engine) as worker:
         lines = b"".join(Host(trial, worker).play(range(_TRIALS)).blocks).splitlines()
-    return [orjson.loads(line) | VARYING | {"engine": None} for line in lines]
+    return [lasting(orjson.loads(line)) | {"engine": None} for line in lines]

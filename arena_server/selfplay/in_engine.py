@@ -28,7 +28,13 @@ _LINE_END = "\x1e"  # A reply is one line. JSON text never holds this character 
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _EPISODE_VALUES = ("match_id", "seed", "returns", "length", "end_reason", "final_observations")
 _STEP_CONSTANTS = ("type", "interface", "latency_ms", "rationale", "confidence", "retries", "fallback")
-VARYING = dict.fromkeys(("match_id", "started_at", "ended_at", "latency_ms"))
+_VARYING = dict.fromkeys(("match_id", "started_at", "ended_at", "latency_ms"))
+
+
+def lasting(row: dict[str, Any]) -> dict[str, Any]:
+    """The row without its ids and times, which differ from one run to the next."""
+    pending = row.get("pending_actions")
+    return row | _VARYING | ({"pending_actions": list(map(lasting, pending))} if pending else {})
 
 
 def _around(row: dict[str, Any], names: Sequence[str]) -> list[str]:
@@ -92,7 +98,7 @@ class InEngine:
         batch = Batch()
         self.play([episode["seed"]], batch)
         rows = map(orjson.loads, b"".join(batch.blocks).splitlines())
-        return [row | VARYING for row in rows] == [row | VARYING for row in (without_steps(episode), *episode["steps"])]
+        return list(map(lasting, rows)) == list(map(lasting, [without_steps(episode), *episode["steps"]]))
 
 
 def _escaped(found: re.Match[str]) -> str:

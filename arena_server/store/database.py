@@ -7,9 +7,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, TypeVar, cast
 
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
 from sqlalchemy import ClauseElement, Connection, Engine, Executable, select
 from sqlalchemy.exc import DatabaseError, InternalError, OperationalError, TimeoutError  # noqa: A004
 
@@ -38,9 +35,6 @@ class Database(ABC):
         self.working_since = time.time()  # When it was opened, or last failed.
         try:
             self._connect()
-        except CommandError:
-            message = f"{shown(url)} was written by a newer release: upgrade arena-server."
-            raise ArenaError("unavailable", message) from None
         except (OSError, DatabaseError) as error:
             cause = str(getattr(error, "orig", error)).partition("\n")[0]
             raise ArenaError("unavailable", f"Cannot open the database {shown(url)}: {cause}") from None
@@ -96,11 +90,19 @@ class Database(ABC):
         self._engine.dispose()
 
     def _migrate(self) -> None:
+        from alembic import command
+        from alembic.config import Config
+        from alembic.util import CommandError
+
         with self._engine.begin() as connection:
             connection.exec_driver_sql(self._LOCK_FOR_MIGRATION)
             config = Config(attributes={"connection": connection})
             config.set_main_option("script_location", "arena_server.store:migrations")
-            command.upgrade(config, "head")
+            try:
+                command.upgrade(config, "head")
+            except CommandError:
+                message = f"{shown(self.url)} was written by a newer release: upgrade arena-server."
+                raise ArenaError("unavailable", message) from None
 
     @contextmanager
     def _refusing(self, message: str) -> Iterator[None]:

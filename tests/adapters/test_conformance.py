@@ -29,6 +29,7 @@ def conforms(game, players):
 
 
 @each_shipped
+@pytest.mark.sweep(every=3)
 def test_a_shipped_game(name, players):
     conforms(name, players)
 

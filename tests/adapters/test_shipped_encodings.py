@@ -7,7 +7,7 @@ import orjson
 import pytest
 
 from arena_server.adapters.loading import LoadedGame
-from arena_server.authoring.named import shipped_files
+from arena_server.authoring.named import find_game, shipped_files
 from arena_server.games.protocol import move_of
 from arena_server.games.recall import Recall
 from arena_server.games.seeds import chosen_seed
@@ -37,12 +37,13 @@ class Ledger:
                 assert len(self.vectors) == len(self.known), observation
 
 
-def test_every_seat_count_is_listed():
-    counts = {name: LoadedGame.named(name, None).game.meta.seat_counts for name in shipped_files()}
+def test_every_seat_count_is_listed(worker):
+    counts = {name: find_game(name).spec.load(worker).meta.seat_counts for name in shipped_files()}
     assert [(name, players) for name in counts for players in counts[name]] == SHIPPED
 
 
 @each_shipped
+@pytest.mark.sweep(every=3)
 def test_random_play(name, players):
     loaded = LoadedGame.named(name, players)
     ledger, episodes, steps = Ledger(loaded.codec), 0, 0

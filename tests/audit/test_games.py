@@ -1,6 +1,5 @@
 """Games on the real page. To save time, these share a scratch server, where `arena audit game` starts one a route."""
 
-import os
 import random
 import sys
 from contextlib import nullcontext
@@ -38,7 +37,7 @@ def play(browser, worker):
 
 
 # An audit loads the page four times. tests/browser/test_audit.py always runs one, of a game that needs picks.
-@pytest.mark.skipif(not os.environ.get("ARENA_TEST_ALL_AUDITS"), reason="Slow. Set ARENA_TEST_ALL_AUDITS=1.")
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", shipped_files())
 def test_a_shipped_game_passes(play, name):
     report = play(shipped_files()[name].read_text())

@@ -12,6 +12,7 @@ from tests.support.games import game_source
 
 
 @pytest.mark.parametrize("name", LEAKS)
+@pytest.mark.sweep(every=3)
 def test_a_leak_is_found_and_its_first_view_is_one_that_play_reaches(worker, name):
     source, function, field = LEAKS[name]
     report = quick(source) if name.startswith("only ") else brief(source)
@@ -88,6 +89,7 @@ def test_a_game_that_throws_on_impossible_states_cannot_hide_a_leak_that_way():
     ],
     ids=["kuhn", "fireworks", "goofspiel", "secret_picks", "tic_tac_toe"],
 )
+@pytest.mark.sweep("kuhn", "tic_tac_toe")
 def test_the_proposed_visibility_passes_when_it_is_pasted_in(source, expected):
     bare = re.sub(r"visibility: \{[^}]*\},?|deducible: \[[^\]]*\],?", "", source)
     entry = check(brief(bare), "V5")

@@ -26,6 +26,7 @@ def bot_matches(arena, caller, environment, count):
 
 
 @pytest.mark.parametrize("environment", sorted(path.stem for path in assets.ENVIRONMENTS.glob("*.js")))
+@pytest.mark.sweep("goofspiel", "leduc_poker", "oh_hell", "tic_tac_toe")
 def test_the_loader_gives_each_seat_its_own_transitions(arena, caller, environment):
     archive = bot_matches(arena, caller, environment, 40)
     by_seat = defaultdict(list)
@@ -48,6 +49,7 @@ def test_the_loader_gives_each_seat_its_own_transitions(arena, caller, environme
     assert (losers == 0) == (environment in NEVER_BELOW_ZERO)
 
 
+@pytest.mark.sweep
 def test_random_tic_tac_toe_has_the_known_mean_returns(arena, caller):
     archive = bot_matches(arena, caller, "tic_tac_toe", 2000)
     episodes = list(arena_dataset.episodes(io.BytesIO(archive)))

@@ -8,5 +8,11 @@ from tests.checks.support import complaints
 
 
 @pytest.mark.parametrize("path", sorted(ENVIRONMENTS.glob("*.js")), ids=lambda path: path.stem)
+@pytest.mark.sweep("connect_four", "leduc_poker")
 def test_a_shipped_game_passes_the_full_checks_with_no_warning(path):
     assert complaints(validate(path.read_text(), "full")) == {}
+
+
+@pytest.mark.parametrize("path", sorted(ENVIRONMENTS.glob("*.js")), ids=lambda path: path.stem)
+def test_a_shipped_game_passes_the_quick_checks_with_no_warning(path):
+    assert complaints(validate(path.read_text(), "quick")) == {}

@@ -1,5 +1,4 @@
 import random
-from collections import Counter
 from statistics import fmean, stdev
 
 import orjson
@@ -86,7 +85,8 @@ def test_its_worlds_include_moves_that_passed_unseen(load):
     game = load(GUESSING_GAME)
     belief = Worlds(game, 2).around(recall_after(game, 0, ["heads"], seat=1)[0], random.Random(0))
     states = [orjson.loads(world.state) for world in belief.worlds.values()]
-    assert Counter(state["flips"] for state in states) == {0: 2, 1: 2, 2: 2}
+    assert {state["flips"] for state in states} == {0, 1, 2}
+    assert {state["coin"] for state in states} == {"heads", "tails"}
 
 
 def test_a_move_does_not_depend_on_what_the_bot_was_asked_before(load):

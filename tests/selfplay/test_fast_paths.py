@@ -12,7 +12,7 @@ from arena_server.sandbox.calls import Call, Program
 from arena_server.sandbox.worker import Worker
 from arena_server.selfplay.engines import engine_warning
 from arena_server.selfplay.host import Host
-from arena_server.selfplay.in_engine import VARYING, InEngine
+from arena_server.selfplay.in_engine import InEngine, lasting
 from arena_server.selfplay.plan import Plan
 from tests.support.games import game_source
 
@@ -31,7 +31,7 @@ def rows(plan, worker, count):
     """As text, so that 1 and 1.0 differ and so does the order of keys."""
     batch = Host(plan, worker).play(range(count))
     lines = b"".join(batch.blocks).decode("ascii").splitlines()
-    return [json.dumps(json.loads(line) | VARYING | {"engine": None}) for line in lines], batch.outcomes
+    return [json.dumps(lasting(json.loads(line)) | {"engine": None}) for line in lines], batch.outcomes
 
 
 def refereed(plan, worker, count):

@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import pty
@@ -165,3 +166,10 @@ def test_code_from_a_client_is_not_run_on_v8(server):
     command = [ARENA, "selfplay", game, "--engine", "v8", "-o", "never.jsonl", "--database", server.database_url]
     done = subprocess.run(command, capture_output=True, text=True, cwd=server.data, check=False)
     assert (done.returncode, "only on QuickJS" in done.stderr) == (2, True)
+
+
+def test_random_tic_tac_toe_has_the_known_mean_return():
+    played = play_all(Plan(find_game("tic_tac_toe"), [("random", "random")], "1"), range(10_000), 1)
+    archive = io.BytesIO(b"".join(block for batch in played for block in batch.blocks))
+    total = sum(reward for _, _, _, reward, _, _ in arena_dataset.load(archive, seat=1))
+    assert total / 10_000 == pytest.approx(-0.2968, abs=0.027)  # Three standard errors.

@@ -19,16 +19,14 @@ const THUMBNAIL_FRAME_WIDTH = 600;
 
 class GameCard {
   #board = new BoardView("Preview");
+  /** @type {IntersectionObserver} */
+  #nearness;
 
   /** @param {Card} game */
   constructor(game) {
     const path = gamePath(game.id);
     const seats = Array.from({ length: game.usual_seat_count ?? 0 }, (_, seat) => (seat ? "bot" : "human"));
-    const picture = h(
-      "div",
-      { class: "thumbnail", onclick: () => go(path) },
-      h("div", { inert: true }, this.#board.frame),
-    );
+    const picture = h("div", { class: "thumbnail", onclick: () => go(path) });
     const play = async () => {
       const against = (/** @type {string} */ bot) => ({
         environment: game.id,
@@ -52,7 +50,14 @@ class GameCard {
         h("a", { class: "button", href: path }, game.why_unplayable ? "Open" : "Choose seats"),
       ),
     );
-    this.#paint(game, picture);
+    // A frame is costly, so a card gets its picture only when it is about to be seen.
+    const paintOnce = (/** @type {IntersectionObserverEntry[]} */ entries) => {
+      if (!entries.some((entry) => entry.isIntersecting)) return;
+      this.#nearness.disconnect();
+      this.#paint(game, picture);
+    };
+    this.#nearness = new IntersectionObserver(paintOnce, { rootMargin: "100px" });
+    this.#nearness.observe(picture);
   }
 
   /**
@@ -61,6 +66,7 @@ class GameCard {
    */
   async #paint(game, picture) {
     const { frame } = this.#board;
+    picture.append(h("div", { inert: true }, frame));
     new ResizeObserver(() => {
       const scale = Math.min(picture.clientWidth / THUMBNAIL_FRAME_WIDTH, picture.clientHeight / frame.offsetHeight);
       frame.style.setProperty("--scale", String(scale));
@@ -70,6 +76,7 @@ class GameCard {
   }
 
   dispose() {
+    this.#nearness.disconnect();
     this.#board.dispose();
     this.element.remove();
   }
