@@ -76,7 +76,7 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
-    """A sweep runs one test over a whole library of games. To keep `make test` short, it gets only some of them."""
+    """A sweep is slow, mostly because it covers a whole library of games. `make test` gets only some of its cases."""
     places = Counter()
 
     def is_kept(item):

@@ -32,9 +32,10 @@ _LONG_MATCH = 5000
 _MOVES_TIMED = 300
 _USUAL_STEPS = 100_000
 _ENDLESS_GAME = """
-const meta = { players: 1, max_steps: 100000 };
-const init = () => 0, legal_actions = () => ["go"], observe = (state) => state, render = () => ({ html: "" });
-const step = (state) => ({ state: state + 1, rewards: [1], terminal: false });
+const meta = { players: 1, max_steps: 100000, visibility: { "*": "everyone" } };
+const init = () => ({ n: 0 }), legal_actions = () => ["go", "stop"], observe = (state) => state;
+const render = ({ n }) => ({ html: `${n} <b data-action="go">Go</b> <b data-action="stop">Stop</b>` });
+const step = ({ n }, action) => ({ state: { n: n + 1 }, rewards: [1], terminal: action === "stop" });
 """
 # In a process of its own, so that the peak is that of the one child.
 _PEAK = """import resource, subprocess, sys

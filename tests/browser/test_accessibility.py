@@ -29,6 +29,7 @@ def assert_usable(page):
 
 
 @pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 360)])
+@pytest.mark.sweep("dark-360")
 def test_every_screen_is_axe_clean_and_fits(visit, server, theme, width):
     page = visit(server.url, color_scheme=theme, viewport={"width": width, "height": 900})
     agent = WebMcpAgent(page)

@@ -34,6 +34,7 @@ def test_version(arena):
     assert arena("--version").startswith("arena-server 0.")
 
 
+@pytest.mark.sweep
 def test_the_starter_passes_every_check_and_is_never_overwritten(arena):
     arena("new", "mine")
     report = json.loads(arena("validate", "mine.js", "--json"))

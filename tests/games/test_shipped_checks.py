@@ -8,7 +8,7 @@ from tests.checks.support import complaints
 
 
 @pytest.mark.parametrize("path", sorted(ENVIRONMENTS.glob("*.js")), ids=lambda path: path.stem)
-@pytest.mark.sweep("connect_four", "leduc_poker")
+@pytest.mark.sweep("connect_four")
 def test_a_shipped_game_passes_the_full_checks_with_no_warning(path):
     assert complaints(validate(path.read_text(), "full")) == {}
 

@@ -62,6 +62,7 @@ def test_known_strengths_are_recovered():
     ],
     ids=["few matches", "many matches", "four ranked", "a player in several seats", "one winner of five"],
 )
+@pytest.mark.sweep(every=5)
 def test_intervals_are_calibrated(seats, matches, scoring, repeats):
     rng = np.random.default_rng(1)
     errors = []

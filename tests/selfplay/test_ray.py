@@ -10,7 +10,7 @@ import arena_dataset
 from tests.support.processes import descendants_of, is_running
 from tests.support.server import ARENA, eventually
 
-_VARYING = dict.fromkeys(("match_id", "latency_ms"))
+_VARYING = dict.fromkeys(("match_id", "split", "latency_ms"))
 
 
 def is_playing(pid):

@@ -48,7 +48,8 @@ def returns_against_random(game, policy, seat, number):
 
 
 # Our Liar's dice takes over a minute to walk. Its rules are held to OpenSpiel's in tests/games.
-@pytest.mark.parametrize("name", [name for name in REFERENCE if name != "liars_dice"])
+@pytest.mark.parametrize("name", REFERENCE)
+@pytest.mark.sweep("goofspiel", "kuhn_poker", "leduc_poker", "rock_paper_scissors")
 def test_a_shipped_game_is_solved_and_a_seat_can_play_the_solution(name, solved, load):
     solution = solved(name)
     assert_matches(solution, name)
