@@ -16,7 +16,7 @@ run: .venv/installed
 	@$(BIN)/arena serve $(ARGS)
 
 test: lint
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 # With every case of the sweeps over whole libraries of games. Run it before a release, and after changing a game.
 test-all:

@@ -16,7 +16,7 @@ from tests.support.server import ARENA
 
 
 @pytest.mark.parametrize("name", BENCHMARKS)
-@pytest.mark.sweep("loader", "moves")
+@pytest.mark.sweep("loader")
 def test_a_benchmark_gives_figures(tmp_path, name):
     command = [
         ARENA,

@@ -70,7 +70,8 @@ def chooser_for(seed: str, recall: Recall) -> random.Random:
 
 
 def refusal(name: str, reason: str) -> ArenaError:
-    return ArenaError("invalid_arguments", f"seats: {name} cannot play this game: {reason.rstrip('.')}.")
+    sentence = f"{reason[:1].upper()}{reason[1:].rstrip('.')}."
+    return ArenaError("invalid_arguments", f"The bot {name} cannot play this game. {sentence}")
 
 
 def make_bot(name: str, game: Game, players: int, *, policy: Policy | None = None) -> Bot:

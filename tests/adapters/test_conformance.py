@@ -29,7 +29,7 @@ def conforms(game, players):
 
 
 @each_shipped
-@pytest.mark.sweep(every=3)
+@pytest.mark.sweep(every=5)
 def test_a_shipped_game(name, players):
     conforms(name, players)
 

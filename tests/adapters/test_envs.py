@@ -99,6 +99,7 @@ def test_a_seat_is_shown_the_same_whatever_card_the_other_holds():
 
 
 @pytest.mark.parametrize("opponent", ["random", "mcts:easy", "cfr"])
+@pytest.mark.sweep("random")
 def test_a_seed_gives_the_match_that_the_server_plays(server, opponent):
     table, env, chooser = server.table(), gym_env("kuhn_poker", opponent, seat=1), random.Random(0)
     aec, parallel = aec_env("kuhn_poker"), parallel_env("kuhn_poker")

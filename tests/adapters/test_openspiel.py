@@ -30,7 +30,7 @@ def play(state, choose):
 
 
 @pytest.mark.parametrize("name", shipped_files())
-@pytest.mark.sweep("goofspiel", "kuhn_poker", "leduc_poker", "oh_hell", "tic_tac_toe")
+@pytest.mark.sweep("goofspiel", "kuhn_poker")
 def test_a_shipped_game_passes_openspiels_own_test(name):
     pyspiel.random_sim_test(openspiel_game(name), num_sims=1, serialize=True, verbose=False)
 

@@ -8,7 +8,7 @@ from tests.support.games import KUHN
 
 
 @pytest.mark.parametrize("name", FAIR_GAMES)
-@pytest.mark.sweep(every=4)
+@pytest.mark.sweep(every=7)
 def test_a_fair_game_passes(name):
     assert complaints(quick(game(name))) == {}
 

@@ -14,5 +14,6 @@ def test_a_shipped_game_passes_the_full_checks_with_no_warning(path):
 
 
 @pytest.mark.parametrize("path", sorted(ENVIRONMENTS.glob("*.js")), ids=lambda path: path.stem)
+@pytest.mark.sweep(every=3)
 def test_a_shipped_game_passes_the_quick_checks_with_no_warning(path):
     assert complaints(validate(path.read_text(), "quick")) == {}

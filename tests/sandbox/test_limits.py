@@ -33,6 +33,7 @@ RUNAWAYS = {
 
 
 @pytest.mark.parametrize(("body", "kinds"), RUNAWAYS.values(), ids=RUNAWAYS)
+@pytest.mark.sweep(every=2)
 def test_a_runaway_is_stopped_and_named_and_the_worker_goes_on(worker, body, kinds):
     game = JavaScriptGame.load(worker, game_source(observe=body))
     with pytest.raises(GameError) as raised:

@@ -6,6 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx2 as httpx
+import pytest
 
 from tests.support.games import game_source
 from tests.support.processes import children_of, is_running
@@ -32,6 +33,7 @@ def test_live_matches_and_held_choices_survive_kill_9(tmp_path, database_url):
         assert server.episode(match_id)[0]["length"] == 2
 
 
+@pytest.mark.sweep("sqlite")
 def test_no_acknowledged_move_is_lost_or_doubled_when_killed_under_load(tmp_path, database_url):
     (tmp_path / "counting.js").write_text(COUNTING)
     stop = threading.Event()
@@ -69,6 +71,7 @@ def test_no_acknowledged_move_is_lost_or_doubled_when_killed_under_load(tmp_path
             assert [step["action"] for step in steps] == [str(n) for n in range(acknowledged)]
 
 
+@pytest.mark.sweep
 def test_bots_go_on_after_a_restart(tmp_path):
     slow = "for (let i = 0; i < 3e5; i++); state.n++; return { state, rewards: [0, 0], terminal: state.n === 500 };"
     with Server(tmp_path / "data") as server:
