@@ -31,6 +31,7 @@ from arena_server.paint.boards import Boards
 from arena_server.paint.painter import Painter
 from arena_server.players.llm.config import Model
 from arena_server.proofs import Keyring
+from arena_server.quotas import Quotas
 from arena_server.ratings.ladder import Ladders
 from arena_server.sandbox.pool import WorkerPool
 from arena_server.solving.solutions import Solutions
@@ -52,7 +53,11 @@ class Arena:
         watch: Path | None = None,
         operator_token: str | None = None,
         models: Mapping[str, Model] | None = None,
+        quotas: Quotas | None = None,
+        review_games: bool = False,
     ) -> None:
+        self.quotas = quotas or Quotas()
+        self.review_games = review_games
         self.data_folder = data_folder
         self.keyring = Keyring(data_folder)
         self.operator_token = operator_token

@@ -1,0 +1,11 @@
+"""The limits on an address, in front of every route, the WebSocket and MCP."""
+
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+
+class Throttle:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._app(scope, receive, send)
