@@ -19,6 +19,7 @@ missing=""
 .venv/bin/python -c 'from arena_server.paint.chromium import find_chromium; raise SystemExit(not find_chromium())' ||
   missing="$missing chromium fonts-dejavu-core"
 command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || missing="$missing postgresql"
+command -v nginx >/dev/null || [ -x /usr/sbin/nginx ] || missing="$missing nginx-light"
 command -v npm >/dev/null || missing="$missing nodejs npm"
 command -v git >/dev/null || missing="$missing git"
 [ "$(uname)" != Linux ] || command -v bwrap >/dev/null || missing="$missing bubblewrap"
