@@ -23,6 +23,12 @@ class Environment:
     pending_revision: int | None = None  # awaiting the person's confirmation
     declined_revision: int | None = None
     withdrawn_by: Literal["owner", "operator"] | None = None
+    submitted_revision: int | None = None  # confirmed by the person, and put before the operator
+    refusal: str | None = None  # why the operator refused that revision
+
+    @property
+    def waiting_revision(self) -> int | None:
+        return self.submitted_revision if self.refusal is None else None
 
 
 @dataclass(frozen=True)
@@ -94,9 +100,10 @@ class EnvironmentStore:
 
     def add(self, environment: Environment, first: Revision) -> bool:
         """False if the id is taken."""
+        given = {name: value for name, value in asdict(environment).items() if value is not None}
         try:
             with self._database.transaction() as connection:
-                connection.execute(insert(environments).values(asdict(environment)))
+                connection.execute(insert(environments).values(given))
                 connection.execute(insert(revisions).values(asdict(first)))
         except IntegrityError:
             return False
