@@ -16,7 +16,7 @@ _PAGE = 200
 _GET = select(matches).where(matches.c.id == bindparam("match"))
 _ADD, _ADD_STEPS, _ADD_RESULTS = insert(matches), insert(steps), insert(results)
 _REPLACE = update(matches).where(matches.c.id == bindparam("match"), matches.c.version == bindparam("was"))
-_FIXED = ("id", "environment_id", "revision", "started_at")
+_FIXED = ("id", "environment_id", "revision", "started_at", "study")
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class MatchRecord:
     due_at: float | None  # when the host must next look at the match: a bot's move, the clock or expiry
     started_at: float
     ended_at: float | None
+    study: str | None = None
 
 
 class StepRecord(NamedTuple):

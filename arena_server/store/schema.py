@@ -18,6 +18,7 @@ from sqlalchemy import (
     Table,
     TypeDecorator,
     literal_column,
+    text,
     types,
 )
 
@@ -42,7 +43,8 @@ ARRIVAL_ORDER: ColumnElement[int] = literal_column("matches.rowid")
 
 metadata = MetaData()
 
-identity = Table("identity", metadata, Column("id", Text, primary_key=True))
+# One row. `url` is where the store was last served, for commands that print links.
+identity = Table("identity", metadata, Column("id", Text, primary_key=True), Column("url", Text))
 
 tables = Table(
     "tables",
@@ -73,6 +75,8 @@ environments = Table(
     Column("pending_revision", Integer),
     Column("declined_revision", Integer),
     Column("withdrawn_by", Text),
+    Column("submitted_revision", Integer),
+    Column("refusal", Text),
     Column("created_at", Double, nullable=False),
 )
 
@@ -93,6 +97,8 @@ revisions = Table(
     Column("withdrawn_at", Double),
 )
 
+_IN_A_STUDY = text("study IS NOT NULL")
+
 matches = Table(
     "matches",
     metadata,
@@ -106,9 +112,11 @@ matches = Table(
     Column("due_at", Double, index=True),
     Column("started_at", Double, nullable=False),
     Column("ended_at", Double),
+    Column("study", Text),  # No foreign key, since an imported match can name another server's study.
     ForeignKeyConstraint(["environment_id", "revision"], ["revisions.environment_id", "revisions.revision"]),
     Index("ix_matches_ended", "ended_at", "id"),
-    Index("ix_matches_environment_ended", "environment_id", "ended_at", "id"),
+    Index("ix_matches_environment_ended", "environment_id", "ended_at", "id", "study"),
+    Index("ix_matches_study", "study", sqlite_where=_IN_A_STUDY, postgresql_where=_IN_A_STUDY),
 )
 
 attendance = Table(
@@ -211,4 +219,38 @@ bouts = Table(
     Column("fact", Text, nullable=False),
     Column("finished", Boolean, nullable=False),
     Column("ended_at", Double, nullable=False),
+)
+
+studies = Table(
+    "studies",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("token", Text, nullable=False, unique=True),
+    Column("title", Text, nullable=False),
+    Column("consent", Text, nullable=False),
+    Column("environment_id", Text, nullable=False),
+    Column("revision", Integer, nullable=False),
+    Column("players", Integer, nullable=False),
+    Column("opponent", Text),
+    Column("matches", Integer, nullable=False),
+    Column("places", Integer),
+    Column("move_seconds", Double),
+    Column("created_at", Double, nullable=False),
+    Column("closed_at", Double),
+    ForeignKeyConstraint(["environment_id", "revision"], ["revisions.environment_id", "revisions.revision"]),
+)
+
+participants = Table(
+    "participants",
+    metadata,
+    Column("study_id", Text, ForeignKey("studies.id"), primary_key=True),
+    Column("visitor_hash", Text, primary_key=True),
+    Column("table_id", Text, ForeignKey("tables.id"), nullable=False, unique=True),
+    Column("player_id", Text, nullable=False),
+    Column("code", Text, nullable=False, unique=True),
+    Column("first_seat", Integer, nullable=False),
+    Column("begun", Integer, nullable=False),
+    Column("agreed_at", Double, nullable=False),
+    Column("completed_at", Double),
+    Column("withdrawn_at", Double),
 )

@@ -1,0 +1,5 @@
+"""A study's link, and what its page asks for."""
+
+from starlette.routing import BaseRoute
+
+ROUTES: list[BaseRoute] = []
