@@ -19,10 +19,12 @@ from arena_server.api import (
     proof_routes,
     tool_routes,
 )
-from arena_server.api.guard import Addresses, Guard
+from arena_server.api.addresses import Addresses
+from arena_server.api.guard import Guard
 from arena_server.api.http import json_response
 from arena_server.api.identity import UnknownSecretError
 from arena_server.api.mcp_route import McpEndpoint
+from arena_server.api.throttle import Throttle
 from arena_server.errors import ArenaError
 from arena_server.tools.arena import Arena
 
@@ -62,9 +64,10 @@ def create_app(arena: Arena, addresses: Addresses) -> Starlette:
             *page_routes.ROUTES,
             Route("/healthz", _healthz),
         ],
-        middleware=[Middleware(Guard, addresses=addresses)],
+        middleware=[Middleware(Guard, addresses=addresses), Middleware(Throttle)],
         exception_handlers={ArenaError: _refusal, HTTPException: _refusal, ClientDisconnect: _refusal},
         lifespan=lifespan,
     )
     app.state.arena = arena
+    app.state.addresses = addresses
     return app

@@ -14,7 +14,7 @@ from typing import IO, Any
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from arena_server.api.guard import Addresses
+from arena_server.api.addresses import Addresses
 from arena_server.api.server import ArenaServer, listen
 from arena_server.catalog.files import record_file
 from arena_server.games.spec import GameSpec

@@ -1,15 +1,15 @@
 """The Host and Origin checks in front of every route, the WebSocket and MCP."""
 
-from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from arena_server.api.addresses import Addresses, is_loopback
 from arena_server.api.http import json_response
 from arena_server.errors import ArenaError
 
-_LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+_PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip")
 _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
@@ -17,28 +17,6 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 _RAW_HEADERS = Headers(_HEADERS).raw
-
-
-@dataclass(frozen=True)
-class Addresses:
-    """The names by which this server may be reached."""
-
-    bound_host: str
-    public_url: str | None = None
-
-    def origin_for(self, host_header: str) -> str | None:
-        """None for any other name: it could be a stranger's, pointed at this machine by DNS rebinding."""
-        host = host_header.lower()
-        if self.public_url and host == urlsplit(self.public_url).netloc:
-            return self.public_url
-        try:
-            parts = urlsplit(f"//{host}")
-            plain = parts.netloc == host and parts.username is None and parts.port != 0
-        except ValueError:
-            return None
-        wildcard = parts.hostname in ("0.0.0.0", "::")
-        known = parts.hostname in (*_LOOPBACK_NAMES, self.bound_host) and not wildcard
-        return f"http://{host}" if plain and known else None
 
 
 class Guard:
@@ -51,7 +29,7 @@ class Guard:
             await self._app(scope, receive, send)
             return
         headers = Headers(scope=scope)
-        own_origin = self._addresses.origin_for(headers.get("host", ""))
+        own_origin = self._own_origin(scope, headers)
         # Another port of this machine is another origin, and it is sent the same cookies.
         if own_origin is None or headers.get("origin", own_origin).lower() != own_origin:
             await self._refuse(scope, receive, send, bad_host=own_origin is None)
@@ -66,12 +44,23 @@ class Guard:
 
         await self._app(scope, receive, send_with_headers)
 
+    def _own_origin(self, scope: Scope, headers: Headers) -> str | None:
+        origin = self._addresses.origin_for(headers.get("host", ""))
+        if origin is None or self._addresses.public_url in (None, origin):
+            return origin
+        # Anyone can write any Host. A shared server's other names are for those who reach it directly.
+        if any(name in headers for name in _PROXY_HEADERS):
+            return None
+        from_here = bool(scope.get("client")) and is_loopback(scope["client"][0])
+        return origin if from_here or not is_loopback(urlsplit(origin).hostname or "") else None
+
     async def _refuse(self, scope: Scope, receive: Receive, send: Send, *, bad_host: bool) -> None:
         if scope["type"] == "websocket":
             await send({"type": "websocket.close"})
             return
         message = (
-            "This server does not answer to that host name. Use the address that it printed, or set --public-url."
+            "This server does not answer to that host name. Use the address that it printed, or set --public-url. "
+            "A proxy must pass the Host header on."
             if bad_host
             else "Requests from another origin are refused. Call from this server's own page, or from a program."
         )

@@ -37,7 +37,7 @@ def person_secret(connection: HTTPConnection) -> str | None:
 
 
 def remember_person(connection: HTTPConnection, response: Response, secret: str) -> None:
-    secure = connection.scope["base_url"].startswith("https:")
+    secure = connection.app.state.addresses.uses_tls  # By whichever name it was reached: a proxy may have changed it.
     # Lax, so that someone who follows an invite from another site keeps their table.
     response.set_cookie(_cookie_name(connection), secret, _COOKIE_SECONDS, httponly=True, samesite="lax", secure=secure)
 

@@ -1,40 +1,15 @@
 """Runs the application on a socket."""
 
 import asyncio
-import ipaddress
 import socket
-from urllib.parse import urlsplit
 
 import uvicorn
 
 from arena_server import limits
+from arena_server.api.addresses import Addresses
 from arena_server.api.app import create_app
-from arena_server.api.guard import Addresses
 from arena_server.errors import ArenaError
 from arena_server.tools.arena import Arena
-
-
-def checked_addresses(host: str, public_url: str | None) -> Addresses:
-    if public_url is None:
-        if not _is_loopback(host):
-            example = "--public-url http://arena.example:8000"
-            raise ArenaError("invalid_arguments", f"Beyond loopback, give the address that visitors use: {example}")
-        return Addresses(host)
-    parts = urlsplit(public_url.lower())
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.path.strip("/") or parts.query:
-        raise ArenaError(
-            "invalid_arguments", "--public-url takes an origin with no path, such as https://arena.example"
-        )
-    # Browsers leave the scheme's own port out of Host and Origin.
-    netloc = parts.netloc.removesuffix(":443" if parts.scheme == "https" else ":80")
-    return Addresses(host, f"{parts.scheme}://{netloc}")
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -53,14 +28,16 @@ class ArenaServer(uvicorn.Server):
             create_app(arena, addresses),
             access_log=False,  # Paths hold agents' keys and invites.
             log_level="warning",
-            proxy_headers=False,
+            proxy_headers=bool(addresses.trusted_proxies),
+            forwarded_allow_ips=list(addresses.trusted_proxies),
             ws_max_size=limits.REQUEST_BYTES,
             timeout_keep_alive=75,
             timeout_graceful_shutdown=5,
         )
         super().__init__(config)
         host = f"[{addresses.bound_host}]" if ":" in addresses.bound_host else addresses.bound_host
-        self.url = addresses.public_url or f"http://{host}:{listener.getsockname()[1]}"
+        self.own_url = f"http://{host}:{listener.getsockname()[1]}"
+        self.url = addresses.public_url or self.own_url
         self._arena = arena
         self._listener = listener
         self._ready = asyncio.Event()

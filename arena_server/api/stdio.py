@@ -15,7 +15,7 @@ from mcp import Client
 from mcp.server.stdio import stdio_server
 
 from arena_server.api import identity
-from arena_server.api.guard import Addresses
+from arena_server.api.addresses import Addresses
 from arena_server.api.mcp_server import Context, create_mcp_server
 from arena_server.api.server import ArenaServer, listen
 from arena_server.errors import ArenaError

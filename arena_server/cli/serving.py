@@ -2,7 +2,7 @@
 
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -32,7 +32,23 @@ def serve(
     data: DataOption = None,
     database: DatabaseOption = None,
     public_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="The address that visitors use. Needed beyond loopback.")
+        str | None,
+        typer.Option(metavar="URL", help="The address that visitors use. It makes the server a shared one."),
+    ] = None,
+    operator_token_file: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Holds the operator's token. Default: ARENA_OPERATOR_TOKEN."),
+    ] = None,
+    trusted_proxy: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ADDRESS", help="Believe its X-Forwarded-For. Repeatable. Default when shared: loopback."),
+    ] = None,
+    limit: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="Change a limit, or lift it with none. Repeatable.")
+    ] = None,
+    gallery: Annotated[
+        Literal["review", "open"] | None,
+        typer.Option(help="Whether a new game waits for the operator. Default: review when shared, otherwise open."),
     ] = None,
     watch: Annotated[
         Path | None,
@@ -46,30 +62,38 @@ def serve(
     """Run the server: the page, the tools and the store."""
     import asyncio
 
-    from arena_server.api.operator_token import operator_token
-    from arena_server.api.server import ArenaServer, checked_addresses, listen
+    from arena_server.api.addresses import checked_addresses
+    from arena_server.api.operator_token import chosen_token, operator_token
+    from arena_server.api.server import ArenaServer, listen
+    from arena_server.api.sharing import check_sharing
     from arena_server.authoring.watch import hide_watched_games
     from arena_server.players.llm.config import load_models
+    from arena_server.quotas import Quotas
     from arena_server.store.urls import shown
     from arena_server.tools.arena import Arena
 
     async def run() -> None:
-        addresses, url = checked_addresses(host, public_url), database_url(data, database)
+        addresses, url = checked_addresses(host, public_url, trusted_proxy or ()), database_url(data, database)
+        token = chosen_token(operator_token_file)
+        check_sharing(addresses, port, token)
+        quotas = Quotas.parse(limit or [], shared=addresses.shared)
         with listen(host, port) as listener:
-            token, offered = operator_token(data_folder(data)), load_models(models_file(data, models))
             arena = Arena(
                 url,
                 data_folder(data),
                 abandon_after_seconds=abandon_after,
                 watch=watch,
-                operator_token=token,
-                models=offered,
+                operator_token=token or operator_token(data_folder(data)),
+                models=load_models(models_file(data, models)),
+                quotas=quotas,
+                review_games=gallery == "review" if gallery else addresses.shared,
             )
             hide_watched_games(arena.store.environments)
             server = ArenaServer(arena, addresses, listener)
             serving = await server.start()
             where = shown(url) if database else data_folder(data)
-            print(f"ArenaMCP is at {server.url}\nData is in {where}. Ctrl-C stops.", flush=True)
+            behind = "" if server.own_url == server.url else f" (it listens on {server.own_url})"
+            print(f"ArenaMCP is at {server.url}{behind}\nData is in {where}. Ctrl-C stops.", flush=True)
             await serving
 
     log_to_stderr()

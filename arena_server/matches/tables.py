@@ -94,6 +94,16 @@ class Tables:
             raise ArenaError("forbidden", "Someone else opened this link first, and the table is theirs.")
         self._wakeups.wake((previous or table).id)
 
+    def renew_key(self, table: Table) -> None:
+        """The export token goes too, since the old key could read it. Seats belong to the table, and so carry on."""
+        self._store.change(table.id, agent_key=new_token("k"), export_token=new_token("x"))
+        self._wakeups.wake(table.id)
+
+    def require_current_key(self, caller: Caller) -> None:
+        """For a call that has waited, since its key may have been renewed meanwhile."""
+        if caller.interface in ("mcp", "http") and self.of_agent(caller.table.agent_key) is None:
+            raise ArenaError("forbidden", "This agent key has been renewed. Ask the person for the new one.")
+
     def show(self, table: Table, screen: Screen, **current: str) -> None:
         self._store.change(table.id, screen=screen, **current)
         self._wakeups.wake(table.id)

@@ -36,6 +36,12 @@ def open_gallery(arena: Arena, caller: Caller, arguments: Arguments) -> Reply:
 
 
 @COMMANDS.tool()
+def renew_agent_key(arena: Arena, caller: Caller, arguments: Arguments) -> Reply:
+    arena.tables.renew_key(caller.table)
+    return {}
+
+
+@COMMANDS.tool()
 def open_match(arena: Arena, caller: Caller, arguments: OneMatch) -> Reply:
     match = arena.keeper.load(arguments.match_id)
     if caller.table.id not in match.tables:

@@ -3,7 +3,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from arena_server import limits
-from arena_server.api.server import checked_addresses
+from arena_server.api.addresses import checked_addresses
 from tests.support.server import Person, seat_two_agents
 
 TOO_MUCH = b'{"action": "0", "rationale": "' + b"x" * limits.REQUEST_BYTES + b'"}'

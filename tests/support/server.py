@@ -1,6 +1,7 @@
 """A real `arena serve` process, and clients for it."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import time
 from contextlib import closing, contextmanager
 from itertools import pairwise
 from pathlib import Path
+from socket import create_server
 
 import httpx2 as httpx
 from websockets.sync.client import connect
@@ -18,10 +20,22 @@ from arena_server.store import Store
 from arena_server.store.urls import sqlite_url
 
 ARENA = str(Path(sys.executable).with_name("arena"))
+OPERATOR_TOKEN = "the-operators-own-token"
+
+
+def free_port():
+    with create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 class Server:
-    def __init__(self, data, *options, command=ARENA, port=0):
+    """A shared one has OPERATOR_TOKEN. `shared=True` makes one whose public address is its own."""
+
+    def __init__(self, data, *options, command=ARENA, port=0, shared=False):
+        if shared:
+            port = port or free_port()
+            options = (*options, "--public-url", f"http://127.0.0.1:{port}")
+        self._variables = {"ARENA_OPERATOR_TOKEN": OPERATOR_TOKEN} if "--public-url" in options else {}
         self.data = Path(data)
         self.data.mkdir(parents=True, exist_ok=True)
         self.log = self.data / "server.log"
@@ -44,7 +58,9 @@ class Server:
         """After the first time, on the same port."""
         with self.log.open("a") as log:
             command = [*self._command, "--port", str(self.port)]
-            self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True, cwd=self.data)
+            self.process = subprocess.Popen(
+                command, stdout=subprocess.PIPE, stderr=log, text=True, cwd=self.data, env=self._variables | os.environ
+            )
         address = re.search(r"http://\S+:(\d+)", self.process.stdout.readline())
         assert address, self.log.read_text()
         self.url, self.port = address[0], int(address[1])
@@ -138,8 +154,8 @@ class Person(HttpCaller):
     def socket(self, **options):
         cookie = "; ".join(f"{name}={value}" for name, value in self.http.cookies.items())
         url = self.server.url.replace("http", "ws") + "/api/page/socket"
-        with connect(url, additional_headers={"Cookie": cookie}, proxy=None, max_queue=None, **options) as socket:
-            yield socket
+        with connect(url, additional_headers={"Cookie": cookie}, proxy=None, max_queue=None, **options) as opened:
+            yield opened
 
     def state(self):
         with self.socket() as socket:

@@ -1,0 +1,77 @@
+"""Where a server listens, the names that it answers to, and the proxies that it believes."""
+
+import ipaddress
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from urllib.parse import urlsplit
+
+from arena_server.errors import ArenaError
+
+_LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+_LOCAL_PROXIES = ("127.0.0.1", "::1")
+
+
+@lru_cache(maxsize=1024)
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+@dataclass(frozen=True)
+class Addresses:
+    bound_host: str
+    public_url: str | None = None
+    trusted_proxies: tuple[str, ...] = ()
+
+    @property
+    def shared(self) -> bool:
+        return self.public_url is not None or not is_loopback(self.bound_host)
+
+    @property
+    def uses_tls(self) -> bool:
+        return (self.public_url or "").startswith("https:")
+
+    def origin_for(self, host_header: str) -> str | None:
+        """None for any other name: it could be a stranger's, pointed at this machine by DNS rebinding."""
+        host = host_header.lower()
+        if self.public_url and host == urlsplit(self.public_url).netloc:
+            return self.public_url
+        try:
+            parts = urlsplit(f"//{host}")
+            plain = parts.netloc == host and parts.username is None and parts.port != 0
+        except ValueError:
+            return None
+        wildcard = parts.hostname in ("0.0.0.0", "::")
+        known = parts.hostname in (*_LOOPBACK_NAMES, self.bound_host) and not wildcard
+        return f"http://{host}" if plain and known else None
+
+
+def checked_addresses(host: str, public_url: str | None, trusted_proxies: Sequence[str] = ()) -> Addresses:
+    proxies = tuple(_network(part.strip()) for given in trusted_proxies for part in given.split(","))
+    if public_url is None:
+        return Addresses(host, None, proxies)
+    return Addresses(host, _origin(public_url), proxies or _LOCAL_PROXIES)
+
+
+def _origin(url: str) -> str:
+    try:
+        parts = urlsplit(url.lower())
+        named = parts.hostname and parts.port != 0 and parts.username is None and parts.netloc.isascii()
+        bare = not (parts.path.strip("/") or parts.query or parts.fragment or " " in url)
+        if parts.scheme in ("http", "https") and named and bare:
+            # Browsers leave the scheme's own port out of Host and Origin.
+            return f"{parts.scheme}://{parts.netloc.removesuffix(':443' if parts.scheme == 'https' else ':80')}"
+    except ValueError:
+        pass
+    raise ArenaError("invalid_arguments", "--public-url takes an origin with no path, such as https://arena.example")
+
+
+def _network(text: str) -> str:
+    try:
+        return str(ipaddress.ip_network(text, strict=False))
+    except ValueError:
+        advice = "--trusted-proxy takes an IP address or a network, such as 10.0.0.2 or 10.0.0.0/24"
+        raise ArenaError("invalid_arguments", f"{advice}, and not {text!r}.") from None
