@@ -11,6 +11,7 @@ from arena_server.games import seeds
 from arena_server.games.protocol import Game
 from arena_server.games.recall import Recall
 from arena_server.players.decision import Decision
+from arena_server.players.llm.config import Model
 from arena_server.players.search import SearchBot
 
 USUAL_SIMULATIONS = 200
@@ -74,9 +75,15 @@ def refusal(name: str, reason: str) -> ArenaError:
     return ArenaError("invalid_arguments", f"The bot {name} cannot play this game. {sentence}")
 
 
-def make_bot(name: str, game: Game, players: int, *, policy: Policy | None = None) -> Bot:
+def make_bot(
+    name: str, game: Game, players: int, *, policy: Policy | None = None, models: Mapping[str, Model] | None = None
+) -> Bot:
     """`cfr` needs the game's solution as `policy`. A game that search cannot play fairly is refused."""
-    name = bot_name(name)
+    name = bot_name(name, models or ())
+    if models and name.startswith("llm:"):
+        from arena_server.players.llm.seat import ModelSeat  # Its HTTP client is slow to import.
+
+        return ModelSeat(models[name.removeprefix("llm:")], game.meta, players)
     if name == "random":
         return RandomBot()
     if name == "cfr":

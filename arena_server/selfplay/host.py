@@ -1,6 +1,6 @@
 """Plays a run's matches through the same referee as a live match, and writes the same rows."""
 
-from functools import cache
+from functools import cache, partial
 
 from arena_server.episodes.archive import archive_lines
 from arena_server.games.javascript import JavaScriptGame
@@ -10,8 +10,6 @@ from arena_server.matches.match import Match, Pin
 from arena_server.matches.opponents import bot_seat
 from arena_server.matches.referee import Referee, dealt
 from arena_server.players import roster
-from arena_server.players.llm.seat import ModelSeat
-from arena_server.players.search import SearchBot
 from arena_server.sandbox.calls import Sandbox
 from arena_server.selfplay.batch import Batch, unsaved_episode
 from arena_server.selfplay.in_engine import InEngine
@@ -24,7 +22,9 @@ class Host:
         self._game = game = plan.game.spec.load(sandbox)
         named = plan.game
         self._pin = Pin.of(game, named.id, named.revision, named.spec.code_hash, validated=named.validated)
-        self._bot = cache(self._new_bot)
+        self._bot = cache(
+            partial(roster.make_bot, game=game, players=plan.players, policy=plan.policy, models=plan.models)
+        )
         self._in_engine = None
         if plan.bots == {"random"} and isinstance(game, JavaScriptGame):
             self._in_engine = InEngine.if_faithful(game, self._random_match)
@@ -62,15 +62,6 @@ class Host:
             decision = bot.decide(recall, roster.chooser_for(referee.match.seed, recall))
         referee.act_for_bot(seat, decision)
         return decision.action
-
-    def _new_bot(self, name: str) -> roster.Bot:
-        plan = self._plan
-        if name.startswith("llm:"):
-            return ModelSeat(plan.models[name.removeprefix("llm:")], self._game.meta, plan.players)
-        if name.startswith("mcts"):
-            return SearchBot(self._game, plan.players, roster.simulations(name))
-        assert plan.policy is not None
-        return roster.PolicyBot(plan.policy)
 
 
 def _add(match: Match, batch: Batch) -> None:

@@ -11,7 +11,6 @@ from arena_server.games.protocol import Game
 from arena_server.matches.seating import check_seat_count
 from arena_server.players import roster
 from arena_server.players.llm.config import Model
-from arena_server.players.search import SearchBot
 from arena_server.sandbox.calls import Engine
 from arena_server.solving.solutions import Solutions
 from arena_server.store import Store
@@ -49,9 +48,8 @@ def bot_names(listed: str, models: Mapping[str, Model]) -> list[str]:
 def prepared(plan: Plan, game: Game, store: Store | None) -> Plan:
     """Refuses a seat that cannot play the game, and solves it for `cfr`. `store` keeps solutions between runs."""
     check_seat_count(game.meta, plan.players)
-    searches = any(name.startswith("mcts") for name in plan.bots)
-    if searches and (reason := SearchBot(game, plan.players, 1).why_unable()):
-        raise roster.refusal("mcts", reason)
+    for name in sorted(plan.bots - {"cfr"}):
+        roster.make_bot(name, game, plan.players, models=plan.models)
     if "cfr" not in plan.bots:
         return plan
     with closing(Solutions(store)) as solutions:

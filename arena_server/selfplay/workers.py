@@ -4,7 +4,6 @@ import math
 import multiprocessing
 import os
 import signal
-import threading
 import time
 from collections import deque
 from collections.abc import Generator
@@ -12,6 +11,7 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 
 from arena_server.errors import ArenaError
+from arena_server.sandbox.orphans import exit_with_parent
 from arena_server.sandbox.worker import Worker
 from arena_server.selfplay.batch import Batch
 from arena_server.selfplay.host import Host
@@ -63,7 +63,7 @@ def _in_this_process(plan: Plan, shares: _Shares) -> Generator[Batch]:
 
 def _in_workers(plan: Plan, shares: _Shares, workers: int) -> Generator[Batch]:
     others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (plan,))
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (plan, os.getpid()))
     waiting: deque[Future[Timed]] = deque()
     try:
         while True:
@@ -89,17 +89,10 @@ def _submit(pool: ProcessPoolExecutor, numbers: range) -> Future[Timed]:
         signal.pthread_sigmask(signal.SIG_SETMASK, usual)
 
 
-def _start_worker(plan: Plan) -> None:
+def _start_worker(plan: Plan, parent: int) -> None:
     global _host
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    exit_with_parent(parent)
     _host = Host(plan, Worker(plan.engine))
-
-
-def _exit_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os._exit(1)
 
 
 def _play_in_worker(numbers: range) -> Timed:

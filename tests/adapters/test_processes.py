@@ -2,7 +2,6 @@
 
 import gc
 import multiprocessing
-import os
 import pickle
 import subprocess
 import sys
@@ -14,14 +13,7 @@ from gymnasium.vector import AsyncVectorEnv, SyncVectorEnv
 
 from arena_server.adapters import aec_env, codec, gym_env, parallel_env
 from tests.adapters.support import showing, started
-
-
-def is_running(pid):
-    try:
-        os.kill(pid, 0)
-    except ProcessLookupError:
-        return False
-    return True
+from tests.support.processes import is_running
 
 
 @pytest.mark.parametrize("make", [aec_env, parallel_env, gym_env])

@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import shlex
 import sys
 from contextlib import redirect_stdout
@@ -90,12 +89,3 @@ def tape(receipt, folder):
 
 def facts(taped):
     return [one["fact"] for one in taped["facts"]]
-
-
-def is_running(pid):
-    """A zombie has ended. Where nothing adopts orphans, one may stay listed."""
-    try:
-        os.kill(pid, 0)
-        return not (stat := Path(f"/proc/{pid}/stat")).exists() or stat.read_text().rpartition(") ")[2][0] != "Z"
-    except (ProcessLookupError, FileNotFoundError):
-        return False

@@ -12,8 +12,9 @@ import tracemalloc
 import pytest
 
 from arena_server.bouts.options import Options, plan_of
-from tests.bouts.support import INSPECT, POISON, arena, bout, details, facts, is_running, live, results, tape
+from tests.bouts.support import INSPECT, POISON, arena, bout, details, facts, live, results, tape
 from tests.support.models import StandIn
+from tests.support.processes import is_running
 from tests.support.server import ARENA, eventually
 
 
