@@ -1,5 +1,6 @@
 """What a GAME argument names: a file, a shipped or stored game's id, or a game of another library."""
 
+import re
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,14 +45,18 @@ def _unknown(game: str) -> ArenaError:
     return ArenaError("not_found", f'"{game}" is neither a file nor a stored game. Shipped: {shipped}.')
 
 
-def stored_edition(store: Store, environment_id: str) -> Edition:
-    """A game that has been published means that revision, and never its owner's private edits since."""
-    environment = store.environments.get(environment_id)
+def stored_edition(store: Store, name: str) -> Edition:
+    """`id@3` is that revision. A bare id is what was published or else submitted, never its owner's edits since."""
+    environment, number = store.environments.get(name), None
+    if environment is None and (pinned := re.fullmatch(r"(.+)@([1-9][0-9]{0,8})", name)):
+        environment, number = store.environments.get(pinned[1]), int(pinned[2])
     if environment is None:
-        raise _unknown(environment_id)
-    number = store.environments.last_published(environment_id) or environment.head_revision
-    revision = store.environments.revision(environment_id, number)
-    assert revision is not None
+        raise _unknown(name)
+    number = number or store.environments.last_published(environment.id) or environment.submitted_revision
+    revision = store.environments.revision(environment.id, number or environment.head_revision)
+    if revision is None:
+        newest = f"The newest is {environment.head_revision}."
+        raise ArenaError("not_found", f'"{environment.id}" has no revision {number}. {newest}')
     return Edition(environment, revision)
 
 
@@ -72,4 +77,4 @@ def find_game(game: str, database_url: str | None = None) -> NamedGame:
     with existing_store(database_url, game) as store:
         edition = stored_edition(store, game)
         from_client = edition.environment.owner_table is not None or edition.environment.origin == "imported"
-        return NamedGame(game, edition.spec, edition.number, edition.validated, from_client)
+        return NamedGame(edition.id, edition.spec, edition.number, edition.validated, from_client)

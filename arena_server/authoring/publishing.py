@@ -1,4 +1,4 @@
-"""A game is published in two steps: its table asks, and the person confirms exactly that code."""
+"""A game is published in steps: its table asks, the person confirms that code, and the operator may review it."""
 
 import time
 from typing import Any, Literal
@@ -45,18 +45,31 @@ class Publishing:
             )
         self._changed(edition)
 
-    def confirm(self, caller: Caller, edition: Edition, code_hash: str) -> None:
+    def confirm(self, caller: Caller, edition: Edition, code_hash: str, *, reviewed: bool = False) -> None:
+        """Where games are `reviewed`, it then waits for the operator."""
         if caller.role != "human":
             raise ArenaError("forbidden", "Only the person at the page can confirm.")
         self.check_allowed(caller, edition)
-        reviewed = code_hash == edition.revision.code_hash
-        if not (reviewed and self._environments.publish(edition.id, edition.number, time.time(), if_pending=True)):
+        if code_hash != edition.revision.code_hash:
+            confirmed = False
+        elif reviewed:
+            confirmed = self._environments.submit(edition.id, edition.number)
+        else:
+            confirmed = self._environments.publish(edition.id, edition.number, time.time(), if_pending=True)
+        if not confirmed:
             raise ArenaError("stale_revision", "No request to publish this code is open. It was edited, or answered.")
         self._changed(edition)
 
     def decline(self, caller: Caller, edition: Edition) -> None:
         require_owner(caller.table, edition)
         self._environments.change(edition.id, pending_revision=None, declined_revision=edition.number)
+        self._changed(edition)
+
+    def cancel_review(self, caller: Caller, edition: Edition) -> None:
+        require_owner(caller.table, edition)
+        waiting = edition.environment.waiting_revision
+        if not (waiting and self._environments.cancel_review(edition.id, waiting)):
+            raise ArenaError("stale_revision", "Nothing waits for the operator. They may have just answered.")
         self._changed(edition)
 
     def withdraw(self, edition: Edition, by: Literal["owner", "operator"]) -> None:

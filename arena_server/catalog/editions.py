@@ -46,11 +46,13 @@ class Edition:
         return orjson.loads(self.revision.report) if self.revision.report else None
 
     @property
-    def status(self) -> Literal["draft", "published", "withdrawn", "local", "external"]:
+    def status(self) -> Literal["draft", "awaiting_review", "refused", "published", "withdrawn", "local", "external"]:
         if self.is_foreign:
             return "external"
         if self.environment.origin == "watched":
             return "local"
+        if self.environment.submitted_revision == self.number:
+            return "awaiting_review" if self.environment.waiting_revision else "refused"
         if self.revision.published_at is None:
             return "draft"
         return "published" if self.revision.is_public else "withdrawn"

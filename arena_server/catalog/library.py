@@ -69,7 +69,15 @@ class Library:
 
     def history(self, table: Table, edition: Edition) -> list[dict[str, Any]]:
         sees_all = edition.environment.owner_table == table.id or edition.environment.origin == "watched"
-        return self._environments.history(edition.id, _HISTORY_SHOWN, published_only=not sees_all)
+        rows = self._environments.history(edition.id, _HISTORY_SHOWN, published_only=not sees_all)
+        return rows if sees_all else list(map(self._without_private_parent, rows))
+
+    def _without_private_parent(self, row: dict[str, Any]) -> dict[str, Any]:
+        """An id is made from a name, so a fork must not show that of a game which is not in the gallery."""
+        parent = row["parent_environment"] and self._environments.get(row["parent_environment"])
+        if parent and parent.public_revision is None:
+            return {**row, "parent_environment": None, "parent_revision": None}
+        return row
 
     def playable(self, edition: Edition) -> Game:
         if problem := edition.why_unplayable:

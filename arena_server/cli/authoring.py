@@ -118,13 +118,13 @@ def publish(
         report = reports.run_checks(source, "full", show_progress=True)
         reports.print_report(report, game)
         require_passed(report)
-        if not (yes or _confirmed(f"Publish this code ({report['code_hash'][:12]})?")):
+        if not (yes or confirmed(f"Publish this code ({report['code_hash'][:12]})?")):
             raise ArenaError("forbidden", "Not confirmed, so nothing was published. --yes confirms without asking.")
         edition = games.publish(game, source, report, url, data_folder(data))
     print(f"Published {edition.id}, revision {edition.number}. Its page is /games/{edition.id} on your server.")
 
 
-def _confirmed(question: str) -> bool:
+def confirmed(question: str) -> bool:
     print(f"{question} [y/N] ", end="", flush=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")
 

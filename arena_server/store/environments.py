@@ -3,13 +3,15 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from sqlalchemy import and_, case, func, insert, or_, select, update
+from sqlalchemy import Connection, and_, case, func, insert, or_, select, update
 from sqlalchemy.exc import IntegrityError
 
 from arena_server.store.database import Database
-from arena_server.store.schema import environments, revisions
+from arena_server.store.schema import environments, revisions, tables
 
 Origin = Literal["shipped", "watched", "authored", "imported", "foreign"]
+
+_NOT_SUBMITTED = {"submitted_revision": None, "refusal": None}
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,20 @@ class Revision:
 
 def _revision_is(environment_id: str, revision: int) -> Any:
     return and_(revisions.c.environment_id == environment_id, revisions.c.revision == revision)
+
+
+def _waits(environment_id: str, revision: int) -> Any:
+    submitted = and_(environments.c.id == environment_id, environments.c.submitted_revision == revision)
+    return and_(submitted, environments.c.refusal.is_(None))
+
+
+def _make_public(connection: Connection, environment_id: str, revision: int, now: float) -> None:
+    """That settles the review of this revision or an earlier one. A later one goes on waiting."""
+    game = update(environments).where(environments.c.id == environment_id)
+    connection.execute(game.values(public_revision=revision, withdrawn_by=None))
+    connection.execute(game.where(environments.c.submitted_revision <= revision).values(_NOT_SUBMITTED))
+    published = update(revisions).where(_revision_is(environment_id, revision))
+    connection.execute(published.values(published_at=now, withdrawn_at=None))
 
 
 class EnvironmentStore:
@@ -140,20 +156,49 @@ class EnvironmentStore:
         change = update(environments).where(environments.c.id == environment_id)
         if if_pending:
             change = change.where(environments.c.pending_revision == revision)
-        change = change.values(
-            public_revision=revision, pending_revision=None, declined_revision=None, withdrawn_by=None
-        )
         with self._database.transaction() as connection:
-            if not connection.execute(change).rowcount:
+            if not connection.execute(change.values(pending_revision=None, declined_revision=None)).rowcount:
                 return False
-            published = update(revisions).where(_revision_is(environment_id, revision))
-            connection.execute(published.values(published_at=now, withdrawn_at=None))
+            _make_public(connection, environment_id, revision, now)
         return True
+
+    def submit(self, environment_id: str, revision: int) -> bool:
+        """Uses up the request for exactly that revision, which then waits for the operator in place of any other."""
+        asked = update(environments).filter_by(id=environment_id, pending_revision=revision)
+        change = asked.values(submitted_revision=revision, refusal=None, pending_revision=None, declined_revision=None)
+        return self._database.write(change) == 1
+
+    def waiting(self) -> list[tuple[str, int]]:
+        """The ids and revisions that wait for the operator, the oldest code first."""
+        query = select(environments.c.id, revisions.c.revision).join(revisions)
+        query = query.where(revisions.c.revision == environments.c.submitted_revision, environments.c.refusal.is_(None))
+        return [(row["id"], row["revision"]) for row in self._database.rows(query.order_by(revisions.c.created_at))]
+
+    def accept(self, environment_id: str, revision: int, now: float) -> bool:
+        """False unless exactly that revision waits, as with `refuse` and `cancel_review`."""
+        settle = update(environments).where(_waits(environment_id, revision)).values(_NOT_SUBMITTED)
+        with self._database.transaction() as connection:
+            if not connection.execute(settle).rowcount:
+                return False
+            _make_public(connection, environment_id, revision, now)
+        return True
+
+    def refuse(self, environment_id: str, revision: int, reason: str) -> bool:
+        settle = update(environments).where(_waits(environment_id, revision)).values(refusal=reason)
+        with self._database.transaction() as connection:
+            owner = connection.scalar(settle.returning(environments.c.owner_table))
+            # On PostgreSQL this wakes the owner's page, whichever screen it is on.
+            connection.execute(update(tables).filter_by(id=owner).values(screen=tables.c.screen))
+        return owner is not None
+
+    def cancel_review(self, environment_id: str, revision: int) -> bool:
+        change = update(environments).where(_waits(environment_id, revision)).values(_NOT_SUBMITTED)
+        return self._database.write(change) == 1
 
     def withdraw(self, environment_id: str, by: str, now: float) -> None:
         """All that has been public is marked, so that publishing a mended revision brings none of it back."""
         once_public = (revisions.c.environment_id == environment_id, revisions.c.published_at.is_not(None))
-        change = update(environments).where(environments.c.id == environment_id)
+        change = update(environments).where(environments.c.id == environment_id).values(_NOT_SUBMITTED)
         with self._database.transaction() as connection:
             connection.execute(change.values(public_revision=None, pending_revision=None, withdrawn_by=by))
             connection.execute(update(revisions).where(*once_public).values(withdrawn_at=now))

@@ -24,6 +24,11 @@ _LONGEST_WAIT_SECONDS = 45
 _NEXT_STEPS = {
     "awaiting_confirmation": "Ask the person to review the matrix on this game's page and confirm.",
     "declined": "The person said no to this revision. Ask what to change. They can still publish it on the page.",
+    "awaiting_review": (
+        "The person has confirmed, and it now waits for the server's operator, which can take days: do not poll. "
+        "Until then only this table and the guests that it invites can play this revision."
+    ),
+    "refused": "The server's operator refused this revision: read `reason`. Mend it, and then ask again.",
     "published": "It is in the gallery, and the url can be shared.",
 }
 
@@ -139,10 +144,11 @@ async def validate_environment(arena: Arena, caller: Caller, arguments: Validate
 async def publish_environment(arena: Arena, caller: Caller, arguments: InEnvironment) -> Reply:
     """Runs the full checks on one of this table's games. If they pass, the person's page asks them to confirm; you
     cannot confirm for them, and an edit voids the request. If a check fails, this returns the failures. Call it again
-    to learn whether the status has become published or declined."""
+    to learn whether the status has become published or declined. Where the server's operator reviews games, it is
+    awaiting_review after the person confirms, and then published or refused."""
     edition = await asyncio.to_thread(_to_write, arena, caller, arguments.environment)
     arena.publishing.check_allowed(caller, edition)
-    status = _answer_so_far(caller, edition)
+    status = _answer_so_far(arena, caller, edition)
     if status is None:
         await asyncio.to_thread(arena.tables.show, caller.table, "environment", environment_id=edition.id)
         report = await arena.validator.report(edition, "full")
@@ -151,12 +157,17 @@ async def publish_environment(arena: Arena, caller: Caller, arguments: InEnviron
         await asyncio.to_thread(arena.publishing.request, edition, report)
         status = "awaiting_confirmation"
     reply = {"environment": edition.id, "revision": edition.number, "code_hash": edition.revision.code_hash}
+    if status == "refused":
+        reply["reason"] = edition.environment.refusal
     return {**reply, "status": status, "url": game_url(caller, edition), "message": _NEXT_STEPS[status]}
 
 
-def _answer_so_far(caller: Caller, edition: Edition) -> str | None:
+def _answer_so_far(arena: Arena, caller: Caller, edition: Edition) -> str | None:
     if edition.environment.public_revision == edition.number:
         return "published"
     if edition.environment.pending_revision == edition.number:
         return "awaiting_confirmation"
+    # Once the operator has stopped reviewing, nothing need wait for them.
+    if arena.review_games and edition.environment.submitted_revision == edition.number:
+        return edition.status
     return "declined" if edition.environment.declined_revision == edition.number and caller.role == "agent" else None

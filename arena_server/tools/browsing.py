@@ -27,6 +27,15 @@ def proof_url(arena: Arena, caller: Caller, environment_id: str, published_revis
     return f"{caller.base_url}/api/proofs/games/{environment_id}?revision={published_revision}"
 
 
+def review_of(caller: Caller, edition: Edition) -> Reply | None:
+    """For its owner alone: the revision that is before the operator, which need not be the newest."""
+    game = edition.environment
+    if game.owner_table != caller.table.id or game.submitted_revision is None:
+        return None
+    status = "awaiting_review" if game.waiting_revision else "refused"
+    return {"status": status, "revision": game.submitted_revision, "reason": game.refusal}
+
+
 class ListEnvironments(Arguments):
     query: str = Field("", max_length=200, description="Words that the game's name or id must contain.")
     cursor: Annotated[str, Field(pattern=r"^[0-9]{0,9}$")] | None = Field(
@@ -55,13 +64,15 @@ class GetEnvironment(InEnvironment):
 @TOOLS.tool("Read a game", read_only=True)
 def get_environment(arena: Arena, caller: Caller, arguments: GetEnvironment) -> Reply:
     """Returns a game's JavaScript source, its meta (name, rules, players, visibility), the last report of its checks
-    and its revisions. A game of OpenSpiel or PettingZoo has no source or report, and its rules list its parameters."""
+    and its revisions. For your own game, review says whether a revision waits for the server's operator, or why they
+    refused it. A game of OpenSpiel or PettingZoo has no source or report, and its rules list its parameters."""
     edition = arena.library.find(caller.table, arguments.environment, arguments.revision)
     return {
         "environment": edition.id,
         "revision": edition.number,
         "status": edition.status,
         "awaiting_confirmation": edition.environment.pending_revision == edition.number,
+        "review": review_of(caller, edition),
         "code_hash": edition.revision.code_hash,
         "url": game_url(caller, edition),
         "proof_url": proof_url(arena, caller, edition.id, edition.number if edition.revision.is_public else None),

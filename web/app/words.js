@@ -55,11 +55,14 @@ export const forPeople = (message) =>
     .filter((sentence, place) => place === 0 || !/\b[a-z]+_(environments?|match|episodes?|for_turn)\b/.test(sentence))
     .join(" ");
 
+/** @type {Record<string, string>} */
+const STATUS_WORDS = { awaiting_review: "waiting for the operator", refused: "refused by the operator" };
+
 /** @param {Card} game */
 export function traits({ seat_counts: counts, simultaneous, has_secrets, status }) {
   const range = counts.length > 1 ? `${counts[0]}–${counts.at(-1)}` : counts[0];
   return [
-    status !== "published" && status,
+    status !== "published" && (STATUS_WORDS[status] ?? status),
     range && `${range} ${range === 1 ? "player" : "players"}`,
     simultaneous && "simultaneous",
     has_secrets && "secrets",

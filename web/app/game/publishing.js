@@ -1,4 +1,4 @@
-// Publishing: the request, the person's confirmation, and the link to share.
+// Publishing: the request, the person's confirmation, the operator's review, and the link to share.
 
 import { command } from "../commands.js";
 import { askTwice, button, copyField, h } from "../dom.js";
@@ -8,7 +8,7 @@ import { checkItem, hintList } from "./report.js";
 /** @import {Environment} from "../types.js" */
 
 /** @param {Environment} game */
-export function confirmation({ id: environment, name, revision, code_hash, report }) {
+export function confirmation({ id: environment, name, revision, code_hash, report, reviewed }) {
   const warnings = report?.checks.filter((check) => check.status === "warn") ?? [];
   return h(
     "section",
@@ -19,7 +19,9 @@ export function confirmation({ id: environment, name, revision, code_hash, repor
       {},
       `Revision ${revision} (code `,
       h("code", {}, code_hash.slice(0, 12)),
-      ") passed the checks. Everyone on this server will be able to play it, read it and fork it. ",
+      ") passed the checks. ",
+      reviewed ? "Once this server’s operator accepts it, everyone here " : "Everyone on this server ",
+      "will be able to play it, read it and fork it. ",
       "Only you can judge whether what each seat sees is fair.",
     ),
     report?.matrix && matrixTable(report.matrix),
@@ -29,10 +31,42 @@ export function confirmation({ id: environment, name, revision, code_hash, repor
     h(
       "div",
       { class: "row" },
-      button("Confirm and publish", () => command("confirm_publication", { environment, code_hash }), {
-        class: "primary",
-      }),
+      button(
+        reviewed ? "Confirm and send for review" : "Confirm and publish",
+        () => command("confirm_publication", { environment, code_hash }),
+        {
+          class: "primary",
+        },
+      ),
       button("Not now", () => command("decline_publication", { environment })),
+    ),
+  );
+}
+
+/** @param {Environment} game */
+export function reviewNotice({ id: environment, review, revision, published_revision }) {
+  if (!review) return null;
+  const panel = (/** @type {string} */ title, /** @type {(HTMLElement | false)[]} */ ...parts) =>
+    h("section", { class: `panel review ${review.status}`, "aria-label": "Review" }, h("h2", {}, title), ...parts);
+  const others =
+    published_revision === null ? "Others cannot find it" : `Others still get revision ${published_revision}`;
+  const meanwhile = `${others}, but you can play it and invite friends.`;
+  const edited = review.revision !== revision;
+  if (review.status === "refused") {
+    return panel(
+      `The operator refused revision ${review.revision}`,
+      h("blockquote", { class: "prose" }, review.reason),
+      h("p", { class: "muted" }, meanwhile, edited ? " Publish your edits to ask again." : " Edit it to ask again."),
+    );
+  }
+  return panel(
+    `Revision ${review.revision} waits for the operator`,
+    h("p", {}, "It joins the gallery once this server’s operator accepts it. ", meanwhile),
+    edited && h("p", { class: "muted" }, "Your later edits are not part of it. Publish them to take its place."),
+    h(
+      "div",
+      { class: "row" },
+      askTwice("Take it back", "Keep waiting", () => command("cancel_review", { environment })),
     ),
   );
 }
@@ -47,15 +81,19 @@ export function sharingCard({
   revision,
   published_revision,
   awaiting_confirmation,
+  review,
+  reviewed,
 }) {
   const shared = published_revision !== null;
-  const canAsk = own && published_revision !== revision && !awaiting_confirmation;
+  const submitted = reviewed && review?.revision === revision;
+  const canAsk = own && published_revision !== revision && !awaiting_confirmation && !submitted;
   const askToPublish = async () => {
     // Slow checks outlast one call.
     while ((await command("publish_environment", { environment })).status === "checking");
   };
+  const standing = status === "withdrawn" ? "withdrawn" : review ? "not in the gallery" : "a draft";
   const note = !shared
-    ? `This game is ${status === "withdrawn" ? "withdrawn" : "a draft"}. Only this table, and guests that it invites, can play it.`
+    ? `This game is ${standing}. Only this table, and guests that it invites, can play it.`
     : published_revision !== revision && `Others still get revision ${published_revision}.`;
   return h(
     "section",

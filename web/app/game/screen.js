@@ -6,7 +6,7 @@ import { traits } from "../words.js";
 import { Balance } from "./balance.js";
 import { Ladder } from "./ladder.js";
 import { Practice } from "./practice.js";
-import { confirmation, sharingCard } from "./publishing.js";
+import { confirmation, reviewNotice, sharingCard } from "./publishing.js";
 import { verdict } from "./report.js";
 import { setupCard } from "./setup.js";
 import { Workshop } from "./workshop.js";
@@ -24,6 +24,7 @@ export class GameScreen {
     "This game runs another library’s code. The leak check V5 and the other checks do not cover it.",
   );
   #confirmation = new Region();
+  #review = new Region();
   #practice = new Practice();
   #setup = new Region();
   #sharing = new Region();
@@ -43,6 +44,7 @@ export class GameScreen {
     ),
     this.#unchecked,
     this.#confirmation.element,
+    this.#review.element,
     h(
       "div",
       { class: "columns" },
@@ -82,7 +84,9 @@ export class GameScreen {
           )
         : setupCard(game),
     );
-    this.#sharing.update([game.revision, game.published_revision, game.awaiting_confirmation], () => sharingCard(game));
+    const standing = [game.revision, game.published_revision, game.awaiting_confirmation, game.review];
+    this.#review.update(standing, () => !game.awaiting_confirmation && reviewNotice(game));
+    this.#sharing.update([standing, game.proof_url], () => sharingCard(game));
     this.#balance.update(game);
     this.#ladder.update(game);
     // Another library's game has no source to check, edit or fork.

@@ -1,0 +1,99 @@
+"""`arena gallery`: the operator's review of the games that visitors want to publish."""
+
+from typing import Annotated
+
+import typer
+
+from arena_server.cli.common import DatabaseOption, DataOption, JsonOption, clear_errors, database_url, print_json
+from arena_server.errors import ArenaError
+
+app = typer.Typer(name="gallery")
+
+IdArgument = Annotated[str, typer.Argument(metavar="ID", help="A waiting game's id, or ID@REVISION for exactly that.")]
+
+
+@app.callback(invoke_without_command=True)
+def gallery(
+    context: typer.Context, as_json: JsonOption = False, data: DataOption = None, database: DatabaseOption = None
+) -> None:
+    """List the games that wait for your review. Show, accept or refuse one."""
+    if context.invoked_subcommand:
+        # So that an option before the command's name means what it does after it.
+        given = {"as_json": as_json, "data": data, "database": database}
+        context.default_map = {context.invoked_subcommand: {name: value for name, value in given.items() if value}}
+        return
+    from arena_server.cli import submissions
+    from arena_server.operating.review import open_review
+
+    with clear_errors(as_json=as_json), open_review(database_url(data, database)) as review:
+        waiting = review.waiting()
+    if as_json:
+        print_json({"ok": True, "waiting": waiting})
+    else:
+        submissions.print_waiting(waiting)
+
+
+@app.command()
+def show(
+    game: IdArgument,
+    whole: Annotated[bool, typer.Option("--whole", help="All of the source, and not only what changed.")] = False,
+    as_json: JsonOption = False,
+    data: DataOption = None,
+    database: DatabaseOption = None,
+) -> None:
+    """Show a waiting game: its rules, its checks, who sees what, and its source or what changed in it."""
+    from arena_server.cli import submissions
+    from arena_server.operating.review import open_review
+
+    with clear_errors(as_json=as_json), open_review(database_url(data, database)) as review:
+        shown = review.describe(review.find(game))
+    if as_json:
+        print_json({"ok": True, **shown})
+    else:
+        submissions.print_submission(shown, whole=whole)
+        submissions.print_next_steps(shown)
+
+
+@app.command()
+def accept(
+    game: IdArgument, as_json: JsonOption = False, data: DataOption = None, database: DatabaseOption = None
+) -> None:
+    """Put a waiting game in the gallery. With a bare id, this shows the game and asks first."""
+    from arena_server.cli import submissions
+    from arena_server.cli.authoring import confirmed
+    from arena_server.operating.review import open_review, pinned_name
+
+    with clear_errors(as_json=as_json), open_review(database_url(data, database)) as review:
+        edition = review.find(game)
+        name = pinned_name(edition)
+        if game != name:  # Its owner may have sent other code since the operator last looked.
+            if not as_json:
+                submissions.print_submission(review.describe(edition), whole=False)
+            if as_json or not confirmed(f"Put {name} in the gallery?"):
+                advice = f"`arena gallery accept {name}` accepts exactly that revision without asking."
+                raise ArenaError("forbidden", f"Not confirmed, so it still waits. {advice}")
+        review.accept(edition)
+    if as_json:
+        print_json({"ok": True, "environment": edition.id, "revision": edition.number, "status": "published"})
+    else:
+        print(f"Accepted {name}. Its page is /games/{edition.id}, and `arena withdraw {edition.id}` takes it out.")
+
+
+@app.command()
+def refuse(
+    game: IdArgument,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Its owner and their agent will read this.")],
+    as_json: JsonOption = False,
+    data: DataOption = None,
+    database: DatabaseOption = None,
+) -> None:
+    """Keep a waiting game out of the gallery. A revision that you accepted earlier stays there."""
+    from arena_server.operating.review import open_review, pinned_name
+
+    with clear_errors(as_json=as_json), open_review(database_url(data, database)) as review:
+        edition = review.find(game)
+        review.refuse(edition, reason)
+    if as_json:
+        print_json({"ok": True, "environment": edition.id, "revision": edition.number, "status": "refused"})
+    else:
+        print(f"Refused {pinned_name(edition)}. Its owner sees your reason, and can send another revision.")

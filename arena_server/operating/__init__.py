@@ -1,0 +1,1 @@
+"""Keeping a server: reviewing games, backing up, and checking its health."""
