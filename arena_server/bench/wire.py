@@ -67,13 +67,18 @@ class Wire:
     def close(self) -> None:
         self._writer.close()
 
-    async def _post(self, path: str, key: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    async def ask(self, path: str, key: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        """The reply, which may be a refusal."""
         body = orjson.dumps(arguments)
         head = f"POST {path} HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {key}\r\n"
         self._writer.write(f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body)
         headers = await self._reader.readuntil(b"\r\n\r\n")
         length = int(headers.partition(b"content-length: ")[2].partition(b"\r")[0])
         reply: dict[str, Any] = orjson.loads(await self._reader.readexactly(length))
+        return reply
+
+    async def _post(self, path: str, key: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        reply = await self.ask(path, key, arguments)
         if not reply["ok"]:
             raise ArenaError("unavailable", f"The server refused {path}: {reply['error']['message']}")
         return reply

@@ -1,0 +1,76 @@
+"""Honest players, who play one match after another while a drill does its damage."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from arena_server.drills.drill import Drill
+from arena_server.drills.report import BrokenError
+from arena_server.drills.server import PATIENCE_SECONDS, until
+from arena_server.drills.table import Reply, Table
+
+# Turns and joint moves, with secrets and without, against another client and against a bot that moves first or second.
+_LINEUPS = (
+    ("tic_tac_toe", ["agent", "open"]),
+    ("goofspiel", ["agent", "open"]),
+    ("connect_four", ["agent", "random"]),
+    ("leduc_poker", ["random", "agent"]),
+    ("goofspiel", ["agent", "random"]),
+)
+_FAIR_ENDINGS = ("terminal", "resigned")
+
+
+class Crowd:
+    def __init__(self, drill: Drill, matches: int, pause: float) -> None:
+        self.moves = [0] * matches
+        self.leaving = False
+        self._drill = drill
+        self._pause = pause
+
+    async def goes_on(self) -> None:
+        """Returns once there has been a new move in every one of its matches' places."""
+        before = list(self.moves)
+        if not await until(lambda: all(now > then for now, then in zip(self.moves, before, strict=True))):
+            raise BrokenError(f"An honest match made no move in {PATIENCE_SECONDS} s.")
+
+    async def keep_playing(self, place: int, tables: list[Table]) -> None:
+        environment, seats = _LINEUPS[place % len(_LINEUPS)]
+        host, *guests = tables
+        while not self.leaving:
+            views = [await host.start(environment, seats)]
+            for guest, invite in zip(guests, views[0]["invites"], strict=True):
+                views.append(await guest.call("join_match", code=invite["code"]))
+            async with asyncio.TaskGroup() as seated:
+                for table, view in zip(tables, views, strict=True):
+                    seated.create_task(self._play(place, table, view))
+
+    async def _play(self, place: int, table: Table, view: Reply) -> None:
+        while not view["done"]:
+            if self.leaving:
+                view = await table.resign(view)
+            elif view["your_turn"]:
+                sent_at = time.monotonic()
+                view = await table.move(view)
+                self.moves[place] += 1
+                self._drill.report.peak("slowest_honest_move_ms", round(1000 * (time.monotonic() - sent_at)))
+                await asyncio.sleep(self._pause)
+            else:
+                view = await table.call("wait_for_turn", match_id=view["match_id"])
+                self._drill.ledger.note_view(view)
+        if view["end_reason"] not in _FAIR_ENDINGS or (view["end_reason"] == "resigned" and not self.leaving):
+            self._drill.report.find(f"The honest match {view['match_id']} ended as {view['end_reason']}.")
+
+
+@asynccontextmanager
+async def crowd(drill: Drill, matches: int = len(_LINEUPS), pause: float = 0.1) -> AsyncIterator[Crowd]:
+    """That many matches at a time. `pause` follows each move. Those that are live when the block ends are resigned."""
+    players = Crowd(drill, matches, pause)
+    async with asyncio.TaskGroup() as group:
+        for place in range(matches):
+            clients = 1 + _LINEUPS[place % len(_LINEUPS)][1].count("open")
+            group.create_task(players.keep_playing(place, [await Table.new(drill) for _ in range(clients)]))
+        await players.goes_on()
+        yield players
+        await players.goes_on()
+        players.leaving = True
