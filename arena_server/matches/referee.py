@@ -146,10 +146,12 @@ class Referee:
     def _revising(self, actor: int | None = None) -> Iterator[None]:
         """Raises the revision of the seat that acts and of each whose view changes, and of no other."""
         match = self.match
-        before = {seat: orjson.dumps(seat_view(match, seat)) for seat in range(len(match.seats)) if seat != actor}
+        # Nobody reads the view of a random bot.
+        watching = (n for n, seat in enumerate(match.seats) if n != actor and seat.kind != "random")
+        before = {seat: orjson.dumps(seat_view(match, seat)) for seat in watching}
         yield
         for number, seat in enumerate(match.seats):
-            if number == actor or orjson.dumps(seat_view(match, number)) != before[number]:
+            if number == actor or (number in before and orjson.dumps(seat_view(match, number)) != before[number]):
                 seat.revision += 1
 
 

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 from sqlalchemy import URL, ClauseElement, Connection, PoolProxiedConnection, create_engine, event
 from sqlalchemy.dialects.sqlite.pysqlite import dialect
+from sqlalchemy.sql.compiler import SQLCompiler
 
 from arena_server.store.database import Database
 from arena_server.store.urls import sqlite_file
@@ -30,8 +31,10 @@ def _driver(connection: PoolProxiedConnection) -> sqlite3.Connection:
 
 
 @cache
-def _compiled(statement: ClauseElement, names: tuple[str, ...]) -> str:
-    return str(statement.compile(dialect=dialect(paramstyle="named"), column_keys=list(names)))
+def _compiled(statement: ClauseElement, names: tuple[str, ...]) -> tuple[str, Sequence[str]]:
+    """Its text, and the names of its parameters in order. The driver gives up the GIL for each one bound by name."""
+    compiled = cast(SQLCompiler, statement.compile(dialect=dialect(paramstyle="qmark"), column_keys=list(names)))
+    return str(compiled), compiled.positiontup or ()
 
 
 class _Write:
@@ -106,20 +109,23 @@ class SqliteDatabase(Database):
             write.settled = True
 
     def look_up(self, query: ClauseElement, parameters: Mapping[str, Any]) -> dict[str, Any] | None:
+        text, order = _compiled(query, ())
         with self._refusing(self._READ_FAILED):
             try:
                 reader = self._idle_readers.pop()
             except IndexError:
                 reader = self._engine.raw_connection()
             try:
-                cursor = _driver(reader).execute(_compiled(query, ()), parameters)
+                cursor = _driver(reader).execute(text, [parameters[name] for name in order])
                 rows = cursor.fetchall()
             finally:
                 self._idle_readers.append(reader)
         return dict(zip([column[0] for column in cursor.description], rows[0], strict=True)) if rows else None
 
     def repeat(self, connection: Connection, change: ClauseElement, rows: Sequence[Mapping[str, Any]]) -> int:
-        return _driver(connection.connection).executemany(_compiled(change, tuple(rows[0])), rows).rowcount
+        text, order = _compiled(change, tuple(rows[0]))
+        values = [[row[name] for name in order] for row in rows]
+        return _driver(connection.connection).executemany(text, values).rowcount
 
     def reading(self) -> Connection:
         connection = super().reading()
