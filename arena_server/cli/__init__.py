@@ -5,7 +5,21 @@ from typing import Annotated
 
 import typer
 
-from arena_server.cli import audit, authoring, bench, bouts, data, keys, ladder, selfplay, serving, solving
+from arena_server.cli import (
+    audit,
+    authoring,
+    bench,
+    bouts,
+    data,
+    drills,
+    gallery,
+    keys,
+    ladder,
+    operating,
+    selfplay,
+    serving,
+    solving,
+)
 
 app = typer.Typer(
     help="A gym where people and agents design games, play each other and leave training data behind.",
@@ -14,12 +28,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # Its tracebacks can print local variables, and those hold secrets.
 )
 app.add_typer(serving.app)
+app.add_typer(operating.app)
+app.add_typer(gallery.app)
 app.add_typer(authoring.app)
 app.add_typer(solving.app)
 app.add_typer(selfplay.app)
 app.add_typer(ladder.app)
 app.add_typer(data.app)
 app.add_typer(bench.app)
+app.add_typer(drills.app)
 app.add_typer(audit.app)
 app.add_typer(keys.app)
 app.add_typer(bouts.app)

@@ -24,6 +24,7 @@ class Keeper:
     def __init__(self, store: MatchStore, library: Library, wakeups: Wakeups, clock: Clock) -> None:
         self.store = store
         self.clock = clock
+        self.on_saved: Callable[[Match], None] = lambda _match: None  # Sees new steps and a new ending as unsaved.
         self._library = library
         self._wakeups = wakeups
         self._locks: WeakValueDictionary[str, threading.RLock] = WeakValueDictionary()
@@ -71,6 +72,7 @@ class Keeper:
         results = [] if match.ending_saved else records.results(match)
         if not self.store.save(record, match.unsaved_steps, results, arrival):
             return False
+        self.on_saved(match)
         match.ending_saved = match.ending is not None
         match.version += 1
         match.unsaved_steps.clear()

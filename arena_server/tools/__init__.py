@@ -10,11 +10,12 @@ from arena_server.tools import (
     inspecting,
     page_commands,
     playing,
+    publishing_commands,
 )
 from arena_server.tools.definition import Tool
 
 _STAGES = (browsing, playing, data, authoring, inspecting, auditing)
-_PAGE_STAGES = (page_commands, balance_commands, data_commands, auditing)
+_PAGE_STAGES = (page_commands, balance_commands, data_commands, auditing, publishing_commands)
 
 TOOLS: dict[str, Tool] = {tool.name: tool for stage in _STAGES for tool in stage.TOOLS}
 
