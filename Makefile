@@ -10,7 +10,7 @@ COMPILE := $(BIN)/python -m compileall -qq -j 0 -x '/(tests?|torch|ray|sympy|mat
 # The tests start hundreds of processes, and each would compile the same modules again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-all lint format playthroughs proof lock test-tools
+.PHONY: run test test-all lint lint-python lint-web format playthroughs proof lock test-tools
 
 run: .venv/installed
 	@$(BIN)/arena serve $(ARGS)
@@ -22,11 +22,17 @@ test: lint
 test-all:
 	$(MAKE) test ARGS="--whole-sweeps $(ARGS)"
 
-lint: .venv/installed-dev node_modules/.package-lock.json
+# Side by side, since on a fresh machine each half begins with a minute or two of installing.
+lint:
+	@$(MAKE) --no-print-directory -j 2 lint-python lint-web
+
+lint-python: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+lint-web: node_modules/.package-lock.json
 	npx biome ci --error-on-warnings
 	npx tsc
 
@@ -67,5 +73,5 @@ $(BIN)/pip:
 node_modules/.package-lock.json: package-lock.json | test-tools
 	npm ci
 
-test-tools: .venv/installed-dev
-	@sh tests/install-programs.sh
+test-tools:
+	@PYTHON=$(PYTHON) sh tests/install-programs.sh
