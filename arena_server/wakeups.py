@@ -37,7 +37,8 @@ class Wakeups:
 
     def wake(self, *topics: str) -> None:
         """Safe from any thread."""
-        if self._loop:
+        # Whoever begins to listen after this look reads after it too, and so sees the change.
+        if self._loop and any(topic in self._listeners for topic in topics):
             with contextlib.suppress(RuntimeError):  # The loop has closed, and its listeners with it.
                 self._loop.call_soon_threadsafe(self._set, topics)
 

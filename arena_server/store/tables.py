@@ -29,6 +29,14 @@ class Table:
     seats_taken: int = 0
 
 
+_COUNT_SEAT = (
+    update(tables)
+    .where(tables.c.id == bindparam("table"))
+    .values(seats_taken=tables.c.seats_taken + 1)
+    .returning(tables.c.seats_taken)
+)
+
+
 @cache
 def _by(field: str) -> Select[Any]:
     return select(tables).where(tables.c[field] == bindparam("value"))
@@ -61,9 +69,8 @@ class TableStore:
 
     def count_seat(self, table_id: str) -> int:
         """Returns how many seats the table had taken before this one."""
-        change = update(tables).where(tables.c.id == table_id).values(seats_taken=tables.c.seats_taken + 1)
-        with self._database.transaction() as connection:
-            return int(connection.execute(change.returning(tables.c.seats_taken)).scalar_one()) - 1
+        taken: int = self._database.atomically(lambda link: link.execute(_COUNT_SEAT, {"table": table_id}).scalar_one())
+        return taken - 1
 
     def count_attended(self, table_id: str) -> int:
         query = select(func.count().label("total")).where(attendance.c.table_id == table_id)
