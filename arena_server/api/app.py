@@ -14,9 +14,11 @@ from arena_server.api import (
     docs_routes,
     episode_routes,
     ladder_routes,
+    metrics,
     page_routes,
     page_socket,
     proof_routes,
+    study_routes,
     tool_routes,
 )
 from arena_server.api.addresses import Addresses
@@ -24,6 +26,8 @@ from arena_server.api.guard import Guard
 from arena_server.api.http import json_response
 from arena_server.api.identity import UnknownSecretError
 from arena_server.api.mcp_route import McpEndpoint
+from arena_server.api.monitor import Monitor
+from arena_server.api.stopping import Stopping
 from arena_server.api.throttle import Throttle
 from arena_server.errors import ArenaError
 from arena_server.tools.arena import Arena
@@ -45,7 +49,7 @@ async def _refusal(_request: Request, error: Exception) -> Response:
 
 
 def create_app(arena: Arena, addresses: Addresses) -> Starlette:
-    mcp = McpEndpoint()
+    mcp, figures = McpEndpoint(), metrics.Metrics(arena)
 
     @asynccontextmanager
     async def lifespan(_app: Starlette) -> AsyncIterator[None]:
@@ -59,15 +63,23 @@ def create_app(arena: Arena, addresses: Addresses) -> Starlette:
             *episode_routes.ROUTES,
             *ladder_routes.ROUTES,
             *proof_routes.ROUTES,
+            *study_routes.ROUTES,
             *docs_routes.ROUTES,
             *page_socket.ROUTES,
             *page_routes.ROUTES,
+            *metrics.ROUTES,
             Route("/healthz", _healthz),
         ],
-        middleware=[Middleware(Guard, addresses=addresses), Middleware(Throttle)],
+        middleware=[
+            Middleware(Monitor, arena=arena, metrics=figures),
+            Middleware(Guard, addresses=addresses),
+            Middleware(Stopping, wakeups=arena.wakeups),
+            Middleware(Throttle),
+        ],
         exception_handlers={ArenaError: _refusal, HTTPException: _refusal, ClientDisconnect: _refusal},
         lifespan=lifespan,
     )
     app.state.arena = arena
     app.state.addresses = addresses
+    app.state.metrics = figures
     return app

@@ -27,26 +27,33 @@ def page_url(base_url: str, table: Table) -> str:
     return f"{base_url}/table/{table.page_token}"
 
 
-def _cookie_name(connection: HTTPConnection) -> str:
+def _cookie_name(connection: HTTPConnection, purpose: str) -> str:
     # Cookies ignore ports, so two servers on one machine would otherwise overwrite each other's.
-    return f"arena_{arena_of(connection).store.database.identity}"
+    return f"arena_{arena_of(connection).store.database.identity}{purpose}"
 
 
-def person_secret(connection: HTTPConnection) -> str | None:
-    return connection.cookies.get(_cookie_name(connection))
+def person_secret(connection: HTTPConnection, purpose: str = "") -> str | None:
+    return connection.cookies.get(_cookie_name(connection, purpose))
 
 
-def remember_person(connection: HTTPConnection, response: Response, secret: str) -> None:
+def remember_person(connection: HTTPConnection, response: Response, secret: str, purpose: str = "") -> None:
     secure = connection.app.state.addresses.uses_tls  # By whichever name it was reached: a proxy may have changed it.
+    name = _cookie_name(connection, purpose)
     # Lax, so that someone who follows an invite from another site keeps their table.
-    response.set_cookie(_cookie_name(connection), secret, _COOKIE_SECONDS, httponly=True, samesite="lax", secure=secure)
+    response.set_cookie(name, secret, _COOKIE_SECONDS, httponly=True, samesite="lax", secure=secure)
+
+
+def _found(connection: HTTPConnection, table: Table, interface: Route) -> Caller:
+    """The scope keeps the caller, for the log and for the MCP SDK's handlers."""
+    caller = connection.scope["caller"] = Caller(table, interface, connection.scope["base_url"])
+    return caller
 
 
 async def page_caller(connection: HTTPConnection, interface: Route) -> Caller:
     table = await asyncio.to_thread(arena_of(connection).tables.of_person, person_secret(connection))
     if table is None:
         raise UnknownSecretError("This browser has no table. Allow cookies for this site and reload the page.")
-    return Caller(table, interface, connection.scope["base_url"])
+    return _found(connection, table, interface)
 
 
 async def agent_caller(connection: HTTPConnection, agent_key: str, interface: Route) -> Caller:
@@ -56,8 +63,10 @@ async def agent_caller(connection: HTTPConnection, agent_key: str, interface: Ro
     else:
         table = await asyncio.to_thread(arena.tables.of_agent, agent_key)
     if table is None:
-        raise UnknownSecretError("No table has that agent key. Copy it from the page, or POST /api/tables for one.")
-    return Caller(table, interface, connection.scope["base_url"])
+        raise UnknownSecretError(
+            "No table has that agent key. It may have been renewed. Copy it from the page, or POST /api/tables for one."
+        )
+    return _found(connection, table, interface)
 
 
 def _bearer(connection: HTTPConnection) -> str | None:

@@ -23,7 +23,11 @@ if TYPE_CHECKING:
 async def _run_tool(context: "Context", name: str, arguments: dict[str, Any]) -> Reply:
     request = context.request
     assert isinstance(request, Request)
-    return await call_tool(TOOLS, name, arena_of(request), request.scope["caller"], arguments)
+    request.scope["tool"] = name  # For Monitor, to which every MCP call is a 200 from one route.
+    reply = await call_tool(TOOLS, name, arena_of(request), request.scope["caller"], arguments)
+    if not reply["ok"]:
+        request.scope["error"] = reply["error"]["code"]
+    return reply
 
 
 def _new_sessions() -> "StreamableHTTPSessionManager":
@@ -65,7 +69,7 @@ class McpEndpoint:
         request = Request(scope, receive)
         unread: list[Message] = [{"type": "http.request", "body": await read_body(request)}]
         try:
-            scope["caller"] = await identity.agent_caller(request, request.path_params["agent_key"], "mcp")
+            await identity.agent_caller(request, request.path_params["agent_key"], "mcp")
         except identity.UnknownSecretError as error:
             raise ArenaError("not_found", error.message) from None  # A 401 would send the client looking for OAuth.
 

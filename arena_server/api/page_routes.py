@@ -12,29 +12,31 @@ from starlette.staticfiles import StaticFiles
 from arena_server import assets
 from arena_server.api import identity
 from arena_server.api.http import arena_of
+from arena_server.api.previews import is_preview
 from arena_server.errors import ArenaError
 from arena_server.matches.tables import new_token
 from arena_server.paint import frame
 
 
 @cache
-def _document(name: str) -> str:
+def document(name: str) -> str:
     return (assets.WEB / name).read_text("utf-8")
 
 
-def _html(request: Request, content: str, status: int = 200) -> Response:
+def html_page(request: Request, content: str, status: int = 200, *, has_form: bool = False) -> Response:
     socket_origin = request.scope["base_url"].replace("http", "ws", 1)
+    forms = "'self'" if has_form else "'none'"
     # The boards' frames inherit this, so it allows their one script and inline styles. frame-src stops a board from
     # navigating its own frame.
     policy = (
         f"default-src 'none'; script-src 'self' {frame.script_source()}; style-src 'self' 'unsafe-inline'; "
         f"img-src 'self'; connect-src 'self' {socket_origin}; frame-src 'none'; frame-ancestors 'none'; "
-        "base-uri 'none'; form-action 'none'"
+        f"base-uri 'none'; form-action {forms}"
     )
     return HTMLResponse(content, status, headers={"Content-Security-Policy": policy})
 
 
-def _is_visit(request: Request) -> bool:
+def is_visit(request: Request) -> bool:
     """Another site's image or frame comes without the cookie, and must not earn a new one that replaces it."""
     return request.method == "GET" and request.headers.get("sec-fetch-dest", "document") in ("document", "empty")
 
@@ -47,9 +49,9 @@ async def _known_secret(request: Request) -> str | None:
 
 async def page(request: Request) -> Response:
     """Links to a game, a match or an invite are acted on by the page's script, which a link preview does not run."""
-    response = _html(request, _document("index.html"))
+    response = html_page(request, document("index.html"))
     secret = await _known_secret(request)
-    if _is_visit(request):
+    if is_visit(request):
         if secret is None:
             secret = new_token("c")
             await asyncio.to_thread(arena_of(request).tables.create, secret)
@@ -58,15 +60,18 @@ async def page(request: Request) -> Response:
 
 
 async def take_table(request: Request) -> Response:
+    """A script takes the table with a bare GET. What looks like a preview is asked first, in case it is a person."""
+    if is_preview(request.headers) and "take" not in request.query_params:
+        return html_page(request, document("take-table.html"), has_form=True)
     response = RedirectResponse("/", 303)
-    if _is_visit(request):
+    if is_visit(request):
         secret = await _known_secret(request) or new_token("c")
         try:
             arena, token = arena_of(request), request.path_params["token"]
             await asyncio.to_thread(arena.tables.seat_person, token, secret, arena.seating.check_may_take_table)
         except ArenaError as error:
-            notice = _document("notice.html").replace("{message}", html.escape(error.message))
-            return _html(request, notice, 404 if error.code == "not_found" else 403)
+            notice = document("notice.html").replace("{message}", html.escape(error.message))
+            return html_page(request, notice, 404 if error.code == "not_found" else 403)
         identity.remember_person(request, response, secret)
     return response
 

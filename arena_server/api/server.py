@@ -1,6 +1,7 @@
 """Runs the application on a socket."""
 
 import asyncio
+import signal
 import socket
 
 import uvicorn
@@ -10,6 +11,8 @@ from arena_server.api.addresses import Addresses
 from arena_server.api.app import create_app
 from arena_server.errors import ArenaError
 from arena_server.tools.arena import Arena
+
+_DRAIN_SECONDS = 10  # What a request in flight gets when the server stops. The slowest move needs less.
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -27,12 +30,13 @@ class ArenaServer(uvicorn.Server):
         config = uvicorn.Config(
             create_app(arena, addresses),
             access_log=False,  # Paths hold agents' keys and invites.
+            log_config=None,
             log_level="warning",
             proxy_headers=bool(addresses.trusted_proxies),
             forwarded_allow_ips=list(addresses.trusted_proxies),
             ws_max_size=limits.REQUEST_BYTES,
             timeout_keep_alive=75,
-            timeout_graceful_shutdown=5,
+            timeout_graceful_shutdown=_DRAIN_SECONDS,
         )
         super().__init__(config)
         host = f"[{addresses.bound_host}]" if ":" in addresses.bound_host else addresses.bound_host
@@ -41,6 +45,11 @@ class ArenaServer(uvicorn.Server):
         self._arena = arena
         self._listener = listener
         self._ready = asyncio.Event()
+
+    def stop_on_signals(self) -> None:
+        """Call it before `start`. Having stopped, uvicorn raises its signal again, to the handler that it found."""
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: setattr(self, "should_exit", True))
 
     async def start(self) -> asyncio.Task[None]:
         """Returns once requests are being answered, with the task that ends when the server does."""
@@ -58,3 +67,7 @@ class ArenaServer(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._arena.wakeups.close()
         await super().shutdown(sockets)
+        if self.force_exit:  # A second Ctrl-C. uvicorn would leave requests and workers as they are.
+            for task in self.server_state.tasks:
+                task.cancel()
+            await self.lifespan.shutdown()

@@ -4,9 +4,11 @@ import asyncio
 import fcntl
 import logging
 import os
+import urllib.error
 import urllib.request
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from http.client import HTTPException
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +38,10 @@ _TOOLS_THAT_NEED_THE_PAGE = (
     "fork_environment",
     "publish_environment",
     "start_generated_release_audit",
+)
+_KEY_IS_GONE = (
+    "No table has this agent's key: it has been renewed, or was copied wrongly. Ask the person to restart `arena mcp`, "
+    "with the MCP address on their page as --server if that server runs by itself."
 )
 
 
@@ -89,12 +95,29 @@ def _remembered_table(arena: Arena, data: Path) -> Iterator[Table]:
             return
 
 
+def _refusal_at(mcp_url: str) -> Reply | None:
+    """The SDK's client does not pass on why the server refused it, so this asks again."""
+    ping = orjson.dumps({"jsonrpc": "2.0", "id": 1, "method": "ping"})
+    try:
+        urllib.request.urlopen(mcp_url, data=ping, timeout=5).close()
+    except urllib.error.HTTPError as response:
+        with response, suppress(OSError, ValueError, LookupError, TypeError):
+            reply: Reply = orjson.loads(response.read())
+            if reply["ok"] is False:
+                return ArenaError("forbidden", _KEY_IS_GONE).reply() if response.code == 404 else reply
+    except (OSError, ValueError, HTTPException):
+        pass
+    return None
+
+
 async def _relay(mcp_url: str, page_url: str) -> None:
     async def run_tool(_context: Context, name: str, arguments: dict[str, Any]) -> Reply:
         try:
             async with Client(mcp_url, validate_tool_results=False) as client:
                 reply: Reply = dict((await client.call_tool(name, arguments)).structured_content)
         except Exception as error:
+            if refusal := await asyncio.to_thread(_refusal_at, mcp_url):
+                return refusal
             logger.warning("%s did not reach the server: %s", name, type(error).__name__)
             problem = "The server did not answer or refused the request. Check that it runs, and try again."
             return ArenaError("unavailable", problem).reply()

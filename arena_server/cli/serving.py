@@ -1,5 +1,7 @@
 """`arena serve`, `mcp` and `copy-store`."""
 
+import signal
+import sys
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Annotated, Literal
@@ -58,23 +60,36 @@ def serve(
         float, typer.Option(min=1, metavar="SECONDS", help="End a match in which nobody has moved for this long.")
     ] = _DAY_SECONDS,
     models: ModelsOption = None,
+    log_format: Annotated[
+        Literal["text", "json"] | None, typer.Option(help="Default: json when shared, otherwise text.")
+    ] = None,
+    log_level: Annotated[
+        Literal["info", "warning", "error"] | None,
+        typer.Option(help="info logs each request, and is the default when shared."),
+    ] = None,
 ) -> None:
     """Run the server: the page, the tools and the store."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # Until there is a server to stop.
     import asyncio
+    import gc
+    from importlib.metadata import version
 
     from arena_server.api.addresses import checked_addresses
+    from arena_server.api.logs import log_event, start_logging
     from arena_server.api.operator_token import chosen_token, operator_token
     from arena_server.api.server import ArenaServer, listen
     from arena_server.api.sharing import check_sharing
     from arena_server.authoring.watch import hide_watched_games
     from arena_server.players.llm.config import load_models
     from arena_server.quotas import Quotas
+    from arena_server.store.addresses import remember_url
     from arena_server.store.urls import shown
     from arena_server.tools.arena import Arena
 
     async def run() -> None:
         addresses, url = checked_addresses(host, public_url, trusted_proxy or ()), database_url(data, database)
         token = chosen_token(operator_token_file)
+        start_logging(log_format, log_level, shared=addresses.shared, operator_token=token)
         check_sharing(addresses, port, token)
         quotas = Quotas.parse(limit or [], shared=addresses.shared)
         with listen(host, port) as listener:
@@ -90,13 +105,17 @@ def serve(
             )
             hide_watched_games(arena.store.environments)
             server = ArenaServer(arena, addresses, listener)
+            server.stop_on_signals()
+            remember_url(arena.store.database, server.url)
             serving = await server.start()
+            gc.freeze()  # What start-up made need never be scanned again.
+            log_event("started", url=server.url, version=version("arena-server"), shared=addresses.shared)
             where = shown(url) if database else data_folder(data)
             behind = "" if server.own_url == server.url else f" (it listens on {server.own_url})"
             print(f"ArenaMCP is at {server.url}{behind}\nData is in {where}. Ctrl-C stops.", flush=True)
             await serving
+            log_event("stopped")
 
-    log_to_stderr()
     with clear_errors(), suppress(KeyboardInterrupt):
         asyncio.run(run())
 

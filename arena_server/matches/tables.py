@@ -32,6 +32,11 @@ def pseudonym(table: Table, role: Role) -> str | None:
     return source and role[0] + _digest(f"player/{source}")[:16]
 
 
+def table_pseudonym(table_id: str) -> str:
+    """For the server's log. It cannot be matched with the players' pseudonyms in an export."""
+    return _digest(f"log/{table_id}")[:12]
+
+
 @dataclass(frozen=True)
 class Caller:
     """Set by the server from the secret and the route, and never from what a request says."""
