@@ -20,6 +20,7 @@ import http.client
 import importlib
 import io
 import json
+import math
 import os
 import random
 import re
@@ -34,7 +35,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import chain, groupby, islice
-from operator import itemgetter
+from operator import contains, itemgetter
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -64,15 +65,24 @@ _CHOICES: dict[str, Collection[Any] | None] = {
     "player_type": ("human", "agent", "bot"),
     "split": ("train", "validation", "test"),
     "environment": None,
+    "study": None,
 }
+_OPEN_FILTERS = ("environment", "study")  # Only the data can say which values there are.
 _ARCHIVE_SUFFIXES = (".jsonl", ".jsonl.gz")
 _URL_TIMEOUT_SECONDS = 60
+_BUFFER_BYTES = 1 << 16
 _PARQUET_ROWS_AT_ONCE = 1024
 _PARQUET_VERSION_KEY = b"arena_schema_version"
 _PARQUET_COLUMNS = (
     *("obs", "legal", "action", "reward", "next_obs", "next_legal", "done", "terminated", "truncated", "seat"),
     *("match_id", "split", "environment", "index", "interface", "player_type", "fallback", "end_reason"),
 )
+_PARQUET_TYPES: dict[str, tuple[type, ...]] = {
+    **dict.fromkeys(("obs", "next_obs", "action", "match_id", "environment", "interface", "end_reason"), (str,)),
+    **dict.fromkeys(("done", "terminated", "truncated"), (bool,)),
+    **dict.fromkeys(("legal", "next_legal"), (list,)),
+    **dict.fromkeys(("reward", "seat"), (float, int)),
+}
 _BROKEN_STREAM = (UnicodeError, EOFError, gzip.BadGzipFile, zlib.error, http.client.IncompleteRead)
 _TORN_ADVICE = ". Pass skip_torn=True to leave that match out"
 _BLANK = " \t\r\n\ufeff"  # A byte-order mark can also start a later line, where two files were joined.
@@ -99,6 +109,8 @@ _STEP_FIELDS: dict[str, type] = {
 }
 
 _STEP_VALUES = itemgetter("type", *_STEP_FIELDS)
+_EPISODE_TYPES = tuple(_EPISODE_FIELDS.values())
+_TEXT_OR_NULL = (str, type(None))
 _MOST_LINES_AT_ONCE = 10_000
 
 _OneSource: TypeAlias = "str | os.PathLike[str] | IO[str] | IO[bytes]"
@@ -148,7 +160,7 @@ class Transition(_Fields):
 
     Fields: obs, legal, action, reward, next_obs, next_legal, done, terminated, truncated, seat, match_id, split,
     environment, revision, code_hash, index, turn, interface, player_type, player_id, model, shared_table, seed_chosen,
-    latency_ms, rationale, confidence, retries, fallback, end_reason.
+    latency_ms, rationale, confidence, retries, fallback, end_reason, study.
     """
 
 
@@ -175,6 +187,7 @@ def transitions(
     *,
     player_type: _Names = None,
     environment: _Names = None,
+    study: _Names = None,
     split: _Names = None,
     unfinished: bool = False,
     skip_torn: bool = False,
@@ -187,20 +200,22 @@ def transitions(
     With `skip_torn`, a match whose rows stop short is left out with a warning.
     """
     filters = {"seat": seat, "interface": interface, "player_type": player_type, "environment": environment}
-    return _Selection.of(**filters, split=split, unfinished=unfinished, skip_torn=skip_torn).transitions(source)
+    selection = _Selection.of(**filters, study=study, split=split, unfinished=unfinished, skip_torn=skip_torn)
+    return selection.transitions(source)
 
 
 def episodes(
     source: _Source,
     *,
     environment: _Names = None,
+    study: _Names = None,
     split: _Names = None,
     unfinished: bool = False,
     skip_torn: bool = False,
 ) -> Iterator[Episode]:
     """Yields whole matches. One that was cut short would teach a false ending, so it needs `unfinished=True`."""
-    selection = _Selection.of(environment=environment, split=split, unfinished=unfinished, skip_torn=skip_torn)
-    return selection.matches(source, whole=True)
+    filters = {"environment": environment, "study": study, "split": split}
+    return _Selection.of(**filters, unfinished=unfinished, skip_torn=skip_torn).matches(source, whole=True)
 
 
 def batches(
@@ -261,7 +276,7 @@ class _Selection:
 
     def tuples(self, source: _Source) -> Iterator[Iterable[Any]]:
         """For each match. Whole transitions are made only where a filter needs them."""
-        takes_all = self.filters.keys() <= {"environment", "split"}
+        takes_all = self.filters.keys() <= {*_OPEN_FILTERS, "split"}
         for match in self.matches(source, whole=False):
             if takes_all and isinstance(match, Episode):
                 rewards, next_observations, _, ends = _what_followed(match)
@@ -275,10 +290,15 @@ class _Selection:
         """Episodes, and from Parquet a list of transitions for each match."""
         left_out: Counter[str] = Counter()
         games: set[str] = set()
+        studies: set[str | None] = set()
         for match in _read(source, self, whole=whole):
             row = match if isinstance(match, Episode) else match[0]
-            game = row["environment"].get("id") if isinstance(match, Episode) else row["environment"]
+            game = row["environment"]["id"] if isinstance(match, Episode) else row["environment"]
             games.add(game)
+            if "study" in self.filters:
+                studies.add(row.get("study"))
+                if row.get("study") not in self.filters["study"]:
+                    continue
             if "environment" in self.filters and game not in self.filters["environment"]:
                 continue
             if "split" in self.filters and _split_of(row["match_id"]) not in self.filters["split"]:
@@ -288,17 +308,19 @@ class _Selection:
             else:
                 left_out[row["end_reason"]] += 1
         if self.shard[1] == 1:  # One worker of several may well get no match.
-            self._require_games(games)
+            self._require_found(environment=games, study=studies - {None})
         if left_out:
             reasons = ", ".join(f"{count} {reason}" for reason, count in left_out.most_common())
             counted = _count(left_out.total(), "unfinished")
             warnings.warn(f"Left out {counted} ({reasons}). Pass unfinished=True to keep them.", UnfinishedWarning, 2)
 
-    def _require_games(self, found: set[str]) -> None:
-        if not found:
+    def _require_found(self, **found: set[Any]) -> None:
+        if not found["environment"]:
             warnings.warn("The source holds no match. Did its export fail?", stacklevel=3)
-        elif absent := self.filters.get("environment", set()) - found:
-            raise ValueError(f"environment must be among {sorted(found, key=str)}, not {absent.pop()!r}")
+            return
+        for name, values in found.items():
+            if absent := self.filters.get(name, set()) - values:
+                raise ValueError(f"{name} must be among {sorted(values, key=str)}, not {absent.pop()!r}")
 
 
 def _count(matches: int, kind: str) -> str:
@@ -399,6 +421,7 @@ def _transition(episode: dict[str, Any], step: dict[str, Any], split: str, ended
         retries=_whole(step.get("retries")),
         fallback=step.get("fallback"),
         end_reason=episode["end_reason"],
+        study=episode.get("study"),
     )
 
 
@@ -591,9 +614,9 @@ def _files_in(folder: Path) -> tuple[list[Path], list[Path]]:
 
 
 def _is_chat(path: Path) -> bool:
-    with _opened(path) as (head, stream):
+    with _opened(path) as (head, stream), _lines(head, stream) as lines:
         try:
-            first = next(filter(None, (line.strip(_BLANK) for line in _lines(head, stream))), "")
+            first = next(filter(None, (line.strip(_BLANK) for line in lines)), "")
             return "messages" in json.loads(first)
         except (ValueError, TypeError, RecursionError, *_BROKEN_STREAM):
             return False  # Reading it will say what is wrong.
@@ -617,6 +640,8 @@ class _Rewound(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         data = self._head[: len(buffer)] or self._rest.read(len(buffer))
+        if not data and isinstance(self._rest, http.client.HTTPResponse) and self._rest.length:
+            raise http.client.IncompleteRead(b"", self._rest.length)  # A read of so many bytes does not say so itself.
         self._head = self._head[len(data) :]
         buffer[: len(data)] = data
         return len(data)
@@ -629,22 +654,27 @@ def _opened(source: Any) -> Iterator[tuple[bytes | None, Any]]:
         if _is_url(source):
             source = opened.enter_context(_fetch(source))
         elif isinstance(source, Path):
-            source = opened.enter_context(source.open("rb"))
+            source = opened.enter_context(source.open("rb", _BUFFER_BYTES))
+            if source.seekable():  # Lines come faster straight from a file.
+                yield source.peek(4)[:4], source
+                return
         if isinstance(source.read(0), str):
             yield None, source
         else:
-            head = source.read(4)
-            yield head, io.BufferedReader(_Rewound(head, source), 1 << 16)
+            head = b"".join(source.read(1) for _ in range(4))  # A pipe may give fewer bytes than are asked for.
+            yield head, io.BufferedReader(_Rewound(head, source), _BUFFER_BYTES)
 
 
-def _lines(head: bytes | None, stream: Any) -> Iterator[str]:
-    if head is not None:
-        if head.startswith(b"\x1f\x8b"):
-            stream = gzip.GzipFile(fileobj=stream)
-        # Windows PowerShell saves redirected output as UTF-16.
-        stream = io.TextIOWrapper(stream, "utf-16" if head.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8")
-    lines: Iterator[str] = iter(stream)
-    return lines
+@contextmanager
+def _lines(head: bytes | None, stream: Any) -> Iterator[Iterator[str]]:
+    if head is None:
+        yield iter(stream)
+        return
+    if head.startswith(b"\x1f\x8b"):
+        stream = gzip.GzipFile(fileobj=stream)
+    # Windows PowerShell saves redirected output as UTF-16.
+    with io.TextIOWrapper(stream, "utf-16" if head.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8") as text:
+        yield text
 
 
 def _fetch(url: str) -> Any:
@@ -666,10 +696,11 @@ def _read(source: Any, selection: _Selection, *, whole: bool, check_returns: boo
             if head == b"PK\x03\x04":
                 raise DatasetError(f"{name}: this is a zip. Unzip it, and pass the folder")
             if head != b"PAR1":
-                for episode in _Reader(name, selection, torn, check_returns).episodes(_lines(head, stream)):
-                    if archived is not None:
-                        archived.add(episode["match_id"])
-                    yield episode
+                with _lines(head, stream) as lines:
+                    for episode in _Reader(name, selection, torn, check_returns).episodes(lines):
+                        if archived is not None:
+                            archived.add(episode["match_id"])
+                        yield episode
             elif whole:
                 raise DatasetError(f"{name}: Parquet holds transitions, and only the JSONL archive has whole matches")
             else:
@@ -682,17 +713,27 @@ def _read(source: Any, selection: _Selection, *, whole: bool, check_returns: boo
 
 
 def _parquet_matches(name: str, source: Any, selection: _Selection, archived: Collection[str]) -> Iterator[list[Any]]:
-    for match_id, group in groupby(_parquet_rows(name, source), key=lambda row: row["match_id"]):
-        if selection.owns(match_id) and match_id not in archived:
-            yield list(map(_from_parquet, group))
+    rows = enumerate(_parquet_rows(name, source, [*_PARQUET_COLUMNS, *selection.filters]), 1)
+    for match_id, group in groupby(rows, key=lambda numbered: numbered[1]["match_id"]):
+        if selection.owns(match_id) and str(match_id) not in archived:
+            yield [_from_parquet(row, name, number) for number, row in group]
 
 
-def _from_parquet(row: dict[str, Any]) -> Transition:
-    counts = {name: _whole(row.get(name)) for name in ("latency_ms", "confidence", "retries")}
-    return Transition(row, obs=json.loads(row["obs"]), next_obs=json.loads(row["next_obs"]), **counts)
+def _from_parquet(row: dict[str, Any], name: str, number: int) -> Transition:
+    """A data frame may have been through it, and have left a gap or changed a column's type."""
+    for column, kinds in _PARQUET_TYPES.items():
+        value = row[column]
+        if type(value) not in kinds or (type(value) is float and not math.isfinite(value)):
+            raise DatasetError(f"{name}: row {number}: {column} is {value!r:.40}, which no export holds")
+    try:
+        views = {column: _DECODER.decode(row[column]) for column in ("obs", "next_obs")}
+    except (ValueError, RecursionError) as error:
+        raise DatasetError(f"{name}: row {number}: obs and next_obs must be JSON text ({error})") from None
+    counts = {column: _whole(row.get(column)) for column in ("seat", "latency_ms", "confidence", "retries")}
+    return Transition(row, **views, **counts, study=row.get("study"))
 
 
-def _parquet_rows(name: str, source: Any) -> Iterator[dict[str, Any]]:
+def _parquet_rows(name: str, source: Any, columns: list[str]) -> Iterator[dict[str, Any]]:
     arrow, parquet = _needed("pyarrow", "Reading Parquet"), _needed("pyarrow.parquet", "Reading Parquet")
     with ExitStack() as opened:
         try:
@@ -700,16 +741,16 @@ def _parquet_rows(name: str, source: Any) -> Iterator[dict[str, Any]]:
                 copy = opened.enter_context(tempfile.TemporaryFile())
                 shutil.copyfileobj(source, copy)
                 source = copy
-            file = opened.enter_context(parquet.ParquetFile(source, pre_buffer=False))
+            file = opened.enter_context(parquet.ParquetFile(source, pre_buffer=False, page_checksum_verification=True))
             # A trip through a data frame drops the version, so the columns decide.
-            version = (file.schema_arrow.metadata or {}).get(_PARQUET_VERSION_KEY, b"1").decode()
+            version = (file.schema_arrow.metadata or {}).get(_PARQUET_VERSION_KEY, b"1").decode("ascii", "replace")
             if version != str(_SCHEMA_VERSION):
                 raise DatasetError(f"{name}: {_version_problem(int(version) if version.isdigit() else version)}")
-            if absent := [column for column in _PARQUET_COLUMNS if column not in file.schema_arrow.names]:
-                raise DatasetError(f"{name}: there is no column {absent[0]}; is this an ArenaMCP export?")
+            if absent := [column for column in columns if column not in file.schema_arrow.names]:
+                raise DatasetError(f"{name}: there is no column {absent[0]}; is this a current ArenaMCP export?")
             for rows in file.iter_batches(_PARQUET_ROWS_AT_ONCE, use_threads=False):
                 yield from rows.to_pylist()
-        except (arrow.ArrowException, OSError, http.client.IncompleteRead) as error:
+        except (arrow.ArrowException, OSError, UnicodeError, http.client.IncompleteRead) as error:
             raise DatasetError(f"{name}: the file is damaged or cut off ({error})") from None
 
 
@@ -725,14 +766,14 @@ def _refuse_constant(name: str) -> None:
     raise ValueError(f"{name} is not a JSON value")
 
 
-_decode = json.JSONDecoder(parse_constant=_refuse_constant).raw_decode
+_DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
 
 
 def _flawless_steps(texts: list[str], episode: Episode) -> list[dict[str, Any]] | None:
     """The rows, if they are the match's first steps and `_Reader._append` would take each as it is."""
     array, seats = f"[{','.join(texts)}]", len(episode["seats"])
     try:
-        steps = _fast_loads(array) if _fast_loads else _decode(array)[0]
+        steps = _fast_loads(array) if _fast_loads else _DECODER.decode(array)
         kinds, ids, indices, turns, movers, _, masks, actions, rewards, routes = zip(
             *map(_STEP_VALUES, steps), strict=True
         )
@@ -751,6 +792,15 @@ def _flawless_steps(texts: list[str], episode: Episode) -> list[dict[str, Any]] 
     return steps if flawless else None
 
 
+def _are_choices(steps: list[dict[str, Any]]) -> bool:
+    masks = list(map(itemgetter("legal_actions"), steps))
+    try:
+        list(map("".join, masks))  # The quickest test that all are text.
+    except TypeError:
+        return False
+    return all(map(contains, masks, map(itemgetter("action"), steps)))
+
+
 @dataclass
 class _Reader:
     """Reads one file. A match is yielded only once all of its rows have been read and agree with each other."""
@@ -758,14 +808,28 @@ class _Reader:
     name: str
     selection: _Selection
     torn: list[str]
-    check_returns: bool
+    cross_check: bool  # Off only where a replay follows, which can say better which row is wrong.
     line: int = field(default=0, init=False)
     _episode: Episode | None = field(default=None, init=False)
     _is_archive: bool = field(default=False, init=False)
     _passing_over: bool = field(default=False, init=False)  # the steps of another worker's match
 
     def episodes(self, lines: Iterator[str]) -> Iterator[Episode]:
-        for row in self._rows(lines):
+        try:
+            for text in lines:
+                yield from self._take(text)
+                if (episode := self._episode) is not None and not episode["steps"]:
+                    yield from self._take_steps(episode, lines)
+        except _BROKEN_STREAM as error:
+            self.line += 1
+            problem = f"the file is damaged or cut off, here or soon after ({error})"
+            if not isinstance(error, EOFError):
+                raise self._fault(problem) from None
+            self._tear(problem)
+        self._require_closed()
+
+    def _take(self, line: str) -> Iterator[Episode]:
+        for row in self._parse(line):
             if row.get("type") == "episode":
                 self._require_closed()
                 self._open(row)
@@ -776,50 +840,49 @@ class _Reader:
             else:
                 raise self._fault('the row\'s type is neither "episode" nor "step"; is this an ArenaMCP export?')
             if (episode := self._episode) is not None and len(episode["steps"]) == episode["length"]:
-                if self.check_returns:
-                    self._check_returns(episode)
-                self._episode = None
-                yield episode
-        self._require_closed()
+                yield self._close(episode)
 
-    def _rows(self, lines: Iterator[str]) -> Iterator[dict[str, Any]]:
-        try:
-            for text in lines:
-                yield from self._parse(text)
-                if (episode := self._episode) is not None and not episode["steps"]:
-                    yield from self._steps_at_once(episode, lines)
-        except _BROKEN_STREAM as error:
-            self.line += 1
-            problem = f"the file is damaged or cut off, here or soon after ({error})"
-            if not isinstance(error, EOFError):
-                raise self._fault(problem) from None
-            self._tear(problem)
-
-    def _steps_at_once(self, episode: Episode, lines: Iterator[str]) -> Iterator[dict[str, Any]]:
-        """Takes all but the last of a match's steps in bulk. If anything is odd, its lines are read one by one."""
+    def _take_steps(self, episode: Episode, lines: Iterator[str]) -> Iterator[Episode]:
+        """Takes a match's steps in bulk. If anything is odd, its lines are read one by one."""
         texts: list[str] = []
         try:
-            texts.extend(islice(lines, max(0, min(episode["length"], _MOST_LINES_AT_ONCE))))
+            texts.extend(islice(lines, min(episode["length"], _MOST_LINES_AT_ONCE)))
         except _BROKEN_STREAM:
-            yield from chain.from_iterable(map(self._parse, texts))
+            yield from chain.from_iterable(map(self._take, texts))
             raise
         if steps := _flawless_steps(texts, episode):
-            episode["steps"] += steps[:-1]
-            episode._lines += range(self.line + 1, self.line + len(steps))
+            episode["steps"] = steps
+            episode._lines += range(self.line + 1, self.line + 1 + len(steps))
             self.line += len(steps)
-            yield steps[-1]
+            if len(steps) == episode["length"]:
+                yield self._close(episode)
         else:
-            yield from chain.from_iterable(map(self._parse, texts))
+            yield from chain.from_iterable(map(self._take, texts))
+
+    def _close(self, episode: Episode) -> Episode:
+        if self.cross_check:
+            self._check_returns(episode)
+            self._check_steps(episode)
+        self._episode = None
+        return episode
 
     def _parse(self, line: str) -> Iterator[dict[str, Any]]:
         """A line has more than one row where a file with no last newline was joined to another."""
         self.line += 1
         text = "" if self._passing_over and '"episode"' not in line else line.strip(_BLANK)
+        if _fast_loads and text.startswith("{"):
+            try:
+                row = _fast_loads(text)
+            except ValueError:
+                pass  # The slower reader says what is wrong, or finds two rows.
+            else:
+                yield row
+                return
         if text.startswith("["):
             raise self._fault("this is a JSON array, and an archive has one object on each line")
         while text:
             try:
-                row, end = _decode(text)
+                row, end = _DECODER.raw_decode(text)
             except (ValueError, RecursionError) as error:
                 text = text[self._pass_bad_row(text, error, is_last=not line.endswith("\n")) :]
                 continue
@@ -846,17 +909,33 @@ class _Reader:
         self._episode = None
 
     def _open(self, row: dict[str, Any]) -> None:
-        if row.get("schema_version") != _SCHEMA_VERSION:
+        if row.get("schema_version") != _SCHEMA_VERSION or row["schema_version"] is True:
             raise DatasetError(f"{self.name}:{self.line}: {_version_problem(row.get('schema_version'))}")
         self._is_archive = True
-        self._require_fields(row, _EPISODE_FIELDS)
+        if tuple(map(type, map(row.get, _EPISODE_FIELDS))) != _EPISODE_TYPES:
+            self._require_fields(row, _EPISODE_FIELDS)
+        if row["length"] < 0:
+            raise self._fault(f"length is {row['length']}, which is no count of steps")
         self._require_rewards(row, "returns", len(row["seats"]))
         if len(row["final_observations"]) != len(row["seats"]) or not all(isinstance(s, dict) for s in row["seats"]):
             raise self._fault("seats and final_observations must each have one entry for each seat")
+        self._require_names(row)
         self._passing_over = not self.selection.owns(row["match_id"])
         if not self._passing_over:
             self._episode = Episode(row, steps=[])
             self._episode._file, self._episode._lines = self.name, [self.line]
+
+    def _require_names(self, row: dict[str, Any]) -> None:
+        """What the filters and the split go by."""
+        if not isinstance(row["environment"].get("id"), str):
+            raise self._fault("environment.id must be text")
+        if not row["match_id"].isprintable():
+            raise self._fault(f"match_id is {row['match_id']!r:.40}, which is not printable")
+        if not isinstance(row.get("study"), _TEXT_OR_NULL):
+            raise self._fault("study must be text or null")
+        for seat in row["seats"]:
+            if not isinstance(seat.get("player_type"), _TEXT_OR_NULL):
+                raise self._fault("a seat's player_type must be text or null")
 
     def _append(self, row: dict[str, Any]) -> None:
         if self._passing_over:
@@ -879,7 +958,7 @@ class _Reader:
                 raise self._fault(f"the {row['type']} row has no {name}")
             if kind is int:
                 row[name] = _whole(row[name])
-            if not isinstance(row[name], kind):
+            if kind is not object and type(row[name]) is not kind:  # isinstance would take true for 1.
                 raise self._fault(f"{name} is {row[name]!r:.40}, not of type {kind.__name__}")
 
     def _require_rewards(self, row: dict[str, Any], name: str, seats: int) -> None:
@@ -895,13 +974,29 @@ class _Reader:
         by_seat = list(zip(*map(itemgetter("rewards"), episode["steps"]), strict=True))
         for seat, stated in enumerate(episode["returns"]):
             rewards = by_seat[seat] if by_seat else ()
-            if sum(rewards) != stated and abs(sum(rewards) - stated) > 1e-6 * max(1.0, sum(map(abs, rewards))):
-                raise self._fault(f"seat {seat}'s rewards sum to {sum(rewards)}, but the match's returns say {stated}")
+            try:
+                total = sum(rewards, 0.0)
+                gap = abs(total - stated)
+            except OverflowError:
+                gap = math.inf
+            if not math.isfinite(gap):  # JSON has no infinity, but 1e999 is read as one.
+                raise self._fault(f"seat {seat}'s rewards or returns are too large to be numbers")
+            if gap and gap > max(1e-6, sum(abs(reward) * 1e-6 for reward in rewards)):
+                raise self._fault(f"seat {seat}'s rewards sum to {total:.15g}, but the match's returns say {stated}")
 
-    def _fault(self, problem: str, advice: str = "") -> DatasetError:
-        message = f"{self.name}:{self.line}: {problem}{advice}"
+    def _check_steps(self, episode: Episode) -> None:
+        steps, reason = episode["steps"], episode["end_reason"]
+        if not _are_choices(steps):
+            line = next(line for line, step in zip(episode._lines[1:], steps, strict=True) if not _are_choices([step]))
+            raise self._fault("legal_actions must be a list of text that holds the action", line=line)
+        if steps and (terminal := steps[-1].get("terminal")) is not None and terminal != (reason == "terminal"):
+            raise self._fault(f"terminal is {terminal!r:.40}, but the match's end_reason is {reason!r:.40}")
+
+    def _fault(self, problem: str, advice: str = "", line: int | None = None) -> DatasetError:
+        line = line or self.line
+        message = f"{self.name}:{line}: {problem}{advice}"
         if not self._is_archive:
             return DatasetError(message)
         damage = _DamageError(message)
-        damage.file, damage.line, damage.problem = self.name, self.line, problem
+        damage.file, damage.line, damage.problem = self.name, line, problem
         return damage
