@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from sqlalchemy import Connection, and_, case, func, insert, or_, select, update
+from sqlalchemy import Connection, and_, bindparam, case, func, insert, or_, select, update
 from sqlalchemy.exc import IntegrityError
 
 from arena_server.store.database import Database
@@ -12,6 +12,10 @@ from arena_server.store.schema import environments, revisions, tables
 Origin = Literal["shipped", "watched", "authored", "imported", "foreign"]
 
 _NOT_SUBMITTED = {"submitted_revision": None, "refusal": None}
+_GET = select(environments).where(environments.c.id == bindparam("id"))
+_GET_REVISION = select(revisions).where(
+    revisions.c.environment_id == bindparam("id"), revisions.c.revision == bindparam("number")
+)
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,7 @@ class EnvironmentStore:
         self._database = database
 
     def get(self, environment_id: str) -> Environment | None:
-        row = self._database.row(select(environments).where(environments.c.id == environment_id))
+        row = self._database.look_up(_GET, {"id": environment_id})
         return Environment(**row) if row else None
 
     def from_origin(self, origin: Origin) -> list[Environment]:
@@ -84,7 +88,7 @@ class EnvironmentStore:
         return [Environment(**row) for row in rows]
 
     def revision(self, environment_id: str, revision: int) -> Revision | None:
-        row = self._database.row(select(revisions).where(_revision_is(environment_id, revision)))
+        row = self._database.look_up(_GET_REVISION, {"id": environment_id, "number": revision})
         return Revision(**row) if row else None
 
     def history(self, environment_id: str, limit: int, *, published_only: bool) -> list[dict[str, Any]]:
