@@ -1,6 +1,8 @@
-"""The two ways to put JSON-RPC on a pipe: a line for each message, or a Content-Length header before it."""
+"""Where one JSON-RPC message ends: on a pipe by its line or a Content-Length header, and over HTTP by its event."""
 
 import re
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator
 
 from arena_server.bouts.bounds import AtomError, check_frame, check_total, clip
 
@@ -11,7 +13,7 @@ _HEADER_START = b"content-"
 _HEADER_BYTES = 1024
 _HEADERS_END = re.compile(rb"\r?\n\r?\n")
 _LENGTH = re.compile(rb"^content-length:[ \t]*([0-9]{1,18})[ \t]*\r?$", re.I | re.M)
-_BLANK = re.compile(rb"(?:\xef\xbb\xbf)?\s*")
+_BLANK = re.compile(rb"(?:%s|\s)*+" % BOM_UTF8)
 
 
 class Frames:
@@ -37,7 +39,7 @@ class Frames:
         blank = _BLANK.match(self._unread)
         del self._unread[: blank.end() if blank else 0]
         start = bytes(self._unread[: len(_HEADER_START)]).lower()
-        if len(start) < len(_HEADER_START) and _HEADER_START.startswith(start):
+        if BOM_UTF8.startswith(start) or (start != _HEADER_START and _HEADER_START.startswith(start)):
             return None
         if start != _HEADER_START and not start.startswith((b"{", b"[")):
             shown = clip(self._unread[:200].decode(errors="replace"), 80)
@@ -60,14 +62,44 @@ class Frames:
         headers = _HEADERS_END.search(self._unread, 0, _HEADER_BYTES)
         if not headers and len(self._unread) < _HEADER_BYTES:
             return None
-        length = headers and _LENGTH.search(self._unread, 0, headers.start())
-        if not (headers and length):
+        lengths = {int(found) for found in _LENGTH.findall(self._unread, 0, headers.start())} if headers else set()
+        if not headers or len(lengths) != 1:
             raise AtomError("the server sent headers without a usable Content-Length")
-        check_frame(int(length[1]))
-        end = headers.end() + int(length[1])
+        (length,) = lengths
+        check_frame(length)
+        end = headers.end() + length
         return self._take(headers.end(), end) if len(self._unread) >= end else None
 
     def _take(self, start: int, end: int) -> bytes:
         frame = bytes(self._unread[start:end])
         del self._unread[:end]
         return frame
+
+
+def server_sent_events(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """The data of each message. An event of another type, or with no data, only keeps the stream alive."""
+    kind, data = b"", bytearray()
+    for number, line in enumerate(_event_lines(chunks)):
+        name, _, value = (line if number else line.removeprefix(BOM_UTF8)).partition(b":")
+        if name == b"data":
+            data += value + b"\n"
+            check_frame(len(data))
+        elif name == b"event":
+            kind = value.strip()
+        elif not line:
+            if data.strip() and kind in (b"", b"message"):
+                yield bytes(data)
+            kind, data = b"", bytearray()
+
+
+def _event_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """A line ends in CR, LF or both, and a chunk may end between the two."""
+    unread, after_cr = bytearray(), False
+    for chunk in chunks:
+        for piece in chunk.removeprefix(b"\n" if after_cr else b"").splitlines(keepends=True):
+            unread += piece.rstrip(b"\r\n")
+            check_frame(len(unread))
+            if piece.endswith((b"\r", b"\n")):
+                yield bytes(unread)
+                unread.clear()
+        after_cr = chunk.endswith(b"\r")

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 import orjson
 
 from arena_server.bouts.bounds import AtomError, check_frame, check_total
+from arena_server.bouts.framing import server_sent_events
 from arena_server.bouts.record import Json
 from arena_server.bouts.session import PROTOCOL_VERSION, Link
 
@@ -109,7 +110,7 @@ class _HttpLink:
             self._headers["Mcp-Session-Id"] = session
         if kind not in ("application/json", "text/event-stream"):
             raise AtomError("the reply is neither JSON nor an event stream: is this an MCP address?")
-        self._frames = (_whole if kind == "application/json" else _events)(self._chunks(request))
+        self._frames = (_whole if kind == "application/json" else server_sent_events)(self._chunks(request))
 
     def receive(self, deadline: float) -> bytes:
         if (frame := next(self._frames, None)) is None:
@@ -152,19 +153,3 @@ def _whole(chunks: Iterator[bytes]) -> Iterator[bytes]:
         body += chunk
         check_frame(len(body))
     yield bytes(body)
-
-
-def _events(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """The data of each server-sent event. One with none only keeps the stream alive."""
-    unread, data = b"", bytearray()
-    for chunk in chunks:
-        *lines, unread = (unread + chunk).split(b"\n")
-        for line in lines:
-            if line.startswith(b"data:"):
-                data += line[5:] + b"\n"
-                check_frame(len(data))
-            elif not line.strip():
-                if data.strip():
-                    yield bytes(data)
-                data.clear()
-        check_frame(len(unread))
