@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 from arena_server.checks.paths import Path
@@ -41,11 +42,11 @@ class Visibility:
     def seeing_any_of(self, path: Path) -> frozenset[int]:
         """The seats that may see the field, or something below it."""
         seats = self.access(path).seats
-        for segments, audience in self._rules:
+        for segments, _ in self._rules:
             if len(segments) > len(path) and self._agrees(segments, path):
-                named = "$seat" in segments[: len(path)]
-                for owner in [int(path[segments.index("$seat")])] if named else range(self.players):
-                    seats |= self._seats(audience, owner)
+                # Asked field by field, since a stronger rule may cover all that this one does.
+                for below in self._fields_matching(segments[len(path) :]):
+                    seats |= self.access((*path, *below)).seats
         return seats
 
     def is_deducible(self, path: Path) -> bool:
@@ -58,6 +59,14 @@ class Visibility:
             len(segments) >= len(path) and segments[len(path) - 1] != "*" and self._agrees(segments, path)
             for segments in patterns
         )
+
+    def _fields_matching(self, segments: Sequence[str]) -> set[Path]:
+        """`*` stays, as a key that no rule names. Each `$seat` after the first takes the same seat."""
+        first = segments.index("$seat") if "$seat" in segments else None
+        return {
+            tuple(owner if place == first else other if key == "$seat" else key for place, key in enumerate(segments))
+            for owner, other in product(self.everyone, repeat=2)
+        }
 
     def _agrees(self, segments: Sequence[str], path: Path) -> bool:
         return all(
