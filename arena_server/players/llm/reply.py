@@ -18,6 +18,7 @@ _LONG_ENUM = 1000 - len(_CONFIDENCES)
 _LONG_ENUM_CHARS = 15_000
 
 _OBJECT_START = re.compile(r'\{\s*"')
+_RATIONALE = re.compile(r'"rationale"\s*+:\s*+"(?:[^"\\]|\\.)*+"(?=\s*+[,}])')
 _OBJECTS_TRIED = 100
 _UNFIT_FOR_TEXT = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _DECODER = json.JSONDecoder(strict=False)  # Models put bare line breaks in strings.
@@ -55,7 +56,7 @@ def read_move(text: str, actions: Sequence[str], redact: Callable[[str], str]) -
 def _answer(text: str) -> dict[str, Any] | None:
     """The last object with an action, which may stand in prose or a code fence. Thinking aloud is not an answer."""
     if not text.lstrip().startswith("{"):
-        text = text.rpartition("</think>")[2].partition("<think>")[0]
+        text = _after_thinking(text)
     found, position = None, 0
     for _ in range(_OBJECTS_TRIED):
         start = _OBJECT_START.search(text, position)
@@ -68,6 +69,13 @@ def _answer(text: str) -> dict[str, Any] | None:
         else:
             found = candidate if "action" in candidate else found
     return None
+
+
+def _after_thinking(text: str) -> str:
+    """A tag that a rationale only quotes is no tag."""
+    masked = _RATIONALE.sub(lambda found: " " * len(found[0]), text)
+    before, tag, after = masked.rpartition("</think>")
+    return text[len(before + tag) :][: len(after.partition("<think>")[0])]
 
 
 def _legal(given: Any, actions: Sequence[str]) -> str | None:
