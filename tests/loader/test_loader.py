@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 
+import pyarrow.parquet as pq
 import pytest
 
 import arena_dataset
@@ -175,6 +176,27 @@ def test_one_game_of_several():
     assert list(load(io.StringIO(text), environment="game")) == EXPECTED
     with pytest.raises(ValueError, match=r"among \['game', 'other'\], not 'gmae'"):
         list(load(io.StringIO(text), environment="gmae"))
+
+
+def test_one_study_of_several():
+    text = WIN
+    for number, study in enumerate(["s1", "s2", "s2"], 2):
+        text += WIN.replace('"length"', f'"study": "{study}", "length"').replace('"m1"', f'"m{number}"')
+    write_parquet(episodes(io.StringIO(text)), parquet := io.BytesIO())
+    for content in (text.encode(), parquet.getvalue()):
+        assert [one.study for one in transitions(io.BytesIO(content), seat=1)] == [None, "s1", "s2", "s2"]
+        with pytest.raises(ValueError, match=r"study must be among \['s1', 's2'\], not 's3'"):
+            list(load(io.BytesIO(content), study="s3"))
+        assert list(load(io.BytesIO(content), study="s2")) == EXPECTED * 2
+    assert [one.study for one in episodes(io.StringIO(text), study=["s1", "s2"])] == ["s1", "s2", "s2"]
+
+
+def test_parquet_from_before_studies_loads_but_cannot_be_filtered_by_one():
+    write_parquet(episodes(io.StringIO(WIN)), parquet := io.BytesIO())
+    pq.write_table(pq.read_table(parquet).drop_columns("study"), old := io.BytesIO())
+    assert [one.study for one in transitions(io.BytesIO(old.getvalue()))] == [None] * 3
+    with pytest.raises(DatasetError, match="no column study"):
+        list(load(io.BytesIO(old.getvalue()), study="s1"))
 
 
 def test_a_folder_gives_each_match_once_and_no_chat(tmp_path):
