@@ -22,14 +22,16 @@ _FAIR_ENDINGS = ("terminal", "resigned")
 
 
 class Crowd:
-    def __init__(self, drill: Drill, matches: int, pause: float) -> None:
+    def __init__(self, drill: Drill, matches: int, pause: float, move_seconds: float | None) -> None:
         self.moves = [0] * matches
+        self.slowest_move_ms = 0
         self.leaving = False
         self._drill = drill
         self._pause = pause
+        self._move_seconds = move_seconds
 
     async def goes_on(self) -> None:
-        """Returns once there has been a new move in every one of its matches' places."""
+        """Returns once there has been a new move at each of its places."""
         before = list(self.moves)
         if not await until(lambda: all(now > then for now, then in zip(self.moves, before, strict=True))):
             raise BrokenError(f"An honest match made no move in {PATIENCE_SECONDS} s.")
@@ -38,11 +40,11 @@ class Crowd:
         environment, seats = _LINEUPS[place % len(_LINEUPS)]
         host, *guests = tables
         while not self.leaving:
-            views = [await host.start(environment, seats)]
-            for guest, invite in zip(guests, views[0]["invites"], strict=True):
+            views = [await host.start(environment, seats, move_seconds=self._move_seconds)]
+            for guest, invite in zip(guests, views[0].get("invites", ()), strict=False):
                 views.append(await guest.call("join_match", code=invite["code"]))
             async with asyncio.TaskGroup() as seated:
-                for table, view in zip(tables, views, strict=True):
+                for table, view in zip(tables, views, strict=False):
                     seated.create_task(self._play(place, table, view))
 
     async def _play(self, place: int, table: Table, view: Reply) -> None:
@@ -53,7 +55,7 @@ class Crowd:
                 sent_at = time.monotonic()
                 view = await table.move(view)
                 self.moves[place] += 1
-                self._drill.report.peak("slowest_honest_move_ms", round(1000 * (time.monotonic() - sent_at)))
+                self.slowest_move_ms = max(self.slowest_move_ms, round(1000 * (time.monotonic() - sent_at)))
                 await asyncio.sleep(self._pause)
             else:
                 view = await table.call("wait_for_turn", match_id=view["match_id"])
@@ -63,9 +65,11 @@ class Crowd:
 
 
 @asynccontextmanager
-async def crowd(drill: Drill, matches: int = len(_LINEUPS), pause: float = 0.1) -> AsyncIterator[Crowd]:
+async def crowd(
+    drill: Drill, matches: int = len(_LINEUPS), pause: float = 0.1, move_seconds: float | None = None
+) -> AsyncIterator[Crowd]:
     """That many matches at a time. `pause` follows each move. Those that are live when the block ends are resigned."""
-    players = Crowd(drill, matches, pause)
+    players = Crowd(drill, matches, pause, move_seconds)
     async with asyncio.TaskGroup() as group:
         for place in range(matches):
             clients = 1 + _LINEUPS[place % len(_LINEUPS)][1].count("open")

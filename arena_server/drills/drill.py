@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
@@ -27,8 +28,17 @@ class Drill:
     ledger: Ledger = field(default_factory=Ledger)
     move_numbers: Iterator[int] = field(default_factory=itertools.count)
     wires: set[Wire] = field(default_factory=set)
-    # Set while refusing to save is the right thing for the server to do.
-    disk_is_full: bool = False
+    outage_end: asyncio.Event | None = None
+
+    @contextmanager
+    def outage(self) -> Iterator[None]:
+        """In the block the server may refuse to change anything. A refused client keeps quiet until it ends."""
+        ended = self.outage_end = asyncio.Event()
+        try:
+            yield
+        finally:
+            self.outage_end = None
+            ended.set()
 
     def keep_source(self, name: str, source: str) -> None:
         """Beside the export, where the replay looks for code."""

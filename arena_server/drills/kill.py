@@ -27,7 +27,6 @@ async def run(drill: Drill) -> None:
             await server.start()
             report.count("kills_with_a_move_in_flight", counts["moves_in_flight_at_a_kill"] > cut_off)
             await players.goes_on()
-    del counts["slowest_honest_move_ms"]  # It is the time of a restart.
     if counts["kills_with_a_move_in_flight"] < drill.rounds:
         report.doubts.append("Too few of the kills came while a move was in flight.")
     await drill.check_export()

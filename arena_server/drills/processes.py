@@ -18,6 +18,13 @@ def descendants_of(pid: int) -> list[int]:
     return [one for child in children_of(pid) for one in (child, *descendants_of(child))]
 
 
+def command_line(pid: int) -> str:
+    try:
+        return Path(f"/proc/{pid}/cmdline").read_text(errors="replace")
+    except OSError:
+        return ""
+
+
 def _status(pid: int, name: str) -> str | None:
     try:
         lines = Path(f"/proc/{pid}/status").read_text().splitlines()

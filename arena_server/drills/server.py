@@ -31,13 +31,14 @@ async def until(condition: Callable[[], object], seconds: float = PATIENCE_SECON
 
 
 class Server:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, options: Sequence[str] = ()) -> None:
         self.folder = folder
         self.data = folder / "data"
         self.data.mkdir()
         self.running: Running | None = None
         self.tracebacks = 0
         self.log_tail = ""
+        self._options = options
         self._token = secrets.token_hex(16)
         self._has_started = False
         self._up = asyncio.Event()
@@ -49,11 +50,11 @@ class Server:
         assert self.running is not None
         return self.running.pid
 
-    async def start(self, *options: str, within: Sequence[str] = ()) -> None:
+    async def start(self, within: Sequence[str] = ()) -> None:
         """On a new port each time: once a port is free, another program may take it and be sent our requests."""
         environment = {name: value for name, value in os.environ.items() if not name.startswith("ARENA_")}
         environment |= {"ARENA_OPERATOR_TOKEN": self._token, "TMPDIR": str(self.folder)}
-        pipe, command = asyncio.subprocess.PIPE, [*within, *serve_command(self.data, *options)]
+        pipe, command = asyncio.subprocess.PIPE, [*within, *serve_command(self.data, *self._options)]
         process = self._process = await asyncio.create_subprocess_exec(
             *command, stdin=asyncio.subprocess.DEVNULL, stdout=pipe, stderr=pipe, env=environment
         )

@@ -4,14 +4,15 @@ import asyncio
 import signal
 import sys
 import tempfile
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from arena_server.drills import kill
+from arena_server.drills import disk, kill, runaways, sockets, workers
 from arena_server.drills.drill import Drill
 from arena_server.drills.report import BrokenError, Report, UndecidedError
+from arena_server.drills.runaway_games import RUNAWAYS
 from arena_server.drills.server import Server
 
 
@@ -23,25 +24,29 @@ class Plan(NamedTuple):
 
 DRILLS = {
     "kill": Plan(kill.run, 100),
+    "workers": Plan(workers.run, 100, needs_linux=True),
+    "disk": Plan(disk.run, 5, needs_linux=True),
+    "sockets": Plan(sockets.run, 10, needs_linux=True),
+    "runaways": Plan(runaways.run, len(RUNAWAYS)),
 }
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-def run_drill(plan: Plan, rounds: int, seed: int) -> Report:
+def run_drill(plan: Plan, rounds: int, seed: int, serve_options: Sequence[str] = ()) -> Report:
     """Ctrl-C and its kin raise KeyboardInterrupt, once all is tidied away."""
     if plan.needs_linux and sys.platform != "linux":
-        return Report(doubts=["This drill needs Linux, whose /proc it reads."])
+        return Report(doubts=["This drill needs Linux, where it can look into the server's process."])
     try:
-        return asyncio.run(_run(plan, rounds, seed))
+        return asyncio.run(_run(plan, rounds, seed, serve_options))
     except asyncio.CancelledError:
         raise KeyboardInterrupt from None
 
 
-async def _run(plan: Plan, rounds: int, seed: int) -> Report:
+async def _run(plan: Plan, rounds: int, seed: int, serve_options: Sequence[str]) -> Report:
     report = Report()
     with tempfile.TemporaryDirectory(prefix="arena-drill-") as folder:
-        drill = Drill(Server(Path(folder).resolve()), rounds, Random(seed), report)
+        drill = Drill(Server(Path(folder), serve_options), rounds, Random(seed), report)
         work = asyncio.create_task(_attempt(plan, drill))
         for number in _STOP_SIGNALS:  # They reach only the work, so a second Ctrl-C cannot cut the tidying short.
             asyncio.get_running_loop().add_signal_handler(number, work.cancel)

@@ -2,17 +2,22 @@
 
 import asyncio
 import time
+from contextlib import closing
 from typing import Any, Self
 
+from arena_server.authoring.drafts import Drafts
 from arena_server.bench.wire import Running, Wire
 from arena_server.drills.drill import Drill
 from arena_server.drills.report import BrokenError
 from arena_server.drills.server import PATIENCE_SECONDS
+from arena_server.sandbox.worker import Worker
+from arena_server.store import Store
+from arena_server.store.urls import sqlite_url
 
 Reply = dict[str, Any]
 
 _IDLE_SECONDS = 30  # Sooner than the server closes an idle connection.
-_RETRY_SECONDS = 0.1
+_WRITES = ("start_match", "join_match", "take_action", "leave_match")
 
 
 class Table:
@@ -31,23 +36,21 @@ class Table:
         table._key, table.page_url = made["agent_key"], made["page_url"]
         return table
 
-    async def send(self, tool: str, **arguments: Any) -> Reply | None:
-        """Once. None if the server was killed after it had been sent the request, and before it answered."""
-        return await self._send(f"/api/tools/{tool}", arguments)
+    async def add_game(self, name: str, source: str) -> str:
+        """Straight into the store, since the checks that the tool would run are not what is drilled."""
+        self._drill.keep_source(name, source)
+        return await asyncio.to_thread(self._store_draft, source)
 
     async def ask(self, tool: str, **arguments: Any) -> Reply:
         """Until it is answered, with a refusal or not."""
-        resent = False
-        while (reply := await self.send(tool, **arguments)) is None or self._refused_for_the_disk(tool, reply):
-            if reply is not None:
-                await asyncio.sleep(_RETRY_SECONDS)
-            elif tool == "take_action":
-                self._drill.report.count("moves_in_flight_at_a_kill")
-                resent = True
+        report, resent = self._drill.report, False
+        while (reply := await self._outlasting_outages(tool, arguments)) is None:
+            resent = True
+            report.count("moves_in_flight_at_a_kill", tool == "take_action")
         if reply.get("duplicate") and resent:
-            self._drill.report.count("of_those_saved_before_the_kill")
+            report.count("of_those_saved_before_the_kill")
         elif reply.get("duplicate"):
-            self._drill.report.find("A move that had been refused, or never sent, was answered as a duplicate.")
+            report.find("A move that had been refused, or never sent, was answered as a duplicate.")
         return reply
 
     async def call(self, tool: str, **arguments: Any) -> Reply:
@@ -55,44 +58,48 @@ class Table:
 
     async def start(self, environment: str, seats: list[str], **options: Any) -> Reply:
         """A start cannot be sent twice. If its answer is lost, the match that it may have made is resigned."""
-        ledger = self._drill.ledger
-        while True:
-            reply = await self.send("start_match", environment=environment, seats=seats, **options)
-            if reply is None:
-                current = await self.ask("get_observation")
-                if current["ok"] and current["match_id"] not in ledger.endings:
-                    await self.resign(current)
-            elif self._refused_for_the_disk("start_match", reply):
-                await asyncio.sleep(_RETRY_SECONDS)
-            else:
-                ledger.note_view(_accepted(reply, "start_match"))
-                return reply
+        setup = {"environment": environment, "seats": seats, **options}
+        while (reply := await self._outlasting_outages("start_match", setup)) is None:
+            current = await self.ask("get_observation")
+            if current["ok"] and current["match_id"] not in self._drill.ledger.endings:
+                await self.resign(current)
+        return self._noted(reply, "start_match")
 
     async def move(self, view: Reply, action: str | None = None) -> Reply:
-        """Returns the next view, which is the last if another seat had ended the match first."""
+        """Returns the next view, which is the last if the game broke or the match had ended first."""
         drill = self._drill
         action, name = action or drill.chance.choice(view["legal_actions"]), f"Move {next(drill.move_numbers)}"
         reply = await self.ask(
             "take_action", match_id=view["match_id"], action=action, expected_revision=view["revision"], rationale=name
         )
-        if reply["ok"] or reply["error"]["code"] != "match_over":
-            _accepted(reply, f"{name} of {view['match_id']}")
+        self._noted(reply, f"{name} of {view['match_id']}")
+        if reply["ok"] or reply["error"]["code"] == "game_error":  # The move that broke a game is kept as pending.
             drill.ledger.note_move(view, action, name)
-        drill.ledger.note_view(reply)
         return reply
 
     async def resign(self, view: Reply) -> Reply:
-        reply = await self.ask("leave_match", match_id=view["match_id"])
-        self._drill.ledger.note_view(reply if reply.get("done") else _accepted(reply, "leave_match"))
+        return self._noted(await self.ask("leave_match", match_id=view["match_id"]), "leave_match")
+
+    def _noted(self, reply: Reply, what: str) -> Reply:
+        self._drill.ledger.note_view(reply if reply.get("done") else _accepted(reply, what))
         return reply
 
-    def _refused_for_the_disk(self, tool: str, reply: Reply) -> bool:
-        if reply["ok"] or not self._drill.disk_is_full or tool in ("get_observation", "wait_for_turn"):
-            return False
-        if not is_refusal_to_save(reply):
-            return False
-        self._drill.report.count("writes_refused")
-        return True
+    def _store_draft(self, source: str) -> str:
+        with closing(Store(sqlite_url(self._drill.server.data / "arena.db"))) as store, Worker() as worker:
+            table = store.tables.find("agent_key", self._key)
+            assert table is not None
+            return Drafts(store.environments, worker).create(table, source).id
+
+    async def _outlasting_outages(self, tool: str, arguments: dict[str, Any]) -> Reply | None:
+        """None if the server was killed after it had been sent the request, and before it answered."""
+        while True:
+            outage_end = self._drill.outage_end
+            reply = await self._send(f"/api/tools/{tool}", arguments)
+            outage_end = outage_end or self._drill.outage_end
+            if reply is None or outage_end is None or tool not in _WRITES or not _says_nothing_changed(reply):
+                return reply
+            self._drill.report.count("moves_refused_whole" if tool == "take_action" else "other_calls_refused_whole")
+            await outage_end.wait()
 
     async def _send(self, path: str, arguments: dict[str, Any]) -> Reply | None:
         server = self._drill.server
@@ -129,10 +136,9 @@ class Table:
                     raise BrokenError(f"No connection: {error}. The server's log ends: {server.log_tail}") from None
 
 
-def is_refusal_to_save(reply: Reply) -> bool:
-    return (
-        not reply["ok"] and reply["error"]["code"] == "unavailable" and "Nothing changed" in reply["error"]["message"]
-    )
+def _says_nothing_changed(reply: Reply) -> bool:
+    error = reply.get("error", {})
+    return error.get("code") == "unavailable" and "Nothing changed" in error["message"]
 
 
 def _accepted(reply: Reply | None, what: str) -> Reply:

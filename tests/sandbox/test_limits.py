@@ -4,6 +4,7 @@ import signal
 import pytest
 
 from arena_server import limits
+from arena_server.drills.runaway_games import RUNAWAYS, Runaway
 from arena_server.games.javascript import JavaScriptGame
 from arena_server.games.seeds import chosen_seed
 from arena_server.sandbox.calls import Call, GameError, Program
@@ -12,34 +13,24 @@ from tests.support.games import KUHN, game_source
 
 SEED = chosen_seed(1)
 
-RUNAWAYS = {
-    "loop": ("for (;;) {}", {"time"}),
-    "loop that catches": ("for (;;) { try { for (;;) {} } catch {} }", {"time"}),
-    "huge join": ("return Array(2 ** 32 - 1).join();", {"time", "memory", "threw"}),
-    "costly built-ins": ("const a = Array(1e6).fill(1); for (;;) a.indexOf(2);", {"time"}),
-    "BigInt": ("for (;;) 7n ** 300000n;", {"time"}),
-    "regular expression": ("return /(a+)+$/.test('a'.repeat(60) + 'b');", {"time"}),
-    "getter": ("return { get x() { for (;;) {} } };", {"time"}),
-    "async body": ("(async () => { for (;;) {} })();", {"time"}),
-    "error that loops": ("throw { get stack() { for (;;) {} } };", {"time"}),
-    "memory": ("const all = []; for (;;) all.push(Array(1e5).fill(0));", {"memory"}),
-    "small objects": ("let all = null; for (;;) all = [all, {}, {}, {}];", {"memory", "time"}),
-    "one buffer": ("return new ArrayBuffer(2 ** 30).byteLength;", {"memory"}),
-    "recursion": ("return observe(state, player);", {"stack"}),
-    "throw": ("throw new Error('no');", {"threw"}),
-    "throw a symbol": ("throw Symbol();", {"threw"}),
-    "size": (f"return 'x'.repeat({limits.OBSERVATION_CHARS});", {"size"}),
+FAULTS = {
+    **RUNAWAYS,
+    "throw": Runaway("throw new Error('no');", ("threw",)),
+    "throw a symbol": Runaway("throw Symbol();", ("threw",)),
+    "size": Runaway(f"return 'x'.repeat({limits.OBSERVATION_CHARS});", ("size",)),
 }
 
 
-@pytest.mark.parametrize(("body", "kinds"), RUNAWAYS.values(), ids=RUNAWAYS)
+@pytest.mark.parametrize("runaway", FAULTS.values(), ids=FAULTS)
 @pytest.mark.sweep(every=2)
-def test_a_runaway_is_stopped_and_named_and_the_worker_goes_on(worker, body, kinds):
-    game = JavaScriptGame.load(worker, game_source(observe=body))
+def test_a_runaway_is_stopped_and_named_and_the_worker_goes_on(worker, runaway):
+    function = "observe" if "observe" in runaway.functions else "init"
+    top = f"function runaway(result) {{ {runaway.body} }}"
+    game = JavaScriptGame.load(worker, game_source(top=top, **{function: "return runaway({ n: 0 });"}))
     with pytest.raises(GameError) as raised:
         game.start(SEED, 2)
-    assert raised.value.function == "observe"
-    assert raised.value.kind in kinds
+    assert raised.value.function == function
+    assert raised.value.kind in runaway.kinds
     assert JavaScriptGame.load(worker, KUHN).start(SEED, 2).movers == [0]
 
 

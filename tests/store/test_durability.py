@@ -1,22 +1,14 @@
 import os
-import random
 import signal
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx2 as httpx
 import pytest
 
+from arena_server.drills.processes import children_of, is_running
+from arena_server.drills.suite import DRILLS, run_drill
 from tests.support.games import game_source
-from tests.support.processes import children_of, is_running
 from tests.support.server import Server, eventually, seat_two_agents
-
-COUNTING = game_source(
-    {"players": 1, "max_steps": 100_000},
-    legal_actions="return [String(state.n)];",
-    step="state.n++; return { state, rewards: [1], terminal: false };",
-)
 
 
 def test_live_matches_and_held_choices_survive_kill_9(tmp_path, database_url):
@@ -34,41 +26,11 @@ def test_live_matches_and_held_choices_survive_kill_9(tmp_path, database_url):
 
 
 @pytest.mark.sweep("sqlite")
-def test_no_acknowledged_move_is_lost_or_doubled_when_killed_under_load(tmp_path, database_url):
-    (tmp_path / "counting.js").write_text(COUNTING)
-    stop = threading.Event()
-
-    def play(agent, view):
-        acknowledged = 0
-        while True:
-            try:
-                view = agent.take_action(action=str(acknowledged), expected_revision=view["revision"])
-            except httpx.TransportError:
-                time.sleep(0.05)
-                continue
-            acknowledged += 1
-            assert view["observation"] == {"n": acknowledged}
-            if stop.is_set():
-                return acknowledged
-
-    with (
-        Server(tmp_path / "data", "--watch", tmp_path, "--database", database_url) as server,
-        ThreadPoolExecutor() as threads,
-    ):
-        agents = [server.table() for _ in range(4)]
-        views = [agent.start_match(environment="counting", seats=["agent"]) for agent in agents]
-        players = [threads.submit(play, *pair) for pair in zip(agents, views, strict=True)]
-        try:
-            for pause in random.Random(0).choices([0.2, 0.3, 0.45], k=4):
-                time.sleep(pause)
-                server.kill()
-                server.start()
-        finally:
-            stop.set()
-        for agent, player in zip(agents, players, strict=True):
-            acknowledged = player.result(60)
-            steps = server.episode(agent.leave_match()["match_id"])[1]
-            assert [step["action"] for step in steps] == [str(n) for n in range(acknowledged)]
+def test_no_acknowledged_move_is_lost_or_doubled_when_killed_under_load(database_url):
+    report = run_drill(DRILLS["kill"], rounds=2, seed=0, serve_options=["--database", database_url])
+    assert report.status == "held", report
+    assert report.counts["kills_with_a_move_in_flight"] == 2
+    assert report.counts["moves_acknowledged"] > report.counts["episodes_replayed"] > 0
 
 
 @pytest.mark.sweep

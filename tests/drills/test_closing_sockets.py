@@ -1,0 +1,39 @@
+"""What the sockets drill takes a minute to show, with the waits made short."""
+
+import asyncio
+import socket
+
+import uvicorn
+from websockets.asyncio.client import connect
+
+from arena_server.api import socket_protocol
+from arena_server.drills.server import until
+
+
+def test_a_page_that_never_reads_is_let_go(monkeypatch):
+    monkeypatch.setattr(socket_protocol, "_CLOSING_SECONDS", 0.05)
+
+    async def run():
+        async def flood(_scope, _receive, send):
+            await send({"type": "websocket.accept"})
+            for _ in range(2):  # More than the kernel holds, so the second waits.
+                await send({"type": "websocket.send", "text": "x" * 16_000_000})
+
+        pings = {"ws_ping_interval": 0.5, "ws_ping_timeout": 0.1}
+        config = uvicorn.Config(flood, ws=socket_protocol.SocketProtocol, lifespan="off", log_config=None, **pings)
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            server, port = uvicorn.Server(config), listener.getsockname()[1]
+            serving = asyncio.create_task(server.serve([listener]))
+            page = await connect(
+                f"ws://127.0.0.1:{port}", proxy=None, compression=None, ping_interval=None, max_size=None
+            )
+            page.transport.pause_reading()
+            try:
+                assert server.server_state.connections
+                assert await until(lambda: not server.server_state.connections and not server.server_state.tasks)
+            finally:
+                page.transport.abort()
+                server.should_exit = True
+                await serving
+
+    asyncio.run(run())
