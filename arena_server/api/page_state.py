@@ -1,6 +1,5 @@
 """Everything that the person's page shows, as one JSON value. It is built as the person, never as their agent."""
 
-from dataclasses import asdict
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -13,12 +12,12 @@ from arena_server.games.foreign import offers
 from arena_server.matches import records, views
 from arena_server.matches.match import Match
 from arena_server.matches.tables import Caller
-from arena_server.sandbox.calls import GameError
 from arena_server.tools.arena import Arena
 from arena_server.tools.auditing import audit_state
-from arena_server.tools.browsing import game_url, proof_url
+from arena_server.tools.browsing import game_url, proof_url, review_of
 from arena_server.tools.data import export_url
 from arena_server.tools.data_commands import data_state
+from arena_server.tools.match_state import board_state, is_draw
 from arena_server.tools.playing import open_invites
 
 _MATCHES_LISTED = 8
@@ -95,6 +94,8 @@ def _environment(arena: Arena, caller: Caller, edition: Edition) -> dict[str, An
         "published_revision": edition.environment.public_revision,
         "awaiting_confirmation": edition.environment.pending_revision == edition.number
         and edition.environment.owner_table == caller.table.id,
+        "review": review_of(caller, edition),
+        "reviewed": arena.review_games,
         "report": edition.report,
         "progress": arena.validator.progress(edition),
     }
@@ -108,33 +109,21 @@ def _match_list(arena: Arena, caller: Caller, *, live: bool) -> list[dict[str, A
         shown = {
             name: view.get(name) for name in ("match_id", "seat", "your_turn", "returns", "end_reason", "ended_by")
         }
-        listed.append({**shown, "name": match.environment.name, "started_at": match.started_at})
+        listed.append(
+            {**shown, "name": match.environment.name, "started_at": match.started_at, "drawn": is_draw(arena, match)}
+        )
     return listed
 
 
 def _match(arena: Arena, caller: Caller, match_id: str, window: Window) -> dict[str, Any]:
     match = arena.keeper.load(match_id)
     seat = match.seat_of(caller)
-    pin = match.environment
-    game = arena.library.game(pin.id, pin.revision)
-    board = None
-    if views.has_board(match, seat):
-        board = arena.boards.render(game, pin.code_hash, match.position.observations[seat or 0])
-    if isinstance(board, GameError) and seat is not None and not match.ending:
-        match = arena.keeper.fail(match.id, board)
-    view = views.seat_view(match, seat)
-    held = match.seats[seat].held if seat is not None and not match.ending else None
+    match, shown = board_state(arena, match, seat)
     return {
-        "view": view,
-        "environment": {"id": pin.id, "name": pin.name, "revision": pin.revision, "rules": game.meta.rules},
+        **shown,
         "seats": views.lineup(match, caller.table.id),
         "invites": open_invites(caller, match),
         "is_rematch": match.is_rematch,
-        "board": None if board is None or isinstance(board, GameError) else asdict(board),
-        "board_error": str(board) if isinstance(board, GameError) else None,
-        "held_action": held and held.action,
-        # Another seat's deadline restarts with each of its moves, which would count them.
-        "deadline": arena.keeper.clock.move_deadline(match) if view["your_turn"] or pin.is_open else None,
         "hidden_moves": not views.sees_all_moves(match),
         **_trajectory(arena, match, seat, window.rows),
         **(_aftermath(arena, caller, match, seat) if match.ending else {}),

@@ -69,6 +69,7 @@ def export(
     end_reason: Annotated[
         list[str] | None, _filter("A,B", "terminal, max_steps, resigned, timeout, abandoned or game_error.")
     ] = None,
+    study: Annotated[list[str] | None, _filter("ID", "One study.")] = None,
     game: Games = None,
     force: Annotated[bool, typer.Option("--force", help="Replace a file of that name.")] = False,
     data: DataOption = None,
@@ -82,7 +83,8 @@ def export(
     from arena_server.exports.origins import from_files, from_store
     from arena_server.proofs import Keyring
 
-    given = zip(FILTER_NAMES, (environment, revision, since, until, interface, player_type, end_reason), strict=True)
+    flags = (environment, revision, since, until, interface, player_type, end_reason, study)
+    given = zip(FILTER_NAMES, flags, strict=True)
     with clear_errors(as_json=as_json):
         if as_json and output == STANDARD_OUTPUT:
             raise ArenaError("invalid_arguments", "--json and -o - both need standard output. Name a file.")

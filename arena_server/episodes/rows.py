@@ -31,7 +31,7 @@ SCHEMA: dict[str, Any] = {
         "final_observations": "Each seat's last observation",
         "pending_actions": "Choices that were made and never applied, each with what its seat saw",
         "engine": "What ran the game",
-        "study": "The study that the match belongs to",
+        "study": "The id of the study that the match was played in",
         "started_at": "ISO 8601, UTC",
         "ended_at": "ISO 8601, UTC",
     },
@@ -94,7 +94,7 @@ def episode_row(match: Match) -> dict[str, Any]:
         "final_observations": match.position.observations,
         "pending_actions": [decision(match, n) for n, seat in enumerate(match.seats) if seat.held] or None,
         "engine": pin.engine,
-        "study": None,
+        "study": match.study,
         "started_at": timestamp(match.started_at),
         "ended_at": timestamp(ending.at),
     }

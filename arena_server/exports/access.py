@@ -1,4 +1,4 @@
-"""Which games' names and code a table may learn of through an export."""
+"""Which studies, and which games' names and code, a table may learn of through an export."""
 
 from arena_server.errors import ArenaError
 from arena_server.games.foreign import names
@@ -6,7 +6,15 @@ from arena_server.store import Store
 from arena_server.store.episodes import EpisodeFilter, EpisodeStore
 
 
-def require_known_game(store: Store, wanted: EpisodeFilter) -> None:
+def require_known(store: Store, wanted: EpisodeFilter) -> None:
+    _require_known_game(store, wanted)
+    if wanted.study is not None and wanted.table_id is not None:
+        raise ArenaError("forbidden", "A study's matches belong to no visitor's table. Use the operator's token.")
+    if wanted.study is not None and not EpisodeStore(store.database).has_study(wanted.study):
+        raise ArenaError("not_found", "There is no study of that id here. `arena study list` has the ids.")
+
+
+def _require_known_game(store: Store, wanted: EpisodeFilter) -> None:
     """A misspelt id would look like a game that nobody has played. A table learns nothing of another's drafts."""
     game, revision = wanted.environment, wanted.revision
     if game is None or (names.is_foreign(game) and revision in (None, 1)):

@@ -7,7 +7,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,8 @@ from arena_server import limits
 from arena_server.episodes.archive import archive_lines, stored_episodes
 from arena_server.errors import ArenaError
 from arena_server.exports.formats import Order
+from arena_server.fairness.places import Places
+from arena_server.fairness.tasks import place_in
 from arena_server.store import Store
 from arena_server.store.episodes import EpisodeStore
 
@@ -38,7 +40,7 @@ class Downloads:
     def __init__(self, store: Store, data_folder: Path) -> None:
         self._store = store
         self._data_folder = data_folder
-        self._slots = asyncio.Semaphore(AT_ONCE)
+        self._slots = Places(AT_ONCE)
 
     async def blocks(self, order: Order, reader: Reader) -> AsyncGenerator[bytes, None]:
         """At least one block, or an ArenaError. Close it, so that its process ends."""
@@ -67,14 +69,12 @@ class Downloads:
 
     @asynccontextmanager
     async def _slot(self) -> AsyncIterator[None]:
-        try:
-            await asyncio.wait_for(self._slots.acquire(), _QUEUE_SECONDS)
-        except TimeoutError:
-            raise ArenaError("rate_limited", f"{AT_ONCE} exports are under way. Try again in a minute.") from None
-        try:
+        async with AsyncExitStack() as held:
+            try:
+                await held.enter_async_context(place_in(self._slots, _QUEUE_SECONDS))
+            except TimeoutError:
+                raise ArenaError("rate_limited", "Too many exports are under way. Try again in a minute.") from None
             yield
-        finally:
-            self._slots.release()
 
 
 @asynccontextmanager

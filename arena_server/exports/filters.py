@@ -12,7 +12,7 @@ from arena_server.games.foreign import names
 from arena_server.matches.match import EndReason
 from arena_server.store.episodes import EpisodeFilter
 
-FILTER_NAMES = ("environment", "revision", "since", "until", "interface", "player_type", "end_reason")
+FILTER_NAMES = ("environment", "revision", "since", "until", "interface", "player_type", "end_reason", "study")
 ROUTES_OF = {"human": ("human_ui",), "agent": ("webmcp", "mcp", "http", "llm"), "bot": ("bot",)}
 CHOICES: dict[str, tuple[str, ...]] = {
     "interface": tuple(route for routes in ROUTES_OF.values() for route in routes),
@@ -48,6 +48,7 @@ def parse_filter(
         end_reason=_choices("end_reason", texts["end_reason"]),
         table_id=table_id,
         match_id=match_id,
+        study=single["study"],
     )
     _require_possible(wanted)
     return wanted
@@ -57,7 +58,11 @@ def filter_texts(wanted: EpisodeFilter) -> dict[str, str]:
     """What `parse_filter` reads back as the same filter. The table and the match are permissions, and stay out."""
     texts = {name: ",".join(getattr(wanted, name)) for name in CHOICES}
     texts |= {name: timestamp(at) for name in ("since", "until") if (at := getattr(wanted, name)) is not None}
-    texts |= {"environment": wanted.environment or "", "revision": str(wanted.revision or "")}
+    texts |= {
+        "environment": wanted.environment or "",
+        "revision": str(wanted.revision or ""),
+        "study": wanted.study or "",
+    }
     return {name: texts[name] for name in FILTER_NAMES if texts.get(name)}
 
 
@@ -70,6 +75,7 @@ def passes(episode: Episode, wanted: EpisodeFilter) -> bool:
         wanted.match_id in (None, episode["match_id"])
         and wanted.environment in (None, code["id"])
         and wanted.revision in (None, code["revision"])
+        and wanted.study in (None, episode["study"])
         and (wanted.since is None or ended_at >= wanted.since)
         and (wanted.until is None or ended_at < wanted.until)
         and (not wanted.end_reason or episode["end_reason"] in wanted.end_reason)

@@ -153,6 +153,7 @@ def _whole_match(episode: Episode, pin: Pin, last: Position) -> WholeMatch:
         turn_started_at=ended_at,
         length=episode["length"],
         ending=Ending(episode["end_reason"], ended_at, episode["ended_by"]),
+        study=episode["study"],
         imported_row=without_steps(episode),
     )
     results = [

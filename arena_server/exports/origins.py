@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 
 from arena_server.episodes.archive import stored_episodes
 from arena_server.errors import ArenaError
-from arena_server.exports.access import require_known_game
+from arena_server.exports.access import require_known
 from arena_server.exports.code import CodeFinder
 from arena_server.exports.filters import passes
 from arena_server.exports.formats import Order
@@ -23,7 +23,7 @@ def from_store(order: Order, database_url: str, keyring: Keyring) -> Iterator[Ex
         path = shown(database_url)
         raise ArenaError("not_found", f"There is no store at {path}. Pass the server's --data, or files to convert.")
     with closing(Store(database_url)) as store, closing(CodeFinder(store)) as code:
-        require_known_game(store, order.wanted)
+        require_known(store, order.wanted)
         yield Export(order, stored_episodes(EpisodeStore(store.database), order.wanted), code, keyring)
 
 

@@ -47,6 +47,7 @@ _SOMETIMES = {
     "confidence": pa.int32(),
     "retries": pa.int32(),
     "fallback": pa.bool_(),
+    "study": pa.string(),
 }
 SCHEMA = pa.schema(
     [pa.field(name, kind, nullable=name in _SOMETIMES) for name, kind in (_ALWAYS | _SOMETIMES).items()],
@@ -81,7 +82,7 @@ class TransitionWriter:
 
     def _flush(self) -> None:
         self._writer = self._writer or pq.ParquetWriter(
-            self._file, SCHEMA, compression="zstd", memory_pool=pa.system_memory_pool()
+            self._file, SCHEMA, compression="zstd", write_page_checksum=True, memory_pool=pa.system_memory_pool()
         )
         if self._lines:
             # By way of JSON, which is compact. Arrow's conversion of Python objects would also import pandas: 70 MB.

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from arena_server.episodes.archive import Episode, place_of
 from arena_server.episodes.differences import Difference, MismatchError
+from arena_server.episodes.failures import doubt_about_failure
 from arena_server.episodes.verify import verified_turns
 from arena_server.errors import ArenaError
 from arena_server.exports.code import MissingCodeError
@@ -24,6 +25,7 @@ class Verdict:
     difference: Difference | None = None
     unchecked: int = 0
     reasons: list[str] = field(default_factory=list)  # why they could not be checked
+    unconfirmed: int = 0  # game_error endings that did not fail again here
 
     @property
     def status(self) -> Literal["verified", "differs", "undecided"]:
@@ -34,6 +36,9 @@ class Verdict:
 
     def note_unchecked(self, reason: str) -> None:
         self.unchecked += 1
+        self.note(reason)
+
+    def note(self, reason: str) -> None:
         if reason not in self.reasons and len(self.reasons) < _REASONS_KEPT:
             self.reasons.append(reason)
 
@@ -45,13 +50,18 @@ def verify_episodes(inputs: Inputs, on_verified: Callable[[Episode, Position], N
         # A wrong reward is left for the replay, which can say which row holds it.
         for episode in inputs.episodes(check_returns=False):
             try:
-                (last,) = deque(verified_turns(inputs.code.game(episode["environment"]), episode), maxlen=1)
+                game = inputs.code.game(episode["environment"])
+                (last,) = deque(verified_turns(game, episode), maxlen=1)
             except MissingCodeError as missing:
                 verdict.note_unchecked(missing.message)
             except GameError as error:
                 file, line = place_of(episode)
                 verdict.note_unchecked(inputs.as_given(f"{file}:{line}: on this machine the game's {error}."))
             else:
+                if doubt := doubt_about_failure(game, episode, last.position):
+                    file, line = place_of(episode)
+                    verdict.unconfirmed += 1
+                    verdict.note(inputs.as_given(f"{file}:{line}: game_error is not confirmed: {doubt}"))
                 verdict.episodes += 1
                 verdict.steps += episode["length"]
                 if on_verified:

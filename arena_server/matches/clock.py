@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from arena_server.matches.match import Ending, Match
 
+_STUDY_PATIENCE_SECONDS = 7 * 24 * 3600  # A participant who comes back the next day finds their match.
+
 
 @dataclass(frozen=True)
 class Clock:
@@ -19,7 +21,8 @@ class Clock:
         return self._waiting_since(match) + match.move_seconds
 
     def expiry(self, match: Match) -> float:
-        return self.move_deadline(match) or self._waiting_since(match) + self.abandon_after_seconds
+        patience = max(self.abandon_after_seconds, _STUDY_PATIENCE_SECONDS if match.study else 0)
+        return self.move_deadline(match) or self._waiting_since(match) + patience
 
     def lapse(self, match: Match, now: float) -> Ending | None:
         if match.ending or now < self.expiry(match):

@@ -108,6 +108,7 @@ class Match:
     ending: Ending | None = None
     is_rematch: bool = False
     rematch_id: str | None = None
+    study: str | None = None
     imported_row: dict[str, Any] | None = None  # The episode row as another server wrote it, which exports repeat.
     version: int = 0
     unsaved_steps: list[StepRecord] = field(default_factory=list)

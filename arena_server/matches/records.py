@@ -29,6 +29,7 @@ def to_record(match: Match, due_at: float | None) -> MatchRecord:
         due_at=due_at,
         started_at=match.started_at,
         ended_at=match.ending.at if match.ending else None,
+        study=match.study,
     )
 
 

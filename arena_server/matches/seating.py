@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from arena_server import limits
 from arena_server.catalog.editions import Edition
@@ -104,6 +104,13 @@ class Seating:
         arrival.invite_codes = [seat.invite for seat in seats if seat.invite]
         self._keeper.commit(referee, arrival)
         return match
+
+    def start_in_study(self, caller: Caller, edition: Edition, setup: Setup, study_id: str, begun: int) -> None:
+        """Of the requests that give one `begun`, only one starts a match. The seats were checked with the study."""
+        seats = [self._new_seat(caller, kind, None) for kind in setup.seats or ()]
+        referee = _deal(caller, edition, self._library.playable(edition), seats, setup)
+        referee.match.study = study_id
+        self._keeper.commit(referee, replace(_arrival(caller, referee.match), begun_in_study=begun))
 
     def join(self, caller: Caller, code: str, label: str | None) -> Match:
         match_id = self._keeper.store.invited_to(code)

@@ -1,8 +1,8 @@
-"""Removing finished matches for good."""
+"""Removing matches for good."""
 
 from collections.abc import Iterator
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import Connection, delete, select, update
 
 from arena_server.store.database import Database
 from arena_server.store.episodes import EpisodeFilter, apply_filter
@@ -28,13 +28,17 @@ def delete_finished(database: Database, wanted: EpisodeFilter) -> Iterator[tuple
 
 
 def _delete(database: Database, ids: list[str]) -> tuple[int, set[str]]:
+    with database.transaction() as connection:
+        return remove_matches(connection, ids)
+
+
+def remove_matches(connection: Connection, ids: list[str]) -> tuple[int, set[str]]:
     # `agent_match_id` stays. Without it, an agent that names no match would be told the result of some other one.
     current = update(tables).where(tables.c.match_id.in_(ids))
-    with database.transaction() as connection:
-        connection.execute(current.where(tables.c.screen == "match").values(screen="data"))
-        touched = set(connection.scalars(current.values(match_id=None).returning(tables.c.id)))
-        attended = delete(attendance).where(attendance.c.match_id.in_(ids))
-        touched.update(connection.scalars(attended.returning(attendance.c.table_id)))
-        for part in (steps, results, invites):
-            connection.execute(delete(part).where(part.c.match_id.in_(ids)))
-        return connection.execute(delete(matches).where(matches.c.id.in_(ids))).rowcount, touched
+    connection.execute(current.where(tables.c.screen == "match").values(screen="data"))
+    touched = set(connection.scalars(current.values(match_id=None).returning(tables.c.id)))
+    attended = delete(attendance).where(attendance.c.match_id.in_(ids))
+    touched.update(connection.scalars(attended.returning(attendance.c.table_id)))
+    for part in (steps, results, invites):
+        connection.execute(delete(part).where(part.c.match_id.in_(ids)))
+    return connection.execute(delete(matches).where(matches.c.id.in_(ids))).rowcount, touched

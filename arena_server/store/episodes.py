@@ -12,7 +12,16 @@ from sqlalchemy.exc import IntegrityError
 from arena_server.errors import ArenaError
 from arena_server.store.database import Database
 from arena_server.store.matches import MatchRecord, ResultRecord, StepRecord
-from arena_server.store.schema import ARRIVAL_ORDER, attendance, environments, matches, results, revisions, steps
+from arena_server.store.schema import (
+    ARRIVAL_ORDER,
+    attendance,
+    environments,
+    matches,
+    results,
+    revisions,
+    steps,
+    studies,
+)
 
 # Imported code is kept under the id that its rows give, this mark and the start of its hash. No local id has the mark.
 IMPORT_MARK = "@"
@@ -36,6 +45,7 @@ class EpisodeFilter:
     end_reason: tuple[str, ...] = ()
     table_id: str | None = None
     match_id: str | None = None
+    study: str | None = None
 
 
 def apply_filter(query: Query, wanted: EpisodeFilter) -> Query:
@@ -50,6 +60,8 @@ def apply_filter(query: Query, wanted: EpisodeFilter) -> Query:
         query = query.where(matches.c.environment_id.in_(_ids_of(wanted.environment)))
     if wanted.revision is not None:
         query = query.where(matches.c.revision == wanted.revision)
+    if wanted.study is not None:
+        query = query.where(matches.c.study == wanted.study)
     if wanted.since is not None:
         query = query.where(matches.c.ended_at >= wanted.since)
     if wanted.until is not None:
@@ -102,6 +114,11 @@ class EpisodeStore:
         if revision is not None:
             query = query.where(revisions.c.revision == revision)
         return self._database.row(query.limit(1)) is not None
+
+    def has_study(self, study_id: str) -> bool:
+        """One of this server's, or one that an imported match names."""
+        places = (select(column).where(column == study_id).limit(1) for column in (studies.c.id, matches.c.study))
+        return any(map(self._database.row, places))
 
     def revisions_with(self, code_hash: str) -> list[tuple[str, int]]:
         query = select(revisions.c.environment_id, revisions.c.revision).where(revisions.c.code_hash == code_hash)

@@ -9,14 +9,17 @@ from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, inser
 
 from arena_server.errors import ArenaError
 from arena_server.store.database import Database
-from arena_server.store.schema import attendance, invites, matches, results, steps, tables
+from arena_server.store.schema import attendance, invites, matches, participants, results, steps, tables
 
 _PAGE = 200
 
 _GET = select(matches).where(matches.c.id == bindparam("match"))
 _ADD, _ADD_STEPS, _ADD_RESULTS = insert(matches), insert(steps), insert(results)
 _REPLACE = update(matches).where(matches.c.id == bindparam("match"), matches.c.version == bindparam("was"))
-_FIXED = ("id", "environment_id", "revision", "started_at", "study")
+_SHOW, _ATTEND = update(tables).where(tables.c.id == bindparam("table")), insert(attendance)
+# SQLite rewrites the indexes of every column that is set, changed or not.
+_MOVING = ("version", "document", "length", "due_at")
+_ENDING = (*_MOVING, "end_reason", "ended_at")
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,7 @@ class Arrival:
     table_fields: Mapping[str, Any]
     first_visit: bool = True
     invite_codes: Sequence[str] = field(default_factory=tuple)
+    begun_in_study: int | None = None  # The match is saved only if the table's participant has begun so many before.
 
 
 class MatchStore:
@@ -92,10 +96,12 @@ class MatchStore:
 
         def write(connection: Connection) -> bool:
             repeat = partial(self._database.repeat, connection)
+            if arrival and not _count_in_study(connection, arrival):
+                return False
             if record.version == 1:
                 repeat(_ADD, [vars(record)])
             else:
-                changing = {name: value for name, value in vars(record).items() if name not in _FIXED}
+                changing = {name: getattr(record, name) for name in (_ENDING if record.end_reason else _MOVING)}
                 if not repeat(_REPLACE, [changing | {"match": record.id, "was": record.version - 1}]):
                     return False
             if new_steps:
@@ -103,7 +109,7 @@ class MatchStore:
             if new_results:
                 repeat(_ADD_RESULTS, [result._asdict() for result in new_results])
             if arrival:
-                _arrive(connection, record.id, arrival)
+                self._arrive(connection, record.id, arrival)
             return True
 
         return self._database.atomically(write)
@@ -156,6 +162,10 @@ class MatchStore:
         rows = self._database.rows(query.order_by(matches.c.started_at.desc()).limit(limit))
         return [MatchRecord(**row) for row in rows]
 
+    def count_live(self) -> int:
+        query = select(func.count().label("total")).select_from(matches).where(matches.c.ended_at.is_(None))
+        return int(self._database.rows(query)[0]["total"])
+
     def count_endings(self, table_id: str, environment_id: str | None) -> dict[str, int]:
         return self._count(select(matches.c.end_reason.label("kind")), table_id, environment_id)
 
@@ -166,13 +176,21 @@ class MatchStore:
         query = _attended(kinds.add_columns(func.count().label("total")), table_id, environment_id).group_by("kind")
         return {row["kind"]: row["total"] for row in self._database.rows(query)}
 
+    def _arrive(self, connection: Connection, match_id: str, arrival: Arrival) -> None:
+        self._database.repeat(connection, _SHOW, [{**arrival.table_fields, "table": arrival.table_id}])
+        if arrival.first_visit:
+            self._database.repeat(connection, _ATTEND, [{"table_id": arrival.table_id, "match_id": match_id}])
+        for code in arrival.invite_codes:
+            connection.execute(insert(invites), {"code": code, "match_id": match_id})
 
-def _arrive(connection: Connection, match_id: str, arrival: Arrival) -> None:
-    connection.execute(update(tables).where(tables.c.id == arrival.table_id).values(arrival.table_fields))
-    if arrival.first_visit:
-        connection.execute(insert(attendance), {"table_id": arrival.table_id, "match_id": match_id})
-    for code in arrival.invite_codes:
-        connection.execute(insert(invites), {"code": code, "match_id": match_id})
+
+def _count_in_study(connection: Connection, arrival: Arrival) -> bool:
+    """False if another request has started this match of theirs, or they have withdrawn."""
+    if (begun := arrival.begun_in_study) is None:
+        return True
+    as_expected = (participants.c.begun == begun, participants.c.withdrawn_at.is_(None))
+    change = update(participants).where(participants.c.table_id == arrival.table_id, *as_expected)
+    return connection.execute(change.values(begun=begun + 1)).rowcount == 1
 
 
 def _attended(query: Select[Any], table_id: str, environment_id: str | None, *, live: bool = False) -> Select[Any]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from sqlalchemy import BigInteger, cast, func, select
+from sqlalchemy import BigInteger, ColumnElement, cast, func, select
 
 from arena_server.store.database import Database
 from arena_server.store.matches import ResultRecord
@@ -29,6 +29,11 @@ class Finished(NamedTuple):
     seats: list[ResultRecord]
 
 
+def _public(environment_id: str) -> tuple[ColumnElement[bool], ...]:
+    """A study's participants agreed to the study, and not to a place on a ladder."""
+    return matches.c.environment_id == environment_id, matches.c.study.is_(None)
+
+
 class ResultStore:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -36,9 +41,7 @@ class ResultStore:
     def stamp(self, environment_id: str, until: float) -> Stamp:
         """Of the matches that ended at or before `until`."""
         query = select(func.count().label("matches"), func.sum(_CHECKSUM).label("checksum"))
-        (row,) = self._database.rows(
-            query.where(matches.c.environment_id == environment_id, matches.c.ended_at <= until)
-        )
+        (row,) = self._database.rows(query.where(*_public(environment_id), matches.c.ended_at <= until))
         return Stamp(row["matches"], int(row["checksum"] or 0))
 
     def finished(self, environment_id: str, after: float) -> Iterator[Finished]:
@@ -47,7 +50,7 @@ class ResultStore:
         query = (
             select(*match_columns, *(results.c[name] for name in ResultRecord._fields))
             .join_from(matches, results)
-            .where(matches.c.environment_id == environment_id, matches.c.ended_at > after)
+            .where(*_public(environment_id), matches.c.ended_at > after)
             .order_by(matches.c.ended_at, matches.c.id)
         )
         with self._database.reading() as connection:

@@ -8,7 +8,7 @@ from pydantic import Field, WithJsonSchema
 
 from arena_server.episodes import rows
 from arena_server.errors import ArenaError
-from arena_server.exports.access import require_known_game
+from arena_server.exports.access import require_known
 from arena_server.exports.filters import CHOICES, FILTER_NAMES, filter_texts, parse_filter
 from arena_server.exports.formats import Format, Order
 from arena_server.exports.minari_datasets import require_minari
@@ -64,7 +64,7 @@ def check_order(arena: Arena, order: Order) -> Match | None:
     if order.format == "minari":
         require_minari()
     if wanted.match_id is None:
-        require_known_game(arena.store, wanted)
+        require_known(arena.store, wanted)
         return None
     match = arena.keeper.load(wanted.match_id)
     rows.require_finished(match)

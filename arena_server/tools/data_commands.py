@@ -19,6 +19,7 @@ from arena_server.store.summaries import Summaries
 from arena_server.tools.arena import Arena
 from arena_server.tools.arguments import Arguments, Count, Identifier
 from arena_server.tools.definition import Reply, Stage
+from arena_server.tools.match_state import is_draw
 from arena_server.tools.page_commands import OneMatch
 
 COMMANDS = Stage()
@@ -42,8 +43,10 @@ class GetLadder(Arguments):
 
 
 @COMMANDS.tool()
-def get_ladder(arena: Arena, caller: Caller, arguments: GetLadder) -> Reply:
-    return arena.ladders.of(arguments.environment, arena.tables.siblings(caller.table), top=arguments.top)
+async def get_ladder(arena: Arena, caller: Caller, arguments: GetLadder) -> Reply:
+    return await arena.ladder_threads.run(
+        lambda: arena.ladders.of(arguments.environment, arena.tables.siblings(caller.table), top=arguments.top)
+    )
 
 
 @COMMANDS.tool()
@@ -87,13 +90,14 @@ class ListMatches(Filtered):
 @COMMANDS.tool()
 def list_matches(arena: Arena, caller: Caller, arguments: ListMatches) -> Reply:
     found = _summaries(arena, caller).latest(arguments.wanted(), arguments.limit, arguments.offset)
-    return {"matches": [_listed(records.from_record(record), caller) for record in found]}
+    return {"matches": [_listed(arena, records.from_record(record), caller) for record in found]}
 
 
-def _listed(match: Match, caller: Caller) -> Reply:
+def _listed(arena: Arena, match: Match, caller: Caller) -> Reply:
     view = views.seat_view(match, match.seat_of(caller))
     return {
         **{name: view.get(name) for name in ("match_id", "seat", "returns", "end_reason", "ended_by")},
+        "drawn": is_draw(arena, match),
         "name": match.environment.name,
         "seats": views.lineup(match, caller.table.id),
         "length": match.length,

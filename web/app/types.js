@@ -9,6 +9,7 @@
  * @property {(number | null)[]} returns
  * @property {string | null} end_reason
  * @property {number | null} [ended_by]
+ * @property {boolean} [drawn] Every seat got 0, and they were rivals.
  *
  * @typedef {Outcome & {match_id: string, name: string, your_turn: boolean, started_at: number}} ListedMatch
  *
@@ -78,7 +79,8 @@
  * @typedef {Card & {
  *   rules: string, url: string, models: string[], code_hash: string, own: boolean, published_revision: number | null,
  *   awaiting_confirmation: boolean, report: Report | null, progress: {stage: string, fraction: number} | null,
- *   proof_url: string | null,
+ *   proof_url: string | null, reviewed: boolean,
+ *   review: {status: string, revision: number, reason: string | null} | null,
  * }} Environment
  *
  * @typedef {{mcp_url: string, export_url: string, others: {url: string, created_at: number}[]}} Table

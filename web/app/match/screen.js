@@ -4,16 +4,17 @@ import { ActionButtons } from "../action-buttons.js";
 import { agentPanel } from "../agent-panel.js";
 import { BoardView } from "../boards.js";
 import { sendMove } from "../commands.js";
+import { connection } from "../connection.js";
 import { h, Region } from "../dom.js";
 import { replayBar } from "./replay.js";
 import { SeatsCard } from "./seats.js";
-import { Status } from "./status.js";
+import { describe, Status } from "./status.js";
 import { trajectory } from "./trajectory.js";
 
 /** @import {Match, SeatView, State} from "../types.js" */
 
 export class MatchScreen {
-  #status = new Status();
+  #status = new Status(() => connection.now());
   #board = new BoardView("Board");
   #actions = new ActionButtons();
   #underBoard = new Region();
@@ -46,7 +47,7 @@ export class MatchScreen {
   /** @param {State} state */
   async update({ match }) {
     const { view } = match;
-    this.#status.update(match);
+    this.#status.update(match, describe(match));
     this.#seats.update(match);
     this.#rules.textContent ||= match.environment.rules || "This game gives no rules.";
     this.#trajectory.update([match.rows, match.more_rows, match.seats, view.done], () => trajectory(match));

@@ -1,6 +1,5 @@
 // Whose turn it is, large enough to read from across the room, and the move clock.
 
-import { connection } from "../connection.js";
 import { h, Region } from "../dom.js";
 import { result, seatName, signed } from "../words.js";
 
@@ -10,7 +9,7 @@ import { result, seatName, signed } from "../words.js";
  * @param {Match} match
  * @returns {[headline: string, detail?: string]}
  */
-function describe({ view, seats, held_action, rematch }) {
+export function describe({ view, seats, held_action, rematch }) {
   const nameOf = (/** @type {number} */ seat) => seatName(seats, seat);
   if (view.done) {
     if (rematch === "offered") return [result(view, nameOf), "You are offered a rematch"];
@@ -31,12 +30,20 @@ export class Status {
   #clock = h("span", { class: "clock", role: "timer", "aria-live": "off", hidden: true });
   /** @type {number | null} */
   #deadline = null;
+  #now;
   #ticker = setInterval(() => this.#tick(), 250);
   element = h("div", { class: "status", role: "status", tabindex: -1 }, this.#text.element, this.#clock);
 
-  /** @param {Match} match */
-  update(match) {
-    const [headline, detail] = describe(match);
+  /** @param {() => number} now The server's time, in seconds. */
+  constructor(now) {
+    this.#now = now;
+  }
+
+  /**
+   * @param {Pick<Match, "view" | "environment" | "deadline">} match
+   * @param {[headline: string, detail?: string]} words
+   */
+  update(match, [headline, detail]) {
     this.#text.update([headline, detail], () => [h("strong", {}, headline), detail && h("span", {}, detail)]);
     this.element.classList.toggle("your-turn", match.view.your_turn);
     this.element.classList.toggle("over", match.view.done);
@@ -48,7 +55,7 @@ export class Status {
   #tick() {
     this.#clock.hidden = this.#deadline === null;
     if (this.#deadline === null) return;
-    const left = Math.max(0, Math.ceil(this.#deadline - connection.now()));
+    const left = Math.max(0, Math.ceil(this.#deadline - this.#now()));
     this.#clock.textContent = `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
   }
 

@@ -1,0 +1,143 @@
+"""Rows for studies and their participants."""
+
+from collections import defaultdict
+from dataclasses import asdict, dataclass, replace
+from typing import Literal, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, func, insert, select, update
+
+from arena_server.store.database import Database
+from arena_server.store.deletion import remove_matches
+from arena_server.store.schema import ARRIVAL_ORDER, attendance, matches, participants, results, studies, tables
+from arena_server.store.tables import Table
+
+
+@dataclass(frozen=True)
+class Study:
+    id: str  # It is in every row, and opens nothing.
+    token: str  # The link's secret.
+    title: str
+    consent: str
+    environment_id: str
+    revision: int
+    players: int
+    opponent: str | None  # None in a game of one seat.
+    matches: int
+    places: int | None
+    move_seconds: float | None
+    created_at: float
+    closed_at: float | None = None
+
+
+@dataclass(frozen=True)
+class Participant:
+    study_id: str
+    visitor_hash: str
+    table_id: str
+    player_id: str
+    code: str
+    agreed_at: float
+    first_seat: int = 0
+    begun: int = 0  # How many matches they have started, counted or not.
+    completed_at: float | None = None  # Written on withdrawal. Until then their matches say it.
+    withdrawn_at: float | None = None
+
+
+class Attempt(NamedTuple):
+    match_id: str
+    end_reason: str | None
+    ended_at: float | None
+
+
+_STAYING = participants.c.withdrawn_at.is_(None)
+
+
+class StudyStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, study: Study) -> None:
+        self._database.write(insert(studies).values(asdict(study)))
+
+    def find(self, field: Literal["id", "token"], value: str) -> Study | None:
+        row = self._database.row(select(studies).where(studies.c[field] == value))
+        return Study(**row) if row else None
+
+    def all(self) -> list[Study]:
+        return [Study(**row) for row in self._database.rows(select(studies).order_by(studies.c.created_at))]
+
+    def close(self, study_id: str, now: float) -> None:
+        still_open = (studies.c.id == study_id, studies.c.closed_at.is_(None))
+        self._database.write(update(studies).where(*still_open).values(closed_at=now))
+
+    def enrol(self, study: Study, table: Table, newcomer: Participant) -> None:
+        """Does nothing if the visitor has enrolled already, or the study is closed or full.
+
+        They begin in the seat that the fewest have begun in, so those counts never drift apart.
+        """
+
+        def write(connection: Connection) -> None:
+            # A change that changes nothing, to take the row's lock: enrolments in one study go one at a time.
+            locking = update(studies).where(studies.c.id == study.id, studies.c.closed_at.is_(None))
+            if not connection.execute(locking.values(closed_at=None)).rowcount:
+                return
+            if connection.scalar(select(participants.c.code).where(*_visitor_is(study.id, newcomer.visitor_hash))):
+                return
+            seats = select(participants.c.first_seat, func.count()).where(participants.c.study_id == study.id, _STAYING)
+            taken = dict(connection.execute(seats.group_by(participants.c.first_seat)).all())
+            if study.places is None or sum(taken.values()) < study.places:
+                seat = min(range(study.players), key=lambda seat: taken.get(seat, 0))
+                connection.execute(insert(tables).values(asdict(table)))
+                connection.execute(insert(participants).values(asdict(replace(newcomer, first_seat=seat))))
+
+        self._database.atomically(write)
+
+    def places_taken(self, study_id: str) -> int:
+        query = select(func.count().label("total")).where(participants.c.study_id == study_id, _STAYING)
+        return int(self._database.rows(query)[0]["total"])
+
+    def participant(self, study_id: str, visitor_hash: str) -> Participant | None:
+        return next(iter(self._participants(*_visitor_is(study_id, visitor_hash))), None)
+
+    def with_code(self, code: str) -> Participant | None:
+        return next(iter(self._participants(participants.c.code == code)), None)
+
+    def participants(self, study_id: str) -> list[Participant]:
+        return self._participants(participants.c.study_id == study_id)
+
+    def _participants(self, *wanted: ColumnElement[bool]) -> list[Participant]:
+        query = select(participants).where(*wanted).order_by(participants.c.agreed_at)
+        return [Participant(**row) for row in self._database.rows(query)]
+
+    def attempts(self, participant: Participant) -> list[Attempt]:
+        """In the order in which they were started."""
+        return self._attempts(attendance.c.table_id == participant.table_id)[participant.table_id]
+
+    def attempts_by_table(self, study_id: str) -> defaultdict[str, list[Attempt]]:
+        return self._attempts(matches.c.study == study_id)
+
+    def _attempts(self, wanted: ColumnElement[bool]) -> defaultdict[str, list[Attempt]]:
+        query = select(attendance.c.table_id, attendance.c.match_id, matches.c.end_reason, matches.c.ended_at)
+        found = defaultdict(list)
+        for row in self._database.rows(query.join_from(attendance, matches).where(wanted).order_by(ARRIVAL_ORDER)):
+            found[row.pop("table_id")].append(Attempt(**row))
+        return found
+
+    def count_with_fallbacks(self, study_id: str) -> int:
+        """The matches in which the server had to choose for an opponent that could not."""
+        query = select(func.count(results.c.match_id.distinct()).label("total")).join_from(results, matches)
+        return int(self._database.rows(query.where(matches.c.study == study_id, results.c.fallbacks > 0))[0]["total"])
+
+    def withdraw(self, participant: Participant, now: float, completed_at: float | None) -> None:
+        """Marks them and deletes all their matches, live or not, in one transaction."""
+        leaving = update(participants).where(participants.c.table_id == participant.table_id, _STAYING)
+        theirs = select(attendance.c.match_id).where(attendance.c.table_id == participant.table_id)
+        with self._database.transaction() as connection:
+            if connection.execute(leaving.values(withdrawn_at=now, completed_at=completed_at)).rowcount:
+                # Locked first, so that a move which is being saved cannot add a step behind the deletion.
+                locking = update(matches).where(matches.c.id.in_(theirs)).values(due_at=None)
+                remove_matches(connection, list(connection.scalars(locking.returning(matches.c.id))))
+
+
+def _visitor_is(study_id: str, visitor_hash: str) -> tuple[ColumnElement[bool], ...]:
+    return participants.c.study_id == study_id, participants.c.visitor_hash == visitor_hash

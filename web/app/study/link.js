@@ -1,0 +1,105 @@
+// A study page's talk with the server: one request at a time, so that no old state can overtake a new one.
+
+import { pause, post, UNREACHABLE } from "../api.js";
+
+/** @import {Reply} from "../api.js" */
+/** @import {Study} from "./types.js" */
+
+const PASSING = [UNREACHABLE, "cancelled", "unavailable", "rate_limited"];
+const PATIENCE_MS = 60_000; // Longer than the server holds a request that waits for the opponent.
+const RETRY_MS = 1500;
+const OUT_OF_REACH = "The server is out of reach. Trying again… Everything that it accepted is saved.";
+/** @type {Record<string, string>} */
+const REFUSALS = {
+  stale_revision: "The position changed before your move arrived. Choose again.",
+  match_over: "",
+  game_error: "",
+};
+
+export class StudyLink {
+  #prefix = `/api/study/${location.pathname.split("/")[2]}`;
+  #looking = new AbortController();
+  #commanding = false;
+  #saidOutOfReach = false;
+  #clockOffset = 0;
+  #show;
+  #say;
+
+  /**
+   * @param {(study: Study) => void} show
+   * @param {(notice: string) => void} say An empty notice takes the last one away.
+   */
+  constructor(show, say) {
+    this.#show = show;
+    this.#say = say;
+  }
+
+  /** The server's time, in seconds. */
+  now = () => Date.now() / 1000 + this.#clockOffset;
+
+  /** @param {string} [seen] The stamp of a state, to wait for another. */
+  async look(seen) {
+    if (this.#commanding) return;
+    this.#looking.abort();
+    this.#looking = new AbortController();
+    const { signal } = this.#looking;
+    const reply = await this.#insist("state", { seen }, signal);
+    if (signal.aborted) return;
+    if (reply.ok) this.#take(reply);
+    else this.#say(reply.error.message);
+  }
+
+  /**
+   * @param {"agree" | "next" | "move" | "withdraw"} name
+   * @param {object} [input]
+   */
+  async command(name, input = {}) {
+    if (this.#commanding) return;
+    this.#commanding = true;
+    this.#looking.abort();
+    this.#say("");
+    const reply = await this.#insist(name, input, new AbortController().signal);
+    this.#commanding = false;
+    if (reply.ok) return this.#take(reply);
+    this.#say(REFUSALS[reply.error.code] ?? reply.error.message);
+    await this.look();
+  }
+
+  /** @param {Reply} reply */
+  #take({ state, stamp, now }) {
+    this.#clockOffset = now - Date.now() / 1000;
+    this.#show(state);
+    const { match } = /** @type {Study} */ (state);
+    const changesByItself = match && !match.view.done && (!match.view.your_turn || match.deadline !== null);
+    if (changesByItself) this.look(stamp);
+  }
+
+  /**
+   * Every request is safe to send again, so a click is not lost to a restart.
+   * @param {string} name
+   * @param {object} input
+   * @param {AbortSignal} signal
+   */
+  async #insist(name, input, signal) {
+    for (let failed = false; ; failed = true) {
+      const attempt = new AbortController();
+      const giveUp = () => attempt.abort();
+      const timer = setTimeout(giveUp, PATIENCE_MS);
+      signal.addEventListener("abort", giveUp);
+      // After a failure the server is not asked to wait, so that the notice goes as soon as it is back.
+      const reply = await post(`${this.#prefix}/${name}`, failed && name === "state" ? {} : input, attempt.signal);
+      signal.removeEventListener("abort", giveUp);
+      clearTimeout(timer);
+      if (signal.aborted) return reply;
+      if (reply.ok || !PASSING.includes(reply.error.code)) {
+        if (this.#saidOutOfReach) this.#say("");
+        this.#saidOutOfReach = false;
+        return reply;
+      }
+      this.#saidOutOfReach = true;
+      this.#say(OUT_OF_REACH);
+      await pause(RETRY_MS * (0.5 + Math.random()));
+      if (signal.aborted) return reply;
+    }
+  }
+}

@@ -1,0 +1,69 @@
+// A study's page. It registers no tools, so there is nothing here for a browser's agent to call.
+
+import { h, Region } from "../dom.js";
+import { StudyLink } from "./link.js";
+import * as panels from "./panels.js";
+import { StudyPlay } from "./play.js";
+
+/** @import {Study} from "./types.js" */
+
+const notice = new Region();
+const heading = new Region();
+const message = new Region();
+const table = h("div", { class: "contents" });
+const footer = new Region();
+const link = new StudyLink(show, (text) => notice.update(text, () => text && h("p", { class: "banner" }, text)));
+/** @type {{id: string, play: StudyPlay} | undefined} */
+let current;
+let hasDeclined = false;
+let shownStep = "";
+
+/** @param {Study} study */
+function show(study) {
+  const { stage, match, code } = study;
+  const count = match && `Match ${study.done + (study.counted ? 0 : 1)} of ${study.matches}`;
+  document.title = study.title;
+  heading.update([study.title, count], () =>
+    h("div", { class: "row spread" }, h("h1", {}, study.title), count && h("b", { id: "count" }, count)),
+  );
+  message.update([stage, hasDeclined, !match, code], () => messageFor(study));
+  footer.update([stage, code], () => stage === "enrolled" && panels.about(study, link));
+  showMatch(study);
+  const step = JSON.stringify([stage, hasDeclined, current?.id, code]);
+  if (shownStep && step !== shownStep) {
+    scrollTo(0, 0);
+    /** @type {HTMLElement | null} */ (document.querySelector('[tabindex="-1"]'))?.focus({ preventScroll: true });
+  }
+  shownStep = step;
+}
+
+/** @param {Study} study */
+function messageFor(study) {
+  const setDeclined = (/** @type {boolean} */ value) => () => {
+    hasDeclined = value;
+    show(study);
+  };
+  if (study.stage === "full" || study.stage === "closed") return panels.shut(study);
+  if (study.stage === "withdrawn") return panels.withdrawn(study);
+  if (study.stage === "consent")
+    return hasDeclined ? panels.declined(setDeclined(false)) : panels.consent(study, link, setDeclined(true));
+  if (study.code) return panels.completion(study.code);
+  return !study.match && panels.briefing(study, link);
+}
+
+/** @param {Study} study */
+function showMatch(study) {
+  const { match } = study;
+  if (current?.id !== match?.view.match_id) {
+    current?.play.dispose();
+    current = match ? { id: match.view.match_id, play: new StudyPlay(link) } : undefined;
+    table.replaceChildren(...(current ? [current.play.element] : []));
+  }
+  if (match) current?.play.update(study, match);
+}
+
+document.getElementById("notice")?.append(notice.element);
+document.getElementById("screen")?.replaceChildren(heading.element, message.element, table, footer.element);
+// They may have gone on in another tab.
+document.addEventListener("visibilitychange", () => document.hidden || link.look());
+await link.look();

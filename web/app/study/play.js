@@ -1,0 +1,75 @@
+// One match of a study: the status, the board, the rules, and the way on.
+
+import { ActionButtons } from "../action-buttons.js";
+import { BoardView } from "../boards.js";
+import { h, Region } from "../dom.js";
+import { Status } from "../match/status.js";
+import { result, signed } from "../words.js";
+import { mainButton, rulesOf } from "./panels.js";
+
+/** @import {StudyLink} from "./link.js" */
+/** @import {Study, StudyMatch} from "./types.js" */
+
+/**
+ * @param {StudyMatch} match
+ * @param {boolean} counted
+ * @returns {[headline: string, detail?: string]}
+ */
+function describe({ view, held_action }, counted) {
+  if (view.your_turn) return ["Your turn"];
+  if (!view.done) return ["Waiting for the computer", held_action ? `You chose ${held_action}` : undefined];
+  const headline = result(view, (seat) => (view.returns.length > 2 ? `Seat ${seat}` : "The computer"));
+  if (view.fault) return [headline, `That is not your fault. ${counted ? "It counts as played." : "Play it again."}`];
+  return [
+    headline,
+    counted ? `Your score: ${signed(view.returns[view.seat ?? 0] ?? 0)}` : "This match does not count.",
+  ];
+}
+
+export class StudyPlay {
+  #board = new BoardView("Board");
+  #actions = new ActionButtons();
+  #onward = new Region();
+  #rules = h("div", { class: "prose muted rules", role: "group", "aria-label": "Rules", tabindex: 0 });
+  #link;
+  #status;
+
+  /** @param {StudyLink} link */
+  constructor(link) {
+    this.#link = link;
+    this.#status = new Status(link.now);
+    const stage = h("div", { class: "stage" }, this.#board.elements, this.#actions.element);
+    this.element = h(
+      "div",
+      { class: "columns" },
+      h("div", { class: "stack" }, this.#status.element, this.#onward.element, stage),
+      h("details", { class: "panel", open: true }, h("summary", {}, "Rules"), this.#rules),
+    );
+  }
+
+  /**
+   * @param {Study} study
+   * @param {StudyMatch} match
+   */
+  update(study, match) {
+    const { view } = match;
+    const play = (/** @type {string} */ action) =>
+      this.#link.command("move", { match_id: view.match_id, action, expected_revision: view.revision });
+    const next = () => this.#link.command("next", { begun: study.begun });
+    this.#status.update(match, describe(match, study.counted));
+    this.#rules.textContent ||= rulesOf(study);
+    this.#actions.update(view.legal_actions, play);
+    this.#actions.element.style.display = view.done ? "none" : "";
+    this.#onward.update(view.done && !study.code, () => {
+      const label = study.counted ? "Next match" : "Play it again";
+      return view.done && !study.code && h("div", { class: "row" }, mainButton(label, next));
+    });
+    if (match.board) this.#board.show(match.board, view.legal_actions, play);
+    else this.#board.say("There is no board to show.");
+  }
+
+  dispose() {
+    this.#status.dispose();
+    this.#board.dispose();
+  }
+}
