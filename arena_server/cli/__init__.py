@@ -19,6 +19,7 @@ from arena_server.cli import (
     selfplay,
     serving,
     solving,
+    studies,
 )
 
 app = typer.Typer(
@@ -35,6 +36,7 @@ app.add_typer(solving.app)
 app.add_typer(selfplay.app)
 app.add_typer(ladder.app)
 app.add_typer(data.app)
+app.add_typer(studies.app)
 app.add_typer(bench.app)
 app.add_typer(drills.app)
 app.add_typer(audit.app)
