@@ -2,13 +2,14 @@
 
 import logging
 import time
-from contextlib import suppress
+from typing import get_args
 
 import orjson
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from arena_server.api.logs import events, log_event
 from arena_server.api.metrics import Metrics
+from arena_server.errors import ErrorCode
 from arena_server.matches.match import Match
 from arena_server.matches.tables import table_pseudonym
 from arena_server.tools import PERSON_COMMANDS
@@ -23,6 +24,16 @@ def _tool(scope: Scope) -> str | None:
     if "caller" not in scope or (name := scope.get("tool") or scope["path_params"].get("name")) is None:
         return None
     return name if name in PERSON_COMMANDS else "other"
+
+
+def _error_code(body: bytes) -> str | None:
+    """From one of our refusals, which on the MCP route may be wrapped in a JSON-RPC error."""
+    try:
+        reply = orjson.loads(body)
+        code = (reply["error"]["data"] if "jsonrpc" in reply else reply)["error"]["code"]
+    except (ValueError, LookupError, TypeError):
+        return None
+    return code if code in get_args(ErrorCode) else None
 
 
 class Monitor:
@@ -45,9 +56,7 @@ class Monitor:
             if not status:
                 status = message.get("status") or _SOCKET_STATUSES[message["type"]]
             elif status >= 400:
-                with suppress(ValueError, LookupError, TypeError):  # Not one of our refusals.
-                    if isinstance(code := orjson.loads(message["body"])["error"]["code"], str):
-                        scope["error"] = code
+                scope.setdefault("error", _error_code(message.get("body", b"")))
             await send(message)
 
         began = time.perf_counter()

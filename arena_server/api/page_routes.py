@@ -11,7 +11,7 @@ from starlette.staticfiles import StaticFiles
 
 from arena_server import assets
 from arena_server.api import identity
-from arena_server.api.http import arena_of
+from arena_server.api.http import arena_of, json_response
 from arena_server.api.previews import is_preview
 from arena_server.errors import ArenaError
 from arena_server.matches.tables import new_token
@@ -36,6 +36,16 @@ def html_page(request: Request, content: str, status: int = 200, *, has_form: bo
     return HTMLResponse(content, status, headers={"Content-Security-Policy": policy})
 
 
+def _notice(request: Request, error: ArenaError) -> Response:
+    """A refusal as a page, with the status and Retry-After that a program would get."""
+    request.scope["error"] = error.code
+    notice = document("notice.html").replace("{message}", html.escape(error.message))
+    response = html_page(request, notice, json_response(error.reply()).status_code)
+    if "retry_after" in error.details:
+        response.headers["Retry-After"] = str(error.details["retry_after"])
+    return response
+
+
 def is_visit(request: Request) -> bool:
     """Another site's image or frame comes without the cookie, and must not earn a new one that replaces it."""
     return request.method == "GET" and request.headers.get("sec-fetch-dest", "document") in ("document", "empty")
@@ -54,7 +64,10 @@ async def page(request: Request) -> Response:
     if is_visit(request):
         if secret is None:
             secret = new_token("c")
-            await asyncio.to_thread(arena_of(request).tables.create, secret)
+            try:
+                await asyncio.to_thread(arena_of(request).tables.create, secret)
+            except ArenaError as error:
+                return _notice(request, error)
         identity.remember_person(request, response, secret)
     return response
 
@@ -70,8 +83,7 @@ async def take_table(request: Request) -> Response:
             arena, token = arena_of(request), request.path_params["token"]
             await asyncio.to_thread(arena.tables.seat_person, token, secret, arena.seating.check_may_take_table)
         except ArenaError as error:
-            notice = document("notice.html").replace("{message}", html.escape(error.message))
-            return html_page(request, notice, 404 if error.code == "not_found" else 403)
+            return _notice(request, error)
         identity.remember_person(request, response, secret)
     return response
 

@@ -102,7 +102,8 @@ def _refusal_at(mcp_url: str) -> Reply | None:
         urllib.request.urlopen(mcp_url, data=ping, timeout=5).close()
     except urllib.error.HTTPError as response:
         with response, suppress(OSError, ValueError, LookupError, TypeError):
-            reply: Reply = orjson.loads(response.read())
+            body = orjson.loads(response.read())
+            reply: Reply = body["error"]["data"] if "jsonrpc" in body else body
             if reply["ok"] is False:
                 return ArenaError("forbidden", _KEY_IS_GONE).reply() if response.code == 404 else reply
     except (OSError, ValueError, HTTPException):

@@ -8,8 +8,6 @@ from typing import Annotated
 from pydantic import Field
 
 from arena_server import limits
-from arena_server.authoring.drafts import require_owner
-from arena_server.authoring.game_proof import proving
 from arena_server.authoring.preview import showcase
 from arena_server.episodes import replay, rows
 from arena_server.errors import ArenaError
@@ -18,7 +16,6 @@ from arena_server.tools.arena import Arena
 from arena_server.tools.arguments import Arguments, Count, Identifier, InEnvironment
 from arena_server.tools.definition import Reply, Stage
 from arena_server.tools.inspecting import PreviewView, preview, render_board
-from arena_server.wakeups import environment_topic
 
 COMMANDS = Stage()
 
@@ -93,31 +90,3 @@ def _thumbnail(arena: Arena, environment_id: str, revision: int) -> Reply:
 def try_board(arena: Arena, caller: Caller, arguments: PreviewView) -> Reply:
     board, position, view = preview(arena, caller, arguments)
     return {**view, "board": asdict(board), "to_move": position.movers, "players": len(position.rewards)}
-
-
-class Confirmation(Arguments):
-    environment: Identifier
-    code_hash: Identifier
-
-
-@COMMANDS.tool()
-def confirm_publication(arena: Arena, caller: Caller, arguments: Confirmation) -> Reply:
-    edition = arena.library.find(caller.table, arguments.environment)
-    with proving(arena.store.game_proofs, arena.keyring, edition, edition.report or {}, "person"):
-        arena.publishing.confirm(caller, edition, arguments.code_hash)
-    arena.wakeups.wake(environment_topic(edition.id))  # Again, now that there is a proof to link to.
-    return {"status": "published"}
-
-
-@COMMANDS.tool()
-def decline_publication(arena: Arena, caller: Caller, arguments: InEnvironment) -> Reply:
-    arena.publishing.decline(caller, arena.library.find(caller.table, arguments.environment))
-    return {}
-
-
-@COMMANDS.tool()
-def withdraw_environment(arena: Arena, caller: Caller, arguments: InEnvironment) -> Reply:
-    edition = arena.library.find(caller.table, arguments.environment)
-    require_owner(caller.table, edition)
-    arena.publishing.withdraw(edition, "owner")
-    return {}
