@@ -18,9 +18,9 @@ def gallery(
 ) -> None:
     """List the games that wait for your review. Show, accept or refuse one."""
     if context.invoked_subcommand:
-        # So that an option before the command's name means what it does after it.
-        given = {"as_json": as_json, "data": data, "database": database}
-        context.default_map = {context.invoked_subcommand: {name: value for name, value in given.items() if value}}
+        # Passing over such an option would send the command to another store.
+        if any(getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE" for name in context.params):
+            context.fail(f"Put the options after `{context.invoked_subcommand}`.")
         return
     from arena_server.cli import submissions
     from arena_server.operating.review import open_review

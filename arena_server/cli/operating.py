@@ -1,12 +1,15 @@
 """`arena backup` and `doctor`."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import urlsplit
 
 import typer
 
 from arena_server.cli.common import (
+    FINDING,
     DatabaseOption,
     DataOption,
     JsonOption,
@@ -16,7 +19,9 @@ from arena_server.cli.common import (
     database_url,
     models_file,
     print_json,
+    printable,
 )
+from arena_server.errors import ArenaError
 
 app = typer.Typer()
 
@@ -50,3 +55,52 @@ def backup(
             f"The store has signed proofs, but {data_folder(data)} has no keys. Name the server's folder with --data."
         )
     print(f"To restore it: arena serve --data {shlex.quote(made.path)}")
+
+
+@app.command()
+def doctor(
+    server: Annotated[
+        str | None, typer.Option(metavar="URL", help="Also visit the running server, at the address that visitors use.")
+    ] = None,
+    ask_models: Annotated[
+        bool, typer.Option("--ask-models", help="Send each language model one short request.")
+    ] = False,
+    as_json: JsonOption = False,
+    data: DataOption = None,
+    database: DatabaseOption = None,
+    models: ModelsOption = None,
+) -> None:
+    """Check the installation, the data and a running server, and say what to mend. Exits with 1 on a fault."""
+    from arena_server.operating.doctor import installation
+
+    lines = []
+    with clear_errors(as_json=as_json):
+        origin = None if server is None else _origin(server)
+        try:
+            from arena_server.operating.doctor.examination import examine
+            from arena_server.store.urls import shown
+        except ImportError as error:
+            found = installation.check_broken(error)
+        else:
+            shown(url := database_url(data, database))  # It refuses a malformed address.
+            found = examine(data_folder(data), url, models_file(data, models), ask_models=ask_models, server=origin)
+        for line in found:
+            lines.append(line)
+            if not as_json:
+                advice = f"\n{'':20}{line.advice}" if line.advice else ""
+                print(printable(f"{line.status:<6}{line.check:<14}{line.found}{advice}"), flush=True)
+    healthy = all(line.status != "fail" for line in lines)
+    if as_json:
+        print_json({"ok": healthy, "checks": list(map(asdict, lines))})
+    raise typer.Exit(0 if healthy else FINDING)
+
+
+def _origin(url: str) -> str:
+    """The error does not repeat it, since a pasted MCP address holds a key."""
+    with suppress(ValueError):
+        parts = urlsplit(url.strip().lower())
+        plain = not (parts.path.strip("/") or parts.query or "@" in parts.netloc or " " in parts.netloc)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and plain:
+            netloc = parts.netloc.encode("idna").decode()
+            return f"{parts.scheme}://{netloc.removesuffix(':443' if parts.scheme == 'https' else ':80')}"
+    raise ArenaError("invalid_arguments", "--server takes an address with no path, such as https://arena.example")

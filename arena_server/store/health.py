@@ -72,7 +72,10 @@ class Inspection:
         if missing:
             return [f"the table {name} is missing" for name in sorted(missing)]
         if self._connection.dialect.name == "sqlite":  # PostgreSQL has no such check built in.
-            pages = self._connection.scalars(text(f"PRAGMA integrity_check({_FAULTS_SHOWN})")).all()
+            try:
+                pages = self._connection.scalars(text(f"PRAGMA integrity_check({_FAULTS_SHOWN})")).all()
+            except DBAPIError as error:  # The check itself stops at some damage.
+                pages = [str(error.orig)]
             if pages != ["ok"]:
                 return [" ".join(fault.split())[:200] for fault in pages]
             if orphans := sorted(set(self._connection.scalars(text("PRAGMA foreign_key_check")))):

@@ -74,7 +74,7 @@ export function traits({ seat_counts: counts, simultaneous, has_secrets, status 
  * @param {(seat: number) => string} [nameOf]
  */
 export function result(
-  { seat, returns, end_reason, ended_by },
+  { seat, returns, end_reason, ended_by, drawn },
   nameOf = (number) => (seat === null ? `Seat ${number}` : "An opponent"),
 ) {
   const name = (/** @type {number} */ number) => (number === seat ? "You" : nameOf(number));
@@ -87,7 +87,7 @@ export function result(
   const best = Math.max(...scores);
   const leaders = [...scores.keys()].filter((number) => scores[number] === best);
   if (scores.length === 1) return `Final score ${signed(best)}`;
-  if (leaders.length === scores.length) return best === 0 ? "Draw" : `Everyone scores ${signed(best)}`;
+  if (leaders.length === scores.length) return drawn ? "Draw" : `Everyone scores ${signed(best)}`;
   if (leaders.length > 1) return `${leaders.map(name).join(" and ")} share the win`;
   return leaders[0] === seat ? "You win" : `${name(leaders[0])} wins`;
 }
