@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+import struct
 import subprocess
 import sys
 from collections import OrderedDict
@@ -58,7 +59,10 @@ class _Process:
                 env=child_environment(),
                 process_group=0,  # Ctrl-C is for the parent, which finishes its moves first.
             )
-        self._socket.settimeout(limits.CALL_WALL_SECONDS)
+        # The kernel's own time-outs. Python's cost a poll, and so a loss of the GIL, before each read and write.
+        patience = struct.pack("ll", *divmod(round(limits.CALL_WALL_SECONDS * 1e6), 10**6))
+        for option in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
+            self._socket.setsockopt(socket.SOL_SOCKET, option, patience)
         self._replies = self._socket.makefile("rb")
         self._programs: OrderedDict[str, None] = OrderedDict()
 
@@ -92,6 +96,8 @@ class _Process:
 
 class Worker:
     """Runs calls in a child process and replaces the child when it dies. For one thread at a time."""
+
+    deaths = 0  # Of all this process's workers, for the metrics.
 
     def __init__(self, engine: Engine = "quickjs") -> None:
         if engine == "v8" and find_spec("py_mini_racer") is None:
@@ -130,6 +136,7 @@ class Worker:
                     yield result
                     done += 1
             except OSError:
+                Worker.deaths += 1
                 status = self.close()
             except BaseException:
                 self.close()  # Unread replies would be taken for the next batch's.
