@@ -14,6 +14,10 @@ class BrokenError(Exception):
     """A finding after which the drill cannot go on."""
 
 
+class UnavailableError(BrokenError):
+    """The server refused a call as `unavailable`."""
+
+
 @dataclass
 class Report:
     counts: dict[str, int] = field(default_factory=dict)

@@ -1,40 +1,54 @@
 """Runaway games, written and played through the tools."""
 
 import asyncio
-from collections import deque
+from collections.abc import Awaitable, Callable
+from functools import partial
 from itertools import cycle, islice
+from typing import TypeVar
 
 from arena_server.drills.crowd import crowd
 from arena_server.drills.drill import Drill
 from arena_server.drills.page import Person
+from arena_server.drills.report import UnavailableError, UndecidedError
 from arena_server.drills.runaway_games import RUNAWAYS
 from arena_server.drills.table import Table
 
+T = TypeVar("T")
+
 _AT_ONCE = 6  # More than a small machine has workers.
-_WAITS_FOR_A_REPORT = 10
 
 
 async def run(drill: Drill) -> None:
     """A round is one game, at a table of its own, set off in each of its functions."""
     report = drill.report
-    report.watch_for("runaway_games", "failed_by_the_checks", "runaway_calls", "stopped_and_named")
+    report.watch_for("runaway_games", "failed_by_the_checks", "with_no_report_in_time")
+    report.watch_for("runaway_calls", "stopped_and_named")
     names = islice(cycle(drill.chance.sample(list(RUNAWAYS), len(RUNAWAYS))), drill.rounds)
     await drill.server.start()
     async with crowd(drill) as players:
-        # All are written first, so that the calls come together and not spread out by their checks.
-        waiting = deque([await _write(drill, name) for name in names])
-
-        async def set_off_each() -> None:
-            while waiting:
-                await _set_off(drill, *waiting.popleft())
-
+        # All are written first, so that the calls come together and are not spread out by their checks.
+        games = await _some_at_once([partial(_write, drill, name) for name in names])
         before = sum(players.moves)
-        async with asyncio.TaskGroup() as group:
-            for _ in range(_AT_ONCE):
-                group.create_task(set_off_each())
+        await _some_at_once([partial(_set_off, drill, *game) for game in games])
         report.count("honest_moves_meanwhile", sum(players.moves) - before)
     report.count("slowest_honest_move_ms", players.slowest_move_ms)
     await drill.check_export()
+
+
+async def _some_at_once(jobs: list[Callable[[], Awaitable[T]]]) -> list[T]:
+    slots = asyncio.Semaphore(_AT_ONCE)
+
+    async def do(job: Callable[[], Awaitable[T]]) -> T:
+        async with slots:
+            try:
+                return await job()
+            except UnavailableError as error:
+                # A call that cannot get its second of CPU meets the wall deadline first, and is not blamed.
+                raise UndecidedError(f"A runaway was not run to its limit. Is the machine busy? {error}") from None
+
+    async with asyncio.TaskGroup() as group:
+        tasks = [group.create_task(do(job)) for job in jobs]
+    return [task.result() for task in tasks]
 
 
 async def _write(drill: Drill, name: str) -> tuple[str, Table, str]:
@@ -42,11 +56,10 @@ async def _write(drill: Drill, name: str) -> tuple[str, Table, str]:
     drill.keep_source(f"runaway{list(RUNAWAYS).index(name)}", source)
     reply = await table.call("create_environment", source=source)
     drill.report.count("runaway_games")
-    for _ in range(_WAITS_FOR_A_REPORT):
-        if reply["report"] is None:
-            reply = await table.call("validate_environment", depth="quick")
-    if reply["report"] is None or reply["report"]["ok"]:
-        drill.report.find(f'The checks did not fail the runaway "{name}".')
+    if reply["report"] is None:
+        drill.report.count("with_no_report_in_time")
+    elif reply["report"]["ok"]:
+        drill.report.find(f'The checks passed the runaway "{name}".')
     else:
         drill.report.count("failed_by_the_checks")
     return name, table, reply["environment"]

@@ -18,16 +18,16 @@ _DROPPED_PER_ROUND = 8
 _SLOW_SECONDS = 0.3
 # Each move is a push of 200 kB, so that one round overflows what the kernel will hold for a page that does not read.
 _MOVES_PER_ROUND = 40
-_WARMING_MOVES = 300  # More than the server keeps boards, so that its cache is full before memory is measured.
 _MEMORY_FOR_A_PAGE = 3 * limits.MIB
 
+# Its board never changes, so that the server's cache of boards is no part of the growth.
 _GAME = f"""
 const meta = {{ name: "Poster", players: 1, max_steps: {limits.MAX_STEPS}, visibility: {{ "*": "everyone" }} }};
 function init() {{ return {{ n: 0 }}; }}
-function legal_actions() {{ return ["next"]; }}
-function observe(state) {{ return state; }}
+function legal_actions({{ n }}) {{ return [String(n + 1)]; }}
+function observe() {{ return {{}}; }}
 function step({{ n }}) {{ return {{ state: {{ n: n + 1 }}, rewards: [0], terminal: false }}; }}
-function render({{ n }}) {{ return {{ html: `<button data-action="next">${{n}}</button>${{"x".repeat(2e5)}}` }}; }}
+function render() {{ return {{ html: "x".repeat(2e5) }}; }}
 """
 
 
@@ -46,7 +46,8 @@ class _Show:
         return cls(table, await Person.at(drill, table), view)
 
     def is_current(self, state: dict[str, Any]) -> bool:
-        return f">{self.view['observation']['n']}</button>" in state["match"]["board"]["html"]
+        last_shown = max((int(row["action"]) for row in state["match"]["rows"]), default=0)
+        return self.view["legal_actions"] == [str(last_shown + 1)]
 
     async def play(self, moves: int, attentive: Page) -> None:
         for _ in range(moves):
@@ -61,7 +62,7 @@ async def run(drill: Drill) -> None:
     await server.start()
     show, slow_states = await _Show.begin(drill), list[dict[str, Any]]()
     async with crowd(drill) as players, show.person.page() as attentive, AsyncExitStack() as pages:
-        await show.play(_WARMING_MOVES, attentive)
+        await show.play(_MOVES_PER_ROUND, attentive)
         before, read_before = heap_bytes(server.pid), attentive.bytes_read
         deaf = [await pages.enter_async_context(show.person.page()) for _ in range(_DEAF_PAGES)]
         for page in deaf:

@@ -8,7 +8,7 @@ from typing import Any, Self
 from arena_server.authoring.drafts import Drafts
 from arena_server.bench.wire import Running, Wire
 from arena_server.drills.drill import Drill
-from arena_server.drills.report import BrokenError
+from arena_server.drills.report import BrokenError, UnavailableError
 from arena_server.drills.server import PATIENCE_SECONDS
 from arena_server.sandbox.worker import Worker
 from arena_server.store import Store
@@ -144,5 +144,6 @@ def _says_nothing_changed(reply: Reply) -> bool:
 def _accepted(reply: Reply | None, what: str) -> Reply:
     assert reply is not None
     if not reply["ok"]:
-        raise BrokenError(f"{what} was refused ({reply['error']['code']}): {reply['error']['message']}")
+        refusal = UnavailableError if reply["error"]["code"] == "unavailable" else BrokenError
+        raise refusal(f"{what} was refused ({reply['error']['code']}): {reply['error']['message']}")
     return reply
