@@ -13,6 +13,7 @@ Level = Literal["info", "warning", "error"]
 
 # What happens in the ordinary course of things: requests, endings, the start and the stop.
 events = logging.getLogger("arena_server.events")
+events.setLevel(logging.WARNING)  # Until `arena serve` asks for them.
 
 # Every key, token, seed and match id that the server makes is a letter and 32 hex digits.
 _TOKEN = re.compile(r"[0-9a-f]{32,}")

@@ -1,21 +1,29 @@
 """What Prometheus is told. Every label's values come from a fixed list, never from a request's text."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from importlib.metadata import version
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info, ProcessCollector, generate_latest
+from prometheus_client.core import CounterMetricFamily
+from prometheus_client.registry import Collector
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
 from arena_server.api import identity
 from arena_server.errors import ArenaError
+from arena_server.sandbox.worker import Worker
 from arena_server.tools.arena import Arena
 
 _TEXT_FORMAT = "text/plain; version=0.0.4; charset=utf-8"
 _SECONDS = (0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60)
+
+
+class _WorkerDeaths(Collector):
+    def collect(self) -> Iterator[CounterMetricFamily]:
+        yield CounterMetricFamily("arena_worker_restarts", "Games' workers that died or stalled.", Worker.deaths)
 
 
 class Metrics:
@@ -23,6 +31,7 @@ class Metrics:
         self._arena = arena
         self._registry = kept = CollectorRegistry()
         ProcessCollector(registry=kept)
+        kept.register(_WorkerDeaths())
         Info("arena", "The release.", registry=kept).info({"version": version("arena-server")})
         requests = Counter("arena_requests", "Requests answered.", ["route", "method", "status"], registry=kept)
         request_seconds = Histogram(

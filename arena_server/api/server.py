@@ -9,6 +9,7 @@ import uvicorn
 from arena_server import limits
 from arena_server.api.addresses import Addresses
 from arena_server.api.app import create_app
+from arena_server.api.socket_protocol import SocketProtocol
 from arena_server.errors import ArenaError
 from arena_server.tools.arena import Arena
 
@@ -34,6 +35,7 @@ class ArenaServer(uvicorn.Server):
             log_level="warning",
             proxy_headers=bool(addresses.trusted_proxies),
             forwarded_allow_ips=list(addresses.trusted_proxies),
+            ws=SocketProtocol,
             ws_max_size=limits.REQUEST_BYTES,
             timeout_keep_alive=75,
             timeout_graceful_shutdown=_DRAIN_SECONDS,

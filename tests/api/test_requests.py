@@ -15,7 +15,7 @@ PING = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
     [
         (b'{"action": ', 400, "invalid_arguments", "not JSON"),
         (b"\xff\xfe", 400, "invalid_arguments", "not JSON"),
-        (b"[" * 5000, 400, "invalid_arguments", "not JSON"),
+        (b"[" * 5000, 413, "too_large", "200 levels"),
         (b'{"action": "\\ud800", "expected_revision": 1}', 400, "invalid_arguments", "not JSON"),
         (b'{"action": "0", "expected_revision": NaN}', 400, "invalid_arguments", "not JSON"),
         (b'["0"]', 400, "invalid_arguments", "JSON object"),

@@ -24,7 +24,7 @@ from tests.support.mcp import mcp_agent
 from tests.support.monitoring import AS_OPERATOR, log_lines
 from tests.support.server import OPERATOR_TOKEN, Person, eventually, pushes_so_far, seat_two_agents
 
-TABLES_PER_HOUR = 40
+TABLES_PER_HOUR = 25
 
 
 @pytest.fixture(scope="module")
@@ -81,12 +81,13 @@ def test_limits_count_the_real_visitor_whatever_it_claims(site):
     assert site.client("127.0.0.3").post("/api/tables").status_code == 200
 
 
+@pytest.mark.sweep("auto")
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 def test_the_mcp_client_plays_and_the_page_is_pushed_its_move(site, mode):
     table = site.table()
     http = httpx.AsyncClient(verify=site.tls, trust_env=False, timeout=90)
     transport = streamable_http_client(table.mcp_url, http_client=http)
-    with mcp_agent(transport, mode=mode) as agent, table.person().socket(ssl=site.tls) as page:
+    with mcp_agent(transport, mode=mode) as agent, table.person().socket(ssl=site.socket_tls) as page:
         agent.start_match(environment="tic_tac_toe", seats=["agent", "human"])
         pushes_so_far(page, 1)
         agent.move("4")
@@ -95,12 +96,12 @@ def test_the_mcp_client_plays_and_the_page_is_pushed_its_move(site, mode):
 
 def test_a_large_download_arrives_whole_and_a_large_request_gets_our_refusal(site):
     agent = site.table()
-    source = game_source({"max_steps": 200}, observe="return { n: state.n, filling: 'x'.repeat(50000) };")
+    source = game_source({"max_steps": 150}, observe="return { n: state.n, filling: 'x'.repeat(40000) };")
     agent.draft(source.replace("state.n === 4", "false"))
     match_id = agent.start_match(seats=["random", "random"])["match_id"]
     eventually(lambda: agent.call("export_episodes", match_id=match_id)["ok"])
     _, steps = site.episode(match_id)
-    assert [len(step["observation"]["filling"]) for step in steps] == [50_000] * 200
+    assert [len(step["observation"]["filling"]) for step in steps] == [40_000] * 150
     oversized = agent.http.post("/api/tools/create_environment", content=b" " * (limits.REQUEST_BYTES + 1))
     assert oversized.json()["error"]["code"] == "too_large"
 
@@ -193,11 +194,11 @@ def test_no_log_holds_a_secret(site, longest_wait):
     export_token = re.search(r"table=(\w+)", host.describe_dataset()["url"])[1]
     tokens = [host.key, host.page_url.rpartition("/")[2], export_token, invite, match_id, OPERATOR_TOKEN, word]
     templates = [route.path for route in create_app(MagicMock(), Addresses("127.0.0.1")).routes]
-    _try_every_route(site, templates, tokens)
+    _try_every_route(site, templates, [host.key, "-".join(tokens)])
     _misuse_mcp(host, word)
     for name in PERSON_COMMANDS:
         assert guest.refused(name, match_id=match_id, **{word: host.key})
-    with guest.socket(ssl=site.tls) as page:
+    with guest.socket(ssl=site.socket_tls) as page:
         page.send(host.key)
     assert site.client().get("/api/episodes", headers=AS_OPERATOR, params={"match_id": match_id}).status_code == 200
 

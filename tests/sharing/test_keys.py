@@ -2,7 +2,10 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from types import SimpleNamespace
 
+import httpx2 as httpx
 import pytest
 from mcp import StdioServerParameters
 
@@ -72,16 +75,15 @@ def test_a_renewal_ends_a_wait_on_another_server(postgres, tmp_path):
 
 
 @pytest.mark.sweep
-def test_arena_mcp_loses_its_remembered_table_until_it_is_given_the_new_key(server, tmp_path):
+def test_arena_mcp_loses_its_remembered_table_until_it_is_given_the_new_key(tmp_path):
     def stdio():
         return mcp_agent(StdioServerParameters(command=ARENA, args=["mcp", "--data", str(tmp_path)]))
 
     with stdio() as agent:
         started = agent.start_match(environment="tic_tac_toe", seats=["agent", "human"])
-        person = Person(server, started["page_url"])
-        person.http.base_url = url = started["page_url"].partition("/table/")[0]
-        person.server = type("Own", (), {"url": url})
-        key = renew(person)
+        url, _, token = started["page_url"].partition("/table/")
+        own = SimpleNamespace(url=url, client=partial(httpx.Client, base_url=url, trust_env=False))
+        key = renew(Person(own, f"/table/{token}"))
         assert "renewed" in agent.refused("get_observation")["message"]
     with stdio() as agent:
         assert agent.refused("get_observation", match_id=started["match_id"])["code"] == "forbidden"

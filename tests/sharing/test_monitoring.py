@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.support.games import game_source
 from tests.support.monitoring import figure, log_lines, samples
 from tests.support.server import Server, eventually, seat_two_agents
 
@@ -57,6 +58,16 @@ def test_a_match_shows_in_the_metrics_and_the_log(shared):
     assert log_lines(shared, "started")[0]["url"] == shared.url
 
 
+@pytest.mark.sweep
+def test_a_runaway_game_counts_as_a_workers_restart(shared):
+    agent = shared.table()
+    agent.draft(game_source(step="for (;;);"))
+    agent.start_match(seats=["agent", "random"])
+    assert figure(shared, "arena_worker_restarts_total") == 0
+    agent.refused("take_action", action="a", expected_revision=agent.get_observation()["revision"])
+    assert figure(shared, "arena_worker_restarts_total") == 1
+
+
 def test_a_visitor_cannot_add_series(shared):
     agent = shared.table()
     agent.http.get("/invented")
@@ -95,6 +106,7 @@ except Exception:
 """
 
 
+@pytest.mark.sweep("json")
 @pytest.mark.parametrize("log_format", ["text", "json"])
 def test_a_careless_line_gives_nothing_away(log_format):
     log = subprocess.run([sys.executable, "-c", CARELESS, log_format], capture_output=True, text=True).stderr

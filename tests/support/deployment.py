@@ -75,6 +75,9 @@ class Deployment(Server):
         self.url = f"https://{NAME}:{self.tls_port}"
         self.key_hash = _make_certificates(folder)
         self.tls = ssl.create_default_context(cafile=folder / "ca.pem")
+        # websockets' threaded client can lose its first write while it reads TLS 1.3's session tickets.
+        self.socket_tls = ssl.create_default_context(cafile=folder / "ca.pem")
+        self.socket_tls.maximum_version = ssl.TLSVersion.TLSv1_2
         (folder / "operator-token").write_text(OPERATOR_TOKEN + "\n")
         paths = {"/opt/arena/bin/arena": ARENA, "/var/lib/arena": self.data, "https://arena.example": self.url}
         self.unit = folder / "arena.service"
