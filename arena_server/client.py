@@ -69,6 +69,7 @@ class _Connection:
             raise ClientError("invalid_arguments", f"The arguments must be plain JSON values: {invalid}.") from None
         give_up_at, pause = None, 0.05
         while True:
+            asked_to_wait = 0.0
             try:
                 response = self.http.send(request)
             except httpx.RequestError as failure:
@@ -84,14 +85,15 @@ class _Connection:
                 error = self._refusal(response)
                 if not in_doubt and response.status_code != httpx.codes.TOO_MANY_REQUESTS:
                     raise error
+                asked_to_wait = _retry_after(response)
             now = time.monotonic()
             give_up_at = now + self._retry_seconds if give_up_at is None else give_up_at
             if in_doubt and not repeatable:
                 problem = f"{path.rpartition('/')[2]} failed ({cause}), perhaps after it took effect"
                 raise ClientError("outcome_unknown", f"{problem}. Look before you send it again.")
-            if now >= give_up_at:
+            if now + asked_to_wait >= give_up_at:
                 raise error
-            time.sleep(min(pause, give_up_at - now))
+            time.sleep(max(asked_to_wait, min(pause, give_up_at - now)))
             pause = min(2 * pause, _LONGEST_PAUSE)
 
     def reply(self, method: str, path: str, body: Reply | None = None, *, repeatable: bool = True) -> Reply:
@@ -107,6 +109,11 @@ class _Connection:
                 return ClientError(code, message.replace(self.key, "<key>") if self.key else message, details)
         problem = f"{self.name} did not answer as an ArenaMCP server does (HTTP {response.status_code})"
         return ClientError("unreachable", f"{problem}. Give its address, a table's MCP address or an invite link.")
+
+
+def _retry_after(response: httpx.Response) -> float:
+    seconds = response.headers.get("retry-after", "")
+    return float(seconds) if seconds.isascii() and seconds.isdigit() else 0.0
 
 
 def _json_object(response: httpx.Response) -> Reply:

@@ -1,4 +1,4 @@
-"""Every bound on what a game or a client may bring. docs/limits.md lists them for users."""
+"""Every bound on what a game or a client may bring. docs/limits.md lists them, and the quotas, for users."""
 
 KIB = 1024
 MIB = 1024 * KIB
@@ -26,6 +26,9 @@ NAME_CHARS = 80
 RULES_CHARS = 20_000
 
 REQUEST_BYTES = 1 * MIB
+REQUEST_NESTING = 200
 RATIONALE_CHARS = 8_000
 LABEL_CHARS = 80
 SEED_CHARS = 200
+
+JOBS_QUEUED = 16

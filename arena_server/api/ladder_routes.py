@@ -1,7 +1,5 @@
 """A game's ladder over HTTP."""
 
-import asyncio
-
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -19,7 +17,8 @@ async def ladder(request: Request) -> Response:
     operator = identity.is_operator(request)
     has_table = "authorization" in request.headers and not operator
     tables = [(await identity.bearer_caller(request)).table] if has_table else []
-    found = await asyncio.to_thread(arena_of(request).ladders.of, query["environment"], tables, operator=operator)
+    arena = arena_of(request)
+    found = await arena.ladder_threads.run(arena.ladders.of, query["environment"], tables, operator=operator)
     return json_response({"ok": True, **found})
 
 

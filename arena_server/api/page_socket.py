@@ -11,15 +11,19 @@ from pydantic import BaseModel, ValidationError
 from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from arena_server import limits
 from arena_server.api import identity
 from arena_server.api.http import arena_of
 from arena_server.api.page_state import Window, page_state
 from arena_server.errors import ArenaError
+from arena_server.fairness.places import Party, working_for
 from arena_server.matches.tables import Caller
 from arena_server.wakeups import GALLERY, environment_topic
 
 _RELOAD = 4401  # The cookie is unknown, or now belongs with another table.
 _BAD_MESSAGE = 1008
+_TRY_LATER = 1013
+_REASONS = {_BAD_MESSAGE: f"Send a JSON object that the page would, nested at most {limits.REQUEST_NESTING} levels."}
 
 
 class _Incoming(BaseModel):
@@ -42,7 +46,8 @@ class _Connection:
 
     async def run(self) -> int:
         """Returns the code to close with."""
-        with self._arena.painter.offer(self._table_id, self._paint):
+        await self._keep_to_rate()
+        with self._arena.painter.offer(self._table_id, self._paint), working_for(Party(self._table_id, "human")):
             tasks = [asyncio.create_task(self._push()), asyncio.create_task(self._listen())]
             try:
                 done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -82,7 +87,13 @@ class _Connection:
             if message.sync is not None:
                 self._sync, self._window = message.sync, message.window or self._window
                 self._changed.set()
+            await self._keep_to_rate()
         return _BAD_MESSAGE
+
+    async def _keep_to_rate(self) -> None:
+        """A socket that asks too often is slowed and not refused, so that its page stays live."""
+        while wait := self._arena.admission.calls.take((self._table_id, "socket")):  # noqa: ASYNC110
+            await asyncio.sleep(wait)
 
     async def _paint(self, request: dict[str, Any]) -> Any:
         number = next(self._paint_numbers)
@@ -107,18 +118,28 @@ def _topics_of(state: dict[str, Any]) -> list[str]:
     return [environment_topic(state.get("match", state)["environment"]["id"])]
 
 
+async def _serve(socket: WebSocket) -> int:
+    caller, sockets = await identity.page_caller(socket, "human_ui"), arena_of(socket).admission.sockets
+    sockets.open(caller.table.id, "Close one.")
+    try:
+        return await _Connection(socket, caller).run()
+    finally:
+        sockets.close(caller.table.id)
+
+
 async def page_socket(socket: WebSocket) -> None:
     await socket.accept()
+    reason = None
     try:
-        code = await _Connection(socket, await identity.page_caller(socket, "human_ui")).run()
+        code = await _serve(socket)
     except identity.UnknownSecretError:
         code = _RELOAD
-    except ArenaError:
-        code = 1013  # Try again later.
+    except ArenaError as error:
+        code, reason = _TRY_LATER, error.message if error.code == "rate_limited" else None
     except WebSocketDisconnect:
         return
     with suppress(WebSocketDisconnect, RuntimeError):  # The page closed first.
-        await socket.close(code)
+        await socket.close(code, reason or _REASONS.get(code))
 
 
 ROUTES = [WebSocketRoute("/api/page/socket", page_socket)]

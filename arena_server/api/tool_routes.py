@@ -1,38 +1,40 @@
 """The tools over plain HTTP. The route decides who the caller is and what the log calls the interface."""
 
 import asyncio
-import time
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
 
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
 from arena_server.api import identity
-from arena_server.api.http import arena_of, json_response, read_arguments
+from arena_server.api.http import arena_of, json_response, parse_json, read_body
 from arena_server.matches.tables import Caller
 from arena_server.tools import EVERY_SCREENS_TOOLS, PERSON_COMMANDS, TOOLS, WORKBENCH_TOOLS
 from arena_server.tools.definition import Tool, call_tool
 
 
-async def _call(request: Request, tools: Mapping[str, Tool], caller: Caller) -> Response:
-    arguments = await read_arguments(request)
-    # A move arrives with its last byte. Otherwise a slow body could hold its place against the clock.
-    caller = replace(caller, arrived_at=time.time())
+async def _call(
+    request: Request, tools: Mapping[str, Tool], identify: Callable[[Request], Awaitable[Caller]]
+) -> Response:
+    # The body first. Otherwise a slow one could hold its place against the clock, or outlast its key's renewal.
+    body = await read_body(request)
+    caller = await identify(request)
+    arguments = parse_json(body)
     return json_response(await call_tool(tools, request.path_params["name"], arena_of(request), caller, arguments))
 
 
 async def agent_tool(request: Request) -> Response:
-    return await _call(request, TOOLS, await identity.bearer_caller(request))
+    return await _call(request, TOOLS, identity.bearer_caller)
 
 
 async def webmcp_tool(request: Request) -> Response:
-    return await _call(request, TOOLS, await identity.page_caller(request, "webmcp"))
+    return await _call(request, TOOLS, partial(identity.page_caller, interface="webmcp"))
 
 
 async def person_command(request: Request) -> Response:
-    return await _call(request, PERSON_COMMANDS, await identity.page_caller(request, "human_ui"))
+    return await _call(request, PERSON_COMMANDS, partial(identity.page_caller, interface="human_ui"))
 
 
 def _listing(tools: Mapping[str, Tool]) -> Response:

@@ -7,6 +7,8 @@ from typing import Any
 
 from arena_server.authoring.jobs import run_job
 from arena_server.errors import ArenaError
+from arena_server.fairness.places import Places
+from arena_server.fairness.tasks import check_backlog, place_in
 from arena_server.games.spec import GameSpec
 from arena_server.store import Store
 from arena_server.store.analyses import AnalysisStore
@@ -41,7 +43,7 @@ class Analyst:
     def __init__(self, store: Store) -> None:
         self._analyses = AnalysisStore(store.database)
         self._runs: dict[tuple[str, int], _Run] = {}
-        self._slots = asyncio.Semaphore(max(2, (os.cpu_count() or 1) // 2))
+        self.places = Places(max(2, (os.cpu_count() or 1) // 2))
 
     async def look(self, spec: GameSpec, players: int, seconds: float) -> Balance:
         """Starts nothing, and waits this long for a run that is under way."""
@@ -76,7 +78,8 @@ class Analyst:
             return stored
         arguments = {"source": spec.source, "foreign": spec.foreign, "players": players}
         try:
-            async with self._slots:
+            check_backlog(self.places, "balance reports")
+            async with place_in(self.places):
                 report = await run_job(
                     "arena_server.solving.balance:measure", arguments, seconds=_LONGEST_RUN_SECONDS, progress=run.note
                 )

@@ -4,12 +4,14 @@ import re
 import secrets
 import time
 import unicodedata
+from contextlib import nullcontext
 from dataclasses import replace
 
 from arena_server.catalog.editions import Edition, new_revision
 from arena_server.errors import ArenaError
 from arena_server.games.foreign.about import no_source
 from arena_server.games.foreign.names import is_foreign
+from arena_server.matches.allowances import Allowances
 from arena_server.sandbox.calls import Sandbox
 from arena_server.store.environments import Environment, EnvironmentStore, Revision
 from arena_server.store.tables import Table
@@ -38,13 +40,18 @@ def _stale(environment_id: str, head: int) -> ArenaError:
 
 
 class Drafts:
-    def __init__(self, environments: EnvironmentStore, sandbox: Sandbox) -> None:
+    def __init__(self, environments: EnvironmentStore, sandbox: Sandbox, allowances: Allowances | None = None) -> None:
         self._environments = environments
         self._sandbox = sandbox
+        self._allowances = allowances
 
     def create(self, table: Table, source: str, parent: Revision | None = None) -> Edition:
         if parent and is_foreign(parent.environment_id):
             raise no_source(parent.environment_id, "forked")
+        with self._allowances.new_draft(table.id) if self._allowances else nullcontext():
+            return self._add(table, source, parent)
+
+    def _add(self, table: Table, source: str, parent: Revision | None) -> Edition:
         first = new_revision(self._sandbox, "", source, parent)
         while True:
             # The suffix keeps ids apart from those of shipped games, present and future.
@@ -59,8 +66,9 @@ class Drafts:
     def revise(self, head: Edition, source: str) -> Edition:
         if source == head.revision.source:
             return head
-        revision = new_revision(self._sandbox, head.id, source, head.revision)
-        added = self._environments.add_revision(revision)
+        with self._allowances.new_revision(str(head.environment.owner_table)) if self._allowances else nullcontext():
+            revision = new_revision(self._sandbox, head.id, source, head.revision)
+            added = self._environments.add_revision(revision)
         environment = self._environments.get(head.id)
         assert environment is not None
         if not added:

@@ -9,12 +9,12 @@ import importlib
 import json
 import os
 import sys
-import threading
 from collections.abc import Callable
 from typing import Any
 
 from arena_server import limits
 from arena_server.errors import ArenaError
+from arena_server.sandbox.orphans import exit_with_parent
 
 Progress = Callable[[str, float], None]
 
@@ -29,7 +29,7 @@ async def run_job(function: str, arguments: dict[str, Any], *, seconds: float, p
     assert process.stdout is not None
     try:
         async with asyncio.timeout(seconds):
-            process.stdin.write(json.dumps([function, arguments, progress is not None]).encode() + b"\n")
+            process.stdin.write(json.dumps([function, arguments, progress is not None, os.getpid()]).encode() + b"\n")
             async for line in process.stdout:
                 kind, value = json.loads(line)
                 if kind == "result":
@@ -52,14 +52,9 @@ def _send(kind: str, value: Any) -> None:
     print(json.dumps([kind, value]), flush=True)
 
 
-def _exit_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(1)
-
-
 def _main() -> None:
-    function, arguments, wants_progress = json.loads(sys.stdin.buffer.readline())
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    function, arguments, wants_progress, parent = json.loads(sys.stdin.buffer.readline())
+    exit_with_parent(parent)
     os.nice(10)  # Far enough below matches never to delay them, and not so far that a busy server starves it.
     if wants_progress:
         arguments["progress"] = lambda stage, fraction: _send("progress", [stage, fraction])

@@ -1,11 +1,12 @@
 """Every source enters through here: from a tool call, an upload or a file."""
 
-import asyncio
 from pathlib import Path
 
 from arena_server import limits
 from arena_server.authoring.jobs import run_job
 from arena_server.errors import ArenaError
+from arena_server.fairness.places import Places
+from arena_server.fairness.tasks import place_in
 
 _EDIT_SECONDS = 20
 
@@ -38,7 +39,7 @@ def read_source(path: Path) -> str:
 
 class SourceEditor:
     def __init__(self) -> None:
-        self._slots = asyncio.Semaphore(4)
+        self.places = Places(4)
 
     async def tidy(self, source: str) -> str:
         return await self._run("tidy:tidy", source=within_limit(source))
@@ -47,5 +48,5 @@ class SourceEditor:
         return await self._run("patch:replace_function", source=source, name=name, code=within_limit(code))
 
     async def _run(self, function: str, **arguments: str) -> str:
-        async with self._slots:
+        async with place_in(self.places):
             return within_limit(await run_job(f"{__package__}.{function}", arguments, seconds=_EDIT_SECONDS))

@@ -9,6 +9,8 @@ import orjson
 
 from arena_server.authoring.jobs import run_job
 from arena_server.catalog.editions import Edition
+from arena_server.fairness.places import Places
+from arena_server.fairness.tasks import check_backlog, place_in
 from arena_server.games.foreign.about import no_source
 from arena_server.store.environments import EnvironmentStore
 from arena_server.wakeups import Wakeups, environment_topic
@@ -35,8 +37,8 @@ class Validator:
         self._runs: dict[tuple[str, int, Depth], Run] = {}
         self._saving = asyncio.Lock()
         # Apart, so that the check after an edit never queues behind somebody's long one.
-        slots = max(1, (os.cpu_count() or 1) // 2)
-        self._slots = {"quick": asyncio.Semaphore(slots + 1), "full": asyncio.Semaphore(slots)}
+        size = max(1, (os.cpu_count() or 1) // 2) + 1
+        self.places = {"quick": Places(size), "full": Places(size)}
 
     async def report(self, edition: Edition, depth: Depth) -> dict[str, Any] | None:
         """A stored report of at least this depth, or a new one. None if the check is still running."""
@@ -46,6 +48,7 @@ class Validator:
             return edition.report
         key = (edition.id, edition.number, depth)
         if key not in self._runs:
+            check_backlog(self.places[depth], "runs of the checks")
             run = self._runs[key] = Run(depth)
             run.task = asyncio.create_task(self._check(edition, run))
             run.task.add_done_callback(lambda _task: self._finished(key))
@@ -72,7 +75,7 @@ class Validator:
                 self._wakeups.wake(environment_topic(edition.id))
 
         arguments = {"source": edition.revision.source, "depth": run.depth}
-        async with self._slots[run.depth]:
+        async with place_in(self.places[run.depth]):
             report: dict[str, Any] = await run_job(
                 "arena_server.checks.validate:validate", arguments, seconds=_LONGEST_RUN_SECONDS, progress=note
             )

@@ -3,12 +3,14 @@
 import os
 import threading
 from collections.abc import Mapping
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from functools import lru_cache
 from typing import Any
 
 from arena_server import limits
 from arena_server.errors import ArenaError
+from arena_server.fairness.places import PARTY, Party
+from arena_server.fairness.threads import FairThreads
 from arena_server.games.meta import Meta
 from arena_server.games.recall import Recall
 from arena_server.games.spec import GameSpec
@@ -18,9 +20,9 @@ from arena_server.players.decision import Decision, fall_back
 from arena_server.players.llm.config import Model
 from arena_server.players.llm.seat import ModelSeat
 from arena_server.sandbox.service import ServiceError, ServicePool
-from arena_server.solving.solutions import Solutions
+from arena_server.solving.solutions import SOLVES_PER_TABLE, Solutions
 
-SEARCHES_AT_ONCE = max(2, os.cpu_count() or 1)
+SEARCHES_AT_ONCE = max(2, os.cpu_count() or 1) + 1  # One table may not have them all, and should still fill the cores.
 _TRIAL_SECONDS = 20.0
 _NICENESS = 5
 _THINKER_BYTES = 2048 * limits.MIB
@@ -41,8 +43,9 @@ class Opponents:
         self._solutions = solutions
         # One more than can be searching, so that starting a match need not wait for a move to be found.
         self._thinkers = ServicePool(SEARCHES_AT_ONCE + 1, niceness=_NICENESS, address_space_bytes=_THINKER_BYTES)
-        self._solvers = ThreadPoolExecutor(_GAMES_AWAITED)
-        self._solving: dict[tuple[str, int], Future[Any]] = {}
+        # A table's backlog waits here, where it cannot stand before another table that wants one of the same games.
+        self._solvers = FairThreads(_GAMES_AWAITED, SOLVES_PER_TABLE)
+        self._solving: dict[tuple[Party | None, str, int], Future[Any]] = {}
         self._guard = threading.Lock()
         self._stopping = threading.Event()
         self._model_seats: dict[tuple[str, str, int], ModelSeat] = {}
@@ -70,7 +73,10 @@ class Opponents:
         """A game that is still being solved holds no thread for long. Its match comes up again by itself."""
         if name != "cfr":
             return True
-        key = (spec.code_hash, players)
+        key = (PARTY.get(), spec.code_hash, players)
+        if self._solutions.is_settled(spec, players):
+            self._solving.pop(key, None)
+            return True
         with self._guard:
             if key not in self._solving:
                 self._solving[key] = self._solvers.submit(self._solutions.policy, spec, players)

@@ -3,11 +3,15 @@
 import time
 from dataclasses import dataclass
 
+from arena_server.admission import Admission, Payer
 from arena_server.catalog.library import Library
 from arena_server.matches.keeper import Keeper
+from arena_server.matches.match import Match
 from arena_server.matches.opponents import Opponents
 from arena_server.matches.recalls import Recalls
 from arena_server.matches.referee import Referee
+from arena_server.players import roster
+from arena_server.players.decision import fall_back
 from arena_server.sandbox.calls import GameError
 
 # Another process on the same store may have a model that this one lacks.
@@ -20,6 +24,7 @@ class Thinking:
     library: Library
     opponents: Opponents
     recalls: Recalls
+    admission: Admission
 
     def move(self, match_id: str) -> None:
         match = self.keeper.load(match_id)
@@ -39,7 +44,10 @@ class Thinking:
             recall = self.recalls.of(match, game, seat)
             if recall.sight.legal_actions != match.position.legal_actions[seat]:
                 raise GameError("step", "ambient", "gave another result when the match was replayed")
-            decision = self.opponents.decide(thinker.kind, spec, game.meta, len(match.seats), recall, match.seed)
+            if thinker.model and self.opponents.offers(thinker.kind) and (spent := self._spend_model_move(match)):
+                decision = fall_back(recall, roster.chooser_for(match.seed, recall), spent, retries=0)
+            else:
+                decision = self.opponents.decide(thinker.kind, spec, game.meta, len(match.seats), recall, match.seed)
         except GameError as error:
             self.keeper.fail(match_id, error)
             return
@@ -49,3 +57,9 @@ class Thinking:
                 referee.act_for_bot(seat, decision)
 
         self.keeper.change(match_id, apply)
+
+    def _spend_model_move(self, match: Match) -> str | None:
+        """Why the model may not be asked, if it may not."""
+        with_person = any((seat.kind, seat.table_id) == ("human", match.host_table) for seat in match.seats)
+        spent = self.admission.model_move(Payer(match.host_table, with_person, match.study))
+        return spent and f"the limit of {spent} was reached."

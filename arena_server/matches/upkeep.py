@@ -3,10 +3,11 @@
 import asyncio
 import logging
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from arena_server.errors import ArenaError
+from arena_server.fairness.places import PARTY, Party
+from arena_server.fairness.threads import FairThreads
 from arena_server.matches.opponents import SEARCHES_AT_ONCE
 from arena_server.matches.thinking import Thinking
 from arena_server.wakeups import UPKEEP, Wakeups
@@ -15,7 +16,7 @@ logger = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.2
 _PAUSE_AFTER_FAILURE_SECONDS = 2.0
-_TENDED_AT_ONCE = 3
+_TENDED_AT_ONCE = 4
 _TAKEN_AT_ONCE = 50
 _CLAIM_SECONDS = 6.0  # How long a match waits for a server that died while tending it.
 # Each model and each kind of bot queues by itself, a move at a time, so a slow one holds up no other and no clock.
@@ -28,8 +29,8 @@ class Upkeep:
         self._keeper = thinking.keeper
         self._wakeups = wakeups
         self._claims: dict[str, float] = {}  # The matches in hand, and when others may take them.
-        self._tending = asyncio.Semaphore(_TENDED_AT_ONCE)
-        self._queues: dict[str, ThreadPoolExecutor] = {}
+        self._tending = FairThreads(_TENDED_AT_ONCE)
+        self._queues: dict[str, FairThreads] = {}
 
     async def run(self) -> None:
         # What is due is read from the store and not kept in timers, so a restart forgets nothing.
@@ -44,14 +45,14 @@ class Upkeep:
                             await nudged.wait()
 
     def close(self) -> None:
-        for queue in self._queues.values():
+        for queue in (self._tending, *self._queues.values()):
             queue.shutdown(cancel_futures=True)
 
-    def _queue_for(self, kind: str) -> ThreadPoolExecutor:
+    def _queue_for(self, kind: str) -> FairThreads:
         family = kind.partition(":")[0]
         name = kind if family == "llm" else family
         if name not in self._queues:
-            self._queues[name] = ThreadPoolExecutor(_MOVES_AT_ONCE[family])
+            self._queues[name] = FairThreads(_MOVES_AT_ONCE[family])
         return self._queues[name]
 
     async def _claim_due(self) -> list[str]:
@@ -70,11 +71,12 @@ class Upkeep:
 
     async def _attend(self, match_id: str) -> None:
         try:
-            async with self._tending:
-                match = await asyncio.to_thread(self._keeper.tend, match_id)
+            match = await asyncio.to_thread(self._keeper.load, match_id)
+            PARTY.set(Party(match.host_table, "server"))
+            if match.awaited_thinker is None or match.awaited_random is not None:
+                match = await self._tending.run(self._keeper.tend, match_id)
             if (seat := match.awaited_thinker) is not None:
-                queue = self._queue_for(match.seats[seat].kind)
-                await asyncio.get_running_loop().run_in_executor(queue, self._thinking.move, match_id)
+                await self._queue_for(match.seats[seat].kind).run(self._thinking.move, match_id)
         except Exception as error:
             await _pause_after(error)
         finally:

@@ -9,6 +9,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from arena_server.fairness.places import Places
+from arena_server.fairness.tasks import place_in
 from arena_server.games.protocol import Board
 from arena_server.paint.headless import HeadlessPainter
 from arena_server.paint.markup import describe_markup
@@ -27,6 +29,7 @@ class Painter:
     def __init__(self) -> None:
         self._pages: defaultdict[str, list[PagePainter]] = defaultdict(list)
         self._headless = HeadlessPainter()
+        self._turns = Places(1)
 
     @contextmanager
     def offer(self, table_id: str, page: PagePainter) -> Iterator[None]:
@@ -47,7 +50,9 @@ class Painter:
                 return Paint.model_validate(answer).model_dump()
             except (TimeoutError, ValidationError):
                 pass  # The page is asleep or closing.
-        return await self._headless.paint(board, legal) or await asyncio.to_thread(describe_markup, board, legal)
+        async with place_in(self._turns):
+            painted = await self._headless.paint(board, legal)
+        return painted or await asyncio.to_thread(describe_markup, board, legal)
 
     async def close(self) -> None:
         await self._headless.close()

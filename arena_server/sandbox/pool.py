@@ -1,9 +1,11 @@
-"""A fixed set of workers shared between threads."""
+"""A fixed set of workers shared between threads, and fairly between tables."""
 
 import os
 from collections.abc import Sequence
 from queue import LifoQueue
 
+from arena_server.errors import ArenaError
+from arena_server.fairness.places import Places
 from arena_server.sandbox.calls import Call, Engine, Program, Result
 from arena_server.sandbox.worker import Worker
 
@@ -15,17 +17,23 @@ class WorkerPool:
         # More workers than a small machine has cores, so that a few runaway games cannot hold them all.
         self.size = size or max(4, min(os.cpu_count() or 1, 16))
         self.workers = [Worker() for _ in range(self.size)]
+        self.places = Places(self.size)
+        self.stopping = False  # Ends work of many calls, such as a long trace, at its next one.
         # Last in, first out: the worker that ran last most likely has the program loaded.
         self._idle: LifoQueue[Worker] = LifoQueue()
         for worker in self.workers:
             self._idle.put(worker)
 
     def run(self, program: Program, calls: Sequence[Call]) -> list[Result]:
+        party = self.places.wait()
         worker = self._idle.get()
         try:
+            if self.stopping:
+                raise ArenaError("unavailable", "The server is stopping. Try again when it is back.")
             return worker.run(program, calls)
         finally:
             self._idle.put(worker)
+            self.places.give_back(party)
 
     def close(self) -> None:
         for worker in self.workers:

@@ -17,6 +17,7 @@ import orjson
 
 from arena_server import limits
 from arena_server.errors import ArenaError
+from arena_server.fairness.places import Places
 from arena_server.sandbox.calls import GameError
 from arena_server.sandbox.worker import child_environment
 
@@ -105,10 +106,11 @@ class Service:
 
 
 class ServicePool:
-    """Services shared between threads. A call waits for a free one, and those never needed are never started."""
+    """Services shared between threads. A call waits its table's turn, and those never needed are never started."""
 
     def __init__(self, size: int, *, niceness: int = 0, address_space_bytes: int = 0) -> None:
         self.services = [Service(niceness=niceness, address_space_bytes=address_space_bytes) for _ in range(size)]
+        self.places = Places(size)
         self._closed = False
         self._idle: LifoQueue[Service] = LifoQueue()
         for service in self.services:
@@ -135,8 +137,10 @@ class ServicePool:
 
     @contextmanager
     def _borrowed(self) -> Iterator[Service]:
+        party = self.places.wait()
         service = self._idle.get()
         try:
             yield service
         finally:
             self._idle.put(service)
+            self.places.give_back(party)

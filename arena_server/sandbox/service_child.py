@@ -6,8 +6,6 @@ import os
 import resource
 import socket
 import sys
-import threading
-import time
 import traceback
 from pathlib import Path
 from typing import Any
@@ -16,6 +14,7 @@ import orjson
 
 from arena_server.errors import ArenaError
 from arena_server.sandbox.calls import GameError
+from arena_server.sandbox.orphans import exit_with_parent
 
 
 def _answer(name: str, arguments: list[Any]) -> bytes:
@@ -32,16 +31,9 @@ def _answer(name: str, arguments: list[Any]) -> bytes:
         return orjson.dumps(["failure", f"raised {type(error).__name__} at {Path(place.filename).name}:{place.lineno}"])
 
 
-def _exit_with_parent(parent: int) -> None:
-    """A long call would otherwise run on after the parent was killed."""
-    while os.getppid() == parent:
-        time.sleep(1)
-    os._exit(1)
-
-
 def main() -> None:
     descriptor, parent, niceness, address_space = map(int, sys.argv[1:])
-    threading.Thread(target=_exit_with_parent, args=[parent], daemon=True).start()
+    exit_with_parent(parent)
     os.nice(niceness)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     if address_space:

@@ -22,6 +22,7 @@ _SAMPLING_SECONDS = 3.0
 _WALKING_SECONDS = 480.0
 _SOLVING_SECONDS = 90.0
 _KEPT = 64
+SOLVES_PER_TABLE = 2
 
 Key = tuple[str, int]
 # A policy, the reason why there can be none, or None for a game that has only been found to look small enough.
@@ -35,7 +36,7 @@ class Solutions:
         self._analyses = AnalysisStore(store.database) if store else None
         # Somebody is waiting for a sample, and it is short. So it neither yields nor queues behind a solution.
         self._samplers = ServicePool(2)
-        self._solvers = ServicePool(2, niceness=10)
+        self._solvers = ServicePool(SOLVES_PER_TABLE + 1, niceness=10)
         self._lock = threading.Lock()
         self._verdicts: OrderedDict[Key, Verdict] = OrderedDict()
         self._runs: dict[Key, Future[Verdict]] = {}
@@ -78,6 +79,11 @@ class Solutions:
         if not isinstance(verdict, Policy):
             raise ArenaError("invalid_arguments", str(verdict))
         return verdict
+
+    def is_settled(self, spec: GameSpec, players: int) -> bool:
+        """Whether `policy` would answer without solving."""
+        key = _key(spec, players)
+        return self._recall(key) and self._verdicts.get(key) is not None
 
     def close(self) -> None:
         self._samplers.close()

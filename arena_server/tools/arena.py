@@ -3,10 +3,10 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
+from arena_server.admission import Admission
 from arena_server.audit.workbench import Workbench
 from arena_server.authoring.analyst import Analyst
 from arena_server.authoring.drafts import Drafts
@@ -17,14 +17,15 @@ from arena_server.authoring.watch import Watcher
 from arena_server.catalog.files import install_shipped_games
 from arena_server.catalog.library import Library
 from arena_server.errors import ArenaError
+from arena_server.fairness.threads import FairThreads
+from arena_server.matches.allowances import Allowances
+from arena_server.matches.bounded import BoundedSeating, BoundedTables
 from arena_server.matches.clock import Clock
 from arena_server.matches.keeper import Keeper
 from arena_server.matches.moves import Moves
 from arena_server.matches.opponents import Opponents
 from arena_server.matches.recalls import Recalls
 from arena_server.matches.rematch import Rematches
-from arena_server.matches.seating import Seating
-from arena_server.matches.tables import Tables
 from arena_server.matches.thinking import Thinking
 from arena_server.matches.upkeep import Upkeep
 from arena_server.paint.boards import Boards
@@ -36,10 +37,14 @@ from arena_server.ratings.ladder import Ladders
 from arena_server.sandbox.pool import WorkerPool
 from arena_server.solving.solutions import Solutions
 from arena_server.store import Store
+from arena_server.store.usage import Usage
+from arena_server.studies.participation import Participation
 from arena_server.wakeups import Wakeups
 
 # These threads mostly wait on a worker or the disk, so there are many more of them than cores.
 _THREADS = 64
+_THREADS_PER_PARTY = 8
+_LADDER_THREADS = 4
 _OUTSIDE_POLL_SECONDS = 0.25
 
 
@@ -63,34 +68,46 @@ class Arena:
         self.operator_token = operator_token
         self.store = Store(database_url)
         self.wakeups = Wakeups()
+        self.admission = Admission(self.quotas)
+        allowances = Allowances(self.quotas, Usage(self.store.database))
         self.match_workers = WorkerPool()
         # Previews, traces and replays have workers of their own, so that they never hold up a move.
         self.workshop_workers = WorkerPool(2)
-        self.tables = Tables(self.store.tables, self.wakeups)
+        self.tables = BoundedTables(self.store.tables, self.wakeups, admission=self.admission)
         self.library = Library(self.store.environments, self.match_workers)
         clock = Clock(abandon_after_seconds, lambda: self.store.database.working_since)
         self.keeper = Keeper(self.store.matches, self.library, self.wakeups, clock)
         self.solutions = Solutions(self.store)
         self.opponents = Opponents(self.solutions, models or {})
-        self.thinking = Thinking(self.keeper, self.library, self.opponents, Recalls(self.store.matches))
-        self.seating = Seating(self.keeper, self.library, self.store.tables, self.opponents)
+        self.thinking = Thinking(self.keeper, self.library, self.opponents, Recalls(self.store.matches), self.admission)
+        self.seating = BoundedSeating(
+            self.keeper,
+            self.library,
+            self.store.tables,
+            self.opponents,
+            admission=self.admission,
+            allowances=allowances,
+        )
+        self.participation = Participation(self.store, self.library, self.seating, self.opponents, self.wakeups)
         self.rematches = Rematches(self.keeper, self.seating, self.library, self.tables)
         self.moves = Moves(self.keeper)
         self.boards = Boards()
         self.painter = Painter()
         self.editor = SourceEditor()
-        self.drafts = Drafts(self.store.environments, self.workshop_workers)
+        self.drafts = Drafts(self.store.environments, self.workshop_workers, allowances)
         self.validator = Validator(self.store.environments, self.wakeups)
         self.publishing = Publishing(self.store.environments, self.wakeups)
         self.analyst = Analyst(self.store)
         self.ladders = Ladders(self.store)
+        # A large ladder takes seconds to rebuild, and all who ask for it meanwhile wait.
+        self.ladder_threads = FairThreads(_LADDER_THREADS)
         self.workbench = Workbench(self.store.audits, self.library, self.workshop_workers, self.wakeups, data_folder)
         self._watch = watch
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         loop = asyncio.get_running_loop()
-        threads = ThreadPoolExecutor(_THREADS)
+        threads = FairThreads(_THREADS, _THREADS_PER_PARTY, by_role=True)
         loop.set_default_executor(threads)
         await asyncio.to_thread(self._prepare)
         upkeep = Upkeep(self.thinking, self.wakeups)
@@ -110,12 +127,14 @@ class Arena:
             await self.workbench.queue.close()
             await self.painter.close()
             self._stop_thinking()
+            self.workshop_workers.stopping = True
             upkeep.close()
             threads.shutdown(cancel_futures=True)  # A move that has begun is finished and committed.
             self.close()
 
     def close(self) -> None:
         self._stop_thinking()
+        self.ladder_threads.shutdown(cancel_futures=True)
         self.match_workers.close()
         self.workshop_workers.close()
         self.store.close()

@@ -61,6 +61,9 @@ class Arguments(BaseModel):
             return cls.model_validate(given)
         except ValidationError as invalid:
             errors = invalid.errors(include_input=False)[:5]
+        # A seed that is too long a text is also no integer, which is beside the point.
+        long = {error["loc"][0] for error in errors if error["type"] == "string_too_long"}
+        errors = [error for error in errors if error["type"] != "int_type" or error["loc"][0] not in long]
         problems = " ".join(dict.fromkeys(cls._explain(error) for error in errors))
         too_large = all(error["type"] in ("string_too_long", "too_long") for error in errors)
         raise ArenaError("too_large" if too_large else "invalid_arguments", f"{problems} Correct it and call again.")

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar, get_type_hints
 
 from arena_server.errors import ArenaError
+from arena_server.fairness.places import PARTY, Party
 from arena_server.matches.tables import Caller
 from arena_server.sandbox.calls import GameError
 from arena_server.tools.arena import Arena
@@ -72,16 +73,29 @@ class Stage(list[Tool]):
         return register
 
 
+async def _run(tool: Tool, arena: Arena, caller: Caller, given: Any) -> Reply:
+    arguments = tool.arguments.parse(given)
+    if not inspect.iscoroutinefunction(tool.handler):
+        return await asyncio.to_thread(tool.handler, arena, caller, arguments)
+    reply: Reply = await tool.handler(arena, caller, arguments)
+    if tool.name != "wait_for_turn":  # It looks for itself, and only if it has waited.
+        await asyncio.to_thread(arena.tables.require_current_key, caller)
+    return reply
+
+
 async def call_tool(tools: Mapping[str, Tool], name: str, arena: Arena, caller: Caller, given: Any) -> Reply:
     """Errors come back as data, because WebMCP drops a thrown error's message."""
     try:
         if name not in tools:
             raise ArenaError("not_found", f"There is no tool of that name. Use one of: {', '.join(tools)}.")
-        handler = tools[name].handler
-        arguments = tools[name].arguments.parse(given)
-        if inspect.iscoroutinefunction(handler):
-            return {"ok": True, **await handler(arena, caller, arguments)}
-        return {"ok": True, **await asyncio.to_thread(handler, arena, caller, arguments)}
+        party = Party(caller.table.id, caller.role)
+        opened = arena.admission.open_call(party, name)
+        token = PARTY.set(party)
+        try:
+            return {"ok": True, **await _run(tools[name], arena, caller, given)}
+        finally:
+            PARTY.reset(token)
+            arena.admission.open_calls.close(opened)
     except ArenaError as error:
         return error.reply()
     except GameError as error:

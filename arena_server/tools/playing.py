@@ -114,14 +114,21 @@ async def wait_for_turn(arena: Arena, caller: Caller, arguments: WaitForTurn) ->
     are false, the others are still thinking: call it again."""
     loop = asyncio.get_running_loop()
     deadline = loop.time() + arguments.timeout_seconds
-    match_id = arguments.match_id
+    match_id, waited = arguments.match_id, False
+
+    def look() -> Reply:
+        view = arena.moves.look(caller, match_id)
+        if waited:
+            arena.tables.require_current_key(caller)
+        return view
+
     with arena.wakeups.listen(caller.table.id) as changed:
         while True:
             changed.clear()
-            view = await asyncio.to_thread(arena.moves.look, caller, match_id)
+            view = await asyncio.to_thread(look)
             if view["your_turn"] or view["done"] or loop.time() >= deadline or arena.wakeups.closing:
                 return view
-            match_id = view["match_id"]
+            match_id, waited = view["match_id"], True
             with suppress(TimeoutError):
                 async with asyncio.timeout_at(deadline):
                     await changed.wait()

@@ -46,7 +46,7 @@ def test_bad_bodies_get_errors(server):
     headers = {**ACCEPT, "Content-Type": "application/json"}
     assert agent.http.post(agent.mcp_url, content=b"{", headers=headers).json()["error"]["code"] == -32700
     oversized = agent.http.post(agent.mcp_url, content=b" " * (limits.REQUEST_BYTES + 1), headers=headers)
-    assert oversized.json()["error"]["code"] == "too_large"
+    assert oversized.json()["error"]["data"]["error"]["code"] == "too_large"
 
 
 def test_a_client_carries_on_across_a_restart(tmp_path):

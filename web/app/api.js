@@ -4,7 +4,11 @@
 
 export const UNREACHABLE = "unreachable";
 
+const TOO_MANY_REQUESTS = 429;
+const PATIENCE_MS = 60_000;
+
 /**
+ * A call that a rate limit refused has changed nothing, so it is sent again if the wait is short.
  * @param {string} path
  * @param {unknown} body
  * @param {AbortSignal} [signal]
@@ -13,8 +17,14 @@ export const UNREACHABLE = "unreachable";
 export async function post(path, body, signal) {
   try {
     const headers = { "Content-Type": "application/json" };
-    const response = await fetch(path, { method: "POST", headers, body: JSON.stringify(body ?? {}), signal });
-    return await response.json();
+    const giveUpAt = performance.now() + PATIENCE_MS;
+    for (;;) {
+      const response = await fetch(path, { method: "POST", headers, body: JSON.stringify(body ?? {}), signal });
+      const wait = 1000 * (Number(response.headers.get("Retry-After")) || 1);
+      if (response.status !== TOO_MANY_REQUESTS || performance.now() + wait >= giveUpAt) return await response.json();
+      // The jitter parts calls that were refused together.
+      await pause(wait + 500 * Math.random());
+    }
   } catch {
     const error = signal?.aborted
       ? { code: "cancelled", message: "The call was cancelled. It may already have taken effect." }

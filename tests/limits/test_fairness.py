@@ -1,0 +1,220 @@
+"""One table's work is held for as long as the test likes, in place of being slow. Another's must end meanwhile."""
+
+import asyncio
+import threading
+from contextlib import ExitStack
+from functools import partial
+from unittest.mock import patch
+
+import pytest
+
+from arena_server import limits
+from arena_server.authoring import analyst, sources, validator
+from arena_server.errors import ArenaError
+from arena_server.fairness.places import PARTY, Party, Places, working_for
+from arena_server.fairness.tasks import check_backlog, place_in
+from arena_server.fairness.threads import FairThreads
+from arena_server.matches import keeper
+from arena_server.matches.tables import Caller
+from arena_server.players.llm.config import load_models
+from arena_server.players.llm.seat import ModelSeat
+from arena_server.ratings.ladder import Ladders
+from arena_server.sandbox.service import Service
+from arena_server.sandbox.worker import Worker
+from arena_server.tools import PERSON_COMMANDS
+from arena_server.tools.arena import Arena
+from arena_server.tools.definition import call_tool
+from tests.support.games import game_source
+from tests.support.models import StandIn
+
+HOG, HOGS_PERSON, SECOND_HOG, HONEST = (
+    Party("hog", "agent"),
+    Party("hog", "human"),
+    Party("second", "agent"),
+    Party("honest", "agent"),
+)
+
+
+def test_a_free_place_goes_to_whoever_holds_fewest_and_then_by_turns():
+    places, served = Places(4), []
+
+    def ask(party, times=1):
+        return [places.take(party, partial(served.append, party)) for _ in range(times)]
+
+    assert ask(HOG, 50) == [True] * 3 + [False] * 47
+    assert ask(SECOND_HOG, 50) == [True] + [False] * 49
+    assert ask(HONEST) + ask(HOGS_PERSON) == [False, False]
+    for party in (HOG, HONEST, HOG, HOG):
+        places.give_back(party)
+    assert served == [HONEST, SECOND_HOG, HOG, HOGS_PERSON]
+
+
+def test_a_wait_that_is_given_up_loses_no_place():
+    async def run():
+        places = Places(1)
+
+        async def use(seconds=None):
+            async with place_in(places, seconds):
+                pass
+
+        async with place_in(places):
+            with pytest.raises(TimeoutError):
+                await use(0)
+            granted_too_late, following = asyncio.create_task(use()), asyncio.create_task(use())
+            await asyncio.sleep(0)
+            granted_too_late.cancel()
+        await following
+        assert granted_too_late.cancelled()
+        assert [places.take(None), places.take(None)] == [True, False]
+
+    asyncio.run(run())
+
+
+def test_a_backlog_of_jobs_is_bounded_for_each_table():
+    places = Places(2)
+    for _ in range(1 + limits.JOBS_QUEUED):
+        with working_for(HOG):
+            check_backlog(places, "jobs")
+        places.take(HOG, object)
+    with working_for(HOG), pytest.raises(ArenaError, match=f"{limits.JOBS_QUEUED} jobs queued"):
+        check_backlog(places, "jobs")
+    with working_for(HONEST):
+        check_backlog(places, "jobs")
+
+
+def test_waiting_work_holds_no_thread_and_is_run_or_cancelled():
+    threads, gate = FairThreads(4, 2, by_role=True), threading.Event()
+    with working_for(HOG):
+        held = [threads.submit(gate.wait) for _ in range(100)]
+        failing, cancelled = threads.submit(int, "x"), threads.submit(pytest.fail)
+        last = threads.submit(PARTY.get)
+    for party in (HOGS_PERSON, HONEST):
+        with working_for(party):
+            assert threads.submit(PARTY.get).result(60) == party
+    assert threads.places.waiting(HOG) == 101
+    assert cancelled.cancel()
+    gate.set()
+    assert all(one.result(60) for one in held)
+    assert (type(failing.exception(60)), last.result(60)) == (ValueError, HOG)
+    gate = threading.Event()
+    with working_for(HOG):
+        *_, queued = (threads.submit(gate.wait) for _ in range(3))
+    threads.shutdown(wait=False)
+    gate.set()
+    assert queued.cancelled()
+
+
+class Hold:
+    """Stops the hog's work where it would be slow. Once released, that work fails, which is quick."""
+
+    def __init__(self, table_id, role):
+        self.party = Party(table_id, role)
+        self.released = threading.Event()
+        self.held = []
+
+    def around(self, function):
+        def holds():
+            if holding := PARTY.get() == self.party:
+                self.held.append(1)
+            return holding
+
+        def blocking(*arguments, **options):
+            if holds():
+                self.released.wait()
+                raise ArenaError("unavailable", "Released.")
+            return function(*arguments, **options)
+
+        async def awaiting(*arguments, **options):
+            if holds():
+                await until(self.released.is_set)
+                raise ArenaError("unavailable", "Released.")
+            return await function(*arguments, **options)
+
+        return awaiting if asyncio.iscoroutinefunction(function) else blocking
+
+
+async def until(condition):
+    async with asyncio.timeout(120):
+        while not condition():  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+
+
+def starts(*seats):
+    return "start_match", {"seats": list(seats)}
+
+
+# Where the slow function is, its name, who is then at work, and the call that leads there.
+RESOURCES = {
+    "match workers and threads": (Worker, "run", "agent", starts("agent", "random")),
+    "workshop workers": (Worker, "run", "agent", ("trace_episode", {})),
+    "matches between bots": (Worker, "run", "server", starts("random", "random")),
+    "library workers": (Service, "call", "agent", ("trace_episode", {"environment": "openspiel:kuhn_poker"})),
+    "trials of search": (Service, "call", "agent", starts("mcts:2", "random")),
+    "search": (Service, "call", "server", starts("mcts:2", "random")),
+    "samples for solving": (Service, "call", "agent", starts("cfr", "random")),
+    "solvers": (Service, "call", "server", starts("cfr", "random")),
+    "models": (ModelSeat, "decide", "server", starts("llm:paid", "random")),
+    "parsing": (sources, "run_job", "agent", ("create_environment", {"source": game_source()})),
+    "checks": (validator, "run_job", "agent", ("validate_environment", {"depth": "quick"})),
+    "balance": (analyst, "run_job", "agent", ("balance", {"measure": True})),
+    "ladders": (Ladders, "of", "agent", ("get_ladder", {})),
+}
+
+
+@pytest.mark.sweep("match workers and threads", "matches between bots")
+@pytest.mark.parametrize("resource", RESOURCES)
+def test_an_honest_tables_work_ends_while_the_hogs_is_still_queued(resource, database_url, tmp_path):
+    owner, slow, role, (tool, given) = RESOURCES[resource]
+    backlog = 80 if resource == "match workers and threads" else 18
+
+    async def run(arena):
+        hog, honest = (Caller(arena.tables.create(), "http", "http://localhost") for _ in range(2))
+        hold = Hold(hog.table.id, role)
+
+        def request(caller, draft):
+            arguments = given if "source" in given else {"environment": draft, **given}
+            return call_tool(PERSON_COMMANDS, tool, arena, caller, arguments)
+
+        # Games that differ, since work on one is done only once.
+        kinds = 4 if owner in (Service, validator, analyst) else 1
+        drafts = [arena.drafts.create(hog.table, game_source({"name": f"G{n}"})).id for n in range(kinds)]
+        mine = arena.drafts.create(honest.table, game_source()).id
+        calls = [request(hog, drafts[n % kinds]) for n in range(backlog)]
+        while role == "server" and calls:  # Its matches are all due by the time that the server looks.
+            assert (await calls.pop())["ok"]
+        with patch.object(owner, slow, hold.around(getattr(owner, slow))):
+            async with arena.running():
+                hogging = asyncio.gather(*calls)
+                try:
+                    await until(lambda: hold.held)
+                    async with asyncio.timeout(120):
+                        await see_through(arena, partial(request, honest, mine))
+                    assert 0 < len(hold.held) < backlog
+                finally:
+                    hold.released.set()
+                    await hogging
+
+    with ExitStack() as stack:
+        (tmp_path / "models.toml").write_text(stack.enter_context(StandIn()).table("paid"))
+        # A slice so short that random bots go on in the background, as those of a slow game do.
+        stack.enter_context(patch.object(keeper.Referee, "play_random_bots", one_move_at_a_time))
+        models = load_models(tmp_path / "models.toml")
+        asyncio.run(run(Arena(database_url, tmp_path, abandon_after_seconds=3600, models=models)))
+
+
+def one_move_at_a_time(referee, _seconds):
+    if (seat := referee.match.awaited_random) is not None:
+        referee.act_for_bot(seat, referee.random_decision(seat))
+
+
+async def see_through(arena, request):
+    reply = await request()
+    while reply.get("balance") and reply["balance"]["status"] == "running":
+        reply = await request()
+    assert reply["ok"], reply
+    assert reply.get("report", True)
+    assert (reply.get("balance") or {"status": "ready"})["status"] == "ready"
+    if "match_id" in reply and reply["seat"] is None:
+        await until(lambda: arena.keeper.load(reply["match_id"]).ending)
+        match = arena.keeper.load(reply["match_id"])
+        assert (match.ending.reason, match.seats[0].fallbacks) == ("terminal", 0)
