@@ -2,7 +2,9 @@
 
 import os
 
+import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 
 def pytest_configure(config):
@@ -16,3 +18,9 @@ def pytest_configure(config):
         suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
     )
     settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _no_harvested_constants(monkeypatch):
+    """Hypothesis would draw on the literals of whatever other tests have imported, and has no setting against it."""
+    monkeypatch.setattr(providers, "_get_local_constants", lambda: providers._local_constants)

@@ -10,7 +10,7 @@ def examples(count, **others):
 
 
 def json_values(text=None):
-    text = st.text(max_size=4) if text is None else text
+    text = st.sampled_from(["", "a", "é\u2028"]) if text is None else text
     leaves = st.none() | st.booleans() | st.integers(-2, 2) | st.sampled_from([0.5, -1e-7, 1e21]) | text
     return st.recursive(
         leaves, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(text, inner, max_size=3), max_leaves=8

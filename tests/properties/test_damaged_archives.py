@@ -33,7 +33,7 @@ def outcome(content, **options):
     try:
         return list(load(io.BytesIO(content), **options))
     except DatasetError as error:
-        return re.match(r"<file>:(\d+| row \d+): ", str(error))[0]
+        return re.match(r"<file>:(\d+: | row \d+: | the file is damaged)", str(error))[0]
 
 
 def every_way(content, **options):
@@ -103,10 +103,12 @@ def test_a_gap_in_parquet_names_its_row(column, value):
 
 def test_a_flipped_bit_in_parquets_data_is_an_error():
     whole = parquet_of(WIN)
-    column = pq.ParquetFile(io.BytesIO(whole)).metadata.row_group(0).column(4)
-    assert column.path_in_schema == "next_obs"
     with pytest.raises(DatasetError, match="damaged"):
         list(transitions(io.BytesIO(whole.replace(b"0@2", b"0@3"))))
+    page = pq.ParquetFile(io.BytesIO(whole)).metadata.row_group(0).column(0).data_page_offset
+    for place in range(page, page + 20):
+        found = outcome(whole[:place] + bytes([whole[place] ^ 2]) + whole[place + 1 :])
+        assert found == EXPECTED or isinstance(found, str), place
 
 
 def test_a_pipe_that_gives_a_byte_at_a_time():

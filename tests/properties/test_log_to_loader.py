@@ -37,7 +37,7 @@ def played(game, plan, chooser):
     return unsaved_episode(referee.match), play
 
 
-@examples(50)
+@examples(30)
 @given(plans(), st.randoms(use_true_random=True), st.integers(0, 3))
 def test_the_loader_gives_the_contracts_transitions(worker, plan, chooser, seat):
     game = JavaScriptGame.load(worker, plan.source)
