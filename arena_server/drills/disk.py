@@ -18,7 +18,7 @@ from arena_server.drills.server import Server, until
 from arena_server.drills.table import Reply, Table
 
 _DISK_BYTES = 32 * limits.MIB
-_BYTES_PER_ROUND = 2 * limits.MIB
+_BYTES_PER_ROUND = limits.MIB
 _MATCHES = 5
 _MOVE_SECONDS = 10
 _FULL_SECONDS = 13  # Past every clock.

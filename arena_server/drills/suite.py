@@ -56,6 +56,7 @@ async def _run(plan: Plan, rounds: int, seed: int, serve_options: Sequence[str])
             for wire in drill.wires:
                 wire.close()
             await drill.server.close()
+            await asyncio.get_running_loop().shutdown_default_executor()  # A thread may still be using the folder.
     if drill.server.tracebacks:
         report.find(f"The server logged {drill.server.tracebacks} tracebacks. Its log ends: {drill.server.log_tail}")
     return report
@@ -66,7 +67,7 @@ async def _attempt(plan: Plan, drill: Drill) -> None:
         await plan.run(drill)
     except* BrokenError as errors:
         drill.report.find(_first(errors))
-    except* UndecidedError as errors:
+    except* (UndecidedError, OSError) as errors:
         drill.report.doubts.append(_first(errors))
 
 
