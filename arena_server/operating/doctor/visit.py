@@ -140,9 +140,9 @@ class _Visit:
         if table.is_success or _field(table, "error", "code") == "forbidden":
             advice = f"{_PASS_HOST}, and start the server with --public-url {self._origin}"
             return Line("host", "fail", "The server takes itself to be at another address, so pages fail.", advice)
-        advice = {429: "Wait, or raise --limit tables_per_hour.", 503: "The database fails: read the server's log."}
+        remedies = {429: "Wait, or raise --limit tables_per_hour.", 503: "The database fails: read the server's log."}
         found = f"A new visitor gets no table (HTTP {table.status_code})."
-        return Line("server", "fail", found, advice.get(table.status_code, _PASS_ALL))
+        return Line("server", "fail", found, remedies.get(table.status_code, _PASS_ALL))
 
     def _cookie_flags(self, page_url: str) -> Line:
         given = self._http.get(page_url).headers.get_list("set-cookie")
