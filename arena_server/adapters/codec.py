@@ -23,6 +23,7 @@ from arena_server.sandbox.calls import Program, Sandbox
 
 _EFFORT_TO_INFER = 5000
 _EFFORT_TO_CHECK = 1000
+_MASK_SLOTS_REMEMBERED = 2**17
 
 
 class _Saved(BaseModel):
@@ -50,6 +51,7 @@ class Codec:
         self.size = encoder.size
         self._indices = {action: index for index, action in enumerate(actions)}
         self._encoder = encoder
+        self._masks: dict[tuple[str, ...], bytes] = {}
         self.is_supplied = isinstance(encoder, SuppliedEncoder)
 
     def __repr__(self) -> str:
@@ -81,13 +83,24 @@ class Codec:
 
     def mask(self, legal: Iterable[str]) -> NDArray[np.int8]:
         """int8, which Gymnasium's `sample(mask)` insists on."""
-        mask = bytearray(len(self.actions))
-        for action in legal:
-            mask[self.index(action)] = 1
-        return np.frombuffer(mask, np.int8)
+        return np.frombuffer(bytearray(self.packed_mask(tuple(legal))), np.int8)
+
+    def packed_mask(self, legal: tuple[str, ...]) -> bytes:
+        if (known := self._masks.get(legal)) is None:
+            mask = bytearray(len(self.actions))
+            for action in legal:
+                mask[self.index(action)] = 1
+            if len(self._masks) * len(mask) > _MASK_SLOTS_REMEMBERED:
+                self._masks.clear()
+            known = self._masks[legal] = bytes(mask)
+        return known
 
     def encode(self, observation: Any) -> Vector:
         return self._encoder.encode(observation)
+
+    def packed(self, texts: Sequence[str]) -> list[bytes]:
+        """The bytes of each vector, for observations in JSON. A supplied encoding takes one request for all."""
+        return self._encoder.packed(texts)
 
     def running_in(self, sandbox: Sandbox) -> "Codec":
         if isinstance(self._encoder, LayoutEncoder):

@@ -1,6 +1,7 @@
 """One episode, and what each seat is shown of it. The three environments differ only in how they take turns at it."""
 
 import operator
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,10 @@ from gymnasium import spaces
 from arena_server.adapters.codec import Codec
 from arena_server.adapters.errors import BrokenGameError, UsageError
 from arena_server.adapters.loading import LoadedGame
+from arena_server.adapters.step_memory import Request, Step
 from arena_server.games import seeds
-from arena_server.games.protocol import Move, move_of
+from arena_server.games.protocol import Move, Position
+from arena_server.games.walking import FrozenMove
 from arena_server.sandbox.calls import GameError
 
 Observation = dict[str, Any]
@@ -50,26 +53,22 @@ def seed_after(seed: str) -> str:
 class Episode:
     def __init__(self, loaded: LoadedGame, seed: str) -> None:
         self.seed = seed
-        self._game = loaded.game
+        self._meta = loaded.game.meta
         self._steps = loaded.steps
         self._codec = loaded.codec
-        try:
-            self.position = loaded.walker.start(seed)
-        except GameError as error:
-            raise BrokenGameError.of(error) from None
+        self._spot, _ = self._step(self._steps.deal(seed))
+        self.turn = 0
         # What each seat may do now. It is emptied for a seat that has chosen, and for all at the end.
-        self.legal = list(self.position.legal_actions)
+        self.legal: Sequence[tuple[str, ...]] = self._spot.legal
+        self.awaited: Sequence[int] = self._spot.movers
         self.last_move: Move = ""
-        self.terminated = self.truncated = False
-        self._held: list[str | None] = [None] * len(self.legal)
+        self.terminated = self.truncated = self.over = False
+        self._held: dict[int, str] = {}
+        self._rewards = self._unrewarded = (0.0,) * len(self.legal)
 
     @property
-    def over(self) -> bool:
-        return self.terminated or self.truncated
-
-    @property
-    def awaited(self) -> list[int]:
-        return [seat for seat, actions in enumerate(self.legal) if actions]
+    def position(self) -> Position:
+        return self._spot.position(self.turn, self._rewards)
 
     def action_id(self, action: Any) -> str:
         """`action` is an index of any integer type, or an id."""
@@ -83,41 +82,56 @@ class Episode:
             raise UsageError(f"An action is an integer from 0 to {len(self._codec.actions) - 1}, not {action!r:.60}.")
         return self._codec.actions[index]
 
-    def choose(self, choices: dict[int, str]) -> list[float] | None:
+    def choose(self, choices: dict[int, str]) -> Sequence[float] | None:
         """Holds legal choices, unseen. Once all are in, steps and returns the rewards. An error changes nothing."""
-        held = [choices.get(seat, earlier) for seat, earlier in enumerate(self._held)]
-        legal = [[] if seat in choices else actions for seat, actions in enumerate(self.legal)]
-        if any(legal):
-            self._held, self.legal = held, legal
-            return None
-        move = move_of(self._game.meta, held)
-        try:
-            position = self.position = self._steps.advance(self.position, move, self.seed)
-        except GameError as error:
-            raise BrokenGameError.of(error) from None
-        self.last_move, self._held = move, [None] * len(held)
-        self.terminated = position.terminal
-        self.truncated = not position.terminal and position.turn >= self._game.meta.max_steps
-        self.legal = legal if self.over else list(position.legal_actions)
-        return position.rewards
+        move: FrozenMove
+        if self._meta.simultaneous:
+            held = self._held | choices
+            if awaited := [seat for seat in self.awaited if seat not in held]:
+                self.legal = [() if seat in held else actions for seat, actions in enumerate(self.legal)]
+                self._held, self.awaited = held, awaited
+                return None
+            move = tuple(map(held.get, range(len(self.legal))))
+        else:
+            move = choices[self.awaited[0]]
+        spot, rewards = self._step((self.seed, self.turn, self._spot, move))
+        self._spot, self._rewards, self._held = spot, rewards or self._unrewarded, {}
+        self.last_move = move if isinstance(move, str) else list(move)
+        self.legal, self.awaited = spot.legal, spot.movers
+        self.turn += 1
+        if not spot.movers or self.turn >= self._meta.max_steps:
+            self._end(truncated=bool(spot.movers))
+        return self._rewards
 
     def forfeit(self) -> None:
-        self.terminated = True
-        self.legal = [[] for _ in self.legal]
+        self._end(truncated=False)
 
     def observe(self, seat: int) -> Observation:
-        numbers = self._codec.encode(self.position.observations[seat])
+        vectors = self._spot.vectors
+        if not vectors[seat]:
+            (vectors[seat],) = self._codec.packed([self._spot.observations[seat]])
+        numbers = np.frombuffer(bytearray(vectors[seat]), np.float32)
         return {"observation": numbers, "action_mask": self._codec.mask(self._masked(seat))}
 
     def mask(self, seat: int) -> Any:
         return self._codec.mask(self._masked(seat)).view(np.bool_)
 
     def info(self, seat: int) -> Info:
-        return {"observation": self.position.observations[seat], "legal_actions": self._masked(seat)[:]}
+        return {"observation": orjson.loads(self._spot.observations[seat]), "legal_actions": list(self._masked(seat))}
 
     def text(self, seat: int) -> str:
-        return orjson.dumps(self.position.observations[seat], option=orjson.OPT_INDENT_2).decode()
+        return orjson.dumps(orjson.loads(self._spot.observations[seat]), option=orjson.OPT_INDENT_2).decode()
 
-    def _masked(self, seat: int) -> list[str]:
+    def _step(self, request: Request) -> Step:
+        try:
+            return self._steps.step(request)
+        except GameError as error:
+            raise BrokenGameError.of(error) from None
+
+    def _end(self, *, truncated: bool) -> None:
+        self.over, self.terminated, self.truncated = True, not truncated, truncated
+        self.legal, self.awaited = [()] * len(self.legal), ()
+
+    def _masked(self, seat: int) -> tuple[str, ...]:
         # A learner bootstraps from a truncated episode's last observation, over the actions that it would have had.
-        return self.position.legal_actions[seat] if self.truncated else self.legal[seat]
+        return self._spot.legal[seat] if self.truncated else self.legal[seat]

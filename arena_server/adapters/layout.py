@@ -7,22 +7,27 @@ mark, and whatever is absent leaves zeros, so the observation could be read back
 import math
 import sys
 from array import array
-from collections import UserDict
-from collections.abc import Callable
-from functools import lru_cache
+from collections import UserDict, defaultdict
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
 from arena_server.adapters.errors import EncodingError
 
 Vector = NDArray[np.float32]
-Writer = Callable[[Any, "array[float]", int], None]
+Packer = Callable[[Any], bytes]  # From a value to all the float32 slots of its place.
+# Makes a kind's packer, given the slots before and after its own. Nothing is allocated until the width is known to fit.
+Maker = Callable[[bytes, bytes], Packer]
 
 MOST_SLOTS = 100_000
-_SLOTS_REMEMBERED = 2**18  # Of the rows of characters at one path, which recur.
+_SLOTS_REMEMBERED = 2**18  # Of the texts and integers at one path, which recur.
+_SLOT_BYTES = 4
+_ONE = array("f", [1]).tobytes()
 SUPPLY_IT = "Give the game an encode_observation(observation) that returns a list of numbers (see docs/training.md)."
 
 
@@ -68,114 +73,128 @@ def _shown(value: Any) -> str:
     return {type(None): "null", list: "a list", dict: "an object"}.get(type(value)) or f"{value!r:.60}"
 
 
-def _write_null(_value: None, out: "array[float]", at: int) -> None:
-    out[at] = 1
+def _blank(slots: int) -> bytes:
+    return bytes(_SLOT_BYTES * slots)
 
 
-def _write_boolean(value: bool, out: "array[float]", at: int) -> None:
-    out[at + value] = 1
+def _one_of(place: int, slots: int) -> bytes:
+    return _blank(place) + _ONE + _blank(slots - place - 1)
 
 
-def _number(number: Number) -> tuple[Writer, int]:
+def _padded(pack: Packer) -> Maker:
+    return lambda before, after: lambda value: before + pack(value) + after
+
+
+def _number(number: Number) -> tuple[Maker, int]:
     scale, parts = math.ldexp(1, number.exponent), number.parts
     common = {value: parts + place for place, value in enumerate(number.common)}
+    size = parts + len(number.common)
 
-    def write(value: float, out: "array[float]", at: int) -> None:
+    def pack(value: float) -> bytes:
+        out = array("f", _blank(size))
         rest = value / scale if abs(value) <= sys.float_info.max else math.nan
         exact = rest * scale == value
-        for slot in range(at, at + parts):
+        for slot in range(parts):
             out[slot] = rest
             rest -= out[slot]
         if rest or not exact:
             raise _MisfitError(f"is {value!r:.60}, which float32 would round")
         if value in common:
-            out[at + common[int(value)]] = 1
+            out[common[int(value)]] = 1
+        return out.tobytes()
 
-    return write, parts + len(number.common)
+    return _padded(pack), size
 
 
-def _words(words: list[str]) -> tuple[Writer, int]:
+def _words(words: list[str]) -> tuple[Maker, int]:
     places = {word: place for place, word in enumerate(words)}
 
-    def write(value: str, out: "array[float]", at: int) -> None:
+    def pack(value: str) -> bytes:
         if value not in places:
             raise _MisfitError(f"is {_shown(value)}, which is not among its {len(words)} known texts")
-        out[at + places[value]] = 1
+        return _one_of(places[value], len(words))
 
-    return write, len(words)
+    return _padded(pack), len(words)
 
 
-def _characters(row: Characters) -> tuple[Writer, int]:
+def _characters(row: Characters) -> tuple[Maker, int]:
     places = {character: place for place, character in enumerate(row.alphabet)}
     width, length = len(row.alphabet), row.length
-    size = width * length
 
-    @lru_cache(maxsize=_SLOTS_REMEMBERED // max(size, 64))
-    def slots(value: str) -> "array[float]":
+    def pack(value: str) -> bytes:
         if len(value) > length:
             raise _MisfitError(f"has {len(value)} characters, and there is room for {length}")
-        found = array("f", bytes(4 * size))
+        out = array("f", _blank(width * length))
         try:
             for place, character in enumerate(value):
-                found[place * width + places[character]] = 1
+                out[place * width + places[character]] = 1
         except KeyError as unknown:
             raise _MisfitError(f"has the character {unknown}, which is not among {row.alphabet!r}") from None
-        return found
+        return out.tobytes()
 
-    def write(value: str, out: "array[float]", at: int) -> None:
-        out[at : at + size] = slots(value)
-
-    return write, size
+    return _padded(pack), width * length
 
 
-def _items(items: Items) -> tuple[Writer, int]:
-    write_item, width = _compile(items.item, may_be_absent=False)
-    length = items.length
+def _items(items: Items) -> tuple[Maker, int]:
+    item, length = _Place(items.item, may_be_absent=False), items.length
     unit = 0.5 ** length.bit_length()
 
-    def write(value: list[Any], out: "array[float]", at: int) -> None:
-        if len(value) > length:
-            raise _MisfitError(f"has {len(value)} items, and there is room for {length}")
-        out[at] = (len(value) + 1) * unit  # Never 0, so that an empty list is not an absent one.
-        at += 1
-        try:
-            for place, item in enumerate(value):
-                write_item(item, out, at + place * width)
-        except _MisfitError as misfit:
-            misfit.path = f"[{place}]{misfit.path}"
-            raise
+    def make(before: bytes, after: bytes) -> Packer:
+        packers, absent = item.packers() if length else {}, _blank(item.width if length else 0)
+        # Never 0, so that an empty list is not an absent one.
+        opening = cache(lambda count: before + array("f", [(count + 1) * unit]).tobytes())
 
-    return write, 1 + width * length
-
-
-def _fields(fields: dict[str, Layout]) -> tuple[Writer, int]:
-    writers, size = {}, 0
-    for key in sorted(fields):  # Whatever order a tool has left the saved keys in.
-        writer, width = _compile(fields[key], may_be_absent=True)
-        writers[key] = (writer, size)
-        size += width
-
-    def write(value: dict[str, Any], out: "array[float]", at: int) -> None:
-        for key, field in value.items():
+        def pack(value: list[Any]) -> bytes:
+            if len(value) > length:
+                raise _MisfitError(f"has {len(value)} items, and there is room for {length}")
+            parts = [opening(len(value))]
             try:
-                if key not in writers:
-                    raise _MisfitError("is a key that has no place")
-                writer, offset = writers[key]
-                writer(field, out, at + offset)
+                for one in value:
+                    parts.append(packers[type(one)](one))  # A misfit's place is how far this got.
+            except _MisfitError as misfit:
+                misfit.path = f"[{len(parts) - 1}]{misfit.path}"
+                raise
+            parts += absent * (length - len(value)), after
+            return b"".join(parts)
+
+        return pack
+
+    return make, 1 + item.width * length
+
+
+def _fields(fields: dict[str, Layout]) -> tuple[Maker, int]:
+    # Sorted, whatever order a tool has left the saved keys in.
+    places = {key: _Place(fields[key], may_be_absent=True) for key in sorted(fields)}
+
+    def make(before: bytes, after: bytes) -> Packer:
+        known = {key: (number, place.packers()) for number, (key, place) in enumerate(places.items(), 1)}
+        empty = [before, *(_blank(place.width) for place in places.values()), after]
+
+        def pack(value: dict[str, Any]) -> bytes:
+            parts = empty[:]
+            try:
+                for key, field in value.items():
+                    if key not in known:
+                        raise _MisfitError("is a key that has no place")
+                    number, packers = known[key]
+                    parts[number] = packers[type(field)](field)
             except _MisfitError as misfit:
                 misfit.path = f".{key}{misfit.path}"
                 raise
+            return b"".join(parts)
 
-    return write, size
+        return pack
+
+    return make, sum(place.width for place in places.values())
 
 
-def _kinds(layout: Layout) -> list[tuple[tuple[type, ...], Writer, int, bool]]:
-    """Each kind's Python types, writer and width, and whether it can write nothing but zeros."""
-    kinds: list[tuple[tuple[type, ...], Writer, int, bool]] = []
+def _kinds(layout: Layout) -> list[tuple[tuple[type, ...], Maker, int, bool]]:
+    """Each kind's Python types, maker and width, and whether it can write nothing but zeros."""
+    kinds: list[tuple[tuple[type, ...], Maker, int, bool]] = []
     if layout.null:
-        kinds.append(((type(None),), _write_null, 1, False))
+        kinds.append(((type(None),), _padded(lambda _: _ONE), 1, False))
     if layout.boolean:
-        kinds.append(((bool,), _write_boolean, 2, False))
+        kinds.append(((bool,), _padded(lambda value: _one_of(value, 2)), 2, False))
     if layout.number:
         kinds.append(((int, float), *_number(layout.number), 0 not in layout.number.common))
     if isinstance(layout.text, Characters):
@@ -189,52 +208,62 @@ def _kinds(layout: Layout) -> list[tuple[tuple[type, ...], Writer, int, bool]]:
     return kinds
 
 
-def _compile(layout: Layout, *, may_be_absent: bool) -> tuple[Writer, int]:
-    kinds = _kinds(layout)
-    by_type: dict[type, tuple[Writer, int, bool]] = {}
-    size = 0
-    for types, writer, width, can_be_blank in kinds:
-        flagged = can_be_blank and (may_be_absent or len(kinds) > 1)
-        size += flagged
-        by_type |= dict.fromkeys(types, (writer, size, flagged))
-        size += width
+def _refuse(value: Any) -> bytes:
+    raise _MisfitError(f"is {_shown(value)}, a kind of value that has no place there")
 
-    def write(value: Any, out: "array[float]", at: int) -> None:
-        try:
-            writer, offset, flagged = by_type[type(value)]
-        except KeyError:
-            raise _MisfitError(f"is {_shown(value)}, a kind of value that has no place there") from None
-        if flagged:
-            out[at + offset - 1] = 1
-        writer(value, out, at + offset)
 
-    return write, size
+class _Place:
+    """The slots of one path: those of each kind in turn, after a flag for a kind that could pass for absent."""
+
+    def __init__(self, layout: Layout, *, may_be_absent: bool) -> None:
+        kinds = _kinds(layout)
+        self._kinds = [
+            (types, make, width, can_be_blank and (may_be_absent or len(kinds) > 1))
+            for types, make, width, can_be_blank in kinds
+        ]
+        self.width = sum(width + flagged for _, _, width, flagged in self._kinds)
+
+    def packers(self) -> dict[type, Packer]:
+        by_type: dict[type, Packer] = defaultdict(lambda: _refuse)
+        remembering = lru_cache(maxsize=_SLOTS_REMEMBERED // max(self.width, 64))
+        start = 0
+        for types, make, width, flagged in self._kinds:
+            end = start + flagged + width
+            pack = make(_blank(start) + _ONE * flagged, _blank(self.width - end))
+            # Not floats, among which 0 and -0 are equal.
+            by_type |= {one: remembering(pack) if one in (type(None), bool, int, str) else pack for one in types}
+            start = end
+        return by_type
 
 
 def width_of(layout: Layout) -> int:
-    return _compile(layout, may_be_absent=True)[1]
+    return _Place(layout, may_be_absent=True).width
 
 
 class LayoutEncoder:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        self._write, width = _compile(layout, may_be_absent=False)
-        self.size = max(width, 1)
-        if width > MOST_SLOTS:
+        root = _Place(layout, may_be_absent=False)
+        self.size = max(root.width, 1)
+        if root.width > MOST_SLOTS:
             fields = layout.fields or {}
             widest = f".{max(fields, key=lambda key: width_of(fields[key]))}" if fields else ""
-            problem = f"An observation would take {width:,} numbers, and the limit is {MOST_SLOTS:,}"
+            problem = f"An observation would take {root.width:,} numbers, and the limit is {MOST_SLOTS:,}"
             raise EncodingError(f"{problem}. observation{widest} takes the most. {SUPPLY_IT}")
-        self._blank = array("f", bytes(4 * self.size))
+        self._packers = root.packers()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return LayoutEncoder, (self.layout,)
 
     def encode(self, observation: Any) -> Vector:
-        out = self._blank[:]
+        return np.frombuffer(bytearray(self._pack(observation)), np.float32)
+
+    def packed(self, texts: Sequence[str]) -> list[bytes]:
+        return list(map(self._pack, map(orjson.loads, texts)))
+
+    def _pack(self, observation: Any) -> bytes:
         try:
-            self._write(observation, out, 0)
+            return self._packers[type(observation)](observation) or _blank(1)
         except _MisfitError as misfit:
             cause = "The encoding was inferred from playouts that showed nothing like it."
             raise EncodingError(f"observation{misfit.path} {misfit.problem}. {cause} {SUPPLY_IT}") from None
-        return np.frombuffer(out, np.float32)

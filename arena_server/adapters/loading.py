@@ -75,5 +75,6 @@ class LoadedGame:
             raise BrokenGameError.of(error) from None
         finally:
             worker.close()  # An environment is often made in one process to be used in another.
-        walker = Walker(game, players, worker.stream)
-        return cls(found.id, found.spec, game, codec.running_in(worker), worker, walker, StepMemory(walker))
+        walker = Walker(game, players)
+        steps = StepMemory(walker, codec.size)
+        return cls(found.id, found.spec, game, codec.running_in(worker), worker, walker, steps)

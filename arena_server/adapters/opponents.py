@@ -27,7 +27,7 @@ class Opponents:
         """After each step."""
 
     def choose(self, episode: Episode, seat: int) -> str:
-        return uniform_choice(episode.seed, seat, episode.position.turn, episode.legal[seat])
+        return uniform_choice(episode.seed, seat, episode.turn, episode.legal[seat])
 
 
 class _Policy(Opponents):
@@ -59,8 +59,9 @@ class _Bots(Opponents):
         self.fallbacks = 0
 
     def watch(self, episode: Episode) -> None:
+        position = episode.position
         for seat, recall in self._recalls.items():
-            self._recalls[seat] = recall.after(self._meta, episode.last_move, episode.position)
+            self._recalls[seat] = recall.after(self._meta, episode.last_move, position)
 
     def choose(self, episode: Episode, seat: int) -> str:
         recall = self._recalls[seat]

@@ -3,13 +3,15 @@
 import hashlib
 import re
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any
 
 import orjson
 
-from arena_server.adapters.step_memory import StepMemory
-from arena_server.games.protocol import Game, move_of
+from arena_server.adapters.step_memory import StepMemory, frozen_move
+from arena_server.games.protocol import Game
 from arena_server.games.seeds import chosen_seed
+from arena_server.games.walking import Walker
 
 _FEWEST_PLAYOUTS = 8
 _MOST_PLAYOUTS = 600
@@ -44,24 +46,25 @@ def _choose(legal: list[str], playout: int, turn: int, seat: int) -> str:
 
 def sample(game: Game, players: int, effort: int) -> Sample:
     """Plays until about `effort` small steps' worth is spent."""
-    found, steps = Sample(), StepMemory(game)
+    found, steps = Sample(), StepMemory(Walker(game, players))
     spent = 0.0
     while found.playouts < _MOST_PLAYOUTS and spent < effort * (4 if found.playouts < _FEWEST_PLAYOUTS else 1):
         seed = chosen_seed(f"codec {found.playouts}")
-        position = game.start(seed, players)
+        spot, _ = steps.step(steps.deal(seed))
         distinct: dict[bytes, Any] = {}
-        while True:
+        for turn in count():
+            position = spot.position(turn, ())
             texts = [orjson.dumps(observation) for observation in position.observations]
             distinct.update(zip(texts, position.observations, strict=True))
             found.actions.update(*position.legal_actions)
             spent += 1 + (sum(map(len, texts)) + 8 * sum(map(len, position.legal_actions))) / _STEP_CHARS
-            if position.terminal or position.turn >= game.meta.max_steps or spent > 8 * effort:
+            if position.terminal or turn >= game.meta.max_steps or spent > 8 * effort:
                 break
             choices = [
-                _choose(legal, found.playouts, position.turn, seat) if legal else None
+                _choose(legal, found.playouts, turn, seat) if legal else None
                 for seat, legal in enumerate(position.legal_actions)
             ]
-            position = steps.advance(position, move_of(game.meta, choices), seed)
+            spot, _ = steps.step((seed, turn, spot, frozen_move(game.meta, choices)))
         found.observations += [(found.playouts, observation) for observation in distinct.values()]
         found.playouts += 1
     return found

@@ -10,7 +10,7 @@ import orjson
 from arena_server.adapters.errors import EncodingError
 from arena_server.adapters.layout import MOST_SLOTS, Vector
 from arena_server.checks.paths import differing_paths, dotted
-from arena_server.sandbox.calls import Call, GameError, Program, Sandbox
+from arena_server.sandbox.calls import Call, GameError, Program, Result, Sandbox
 
 FUNCTION = "encode_observation"
 _FLOAT32_INTEGERS = 2**24
@@ -20,9 +20,13 @@ def supplies_encoding(sandbox: Sandbox, program: Program) -> bool:
     return FUNCTION in sandbox.run(program, [Call("describe", "[]")])[0].parsed()["functions"]
 
 
-def _vector(sandbox: Sandbox, program: Program, observation: Any) -> Vector:
+def _run(sandbox: Sandbox, program: Program, observation: Any) -> Result:
+    return sandbox.run(program, [Call(FUNCTION, orjson.dumps([observation], dict).decode())])[0]
+
+
+def _vector(result: Result) -> Vector:
     try:
-        numbers = sandbox.run(program, [Call(FUNCTION, orjson.dumps([observation], dict).decode())])[0].parsed()
+        numbers = result.parsed()
     except GameError as error:
         raise EncodingError(f"{error}. It must handle every observation, the last one included.") from None
     if not isinstance(numbers, list) or not 0 < len(numbers) <= MOST_SLOTS:
@@ -46,7 +50,7 @@ class SuppliedEncoder:
 
     @classmethod
     def tried_on(cls, sandbox: Sandbox, program: Program, observations: Sequence[Any]) -> Self:
-        encoder = cls(sandbox, program, len(_vector(sandbox, program, observations[0])))
+        encoder = cls(sandbox, program, len(_vector(_run(sandbox, program, observations[0]))))
         meanings: dict[bytes, bytes] = {}
         for text, observation in {orjson.dumps(one, option=orjson.OPT_SORT_KEYS): one for one in observations}.items():
             vector = encoder.encode(observation) + 0  # Which makes -0 the 0 that it is to a learner.
@@ -57,7 +61,14 @@ class SuppliedEncoder:
         return encoder
 
     def encode(self, observation: Any) -> Vector:
-        vector = _vector(self.sandbox, self.program, observation)
+        return self._checked(_run(self.sandbox, self.program, observation))
+
+    def packed(self, texts: Sequence[str]) -> list[bytes]:
+        results = self.sandbox.run(self.program, [Call(FUNCTION, f"[{text}]") for text in texts]) if texts else []
+        return [self._checked(result).tobytes() for result in results]
+
+    def _checked(self, result: Result) -> Vector:
+        vector = _vector(result)
         if len(vector) != self.size:
             problem = f"{FUNCTION} returned {len(vector)} numbers, after {self.size} for another observation"
             raise EncodingError(f"{problem}. Pad with zeros, so that the length depends only on the seat count.")

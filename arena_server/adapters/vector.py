@@ -1,24 +1,22 @@
 """Many matches of one game, all stepped by one request to the engine."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import compress
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from arena_server.adapters.codec import Codec
 from arena_server.adapters.episode import not_running, seed_after
-from arena_server.adapters.errors import BrokenGameError, IllegalActionError, UsageError
+from arena_server.adapters.errors import BrokenGameError, EncodingError, IllegalActionError, UsageError
 from arena_server.adapters.loading import LoadedGame
+from arena_server.adapters.step_memory import Request, Spot, Step, StepMemory
 from arena_server.games import seeds
 from arena_server.games.given import listed
-from arena_server.games.protocol import Position
-from arena_server.games.walking import Stride
 from arena_server.sandbox.calls import GameError
 
 _REMEMBERED_BYTES = 64 * 2**20
-_BYTES_PER_SPOT = 2000
 
 
 class Turns(NamedTuple):
@@ -33,27 +31,8 @@ class Turns(NamedTuple):
     final_observation: dict[int, NDArray[np.float32]]  # By seat, for each row whose match has just ended.
 
 
-class _Spot:
-    """A state with its movers' views, and the steps from it that are known to draw nothing."""
-
-    __slots__ = ("masks", "movers", "observations", "state", "steps", "terminal", "vectors")
-
-    def __init__(self, position: Position, codec: Codec) -> None:
-        self.state, self.terminal, self.movers = position.state, position.terminal, position.movers
-        self.observations = position.observations
-        self.masks = [codec.mask(position.legal_actions[seat]).tobytes() for seat in self.movers]
-        self.vectors = None if codec.is_supplied else self.encoded(codec)
-        self.steps: dict[Any, tuple[_Spot, list[float]]] | None = None
-
-    def encoded(self, codec: Codec) -> list[bytes]:
-        return [codec.encode(self.observations[seat]).tobytes() for seat in self.movers]
-
-
-class _Match(NamedTuple):
-    seed: str
-    spot: _Spot
-    turn: int = 0
-    held: tuple[str, ...] = ()  # The choices so far in a simultaneous turn.
+# A seed, a turn, its spot, and the choices so far if the turn is simultaneous.
+_Match = tuple[str, int, Spot, tuple[str, ...]]
 
 
 class ArenaVectorEnv:
@@ -65,11 +44,12 @@ class ArenaVectorEnv:
         self.codec = loaded.codec
         self.count = count
         self._loaded = loaded
-        self._spots: dict[tuple[str, bool], _Spot] = {}
-        self._room = _REMEMBERED_BYTES
+        self._memory = StepMemory(loaded.walker, self.codec.size, _REMEMBERED_BYTES)
         self._matches: list[_Match] = []
+        self._masks = b""
         # Each row's next match is dealt ahead, in the request of some step, so that an ending needs none of its own.
         self._dealt_ahead: dict[int, _Match] = {}
+        self._undealt: list[int] = []
 
     def __enter__(self) -> Self:
         return self
@@ -83,100 +63,102 @@ class ArenaVectorEnv:
     def reset(self, seed: int | str | None = None) -> Turns:
         """Row k gets the deal of the seed `<seed>/<k>`, which also fixes all its later ones."""
         base = seeds.new_seed() if seed is None else seed
-        self._matches = self._dealt([seeds.chosen_seed(f"{base}/{row}") for row in range(self.count)], [])[0]
-        self._dealt_ahead = {}
-        return self._turns(np.zeros((self.count, self.codec.players)), [], {})
+        deals = [self._memory.deal(seeds.chosen_seed(f"{base}/{row}")) for row in range(self.count)]
+        matches: list[_Match] = [
+            (deal[0], 0, spot, ()) for deal, (spot, _) in zip(deals, self._take(deals), strict=True)
+        ]
+        turns = self._move_on(matches, np.zeros((self.count, self.codec.players)), {})
+        self._dealt_ahead, self._undealt = {}, list(range(self.count))
+        return turns
 
     def step(self, actions: ArrayLike) -> Turns:
-        moves = self._moves(actions)
-        steps: list[Any] = [
-            match.spot.steps and match.spot.steps.get(move) for match, move in zip(self._matches, moves, strict=True)
-        ]
-        self._take_unknown(moves, steps)
-        matches, rewards, ended = self._matches[:], np.zeros((self.count, self.codec.players)), {}
-        max_steps = self._loaded.game.meta.max_steps
-        for row, (match, move, step) in enumerate(zip(self._matches, moves, steps, strict=True)):
-            if not step:
-                matches[row] = match._replace(held=move)
-                continue
-            spot, earned = step
-            if any(earned):
+        matches = self._matches[:]
+        rows, requests = self._requests(matches, self._choices(actions))
+        deals = [self._memory.deal(seed_after(matches[row][0])) for row in self._undealt]
+        steps = self._take(requests + deals)
+        for row, deal, (spot, _) in zip(self._undealt, deals, steps[len(requests) :], strict=True):
+            self._dealt_ahead[row] = (deal[0], 0, spot, ())
+        rewards, ended = np.zeros((self.count, self.codec.players)), {}
+        last_turn = self._loaded.game.meta.max_steps - 1
+        for row, (seed, turn, _, _), (spot, earned) in zip(rows, requests, steps, strict=False):
+            if earned:
                 rewards[row] = earned
-            if spot.terminal or match.turn + 1 >= max_steps:
-                ended[row] = spot
+            if spot.movers and turn < last_turn:
+                matches[row] = (seed, turn + 1, spot, ())
             else:
-                matches[row] = _Match(match.seed, spot, match.turn + 1)
-        finals = {row: np.array(list(map(self.codec.encode, spot.observations))) for row, spot in ended.items()}
-        for row in ended:
-            matches[row] = self._dealt_ahead.pop(row)
-        self._matches = matches
-        return self._turns(rewards, [row for row, spot in ended.items() if spot.terminal], finals)
+                matches[row], ended[row] = self._dealt_ahead[row], spot
+        turns = self._move_on(matches, rewards, ended)
+        self._undealt = list(ended)
+        return turns
 
-    def _moves(self, actions: ArrayLike) -> list[Any]:
-        """For each match, its turn's choices with this one added."""
+    def _choices(self, actions: ArrayLike) -> list[str]:
         if not self._matches:
             raise not_running()
         given, ids = np.asarray(actions), self.codec.actions
-        if given.shape != (self.count,) or given.dtype.kind not in "iu" or given.min() < 0 or given.max() >= len(ids):
+        indices = given.tolist()
+        if given.shape != (self.count,) or given.dtype.kind not in "iu" or min(indices) < 0 or max(indices) >= len(ids):
             raise UsageError(f"step takes {self.count} integers from 0 to {len(ids) - 1}, one for each match.")
-        moves = []
-        for row, (index, (_, spot, _, held)) in enumerate(zip(given.tolist(), self._matches, strict=True)):
-            if not (mask := spot.masks[len(held)])[index]:
-                legal = list(compress(ids, mask))
-                problem = f"{listed([ids[index]])} is not legal in row {row}, so nothing was played"
-                raise IllegalActionError(f"{problem}. Choose within action_mask: {listed(legal)}.")
-            moves.append((*held, ids[index]))
-        return moves
+        masks = np.frombuffer(self._masks, np.bool_).reshape(self.count, -1)
+        if not (legal := masks[np.arange(self.count), given]).all():
+            row = int(legal.argmin())
+            problem = f"{listed([ids[indices[row]]])} is not legal in row {row}, so nothing was played"
+            raise IllegalActionError(
+                f"{problem}. Choose within action_mask: {listed(list(compress(ids, masks[row])))}."
+            )
+        return [ids[index] for index in indices]
 
-    def _take_unknown(self, moves: list[Any], steps: list[Any]) -> None:
-        """Fills in the steps of complete turns, and deals ahead."""
-        matches = self._matches
-        rows = [row for row, step in enumerate(steps) if not step and len(moves[row]) == len(matches[row].spot.movers)]
-        undealt = [row for row in range(self.count) if row not in self._dealt_ahead]
-        if not rows and not undealt:
-            return
-        next_seeds = [seed_after(matches[row].seed) for row in undealt]
-        dealt, taken = self._dealt(next_seeds, [self._stride(matches[row], moves[row]) for row in rows])
-        self._dealt_ahead.update(zip(undealt, dealt, strict=True))
-        for row, (after, position) in zip(rows, taken, strict=True):
-            before, steps[row] = matches[row].spot, (after, position.rewards)
-            if before.steps is not None and after.steps is not None and not position.by_chance:
-                before.steps[moves[row]] = steps[row]
-
-    def _stride(self, match: _Match, choices: Sequence[str]) -> Stride:
+    def _requests(self, matches: list[_Match], choices: list[str]) -> tuple[Sequence[int], list[Request]]:
+        """The rows whose turn is now complete, and their steps. The other rows' choices are held in `matches`."""
         if not self._loaded.game.meta.simultaneous:
-            return Stride(match.seed, match.turn, match.spot.state, choices[0])
-        by_seat = dict(zip(match.spot.movers, choices, strict=True))
-        return Stride(match.seed, match.turn, match.spot.state, list(map(by_seat.get, range(self.codec.players))))
+            return range(self.count), [
+                (seed, turn, spot, choice) for (seed, turn, spot, _), choice in zip(matches, choices, strict=True)
+            ]
+        complete: dict[int, Request] = {}
+        for row, ((seed, turn, spot, earlier), choice) in enumerate(zip(matches, choices, strict=True)):
+            if len(held := (*earlier, choice)) < len(spot.movers):
+                matches[row] = (seed, turn, spot, held)
+            else:
+                by_seat = dict(zip(spot.movers, held, strict=True))
+                complete[row] = (seed, turn, spot, tuple(map(by_seat.get, range(self.codec.players))))
+        return list(complete), list(complete.values())
 
-    def _dealt(self, match_seeds: list[str], others: list[Stride]) -> tuple[list[_Match], list[tuple[_Spot, Position]]]:
+    def _take(self, requests: list[Request]) -> list[Step]:
         try:
-            taken = self._loaded.walker.take([*map(Stride, match_seeds), *others], self._with_spot)
+            # A supplied encoding runs in the engine, and so has to wait for it.
+            return self._memory.take(requests, None if self.codec.is_supplied else self._encode_ahead)
         except GameError as error:
             raise BrokenGameError.of(error) from None
-        if self.codec.is_supplied:  # It runs in the engine, which was busy until now.
-            for spot, _ in taken:
-                spot.vectors = spot.vectors or spot.encoded(self.codec)
-        return [_Match(seed, spot) for seed, (spot, _) in zip(match_seeds, taken, strict=False)], taken[
-            len(match_seeds) :
-        ]
 
-    def _with_spot(self, position: Position) -> tuple[_Spot, Position]:
-        key = (position.state, position.terminal)
-        if (spot := self._spots.get(key)) is None:
-            spot = _Spot(position, self.codec)
-            if self._room > 0:
-                self._room -= _BYTES_PER_SPOT + 20 * len(spot.state) + 4 * self.codec.size * len(spot.movers)
-                self._spots[key], spot.steps = spot, {}
-        return spot, position
+    def _encode_ahead(self, steps: list[Step]) -> None:
+        with suppress(EncodingError):  # It is raised again when the view is due, with the engine at rest.
+            self._encode([(spot, seat) for spot, _ in steps for seat in spot.movers if not spot.vectors[seat]])
 
-    def _turns(self, rewards: NDArray[np.float64], terminal: list[int], finals: dict[int, Any]) -> Turns:
-        places: list[tuple[Any, int]] = [(spot, len(held)) for _, spot, _, held in self._matches]
-        seats = np.array([spot.movers[place] for spot, place in places], np.int64)
-        vectors = np.frombuffer(bytearray().join([spot.vectors[place] for spot, place in places]), np.float32)
-        masks = np.frombuffer(bytearray().join([spot.masks[place] for spot, place in places]), np.bool_)
-        terminated, truncated = np.zeros((2, self.count), np.bool_)
-        truncated[list(finals)] = True
-        terminated[terminal], truncated[terminal] = True, False
-        shape = (self.count, -1)
-        return Turns(seats, vectors.reshape(shape), masks.reshape(shape), rewards, terminated, truncated, finals)
+    def _encode(self, views: list[tuple[Spot, int]]) -> None:
+        vectors = self.codec.packed([spot.observations[seat] for spot, seat in views])
+        for (spot, seat), vector in zip(views, vectors, strict=True):
+            spot.vectors[seat] = vector
+
+    def _move_on(self, matches: list[_Match], rewards: NDArray[np.float64], ended: dict[int, Spot]) -> Turns:
+        """The matches become the environment's own only once nothing more can fail."""
+        count, players, packed_mask = self.count, self.codec.players, self.codec.packed_mask
+        views = [(spot, spot.movers[len(held)]) for _, _, spot, held in matches]
+        last_views = [(spot, seat) for spot in ended.values() for seat in range(players)]
+        self._encode([(spot, seat) for spot, seat in views + last_views if not spot.vectors[seat]])
+        masks = b"".join([packed_mask(spot.legal[seat]) for spot, seat in views])
+        self._matches, self._masks = matches, masks
+        terminated, truncated = np.zeros((2, count), np.bool_)
+        for row, spot in ended.items():
+            (truncated if spot.movers else terminated)[row] = True
+        return Turns(
+            np.array([seat for _, seat in views], np.int64),
+            _stacked(views).reshape(count, -1),
+            np.frombuffer(bytearray(masks), np.bool_).reshape(count, -1),
+            rewards,
+            terminated,
+            truncated,
+            dict(zip(ended, _stacked(last_views).reshape(-1, players, self.codec.size), strict=True)),
+        )
+
+
+def _stacked(views: list[tuple[Spot, int]]) -> NDArray[np.float32]:
+    return np.frombuffer(bytearray().join([spot.vectors[seat] for spot, seat in views]), np.float32)

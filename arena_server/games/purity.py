@@ -52,6 +52,24 @@ def views_are_pure(source: str) -> bool:
     )
 
 
+def init_ignores_its_seed(source: str) -> bool:
+    """Whether a deal depends on nothing but the seat count and what `init` draws."""
+    outline = Outline(source)
+    nodes = [node for declaration in set(outline.declarations) for node in descendants(declaration)]
+    names = [text_of(node) for node in nodes if node.type.endswith(("identifier", "identifier_pattern"))]
+    hidden = any(name in ("Function", "arguments", "eval") or "\\" in name for name in names)
+    declared = outline.declared(["init"])
+    # A second mention of `init` could replace it.
+    if outline.statements or hidden or names.count("init") != 1 or not declared or not is_function(declared[0]):
+        return False
+    function = declared[0].child_by_field_name("value") or declared[0]
+    listed = function.child_by_field_name("parameters")
+    parameters = listed.named_children if listed else [function.child_by_field_name("parameter")]
+    first = next((one for one in parameters if one and one.type != "comment"), None)
+    mentions = [node for node in descendants(function) if text_of(node) == text_of(first) and not node.children]
+    return first is None or (first.type == "identifier" and len(mentions) == 1)
+
+
 def _imitates_a_built_in(node: Node) -> bool:
     """A method of the author's that is called `of` or `slice` need not make a copy."""
     name, value = node.child_by_field_name("key") or node.child_by_field_name("name"), node.child_by_field_name("value")

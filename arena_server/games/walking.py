@@ -1,87 +1,99 @@
 """Steps of many matches in one request, with less copying than a live match gets. For the user's own training."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import orjson
 
 from arena_server.games import seeds
 from arena_server.games.javascript import JavaScriptGame
-from arena_server.games.protocol import Move, Position
-from arena_server.games.purity import views_are_pure
+from arena_server.games.protocol import Game, Position
+from arena_server.games.purity import init_ignores_its_seed, views_are_pure
 from arena_server.sandbox.calls import Call, Program, Result
 
-T = TypeVar("T")
-Stream = Callable[[Program, Sequence[Call]], Generator[Result]]
+FrozenMove = str | tuple[str | None, ...]
+# The step that leaves a turn, as `(seed, turn, state, move)`. With no state it is the deal, and the turn is -1.
+Stride = tuple[str, int, str | None, FrozenMove]
 
-_STRIDES_PER_CALL = {"quickjs": 12, "v8": 36}  # Entering V8 costs as much as some twenty of its steps.
-_key = lru_cache(maxsize=4096)(seeds.chance_key)
+# Where a stride leads, all as text: the state; each seat's mask, with commas between; the rewards likewise, or nothing
+# if all are 0; the draws; and each seat's observation. Only a final state has no legal action.
+Found = list[str]
+NO_DRAWS = ""  # Otherwise a JSON list of `[range, value]`.
+UNTOLD_DRAWS = "null"
+
+_NEXT_RECORD, _NEXT_FIELD = "\x1e", "\x1f"
+_STRIDES_PER_CALL = {"quickjs": 24, "v8": 80}  # Entering V8 costs as much as some twenty of its steps.
+_key = lru_cache(maxsize=8192)(seeds.chance_key)
 
 
-class Stride(NamedTuple):
-    """The deal for a seed, or with `state` the step that leaves `turn`."""
+class Manner(NamedTuple):
+    """What the prelude's walker.js is told of a game."""
 
-    seed: str
-    turn: int = 0
-    state: str | None = None
-    move: Move = ""
+    players: int
+    simultaneous: bool
+    pure: bool
+    seedless: bool
+
+    @classmethod
+    def of(cls, game: JavaScriptGame, players: int) -> "Manner":
+        source = game.program.source
+        return cls(players, game.meta.simultaneous, views_are_pure(source), init_ignores_its_seed(source))
+
+
+@runtime_checkable
+class _Streaming(Protocol):
+    def stream(self, program: Program, calls: Sequence[Call]) -> Generator[Result]: ...
 
 
 class Walker:
-    def __init__(self, game: JavaScriptGame, players: int, stream: Stream) -> None:
+    """Gives exactly what the game's own `start` and `advance` give, or raise."""
+
+    def __init__(self, game: Game, players: int) -> None:
+        self.players = players
+        self.seedless = False
         self._game = game
-        self._players = players
-        self._stream = stream
-        pure = views_are_pure(game.program.source)
-        self._setup = {"players": players, "simultaneous": game.meta.simultaneous, "pure": pure}
+        self._stream = None
+        if isinstance(game, JavaScriptGame) and isinstance(game.sandbox, _Streaming):
+            manner = Manner.of(game, players)
+            self.seedless, self._manner = manner.seedless, tuple(manner)
+            self._stream, self._program = game.sandbox.stream, game.program
+            self._at_once = _STRIDES_PER_CALL[game.sandbox.engine]
 
-    def start(self, seed: str) -> Position:
-        return self.take([Stride(seed)], _itself)[0]
-
-    def advance(self, position: Position, move: Move, seed: str) -> Position:
-        return self.take([Stride(seed, position.turn, position.state, move)], _itself)[0]
-
-    def take(self, strides: Sequence[Stride], digest: Callable[[Position], T]) -> list[T]:
-        """Exactly what the game's own `start` and `advance` give, or raise.
-
-        `digest` runs on the first positions while the engine works out the rest, so it must not call the engine.
-        """
-        size = _STRIDES_PER_CALL[self._game.sandbox.engine]
-        parts = [strides[start : start + size] for start in range(0, len(strides), size)]
-        done: list[Any] = []
-        with closing(self._stream(self._game.program, list(map(self._call, parts)))) as results:
+    def take(self, strides: Sequence[Stride]) -> Generator[Sequence[Found | None]]:
+        """Yields the first results while the engine works out the rest. Where one is None, ask `call_by_call` later."""
+        if self._stream is None:
+            yield [None] * len(strides)
+            return
+        parts = list(self._parts(strides))
+        with closing(self._stream(self._program, list(map(self._call, parts)))) as results:
             for part, result in zip(parts, results, strict=True):
-                found = [None] * len(part) if result.error else orjson.loads(result.value)
-                done += [one and digest(self._position(stride, *one)) for stride, one in zip(part, found, strict=True)]
-        return [one or digest(self._call_by_call(stride)) for stride, one in zip(strides, done, strict=True)]
+                if result.error:  # The steps share one call's limits.
+                    self._at_once = max(1, min(self._at_once, len(part) // 2))
+                    yield [None] * len(part)
+                else:
+                    yield [one.split(_NEXT_FIELD) if one else None for one in result.value.split(_NEXT_RECORD)]
+
+    def call_by_call(self, stride: Stride) -> Found:
+        seed, turn, state, move = stride
+        if state is None:
+            after = self._game.start(seed, self.players)
+        else:
+            before = Position(state, turn, [], [], [0.0] * self.players, terminal=False)
+            after = self._game.advance(before, move if isinstance(move, str) else list(move), seed)
+        masks, rewards, *observations = (
+            orjson.dumps(one).decode() for one in (after.legal_actions, after.rewards, *after.observations)
+        )
+        return [after.state, masks[1:-1], rewards[1:-1], UNTOLD_DRAWS if after.by_chance else NO_DRAWS, *observations]
+
+    def _parts(self, strides: Sequence[Stride]) -> Iterator[Sequence[Stride]]:
+        for start in range(0, len(strides), self._at_once):
+            yield strides[start : start + self._at_once]
 
     def _call(self, strides: Sequence[Stride]) -> Call:
         requests = [
             (_key(seed), seeds.init_argument(seed)) if state is None else (_key(seed), turn, state, move)
             for seed, turn, state, move in strides
         ]
-        return Call("positions", orjson.dumps((self._setup, requests)).decode())
-
-    def _position(
-        self,
-        stride: Stride,
-        state: str,
-        observations: list[Any],
-        masks: list[list[str]],
-        rewards: list[float] | None,
-        *flags: bool,
-    ) -> Position:
-        turn = 0 if stride.state is None else stride.turn + 1
-        return Position(state, turn, observations, masks, rewards or [0.0] * self._players, *flags)
-
-    def _call_by_call(self, stride: Stride) -> Position:
-        if stride.state is None:
-            return self._game.start(stride.seed, self._players)
-        before = Position(stride.state, stride.turn, [], [], [0.0] * self._players, terminal=False)
-        return self._game.advance(before, stride.move, stride.seed)
-
-
-def _itself(position: Position) -> Position:
-    return position
+        return Call("positions", orjson.dumps([self._manner, *requests]).decode())

@@ -89,7 +89,12 @@ class Result(NamedTuple):
 
     @classmethod
     def decode(cls, line: bytes, function: str) -> "Result":
-        outcome, value, state, notes = line.decode().rstrip("\n").split("\t")
+        text = line.decode()
+        # The state's place may hold a megabyte of rows, which `split` would read a character at a time.
+        first, last = text.index("\t"), text.rindex("\t")
+        second = text.index("\t", first + 1)
+        outcome, value, state = text[:first], text[first + 1 : second], text[second + 1 : last]
+        notes = text[last + 1 :].rstrip("\n")
         draws, log = orjson.loads(notes) if notes else ((), ())
         if outcome == "ok":
             return cls(value, state, None, draws, log)

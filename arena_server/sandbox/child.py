@@ -15,7 +15,7 @@ from typing import Any
 
 import _quickjs  # The `quickjs` wrapper starts a thread on import, and the CPU timer counts every thread.
 
-PRELUDE_FILES = ("realm.js", "random.js", "values.js", "routines.js", "walker.js", "bulk.js", "host.js")
+PRELUDE_FILES = ("realm.js", "random.js", "values.js", "routines.js", "memory.js", "walker.js", "bulk.js", "host.js")
 OUT_OF_MEMORY = 'fault\t{"kind":"memory"'
 
 
@@ -122,7 +122,20 @@ def main() -> None:
                 break
 
 
+def main_on_an_event_loop() -> None:
+    """Without one, V8's binding starts a thread for its own, and the hop there more than doubles a call's cost."""
+    import asyncio
+
+    async def run() -> None:
+        main()
+
+    asyncio.new_event_loop().run_until_complete(run())
+
+
 if __name__ == "__main__":
     with contextlib.suppress(ConnectionError):
-        main()
+        if sys.argv[2] == "v8":
+            main_on_an_event_loop()
+        else:
+            main()
     os._exit(0)  # The parent is gone, and a normal exit would try to flush to it again.

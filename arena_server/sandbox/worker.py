@@ -20,6 +20,7 @@ from arena_server.sandbox.calls import Call, Engine, GameError, Program, Result
 
 _PROGRAMS_KEPT = 24
 _LONGEST_REPLY_BYTES = 16 * limits.MIB
+_READ_BYTES = 2**17
 _INHERITED_VARIABLES = ("PATH", "HOME", "LD_LIBRARY_PATH", "PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE")
 _ENGINE_CRASHES = (-signal.SIGSEGV, -signal.SIGABRT, -signal.SIGBUS, -signal.SIGILL, -signal.SIGFPE, -signal.SIGTRAP)
 _LIMITS = {
@@ -63,7 +64,7 @@ class _Process:
         patience = struct.pack("ll", *divmod(round(limits.CALL_WALL_SECONDS * 1e6), 10**6))
         for option in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
             self._socket.setsockopt(socket.SOL_SOCKET, option, patience)
-        self._replies = self._socket.makefile("rb")
+        self._replies = self._socket.makefile("rb", _READ_BYTES)
         self._programs: OrderedDict[str, None] = OrderedDict()
 
     def exchange(self, program: Program, calls: Sequence[Call]) -> Iterator[Result]:

@@ -7,6 +7,7 @@ and it plays any match in which something goes wrong.
 import json
 import re
 import secrets
+import struct
 import time
 from collections.abc import Callable, Sequence
 from typing import Any, Self
@@ -17,14 +18,16 @@ from arena_server.episodes.archive import ascii_json, without_steps
 from arena_server.episodes.rows import timestamp
 from arena_server.games import seeds
 from arena_server.games.javascript import JavaScriptGame
-from arena_server.games.purity import views_are_pure
+from arena_server.games.walking import Manner
 from arena_server.matches.match import Match
 from arena_server.sandbox.calls import Call
 from arena_server.selfplay.batch import Batch, unsaved_episode
 
 _TRIALS = 3
 _REQUEST_SECONDS = 0.1  # Of the one second that a request may take.
+_REPLY_CHARS = 2**19  # A reply is copied several times, which is far faster while it fits the processor's cache.
 _LINE_END = "\x1e"  # A reply is one line. JSON text never holds this character bare.
+_KEY_WORDS = struct.Struct("<8i")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _EPISODE_VALUES = ("match_id", "seed", "returns", "length", "end_reason", "final_observations")
 _STEP_CONSTANTS = ("type", "interface", "latency_ms", "rationale", "confidence", "retries", "fallback")
@@ -49,11 +52,9 @@ class InEngine:
         self._episode = without_steps(example) | {"pending_actions": None}
         self._names = ("random",) * len(example["seats"])
         step = example["steps"][0] | {"latency_ms": 0}
-        self._setup = {
-            "players": len(self._names),
-            "simultaneous": game.meta.simultaneous,
+        self._manner = Manner.of(game, len(self._names))
+        self._rows = {
             "maxSteps": game.meta.max_steps,
-            "pure": views_are_pure(game.program.source),
             "stepRow": _around(step, [name for name in step if name not in _STEP_CONSTANTS]),
         }
         self._at_once = 1
@@ -75,24 +76,27 @@ class InEngine:
         now, started = timestamp(time.time()), time.monotonic()
         episode_row = _around(self._episode | {"started_at": now, "ended_at": now}, _EPISODE_VALUES)
         match_seeds = match_seeds[: self._at_once]
-        ids = secrets.token_hex(16 * len(match_seeds))
-        deals = [
-            (f"m{ids[32 * n : 32 * n + 32]}", seed, seeds.chance_key(seed), seeds.init_argument(seed))
-            for n, seed in enumerate(match_seeds)
-        ]
-        call = Call("episodes", orjson.dumps([self._setup | {"episodeRow": episode_row}, deals]).decode())
+        request = [tuple(self._manner), self._rows | {"episodeRow": episode_row}, self._deals(match_seeds)]
+        call = Call("episodes", orjson.dumps(request).decode())
         result = self._game.sandbox.run(self._game.program, [call])[0]
         if result.error:
             self._too_slow, self._at_once = self._at_once == 1, 1
             return False
         played = orjson.loads(result.value)
         pace = len(played) * _REQUEST_SECONDS / (time.monotonic() - started)
-        self._at_once = max(1, min(int(pace), 4 * self._at_once))
+        fitting = len(played) * _REPLY_CHARS // max(len(result.state), 1)
+        self._at_once = max(1, min(int(pace), fitting, 4 * self._at_once))
         rows = result.state if result.state.isascii() else _NOT_ASCII.sub(_escaped, result.state)
         batch.blocks.append(rows.replace(_LINE_END, "\n").encode())
         names = self._names
         batch.outcomes += [(names, tuple(returns), length, reason) for returns, length, reason in played]
         return bool(played)
+
+    def _deals(self, match_seeds: Sequence[str]) -> list[tuple[object, ...]]:
+        ids = secrets.token_bytes(16 * len(match_seeds)).hex(" ", 16).split()
+        keys = _KEY_WORDS.iter_unpack(bytes.fromhex("".join(map(seeds.chance_key, match_seeds))))
+        arguments = [0] * len(ids) if self._manner.seedless else map(seeds.init_argument, match_seeds)
+        return list(zip(["m" + digits for digits in ids], match_seeds, keys, arguments, strict=True))
 
     def _repeats(self, episode: dict[str, Any]) -> bool:
         batch = Batch()

@@ -22,7 +22,7 @@ def test_the_worker_ends_on_close_and_on_collection(make):
     first = env._loaded.worker._running.worker.pid
     env.close()
     env.close()
-    second = started(env)._loaded.worker._running.worker.pid
+    second = started(env, seed=1)._loaded.worker._running.worker.pid  # The first deal is remembered.
     assert (is_running(first), is_running(second)) == (False, True)
     del env
     gc.collect()

@@ -1,36 +1,97 @@
+"""The game's own `start` and `advance`, which make every call apart, are the definition."""
+
+import pickle
 import random
+from contextlib import closing
+from dataclasses import replace
 from unittest.mock import Mock
 
 import pytest
 
-from arena_server.adapters import step_memory
-from arena_server.adapters.loading import LoadedGame
-from arena_server.adapters.step_memory import StepMemory
-from arena_server.games.protocol import random_move
+from arena_server.adapters.own_worker import OwnWorker
+from arena_server.adapters.step_memory import StepMemory, frozen_move
+from arena_server.games.javascript import JavaScriptGame
 from arena_server.games.seeds import chosen_seed
+from arena_server.games.streams import WORD_RANGE, block_of
+from arena_server.games.walking import Walker
+from arena_server.sandbox.calls import GameError
+from tests.support.games import game_source, shipped_source
+from tests.support.misbehaving import MISBEHAVING, misbehaving_source
 
 
-@pytest.mark.parametrize("name", ["leduc_poker", "goofspiel"])
-def test_it_gives_what_the_game_gives_even_after_its_positions_are_spoiled(name):
-    game = LoadedGame.named(name, 2).game
-    counted = Mock(wraps=game)
-    memory, chooser, steps = StepMemory(counted), random.Random(0), 0
-    for seed in map(chosen_seed, range(150)):
-        position = game.start(seed, 2)
-        while not position.terminal:
-            move = random_move(game.meta, position.legal_actions, chooser)
-            remembered, position = memory.advance(position, move, seed), game.advance(position, move, seed)
-            assert repr(remembered) == repr(position)
-            remembered.observations[0].clear()
-            remembered.legal_actions[0].append("spoiled")
+@pytest.fixture(scope="module")
+def sandbox():
+    with closing(OwnWorker()) as started:
+        yield started
+
+
+def outcome_of(work):
+    try:
+        return work()
+    except GameError as error:
+        return error.args
+
+
+def compare_play(game, memory, matches):
+    """Spoils each position that the memory gives. Returns the number of steps."""
+    chooser, steps = random.Random(0), 0
+    for seed in map(chosen_seed, range(matches)):
+        expected, request = game.start(seed, 2), memory.deal(seed)
+        while True:
             steps += 1
-    assert counted.advance.call_count < 0.8 * steps
+            if isinstance(expected, tuple):
+                assert outcome_of(lambda: memory.step(request)) == expected  # noqa: B023
+                break
+            spot, rewards = memory.step(request)
+            found = spot.position(expected.turn, rewards or [0.0, 0.0])
+            assert repr(found) == repr(replace(expected, by_chance=True))
+            found.observations.clear()
+            found.legal_actions[0].append("spoiled")
+            if expected.terminal:
+                break
+            move = frozen_move(game.meta, [chooser.choice(mask) if mask else None for mask in expected.legal_actions])
+            request = (seed, expected.turn, spot, move)
+            expected = outcome_of(lambda: game.advance(expected, move, seed))  # noqa: B023
+    return steps
 
 
-def test_it_forgets_when_it_is_full(monkeypatch):
-    monkeypatch.setattr(step_memory, "_MOST_BYTES", 1000)
-    game, seed = LoadedGame.named("tic_tac_toe", 2).game, chosen_seed(0)
-    memory, opening = StepMemory(game), game.start(seed, 2)
-    for action in opening.legal_actions[0]:
-        memory.advance(opening, action, seed)
-    assert 0 < len(memory._known) <= 3
+@pytest.mark.parametrize("name", ["kuhn_poker", "leduc_poker", "goofspiel"])
+def test_it_gives_what_the_game_gives_with_fewer_requests(sandbox, name):
+    game = JavaScriptGame.load(sandbox, shipped_source(name))
+    walker = Mock(wraps=Walker(game, 2), players=2, seedless=True)
+    steps = compare_play(game, StepMemory(walker), 150)
+    assert walker.take.call_count < 0.8 * steps
+    assert not walker.call_by_call.called
+
+
+@pytest.mark.parametrize("name", MISBEHAVING)
+def test_a_game_that_misbehaves_rarely_gets_what_a_match_would_give(sandbox, name):
+    game = JavaScriptGame.load(sandbox, misbehaving_source(name))
+    compare_play(game, StepMemory(Walker(game, 2)), 24)
+
+
+def test_a_word_that_the_stream_passes_over_does_not_choose_a_remembered_step(sandbox):
+    seed, size, passed_over, usual = "s" + "0" * 32, 4056, 1915570, 1903728
+    assert block_of(seed, passed_over)[0] >= WORD_RANGE - WORD_RANGE % size
+    assert block_of(seed, passed_over)[0] % size == block_of(seed, usual)[0] % size
+    step = f"return {{ state, rewards: [random.int({size}), 0], terminal: true }};"
+    game = JavaScriptGame.load(sandbox, game_source(step=step))
+    memory, opening, turns = StepMemory(Walker(game, 2)), game.start(seed, 2), (usual - 1, passed_over - 1)
+    spot, _ = memory.step(memory.deal(seed))
+    expected = [game.advance(replace(opening, turn=turn), "a", seed).rewards for turn in turns]
+    assert [list(memory.step((seed, turn, spot, "a"))[1]) for turn in turns] == expected
+    assert expected[0] != expected[1]
+
+
+def test_it_forgets_when_it_is_full_and_is_left_out_of_a_pickle(sandbox):
+    game = JavaScriptGame.load(sandbox, shipped_source("tic_tac_toe"))
+    memory = StepMemory(Walker(game, 2), most_bytes=5000)
+    first, _ = memory.step(memory.deal("s"))
+    compare_play(game, memory, 20)
+    assert 0 < len(memory._live) + len(memory._final) <= 6
+    assert memory.step(memory.deal("s"))[0] is not first
+    memory = StepMemory(Walker(game, 2))
+    spot, _ = memory.step(memory.deal("s"))
+    memory.step(("s", 0, spot, "4"))
+    assert spot.steps
+    assert not pickle.loads(pickle.dumps(spot)).steps

@@ -2,7 +2,7 @@ import pytest
 
 from arena_server import assets
 from arena_server.games.portability import engine_dependent_features
-from arena_server.games.purity import views_are_pure
+from arena_server.games.purity import init_ignores_its_seed, views_are_pure
 from tests.support.games import game_source
 
 
@@ -68,6 +68,32 @@ def test_a_view_that_may_write_is_seen(top, observe):
 )
 def test_a_view_that_writes_only_to_what_it_made_is_pure(top, observe):
     assert views_are_pure(game_source(top=top, observe=f"{observe}; return 0;"))
+
+
+@pytest.mark.parametrize(
+    ("source", "ignores"),
+    [
+        ("function init() { return 1; }", True),
+        ("function init(_seed, { players }) { return players; }", True),
+        ("const init = seed => 1;", True),
+        ("const init = seed => seed;", False),
+        ("function init(/* the */ seed) { return { seed }; }", False),
+        ("function init(seed, options, card = seed % 3) { return card; }", False),
+        ("function init(seed) { return `${seed}`; }", False),
+        ("function init(seed) { return s\\u0065ed; }", False),
+        ("function init(seed) { return eval('se' + 'ed'); }", False),
+        ("function init(...all) { return all[0]; }", False),
+        ("function init({ x } = 0) { return x; }", False),
+        ("function init() { return arguments[0]; }", False),
+        ("function init() { return 1; } function init(seed) { return seed; }", False),
+        ("function init() { return 1; } init = (seed) => seed;", False),
+        ("let init = () => 1; const other = (init = (seed) => seed);", False),
+        ("const init = logged(() => 1);", False),
+        ("const { init } = rules;", False),
+    ],
+)
+def test_whether_a_deal_can_depend_on_the_seed_argument(source, ignores):
+    assert init_ignores_its_seed(source) == ignores
 
 
 def test_the_shipped_games_are_pure_and_alike_on_every_engine():

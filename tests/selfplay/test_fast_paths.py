@@ -15,6 +15,7 @@ from arena_server.selfplay.host import Host
 from arena_server.selfplay.in_engine import InEngine, lasting
 from arena_server.selfplay.plan import Plan
 from tests.support.games import game_source
+from tests.support.misbehaving import MISBEHAVING, OPENING, RARE, STEP, misbehaving_source
 
 
 @pytest.fixture(scope="module")
@@ -50,39 +51,9 @@ def test_both_engines_give_the_referees_episodes(worker, v8, name):
         assert rows(plan, v8, count) == expected
 
 
-# Each goes wrong only after "bbbb", which the first matches need not reach.
-_RARE = "state.past === 'bbbb'"
-_TRACKING = {
-    "init": "return { n: 0, players: 2, past: '', list: [1, 2], rows: [[], []] };",
-    "observe": "return state;",
-}
-_STEP = "state.n++; state.past += action; %s; return { state, rewards: [%s, -0], terminal: state.n === 6 };"
-
-
-@pytest.mark.parametrize(
-    "parts",
-    [
-        {"observe": f"if ({_RARE}) state.list.reverse(); return state;"},
-        {"top": "let calls = 0;", "observe": f"if ({_RARE}) calls++; return [calls, state.past];"},
-        {"top": "const DECK = [1, 2, 3];", "step": _STEP % (f"if ({_RARE}) DECK.pop()", "DECK.length")},
-        {"step": _STEP % (f"state.rows[0].push(1); if ({_RARE}) state.rows = Array(2).fill([])", "0.1")},
-        {"step": _STEP % (f"if ({_RARE}) state.list = [random.int(9), '\\u2028\\u001e é😀']", "1e21")},
-        {"step": _STEP % (f"if ({_RARE}) state.gone = undefined", "2")},
-        {"step": _STEP % (f"if ({_RARE}) throw new Error('no')", "0")},
-        {"step": _STEP % (f"if ({_RARE}) state.list = [NaN]", "0")},
-        {"step": _STEP % (f"if ({_RARE}) state.list = new Set()", "0")},
-        {"step": _STEP % (f"if ({_RARE}) state.list = ['\\ud800']", "0")},
-        {"step": _STEP % (f"if ({_RARE}) try {{ Math.random() }} catch {{}}", "0")},
-        {"step": _STEP % ("", f"{_RARE} ? Infinity : 0")},
-        {"observe": f"if ({_RARE} && player === 1) return 'x'.repeat(70000); return state;"},
-        {"observe": f"if ({_RARE} && player === 1) try {{ random.int(2) }} catch {{}} return state;"},
-        {"legal_actions": f"return {_RARE} || state.n % 2 === player ? ['a', 'b'] : [];"},
-        {"legal_actions": f"return state.n % 2 !== player ? [] : {_RARE} ? ['a', 'a'] : ['a', 'b'];"},
-        {"meta": {"max_steps": 5}},
-    ],
-)
-def test_a_game_that_misbehaves_rarely_gets_what_a_match_would_give(worker, parts):
-    plan = plan_for(game_source(**{**_TRACKING, "step": _STEP % ("", "0"), **parts}))
+@pytest.mark.parametrize("name", MISBEHAVING)
+def test_a_game_that_misbehaves_rarely_gets_what_a_match_would_give(worker, name):
+    plan = plan_for(misbehaving_source(name))
     expected = refereed(plan, worker, 40)
     assert any('"action": "b"' in row and '"bbb"' in row for row in expected[0])
     with patch.object(InEngine, "_repeats", return_value=True):  # Without the help of the trial matches.
@@ -125,9 +96,9 @@ def test_v8_offers_no_more_than_quickjs_and_keeps_nothing(worker, v8):
 
 
 def test_a_write_that_the_reading_of_the_source_misses_is_caught_when_it_happens(worker):
-    observe = f"if ({_RARE}) state.list.unshift(7); return player;"
-    plan = plan_for(game_source(init=_TRACKING["init"], observe=observe, step=_STEP % ("", "state.list[0]")))
-    with patch("arena_server.selfplay.in_engine.views_are_pure", return_value=True):
+    observe = f"if ({RARE}) state.list.unshift(7); return player;"
+    plan = plan_for(game_source(init=f"return {OPENING};", observe=observe, step=STEP % ("", "state.list[0]")))
+    with patch("arena_server.games.walking.views_are_pure", return_value=True):
         assert rows(plan, worker, 40) == refereed(plan, worker, 40)
 
 

@@ -1,6 +1,9 @@
 // Whole matches, or a step of each of many, in one request.
 
 const FIRST_BOT_STREAM = 2 ** 31;
+// JSON text never holds these bare.
+const NEXT_RECORD = "\x1e";
+const NEXT_FIELD = "\x1f";
 
 /** Rows are read by Python, where 1 and 1.0 are of different types. */
 function floatText(number) {
@@ -8,61 +11,69 @@ function floatText(number) {
   return Number.isInteger(number) && !text.includes("e") ? `${text}.0` : text;
 }
 
-/** Returns a function that plays one match between `random` seats. The two rows are given as the text around the values. */
-function createRecorder(walker, { players, simultaneous, maxSteps, stepRow, episodeRow }) {
+/**
+ * Returns a function that plays one match between `random` seats, and adds its rows to `parts` in pieces. The two rows
+ * are given as the text around the values.
+ */
+function createRecorder(walker, [players, simultaneous], { maxSteps, stepRow, episodeRow }) {
   const [toId, toIndex, toTurn, toSeat, toObservation, toMask, toAction, toReward, toRewards, toTerminal, end] =
     stepRow;
   const [toMatch, toSeed, toReturns, toLength, toReason, toObservations, rest] = episodeRow;
-  const unrewarded = `${toReward}0.0${toRewards}[${Array(players).fill("0.0")}]${toTerminal}`;
+  const nothing = Array(players).fill(0);
+  const ending = (seat, rewards, terminal) =>
+    `${toReward}${floatText(rewards[seat])}${toRewards}[${rewards.map(floatText)}]${toTerminal}${terminal}${end}`;
+  const uneventful = ending(0, nothing, false);
+  const counts = [];
+  const counted = (index, turn, seat) => `${toIndex}${index}${toTurn}${turn}${toSeat}${seat}${toObservation}`;
 
-  return ([id, seed, hexKey, argument]) => {
-    const key = littleEndianWords(hexKey);
-    const totals = Array(players).fill(0);
-    const head = `${toId}"${id}"${toIndex}`;
-    const rows = [""];
+  return ([id, seed, key, argument], parts) => {
+    const head = `${toId}"${id}"`;
+    const episodeAt = parts.push("") - 1;
     const blocks = [];
+    let totals = nothing;
+    let index = 0;
     let { spot, terminal } = walker.start(key, argument);
     for (let turn = 0; turn < maxSteps && !terminal; turn++) {
+      const { movers, masks, observations } = spot;
       const joint = simultaneous ? Array(players).fill(null) : null;
       let action;
       let seat;
-      let row;
-      if (turn % 16 === 0) blocks.length = 0;
-      for (let place = 0; place < spot.movers.length; place++) {
-        if (place > 0) rows.push(`${row}${unrewarded}false${end}`);
-        seat = spot.movers[place];
+      if (turn % 16 === 0 && turn > 0) blocks.length = 0;
+      for (let place = 0; place < movers.length; place++, index++) {
+        if (place > 0) parts.push(uneventful);
+        seat = movers[place];
         blocks[place] ??= chachaBlock(key, turn >> 4, FIRST_BOT_STREAM + place);
-        const { actions, text } = spot.masks[seat];
-        action = actions[Math.floor((blocks[place][turn % 16] * actions.length) / WORD_RANGE)];
+        const { actions, text, quoted } = masks[seat];
+        const chosen = Math.floor((blocks[place][turn % 16] * actions.length) / WORD_RANGE);
+        action = actions[chosen];
         if (joint) joint[seat] = action;
-        row = `${head}${rows.length - 1}${toTurn}${turn}${toSeat}${seat}${toObservation}${spot.observations[seat]}${toMask}${text}${toAction}${JSON.stringify(action)}`;
+        quoted[chosen] ??= toAction + JSON.stringify(action);
+        if (!joint) counts[turn * players + seat] ??= counted(turn, turn, seat);
+        const count = joint ? counted(index, turn, seat) : counts[turn * players + seat];
+        parts.push(head, count, observations[seat], toMask, text, quoted[chosen]);
       }
       const step = walker.step(spot, key, turn, joint ?? action);
       const { rewards } = step;
-      let earned = unrewarded;
-      if (rewards) {
-        for (let other = 0; other < players; other++) totals[other] += rewards[other];
-        step.texts ??= rewards.map(floatText);
-        earned = `${toReward}${step.texts[seat]}${toRewards}[${step.texts}]${toTerminal}`;
-      }
       ({ spot, terminal } = step);
-      rows.push(`${row}${earned}${terminal}${end}`);
+      if (rewards) totals = totals.map((total, other) => total + rewards[other]);
+      // A step is always taken from the same spot, and so by the same seat.
+      if (rewards || terminal) step.written ??= ending(seat, rewards ?? nothing, terminal);
+      parts.push(step.written ?? uneventful);
     }
-    const [returns, length, reason] = [
-      `[${totals.map(floatText)}]`,
-      rows.length - 1,
-      terminal ? '"terminal"' : '"max_steps"',
-    ];
-    rows[0] = `${toMatch}"${id}"${toSeed}"${seed}"${toReturns}${returns}${toLength}${length}${toReason}${reason}${toObservations}[${spot.observations}]${rest}`;
-    return { rows: rows.join(""), outcome: `[${returns},${length},${reason}]` };
+    const returns = `[${totals.map(floatText)}]`;
+    const reason = terminal ? '"terminal"' : '"max_steps"';
+    parts[episodeAt] =
+      `${toMatch}"${id}"${toSeed}"${seed}"${toReturns}${returns}${toLength}${index}${toReason}${reason}${toObservations}[${spot.observations}]${rest}`;
+    return `[${returns},${index},${reason}]`;
   };
 }
 
 function createBulk(host, limits) {
   let latest = {};
-  const walkerFor = ({ players, simultaneous, pure }) => {
-    const name = [players, simultaneous, pure].join();
-    if (latest.name !== name) latest = { name, walker: createWalker(host, limits, players, simultaneous, pure) };
+  // A recorder leaves pieces of its rows with the walker, so rows of another shape get another.
+  const walkerFor = (manner, stepRow = "") => {
+    const name = manner.join() + stepRow;
+    if (latest.name !== name) latest = { name, walker: createWalker(host, limits, manner) };
     return latest.walker;
   };
 
@@ -71,42 +82,46 @@ function createBulk(host, limits) {
    * at a match that fails, and once the reply is large.
    */
   const episodes = (text) => {
-    const [setup, deals] = JSON.parse(text);
-    const record = createRecorder(walkerFor(setup), setup);
+    const [manner, rows, deals] = JSON.parse(text);
+    const record = createRecorder(walkerFor(manner, rows.stepRow), manner, rows);
     const outcomes = [];
-    const matches = [];
-    let size = 0;
+    let written = "";
     try {
       for (const deal of deals) {
-        const { rows, outcome } = record(deal);
-        size += rows.length;
-        if (size > limits.bulkReply) break;
-        matches.push(rows);
+        const parts = [];
+        const outcome = record(deal, parts);
+        const match = parts.join("");
+        if (written.length + match.length > limits.bulkReply) break;
+        written += match;
         outcomes.push(outcome);
       }
     } catch {
       host.forget();
     }
-    return [`[${outcomes}]`, matches.join("")];
+    return [`[${outcomes}]`, written];
   };
 
-  /** For each `[key, init's argument]` or `[key, turn, state, move]`, the position that follows, or null. */
+  /** For each `[key, init's argument]` or `[key, turn, state, move]`, the fields of walking.py's `Found`, or nothing. */
   const positions = (text) => {
-    const [setup, requests] = JSON.parse(text);
-    const walker = walkerFor(setup);
-    const following = ([key, number, state, move]) => {
+    const request = JSON.parse(text);
+    const walker = walkerFor(request[0]);
+    const records = [];
+    for (let at = 1; at < request.length; at++) {
+      const { 0: key, 1: number, 2: state, 3: move } = request[at];
       try {
-        const step =
+        const { spot, rewards, draws } =
           state === undefined ? walker.start(key, number) : walker.step(walker.spotAt(state), key, number, move);
-        const { text, observations, masks } = step.spot;
-        const rewards = step.rewards ? `[${step.rewards.map(floatText)}]` : null;
-        return `[${JSON.stringify(text)},[${observations}],[${masks.map((mask) => mask.text)}],${rewards},${step.terminal},${step.byChance}]`;
+        let masks = spot.masks[0].text;
+        for (let seat = 1; seat < spot.masks.length; seat++) masks += `,${spot.masks[seat].text}`;
+        const drawn = draws.length === 0 ? "" : hasFewOutcomes(draws) ? JSON.stringify(draws) : "null";
+        const earned = rewards ? rewards.join() : "";
+        records.push([spot.text, masks, earned, drawn, spot.observations.join(NEXT_FIELD)].join(NEXT_FIELD));
       } catch {
         host.forget();
-        return "null";
+        records.push("");
       }
-    };
-    return [withinSize(`[${requests.map(following)}]`, "positions", limits.bulkReply), ""];
+    }
+    return [withinSize(records.join(NEXT_RECORD), "positions", limits.bulkReply), ""];
   };
 
   return { episodes, positions };

@@ -26,7 +26,9 @@ const chachaBlock = (() => {
   return Function("key", "counter", "stream", body);
 })();
 
-function littleEndianWords(hex) {
+/** A key is hex, or its little-endian words already. */
+function keyWords(hex) {
+  if (typeof hex !== "string") return hex;
   const words = [];
   for (let at = 0; at < hex.length; at += 8) {
     const word = Number.parseInt(hex.slice(at, at + 8), 16);
@@ -35,14 +37,16 @@ function littleEndianWords(hex) {
   return words;
 }
 
-/** Returns `draw(n)`, uniform below n, which appends each `[n, value]` to `draws`. The key is hex, or its words. */
-function openStream([key, stream, forced], draws) {
-  let keyWords;
-  let block;
+/** Returns `draw(n)`, uniform below n, which appends each `[n, value]` to `draws`. */
+function openStream([key, stream, forced], draws, firstBlock) {
+  let words;
+  let block = firstBlock;
   let used = 0;
   const nextWord = () => {
-    keyWords ??= typeof key === "string" ? littleEndianWords(key) : key;
-    if (used % 16 === 0) block = chachaBlock(keyWords, used / 16, stream);
+    if (!block || (used > 0 && used % 16 === 0)) {
+      words ??= keyWords(key);
+      block = chachaBlock(words, used / 16, stream);
+    }
     return block[used++ % 16];
   };
   return (n) => {

@@ -130,30 +130,36 @@ function deepCopy(value, copies = new Map()) {
   return fields;
 }
 
-/** Whether `JSON.stringify` would hide nothing of an object or an array. */
-function isPlain(value, depthLeft) {
+/**
+ * Whether `JSON.stringify` would hide nothing of an object or an array. What it shares with `known`, a plain value,
+ * under the same key, is not looked at again.
+ */
+function isPlain(value, depthLeft, known) {
   if (depthLeft === 0) return false;
-  const isArray = Array.isArray(value);
-  if (!isArray && Object.getPrototypeOf(value) !== Object.prototype) return false;
-  const items = isArray ? value : Object.values(value);
-  for (let index = items.length - 1; index >= 0; index--) {
-    const item = items[index];
-    if (typeof item === "string" || item === null) continue;
-    if (
-      typeof item === "number"
-        ? item - item !== 0
-        : typeof item === "object"
-          ? !isPlain(item, depthLeft - 1)
-          : item !== !!item
-    )
-      return false;
+  if (Array.isArray(value)) {
+    for (let index = value.length - 1; index >= 0; index--) {
+      const item = value[index];
+      if (typeof item !== "string" && !(typeof item === "number" ? item - item === 0 : isPlainPart(item, depthLeft)))
+        return false;
+    }
+    return true;
+  }
+  if (Object.getPrototypeOf(value) !== Object.prototype) return false;
+  for (const key in value) {
+    const item = value[key];
+    if (typeof item === "string") continue;
+    if (typeof item === "object" && item === known?.[key]) continue;
+    if (!(typeof item === "number" ? item - item === 0 : isPlainPart(item, depthLeft))) return false;
   }
   return true;
 }
 
+const isPlainPart = (item, depthLeft) =>
+  typeof item === "object" ? item === null || isPlain(item, depthLeft - 1, null) : item === !!item;
+
 /** As `toJson`, without the copy where the value is plain. It reads each part twice, which a getter could tell. */
-function toJsonQuickly(value, name, maxChars, maxDepth) {
-  if (typeof value === "object" && value !== null && isPlain(value, maxDepth)) {
+function toJsonQuickly(value, name, maxChars, maxDepth, known) {
+  if (typeof value === "object" && value !== null && (value === known || isPlain(value, maxDepth, known))) {
     const text = JSON.stringify(value);
     if (text.length <= maxChars && !text.includes("\\ud")) return text;
   }

@@ -2,135 +2,125 @@
 // the caller runs the piece that failed again, call by call, and so gets exactly what a match would.
 
 const LARGEST_REWARD = 1e100;
-const MASKS_REMEMBERED = 4096;
-const CHARS_REMEMBERED = 6e6;
-const CHARS_PER_SPOT = 500;
-const NO_MASK = { actions: [], text: "[]" };
 const NOTHING_FORCED = [];
 
 /**
- * A spot is a state's text with every seat's views of it. A step is `{ spot, rewards, terminal, byChance }`.
+ * A spot is a state's text with every seat's views of it. A step is `{ spot, rewards, terminal, draws }`.
  *
- * Calls are functions of their arguments, so the first spots that are met are remembered, with those of their steps
- * that drew nothing. With `pure`, the views and the next step share an instance and a state, since only it writes.
+ * With `seemsPure`, the views and the next step share an instance and a state, since only it writes. With `seedless`,
+ * `init` does not read its first argument, so a deal is remembered like any step.
  */
-function createWalker({ load, current }, limits, players, simultaneous, seemsPure) {
+function createWalker({ load, current }, limits, [players, simultaneous, seemsPure, seedless]) {
+  const { nesting, state: stateChars, observation: observationChars } = limits;
+  const memory = createMemory();
+  const maskOf = createMasks(limits);
+  const origin = { text: "null", steps: seedless ? new Map() : null };
   let pure = seemsPure;
-  const masks = new Map();
-  const spots = [new Map(), new Map()]; // Live ones, and final ones.
-  let room = CHARS_REMEMBERED;
   let game;
   let state;
   let untouched = null; // The text that `game` and `state` still stand for.
   let call;
 
   const checkCall = () => {
-    if (current().broken) throw new Fault("ambient");
+    if (call.broken) throw new Fault("ambient");
   };
   const prepare = (text) => {
-    if (text === untouched && call === current()) return;
     game = load(false);
     call = current();
     state = JSON.parse(text);
     untouched = pure ? text : null;
   };
-  const checkedMask = (actions) => {
-    if (Array.isArray(actions) && actions.length === 0) return NO_MASK;
-    const text = JSON.stringify(actions);
-    let mask = masks.get(text);
-    if (!mask) {
-      mask = { actions: JSON.parse(encodeActions(actions, limits)), text };
-      if (masks.size < MASKS_REMEMBERED && text.length < CHARS_PER_SPOT) masks.set(text, mask);
-    }
-    return mask;
+  const prepareAgain = (text) => {
+    checkCall();
+    prepare(text);
   };
   const viewed = (text, terminal) => {
-    const spot = { text, observations: [], masks: [], movers: [], steps: null };
+    const observations = [];
+    const masks = [];
+    const movers = [];
     for (let seat = 0; seat < players; seat++) {
-      prepare(text);
+      if (seat === 0 || !pure) prepareAgain(text);
       const observe = game.observe;
-      spot.observations[seat] = toJsonQuickly(observe(state, seat), "observation", limits.observation, limits.nesting);
-      if (!pure) {
-        checkCall();
-        prepare(text);
-      }
+      const seen = observe(state, seat);
+      observations[seat] = toJsonQuickly(seen, "observation", observationChars, nesting, pure ? state : null);
+      masks[seat] = NO_MASK;
+      if (terminal) continue;
+      if (!pure) prepareAgain(text);
       const legalActions = game.legal_actions;
-      const mask = terminal ? NO_MASK : checkedMask(legalActions(state, seat));
-      if (call.broken) checkCall();
-      spot.masks[seat] = mask;
-      if (mask !== NO_MASK) spot.movers.push(seat);
+      masks[seat] = maskOf(legalActions(state, seat));
+      if (masks[seat] !== NO_MASK) movers.push(seat);
     }
+    checkCall();
     // A second guard, since a write that was missed would change the next step's result.
     if (pure && JSON.stringify(state) !== text) {
-      [pure, untouched] = [false, null];
+      pure = false;
       return viewed(text, terminal);
     }
-    if (spot.movers.length > 1 ? !simultaneous : spot.movers.length === 0 && !terminal) throw new Fault("turns");
-    return spot;
+    if (movers.length > 1 ? !simultaneous : movers.length === 0 && !terminal) throw new Fault("turns");
+    return { text, observations, masks, movers, steps: null };
   };
-  const spotOf = (value, terminal) => {
-    const text = toJsonQuickly(value, "state", limits.state, limits.nesting);
-    checkCall();
-    let spot = spots[+terminal].get(text);
-    if (spot) return spot;
-    spot = viewed(text, terminal);
-    if (room > 0) {
-      room -=
-        CHARS_PER_SPOT + text.length + spot.observations.join().length + spot.masks[spot.movers[0] ?? 0].text.length;
-      spot.steps = new Map();
-      spots[+terminal].set(text, spot);
-    }
-    return spot;
-  };
-  const withChance = (key, stream) => {
+  const arrive = (from, name, value, rewards, terminal) => {
     const { draws } = call;
+    const text = toJsonQuickly(value, "state", stateChars, nesting, null);
+    checkCall();
+    let spot = memory.spotAt(text, terminal);
+    if (!spot) {
+      spot = viewed(text, terminal);
+      memory.keepSpot(spot, terminal);
+    }
+    const step = { spot, rewards, terminal, draws, written: null };
+    if (from.steps) memory.keepStep(from, name, step);
+    return step;
+  };
+  /** The step if it is remembered. Otherwise the game is made ready to take it. */
+  const recallOrPrepare = (from, name, key, stream) => {
+    let known = from.steps?.get(name);
+    let block;
+    if (known?.range) {
+      block = chachaBlock(keyWords(key), 0, stream);
+      known = followForks(known, block);
+    }
+    if (known) return known;
+    if (from.text !== untouched || call !== current()) prepare(from.text);
+    untouched = null;
     let draw;
     call.draw = (n) => {
-      draw ??= openStream([key, stream, NOTHING_FORCED], draws);
+      draw ??= openStream([key, stream, NOTHING_FORCED], call.draws, block);
       return draw(n);
     };
-    untouched = null;
-    return draws;
+  };
+  /** Null if all are 0. */
+  const checkedRewards = (rewards) => {
+    if (!Array.isArray(rewards) || rewards.length !== players) throw new Fault("rewards");
+    let rewarded = false;
+    for (let seat = 0; seat < players; seat++) {
+      const reward = rewards[seat];
+      if (reward === 0) continue;
+      if (typeof reward !== "number" || !(Math.abs(reward) <= LARGEST_REWARD)) throw new Fault("rewards");
+      rewarded = true;
+    }
+    return rewarded ? [...rewards] : null;
   };
 
   return {
     start(key, argument) {
-      prepare("null");
-      const draws = withChance(key, 0);
+      const known = recallOrPrepare(origin, "", key, 0);
+      if (known) return known;
       const init = game.init;
-      return {
-        spot: spotOf(init(argument, { players }), false),
-        rewards: null,
-        terminal: false,
-        byChance: draws.length > 0,
-      };
+      return arrive(origin, "", init(argument, { players }), null, false);
     },
-    spotAt: (text) => spots[0].get(text) ?? { text, steps: null },
+    spotAt: (text) => memory.spotAt(text, false) ?? { text, steps: null },
     step(from, key, turn, move) {
       const name = simultaneous ? JSON.stringify(move) : move;
-      const known = from.steps?.get(name);
+      const known = recallOrPrepare(from, name, key, turn + 1);
       if (known) return known;
-      prepare(from.text);
-      const draws = withChance(key, turn + 1);
       const step = game.step;
       const outcome = step(state, move);
-      const { rewards, terminal } = outcome;
-      if (!Array.isArray(rewards) || rewards.length !== players || terminal !== !!terminal) throw new Fault("shape");
-      let rewarded = false;
-      for (let seat = 0; seat < players; seat++) {
-        const reward = rewards[seat];
-        if (reward === 0) continue;
-        if (typeof reward !== "number" || !(Math.abs(reward) <= LARGEST_REWARD)) throw new Fault("rewards");
-        rewarded = true;
-      }
-      const taken = {
-        spot: spotOf(outcome.state, terminal),
-        rewards: rewarded ? [...rewards] : null,
-        terminal,
-        byChance: draws.length > 0,
-      };
-      if (!taken.byChance && taken.spot.steps && room > -CHARS_REMEMBERED && from.steps?.set(name, taken)) room -= 100;
-      return taken;
+      if (!isRecord(outcome)) throw new Fault("shape");
+      const { terminal, rewards } = outcome;
+      if (typeof terminal !== "boolean") throw new Fault("shape");
+      const earned = checkedRewards(rewards);
+      return arrive(from, name, outcome.state, earned, terminal);
     },
   };
 }
