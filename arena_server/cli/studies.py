@@ -70,6 +70,7 @@ def create(
     from arena_server.cli.study_setup import create_study, read_consent
     from arena_server.players.llm.config import load_models
     from arena_server.store import Store
+    from arena_server.store.addresses import last_url
     from arena_server.studies.design import Design
 
     with clear_errors(as_json=as_json):
@@ -77,7 +78,8 @@ def create(
         offered, origin = load_models(models_file(data, models)), _checked(public_url)
         with closing(Store(database_url(data, database))) as store:
             report = _report(store, create_study(store, game, design, offered), origin)
-    return print_json({"ok": True, **report}) if as_json else output.print_created(report)
+            is_served = last_url(store.database) is not None
+    return print_json({"ok": True, **report}) if as_json else output.print_created(report, is_served=is_served)
 
 
 @app.command("list")

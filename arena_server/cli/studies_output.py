@@ -10,11 +10,13 @@ from arena_server.cli.common import printable
 Report = Mapping[str, Any]
 
 
-def print_created(study: Report) -> None:
+def print_created(study: Report, *, is_served: bool) -> None:
     """Only the link goes to standard output, so that a script can take it."""
     notes = [_heading(study), f"Follow it with: arena study show {study['id']}"]
     if study["matches"] % study["players"]:
         notes.append(f"Seats even out only across participants, since --matches is no multiple of {study['players']}.")
+    if not is_served:
+        notes.append("No server has used this store yet. Start `arena serve` with the same --data or --database.")
     if urlsplit(study["url"]).hostname in ("127.0.0.1", "localhost", "::1"):
         notes.append("This link works only on this machine. For others, run `arena serve` with --public-url.")
     print(printable("\n".join(notes)), file=sys.stderr)

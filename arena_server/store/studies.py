@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import asdict, dataclass, replace
 from typing import Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, func, insert, select, update
+from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from arena_server.store.database import Database
 from arena_server.store.deletion import remove_matches
@@ -51,6 +51,18 @@ class Attempt(NamedTuple):
 
 _STAYING = participants.c.withdrawn_at.is_(None)
 
+# Built once, since each request of a participant's makes them.
+_STUDY_BY = {field: select(studies).where(studies.c[field] == bindparam("value")) for field in ("id", "token")}
+_PARTICIPANT = select(participants).where(
+    participants.c.study_id == bindparam("study"), participants.c.visitor_hash == bindparam("visitor")
+)
+_ATTEMPTS = (
+    select(attendance.c.match_id, matches.c.end_reason, matches.c.ended_at)
+    .join_from(attendance, matches)
+    .order_by(ARRIVAL_ORDER)
+)
+_ATTEMPTS_AT_TABLE = _ATTEMPTS.where(attendance.c.table_id == bindparam("table"))
+
 
 class StudyStore:
     def __init__(self, database: Database) -> None:
@@ -60,7 +72,7 @@ class StudyStore:
         self._database.write(insert(studies).values(asdict(study)))
 
     def find(self, field: Literal["id", "token"], value: str) -> Study | None:
-        row = self._database.row(select(studies).where(studies.c[field] == value))
+        row = self._database.look_up(_STUDY_BY[field], {"value": value})
         return Study(**row) if row else None
 
     def all(self) -> list[Study]:
@@ -81,7 +93,7 @@ class StudyStore:
             locking = update(studies).where(studies.c.id == study.id, studies.c.closed_at.is_(None))
             if not connection.execute(locking.values(closed_at=None)).rowcount:
                 return
-            if connection.scalar(select(participants.c.code).where(*_visitor_is(study.id, newcomer.visitor_hash))):
+            if connection.scalar(_PARTICIPANT, {"study": study.id, "visitor": newcomer.visitor_hash}):
                 return
             seats = select(participants.c.first_seat, func.count()).where(participants.c.study_id == study.id, _STAYING)
             taken = dict(connection.execute(seats.group_by(participants.c.first_seat)).all())
@@ -97,29 +109,24 @@ class StudyStore:
         return int(self._database.rows(query)[0]["total"])
 
     def participant(self, study_id: str, visitor_hash: str) -> Participant | None:
-        return next(iter(self._participants(*_visitor_is(study_id, visitor_hash))), None)
+        row = self._database.look_up(_PARTICIPANT, {"study": study_id, "visitor": visitor_hash})
+        return Participant(**row) if row else None
 
     def with_code(self, code: str) -> Participant | None:
-        return next(iter(self._participants(participants.c.code == code)), None)
+        row = self._database.row(select(participants).where(participants.c.code == code))
+        return Participant(**row) if row else None
 
     def participants(self, study_id: str) -> list[Participant]:
-        return self._participants(participants.c.study_id == study_id)
-
-    def _participants(self, *wanted: ColumnElement[bool]) -> list[Participant]:
-        query = select(participants).where(*wanted).order_by(participants.c.agreed_at)
+        query = select(participants).where(participants.c.study_id == study_id).order_by(participants.c.agreed_at)
         return [Participant(**row) for row in self._database.rows(query)]
 
     def attempts(self, participant: Participant) -> list[Attempt]:
         """In the order in which they were started."""
-        return self._attempts(attendance.c.table_id == participant.table_id)[participant.table_id]
+        return [Attempt(**row) for row in self._database.rows(_ATTEMPTS_AT_TABLE, {"table": participant.table_id})]
 
     def attempts_by_table(self, study_id: str) -> defaultdict[str, list[Attempt]]:
-        return self._attempts(matches.c.study == study_id)
-
-    def _attempts(self, wanted: ColumnElement[bool]) -> defaultdict[str, list[Attempt]]:
-        query = select(attendance.c.table_id, attendance.c.match_id, matches.c.end_reason, matches.c.ended_at)
         found = defaultdict(list)
-        for row in self._database.rows(query.join_from(attendance, matches).where(wanted).order_by(ARRIVAL_ORDER)):
+        for row in self._database.rows(_ATTEMPTS.add_columns(attendance.c.table_id).where(matches.c.study == study_id)):
             found[row.pop("table_id")].append(Attempt(**row))
         return found
 
@@ -137,7 +144,3 @@ class StudyStore:
                 # Locked first, so that a move which is being saved cannot add a step behind the deletion.
                 locking = update(matches).where(matches.c.id.in_(theirs)).values(due_at=None)
                 remove_matches(connection, list(connection.scalars(locking.returning(matches.c.id))))
-
-
-def _visitor_is(study_id: str, visitor_hash: str) -> tuple[ColumnElement[bool], ...]:
-    return participants.c.study_id == study_id, participants.c.visitor_hash == visitor_hash

@@ -48,7 +48,8 @@ def study_report(studies: StudyStore, study: Study, base_url: str) -> Report:
 
 def code_reports(studies: StudyStore, study: Study, typed_codes: Iterable[str]) -> list[Report]:
     """A code is `valid` only the first time that it is given, since two people may hand in one."""
-    reports, seen = [], set()
+    reports: list[Report] = []
+    seen = set()
     for typed in typed_codes:
         code = as_issued(typed)
         owner = studies.with_code(code)

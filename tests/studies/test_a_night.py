@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx2 as httpx
 import pytest
 
-from tests.support.server import ARENA, OPERATOR_TOKEN, Server, eventually
+from tests.support.server import ARENA, OPERATOR_TOKEN, Server
 from tests.support.studies import HttpParticipant, served_study
 
 PARTICIPANTS, MATCHES = 200, 6
@@ -21,7 +21,7 @@ class Insistent(HttpParticipant):
     resent = begun = 0
 
     def send(self, name, **arguments):
-        deadline = time.monotonic() + 600
+        deadline = time.monotonic() + 300
         while time.monotonic() < deadline:
             try:
                 reply = super().send(name, **arguments)
@@ -35,19 +35,20 @@ class Insistent(HttpParticipant):
 
 
 @pytest.mark.sweep
-@pytest.mark.timeout(900)
-@pytest.mark.parametrize(("database", "opponent"), [("sqlite", "mcts:easy"), ("postgres", "cfr")])
-def test_in_the_morning_the_data_is_all_there(request, tmp_path, database, opponent):
+@pytest.mark.timeout(1500)
+@pytest.mark.parametrize("database", ["sqlite", "postgres"])
+def test_in_the_morning_the_data_is_all_there(request, tmp_path, database):
     options = ["--database", request.getfixturevalue("postgres").new_database()] if database == "postgres" else []
     with Server(tmp_path, *options, shared=True) as server, ThreadPoolExecutor(PARTICIPANTS) as threads:
-        study, _ = served_study(server, "kuhn_poker", opponent=opponent, matches=MATCHES, places=PARTICIPANTS)
+        study, _ = served_study(server, "kuhn_poker", opponent="cfr", matches=MATCHES, places=PARTICIPANTS)
         crowd = [Insistent(server, study) for _ in range(PARTICIPANTS)]
-        finishing = threads.map(Insistent.finish, crowd)
-        for share in (0.1, 0.2, 0.3, 0.4, 0.5):  # In stages, since each wait has a time limit.
-            eventually(lambda share=share: sum(person.begun for person in crowd) >= share * PARTICIPANTS * MATCHES)
+        finishing = [threads.submit(person.finish) for person in crowd]
+        while sum(person.begun for person in crowd) < PARTICIPANTS * MATCHES / 2:
+            assert not any(future.done() and future.exception() for future in finishing)
+            time.sleep(0.2)
         server.kill()
         server.start()
-        finished = list(finishing)
+        finished = [future.result() for future in finishing]
         assert HttpParticipant(server, study).do("agree")["stage"] == "full"
         operator = server.client(headers={"Authorization": f"Bearer {OPERATOR_TOKEN}"})
         (tmp_path / "study.jsonl").write_bytes(operator.get(f"/api/episodes?study={study.id}").content)

@@ -12,6 +12,7 @@ from arena_server.matches.seating import Setup
 from arena_server.matches.tables import Caller
 from arena_server.store.addresses import remember_url
 from tests.support.games import HAYSTACK_GAME, game_source
+from tests.support.models import StandIn, fails
 from tests.support.studies import CONSENT, LocalParticipant, new_study
 
 on_sqlite = pytest.mark.parametrize("arena", ["sqlite"], indirect=True)
@@ -127,3 +128,24 @@ def test_an_unchecked_game_a_file_and_a_missing_text_are_refused(arena, store, c
     for name, advice in (("absent.txt", "Cannot read"), ("word.docx", "UTF-8")):
         refusal = run(*create, "kuhn_poker", "--consent", tmp_path / name, "--json", status=2).stdout
         assert advice in json.loads(refusal)["error"]["message"]
+
+
+@on_sqlite
+def test_a_model_is_tried_out_and_a_server_that_lacks_it_enrols_nobody(arena, store, consent, tmp_path):
+    create = ["study", "create", "kuhn_poker", "--opponent", "llm:local", "--matches", 2, *consent, *store, "--json"]
+    with StandIn() as model:
+        (tmp_path / "models.toml").write_text(model.table("local"))
+        created = json.loads(run(*create, "--models", tmp_path / "models.toml").stdout)
+        model.otherwise = fails(404)
+        assert "its trial move failed" in run(*create, "--models", tmp_path / "models.toml", status=2).stdout
+    person = LocalParticipant(arena, arena.participation.studies.find("id", created["id"]))
+    assert "Tell the researcher" in person.send("agree")["error"]["message"]
+    assert person.do("state")["stage"] == "consent"
+
+
+@on_sqlite
+@pytest.mark.sweep
+def test_another_librarys_game_can_be_studied(arena, store, consent):
+    create = ["study", "create", "openspiel:kuhn_poker(players=3)", "--opponent", "random", "--matches", 3, *consent]
+    study = arena.participation.studies.find("id", json.loads(run(*create, *store, "--json").stdout)["id"])
+    assert LocalParticipant(arena, study).finish()["match"]["view"]["seat"] == 2

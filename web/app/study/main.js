@@ -23,9 +23,11 @@ function show(study) {
   const { stage, match, code } = study;
   const count = match && `Match ${study.done + (study.counted ? 0 : 1)} of ${study.matches}`;
   document.title = study.title;
-  heading.update([study.title, count], () =>
-    h("div", { class: "row spread" }, h("h1", {}, study.title), count && h("b", { id: "count" }, count)),
-  );
+  const seat = match && match.view.returns.length > 1 && ` · you are seat ${match.view.seat}`;
+  heading.update([study.title, count, seat], () => {
+    const place = count && h("p", {}, h("b", { id: "count" }, count), h("span", { class: "muted" }, seat));
+    return h("div", { class: "row spread" }, h("h1", {}, study.title), place);
+  });
   message.update([stage, hasDeclined, !match, code], () => messageFor(study));
   footer.update([stage, code], () => stage === "enrolled" && panels.about(study, link));
   showMatch(study);
