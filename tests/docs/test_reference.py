@@ -1,32 +1,13 @@
+"""The manual's links and tables agree with the product."""
+
 import re
-import subprocess
-import sys
-from pathlib import Path
-from urllib.request import urlretrieve
 
 import pytest
 
 from arena_server import assets
 from arena_server.episodes.rows import SCHEMA
 from arena_server.tools import TOOLS
-
-ROOT = Path(__file__).parent.parent
-DOCS = ROOT / "docs"
-PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
-
-
-def test_the_examples_run(server, tmp_path):
-    output = subprocess.check_output([sys.executable, DOCS / "examples" / "random_agent.py", server.url], text=True)
-    urlretrieve(output.split()[-1], tmp_path / "games.jsonl")
-    printed = {
-        page.name: [
-            subprocess.check_output([sys.executable, "-c", block], cwd=tmp_path, text=True)
-            for block in re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
-        ]
-        for page in PAGES
-    }
-    assert all(output for outputs in printed.values() for output in outputs)
-    assert all(re.search("pass|bet", printed[name][0]) for name in ("README.md", "data.md", "training.md"))
+from tests.docs.manual import DOCS, PAGES
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -37,7 +18,7 @@ def test_links_lead_somewhere(page):
         assert target.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
 @pytest.mark.parametrize("name", TOOLS)

@@ -1,0 +1,138 @@
+"""What each release stored opens whole. A failure is mended in the product or by a migration, never in releases/."""
+
+import gzip
+import json
+
+import pytest
+
+from tests.promises import record
+from tests.promises.questions import RELEASES, THIS_RELEASE, answer, changes, row_counts, succeeds, unpack
+from tests.support.exports import rows_of
+from tests.support.server import Server
+
+VERSIONS = sorted(path.name for path in RELEASES.iterdir())
+
+
+@pytest.fixture(params=VERSIONS)
+def release(request, tmp_path):
+    return unpack(RELEASES / request.param, tmp_path / "release")
+
+
+def ask_again(release, topic, server=None):
+    questions = json.loads(gzip.decompress((release / "answers.json.gz").read_bytes()))[topic]
+    assert questions
+    for question in questions:
+        then = question.pop("answer")
+        assert list(changes(then, answer(question, release, server))) == [], question
+
+
+def assert_exports_the_archive(release, *store):
+    succeeds("export", "-o", release / "again.jsonl", "--force", "--data", release / "data", *store)
+    assert list(changes(rows_of(release / "games.jsonl"), rows_of(release / "again.jsonl"))) == []
+
+
+def test_the_store_opens_whole_and_its_live_match_plays_on(release):
+    before = row_counts(release / "data" / "arena.db")
+    assert_exports_the_archive(release)
+    with Server(release / "data") as server:
+        ask_again(release, "store", server)
+    after = row_counts(release / "data" / "arena.db")
+    assert [name for name, count in before.items() if after.get(name, 0) < count] == []
+
+
+def copy_to_postgres(release, postgres):
+    url = postgres.new_database()
+    copied = succeeds("copy-store", url, "--data", release / "data", "--json").json["rows"]
+    assert {"alembic_version": 1, **copied} == row_counts(release / "data" / "arena.db")
+    return url
+
+
+def test_the_store_copies_into_postgres(release, postgres):
+    assert_exports_the_archive(release, "--database", copy_to_postgres(release, postgres))
+
+
+@pytest.mark.sweep
+def test_the_copy_in_postgres_plays_on(release, postgres, monkeypatch):
+    monkeypatch.setenv("ARENA_DATABASE", copy_to_postgres(release, postgres))
+    (release / "data" / "arena.db").unlink()
+    with Server(release / "data") as server:
+        ask_again(release, "store", server)
+
+
+def test_exports_load_to_the_same_transitions(release):
+    ask_again(release, "loader")
+
+
+def test_exports_verify_and_import(release):
+    ask_again(release, "exports")
+    assert_exports_the_archive(release, "--database", f"sqlite:///{release}/elsewhere/arena.db")
+
+
+def test_proofs_give_the_same_verdicts_and_the_receipt_the_same_tape(release):
+    ask_again(release, "proofs")
+    tape = succeeds("tape", release / "receipt.json").json
+    assert list(changes(json.loads((release / "tape.json").read_text()), tape)) == []
+
+
+def test_the_game_plays_the_same(release, monkeypatch):
+    monkeypatch.setenv("ARENA_DATA", str(release / "elsewhere"))
+    ask_again(release, "game")
+    options = ["--seats", "mcts:easy,random", "--episodes", 1, "--seed", 0, "--workers", 1, "--json"]
+    played = succeeds("selfplay", release / "game.js", *options, "-o", release / "search.jsonl").json
+    assert (played["by_end_reason"], played["fallbacks"]) == ({"terminal": 1}, {})
+
+
+@pytest.mark.sweep(f"{VERSIONS[0]}-quick")
+@pytest.mark.parametrize("depth", ["quick", "full"])
+def test_the_game_passes_the_checks(release, depth):
+    succeeds("validate", release / "game.js", "--data", release / "elsewhere", *["--quick"] * (depth == "quick"))
+
+
+def test_no_row_passes_for_a_persons_play_and_no_file_names_a_local_path(release):
+    labels = [
+        row["environment"]["name"] if row["study"] else seat["label"]  # A participant's seat takes no label.
+        for row in rows_of(release / "games.jsonl")
+        for seat in row.get("seats", ())
+        if seat["player_type"] == "human"
+    ]
+    assert labels
+    assert all(label.startswith("Scripted fixture") for label in labels)
+    assert list(record.local_paths(release)) == []
+
+
+def test_this_version_is_recorded_with_every_table_and_is_not_overwritten(tmp_path):
+    assert THIS_RELEASE.exists(), "Run: python -m tests.promises.record"
+    with pytest.raises(SystemExit, match="--replace"):
+        record.main([])
+    current = unpack(THIS_RELEASE, tmp_path / "release")
+    assert list(record.gaps(current / "data" / "arena.db", current / "games.jsonl")) == []
+
+
+def test_the_recorder_names_what_was_left_out(tmp_path):
+    succeeds("import", RELEASES / VERSIONS[0] / "export.zip", "--data", tmp_path)
+    (tmp_path / "few.jsonl").write_text(f'{{"end_reason": "terminal", "label": "{RELEASES}"}}\n')
+    missing = list(record.gaps(tmp_path / "arena.db", tmp_path / "few.jsonl"))
+    assert {"The table `audits` is empty.", "No match ended by `timeout`."} <= set(missing)
+    assert any(line.startswith("few.jsonl names") for line in record.local_paths(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("now", "said"),
+    [
+        ({"a": [1, {"b": None, "new": 0}], "new": 0}, []),
+        ({"a": [1, {}]}, ["the answer.a[1].b is missing"]),
+        ({"a": [True, {"b": None}]}, ["the answer.a[0] was 1, and is True"]),
+        ({"a": [1]}, ["the answer.a was [1, {'b': None}], and is [1]"]),
+    ],
+)
+def test_an_answer_may_gain_keys_and_lose_nothing(now, said):
+    assert list(changes({"a": [1, {"b": None}]}, now)) == said
+
+
+@pytest.mark.sweep
+@pytest.mark.timeout(900)
+def test_the_recorder_still_works(tmp_path):
+    record.record(tmp_path / "new")
+    assert sorted(path.name for path in (tmp_path / "new").iterdir()) == sorted(
+        path.name for path in THIS_RELEASE.iterdir()
+    )
