@@ -49,14 +49,14 @@ class Plan:
 
 @st.composite
 def plans(draw):
-    players, simultaneous = draw(st.sampled_from([2, 3, 4, 1])), draw(st.booleans())
+    players, simultaneous = draw(st.sampled_from([2, 3, 4, 1])), draw(st.sampled_from([True, False]))
     seats = st.integers(0, players - 1)
     some = st.lists(st.booleans(), min_size=players, max_size=players).map(
         lambda flags: [seat for seat, flag in enumerate(flags) if flag]
     )
     movers = some.map(lambda chosen: chosen or list(range(players))) if simultaneous else seats.map(lambda one: [one])
     # Quarters add up exactly, in any order.
-    rewards = st.just([0] * players) | st.lists(st.sampled_from([1, -2, 0, 0.25]), min_size=players, max_size=players)
+    rewards = st.lists(st.sampled_from([1, -2, 0, 0.25]), min_size=players, max_size=players) | st.just([0] * players)
     length = draw(st.sampled_from([4, 6, 2, 1]))
     turns = draw(st.lists(st.builds(Turn, movers, rewards, some), min_size=length, max_size=length))
     ending = draw(st.sampled_from(["terminal", "max_steps", "game_error"]))

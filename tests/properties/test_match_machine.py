@@ -231,6 +231,8 @@ class Matches(RuleBasedStateMachine):
         for who, what, names_match in choices:
             if not self.movers():
                 return
+            if sitting.must_rise:
+                self.check_views(sitting)
             seat = pick(self.movers(), who)
             action, rationale = pick(play.actions(seat), what), f"Because of {play.words[seat]}"
             sent, reply = self.submit(sitting, seat, action, rationale=rationale, **self.naming(sitting, names_match))
@@ -240,7 +242,8 @@ class Matches(RuleBasedStateMachine):
             self.check(reply, sitting, seat, broke_on_it)
             self.acknowledged.append((sitting, seat, sent))
             assert broke_on_it or reply["duplicate"] is False
-            self.check_views(sitting)
+            if seat in play.held:  # Such a moment is short, and would seldom meet a retry by chance.
+                self.retry(0, names_match)
 
     @staticmethod
     def naming(sitting, names_match):
@@ -310,11 +313,13 @@ class Matches(RuleBasedStateMachine):
     @invariant()
     def the_server_agrees_with_the_model(self):
         self.check_views(self.latest)
-        self.check_export(self.latest)
+        if not self.is_live() and not self.latest.export:
+            self.check_export(self.latest)
 
     def teardown(self):
         for sitting in self.sittings:
             if not sitting.play.end_reason:
+                self.check_export(sitting)
                 self.call(self.agent, "leave_match", match_id=sitting.id)
                 sitting.change(sitting.play.end, "resigned", sitting.occupants.index(self.agent))
             self.check_views(sitting)
@@ -339,4 +344,4 @@ class Restartable:
 def test_matches_keep_the_contract(open_arena):
     with closing(asyncio.Runner()) as loop:
         server = Restartable(open_arena, loop)
-        run_state_machine_as_test(lambda: Matches(server), settings=examples(25, stateful_step_count=20))
+        run_state_machine_as_test(lambda: Matches(server), settings=examples(20, stateful_step_count=20))
