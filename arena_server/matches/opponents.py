@@ -75,16 +75,12 @@ class Opponents:
             return True
         key = (PARTY.get(), spec.code_hash, players)
         if self._solutions.is_settled(spec, players):
-            self._solving.pop(key, None)
             return True
         with self._guard:
-            if key not in self._solving:
-                self._solving[key] = self._solvers.submit(self._solutions.policy, spec, players)
-            solving = self._solving[key]
-        if not wait([solving], _SOLUTION_WAIT_SECONDS).done:
-            return False
-        self._solving.pop(key, None)
-        return True
+            if (solving := self._solving.get(key)) is None:
+                solving = self._solving[key] = self._solvers.submit(self._solutions.policy, spec, players)
+                solving.add_done_callback(lambda _done: self._solving.pop(key))
+        return bool(wait([solving], _SOLUTION_WAIT_SECONDS).done)
 
     def decide(self, name: str, spec: GameSpec, meta: Meta, players: int, recall: Recall, seed: str) -> Decision:
         """Blocks. If the server is stopping it raises, so that the seat chooses after the restart."""

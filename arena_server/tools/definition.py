@@ -76,8 +76,8 @@ class Stage(list[Tool]):
 async def _run(tool: Tool, arena: Arena, caller: Caller, given: Any) -> Reply:
     arguments = tool.arguments.parse(given)
     if not inspect.iscoroutinefunction(tool.handler):
-        return await asyncio.to_thread(tool.handler, arena, caller, arguments)
-    reply: Reply = await tool.handler(arena, caller, arguments)
+        return {"ok": True, **await asyncio.to_thread(tool.handler, arena, caller, arguments)}
+    reply = {"ok": True, **await tool.handler(arena, caller, arguments)}
     if tool.name != "wait_for_turn":  # It looks for itself, and only if it has waited.
         await asyncio.to_thread(arena.tables.require_current_key, caller)
     return reply
@@ -92,7 +92,7 @@ async def call_tool(tools: Mapping[str, Tool], name: str, arena: Arena, caller: 
         opened = arena.admission.open_call(party, name)
         token = PARTY.set(party)
         try:
-            return {"ok": True, **await _run(tools[name], arena, caller, given)}
+            return await _run(tools[name], arena, caller, given)
         finally:
             PARTY.reset(token)
             arena.admission.open_calls.close(opened)

@@ -14,8 +14,11 @@ from arena_server.errors import ArenaError
 from arena_server.fairness.places import PARTY, Party, Places, working_for
 from arena_server.fairness.tasks import check_backlog, place_in
 from arena_server.fairness.threads import FairThreads
+from arena_server.games.protocol import Board
 from arena_server.matches import keeper
 from arena_server.matches.tables import Caller
+from arena_server.paint.headless import HeadlessPainter
+from arena_server.paint.painter import Painter
 from arena_server.players.llm.config import load_models
 from arena_server.players.llm.seat import ModelSeat
 from arena_server.ratings.ladder import Ladders
@@ -104,6 +107,26 @@ def test_waiting_work_holds_no_thread_and_is_run_or_cancelled():
     assert queued.cancelled()
 
 
+def test_the_painter_takes_tables_in_turn():
+    order = []
+
+    async def paint(_painter, _board, _legal):
+        order.append(PARTY.get())
+        await asyncio.sleep(0)
+        return {"painted": True}
+
+    async def ask(painter, party):
+        with working_for(party):
+            await painter.paint(Board("", ""), [], page_of=None)
+
+    async def run(painter):
+        await asyncio.gather(*(ask(painter, party) for party in [HOG] * 10 + [HONEST]))
+
+    with patch.object(HeadlessPainter, "paint", paint):
+        asyncio.run(run(Painter()))
+    assert order == [HOG, HOG, HONEST] + [HOG] * 8
+
+
 class Hold:
     """Stops the hog's work where it would be slow. Once released, that work fails, which is quick."""
 
@@ -161,7 +184,7 @@ RESOURCES = {
 }
 
 
-@pytest.mark.sweep("match workers and threads", "matches between bots")
+@pytest.mark.sweep("match workers and threads")
 @pytest.mark.parametrize("resource", RESOURCES)
 def test_an_honest_tables_work_ends_while_the_hogs_is_still_queued(resource, database_url, tmp_path):
     owner, slow, role, (tool, given) = RESOURCES[resource]

@@ -1,4 +1,4 @@
-"""A real shared server with low quotas. Each test comes from an address of its own, as a proxy on loopback would say."""
+"""A real shared server with low quotas. Each test has an address of its own, given as a proxy gives it."""
 
 import json
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -13,6 +13,7 @@ from tests.support.games import game_source
 from tests.support.mcp import mcp_agent
 from tests.support.models import StandIn
 from tests.support.server import Agent, Person, Server, eventually
+from tests.support.studies import enrolled, served_study
 
 LIMITS = {
     "address_tables_per_hour": 4,
@@ -95,6 +96,22 @@ def test_new_tables_are_counted_by_address_however_they_are_made(strict):
     assert other.table().key
 
 
+@pytest.mark.sweep
+def test_agreeing_to_a_study_makes_a_table_and_counts_as_one(here):
+    study, _ = served_study(here, "rock_paper_scissors")
+    here.table()
+    visitors = [here.client() for _ in range(4)]
+
+    def agree(visitor):
+        visitor.post(f"/api/study/{study.token}/state")
+        return visitor.post(f"/api/study/{study.token}/agree").json()
+
+    *admitted, refused = map(agree, visitors)
+    assert all(reply["ok"] for reply in [*admitted, agree(visitors[0])])
+    assert_names(refused, "address_tables_per_hour")
+    assert len(enrolled(here, study)) == 3
+
+
 def test_an_agent_past_its_rate_changes_nothing_and_leaves_its_person_and_resigning_alone(here):
     agent = here.table()
     person = agent.person()
@@ -120,6 +137,7 @@ def test_a_persons_move_is_taken_when_all_else_from_the_address_is_refused(here)
     assert [program.get(path).status_code for path in ("/healthz", "/static/app/api.js")] == [200, 200]
 
 
+@pytest.mark.sweep
 def test_many_tables_at_one_address_share_its_rate_over_mcp_too(here):
     agents = [here.table() for _ in range(4)]
     headers = {"Accept": "application/json, text/event-stream"}
@@ -137,6 +155,7 @@ def test_many_tables_at_one_address_share_its_rate_over_mcp_too(here):
     )
 
 
+@pytest.mark.sweep
 def test_the_client_waits_out_a_rate_and_plays_each_move_once(here):
     agent = here.table()
     with Client(agent.mcp_url) as client, Client(agent.mcp_url, retry_seconds=0) as hasty:
@@ -188,6 +207,7 @@ def test_live_matches_are_counted_by_every_way_in_and_the_last_is_the_persons(he
     assert person.join_match(code=codes[1])["seat"] == 1
 
 
+@pytest.mark.sweep
 def test_drafts_and_revisions_are_counted_and_a_refusal_saves_nothing(here):
     agent = here.table()
     draft = agent.draft(game_source())
@@ -231,12 +251,12 @@ def test_sockets_are_counted_until_they_close(here):
     eventually(opens)
 
 
-def test_a_model_is_asked_no_more_than_the_days_moves_and_the_person_has_their_own(here, model):
+def test_a_model_is_asked_no_more_than_the_days_moves_and_the_person_has_their_own(strict, here, model):
     agent = here.table()
     person = agent.person()
     bots = {"environment": "tic_tac_toe", "seats": ["llm:paid", "llm:paid"]}
-    match_id = agent.start_match(**bots)["match_id"]
-    eventually(lambda: Address(here._server).client().get(f"/api/episodes?match_id={match_id}").is_success)
+    match_id, reader = agent.start_match(**bots)["match_id"], Address(strict).client()
+    eventually(lambda: reader.get(f"/api/episodes?match_id={match_id}").is_success)
     steps = Server.episode(here, match_id)[1]
     assert [step["fallback"] for step in steps] == [False] * 3 + [True] * (len(steps) - 3)
     assert "model_moves_per_day" in steps[3]["rationale"]

@@ -3,7 +3,6 @@
 import gzip
 import json
 import socket
-from contextlib import ExitStack
 from dataclasses import fields
 from pathlib import Path
 
@@ -103,6 +102,7 @@ CASES = {
 }
 
 
+@pytest.mark.sweep(*(f"{case}-http" for case in CASES))
 @pytest.mark.parametrize("route", ROUTES)
 @pytest.mark.parametrize("case", CASES)
 def test_a_size_is_taken_at_its_limit_and_refused_by_name_past_it(callers, case, route):
@@ -136,6 +136,7 @@ def post(callers, route, arguments=b"{}", padding=0, **headers):
     return response.status_code, response.text
 
 
+@pytest.mark.sweep("http", "mcp")
 @pytest.mark.parametrize("route", ROUTES)
 def test_a_request_is_bounded_in_bytes_and_depth_and_never_inflated(callers, route):
     for chunked in (False, True):
@@ -170,23 +171,33 @@ def test_an_mcp_client_is_told_the_limit_of_a_request_and_carries_on(callers):
     assert callers["mcp"].list_environments()["environments"]
 
 
-@pytest.mark.parametrize("compression", [None, "deflate"])
-def test_the_pages_socket_is_bounded_alike(callers, compression):
-    deep = '{"paint":' + "[" * 5000 + "]" * 5000 + "}"
-    for message, code, limit in [("{}".ljust(limits.REQUEST_BYTES + 1), 1009, limits.REQUEST_BYTES), (deep, 1008, 200)]:
-        with ExitStack() as stack:
-            page = stack.enter_context(callers["person"].socket(compression=compression, max_size=None))
-            page.send("{}".ljust(limits.REQUEST_BYTES))
-            pushes_so_far(page, 1)
-            with pytest.raises(ConnectionClosed) as closed:  # noqa: PT012
-                page.send(message)
-                pushes_so_far(page, 2)
-            assert closed.value.rcvd.code == code
-            assert str(limit) in closed.value.rcvd.reason
+def too_long(page):
+    """Only a frame's header. With its body unread, the connection could be reset before the reason arrived."""
+    page.socket.sendall(b"\x81\xff" + (limits.REQUEST_BYTES + 1).to_bytes(8) + bytes(4))
+
+
+@pytest.mark.parametrize(
+    ("send", "code", "limit"),
+    [
+        (too_long, 1009, limits.REQUEST_BYTES),
+        (lambda page: page.send("{}".ljust(limits.REQUEST_BYTES + 1)), 1009, limits.REQUEST_BYTES),
+        (lambda page: page.send('{"paint":' + "[" * 5000 + "]" * 5000 + "}"), 1008, limits.REQUEST_NESTING),
+    ],
+    ids=["long", "long once inflated", "deep"],
+)
+def test_the_pages_socket_is_bounded_alike(callers, send, code, limit):
+    with callers["person"].socket(max_size=None) as page:
+        page.send("{}".ljust(limits.REQUEST_BYTES))
+        pushes_so_far(page, 1)
+        send(page)
+        with pytest.raises(ConnectionClosed) as closed:
+            page.recv(60)
+    assert closed.value.rcvd.code == code
+    assert str(limit) in closed.value.rcvd.reason
 
 
 def stated(start):
-    (row,) = (line for line in MANUAL.splitlines() if line.startswith(f"| {start} |"))
+    (row,) = (line for line in MANUAL.partition("## Fair shares")[0].splitlines() if line.startswith(f"| {start} |"))
     return row.split("|")[2].replace(";", "").split()
 
 
