@@ -115,6 +115,7 @@ def test_webmcp_plays_in_chromium_and_the_person_renews_the_key(site):
         f"--ignore-certificate-errors-spki-list={site.key_hash}",
     ]
     table, requests = site.table(), []
+    table.start_match(environment="tic_tac_toe", seats=["agent", "human"])
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_chromium(), args=flags)
         # A person whose browser looks like a chat app's is asked first.
@@ -127,7 +128,6 @@ def test_webmcp_plays_in_chromium_and_the_person_renews_the_key(site):
         assert mcp_address(page) == table.mcp_url
 
         agent = WebMcpAgent(page)
-        agent.start_match(environment="tic_tac_toe", seats=["agent", "human"])
         agent.move("4")
         expect(headline(page)).to_have_text("Your turn", timeout=30_000)
         click_action(page, "0")

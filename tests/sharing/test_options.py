@@ -21,6 +21,7 @@ def _no_token(monkeypatch):
     monkeypatch.delenv("ARENA_OPERATOR_TOKEN", raising=False)
 
 
+@pytest.mark.sweep
 def test_a_generated_token_does_not_do_and_the_advice_works(tmp_path):
     (tmp_path / "data").mkdir()
     (tmp_path / "data" / "operator-token").write_text("o" * 33)

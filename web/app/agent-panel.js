@@ -21,9 +21,7 @@ const EXPLANATIONS = {
 
 const status = new Region();
 const address = new Region();
-/** @type {string | undefined} */
-let shownAddress;
-let wasRenewed = false;
+const outcome = new Region();
 
 export const agentPanel = h("section", { class: "panel" }, h("h2", {}, "Your agent"), status.element, address.element);
 
@@ -34,9 +32,14 @@ export function showAvailability(availability) {
   status.replace(h("p", { id: "webmcp" }, dot, h("b", {}, headline), " ", h("span", { class: "muted" }, explanation)));
 }
 
+async function renewKey() {
+  const { ok } = await command("renew_agent_key");
+  outcome.replace(ok && h("p", { role: "status" }, "The key has been renewed. Give your agent this new address."));
+}
+
 function renewal() {
   const effect = "Renewing cuts off whoever has the old address or this table’s download links. Your matches go on.";
-  const renew = askTwice("Renew the key", "Keep it", () => command("renew_agent_key"));
+  const renew = askTwice("Renew the key", "Keep it", renewKey);
   const choice = h("div", { class: "stack" }, h("p", { class: "muted" }, effect), h("div", { class: "row" }, renew));
   return h("details", {}, h("summary", {}, "Has someone else seen it?"), choice);
 }
@@ -45,13 +48,10 @@ function renewal() {
 export function showTable({ mcp_url, others }) {
   const link = (/** @type {Table["others"][0]} */ other) =>
     h("li", {}, h("a", { href: other.url }, `Table from ${when(other.created_at)}`));
-  // The same table under another key. A page that is moved to another table reloads.
-  wasRenewed ||= shownAddress !== undefined && shownAddress !== mcp_url;
-  shownAddress = mcp_url;
   address.update([mcp_url, others], () => [
     h("p", { class: "muted" }, "Any MCP client can join at this address. Keep it private: it is your agent’s key."),
     copyField("This table’s MCP address", mcp_url),
-    wasRenewed && h("p", { role: "status" }, "The key has been renewed. Give your agent this new address."),
+    outcome.element,
     renewal(),
     others.length > 0 &&
       h("details", {}, h("summary", {}, "Your other tables"), h("ul", { class: "list" }, others.map(link))),

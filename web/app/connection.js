@@ -11,7 +11,7 @@ const SYNC_TIMEOUT_MS = 5000;
 /**
  * @typedef {object} Listener
  * @property {(state: State) => Promise<unknown>} show
- * @property {(online: boolean) => void} setOnline
+ * @property {(online: boolean, reason?: string) => void} setOnline
  * @property {(request: {board: Board, legal: string[]}) => Promise<unknown>} paint
  */
 
@@ -52,12 +52,12 @@ class Connection {
       listener.setOnline(true);
       this.#receive(JSON.parse(data), listener);
     };
-    socket.onclose = ({ code }) => {
+    socket.onclose = ({ code, reason }) => {
       if (code === RELOAD && firstReloadInAWhile()) {
         history.replaceState(null, "", "/");
         return location.reload();
       }
-      listener.setOnline(false);
+      listener.setOnline(false, reason);
       setTimeout(() => this.open(listener, nextDelay), nextDelay * (0.5 + Math.random()));
     };
   }
