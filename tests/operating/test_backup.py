@@ -22,7 +22,7 @@ def backed_up(data, path, models=None):
     return back_up(sqlite_url(data / "arena.db"), data, models, path)
 
 
-@pytest.mark.sweep("sqlite")
+@pytest.mark.sweep
 @pytest.mark.parametrize("kind", ["sqlite", "postgres"])
 def test_serving_a_backup_from_mid_play_has_every_move_acknowledged_before_it(kind, request, tmp_path):
     database = ["--database", request.getfixturevalue("postgres").new_database()] if kind == "postgres" else []

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from arena_server.operating.doctor import database, files, installation, language_models
+from arena_server.operating.doctor import database, files, installation, language_models, sandbox
 from arena_server.store import Store
 from arena_server.store.urls import sqlite_url
 from tests.operating.support import arena_json, change, on_small_disk, spoil_a_page, without_privileges
@@ -26,6 +26,7 @@ def of_folder(data):
     return {check: status for check, status in found.items() if check != "disk"}  # That depends on the machine.
 
 
+@pytest.mark.sweep
 def test_a_sound_installation_passes_is_left_alone_and_no_secret_is_shown(data):
     kept = {file: file.read_bytes() for file in data.rglob("*") if file.is_file()}
     found = arena_json("doctor", "--data", data)
@@ -36,6 +37,10 @@ def test_a_sound_installation_passes_is_left_alone_and_no_secret_is_shown(data):
     assert kept == {file: file.read_bytes() for file in kept}
     secrets = kept[data / "operator-token"].strip(), kept[data / "keys/signing-keys.json"].split(b'"')[-2]
     assert [secret for secret in secrets if secret.decode() in str(found)] == []
+
+
+def test_the_sandbox_plays_and_stops_a_runaway():
+    assert [(line.check, line.status) for line in sandbox.check()] == [("sandbox", "ok"), ("runaway", "ok")]
 
 
 def test_nothing_is_created(tmp_path):

@@ -124,6 +124,7 @@ MISTAKES = {
 }
 
 
+@pytest.mark.sweep("no Host", "no upgrade")
 @pytest.mark.parametrize("mistake", MISTAKES)
 def test_a_mistake_is_named(visited, mistake):
     setup, check, advice = MISTAKES[mistake]
@@ -132,6 +133,7 @@ def test_a_mistake_is_named(visited, mistake):
     assert advice in said
 
 
+@pytest.mark.sweep
 def test_a_certificate_that_ends_soon_is_a_warning(visited):
     assert visited(days=3)[0] == {"tls": "warn"}
 
