@@ -31,11 +31,17 @@ def assert_exports_the_archive(release, *store):
     assert list(changes(rows_of(release / "games.jsonl"), rows_of(release / "again.jsonl"))) == []
 
 
-def test_the_store_opens_whole_and_its_live_match_plays_on(release):
+def test_the_store_opens_whole_ten_years_on_and_its_live_match_plays_on(release, tmp_path, monkeypatch):
+    """The server's clock is put forward, so that whatever would expire as the fixture ages does so today."""
+    (tmp_path / "sitecustomize.py").write_text("import time\nnow = time.time\ntime.time = lambda: now() + 3.2e8\n")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
     before = row_counts(release / "data" / "arena.db")
     assert_exports_the_archive(release)
     with Server(release / "data") as server:
         ask_again(release, "store", server)
+    succeeds("export", "-o", release / "after.jsonl", "--data", release / "data")
+    *_, played_on = (row for row in rows_of(release / "after.jsonl") if row["type"] == "episode")
+    assert int(played_on["ended_at"][:4]) >= int(played_on["started_at"][:4]) + 10
     after = row_counts(release / "data" / "arena.db")
     assert [name for name, count in before.items() if after.get(name, 0) < count] == []
 
