@@ -137,7 +137,7 @@ def test_a_model_is_tried_out_and_a_server_that_lacks_it_enrols_nobody(arena, st
         (tmp_path / "models.toml").write_text(model.table("local"))
         created = json.loads(run(*create, "--models", tmp_path / "models.toml").stdout)
         model.otherwise = fails(404)
-        assert "its trial move failed" in run(*create, "--models", tmp_path / "models.toml", status=2).stdout
+        assert "trial move failed: the endpoint" in run(*create, "--models", tmp_path / "models.toml", status=2).stdout
     person = LocalParticipant(arena, arena.participation.studies.find("id", created["id"]))
     assert "Tell the researcher" in person.send("agree")["error"]["message"]
     assert person.do("state")["stage"] == "consent"

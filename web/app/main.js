@@ -71,10 +71,13 @@ function showLiveMatches(matches) {
   );
 }
 
-/** @param {boolean} online */
-function setOnline(online) {
+/**
+ * @param {boolean} online
+ * @param {string} [reason] A limit that the server has named.
+ */
+function setOnline(online, reason = "") {
   const notice = "The server is out of reach. Reconnecting… Every move that it accepted is saved.";
-  offline.update(online, () => !online && h("p", { class: "banner" }, notice));
+  offline.update([online, reason], () => !online && h("p", { class: "banner" }, reason || notice));
 }
 
 async function offerTools() {
