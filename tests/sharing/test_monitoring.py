@@ -65,7 +65,7 @@ def test_a_runaway_game_counts_as_a_workers_restart(shared):
     agent.start_match(seats=["agent", "random"])
     assert figure(shared, "arena_worker_restarts_total") == 0
     agent.refused("take_action", action="a", expected_revision=agent.get_observation()["revision"])
-    assert figure(shared, "arena_worker_restarts_total") == 1
+    assert figure(shared, "arena_worker_restarts_total") == 2  # The step with its views, and then alone.
 
 
 def test_a_visitor_cannot_add_series(shared):
