@@ -23,7 +23,7 @@ Legal = tuple[tuple[str, ...], ...]
 
 
 class Spot:
-    """A state with every seat's views of it. Nothing in it may be changed by whoever is handed a part."""
+    """A state with every seat's views of it. These are text and tuples, so that no learner can change them."""
 
     __slots__ = ("legal", "movers", "observations", "state", "steps", "vectors")
 

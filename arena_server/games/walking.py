@@ -21,7 +21,7 @@ Stride = tuple[str, int, str | None, FrozenMove]
 # if all are 0; the draws; and each seat's observation. Only a final state has no legal action.
 Found = list[str]
 NO_DRAWS = ""  # Otherwise a JSON list of `[range, value]`.
-UNTOLD_DRAWS = "null"
+UNTOLD_DRAWS = "null"  # They have too many outcomes to remember, or were not reported.
 
 _NEXT_RECORD, _NEXT_FIELD = "\x1e", "\x1f"
 _STRIDES_PER_CALL = {"quickjs": 24, "v8": 80}  # Entering V8 costs as much as some twenty of its steps.

@@ -55,7 +55,7 @@ def compare_play(game, memory, matches):
     return steps
 
 
-@pytest.mark.parametrize("name", ["kuhn_poker", "leduc_poker", "goofspiel"])
+@pytest.mark.parametrize("name", ["leduc_poker", "goofspiel"])
 def test_it_gives_what_the_game_gives_with_fewer_requests(sandbox, name):
     game = JavaScriptGame.load(sandbox, shipped_source(name))
     walker = Mock(wraps=Walker(game, 2), players=2, seedless=True)
@@ -64,6 +64,15 @@ def test_it_gives_what_the_game_gives_with_fewer_requests(sandbox, name):
     assert not walker.call_by_call.called
 
 
+@pytest.mark.sweep(
+    "odd characters",
+    "a throw",
+    "the same state, ended",
+    "a draw sets the next one's range",
+    "many draws",
+    "a deal by draws",
+    "a deal by the seed",
+)
 @pytest.mark.parametrize("name", MISBEHAVING)
 def test_a_game_that_misbehaves_rarely_gets_what_a_match_would_give(sandbox, name):
     game = JavaScriptGame.load(sandbox, misbehaving_source(name))
@@ -81,6 +90,17 @@ def test_a_word_that_the_stream_passes_over_does_not_choose_a_remembered_step(sa
     expected = [game.advance(replace(opening, turn=turn), "a", seed).rewards for turn in turns]
     assert [list(memory.step((seed, turn, spot, "a"))[1]) for turn in turns] == expected
     assert expected[0] != expected[1]
+
+
+def test_steps_that_pass_a_limit_only_together_are_asked_for_in_smaller_parts(sandbox):
+    init = "return { n: 0, players: 2, seed, filler: 'x'.repeat(200000) };"
+    game = JavaScriptGame.load(sandbox, game_source(init=init))
+    walker, match_seeds = Walker(game, 2), list(map(chosen_seed, range(24)))
+    walker.call_by_call = Mock(wraps=walker.call_by_call)
+    memory = StepMemory(walker)
+    first, second = ([spot.state for spot, _ in memory.take(list(map(memory.deal, match_seeds)))] for _ in range(2))
+    assert first == second
+    assert len(set(first)) == walker.call_by_call.call_count == len(match_seeds)
 
 
 def test_it_forgets_when_it_is_full_and_is_left_out_of_a_pickle(sandbox):

@@ -89,3 +89,31 @@ def test_a_step_that_fails_changes_nothing(game_file):
         with pytest.raises(ArenaError, match=r"step \(line 5\) threw Error: no c"):
             env.step([0, 2])
         assert env.step([0, 0]).terminated.all()
+
+
+def test_an_observation_that_does_not_fit_changes_nothing(game_file):
+    with vector_env(game_file(), 2) as sound:
+        codec = sound.codec
+    step = "state.n = action === 'b' ? 2.1 : state.n + 1; return { state, rewards: [1, 0], terminal: false };"
+    legal_actions = "return Math.floor(state.n) % 2 === player ? ['a', 'b'] : [];"
+    with vector_env(game_file(step=step, legal_actions=legal_actions), 2, codec=codec) as env:
+        env.reset()
+        with pytest.raises(ArenaError, match=r"observation\.n is 2\.1"):
+            env.step([0, 1])
+        assert env.step([0, 0]).seat.tolist() == [1, 1]
+
+
+def test_what_is_handed_out_can_be_changed_freely():
+    with vector_env("kuhn_poker", COUNT) as env:
+
+        def played(*, spoiling):
+            turns, seen = env.reset(seed=1), []
+            for _ in range(8):
+                actions = turns.action_mask.argmax(axis=1)
+                seen.append(repr(turns))
+                for array in (*turns[:-1], *turns.final_observation.values()) if spoiling else ():
+                    array.fill(0)
+                turns = env.step(actions)
+            return seen
+
+        assert played(spoiling=True) == played(spoiling=False)

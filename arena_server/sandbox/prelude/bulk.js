@@ -11,6 +11,9 @@ function floatText(number) {
   return Number.isInteger(number) && !text.includes("e") ? `${text}.0` : text;
 }
 
+/** For text that is copied often. `+` would give a tree of the parts, which each copy has to walk. */
+const flat = (...parts) => parts.join("");
+
 /**
  * Returns a function that plays one match between `random` seats, and adds its rows to `parts` in pieces. The two rows
  * are given as the text around the values.
@@ -21,13 +24,13 @@ function createRecorder(walker, [players, simultaneous], { maxSteps, stepRow, ep
   const [toMatch, toSeed, toReturns, toLength, toReason, toObservations, rest] = episodeRow;
   const nothing = Array(players).fill(0);
   const ending = (seat, rewards, terminal) =>
-    `${toReward}${floatText(rewards[seat])}${toRewards}[${rewards.map(floatText)}]${toTerminal}${terminal}${end}`;
+    flat(toReward, floatText(rewards[seat]), toRewards, `[${rewards.map(floatText)}]`, toTerminal, terminal, end);
   const uneventful = ending(0, nothing, false);
   const counts = [];
-  const counted = (index, turn, seat) => `${toIndex}${index}${toTurn}${turn}${toSeat}${seat}${toObservation}`;
+  const counted = (index, turn, seat) => flat(toIndex, index, toTurn, turn, toSeat, seat, toObservation);
 
   return ([id, seed, key, argument], parts) => {
-    const head = `${toId}"${id}"`;
+    const head = flat(toId, '"', id, '"');
     const episodeAt = parts.push("") - 1;
     const blocks = [];
     let totals = nothing;
@@ -43,14 +46,14 @@ function createRecorder(walker, [players, simultaneous], { maxSteps, stepRow, ep
         if (place > 0) parts.push(uneventful);
         seat = movers[place];
         blocks[place] ??= chachaBlock(key, turn >> 4, FIRST_BOT_STREAM + place);
-        const { actions, text, quoted } = masks[seat];
+        const { actions, text, written } = masks[seat];
         const chosen = Math.floor((blocks[place][turn % 16] * actions.length) / WORD_RANGE);
         action = actions[chosen];
         if (joint) joint[seat] = action;
-        quoted[chosen] ??= toAction + JSON.stringify(action);
+        written[chosen] ??= flat(toMask, text, toAction, JSON.stringify(action));
         if (!joint) counts[turn * players + seat] ??= counted(turn, turn, seat);
         const count = joint ? counted(index, turn, seat) : counts[turn * players + seat];
-        parts.push(head, count, observations[seat], toMask, text, quoted[chosen]);
+        parts.push(head, count, observations[seat], written[chosen]);
       }
       const step = walker.step(spot, key, turn, joint ?? action);
       const { rewards } = step;
@@ -85,20 +88,20 @@ function createBulk(host, limits) {
     const [manner, rows, deals] = JSON.parse(text);
     const record = createRecorder(walkerFor(manner, rows.stepRow), manner, rows);
     const outcomes = [];
-    let written = "";
+    let matches = "";
     try {
       for (const deal of deals) {
         const parts = [];
         const outcome = record(deal, parts);
         const match = parts.join("");
-        if (written.length + match.length > limits.bulkReply) break;
-        written += match;
+        if (matches.length + match.length > limits.bulkReply) break;
+        matches += match;
         outcomes.push(outcome);
       }
     } catch {
       host.forget();
     }
-    return [`[${outcomes}]`, written];
+    return [`[${outcomes}]`, matches];
   };
 
   /** For each `[key, init's argument]` or `[key, turn, state, move]`, the fields of walking.py's `Found`, or nothing. */

@@ -10,13 +10,13 @@ const NO_MASK = { actions: [], text: "[]" };
 
 const hasFewOutcomes = (draws) => draws.reduce((outcomes, draw) => outcomes * draw[0], 1) <= MOST_OUTCOMES;
 
-/** Returns a function from what `legal_actions` gave to `{ actions, text }`, which checks each distinct list once. */
+/** Returns a function from what `legal_actions` gave to a mask, which checks each distinct list once. */
 function createMasks(limits) {
   const root = { mask: NO_MASK, longer: new Map() };
   let room = MASK_CHARS_REMEMBERED;
   const learn = (given) => {
     const text = encodeActions(given, limits);
-    const mask = { actions: JSON.parse(text), text, quoted: [] };
+    const mask = { actions: JSON.parse(text), text, written: [] };
     if (mask.actions.length === 0) return NO_MASK;
     if (room <= 0) return mask;
     room -= text.length + CHARS_PER_LINK * mask.actions.length;

@@ -161,7 +161,8 @@ const isPlainPart = (item, depthLeft) =>
 function toJsonQuickly(value, name, maxChars, maxDepth, known) {
   if (typeof value === "object" && value !== null && (value === known || isPlain(value, maxDepth, known))) {
     const text = JSON.stringify(value);
-    if (text.length <= maxChars && !text.includes("\\ud")) return text;
+    // One character is found faster than three.
+    if (text.length <= maxChars && !(text.includes("\\") && text.includes("\\ud"))) return text;
   }
   return toJson(value, name, maxChars, maxDepth, false);
 }

@@ -8,7 +8,8 @@ const NOTHING_FORCED = [];
  * A spot is a state's text with every seat's views of it. A step is `{ spot, rewards, terminal, draws }`.
  *
  * With `seemsPure`, the views and the next step share an instance and a state, since only it writes. With `seedless`,
- * `init` does not read its first argument, so a deal is remembered like any step.
+ * `init` does not read its first argument, so a deal is remembered like any step. A mask's or a step's `written` is for
+ * the caller, to keep its own text of it.
  */
 function createWalker({ load, current }, limits, [players, simultaneous, seemsPure, seedless]) {
   const { nesting, state: stateChars, observation: observationChars } = limits;
