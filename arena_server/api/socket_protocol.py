@@ -1,7 +1,9 @@
-"""uvicorn's WebSocket protocol, with a bound on how long closing may take."""
+"""uvicorn's WebSocket protocol, mended for pages that read slowly or not at all."""
 
 import asyncio
+from typing import Any
 
+from uvicorn.protocols.utils import ClientDisconnected
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
 _CLOSING_SECONDS = 5.0
@@ -17,6 +19,15 @@ class SocketProtocol(WebSocketsSansIOProtocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self._watching.cancel()
         super().connection_lost(exc)
+
+    async def send(self, message: Any) -> None:
+        """uvicorn takes a send that follows its own keepalive's close for a bug in the application."""
+        try:
+            await super().send(message)
+        except RuntimeError:
+            if self.transport.is_closing():
+                raise ClientDisconnected from None
+            raise
 
     def _watch(self, was_closing: bool) -> None:
         if was_closing:

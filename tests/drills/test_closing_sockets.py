@@ -3,6 +3,7 @@
 import asyncio
 import socket
 
+import pytest
 import uvicorn
 from websockets.asyncio.client import connect
 
@@ -10,14 +11,19 @@ from arena_server.api import socket_protocol
 from arena_server.drills.server import until
 
 
-def test_a_page_that_never_reads_is_let_go(monkeypatch):
-    monkeypatch.setattr(socket_protocol, "_CLOSING_SECONDS", 0.05)
+@pytest.mark.parametrize("reads_late", [False, True])
+def test_a_page_that_misses_its_ping_is_let_go_as_one_that_left(monkeypatch, reads_late):
+    monkeypatch.setattr(socket_protocol, "_CLOSING_SECONDS", 60 if reads_late else 0.05)
+    errors = []
 
     async def run():
         async def flood(_scope, _receive, send):
             await send({"type": "websocket.accept"})
-            for _ in range(2):  # More than the kernel holds, so the second waits.
-                await send({"type": "websocket.send", "text": "x" * 16_000_000})
+            try:
+                for _ in range(2):  # More than the kernel holds, so the second waits.
+                    await send({"type": "websocket.send", "text": "x" * 16_000_000})
+            except Exception as error:
+                errors.append(error)
 
         pings = {"ws_ping_interval": 0.5, "ws_ping_timeout": 0.1}
         config = uvicorn.Config(flood, ws=socket_protocol.SocketProtocol, lifespan="off", log_config=None, **pings)
@@ -29,7 +35,10 @@ def test_a_page_that_never_reads_is_let_go(monkeypatch):
             )
             page.transport.pause_reading()
             try:
-                assert server.server_state.connections
+                if reads_late:
+                    (connection,) = server.server_state.connections
+                    assert await until(connection.transport.is_closing)
+                    page.transport.resume_reading()
                 assert await until(lambda: not server.server_state.connections and not server.server_state.tasks)
             finally:
                 page.transport.abort()
@@ -37,3 +46,4 @@ def test_a_page_that_never_reads_is_let_go(monkeypatch):
                 await serving
 
     asyncio.run(run())
+    assert [isinstance(error, OSError) for error in errors] == [True]  # Which Starlette takes for a disconnection.
