@@ -68,17 +68,16 @@ async def _state_other_than(arena: Arena, visitor: Visitor, seen: str | None) ->
     participant = await asyncio.to_thread(arena.participation.find, visitor) if seen else None
     if participant is None:
         return await asyncio.to_thread(_stamped_state, arena, visitor)
-    loop = asyncio.get_running_loop()
-    deadline = loop.time() + _LONGEST_WAIT_SECONDS
     with arena.wakeups.listen(participant.table_id) as changed:
-        while True:
-            changed.clear()
-            reply = await asyncio.to_thread(_stamped_state, arena, visitor)
-            if reply["stamp"] != seen or loop.time() >= deadline or arena.wakeups.closing:
-                return reply
-            with suppress(TimeoutError):
-                async with asyncio.timeout_at(deadline):
+        reply = await asyncio.to_thread(_stamped_state, arena, visitor)
+        # Read again only when woken: the many who wait on a busy server must not hold up their opponents.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_LONGEST_WAIT_SECONDS):
+                while reply["stamp"] == seen and not arena.wakeups.closing:
                     await changed.wait()
+                    changed.clear()
+                    reply = await asyncio.to_thread(_stamped_state, arena, visitor)
+    return reply | {"now": time.time()}
 
 
 async def command(request: Request) -> Response:
