@@ -47,7 +47,7 @@ class _Show:
 
     def is_current(self, state: dict[str, Any]) -> bool:
         last_shown = max((int(row["action"]) for row in state["match"]["rows"]), default=0)
-        return self.view["legal_actions"] == [str(last_shown + 1)]
+        return str(last_shown + 1) in self.view["legal_actions"]
 
     async def play(self, moves: int, attentive: Page) -> None:
         for _ in range(moves):
