@@ -57,11 +57,7 @@ arena("export", "--environment", "kuhn_poker", "-o", "night")
 codec = adapters.codec("kuhn_poker")
 policy = torch.nn.Linear(codec.size, len(codec.actions))
 """,
-    "exports.md-python-1": "import json, pandas",
-    "exports.md-python-2": """
-import minari, os
-arena("export", "--environment", "kuhn_poker", "--format", "minari", "-o", "night")
-""",
+    "exports.md-python-2": 'arena("export", "--environment", "kuhn_poker", "--format", "minari", "-o", "night")',
 }
 
 
