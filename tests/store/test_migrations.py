@@ -1,5 +1,6 @@
 from contextlib import closing
 
+import pytest
 from alembic import command
 from alembic.config import Config
 from sqlalchemy import MetaData, create_engine, insert, make_url, select
@@ -38,6 +39,7 @@ def everything_but_matches(database):
     return {table.name: database.rows(select(table).order_by(*table.primary_key)) for table in wanted}
 
 
+@pytest.mark.sweep("sqlite")
 def test_a_store_of_the_first_version_migrates_whole(request, arena, caller, database_url, tmp_path):
     game = arena.library.find(caller.table, "tic_tac_toe")
     arena.seating.start(caller, game, Setup(["random", "random"]))

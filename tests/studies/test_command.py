@@ -35,6 +35,7 @@ def consent(tmp_path):
     return ["--consent", tmp_path / "consent.txt"]
 
 
+@pytest.mark.sweep("sqlite")
 def test_a_study_from_its_creation_to_paying_and_closing(arena, store, consent):
     remember_url(arena.store.database, "https://arena.example")
     create = ["study", "create", "kuhn_poker", "--opponent", "random", "--matches", 2, *consent, *store]
@@ -131,6 +132,7 @@ def test_an_unchecked_game_a_file_and_a_missing_text_are_refused(arena, store, c
 
 
 @on_sqlite
+@pytest.mark.sweep
 def test_a_model_is_tried_out_and_a_server_that_lacks_it_enrols_nobody(arena, store, consent, tmp_path):
     create = ["study", "create", "kuhn_poker", "--opponent", "llm:local", "--matches", 2, *consent, *store, "--json"]
     with StandIn() as model:

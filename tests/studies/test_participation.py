@@ -221,6 +221,7 @@ def test_a_studys_matches_stay_off_the_ladder(arena):
     assert arena.ladders.of("rock_paper_scissors", [], top=10) == before
 
 
+@pytest.mark.sweep("postgres")
 def test_a_copied_store_has_the_study_as_it_stood(arena, tmp_path):
     study = new_study(arena, "tic_tac_toe")
     person = LocalParticipant(arena, study)
