@@ -151,3 +151,12 @@ def test_another_librarys_game_can_be_studied(arena, store, consent):
     create = ["study", "create", "openspiel:kuhn_poker(players=3)", "--opponent", "random", "--matches", 3, *consent]
     study = arena.participation.studies.find("id", json.loads(run(*create, *store, "--json").stdout)["id"])
     assert LocalParticipant(arena, study).finish()["match"]["view"]["seat"] == 2
+
+
+@on_sqlite
+@pytest.mark.sweep
+def test_a_row_whose_study_is_no_id_is_not_imported(arena, store, tmp_path):
+    study, file = new_study(arena, "kuhn_poker"), tmp_path / "odd.jsonl"
+    LocalParticipant(arena, study).finish()
+    file.write_text(run("export", "--study", study.id, "-o", "-", *store).stdout.replace(f'"{study.id}"', '{"id":1}'))
+    assert "study must be text" in run("import", file, "--data", tmp_path / "elsewhere", status=1).stdout
