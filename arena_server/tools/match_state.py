@@ -23,7 +23,8 @@ def board_state(arena: Arena, match: Match, seat: int | None) -> tuple[Match, di
     view = views.seat_view(match, seat)
     held = match.seats[seat].held if seat is not None and not match.ending else None
     return match, {
-        "view": {**view, "drawn": is_draw(arena, match)},
+        "view": view,
+        "drawn": is_draw(arena, match),
         "environment": {"id": pin.id, "name": pin.name, "revision": pin.revision, "rules": game.meta.rules},
         "board": None if board is None or isinstance(board, GameError) else asdict(board),
         "board_error": str(board) if isinstance(board, GameError) else None,

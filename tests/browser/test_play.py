@@ -149,3 +149,13 @@ def test_a_two_click_move_with_svg_controls(page, agent):
     expect(board(page).locator("p")).to_have_text("2")
     expect(target).to_be_hidden()
     expect(page.locator(".trajectory tbody td:nth-child(2)")).to_have_text(["b"])
+
+
+def test_a_full_board_with_no_line_is_called_a_draw(page, agent):
+    start_from_page(page, "Tic-tac-toe")
+    for mine, theirs in ("01", "24", "35", "76"):
+        click_action(page, mine)
+        agent.wait_for_turn()
+        agent.move(theirs)
+    click_action(page, "8")
+    expect(headline(page)).to_have_text("Draw")

@@ -34,6 +34,7 @@
  *
  * @typedef {object} Match
  * @property {SeatView} view
+ * @property {boolean} drawn
  * @property {{id: string, name: string, revision: number, rules: string}} environment
  * @property {Seat[]} seats
  * @property {{seat: number, url: string}[]} invites

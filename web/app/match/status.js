@@ -9,12 +9,13 @@ import { result, seatName, signed } from "../words.js";
  * @param {Match} match
  * @returns {[headline: string, detail?: string]}
  */
-export function describe({ view, seats, held_action, rematch }) {
+export function describe({ view, drawn, seats, held_action, rematch }) {
   const nameOf = (/** @type {number} */ seat) => seatName(seats, seat);
   if (view.done) {
-    if (rematch === "offered") return [result(view, nameOf), "You are offered a rematch"];
+    const headline = result({ ...view, drawn }, nameOf);
+    if (rematch === "offered") return [headline, "You are offered a rematch"];
     const own = view.seat === null ? null : view.returns[view.seat];
-    return [result(view, nameOf), view.fault?.message ?? (own === null ? undefined : `Your reward: ${signed(own)}`)];
+    return [headline, view.fault?.message ?? (own === null ? undefined : `Your reward: ${signed(own)}`)];
   }
   if (view.your_turn) return ["Your turn"];
   const waitingFor = view.to_move.map((seat) => (seats[seat].kind === "open" ? "A guest" : nameOf(seat)));

@@ -15,10 +15,10 @@ import { mainButton, rulesOf } from "./panels.js";
  * @param {boolean} counted
  * @returns {[headline: string, detail?: string]}
  */
-function describe({ view, held_action }, counted) {
+function describe({ view, drawn, held_action }, counted) {
   if (view.your_turn) return ["Your turn"];
   if (!view.done) return ["Waiting for the computer", held_action ? `You chose ${held_action}` : undefined];
-  const headline = result(view, (seat) => (view.returns.length > 2 ? `Seat ${seat}` : "The computer"));
+  const headline = result({ ...view, drawn }, (seat) => (view.returns.length > 2 ? `Seat ${seat}` : "The computer"));
   if (view.fault) return [headline, `That is not your fault. ${counted ? "It counts as played." : "Play it again."}`];
   return [
     headline,

@@ -3,7 +3,9 @@
 /** @import {Match} from "../types.js" */
 
 /**
- * @typedef {Pick<Match, "view" | "environment" | "board" | "board_error" | "held_action" | "deadline">} StudyMatch
+ * @typedef {Pick<
+ *   Match, "view" | "drawn" | "environment" | "board" | "board_error" | "held_action" | "deadline"
+ * >} StudyMatch
  *
  * @typedef {object} Study Those after `move_seconds` are there only once the visitor has agreed.
  * @property {"consent" | "full" | "closed" | "enrolled" | "withdrawn"} stage
