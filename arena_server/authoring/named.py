@@ -11,7 +11,9 @@ from arena_server.catalog.editions import Edition
 from arena_server.errors import ArenaError
 from arena_server.games.foreign.game import load as load_foreign
 from arena_server.games.foreign.names import is_foreign
+from arena_server.games.protocol import Game
 from arena_server.games.spec import GameSpec
+from arena_server.sandbox.calls import GameError, Sandbox
 from arena_server.store import Store
 from arena_server.store.urls import store_exists
 
@@ -23,6 +25,12 @@ class NamedGame:
     revision: int = 1
     validated: bool = False
     from_client: bool = False
+
+    def load(self, sandbox: Sandbox) -> Game:
+        try:
+            return self.spec.load(sandbox)
+        except GameError as error:
+            raise ArenaError("game_error", f"{self.id} does not load: {error}. Try `arena validate`.") from None
 
     def check_engine(self, engine: str) -> None:
         if engine != "quickjs" and self.spec.foreign:

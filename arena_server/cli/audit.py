@@ -75,18 +75,13 @@ def game(
     """Play one list of moves by clicks and by tools, and compare all that the server sent and logged."""
     from arena_server.audit.targets.game import GameAdapter, plan_game
     from arena_server.authoring.named import find_game
-    from arena_server.sandbox.calls import GameError
     from arena_server.sandbox.worker import Worker
     from arena_server.tools.auditing import playing_tools
 
     def adapter() -> GameAdapter:
         named = find_game(game, database_url(data, database))
         with Worker() as worker:
-            try:
-                loaded = named.spec.load(worker)
-            except GameError as error:
-                raise ArenaError("game_error", f"The game does not load: {error}. Try `arena validate`.") from None
-            plan = plan_game(named.id, loaded, playing_tools(), seed=seed, most=moves, players=players)
+            plan = plan_game(named.id, named.load(worker), playing_tools(), seed=seed, most=moves, players=players)
         return GameAdapter(named.spec, plan)
 
     audit_with(adapter, AuditOptions(proof, sarif, junit, contract, write_contract, shim, data, as_json), game)

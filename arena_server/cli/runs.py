@@ -16,12 +16,11 @@ from rich.table import Table
 
 from arena_server.authoring.named import find_game
 from arena_server.cli.common import FINDING, UNDECIDED, print_json, printable
-from arena_server.errors import ArenaError
 from arena_server.games import seeds
 from arena_server.games.given import seat_count
 from arena_server.games.meta import Meta
 from arena_server.players.llm.config import load_models
-from arena_server.sandbox.calls import Engine, GameError
+from arena_server.sandbox.calls import Engine
 from arena_server.sandbox.worker import Worker
 from arena_server.selfplay import output, tournament
 from arena_server.selfplay.batch import Batch
@@ -89,10 +88,7 @@ class Run:
     def _plan(self, lineups: Callable[[Meta], list[tuple[str, ...]]], seed: str | None) -> Plan:
         named = find_game(self.game, self.database_url)
         with ExitStack() as held:
-            try:
-                game = named.spec.load(held.enter_context(Worker()))
-            except GameError as error:
-                raise ArenaError("game_error", f"{self.game} cannot be played: {error}") from None
+            game = named.load(held.enter_context(Worker()))
             plan = Plan(named, lineups(game.meta), seed, self.engine)
             plan = replace(plan, models={name: one for name, one in self._models.items() if f"llm:{name}" in plan.bots})
             store = None
