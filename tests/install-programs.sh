@@ -21,6 +21,7 @@ missing=""
 command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || missing="$missing postgresql"
 command -v nginx >/dev/null || [ -x /usr/sbin/nginx ] || missing="$missing nginx-light"
 command -v npm >/dev/null || missing="$missing nodejs npm"
+command -v openssl >/dev/null || missing="$missing openssl"
 command -v git >/dev/null || missing="$missing git"
 [ "$(uname)" != Linux ] || command -v bwrap >/dev/null || missing="$missing bubblewrap"
 [ -n "$missing" ] || exit 0

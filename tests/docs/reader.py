@@ -77,10 +77,10 @@ class Reader(ExitStack):
         program, *words = shlex.split(self.prepare(line))
         if program == "arena" and words[0] == "serve":
             self._serve(words[1:])
-        elif program == "arena":
+        elif program == "arena" and "--ray" not in words:  # Ray takes over the process that starts it
             assert arena(*words, status=status).output
         else:
-            assert program in ("python", "curl"), f"Name this line in NOT_RUN_HERE: {line}"
+            assert program in ("arena", "python", "curl"), f"Name this line in NOT_RUN_HERE: {line}"
             options = ["--fail", "--noproxy", "*"] if program == "curl" else []
             done = subprocess.run([program, *options, *words], capture_output=True, text=True)
             assert (done.returncode, bool(done.stdout)) == (status, True), done.stderr
