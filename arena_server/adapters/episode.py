@@ -70,6 +70,11 @@ class Episode:
     def position(self) -> Position:
         return self._spot.position(self.turn, self._rewards)
 
+    @property
+    def movers(self) -> tuple[int, ...]:
+        """This turn's, with those that have already chosen."""
+        return self._spot.movers
+
     def action_id(self, action: Any) -> str:
         """`action` is an index of any integer type, or an id."""
         if isinstance(action, str):

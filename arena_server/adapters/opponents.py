@@ -27,7 +27,7 @@ class Opponents:
         """After each step."""
 
     def choose(self, episode: Episode, seat: int) -> str:
-        return uniform_choice(episode.seed, seat, episode.turn, episode.legal[seat])
+        return uniform_choice(episode.seed, episode.movers.index(seat), episode.turn, episode.legal[seat])
 
 
 class _Policy(Opponents):

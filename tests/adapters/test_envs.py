@@ -98,16 +98,18 @@ def test_a_seat_is_shown_the_same_whatever_card_the_other_holds():
     assert [(len(views), len(set(views.values()))) for views in shown.values()] == [(2, 1)] * 3
 
 
+@pytest.mark.parametrize("seat", [0, 1])
 @pytest.mark.parametrize("opponent", ["random", "mcts:easy", "cfr"])
-@pytest.mark.sweep("random")
-def test_a_seed_gives_the_match_that_the_server_plays(server, opponent):
-    table, env, chooser = server.table(), gym_env("kuhn_poker", opponent, seat=1), random.Random(0)
+@pytest.mark.sweep("random-0", "random-1")
+def test_a_seed_gives_the_match_that_the_server_plays(server, opponent, seat):
+    table, env, chooser = server.table(), gym_env("kuhn_poker", opponent, seat=seat), random.Random(0)
+    seats = [opponent, "agent"] if seat else ["agent", opponent]
     aec, parallel = aec_env("kuhn_poker"), parallel_env("kuhn_poker")
     for seed in range(8):
-        view = table.start_match(environment="kuhn_poker", seats=[opponent, "agent"], seed=seed)
+        view = table.start_match(environment="kuhn_poker", seats=seats, seed=seed)
         view, (_, info), total = table.wait_for_turn(), env.reset(seed=seed), 0
         for infos in (started(aec, seed).infos, parallel.reset(seed=seed)[1]):
-            assert infos["player_1"]["observation"]["card"] == view["observation"]["card"]
+            assert infos[f"player_{seat}"]["observation"]["card"] == view["observation"]["card"]
         while not view["done"]:
             assert (info["observation"], info["legal_actions"]) == (view["observation"], view["legal_actions"])
             action = chooser.choice(view["legal_actions"])
@@ -115,7 +117,7 @@ def test_a_seed_gives_the_match_that_the_server_plays(server, opponent):
             view = table.wait_for_turn()
             _, reward, _, _, info = env.step(action)
             total += reward
-        assert (info["observation"], total) == (view["observation"], view["returns"][1])
+        assert (info["observation"], total) == (view["observation"], view["returns"][seat])
 
 
 def test_one_seed_fixes_the_later_deals_and_they_differ(file):
