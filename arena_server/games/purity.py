@@ -23,7 +23,9 @@ _COPIERS = _words(
     with"""
 )
 _CALLS_BACK_AT_ONCE = _words("every filter find findIndex flatMap forEach from map reduce some sort toSorted")
-_UNREADABLE_NAMES = _words("Function Proxy Reflect RegExp WeakMap WeakSet arguments eval globalThis")
+_ITERATORS = _words("entries keys matchAll values")
+_COLLECTORS = _words("Array.from Map Object.fromEntries Set")
+_UNREADABLE_NAMES = _words("Function Iterator Proxy Reflect RegExp WeakMap WeakSet arguments eval globalThis")
 _UNREADABLE_PROPERTIES = _words(
     """__defineGetter__ __defineSetter__ apply assign bind call compile constructor defineProperties defineProperty
     freeze getOrInsert getOrInsertComputed next preventExtensions seal setPrototypeOf"""
@@ -100,7 +102,8 @@ def _is_harmless(node: Node, *, at_load: bool) -> bool:
             return text_of(node) not in _UNREADABLE_NAMES
         case "call_expression":
             callee = field("function")
-            return callee is not None and callee.type != "subscript_expression" and not _keeps_an_iterator(node)
+            named = callee is not None and callee.type != "subscript_expression"
+            return named and not (at_load and _may_keep_an_iterator(node))
         case "regex_flags":
             return not (at_load and re.search("[gy]", text_of(node)))
     return node.type not in _UNREADABLE_SYNTAX
@@ -124,11 +127,15 @@ def _method(call: Node | None) -> str:
     return text_of(callee and callee.child_by_field_name("property"))
 
 
-def _keeps_an_iterator(call: Node) -> bool:
-    kept = call.parent is not None and call.parent.type in ("variable_declarator", "pair")
-    return (
-        kept and _method(call) in ("entries", "keys", "matchAll", "values") and not text_of(call).startswith("Object")
-    )
+def _may_keep_an_iterator(call: Node) -> bool:
+    """Reading an iterator uses it up, so it must be read where it is made."""
+    callee, user = call.child_by_field_name("function"), call.parent
+    if _method(call) not in _ITERATORS or text_of(callee and callee.child_by_field_name("object")) == "Object":
+        return False
+    if user and user.parent and user.type == "arguments":
+        taker = user.parent.child_by_field_name("function") or user.parent.child_by_field_name("constructor")
+        return text_of(taker) not in _COLLECTORS
+    return user is None or user.type not in ("spread_element", "for_in_statement")
 
 
 def _may_write(target: Node | None, at_load: bool) -> bool:
