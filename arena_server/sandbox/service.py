@@ -19,7 +19,7 @@ from arena_server import limits
 from arena_server.errors import ArenaError
 from arena_server.fairness.places import Places
 from arena_server.sandbox.calls import GameError
-from arena_server.sandbox.worker import child_environment
+from arena_server.sandbox.worker import blocking_pair, child_environment
 
 _LONGEST_REPLY_BYTES = 256 * limits.MIB
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
@@ -89,7 +89,7 @@ class Service:
         return line
 
     def _start(self) -> None:
-        self._socket, theirs = socket.socketpair()
+        self._socket, theirs = blocking_pair()
         self._replies = self._socket.makefile("rb")
         module = "arena_server.sandbox.service_child"
         with theirs:

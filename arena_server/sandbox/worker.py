@@ -46,12 +46,20 @@ def child_environment() -> dict[str, str]:
     return {name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ}
 
 
+def blocking_pair() -> tuple[socket.socket, socket.socket]:
+    """Whatever `socket.setdefaulttimeout` says. A child takes an empty read for the end of its parent."""
+    ours, theirs = socket.socketpair()
+    ours.setblocking(True)
+    theirs.setblocking(True)
+    return ours, theirs
+
+
 class _Process:
     """A running child, and the programs that it has been sent."""
 
     def __init__(self, engine: Engine) -> None:
         child = Path(__file__).with_name("child.py")
-        self._socket, theirs = socket.socketpair()
+        self._socket, theirs = blocking_pair()
         with theirs:
             self.popen = subprocess.Popen(
                 [sys.executable, "-P", str(child), orjson.dumps(_LIMITS).decode(), engine],

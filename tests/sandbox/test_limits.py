@@ -1,5 +1,7 @@
 import os
 import signal
+import socket
+import time
 
 import pytest
 
@@ -54,6 +56,17 @@ def test_a_worker_killed_from_outside_is_not_the_games_fault():
         before = game.start(SEED, 2)
         os.kill(worker.pid, signal.SIGKILL)
         assert game.start(SEED, 2) == before
+
+
+def test_an_idle_worker_lives_on_in_a_program_with_a_default_socket_timeout():
+    socket.setdefaulttimeout(5)
+    try:
+        with Worker() as worker:
+            first, game = worker.pid, JavaScriptGame.load(worker, KUHN)
+            time.sleep(0.2)
+            assert (game.start(SEED, 2).movers, worker.pid) == ([0], first)
+    finally:
+        socket.setdefaulttimeout(None)
 
 
 def test_a_stalled_worker_is_replaced(monkeypatch):

@@ -1,6 +1,8 @@
 // Whole matches, or a step of each of many, in one request.
 
 const FIRST_BOT_STREAM = 2 ** 31;
+// A mask's text is kept once for each of its actions, so a long one would fill the heap.
+const LONGEST_MASK_COPIED = 400;
 // JSON text never holds these bare.
 const NEXT_RECORD = "\x1e";
 const NEXT_FIELD = "\x1f";
@@ -50,10 +52,11 @@ function createRecorder(walker, [players, simultaneous], { maxSteps, stepRow, ep
         const chosen = Math.floor((blocks[place][turn % 16] * actions.length) / WORD_RANGE);
         action = actions[chosen];
         if (joint) joint[seat] = action;
-        written[chosen] ??= flat(toMask, text, toAction, JSON.stringify(action));
+        const choice = written[chosen] ?? flat(toMask, text, toAction, JSON.stringify(action));
+        if (text.length <= LONGEST_MASK_COPIED) written[chosen] = choice;
         if (!joint) counts[turn * players + seat] ??= counted(turn, turn, seat);
         const count = joint ? counted(index, turn, seat) : counts[turn * players + seat];
-        parts.push(head, count, observations[seat], written[chosen]);
+        parts.push(head, count, observations[seat], choice);
       }
       const step = walker.step(spot, key, turn, joint ?? action);
       const { rewards } = step;
