@@ -50,6 +50,8 @@ class FairThreads(ThreadPoolExecutor):
         return future
 
     def _start_queued(self, party: Party | None, work: Callable[[], T], future: Future[T]) -> None:
+        if self._closed:  # Shutting down gives places back while it holds the lock that `submit` takes.
+            return
         with suppress(RuntimeError):  # It has shut down, which cancelled the future.
             self._start(party, partial(self._fulfil, work, future))
 

@@ -85,6 +85,17 @@ def test_a_backlog_of_jobs_is_bounded_for_each_table():
         check_backlog(places, "jobs")
 
 
+def test_a_place_that_comes_free_while_shutting_down_starts_nothing():
+    threads, gate = FairThreads(1), threading.Event()
+    threads._adjust_thread_count = lambda: None  # So that the work has its place, and no thread has taken it up.
+    with working_for(HOG):
+        work = [threads.submit(gate.wait) for _ in range(2)]
+    closing = threading.Thread(target=threads.shutdown, kwargs={"cancel_futures": True}, daemon=True)
+    closing.start()
+    closing.join(20)
+    assert (closing.is_alive(), [one.cancelled() for one in work]) == (False, [True, True])
+
+
 def test_waiting_work_holds_no_thread_and_is_run_or_cancelled():
     threads, gate = FairThreads(4, 2, by_role=True), threading.Event()
     with working_for(HOG):
