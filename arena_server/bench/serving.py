@@ -2,7 +2,6 @@
 
 import asyncio
 import random
-import resource
 import subprocess
 import time
 from collections import deque
@@ -12,6 +11,7 @@ from typing import Any
 
 from arena_server.bench.measure import Bench, Figure
 from arena_server.bench.wire import ARENA, BARE, Running, Wire, running, serve_command
+from arena_server.open_files import allow_a_crowd
 
 _LIVE_MATCHES = 500
 _CONNECTIONS = 32
@@ -115,8 +115,7 @@ async def _wake_ups(server: Running, waiting: int, woken: int) -> list[Figure]:
 
 
 def waking(bench: Bench) -> Iterator[Figure]:
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 4 * _WAITING_CLIENTS)), hard))
+    allow_a_crowd()
     with running(serve_command(bench.scratch / "waking")) as server:
         yield from asyncio.run(_wake_ups(server, bench.count(_WAITING_CLIENTS), bench.count(_WAKE_UPS)))
 

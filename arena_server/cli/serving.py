@@ -20,7 +20,6 @@ from arena_server.cli.common import (
     models_file,
     print_json,
 )
-from arena_server.errors import ArenaError
 
 app = typer.Typer()
 
@@ -80,6 +79,7 @@ def serve(
     from arena_server.api.server import ArenaServer, listen
     from arena_server.api.sharing import check_sharing
     from arena_server.authoring.watch import hide_watched_games
+    from arena_server.open_files import allow_a_crowd
     from arena_server.players.llm.config import load_models
     from arena_server.quotas import Quotas
     from arena_server.store.addresses import remember_url
@@ -92,6 +92,7 @@ def serve(
         start_logging(log_format, log_level, shared=addresses.shared, operator_token=token)
         check_sharing(addresses, port, token)
         quotas = Quotas.parse(limit or [], shared=addresses.shared)
+        allow_a_crowd()
         with listen(host, port) as listener:
             arena = Arena(
                 url,
@@ -162,12 +163,12 @@ def copy_store(
     """Copy the whole store into another database, such as from SQLite into PostgreSQL. Stop the server first."""
     from arena_server.store import Store
     from arena_server.store.copying import copy_store
-    from arena_server.store.urls import shown, store_exists
+    from arena_server.store.health import require_store
+    from arena_server.store.urls import shown
 
     with clear_errors(as_json=as_json):
         source = database_url(data, database)
-        if not store_exists(source):
-            raise ArenaError("not_found", f"There is no store at {shown(source)}. Name it with --data or --database.")
+        require_store(source)
         with closing(Store(source)) as old, closing(Store(target)) as new:
             rows = copy_store(old.database, new.database)
     if as_json:

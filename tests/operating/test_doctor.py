@@ -125,12 +125,8 @@ def test_an_old_package_a_missing_browser_and_few_files_are_named(tmp_path, monk
         (tmp_path / f"{package}-0.1.dist-info/METADATA").write_text(f"Name: {package}\nVersion: 0.1\n")
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("ARENA_CHROMIUM", str(tmp_path / "none"))
-    before = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (255, before[1]))
-    try:
-        lines = list(installation.check())
-    finally:
-        resource.setrlimit(resource.RLIMIT_NOFILE, before)
+    monkeypatch.setattr(resource, "getrlimit", lambda _: (255, 255))  # A hard limit could not be put back.
+    lines = list(installation.check())
     assert faults(lines) == {"packages": "fail", "chromium": "warn", "open_files": "fail"}
     assert "starlette is 0.1" in lines[1].found
     assert "postgres" in lines[2].found.partition("Absent")[2]

@@ -2,7 +2,10 @@
 
 import asyncio
 import re
+import resource
 import subprocess
+from contextlib import ExitStack
+from socket import create_connection
 
 import httpx2 as httpx
 import pytest
@@ -13,7 +16,7 @@ from arena_server.api.guard import Guard
 from arena_server.api.operator_token import chosen_token
 from arena_server.api.sharing import check_sharing
 from arena_server.errors import ArenaError
-from tests.support.server import ARENA
+from tests.support.server import ARENA, Server
 
 
 @pytest.fixture(autouse=True)
@@ -91,3 +94,17 @@ def test_a_shared_servers_own_names_are_for_those_who_reach_it_directly(peer, ho
     guard = Guard(Response(), checked_addresses("192.0.2.1", "https://arena.test"))
     client = httpx.AsyncClient(transport=httpx.ASGITransport(guard, client=(peer, 1)))
     assert asyncio.run(client.get(f"http://{host}/", headers=headers)).status_code == status
+
+
+@pytest.mark.sweep
+def test_a_crowd_is_served_from_a_shell_that_allows_few_files(tmp_path):
+    before = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, before[1]))
+    try:
+        server = Server(tmp_path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, before)
+    with server, ExitStack() as held:
+        for _ in range(300):
+            held.enter_context(create_connection(("127.0.0.1", server.port), timeout=10))
+        assert server.client().get("/static/app/main.js").status_code == 200

@@ -94,11 +94,11 @@ def _chromium() -> Line:
 
 
 def _open_files() -> Line:
-    limit, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    _, limit = resource.getrlimit(resource.RLIMIT_NOFILE)  # The server raises its soft limit to this.
     if limit == resource.RLIM_INFINITY:
         return Line("open_files", "ok", "There is no limit.")
-    found = f"A process that is started from here may hold {limit:,} files and connections."
+    found = f"A server that is started from here may hold {limit:,} files and connections."
     if limit >= _FILES_FOR_A_CROWD:
         return Line("open_files", "ok", found)
-    advice = "Before sharing the server, run `ulimit -n 65536`, or set LimitNOFILE in its service file."
+    advice = "Before sharing the server, raise the hard limit (`ulimit -Hn`), or set LimitNOFILE in its service file."
     return Line("open_files", "warn" if limit >= _FEWEST_FILES else "fail", found, advice)

@@ -140,7 +140,10 @@ class _Visit:
         if table.is_success or _field(table, "error", "code") == "forbidden":
             advice = f"{_PASS_HOST}, and start the server with --public-url {self._origin}"
             return Line("host", "fail", "The server takes itself to be at another address, so pages fail.", advice)
-        remedies = {429: "Wait, or raise --limit tables_per_hour.", 503: "The database fails: read the server's log."}
+        remedies = {
+            429: "Wait, or raise --limit address_tables_per_hour.",
+            503: "The database fails: read the server's log.",
+        }
         found = f"A new visitor gets no table (HTTP {table.status_code})."
         return Line("server", "fail", found, remedies.get(table.status_code, _PASS_ALL))
 
