@@ -39,7 +39,7 @@ async def download(request: Request) -> Response:
         if reader.table_id is None:
             raise ArenaError("invalid_arguments", "Pass match_id, or use the url that export_episodes returns.")
         order = replace(order, wanted=replace(order.wanted, table_id=reader.table_id))
-    match = await asyncio.to_thread(check_order, arena, order)
+    match = await asyncio.to_thread(check_order, arena, order, for_operator=reader.is_operator)
     if not hasattr(request.app.state, "downloads"):
         request.app.state.downloads = Downloads(arena.store, arena.data_folder)
     name = re.sub(r"[^A-Za-z0-9_-]+", "_", f"{match.environment.id}-{match.id[:9]}") if match else "episodes"

@@ -63,6 +63,13 @@ def require_finished(match: Match) -> Ending:
     return match.ending
 
 
+def require_public(match: Match) -> None:
+    """A participant knows their match's id, and must not learn from it who the opponent is or what it held."""
+    require_finished(match)
+    if match.study:
+        raise ArenaError("forbidden", "This match is part of a study. Only the operator can see it.")
+
+
 def episode_row(match: Match) -> dict[str, Any]:
     ending = require_finished(match)
     if match.imported_row is not None:

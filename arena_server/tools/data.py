@@ -58,7 +58,7 @@ def _played_or_visible(arena: Arena, caller: Caller, environment_id: str | None)
     return match
 
 
-def check_order(arena: Arena, order: Order) -> Match | None:
+def check_order(arena: Arena, order: Order, *, for_operator: bool = False) -> Match | None:
     """Refuses what can only come out empty or must not come out. Returns the match, if one is asked for by its id."""
     wanted = order.wanted
     if order.format == "minari":
@@ -67,7 +67,10 @@ def check_order(arena: Arena, order: Order) -> Match | None:
         require_known(arena.store, wanted)
         return None
     match = arena.keeper.load(wanted.match_id)
-    rows.require_finished(match)
+    if for_operator:
+        rows.require_finished(match)
+    else:
+        rows.require_public(match)
     if EpisodeStore(arena.store.database).latest(wanted) is None:
         raise ArenaError("invalid_arguments", "That match does not pass these filters. Leave them out.")
     return match

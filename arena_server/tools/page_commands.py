@@ -42,7 +42,7 @@ def renew_agent_key(arena: Arena, caller: Caller, arguments: Arguments) -> Reply
 def open_match(arena: Arena, caller: Caller, arguments: OneMatch) -> Reply:
     match = arena.keeper.load(arguments.match_id)
     if caller.table.id not in match.tables:
-        rows.require_finished(match)
+        rows.require_public(match)
     arena.tables.show(caller.table, "match", match_id=match.id, environment_id=match.environment.id)
     return {}
 
@@ -60,6 +60,7 @@ class ReplayTurn(OneMatch):
 @COMMANDS.tool()
 def replay_turn(arena: Arena, caller: Caller, arguments: ReplayTurn) -> Reply:
     match = arena.keeper.load(arguments.match_id)
+    rows.require_public(match)
     steps = rows.step_rows(arena.store.matches, match)
     if arguments.seat >= len(match.seats) or arguments.turn > match.position.turn:
         raise ArenaError("invalid_arguments", "The match has no such seat or turn.")

@@ -41,8 +41,10 @@ def test_neither_their_agent_nor_their_other_page_can_reach_a_study_match(server
             assert caller.refused(name, match_id=view["match_id"], **more)["code"] == "forbidden"
         assert caller.refused("agree")["code"] == "not_found"
         assert caller.export_episodes(environment="kuhn_poker")["episodes"] == 0
-    for name in ("delete_match", "rematch"):
+    for name in ("delete_match", "rematch", "open_match", "export_episodes", "get_observation", "inspect_view"):
         assert ordinary.refused(name, match_id=old)["code"] == "forbidden"
+    assert ordinary.refused("replay_turn", match_id=old, seat=1, turn=0)["code"] == "forbidden"
+    assert ordinary.http.get(f"/api/episodes?match_id={old}").status_code == 403
     assert ordinary.delete_matches(latest=4e9)["deleted"] == 0
     assert person.send("leave_match", match_id=view["match_id"])["error"]["code"] == "not_found"
     stranger = HttpParticipant(server, study)
@@ -58,13 +60,14 @@ def test_neither_their_agent_nor_their_other_page_can_reach_a_study_match(server
 
 def test_only_the_operator_downloads_a_study(server):
     study, _ = served_study(server, "rock_paper_scissors")
-    HttpParticipant(server, study).finish()
+    last = HttpParticipant(server, study).finish()["match"]["view"]["match_id"]
     wanted = f"/api/episodes?study={study.id}"
     assert server.client().get(wanted).status_code == 400
     assert server.table().http.get(wanted).status_code == 403
     operator = server.client(headers={"Authorization": f"Bearer {operator_token(server.data)}"})
     rows = map(json.loads, operator.get(wanted).text.splitlines())
     assert [row["study"] for row in rows if row["type"] == "episode"] == [study.id] * 2
+    assert operator.get(f"/api/episodes?match_id={last}").status_code == 200
     assert operator.get("/api/episodes?study=s0").status_code == 404
 
 
