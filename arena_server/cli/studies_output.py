@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from arena_server.cli.common import printable
+from arena_server.quotas import SHARED
 
 Report = Mapping[str, Any]
 
@@ -15,12 +16,24 @@ def print_created(study: Report, *, is_served: bool) -> None:
     notes = [_heading(study), f"Follow it with: arena study show {study['id']}"]
     if study["matches"] % study["players"]:
         notes.append(f"Seats even out only across participants, since --matches is no multiple of {study['players']}.")
+    if str(study["opponent"]).startswith("llm:"):
+        notes.append(_model_allowance(study))
     if not is_served:
         notes.append("No server has used this store yet. Start `arena serve` with the same --data or --database.")
     if urlsplit(study["url"]).hostname in ("127.0.0.1", "localhost", "::1"):
         notes.append("This link works only on this machine. For others, run `arena serve` with --public-url.")
     print(printable("\n".join(notes)), file=sys.stderr)
     print(study["url"])
+
+
+def _model_allowance(study: Report) -> str:
+    moves = SHARED.server_model_moves_per_day or 0
+    matches = study["matches"] * (study["places"] or 0)
+    each = f", which is {moves // matches:,} for each of its matches" if matches else ""
+    return (
+        f"A shared server gives this study {moves:,} moves of the model a day{each}. Past that, participants wait. "
+        "To raise it, start `arena serve` with --limit server_model_moves_per_day=N."
+    )
 
 
 def print_list(studies: Sequence[Report]) -> None:

@@ -45,6 +45,8 @@ class Thinking:
             if recall.sight.legal_actions != match.position.legal_actions[seat]:
                 raise GameError("step", "ambient", "gave another result when the match was replayed")
             if thinker.model and self.opponents.offers(thinker.kind) and (spent := self._spend_model_move(match)):
+                if match.study:
+                    return  # It stays due. A random move would spoil a match that counts.
                 decision = fall_back(recall, roster.chooser_for(match.seed, recall), spent, retries=0)
             else:
                 decision = self.opponents.decide(thinker.kind, spec, game.meta, len(match.seats), recall, match.seed)

@@ -84,3 +84,12 @@ def test_a_click_while_the_server_is_down_is_played_and_a_second_tab_catches_up(
         expect(other.get_by_role("alert")).to_contain_text("The position changed")
         expect(board(other).locator("[data-action]:enabled")).to_have_count(7)
         assert [one.begun for one in enrolled(server, study)] == [1]
+
+
+@pytest.mark.sweep
+def test_a_click_that_a_quota_refuses_is_told_why(context, tmp_path):
+    with Server(tmp_path, "--limit", "address_tables_per_hour=1") as server:
+        server.table()
+        page = follow(context, served_study(server, "kuhn_poker")[1])
+        press(page, "Agree")
+        expect(page.get_by_role("alert")).to_contain_text("The limit is 1 new tables an hour")

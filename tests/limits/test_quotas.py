@@ -1,6 +1,7 @@
 """A real shared server with low quotas. Each test has an address of its own, given as a proxy gives it."""
 
 import json
+import time
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 from itertools import count
@@ -9,11 +10,12 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 
 from arena_server.client import Client, ClientError
+from arena_server.players.llm.config import load_models
 from tests.support.games import game_source
 from tests.support.mcp import mcp_agent
 from tests.support.models import StandIn
 from tests.support.server import Agent, Person, Server, eventually
-from tests.support.studies import enrolled, served_study
+from tests.support.studies import HttpParticipant, enrolled, served_study
 
 LIMITS = {
     "address_tables_per_hour": 4,
@@ -265,3 +267,18 @@ def test_a_model_is_asked_no_more_than_the_days_moves_and_the_person_has_their_o
     person.start_match(environment="tic_tac_toe", seats=["llm:paid", "human"])
     assert person.wait_for_turn()["your_turn"]
     assert len(model.requests) == 4
+
+
+def test_a_studys_model_waits_when_its_moves_are_spent_and_never_plays_at_random(strict, here, model):
+    models = load_models(strict.data.parent / "models.toml")
+    study, _ = served_study(strict, "connect_four", models, opponent="llm:paid")
+    person, asked = HttpParticipant(here, study), len(model.requests)
+    person.do("agree")
+    reply = person.send("next", begun=0)
+    for column in "0616":
+        while not reply["state"]["match"]["view"]["your_turn"]:
+            reply = person.send("state", seen=reply["stamp"])
+        reply = person.move(reply["state"], column)
+    time.sleep(1)
+    view = person.do("state")["match"]["view"]
+    assert (view["your_turn"], view["done"], len(model.requests) - asked) == (False, False, 3)

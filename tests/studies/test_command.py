@@ -138,6 +138,8 @@ def test_a_model_is_tried_out_and_a_server_that_lacks_it_enrols_nobody(arena, st
     with StandIn() as model:
         (tmp_path / "models.toml").write_text(model.table("local"))
         created = json.loads(run(*create, "--models", tmp_path / "models.toml").stdout)
+        noted = run(*create[:-1], "--participants", 200, "--models", tmp_path / "models.toml").stderr
+        assert "20,000 moves of the model a day, which is 50 for each of its matches" in noted
         model.otherwise = fails(404)
         assert "trial move failed: the endpoint" in run(*create, "--models", tmp_path / "models.toml", status=2).stdout
     person = LocalParticipant(arena, arena.participation.studies.find("id", created["id"]))

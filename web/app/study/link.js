@@ -5,7 +5,8 @@ import { pause, post, UNREACHABLE } from "../api.js";
 /** @import {Reply} from "../api.js" */
 /** @import {Study} from "./types.js" */
 
-const PASSING = [UNREACHABLE, "cancelled", "unavailable", "rate_limited"];
+const PASSING = [UNREACHABLE, "cancelled", "unavailable"];
+const PASSING_FOR_STATE = [...PASSING, "rate_limited"];
 const PATIENCE_MS = 60_000; // Longer than the server holds a request that waits for the opponent.
 const RETRY_MS = 1500;
 const OUT_OF_REACH = "The server is out of reach. Trying again… Everything that it accepted is saved.";
@@ -91,7 +92,9 @@ export class StudyLink {
       signal.removeEventListener("abort", giveUp);
       clearTimeout(timer);
       if (signal.aborted) return reply;
-      if (reply.ok || !PASSING.includes(reply.error.code)) {
+      // A refused click is shown with its reason. The state has no click to ask for it again.
+      const passes = !reply.ok && (name === "state" ? PASSING_FOR_STATE : PASSING).includes(reply.error.code);
+      if (!passes) {
         if (this.#saidOutOfReach) this.#say("");
         this.#saidOutOfReach = false;
         return reply;
