@@ -2,6 +2,7 @@
 
 import ipaddress
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from urllib.parse import urlsplit
@@ -53,20 +54,19 @@ def checked_addresses(host: str, public_url: str | None, trusted_proxies: Sequen
     proxies = tuple(_network(part.strip()) for given in trusted_proxies for part in given.split(","))
     if public_url is None:
         return Addresses(host, None, proxies)
-    return Addresses(host, _origin(public_url), proxies or _LOCAL_PROXIES)
+    return Addresses(host, checked_origin(public_url, "--public-url"), proxies or _LOCAL_PROXIES)
 
 
-def _origin(url: str) -> str:
-    try:
-        parts = urlsplit(url.lower())
-        named = parts.hostname and parts.port != 0 and parts.username is None and parts.netloc.isascii()
-        bare = not (parts.path.strip("/") or parts.query or parts.fragment or " " in url)
-        if parts.scheme in ("http", "https") and named and bare:
-            # Browsers leave the scheme's own port out of Host and Origin.
-            return f"{parts.scheme}://{parts.netloc.removesuffix(':443' if parts.scheme == 'https' else ':80')}"
-    except ValueError:
-        pass
-    raise ArenaError("invalid_arguments", "--public-url takes an origin with no path, such as https://arena.example")
+def checked_origin(url: str, option: str) -> str:
+    """The error does not repeat it, since a pasted MCP address holds a key."""
+    with suppress(ValueError):
+        parts = urlsplit(url.strip().lower())
+        named = parts.hostname and parts.port != 0 and "@" not in parts.netloc and " " not in parts.netloc
+        if parts.scheme in ("http", "https") and named and not (parts.path.strip("/") or parts.query or parts.fragment):
+            # As browsers write Host and Origin: in ASCII, and without the scheme's own port.
+            netloc = parts.netloc.encode("idna").decode()
+            return f"{parts.scheme}://{netloc.removesuffix(':443' if parts.scheme == 'https' else ':80')}"
+    raise ArenaError("invalid_arguments", f"{option} takes an origin with no path, such as https://arena.example")
 
 
 def _network(text: str) -> str:

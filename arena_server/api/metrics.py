@@ -15,6 +15,7 @@ from starlette.routing import Route
 from arena_server.api import identity
 from arena_server.errors import ArenaError
 from arena_server.sandbox.worker import Worker
+from arena_server.store.usage import Usage
 from arena_server.tools.arena import Arena
 
 _TEXT_FORMAT = "text/plain; version=0.0.4; charset=utf-8"
@@ -54,7 +55,7 @@ class Metrics:
 
     def _live_matches(self) -> float:
         try:
-            return self._arena.store.matches.count_live()
+            return Usage(self._arena.store.database).server_live_matches()
         except ArenaError:
             return float("nan")  # The other figures matter most when the database is down.
 

@@ -36,7 +36,7 @@ def html_page(request: Request, content: str, status: int = 200, *, has_form: bo
     return HTMLResponse(content, status, headers={"Content-Security-Policy": policy})
 
 
-def _notice(request: Request, error: ArenaError) -> Response:
+def notice_page(request: Request, error: ArenaError) -> Response:
     """A refusal as a page, with the status and Retry-After that a program would get."""
     request.scope["error"] = error.code
     notice = document("notice.html").replace("{message}", html.escape(error.message))
@@ -67,7 +67,7 @@ async def page(request: Request) -> Response:
             try:
                 await asyncio.to_thread(arena_of(request).tables.create, secret)
             except ArenaError as error:
-                return _notice(request, error)
+                return notice_page(request, error)
         identity.remember_person(request, response, secret)
     return response
 
@@ -83,7 +83,7 @@ async def take_table(request: Request) -> Response:
             arena, token = arena_of(request), request.path_params["token"]
             await asyncio.to_thread(arena.tables.seat_person, token, secret, arena.seating.check_may_take_table)
         except ArenaError as error:
-            return _notice(request, error)
+            return notice_page(request, error)
         identity.remember_person(request, response, secret)
     return response
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import html
 import time
 from contextlib import suppress
 
@@ -13,7 +12,7 @@ from starlette.routing import BaseRoute, Route
 
 from arena_server.api import identity
 from arena_server.api.http import arena_of, json_response, read_arguments
-from arena_server.api.page_routes import document, html_page
+from arena_server.api.page_routes import document, html_page, notice_page
 from arena_server.errors import ArenaError
 from arena_server.fairness.places import Party, working_for
 from arena_server.matches.tables import new_token
@@ -40,8 +39,7 @@ async def page(request: Request) -> Response:
     try:
         await _study(request)
     except ArenaError as error:
-        notice = document("notice.html").replace("{message}", html.escape(error.message))
-        return html_page(request, notice, 404 if error.code == "not_found" else 503)
+        return notice_page(request, error)
     return html_page(request, document("study.html"))
 
 

@@ -18,7 +18,7 @@ _FREE = ("/static/", "/healthz")  # A page whose script was refused could not ev
 # Counted apart from the page's requests, so that a runaway program leaves the people at its address alone.
 _FOR_PROGRAMS = ("/mcp/", "/api/tools", "/api/tables", "/api/episodes", "/api/ladder", "/docs/", "/llms.txt")
 _WORK_WITHOUT_TABLE = ("/api/episodes", "/api/ladder", "/api/proofs/")
-_SECRET_IN_URL = ("/mcp/", "/table/", "/study/", "/api/episodes", "/api/proofs/audits/")
+_SECRET_IN_URL = ("/mcp/", "/table/", "/study/", "/api/study/", "/api/episodes", "/api/proofs/audits/")
 _INVALID_REQUEST = -32600
 
 

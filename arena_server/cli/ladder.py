@@ -14,7 +14,6 @@ from arena_server.cli.common import (
     print_json,
     printable,
 )
-from arena_server.errors import ArenaError
 
 app = typer.Typer()
 
@@ -38,14 +37,11 @@ def ladder(
     """Rank the people, agents, models and bots who have played a game on this server."""
     from arena_server.ratings.ladder import Ladders
     from arena_server.store import Store
-    from arena_server.store.urls import shown, store_exists
+    from arena_server.store.health import require_store
 
     with clear_errors(as_json=as_json):
         url = database_url(data, database)
-        if not store_exists(url):
-            raise ArenaError(
-                "not_found", f"There is no database at {shown(url)}. Pass the server's --data or --database."
-            )
+        require_store(url)
         with closing(Store(url)) as store:
             found = Ladders(store).of(game, operator=True)
     if as_json:

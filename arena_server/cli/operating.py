@@ -1,10 +1,8 @@
 """`arena backup` and `doctor`."""
 
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
-from urllib.parse import urlsplit
 
 import typer
 
@@ -21,7 +19,6 @@ from arena_server.cli.common import (
     print_json,
     printable,
 )
-from arena_server.errors import ArenaError
 
 app = typer.Typer()
 
@@ -71,11 +68,12 @@ def doctor(
     models: ModelsOption = None,
 ) -> None:
     """Check the installation, the data and a running server, and say what to mend. Exits with 1 on a fault."""
+    from arena_server.api.addresses import checked_origin
     from arena_server.operating.doctor import installation
 
     lines = []
     with clear_errors(as_json=as_json):
-        origin = None if server is None else _origin(server)
+        origin = None if server is None else checked_origin(server, "--server")
         try:
             from arena_server.operating.doctor.examination import examine
             from arena_server.store.urls import shown
@@ -93,14 +91,3 @@ def doctor(
     if as_json:
         print_json({"ok": healthy, "checks": list(map(asdict, lines))})
     raise typer.Exit(0 if healthy else FINDING)
-
-
-def _origin(url: str) -> str:
-    """The error does not repeat it, since a pasted MCP address holds a key."""
-    with suppress(ValueError):
-        parts = urlsplit(url.strip().lower())
-        plain = not (parts.path.strip("/") or parts.query or "@" in parts.netloc or " " in parts.netloc)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and plain:
-            netloc = parts.netloc.encode("idna").decode()
-            return f"{parts.scheme}://{netloc.removesuffix(':443' if parts.scheme == 'https' else ':80')}"
-    raise ArenaError("invalid_arguments", "--server takes an address with no path, such as https://arena.example")

@@ -151,11 +151,10 @@ def close(
 @contextmanager
 def _existing_store(data: Path | None, database: str | None) -> Iterator["Store"]:
     from arena_server.store import Store
-    from arena_server.store.urls import shown, store_exists
+    from arena_server.store.health import require_store
 
     url = database_url(data, database)
-    if not store_exists(url):
-        raise ArenaError("not_found", f"There is no store at {shown(url)}. Name it with --data or --database.")
+    require_store(url)
     with closing(Store(url)) as store:
         yield store
 
@@ -170,9 +169,9 @@ def _named(store: "Store", name: str) -> "Study":
 def _checked(public_url: str | None) -> str | None:
     if public_url is None:
         return None
-    from arena_server.api.addresses import checked_addresses
+    from arena_server.api.addresses import checked_origin
 
-    return checked_addresses("127.0.0.1", public_url).public_url
+    return checked_origin(public_url, "--public-url")
 
 
 def _report(store: "Store", study: "Study", origin: str | None) -> dict[str, Any]:

@@ -5,7 +5,6 @@ loaded, so a function may cache, but its answer must not depend on that: any pro
 """
 
 import os
-import socket
 import subprocess
 import sys
 from collections.abc import Callable, Iterator

@@ -162,10 +162,6 @@ class MatchStore:
         rows = self._database.rows(query.order_by(matches.c.started_at.desc()).limit(limit))
         return [MatchRecord(**row) for row in rows]
 
-    def count_live(self) -> int:
-        query = select(func.count().label("total")).select_from(matches).where(matches.c.ended_at.is_(None))
-        return int(self._database.rows(query)[0]["total"])
-
     def count_endings(self, table_id: str, environment_id: str | None) -> dict[str, int]:
         return self._count(select(matches.c.end_reason.label("kind")), table_id, environment_id)
 
