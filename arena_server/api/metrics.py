@@ -5,7 +5,16 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from importlib.metadata import version
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info, ProcessCollector, generate_latest
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    Info,
+    ProcessCollector,
+    disable_created_metrics,
+    generate_latest,
+)
 from prometheus_client.core import CounterMetricFamily
 from prometheus_client.registry import Collector
 from starlette.requests import Request
@@ -30,6 +39,8 @@ class _WorkerDeaths(Collector):
 class Metrics:
     def __init__(self, arena: Arena) -> None:
         self._arena = arena
+        # They would double the series, and Prometheus does not use them.
+        disable_created_metrics()  # type: ignore[no-untyped-call]
         self._registry = kept = CollectorRegistry()
         ProcessCollector(registry=kept)
         kept.register(_WorkerDeaths())
