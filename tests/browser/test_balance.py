@@ -39,3 +39,6 @@ def test_a_game_that_breaks_says_so(page, agent):
     agent.create_environment(source=game_source(step="throw new Error('no such card');"))
     press(page, "Measure balance")
     expect(page.locator(".balance .fail")).to_contain_text("no such card", timeout=120_000)
+    agent.validate_environment()
+    page.wait_for_timeout(500)
+    expect(page.locator(".balance .fail")).to_contain_text("no such card")

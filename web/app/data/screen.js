@@ -53,6 +53,8 @@ export class DataScreen {
   #exportUrl = "";
   #stateShown = "";
   #loads = 0;
+  /** @type {{count: Count, filters: Record<string, string>}} What the summary says, which the list must agree with. */
+  #counted = { count: NONE, filters: {} };
   /** @type {number | undefined} */
   #retry;
 
@@ -94,8 +96,9 @@ export class DataScreen {
     /** @type {Count | null} */
     const count = contradicts(filters) ? NONE : await this.#fetch(load, "count_matches", { filters });
     if (!count) return;
+    this.#counted = { count, filters };
     this.#showCount(count, filters);
-    if (count.total > 0) await Promise.all([this.#turnTo(page, count, filters), this.#plot(count, filters)]);
+    if (count.total > 0) await Promise.all([this.#turnTo(page), this.#plot(count, filters)]);
     if (load === this.#loads) this.element.removeAttribute("aria-busy");
   }
 
@@ -134,19 +137,17 @@ export class DataScreen {
     });
   }
 
-  /**
-   * @param {number} wanted
-   * @param {Count} count
-   * @param {Record<string, string>} filters
-   */
-  async #turnTo(wanted, count, filters) {
+  /** @param {number} wanted */
+  async #turnTo(wanted) {
+    const counted = this.#counted;
+    const { count, filters } = counted;
     const number = Math.min(wanted, lastPage(count.total));
     page = number;
     const range = { offset: number * PAGE_SIZE, limit: PAGE_SIZE };
     const reply = await this.#fetch(this.#loads, "list_matches", { filters, ...range });
-    if (!reply || number !== page) return;
+    if (!reply || number !== page || counted !== this.#counted) return;
     this.#list.update(reply.matches, () => matchList(reply.matches, (match) => this.#deleteOne(match)));
-    this.#pager.replace(pager(number, count.total, (to) => this.#turnTo(to, count, filters)));
+    this.#pager.replace(pager(number, count.total, (to) => this.#turnTo(to)));
   }
 
   /**

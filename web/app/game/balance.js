@@ -63,14 +63,19 @@ export class Balance {
   #id = "";
   #players = 0;
   #inputs = "";
+  #game = "";
+  #wasAsked = false;
   // Only the latest round of asking may show its replies.
   #round = 0;
 
   /** @param {Environment} game */
   update({ id, code_hash, seat_counts: counts, usual_seat_count, why_unplayable, report, progress }) {
     // The full checks are followed by a measurement, so their end is a reason to look again.
-    const inputs = JSON.stringify([id, code_hash, why_unplayable, report?.depth, !progress]);
-    if (inputs === this.#inputs) return;
+    // But not at the cost of one that the person asked for: the server keeps no failure.
+    const game = JSON.stringify([id, code_hash, why_unplayable]);
+    const inputs = JSON.stringify([game, report?.depth, !progress]);
+    if (inputs === this.#inputs || (game === this.#game && this.#wasAsked)) return;
+    this.#game = game;
     this.#inputs = inputs;
     this.#id = id;
     if (!counts.includes(this.#players)) this.#players = usual_seat_count ?? 0;
@@ -93,13 +98,18 @@ export class Balance {
   /** @param {boolean} start */
   async #follow(start) {
     const round = ++this.#round;
-    for (let measure = start; round === this.#round; measure = false) {
+    this.#wasAsked = start;
+    let measure = start;
+    while (round === this.#round) {
       const reply = await ask("balance", { environment: this.#id, players: this.#players, measure });
       if (round !== this.#round) return;
       if (reply.error?.code === UNREACHABLE && !measure) {
         await pause(RETRY_MILLISECONDS);
         continue;
       }
+      // A run that failed between two looks has left nothing.
+      measure = start && reply.balance?.status === "absent";
+      if (measure) continue;
       this.#show(reply.ok ? reply.balance : { status: "failed", message: reply.error.message });
       if (reply.balance?.status !== "running") return;
     }
