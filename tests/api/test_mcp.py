@@ -73,6 +73,7 @@ def test_stdio_takes_the_seat_of_an_existing_table(server):
         assert agent.get_observation()["match_id"] == started["match_id"]
 
 
+@pytest.mark.sweep
 def test_stdio_starts_its_own_server_and_finds_its_drafts_again(tmp_path, server):
     with stdio("--data", tmp_path) as agent:
         created = agent.create_environment(source=assets.STARTER.read_text())

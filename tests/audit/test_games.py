@@ -63,6 +63,7 @@ def test_a_server_whose_tool_route_leaks_mislabels_and_refuses_less_is_caught(pl
     assert all(moment["route"] == "tools" and moment["at_fault"] for moment in leaked)
 
 
+@pytest.mark.sweep
 def test_a_lying_label_a_covered_control_and_a_page_that_sends_another_move_are_caught(play):
     board = """function render() {
       return { css: "p { position: relative; height: 60px } i { position: absolute; inset: 0 }", html:

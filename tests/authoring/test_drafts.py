@@ -1,6 +1,8 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from arena_server import limits
 from tests.support.games import KUHN, game_source
 from tests.support.server import Person, Server, eventually
@@ -98,6 +100,7 @@ def test_the_page_is_told_how_the_checks_are_going(server):
     assert len(fractions - {None}) > 1
 
 
+@pytest.mark.sweep
 def test_a_watched_folder_is_reloaded_as_files_are_saved(tmp_path):
     file = tmp_path / "My game.js"
     file.write_text(game_source(OPEN))

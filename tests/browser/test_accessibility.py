@@ -28,18 +28,28 @@ def assert_usable(page):
         assert stage.content_frame().evaluate("document.documentElement.scrollHeight <= innerHeight + 1")
 
 
-@pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 360)])
+looks = pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 360)])
+
+
+@looks
+@pytest.mark.sweep
+def test_every_shipped_board_is_axe_clean_and_fits(visit, server, theme, width):
+    page = visit(server.url, color_scheme=theme, viewport={"width": width, "height": 900})
+    agent = WebMcpAgent(page)
+    for path in sorted(assets.ENVIRONMENTS.glob("*.js")):
+        players = agent.get_environment(environment=path.stem)["meta"]["players"]
+        guests = (players if isinstance(players, int) else players[-1]) - 1
+        agent.start_match(environment=path.stem, seats=["human"] + ["open"] * guests)
+        assert_usable(page)
+
+
+@looks
 @pytest.mark.sweep("dark-360")
 def test_every_screen_is_axe_clean_and_fits(visit, server, theme, width):
     page = visit(server.url, color_scheme=theme, viewport={"width": width, "height": 900})
     agent = WebMcpAgent(page)
     assert page.evaluate("document.documentElement.dataset.theme") == theme
     assert_usable(page)
-    for path in sorted(assets.ENVIRONMENTS.glob("*.js")):
-        players = agent.get_environment(environment=path.stem)["meta"]["players"]
-        guests = (players if isinstance(players, int) else players[-1]) - 1
-        agent.start_match(environment=path.stem, seats=["human"] + ["open"] * guests)
-        assert_usable(page)
     agent.start_match(environment="kuhn_poker")
     click_action(page, "bet")
     agent.wait_for_turn()

@@ -3,6 +3,7 @@ import re
 from urllib.parse import quote
 
 import pyarrow.parquet
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_accessibility import assert_usable
@@ -46,9 +47,12 @@ def test_browsing_replaying_and_downloading(server, visit):
     assert abs(float(re.search(r"Seat 0: (\S+)\s±\s\S+, from 16 matches", drawn)[1]) - mean) < 0.006
     assert_usable(page)
 
+    held = []  # The list of the filtered matches comes late, so Older is still that of all 17.
+    page.route("**/list_matches", lambda route: held.append(route), times=1)
     page.get_by_role("combobox", name="Game").select_option("kuhn_poker")
     expect(summary(page)).to_contain_text("16 matches")
     press(page, "Older")
+    held[0].continue_()
     expect(rows(page)).to_have_count(1)
     expect(page.get_by_role("button", name="Older")).to_be_focused()
     rows(page).get_by_role("link").click()
@@ -86,6 +90,7 @@ def test_browsing_replaying_and_downloading(server, visit):
     assert page.evaluate("window.sameDocument")
 
 
+@pytest.mark.sweep
 def test_the_ladder_and_deleting_from_a_phone_in_the_dark(server, visit):
     host, guest = server.table(), server.table()
     page = visit(host.page_url, color_scheme="dark", viewport={"width": 320, "height": 800})

@@ -21,6 +21,7 @@ def replayed(worker, source, entry):
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+@pytest.mark.sweep(*(case["name"] for case in CASES if case["name"] != "never ends"))
 def test_a_fault_in_kuhn_poker_fails_its_check_and_can_be_reached_again(worker, case):
     source = edit(KUHN, *case["edits"])
     report = quick(source)

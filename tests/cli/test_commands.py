@@ -82,6 +82,7 @@ def test_a_trace_is_repeatable_and_sends_no_control_codes(arena, tmp_path):
         ("mcp --server localhost", "http://"),
     ],
 )
+@pytest.mark.sweep(every=3)
 def test_bad_usage_exits_with_2_and_says_why(arena, words, hint):
     assert hint in arena(*words.split(), status=2)
 
@@ -98,6 +99,7 @@ def test_a_busy_port_is_named_and_ctrl_c_is_quiet(arena, tmp_path):
         assert (server.process.returncode, server.log.read_text()) == (0, "")
 
 
+@pytest.mark.sweep
 def test_the_operator_publishes_and_withdraws(arena, tmp_path):
     (tmp_path / "small.js").write_text(SMALL)
     (tmp_path / "leaky.js").write_text(LEAKY_KUHN)

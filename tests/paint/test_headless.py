@@ -55,6 +55,7 @@ def test_calls_made_together_each_get_their_own_board():
     with_painter(scenario)
 
 
+@pytest.mark.sweep
 def test_an_idle_browser_closes_and_the_next_call_starts_another():
     async def scenario(painter):
         before = descendants()

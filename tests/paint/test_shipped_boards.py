@@ -63,7 +63,7 @@ def test_a_poker_table_shows_its_words_and_chips(paint_after):
 
 
 @pytest.mark.parametrize("name", SOURCES)
-@pytest.mark.sweep(every=7)
+@pytest.mark.sweep("liars_dice")
 def test_no_phase_or_theme_of_a_sound_game_draws_a_warning(paint, worker, name):
     game, chooser = JavaScriptGame.load(worker, SOURCES[name]), random.Random(2)
     positions = [game.start(SEED, game.meta.usual_seat_count)]

@@ -35,11 +35,12 @@ def site(tmp_path_factory):
 
 
 @pytest.fixture(scope="module", autouse=True)
-def longest_wait(site):
-    """It runs beside the other tests."""
+def longest_wait(site, pytestconfig):
+    """It runs beside the other tests, and is short unless its own test runs too."""
+    seconds = 50 if pytestconfig.getoption("--whole-sweeps") else 1
     _, guest, _ = seat_two_agents(site, "tic_tac_toe")
     threads = ThreadPoolExecutor()
-    yield threads.submit(guest.http.post, "/api/tools/wait_for_turn", json={"timeout_seconds": 50})
+    yield threads.submit(guest.http.post, "/api/tools/wait_for_turn", json={"timeout_seconds": seconds})
     threads.shutdown(wait=False)
 
 
@@ -144,6 +145,7 @@ def test_webmcp_plays_in_chromium_and_the_person_renews_the_key(site):
         assert [request.url for request in requests if request.headers.get("referer")] == []
 
 
+@pytest.mark.sweep
 def test_the_longest_wait_is_answered_by_the_server(longest_wait):
     response = longest_wait.result(120)
     assert (response.status_code, response.json()["your_turn"]) == (200, False)
