@@ -106,7 +106,6 @@ class ScriptedPlay:
 
         ask("state")
         state = ask("next", begun=ask("agree")["begun"])
-        self.finished.append(state["match"]["view"]["match_id"])
         while not state["code"]:
             view = state["match"]["view"]
             move = {"action": view["legal_actions"][0], "expected_revision": view["revision"]}
