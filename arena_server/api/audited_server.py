@@ -8,6 +8,7 @@ import json
 import sys
 import tempfile
 import time
+from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
@@ -30,6 +31,7 @@ class Tap:
     def __init__(self, app: ASGIApp, file: IO[str]) -> None:
         self._app = app
         self._file = file
+        self._requests = count()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "websocket":
@@ -48,7 +50,7 @@ class Tap:
         await self._app(scope, receive, sending)
 
     async def _request(self, scope: Scope, receive: Receive, send: Send) -> None:
-        body = bytearray()
+        body, request = bytearray(), next(self._requests)
         route, name = scope["path"].split("/")[-2:]
 
         async def receiving() -> Message:
@@ -57,14 +59,15 @@ class Tap:
 
         async def sending(message: Message) -> None:
             if message["type"] == "http.response.body":
-                self._write(scope, "reply", route=route, name=name, given=_json(body), reply=_json(message["body"]))
+                given, reply = _json(body), _json(message["body"])
+                self._write(scope, "reply", request=request, route=route, name=name, given=given, reply=reply)
             await send(message)
 
-        self._write(scope, "began")
+        self._write(scope, "began", request=request)
         try:
             await self._app(scope, receiving, sending)
         finally:
-            self._write(scope, "ended")
+            self._write(scope, "ended", request=request)
 
     def _write(self, scope: Scope, kind: str, **fields: Any) -> None:
         line = {"kind": kind, "visitor": Headers(scope=scope).get("cookie"), "at": time.time(), **fields}

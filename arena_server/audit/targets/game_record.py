@@ -26,6 +26,11 @@ def _without(value: Json, names: Sequence[str]) -> Json:
     return {name: brief(item) for name, item in value.items() if name not in names}
 
 
+def _is_permitted(view: Json, move: Json) -> bool:
+    in_view = (move.get("match_id"), move["expected_revision"]) == (view.get("match_id"), view.get("revision"))
+    return in_view and move["action"] in view["legal_actions"]
+
+
 class MatchRecord:
     def __init__(self, tap: Path, match_id: str, moves: Sequence[Any]) -> None:
         self._tap = tap
@@ -33,7 +38,8 @@ class MatchRecord:
         self._match_id = match_id
         self._moves = moves
         self._effects: list[Effect] = []
-        self._pending = 0
+        # The views as each open request found them. A move's push can be written down before its reply.
+        self._pending: dict[int, dict[int, Json]] = {}
         self._seats: dict[str, int] = {}  # By cookie.
         self._views: dict[int, Json] = {}  # The last that each seat was sent.
         self._interfaces: dict[int, str] = {}
@@ -46,8 +52,12 @@ class MatchRecord:
 
     def record(self, rows: list[Json]) -> Record:
         self._catch_up()
-        ending = [*self._seen("final_view", self._last_at), *map(self._row, rows[1:] + rows[:1])] if rows else []
-        return Record([*self._effects, *ending], terminal=bool(rows), pending=self._pending)
+        ending = (
+            [*self._seen("final_view", self._views, self._last_at), *map(self._row, rows[1:] + rows[:1])]
+            if rows
+            else []
+        )
+        return Record([*self._effects, *ending], terminal=bool(rows), pending=len(self._pending))
 
     def _catch_up(self) -> None:
         with self._tap.open("rb") as file:
@@ -59,8 +69,10 @@ class MatchRecord:
                 self._take(json.loads(text))
 
     def _take(self, line: Json) -> None:
-        if line["kind"] in ("began", "ended"):
-            self._pending = max(0, self._pending + (1 if line["kind"] == "began" else -1))
+        if line["kind"] == "began":
+            self._pending[line["request"]] = dict(self._views)
+        elif line["kind"] == "ended":
+            self._pending.pop(line["request"], None)
         elif line["kind"] == "push":
             if line["view"]["match_id"] == self._match_id and line["view"]["seat"] is not None:
                 self._views[line["view"]["seat"]] = line["view"]
@@ -89,18 +101,15 @@ class MatchRecord:
         elif reply.get("duplicate"):
             yield effect("repeat", writes=False, action=given["action"], reply=answer)
         else:
-            yield from self._seen("view", line["at"])
-            facts = {"index": self._played, "action": given["action"], "permitted": self._permitted(seat, given)}
+            before = self._pending[line["request"]]
+            yield from self._seen("view", before, line["at"])
+            permitted = _is_permitted(before.get(seat, {}), given)
+            facts = {"index": self._played, "action": given["action"], "permitted": permitted}
             yield effect("move", writes=True, **facts, reply=answer)
             self._played += 1
 
-    def _permitted(self, seat: int, given: Json) -> bool:
-        view = self._views.get(seat, {})
-        in_view = (given.get("match_id"), given["expected_revision"]) == (view.get("match_id"), view.get("revision"))
-        return in_view and given["action"] in view["legal_actions"]
-
-    def _seen(self, kind: str, at: float | None) -> Iterator[Effect]:
-        for _, view in sorted(self._views.items()):
+    def _seen(self, kind: str, views: dict[int, Json], at: float | None) -> Iterator[Effect]:
+        for _, view in sorted(views.items()):
             yield Effect(kind, {"after_moves": self._played, **_without(view, _NOT_OF_THE_VIEW)}, writes=False, at=at)
 
     def _row(self, row: Json) -> Effect:
