@@ -37,8 +37,14 @@ class ArenaError(Exception):
         return {**self.details, "ok": False, "error": {"code": self.code, "message": self.message}}
 
 
+def how_to_install(*extras: str) -> str:
+    """It names the libraries. This package is not on PyPI, and installing a checkout again would detach it."""
+    from importlib.metadata import requires
+
+    listed = (one.partition("; ") for one in requires("arena-server") or ())
+    wanted = [f'"{name}"' for name, _, marker in listed if marker in [f"extra == '{extra}'" for extra in extras]]
+    return f"In its environment (.venv after `make run`), run: pip install {' '.join(wanted)}"
+
+
 def missing_extra(what: str, extra: str) -> ArenaError:
-    """The package is not on PyPI, so the advice names the checkout and not the package."""
-    return ArenaError(
-        "unavailable", f'{what} needs the `{extra}` extra. In the checkout, run: pip install ".[{extra}]"'
-    )
+    return ArenaError("unavailable", f"{what} needs ArenaMCP's `{extra}` extra. {how_to_install(extra)}")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena_server.cli.common import JsonOption, clear_errors, print_json
-from arena_server.errors import ArenaError
+from arena_server.errors import ArenaError, how_to_install
 
 if TYPE_CHECKING:
     from arena_server.bench.measure import Figure
@@ -43,7 +43,7 @@ def bench(
         say("{processor}, {cores} cores, load {load}, {system}, Python {python}".format(**ran_on))
         for name in names or BENCHMARKS:
             if missing := BENCHMARKS[name].missing_extras:
-                skipped[name] = f'It needs: pip install ".[{",".join(missing)}]"'
+                skipped[name] = f"It needs an extra of ArenaMCP's. {how_to_install(*missing)}"
                 say(f"Skipped {name}. {skipped[name]}")
                 continue
             with tempfile.TemporaryDirectory(prefix="arena-bench-", dir=folder) as scratch:

@@ -9,10 +9,11 @@ from importlib import metadata
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
+from arena_server.errors import how_to_install
 from arena_server.operating.doctor.lines import Line
 from arena_server.paint.chromium import find_chromium
 
-REINSTALL = "In the checkout, run: pip install ."
+REINSTALL = "Install ArenaMCP again as you did before. In a checkout, delete .venv and run `make run`."
 
 _PACKAGE = "arena-server"
 _FEWEST_FILES = 256
@@ -88,7 +89,7 @@ def _chromium() -> Line:
         return Line("chromium", "warn", f"{executable} does not start.", f"Install it again. {loss}")
     version = ran.stdout.decode(errors="replace").strip().partition("\n")[0]
     if any(map(_unmet, _requirements("browser"))):
-        advice = f'In the checkout, run: pip install ".[browser]". {loss}'
+        advice = f"{loss} {how_to_install('browser')}"
         return Line("chromium", "warn", f"{version} is there, but the extra that drives it is not.", advice)
     return Line("chromium", "ok", f"{version}.")
 

@@ -126,7 +126,7 @@ calls.describe("pettingzoo:tictactoe_v3")
 """
     error = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr.splitlines()[-1]
     assert "ArenaError" in error
-    assert 'pip install ".[classic]"' in error
+    assert 'pip install "pettingzoo[classic]"' in error
 
 
 def test_the_libraries_stay_out_of_the_calling_process_and_its_workers_end_with_it():
