@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Mapping
 from concurrent.futures import Future, wait
 from functools import lru_cache
@@ -24,6 +25,7 @@ from arena_server.solving.solutions import SOLVES_PER_TABLE, Solutions
 
 SEARCHES_AT_ONCE = max(2, os.cpu_count() or 1) + 1  # One table may not have them all, and should still fill the cores.
 _TRIAL_SECONDS = 20.0
+_RETRIAL_SECONDS = 600.0
 _NICENESS = 5
 _THINKER_BYTES = 2048 * limits.MIB
 _GAMES_AWAITED = 64
@@ -50,6 +52,7 @@ class Opponents:
         self._stopping = threading.Event()
         self._model_seats: dict[tuple[str, str, int], ModelSeat] = {}
         self._why_search_fails = lru_cache(maxsize=256)(self._try_search)
+        self._too_slow_until: dict[tuple[str, int], float] = {}
 
     def check(self, name: str, spec: GameSpec, players: int) -> None:
         """Refuses a bot that could not play this game fairly."""
@@ -58,13 +61,8 @@ class Opponents:
                 self._solutions.check(spec, players)
             except ArenaError as error:
                 raise roster.refusal(name, error.message) if error.code == "invalid_arguments" else error from None
-        elif name.startswith("mcts"):
-            try:
-                reason = self._why_search_fails(spec, players)
-            except ServiceError as error:
-                reason = f"a trial of its search {error}"
-            if reason:
-                raise roster.refusal(name, reason)
+        elif name.startswith("mcts") and (reason := self._why_not_search(spec, players)):
+            raise roster.refusal(name, reason)
 
     def offers(self, name: str) -> bool:
         return not name.startswith("llm:") or name.removeprefix("llm:") in self.models
@@ -102,6 +100,20 @@ class Opponents:
         self._stopping.set()
         self._thinkers.close()
         self._solvers.shutdown(wait=False, cancel_futures=True)
+
+    def _why_not_search(self, spec: GameSpec, players: int) -> str | None:
+        """A trial that ran out of time is remembered only for a while, since the machine may have been busy."""
+        key, now = (spec.code_hash, players), time.monotonic()
+        if self._too_slow_until.get(key, now) <= now:
+            try:
+                return self._why_search_fails(spec, players)
+            except ServiceError as error:
+                if not error.timed_out:
+                    return f"a trial of its search {error}"
+                kept = {game: until for game, until in self._too_slow_until.items() if until > now}
+                self._too_slow_until = kept | {key: time.monotonic() + _RETRIAL_SECONDS}
+        advice = "" if spec.foreign else ". If the game hides much, give it a sample_state function"
+        return f"a trial of its search did not answer within {_TRIAL_SECONDS:g} s{advice}"
 
     def _try_search(self, spec: GameSpec, players: int) -> str | None:
         reason: str | None = self._thinkers.call(

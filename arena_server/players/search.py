@@ -41,10 +41,10 @@ class SearchBot:
         except GameError as error:
             return f"the game failed when it was tried: {error}"
         if not isinstance(self._game, JavaScriptGame):
-            return "it hides too much to be guessed from what one seat sees"
+            return "the game hides too much to be guessed from what one seat sees"
         if self._game.samples_states:
-            return "its sample_state draws states that the seat would see differently"
-        return "it hides too much to be guessed from what one seat sees, and has no sample_state function"
+            return "the game's sample_state draws states that the seat would see differently"
+        return "the game hides too much to be guessed from what one seat sees, and has no sample_state function"
 
     def _search(self, recall: Recall, chooser: random.Random) -> Decision:
         stop_at = time.monotonic() + self._seconds

@@ -2,6 +2,7 @@ from collections import Counter
 
 import pytest
 
+from arena_server.errors import ArenaError
 from arena_server.games.seeds import chosen_seed
 from arena_server.players.uniform import uniform_choice
 from tests.support.games import GUESSING_GAME, HAYSTACK_GAME, game_source
@@ -118,3 +119,15 @@ def test_only_its_table_can_stop_a_match_between_bots(server):
     assert [agent.leave_match(match_id=match_id)["end_reason"] for _ in range(2)] == ["abandoned"] * 2
     agent.start_match(environment="othello", seats=["human", "random"])
     assert agent.refused("leave_match", match_id=agent.person().get_observation()["match_id"])["code"] == "forbidden"
+
+
+def test_a_trial_of_search_that_ran_out_of_time_is_not_repeated_at_once(arena, monkeypatch):
+    def refusal():
+        with pytest.raises(ArenaError) as raised:
+            arena.opponents.check("mcts", arena.library.pinned("kuhn_poker", 1).spec, 2)
+        return raised.value.message
+
+    with monkeypatch.context() as hurried:
+        hurried.setattr("arena_server.matches.opponents._TRIAL_SECONDS", 0.001)
+        assert "give it a sample_state function" in refusal()
+    assert "did not answer" in refusal()
