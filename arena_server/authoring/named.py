@@ -1,6 +1,7 @@
 """What a GAME argument names: a file, a shipped or stored game's id, or a game of another library."""
 
 import re
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,8 @@ from arena_server.games.spec import GameSpec
 from arena_server.sandbox.calls import GameError, Sandbox
 from arena_server.store import Store
 from arena_server.store.urls import store_exists
+
+_MOST_SUGGESTED = 5
 
 
 @dataclass(frozen=True)
@@ -48,9 +51,9 @@ def shipped_files() -> dict[str, Path]:
     return {path.stem: path for path in sorted(assets.ENVIRONMENTS.glob("*.js"))}
 
 
-def _unknown(game: str) -> ArenaError:
-    shipped = ", ".join(shipped_files())
-    return ArenaError("not_found", f'"{game}" is neither a file nor a stored game. Shipped: {shipped}.')
+def _unknown(game: str, alike: Sequence[str] = ()) -> ArenaError:
+    advice = f"Did you mean {' or '.join(alike)}?" if alike else f"Shipped: {', '.join(shipped_files())}."
+    return ArenaError("not_found", f'"{game}" is neither a file nor a stored game. {advice}')
 
 
 def stored_edition(store: Store, name: str) -> Edition:
@@ -59,7 +62,8 @@ def stored_edition(store: Store, name: str) -> Edition:
     if environment is None and (pinned := re.fullmatch(r"(.+)@([1-9][0-9]{0,8})", name)):
         environment, number = store.environments.get(pinned[1]), int(pinned[2])
     if environment is None:
-        raise _unknown(name)
+        alike = [found for found, _ in store.environments.visible_to("", name, 0, _MOST_SUGGESTED)]
+        raise _unknown(name, alike)
     number = number or store.environments.last_published(environment.id) or environment.submitted_revision
     revision = store.environments.revision(environment.id, number or environment.head_revision)
     if revision is None:

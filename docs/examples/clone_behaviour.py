@@ -8,6 +8,7 @@ python clone_behaviour.py games.jsonl --player-type human --play http://127.0.0.
 import argparse
 import sys
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 
@@ -44,6 +45,8 @@ chosen = {"environment": game, "seat": args.seat, "player_type": args.player_typ
 sources = Counter(f"{one['player_type']} play" for one in transitions(args.data, **chosen) if not one["fallback"])
 print(f"Decisions in {game}:", ", ".join(f"{count} of {kind}" for kind, count in sources.items()) or "none")
 
+if not args.game and Path(f"{game}.js").is_file():  # Rows name a game that was played from a file by its stem.
+    args.game = f"{game}.js"
 env = gym_env(args.game or game, "random", args.seat, players=players)
 codec = env.codec
 

@@ -162,3 +162,9 @@ def test_a_row_whose_study_is_no_id_is_not_imported(arena, store, tmp_path):
     LocalParticipant(arena, study).finish()
     file.write_text(run("export", "--study", study.id, "-o", "-", *store).stdout.replace(f'"{study.id}"', '{"id":1}'))
     assert "study must be text" in run("import", file, "--data", tmp_path / "elsewhere", status=1).stdout
+
+
+@on_sqlite
+def test_part_of_a_games_id_is_answered_with_the_whole(arena, store, consent):
+    create = ["study", "create", "kuhn", "--opponent", "random", "--matches", 2, *consent, *store]
+    assert "Did you mean kuhn_poker?" in run(*create, status=2).stderr
