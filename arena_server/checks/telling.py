@@ -11,6 +11,7 @@ from typing import Any
 import orjson
 
 from arena_server.checks.carriers import Coincidences
+from arena_server.checks.census import is_blank
 from arena_server.checks.flows import Flows, Leak
 from arena_server.checks.paths import Change, Path, changes, is_leaf, text_of, value_at
 from arena_server.checks.playouts import Moment, Playout
@@ -28,6 +29,7 @@ _COPIES_PER_SLIP = 40
 # When a secret only traded places with a visible card, it takes many more tries to show that nothing else could move.
 _TRADE_WEIGHT = 1 / 6
 _SWEEP = 60
+_FEWEST_FILLED = 20
 _DEAL_SITES = 120
 _FEWEST_TWINS = 60
 _LEAST_TRIAL_WORK = 12_000
@@ -43,6 +45,8 @@ class Record:
     """The case against one field, for one seat."""
 
     told: int = 0
+    # The part of `told` in which another action left the field blank, or filled it.
+    told_blank: int = 0
     weight: float = 0.0
     # The part of `weight` from twins picked at random. Repeating what told once would prove almost anything.
     unbiased_weight: float = 0.0
@@ -83,6 +87,8 @@ class Telling:
         self._rng = rng
         self._records: defaultdict[tuple[Path, int], Record] = defaultdict(Record)
         self._coincidences = Coincidences(flows)
+        # For each seat, the rows in which one value has given way to another unseen.
+        self._kept_rows: set[tuple[Path, int]] = set()
 
     def run(self, runner: Runner, budget: float) -> None:
         """Surveys the whole game, then spends the rest on trying to clear each suspect before it is charged."""
@@ -97,7 +103,7 @@ class Telling:
             self._flows.leave_undecided(out_of_time=runner.out_of_time)
         runner.run(self._coincidences.trials(), 0.2 * budget, at_least=_FEWEST_LINKS)
         for (path, seat), record in self._records.items():
-            if record.example and self._is_suspect(path, record):
+            if record.example and self._is_suspect(path, seat, record):
                 if self._is_proven(record):
                     self._flows.add_leak(replace(record.example, tries=record.told))
                 elif record.told > 2:
@@ -107,8 +113,8 @@ class Telling:
         """With those that are likely but unproven."""
         return [
             record.example
-            for (path, _), record in self._records.items()
-            if record.example and record.weight > 3 and self._is_suspect(path, record)
+            for (path, seat), record in self._records.items()
+            if record.example and record.weight > 3 and self._is_suspect(path, seat, record)
         ]
 
     def _survey(self) -> Iterator[Task[None]]:
@@ -133,8 +139,12 @@ class Telling:
         sites, kind = sites_at(playout, turn), self._rng.choice(["draw", "action"])
         return self._rng.choice([site for site in sites if site.kind == kind] or sites) if sites else None
 
-    def _is_suspect(self, path: Path, record: Record) -> bool:
+    def _is_suspect(self, path: Path, seat: int, record: Record) -> bool:
         if record.cleared or not record.told or self._flows.visibility.is_deducible(path):
+            return False
+        # A peek at a public place tells that a note was taken, and not what it says.
+        seldom_filled = record.told_blank and record.told - record.told_blank < _FEWEST_FILLED
+        if seldom_filled and (self._flows.row_of(path), seat) in self._kept_rows:
             return False
         # Undeclared bookkeeping of public moves, which the view does not even keep, is no secret.
         return not (record.faded and not record.by_chance and self._flows.visibility.access(path).rule is None)
@@ -143,7 +153,7 @@ class Telling:
         return record.weight >= _PROOF and record.unbiased_weight >= _UNBIASED_PROOF and record.swept >= _SWEEP
 
     def _open_cases(self) -> list[Record]:
-        suspects = [record for (path, _), record in self._records.items() if self._is_suspect(path, record)]
+        suspects = [record for (path, seat), record in self._records.items() if self._is_suspect(path, seat, record)]
         unsettled = [record for record in suspects if record.weight < _CERTAINTY or not self._is_proven(record)]
         return [record for record in unsettled if record.trials < _TRIALS_PER_SUSPECT]
 
@@ -218,6 +228,8 @@ class Telling:
                 self._records[path, seat].faded = True
             for path in new:
                 self._records[path, seat].slips += 1
+                if path == secrets[path].path and not _has_blank(secrets[path]):
+                    self._kept_rows.add((self._flows.row_of(path), seat))
             return
         first_notice = watch.noticed_at is None
         watch.noticed_at = pair.moment.turn if watch.noticed_at is None else watch.noticed_at
@@ -251,6 +263,7 @@ class Telling:
             if self._is_stock(path, change, real) or self._is_dealt_in_place(path, change, visible):
                 continue
             record.told += 1
+            record.told_blank += site.kind == "action" and path == change.path and _has_blank(change)
             record.copies += not traded and leak.moment.turn == 0
             record.weight += weight
             record.unbiased_weight += weight * watch.unbiased
@@ -291,6 +304,10 @@ class Telling:
             for moment, state in moments
             for change in islice(changes(orjson.loads(moment.playout.frames[0].state), state), 200)
         }
+
+
+def _has_blank(change: Change) -> bool:
+    return is_blank(change.before) or is_blank(change.after)
 
 
 def _plainness(leak: Leak) -> tuple[bool, int, int]:

@@ -13,6 +13,13 @@ def test_a_fair_game_passes(name):
     assert complaints(quick(game(name))) == {}
 
 
+@pytest.mark.sweep
+def test_a_private_peek_at_a_public_place_passes_unless_what_it_saw_is_told():
+    noted = "state.notes[seat][place] = state.crates[place]"
+    assert complaints(quick(game("peek"))) == {}
+    assert "`notes." in complaints(quick(game("peek", (noted, f"state.opened.push(({noted}))"))))["V5"]
+
+
 def test_a_small_game_passes_at_full_depth_and_is_exhausted():
     report = validate(KUHN, "full")
 
