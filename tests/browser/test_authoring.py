@@ -38,6 +38,11 @@ def test_an_agent_writes_mends_publishes_and_plays_a_game(page, agent, visit):
     assert request["status"] == "awaiting_confirmation"
     matrix = page.get_by_role("region", name="Confirm publishing").locator("tr", has_text="cards.0")
     expect(matrix.locator("td")).to_contain_text(["visible, seen", "hidden, not seen"])
+    wide = page.viewport_size
+    page.set_viewport_size({"width": 360, "height": 800})
+    matrices = page.get_by_role("group", name="Information flow")
+    assert matrices.evaluate_all("boxes => boxes.map((box) => box.scrollWidth - box.clientWidth)") == [0, 0]
+    page.set_viewport_size(wide)
     press(page, "Confirm and publish")
     expect(page.get_by_label("Link to this game")).to_have_value(request["url"])
     expect(visit(request["url"]).locator("h1")).to_have_text("Mended poker")
