@@ -13,6 +13,9 @@ import { Workshop } from "./workshop.js";
 
 /** @import {State} from "../types.js" */
 
+// As for `.columns` in layout.css.
+const oneColumn = matchMedia("(max-width: 860px)");
+
 export class GameScreen {
   #title = h("h1", { tabindex: -1 });
   #tags = new Region();
@@ -32,6 +35,7 @@ export class GameScreen {
   #balance = new Balance();
   #ladder = new Ladder();
   #workshop = new Workshop();
+  #aside = h("div", { class: "stack" }, this.#sharing.element, this.#ladder.element, agentPanel);
 
   element = h(
     "div",
@@ -55,10 +59,21 @@ export class GameScreen {
         h("section", { class: "panel" }, h("h2", {}, "Rules"), this.#rules),
         this.#balance.element,
       ),
-      h("div", { class: "stack" }, this.#setup.element, this.#sharing.element, this.#ladder.element, agentPanel),
+      this.#aside,
       this.#workshop.element,
     ),
   );
+
+  /** In one column Play follows the board. It is moved, so that the keyboard meets it where the eye does. */
+  #placeSetup = () => {
+    if (oneColumn.matches) this.#practice.element.after(this.#setup.element);
+    else this.#aside.prepend(this.#setup.element);
+  };
+
+  constructor() {
+    this.#placeSetup();
+    oneColumn.addEventListener("change", this.#placeSetup);
+  }
 
   /** @param {State} state */
   update({ environment: game }) {
@@ -106,6 +121,7 @@ export class GameScreen {
   }
 
   dispose() {
+    oneColumn.removeEventListener("change", this.#placeSetup);
     this.#practice.dispose();
     this.#balance.dispose();
     this.#ladder.dispose();
