@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 import arena_dataset
 from tests.support.browser import board, click_action, download, headline, mcp_address, press, start_from_page
-from tests.support.games import game_source
+from tests.support.games import SECRET_GAME, game_source
 from tests.support.mcp import mcp_agent
 from tests.support.server import Server
 
@@ -61,15 +61,30 @@ def test_clicks_against_the_npm_mcp_client(page):
     assert_kuhn_hand_was_logged(page, "mcp")
 
 
-def test_a_newcomer_plays_a_bot_in_two_clicks_and_a_double_click_is_one_move(page):
+def test_a_newcomer_plays_a_bot_in_two_clicks_and_a_double_click_is_one_move(page, agent):
     expect(page.get_by_text("Play is recorded")).to_be_visible()
-    page.locator("article", has_text="Connect Four").get_by_role("button", name="Play a bot").click()
+    play, held = page.locator("article", has_text="Connect Four").get_by_role("button", name="Play a bot"), []
+    page.route("**/start_match", lambda route: held.append(route))
+    play.click()
+    expect(play).to_have_attribute("aria-busy", "true")
+    expect(play).to_be_focused()
+    held.pop().continue_()
     expect(page.locator(".seat").last).to_contain_text("Search bot")
+    expect(page.locator("#toast")).to_be_empty()
     board(page).locator('[data-action="3"]').dblclick(delay=150)
     expect(page.locator(".trajectory tbody tr")).to_have_count(2)
     page.get_by_role("group", name="Legal actions").get_by_role("button", name="0").click()
     expect(page.locator(".trajectory tbody tr td:nth-child(2)").nth(1)).to_have_text("0")
     expect(page.locator(".trajectory tbody tr")).to_have_count(4)
+
+    page.unroute("**/start_match")
+    agent.create_environment(source=SECRET_GAME)
+    page.get_by_role("link", name="Games").click()
+    page.locator("article", has_text="Whispers").get_by_role("button", name="Play a bot").click()
+    expect(page.locator(".seat").last).to_contain_text("Random bot")
+    expect(page.locator("#toast")).to_contain_text("The Search bot cannot play this game")
+    click_action(page, "wait")
+    expect(page.locator("#toast")).to_be_empty()
 
 
 def test_a_friend_joins_by_link_and_they_rematch(page, visit):

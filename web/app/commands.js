@@ -10,11 +10,20 @@ import { forPeople } from "./words.js";
 const MOVE_ATTEMPTS = 60;
 const toast = /** @type {HTMLElement} */ (document.getElementById("toast"));
 
-/** @param {string} message */
-export function showError(message) {
+/**
+ * @param {string} message
+ * @param {string} [className]
+ */
+function showToast(message, className) {
   const dismiss = button("Dismiss", () => toast.replaceChildren());
-  toast.replaceChildren(h("div", {}, h("p", {}, withCode(forPeople(message))), dismiss));
+  toast.replaceChildren(h("div", { class: className }, h("p", {}, withCode(message)), dismiss));
 }
+
+/** @param {string} message */
+export const showError = (message) => showToast(forPeople(message));
+
+/** @param {string} message What the person should know, though nothing has failed. */
+export const showNews = (message) => showToast(message, "news");
 
 /**
  * @param {string} name

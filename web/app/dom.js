@@ -3,6 +3,8 @@
 /** @typedef {Node | string | number | false | null | undefined} Leaf */
 /** @typedef {Leaf | (Leaf | Leaf[])[]} Child */
 
+const NOTICEABLE_MS = 300;
+
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
@@ -56,7 +58,8 @@ export class Region {
 }
 
 /**
- * A button that ignores clicks while its work is under way. It is not disabled, which would drop the focus.
+ * A button that ignores clicks while its work is under way, and shows it if that lasts.
+ * It is not disabled, which would drop the focus.
  * @param {Child} label
  * @param {(event: MouseEvent) => unknown} work
  * @param {Record<string, any>} [attributes]
@@ -67,13 +70,17 @@ export function button(label, work, attributes = {}) {
   const onclick = async (event) => {
     if (busy) return;
     busy = true;
+    const showing = setTimeout(() => element.setAttribute("aria-busy", "true"), NOTICEABLE_MS);
     try {
       await work(event);
     } finally {
       busy = false;
+      clearTimeout(showing);
+      element.removeAttribute("aria-busy");
     }
   };
-  return h("button", { type: "button", ...attributes, onclick }, label);
+  const element = h("button", { type: "button", ...attributes, onclick }, label);
+  return element;
 }
 
 /**

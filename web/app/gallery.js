@@ -3,7 +3,7 @@
 import { agentPanel } from "./agent-panel.js";
 import { ask } from "./api.js";
 import { BoardView } from "./boards.js";
-import { command } from "./commands.js";
+import { command, showNews } from "./commands.js";
 import { connection } from "./connection.js";
 import { button, h, Region } from "./dom.js";
 import { ExternalGames } from "./external-games.js";
@@ -33,8 +33,12 @@ class GameCard {
         seats: seats.map((kind) => (kind === "human" ? kind : bot)),
       });
       // Search is refused where it would have to peek, and can be slow in another library's game.
-      const searching = game.status !== "external" && (await ask("start_match", against("mcts"))).ok;
-      await (searching ? connection.sync() : command("start_match", against("random")));
+      const search = game.status === "external" ? null : await ask("start_match", against("mcts"));
+      if (search?.ok) return connection.sync();
+      const random = await command("start_match", against("random"));
+      if (random.ok && search?.error.code === "invalid_arguments") {
+        showNews("The Search bot cannot play this game, so you face the Random bot, which picks its moves by chance.");
+      }
     };
     this.element = h(
       "article",
