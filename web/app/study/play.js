@@ -22,7 +22,7 @@ function describe({ view, drawn, held_action }, counted) {
   if (view.fault) return [headline, `That is not your fault. ${counted ? "It counts as played." : "Play it again."}`];
   return [
     headline,
-    counted ? `Your score: ${signed(view.returns[view.seat ?? 0] ?? 0)}` : "This match does not count.",
+    counted ? `Your reward: ${signed(view.returns[view.seat ?? 0] ?? 0)}` : "This match does not count.",
   ];
 }
 
