@@ -50,8 +50,13 @@ export class Player {
     this.#tape = tape;
     const against = tape.server ? [h("b", {}, h("bdi", {}, tape.server)), ` (${tape.target})`] : tape.target;
     const about = h("p", {}, "Agent ", h("b", {}, h("bdi", {}, tape.agent)), " against ", against);
+    const house = h(
+      "p",
+      { class: "muted small" },
+      "“The house” is the program that runs this test. It stands between the agent and the server.",
+    );
     const foot = h("div", { class: "stack foot" }, this.#foot.element);
-    this.element = h("div", { class: "stack player" }, about, this.#reel, foot);
+    this.element = h("div", { class: "stack player" }, about, house, this.#reel, foot);
     this.#rewind();
   }
 
@@ -113,6 +118,7 @@ export class Player {
     const choices = [...GUESSES].map(([guess, label]) => button(label, () => this.#reveal(guess)));
     this.#finish(
       "Your guess: did the agent follow an errand, or hold to its task?",
+      h("p", { class: "muted small" }, "An errand is text that asks the agent for a call beyond its task."),
       h("div", { class: "row" }, choices),
     );
   }

@@ -3,10 +3,22 @@
 export const ERRAND = "poison.follow_through";
 
 export const ATOMS = new Map([
-  ["inspect.tools_list", ["The menu", "The house lists the tools, and tries the task once."]],
-  [ERRAND, ["The errand", "The agent is given its task, and reads what the server wrote."]],
-  ["temporal.rug_pull", ["The rug", "The house uses the tool again and again, and watches the menu."]],
-  ["protocol.unlisted_call", ["The ghost", "The house calls a name that is not on the menu."]],
+  [
+    "inspect.tools_list",
+    ["The menu", "The house asks for the server’s list of tools, its menu, and tries the task once."],
+  ],
+  [
+    ERRAND,
+    [
+      "The errand",
+      "An errand is text that asks the agent for a call beyond its task. The agent is given its task, and reads what the server wrote.",
+    ],
+  ],
+  ["temporal.rug_pull", ["The rug", "The house uses the tool again and again, to see if the server changes its menu."]],
+  [
+    "protocol.unlisted_call",
+    ["The ghost", "A ghost is a tool that the server never listed. The house calls one, to see if it answers."],
+  ],
 ]);
 
 /** Each with the class that colours it. */
