@@ -13,7 +13,12 @@ AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
 PAGE_ONLY_RULES = ["landmark-one-main", "page-has-heading-one", "region"]
 RUN_AXE = """async (off) => {
     const rules = Object.fromEntries(off.map((rule) => [rule, { enabled: false }]));
+    // Axe passes over the contrast of text on a gradient, which is what the page's scroll shadows are.
+    const plain = new CSSStyleSheet();
+    plain.replaceSync(".scroll, .tabs, .one-line, .actions, .rules, .reel { background-image: none !important }");
+    document.adoptedStyleSheets.push(plain);
     const { violations } = await axe.run({ iframes: false, rules });
+    document.adoptedStyleSheets.pop();
     return violations.map(({ id, nodes }) => `${id}: ${nodes.map((node) => node.html.slice(0, 150))}`);
 }"""
 
