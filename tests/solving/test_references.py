@@ -54,7 +54,8 @@ def test_a_shipped_game_is_solved_and_a_seat_can_play_the_solution(name, solved,
     solution = solved(name)
     assert_matches(solution, name)
     pickled = pickle.dumps(Policy.of(solution.form.tree.infostates, solution.strategy.tolist(), 0.0))
-    assert len(pickled) < 100_000
+    # Liar's dice has 12,288 distinct views with a choice, at 12 bytes each.
+    assert len(pickled) < (165_000 if name == "liars_dice" else 100_000)
     game, policy = load(name), pickle.loads(pickled)
     totals = [returns_against_random(game, policy, number % 2, number) for number in range(60)]
     if name == "tic_tac_toe":
