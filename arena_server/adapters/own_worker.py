@@ -18,7 +18,7 @@ def _close(worker: Worker, owner: int) -> None:
 class _Running:
     def __init__(self, engine: Engine) -> None:
         self.owner = os.getpid()
-        self.worker = Worker(engine)
+        self.worker = Worker(engine, eager=True)
         self.lock = threading.Lock()
         self.close = weakref.finalize(self, _close, self.worker, self.owner)
 

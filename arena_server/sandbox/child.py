@@ -8,8 +8,11 @@ import contextlib
 import json
 import os
 import resource
+import select
 import signal
 import sys
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +20,25 @@ import _quickjs  # The `quickjs` wrapper starts a thread on import, and the CPU 
 
 PRELUDE_FILES = ("realm.js", "random.js", "values.js", "routines.js", "memory.js", "walker.js", "bulk.js", "host.js")
 OUT_OF_MEMORY = 'fault\t{"kind":"memory"'
+VIGIL_SECONDS = 0.0005
+
+
+class Vigil:
+    """Reads a line, staying awake for it while lines come quickly. Waking a sleeping core costs more than a step."""
+
+    def __init__(self, descriptor: int, read: Callable[[], bytes]) -> None:
+        self._read = read
+        self._input = select.poll()
+        self._input.register(descriptor, select.POLLIN)
+        self._came_soon = False
+
+    def __call__(self) -> bytes:
+        began = time.perf_counter()
+        while self._came_soon and not self._input.poll(0) and time.perf_counter() < began + VIGIL_SECONDS:
+            os.sched_yield()  # The other side may need this very core.
+        line = self._read()
+        self._came_soon = time.perf_counter() < began + 2 * VIGIL_SECONDS
+        return line
 
 
 class Engine:
@@ -106,7 +128,8 @@ def main() -> None:
     engine = V8Engine(limits) if sys.argv[2] == "v8" else Engine(limits)
     confine(engine.memory_resource, limits["addressSpaceBytes"] * (4 if sys.argv[2] == "v8" else 1))
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
-    for header_line in requests:
+    read_header = Vigil(requests.fileno(), requests.readline) if sys.argv[3:] == ["eager"] else requests.readline
+    while header_line := read_header():
         header = json.loads(header_line)
         # Read the whole request first: answering while the parent still writes could block both.
         calls = [requests.readline().decode() for _ in range(header["calls"])]

@@ -7,7 +7,8 @@ import struct
 import subprocess
 import sys
 from collections import OrderedDict
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
@@ -57,12 +58,12 @@ def blocking_pair() -> tuple[socket.socket, socket.socket]:
 class _Process:
     """A running child, and the programs that it has been sent."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, eager: bool) -> None:
         child = Path(__file__).with_name("child.py")
         self._socket, theirs = blocking_pair()
         with theirs:
             self.popen = subprocess.Popen(
-                [sys.executable, "-P", str(child), orjson.dumps(_LIMITS).decode(), engine],
+                [sys.executable, "-P", str(child), orjson.dumps(_LIMITS).decode(), engine, *["eager"] * eager],
                 stdin=theirs.fileno(),
                 stdout=theirs.fileno(),
                 env=child_environment(),
@@ -73,6 +74,12 @@ class _Process:
         for option in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
             self._socket.setsockopt(socket.SOL_SOCKET, option, patience)
         self._replies = self._socket.makefile("rb", _READ_BYTES)
+        self._read_reply = partial(self._replies.readline, _LONGEST_REPLY_BYTES)
+        self._read_only_reply: Callable[[], bytes] = self._read_reply
+        if eager:
+            from arena_server.sandbox.child import Vigil
+
+            self._read_only_reply = Vigil(self._socket.fileno(), self._read_reply)
         self._programs: OrderedDict[str, None] = OrderedDict()
 
     def exchange(self, program: Program, calls: Sequence[Call]) -> Iterator[Result]:
@@ -80,7 +87,7 @@ class _Process:
         header = orjson.dumps({"calls": len(calls), **self._introduce(program)})
         self._socket.sendall(b"".join([header, b"\n", *(call.encode() for call in calls)]))
         for call in calls:
-            line = self._replies.readline(_LONGEST_REPLY_BYTES)
+            line = self._read_only_reply() if len(calls) == 1 else self._read_reply()
             if not line.endswith(b"\n"):
                 raise ConnectionError("The worker ended in mid-call")
             yield Result.decode(line, call.function)
@@ -108,11 +115,13 @@ class Worker:
 
     deaths = 0  # Of all this process's workers, for the metrics.
 
-    def __init__(self, engine: Engine = "quickjs") -> None:
+    def __init__(self, engine: Engine = "quickjs", *, eager: bool = False) -> None:
+        """`eager` spends some CPU on quicker round trips, for a caller that makes one small call after another."""
         if engine == "v8" and find_spec("py_mini_racer") is None:
             raise missing_extra("V8", "v8")
         self.engine = engine
-        self._process: _Process | None = _Process(engine)
+        self._eager = eager
+        self._process: _Process | None = _Process(engine, eager)
 
     def __enter__(self) -> Self:
         return self
@@ -137,7 +146,7 @@ class Worker:
         # Calls are pure, so a worker that was killed from outside costs a retry and not the match.
         for _attempt in range(2):
             try:
-                self._process = self._process or _Process(self.engine)
+                self._process = self._process or _Process(self.engine, self._eager)
                 for result in self._process.exchange(program, calls[done:]):
                     if result.error and result.error.kind == "memory":
                         yield from [Result(error=result.error)] * (len(calls) - done)
