@@ -100,7 +100,7 @@ def test_without_the_browser_extra_or_a_browser_it_says_what_to_install(monkeypa
     assert "ARENA_CHROMIUM" in command(*FIXED).stderr
     monkeypatch.setitem(sys.modules, "playwright", None)
     done = command(*FIXED)
-    assert (done.exit_code, "[browser]" in done.stderr) == (2, True)
+    assert (done.exit_code, 'pip install "playwright' in done.stderr) == (2, True)
 
 
 def test_an_adapter_is_found_by_its_entry_point(tmp_path):
