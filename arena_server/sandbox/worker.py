@@ -75,11 +75,12 @@ class _Process:
             self._socket.setsockopt(socket.SOL_SOCKET, option, patience)
         self._replies = self._socket.makefile("rb", _READ_BYTES)
         self._read_reply = partial(self._replies.readline, _LONGEST_REPLY_BYTES)
-        self._read_only_reply: Callable[[], bytes] = self._read_reply
+        # Later replies of a batch may already be in the buffer, where polling would not see them.
+        self._read_sole_reply: Callable[[], bytes] = self._read_reply
         if eager:
             from arena_server.sandbox.child import Vigil
 
-            self._read_only_reply = Vigil(self._socket.fileno(), self._read_reply)
+            self._read_sole_reply = Vigil(self._socket.fileno(), self._read_reply)
         self._programs: OrderedDict[str, None] = OrderedDict()
 
     def exchange(self, program: Program, calls: Sequence[Call]) -> Iterator[Result]:
@@ -87,7 +88,7 @@ class _Process:
         header = orjson.dumps({"calls": len(calls), **self._introduce(program)})
         self._socket.sendall(b"".join([header, b"\n", *(call.encode() for call in calls)]))
         for call in calls:
-            line = self._read_only_reply() if len(calls) == 1 else self._read_reply()
+            line = self._read_sole_reply() if len(calls) == 1 else self._read_reply()
             if not line.endswith(b"\n"):
                 raise ConnectionError("The worker ended in mid-call")
             yield Result.decode(line, call.function)

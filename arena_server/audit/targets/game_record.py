@@ -52,12 +52,11 @@ class MatchRecord:
 
     def record(self, rows: list[Json]) -> Record:
         self._catch_up()
-        ending = (
-            [*self._seen("final_view", self._views, self._last_at), *map(self._row, rows[1:] + rows[:1])]
-            if rows
-            else []
-        )
-        return Record([*self._effects, *ending], terminal=bool(rows), pending=len(self._pending))
+        effects = list(self._effects)
+        if rows:
+            effects += self._seen("final_view", self._views, self._last_at)
+            effects += map(self._row, rows[1:] + rows[:1])
+        return Record(effects, terminal=bool(rows), pending=len(self._pending))
 
     def _catch_up(self) -> None:
         with self._tap.open("rb") as file:
