@@ -9,9 +9,10 @@ import orjson
 
 from arena_server.games.foreign.game import ForeignGame
 from arena_server.games.javascript import JavaScriptGame
-from arena_server.games.meta import Meta
+from arena_server.games.meta import Meta, Utility
 from arena_server.games.protocol import Game
 from arena_server.games.spec import GameSpec
+from arena_server.games.utility import SHIPPED_UTILITY
 from arena_server.sandbox.calls import GameError, Program, Sandbox
 from arena_server.store.environments import Environment, Revision
 
@@ -62,6 +63,12 @@ class Edition:
         """Passed the checks at publishing depth. `make test-all` holds every shipped game to that."""
         passed = self.report is not None and self.report["ok"] and self.report["depth"] == "full"
         return passed or self.environment.origin == "shipped"
+
+    @property
+    def utility(self) -> Utility | None:
+        """As declared, or else as the checks measured it."""
+        measured = SHIPPED_UTILITY.get(self.id) if self.environment.origin == "shipped" else None
+        return (self.meta and self.meta.utility) or measured or (self.report or {}).get("utility")
 
     @property
     def why_unplayable(self) -> str | None:

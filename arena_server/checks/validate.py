@@ -24,10 +24,11 @@ from arena_server.checks.ownership import check_ownership
 from arena_server.checks.playouts import Moment, Playout, Rules
 from arena_server.checks.proposal import Table, propose
 from arena_server.checks.runner import Runner
+from arena_server.checks.utility import check_utility, utility_of
 from arena_server.checks.visibility import Visibility
 from arena_server.checks.wording import counted
 from arena_server.games.javascript import JavaScriptGame
-from arena_server.games.meta import Meta
+from arena_server.games.meta import Meta, Utility
 from arena_server.sandbox.calls import GameError, Program
 from arena_server.sandbox.worker import Worker
 
@@ -58,6 +59,7 @@ def validate(source: str, depth: DepthName, progress: Progress | None = None) ->
         "checks": checks,
         "matrix": run.matrix(),
         "coverage": run.coverage(),
+        "utility": run.utility,
         "hints": run.hints.entries(),
     }
 
@@ -77,6 +79,7 @@ class _Validation:
         self._tables: list[Table] = []
         self._generator: replays.Generator | None = None
         self.findings: list[Finding] = []
+        self.utility: Utility | None = None
 
     def check(self, meta: Meta, elsewhere: Runner) -> None:
         self.hints.read("name", meta.name)
@@ -85,6 +88,8 @@ class _Validation:
         self._plays = [Exploration(Rules(meta, players), self._program.code_hash) for players in counts]
         self._play()
         playouts = _interleaved([[playout for playout in play.playouts if playout.frames] for play in self._plays])
+        self.utility = utility_of(meta, playouts)
+        self.findings += check_utility(meta, playouts)
         if not playouts:
             return
         with self._stage("Replaying in another process", 0.08) as budget:

@@ -1,8 +1,8 @@
 """A game's `meta`, checked and with its defaults filled in."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import AliasPath, BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from arena_server import limits
 from arena_server.sandbox.calls import GameError
@@ -10,6 +10,7 @@ from arena_server.sandbox.calls import GameError
 Seat = Annotated[int, Field(ge=0, lt=limits.SEATS)]
 SeatCount = Annotated[int, Field(ge=1, le=limits.SEATS)]
 Audience = Literal["everyone", "nobody", "owner", "others"] | list[Seat]
+Utility = Literal["zero_sum", "cooperative", "general"]
 
 _EXPECTED = {
     "name": f"text of 1 to {limits.NAME_CHARS} characters",
@@ -36,6 +37,14 @@ class Meta(BaseModel):
     visibility: dict[str, Audience] | None = None
     deducible: list[str] = []
     actions: list[str] | None = None
+    utility: Utility | None = None
+    utility_as_written: Any = Field(None, validation_alias=AliasPath("utility"), exclude=True)
+
+    @field_validator("utility", mode="before")
+    @classmethod
+    def _utility_is_known(cls, written: Any) -> Any:
+        """Release 0.1.0 ignored this key, so a game with another value must still load. V4 warns of it."""
+        return written if written in get_args(Utility) else None
 
     @field_validator("players")
     @classmethod

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from functools import lru_cache
 from typing import Any
 
-from arena_server.games.rivalry import seats_can_differ
+from arena_server.games.utility import measure_by_playing
 from arena_server.matches import views
 from arena_server.matches.match import Match
 from arena_server.sandbox.calls import GameError
@@ -45,4 +45,6 @@ def is_draw(arena: Arena, match: Match) -> bool:
 
 @lru_cache(maxsize=256)
 def _has_rivals(arena: Arena, environment_id: str, revision: int, players: int) -> bool:
-    return seats_can_differ(arena.library.pinned(environment_id, revision).load(arena.workshop_workers), players)
+    edition = arena.library.pinned(environment_id, revision)
+    utility = edition.utility or measure_by_playing(edition.load(arena.workshop_workers), players)
+    return utility in ("zero_sum", "general")

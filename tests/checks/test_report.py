@@ -16,7 +16,7 @@ KEYS = ["id", "title", "status", "message", "function", "line", "repair", "seed"
 
 def test_every_key_is_present_whether_or_not_the_game_loads():
     for report in (quick(KUHN), quick("function (")):
-        assert list(report) == ["ok", "depth", "code_hash", "checks", "matrix", "coverage", "hints"]
+        assert list(report) == ["ok", "depth", "code_hash", "checks", "matrix", "coverage", "utility", "hints"]
         assert [entry["id"] for entry in report["checks"]] == [f"V{number}" for number in range(9)]
         assert all(list(entry) == KEYS for entry in report["checks"])
         assert json.loads(json.dumps(report)) == report

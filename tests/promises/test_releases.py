@@ -2,9 +2,11 @@
 
 import gzip
 import json
+from contextlib import closing
 
 import pytest
 
+from arena_server.exports.code import CodeFinder
 from tests.promises import record
 from tests.promises.questions import RELEASES, THIS_RELEASE, answer, changes, row_counts, succeeds, unpack
 from tests.support.exports import rows_of
@@ -72,6 +74,14 @@ def test_exports_load_to_the_same_transitions(release):
 def test_exports_verify_and_import(release):
     ask_again(release, "exports")
     assert_exports_the_archive(release, "--database", f"sqlite:///{release}/elsewhere/arena.db")
+
+
+def test_the_code_of_every_released_shipped_game_is_found_without_a_store():
+    """A JSONL export names a shipped game by its hash alone. Before editing one, keep its released source findable."""
+    released = json.loads((RELEASES.parent / "shipped_code.json").read_text())
+    with closing(CodeFinder(None)) as finder:
+        for game, hashes in released.items():
+            assert [finder.spec({"id": game, "revision": 1, "code_hash": one}).code_hash for one in hashes] == hashes
 
 
 def test_proofs_give_the_same_verdicts_and_the_receipt_the_same_tape(release):

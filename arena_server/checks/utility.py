@@ -1,0 +1,34 @@
+"""The report's `utility`, and V4's warning of a declared one that play contradicts."""
+
+from collections.abc import Iterator, Sequence
+
+from arena_server.checks.findings import Finding
+from arena_server.checks.playouts import Moment, Playout
+from arena_server.checks.wording import quote
+from arena_server.games import utility
+from arena_server.games.meta import Meta, Utility
+
+_REPAIR = 'Correct the rewards, or set meta.utility to "zero_sum", "cooperative" or "general", whichever holds.'
+
+
+def _finished(playouts: Sequence[Playout]) -> Iterator[tuple[Playout, list[list[float]]]]:
+    for playout in playouts:
+        if playout.players > 1 and playout.frames and playout.frames[-1].terminal:
+            yield playout, [frame.rewards for frame in playout.frames]
+
+
+def utility_of(meta: Meta, playouts: Sequence[Playout]) -> Utility | None:
+    return meta.utility or utility.measure(steps for _, steps in _finished(playouts))
+
+
+def check_utility(meta: Meta, playouts: Sequence[Playout]) -> Iterator[Finding]:
+    if meta.utility is None:
+        if meta.utility_as_written is not None:
+            text = f"meta.utility is {quote(meta.utility_as_written)}, which is not known, so it was measured instead"
+            yield Finding("V4", "warn", text, _REPAIR)
+        return
+    for playout, steps in _finished(playouts):
+        if not utility.fits(meta.utility, returns := utility.returns_of(steps)):
+            text = f"ended a match with the returns {quote(returns)}, though meta.utility is {quote(meta.utility)}"
+            yield Finding("V4", "warn", text, _REPAIR, "step", moment=Moment(playout, len(playout.moves)))
+            return
