@@ -4,7 +4,9 @@ KIB = 1024
 MIB = 1024 * KIB
 
 CALL_CPU_SECONDS = 1.0
+# Neither counts time in which a process waits for a core, or the machine is paused.
 CALL_WALL_SECONDS = 15.0
+CHILD_BLOCKED_SECONDS = 120.0
 HEAP_BYTES = 64 * MIB
 WORKER_ADDRESS_SPACE_BYTES = 384 * MIB
 

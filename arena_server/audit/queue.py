@@ -9,7 +9,7 @@ from typing import Any
 
 import orjson
 
-from arena_server.authoring.jobs import run_job
+from arena_server.authoring.jobs import run_browser_job
 from arena_server.errors import ArenaError
 from arena_server.store.audits import Audit, AuditStore
 from arena_server.wakeups import Wakeups
@@ -88,7 +88,9 @@ class Queue:
             self._advance(audit, stage, fraction)
 
         async with self._turn:
-            done = await run_job("arena_server.audit.job:run", arguments, seconds=RUN_SECONDS, progress=progress)
+            done = await run_browser_job(
+                "arena_server.audit.job:run", arguments, seconds=RUN_SECONDS, progress=progress
+            )
         documents = {name: value and orjson.dumps(value).decode() for name, value in done.items()}
         return {"verdict": done["report"]["verdict"], **documents}
 

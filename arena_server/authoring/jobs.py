@@ -9,42 +9,75 @@ import importlib
 import json
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from typing import Any
 
 from arena_server import limits
 from arena_server.errors import ArenaError
+from arena_server.sandbox.deadline import BlockedError, Deadline, OutOfCpuTimeError
 from arena_server.sandbox.orphans import exit_with_parent
 
 Progress = Callable[[str, float], None]
 
 
 async def run_job(function: str, arguments: dict[str, Any], *, seconds: float, progress: Progress | None = None) -> Any:
-    """`function` is `module:name`. It is passed `progress` if one is given here."""
+    """`function` is `module:name`. It is passed `progress` if one is given here.
+
+    `seconds` is CPU time, of the job and its workers. A job that stays blocked is ended as `unavailable`.
+    """
+    async with _started(function, arguments, progress) as (pid, answer):
+        deadline = Deadline(pid, seconds, limits.CHILD_BLOCKED_SECONDS)
+        try:
+            while not (await asyncio.wait([answer], timeout=deadline.period))[0]:
+                await asyncio.to_thread(deadline.check)
+        except OutOfCpuTimeError:
+            raise ArenaError("too_large", f"Work on this source took more than {seconds:g} s of CPU time.") from None
+        except BlockedError:
+            raise ArenaError("unavailable", "The process that worked on this source stalled. Try again.") from None
+        return answer.result()
+
+
+async def run_browser_job(function: str, arguments: dict[str, Any], *, seconds: float, progress: Progress) -> Any:
+    """For a job that mostly waits for a browser, so `seconds` is wall time."""
+    async with _started(function, arguments, progress) as (_, answer):
+        try:
+            return await asyncio.wait_for(answer, seconds)
+        except TimeoutError:
+            raise ArenaError("unavailable", f"It did not end within {seconds:g} s. Try again.") from None
+
+
+@asynccontextmanager
+async def _started(
+    function: str, arguments: dict[str, Any], progress: Progress | None
+) -> AsyncIterator[tuple[int, asyncio.Task[Any]]]:
     pipe = asyncio.subprocess.PIPE
     process = await asyncio.create_subprocess_exec(
         sys.executable, "-P", "-m", __name__, stdin=pipe, stdout=pipe, limit=16 * limits.MIB, process_group=0
     )
     assert process.stdin is not None
-    assert process.stdout is not None
+    answer = asyncio.create_task(_answer(process, progress))
     try:
-        async with asyncio.timeout(seconds):
-            process.stdin.write(json.dumps([function, arguments, progress is not None, os.getpid()]).encode() + b"\n")
-            async for line in process.stdout:
-                kind, value = json.loads(line)
-                if kind == "result":
-                    return value
-                if kind == "error":
-                    raise ArenaError(*value)
-                assert progress is not None
-                progress(*value)
-    except TimeoutError:
-        raise ArenaError("unavailable", f"Work on this source did not end within {seconds:g} s. Try again.") from None
+        process.stdin.write(json.dumps([function, arguments, progress is not None, os.getpid()]).encode() + b"\n")
+        yield process.pid, answer
     finally:
+        answer.cancel()
         process.stdin.close()
         if process.returncode is None:
             process.kill()
         await process.wait()
+
+
+async def _answer(process: asyncio.subprocess.Process, progress: Progress | None) -> Any:
+    assert process.stdout is not None
+    async for line in process.stdout:
+        kind, value = json.loads(line)
+        if kind == "result":
+            return value
+        if kind == "error":
+            raise ArenaError(*value)
+        assert progress is not None
+        progress(*value)
     raise ArenaError("unavailable", "The process that worked on this source stopped early. Try again.")
 
 

@@ -4,6 +4,7 @@ A request is one JSON line that names a function of this package, and so is its 
 loaded, so a function may cache, but its answer must not depend on that: any process can get any call.
 """
 
+import io
 import os
 import subprocess
 import sys
@@ -18,14 +19,16 @@ from arena_server import limits
 from arena_server.errors import ArenaError
 from arena_server.fairness.places import Places
 from arena_server.sandbox.calls import GameError
-from arena_server.sandbox.worker import blocking_pair, child_environment
+from arena_server.sandbox.connection import Connection, blocking_pair
+from arena_server.sandbox.deadline import BlockedError, OutOfCpuTimeError
+from arena_server.sandbox.worker import child_environment
 
 _LONGEST_REPLY_BYTES = 256 * limits.MIB
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
 
 class ServiceError(Exception):
-    """The process died, ran out of time or met an error that the function did not expect."""
+    """The process died, met an error that the function did not expect, or ran out of CPU time (`timed_out`)."""
 
     def __init__(self, problem: str, *, timed_out: bool = False) -> None:
         super().__init__(problem)
@@ -44,7 +47,10 @@ class Service:
         return self._popen.pid if self._popen else None
 
     def call(self, function: Callable[..., Any] | str, *arguments: Any, seconds: float) -> Any:
-        """`function` is a top-level function or `module:name`. Its ArenaError or GameError is raised here."""
+        """`function` is a top-level function or `module:name`. Its ArenaError or GameError is raised here.
+
+        `seconds` is CPU time, of the process and its workers. One that stays blocked is ended as `unavailable`.
+        """
         name = function if isinstance(function, str) else f"{function.__module__}:{function.__name__}"
         kind, value = orjson.loads(self._exchange(orjson.dumps([name, arguments]) + b"\n", seconds))
         if kind == "refusal":
@@ -65,7 +71,6 @@ class Service:
             self._popen = None
             popen.kill()
             self._replies.close()
-            self._socket.close()
             popen.wait()
 
     def _exchange(self, request: bytes, seconds: float) -> bytes:
@@ -73,23 +78,24 @@ class Service:
             self.close()
             self._start()
         try:
-            self._socket.settimeout(seconds)
-            self._socket.sendall(request)
+            self._connection.set_limits(seconds, limits.CHILD_BLOCKED_SECONDS)
+            self._connection.send(request)
             line = self._replies.readline(_LONGEST_REPLY_BYTES)
             if not line.endswith(b"\n"):
                 raise ConnectionError
         except BaseException as error:
             self.close()  # A late reply would be taken for the next call's.
-            if isinstance(error, TimeoutError):
-                raise ServiceError(f"did not answer within {seconds:g} s", timed_out=True) from None
+            if isinstance(error, OutOfCpuTimeError):
+                raise ServiceError(f"did not answer within {seconds:g} s of CPU time", timed_out=True) from None
+            if isinstance(error, BlockedError):
+                raise ArenaError("unavailable", "A worker process stopped responding. Try again.") from None
             if isinstance(error, OSError):
                 raise ServiceError("ended its process") from None
             raise
         return line
 
     def _start(self) -> None:
-        self._socket, theirs = blocking_pair()
-        self._replies = self._socket.makefile("rb")
+        ours, theirs = blocking_pair()
         module = "arena_server.sandbox.service_child"
         with theirs:
             self._popen = subprocess.Popen(
@@ -102,6 +108,8 @@ class Service:
                 env=child_environment() | _ONE_THREAD,
                 process_group=0,
             )
+        self._connection = Connection(ours, self._popen.pid)
+        self._replies = io.BufferedReader(self._connection)
 
 
 class ServicePool:

@@ -1,9 +1,8 @@
 """The parent's handle on one worker process."""
 
+import io
 import os
 import signal
-import socket
-import struct
 import subprocess
 import sys
 from collections import OrderedDict
@@ -18,6 +17,7 @@ import orjson
 from arena_server import limits
 from arena_server.errors import ArenaError, missing_extra
 from arena_server.sandbox.calls import Call, Engine, GameError, Program, Result
+from arena_server.sandbox.connection import Connection, blocking_pair
 
 _PROGRAMS_KEPT = 24
 _LONGEST_REPLY_BYTES = 16 * limits.MIB
@@ -47,20 +47,12 @@ def child_environment() -> dict[str, str]:
     return {name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ}
 
 
-def blocking_pair() -> tuple[socket.socket, socket.socket]:
-    """Whatever `socket.setdefaulttimeout` says. A child takes an empty read for the end of its parent."""
-    ours, theirs = socket.socketpair()
-    ours.setblocking(True)
-    theirs.setblocking(True)
-    return ours, theirs
-
-
 class _Process:
     """A running child, and the programs that it has been sent."""
 
     def __init__(self, engine: Engine, eager: bool) -> None:
         child = Path(__file__).with_name("child.py")
-        self._socket, theirs = blocking_pair()
+        ours, theirs = blocking_pair()
         with theirs:
             self.popen = subprocess.Popen(
                 [sys.executable, "-P", str(child), orjson.dumps(_LIMITS).decode(), engine, *["eager"] * eager],
@@ -69,24 +61,23 @@ class _Process:
                 env=child_environment(),
                 process_group=0,  # Ctrl-C is for the parent, which finishes its moves first.
             )
-        # The kernel's own time-outs. Python's cost a poll, and so a loss of the GIL, before each read and write.
-        patience = struct.pack("ll", *divmod(round(limits.CALL_WALL_SECONDS * 1e6), 10**6))
-        for option in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
-            self._socket.setsockopt(socket.SOL_SOCKET, option, patience)
-        self._replies = self._socket.makefile("rb", _READ_BYTES)
+        self._connection = Connection(ours, self.popen.pid)
+        # The child's own timer stops a game long before this CPU limit, which is for a child whose timer has failed.
+        self._connection.set_limits(limits.CALL_WALL_SECONDS, limits.CALL_WALL_SECONDS)
+        self._replies = io.BufferedReader(self._connection, _READ_BYTES)
         self._read_reply = partial(self._replies.readline, _LONGEST_REPLY_BYTES)
         # Later replies of a batch may already be in the buffer, where polling would not see them.
         self._read_sole_reply: Callable[[], bytes] = self._read_reply
         if eager:
             from arena_server.sandbox.child import Vigil
 
-            self._read_sole_reply = Vigil(self._socket.fileno(), self._read_reply)
+            self._read_sole_reply = Vigil(ours.fileno(), self._read_reply)
         self._programs: OrderedDict[str, None] = OrderedDict()
 
     def exchange(self, program: Program, calls: Sequence[Call]) -> Iterator[Result]:
         """Yields results as they arrive. Raises OSError if the child dies or stalls."""
         header = orjson.dumps({"calls": len(calls), **self._introduce(program)})
-        self._socket.sendall(b"".join([header, b"\n", *(call.encode() for call in calls)]))
+        self._connection.send(b"".join([header, b"\n", *(call.encode() for call in calls)]))
         for call in calls:
             line = self._read_sole_reply() if len(calls) == 1 else self._read_reply()
             if not line.endswith(b"\n"):
@@ -107,7 +98,6 @@ class _Process:
         """Returns the exit status, which is the child's own if it had already died."""
         self.popen.kill()
         self._replies.close()
-        self._socket.close()
         return self.popen.wait()
 
 

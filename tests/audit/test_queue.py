@@ -47,7 +47,7 @@ def test_one_runs_a_few_wait_and_the_rest_keep_their_approval(open_arena, monkey
         await arena.workbench.queue.close()
         return [arena.store.audits.of_table(person.table.id)[-1] for person, _ in (first, *others, last)]
 
-    monkeypatch.setattr(queue, "run_job", job)
+    monkeypatch.setattr(queue, "run_browser_job", job)
     audits = asyncio.run(scenario())
     assert {(audit.status, audit.verdict) for audit in audits} == {("finished", "inconclusive")}
     assert "It ran out of time." in audits[0].problem
