@@ -12,6 +12,7 @@ _FENCED_BLOCK = re.compile(
 )
 _NAMED_EXPORT = re.compile(r"(?:module\.)?exports\.(\w+)")
 _REQUIRED = {"init", "legal_actions", "observe", "step", "render"}
+_MEMBER_LINE = re.compile(rf"^(?:export )?(?:function|const) (?:meta|{'|'.join(_REQUIRED)}) ?[(=]", re.MULTILINE)
 _LANGUAGES = ("", "js", "javascript", "mjs", "cjs", "node", "jsx", "ts", "typescript")
 
 
@@ -29,6 +30,8 @@ def _unfence(text: str) -> str:
     # A fence is also valid JavaScript (three template strings), and a script may hold one in a comment.
     if not blocks or (not program.has_error and top_level_names(program)):
         return text
+    if _MEMBER_LINE.search(_FENCED_BLOCK.sub("", text)):  # Such a script, with a syntax error.
+        return text
     names = {block["code"]: top_level_names(parse(block["code"].encode())) for block in blocks}
     whole = [code for code, declared in names.items() if declared >= _REQUIRED]
     # Beside a whole game, other blocks are examples of its use. `meta` is the one thing that it can lack.
@@ -42,9 +45,12 @@ def _unexport(text: str) -> str:
     source = text.encode()
     program = parse(source)
     declared = top_level_names(program)
-    edits = [edit for statement in program.named_children if (edit := _without_export(statement, declared))]
-    for place, edit in enumerate(edits):
-        edits[place] = Edit(edit.start, edit.end, edit.text + b"\n" * source.count(b"\n", edit.start, edit.end))
+    edits = []
+    for statement in program.named_children:
+        edit = _without_export(statement, declared)
+        # A statement with a syntax error is never dropped, since it may have taken in those after it.
+        if edit and not (statement.has_error and edit.end == statement.end_byte):
+            edits.append(Edit(edit.start, edit.end, edit.text + b"\n" * source.count(b"\n", edit.start, edit.end)))
     return apply_edits(source, edits)
 
 

@@ -119,3 +119,84 @@ def test_a_new_constant_goes_after_what_it_needs_and_before_what_needs_it(worker
     patched = replace_function(patched, "meta", 'const TITLE = "New";\nconst meta = { name: TITLE };')
     game = JavaScriptGame.load(worker, patched)
     assert (game.meta.name, game.start(chosen_seed(1), 2).observations[0]) == ("New", [2])
+
+
+STEP = "function step(state, action) {\n  return state;\n}"
+BROKEN_RENDER = "function render(observation) {\n  return (;\n}\n"
+STATEMENTS = [
+    'meta.actions.push("3");',
+    "for (const n of [1, 2]) {\n  meta.actions.push(`${n}`);\n}",
+    "const { max } = Math;",
+    "if (meta) {\n// Why.\n  meta.name = 'x';\n}",
+    "/*\nfunction step() {}\n*/",
+    "const RULES = `\nfunction step() {\n}\n`;",
+    "{\n  meta.name = 'x';\n}",
+    "[1].forEach(String);",
+]
+BROKEN_STEPS = {
+    "a bad statement": "function step(state) {\n  let = = 1;\n// return 1;\n  return state;\n}",
+    "a brace too many": "function step(state) {\n  if (state) { state.n++; } }\n  return state;\n}",
+    "a brace too few": "function step(state) {\n  if (state) {\n  return state;\n}",
+    "no last brace": "function step(state) {\n  return state;",
+    "an open string": "function step({ n }) {\n  return 'a;\n}",
+    "one line": "function step({ n }, action) { let = = 1; }",
+    "an arrow": "const step = (state) => ({\n  state,,\n});",
+}
+
+
+@pytest.mark.parametrize("after", STATEMENTS)
+@pytest.mark.parametrize("gap", ["\n", "\n\n  ", " "])
+def test_an_error_elsewhere_costs_no_statement_after_the_function(after, gap):
+    source = f"const meta = {{}};\nfunction step() {{\n  return 1;\n}}{gap}{after}\n{BROKEN_RENDER}"
+    new_line = "\n" * (gap == " ")
+    assert (
+        replace_function(source, "step", STEP) == f"const meta = {{}};\n{STEP}{new_line}{gap}{after}\n{BROKEN_RENDER}"
+    )
+
+
+@pytest.mark.parametrize("after", STATEMENTS)
+@pytest.mark.parametrize("fault", BROKEN_STEPS)
+def test_a_broken_function_is_replaced_alone(fault, after):
+    source = f"const meta = {{}};\n{BROKEN_STEPS[fault]}\n{after}\nfunction render() {{}}\n"
+    assert replace_function(source, "step", STEP) == source.replace(BROKEN_STEPS[fault], STEP)
+
+
+def test_two_broken_functions_are_mended_one_by_one():
+    source = f"{BROKEN_STEPS['a bad statement']}\n{STATEMENTS[0]}\n{BROKEN_RENDER}"
+    assert replace_function(source, "step", STEP) == f"{STEP}\n{STATEMENTS[0]}\n{BROKEN_RENDER}"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        'function step() { let = = 1; } meta.actions.push("3");',
+        "function step(state { return 1; } for (;;) {\n  break;\n}",
+        'function step() {\n  let = = 1;\n} meta.actions.push("3");',
+        'function step() {\n  let = = 1; }\n  meta.actions.push("3");',
+        "const step = () => 1 +, other = 2;",
+        "function step() {\nconst n = 1;\nreturn (;\n}",
+        "function step() {\n  return (`\n<p>\n`;\n}",
+        "  function step() {\n    return (;\n  }",
+        "function step() {}\nfunction render() {\nconst step = 1;\nreturn (;\n}",
+    ],
+)
+def test_a_function_whose_end_is_unclear_is_refused(source):
+    with pytest.raises(ArenaError, match="unclear where step begins and ends"):
+        replace_function(source, "step", STEP)
+
+
+def test_a_last_comment_does_not_take_in_the_next_statement():
+    patched = replace_function("const meta = {}; const N = 1;", "meta", "const meta = { n: 2 }; // New.")
+    assert patched == "const meta = { n: 2 }; // New.\n const N = 1;"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        AS_SENT["fence in a comment"] + BROKEN_RENDER,
+        f"{KUHN}\nmodule.exports = {{ step,\nmeta.actions.push(1);\nconst late = {{ n }}}};",
+    ],
+    ids=["a fence in a comment", "an unclosed export"],
+)
+def test_a_whole_source_with_a_syntax_error_loses_nothing(source):
+    assert tidy(source) == source
