@@ -112,3 +112,8 @@ class Tables:
     def show(self, table: Table, screen: Screen, **current: str) -> None:
         self._store.change(table.id, screen=screen, **current)
         self._wakeups.wake(table.id)
+
+    def remember_draft(self, caller: Caller, environment_id: str) -> None:
+        """Notes which of the table's games the agent is working on, since the person can change the current one."""
+        if caller.role == "agent" and caller.table.agent_draft_id != environment_id:
+            self._store.change(caller.table.id, agent_draft_id=environment_id)

@@ -24,7 +24,7 @@ class Table:
     screen: Screen = "gallery"
     environment_id: str | None = None
     match_id: str | None = None
-    agent_draft_id: str | None = None  # The game that the agent last wrote to.
+    agent_draft_id: str | None = None  # The game that the agent last read, opened or wrote to.
     agent_match_id: str | None = None
     seats_taken: int = 0
 

@@ -12,9 +12,10 @@ from arena_server.authoring.validator import Depth
 from arena_server.catalog.editions import Edition
 from arena_server.errors import ArenaError
 from arena_server.matches.tables import Caller
+from arena_server.store.usage import Usage
 from arena_server.tools.arena import Arena
 from arena_server.tools.arguments import Arguments, InEnvironment, RevisionNumber
-from arena_server.tools.browsing import game_url
+from arena_server.tools.browsing import game_url, show_game
 from arena_server.tools.definition import Reply, Stage
 
 TOOLS = Stage()
@@ -47,20 +48,23 @@ def _with_report(edition: Edition, report: dict[str, Any] | None, tool: str = "v
 
 
 async def _show_and_check(arena: Arena, caller: Caller, edition: Edition) -> Reply:
-    written = {"agent_draft_id": edition.id} if caller.role == "agent" else {}
-    await asyncio.to_thread(arena.tables.show, caller.table, "environment", environment_id=edition.id, **written)
+    await asyncio.to_thread(show_game, arena, caller, edition)
     try:
         return _with_report(edition, await arena.validator.report(edition, "quick"))
     except ArenaError as error:  # The revision is saved, so the caller must learn its number whatever else failed.
         return {**_with_report(edition, None), "status": "unchecked", "message": error.message}
 
 
-def _to_write(arena: Arena, caller: Caller, environment_id: str | None) -> Edition:
+def _to_write(arena: Arena, caller: Caller, environment_id: str | None, *, edits: bool = False) -> Edition:
     """The person's browsing changes the current game, and a write must not land on another than the agent meant."""
-    shown, written = caller.table.environment_id, caller.table.agent_draft_id
-    if not environment_id and caller.role == "agent" and written not in (None, shown):
-        problem = f'You last wrote to "{written}", but the table has since turned to "{shown}".'
-        raise ArenaError("invalid_arguments", f"{problem} Pass `environment` to say which you mean.")
+    shown, known = caller.table.environment_id, caller.table.agent_draft_id
+    if not environment_id and caller.role == "agent":
+        advice = "Pass `environment` to say which you mean."
+        if known not in (None, shown):
+            problem = f'You last read or wrote "{known}", but the current game is "{shown}".'
+            raise ArenaError("invalid_arguments", f"{problem} {advice}")
+        if known is None and edits and Usage(arena.store.database).drafts(caller.table.id) > 1:
+            raise ArenaError("invalid_arguments", f"This table has several games, and you have read none. {advice}")
     return arena.library.find(caller.table, environment_id)
 
 
@@ -108,7 +112,7 @@ class UpdateEnvironment(InEnvironment):
 async def update_environment(arena: Arena, caller: Caller, arguments: UpdateEnvironment) -> Reply:
     """Saves a new revision of one of this table's games, from a whole source or by replacing one function. Repaints the
     person's page and runs the quick checks. Earlier revisions, live matches and what is published stay as they are."""
-    head = await asyncio.to_thread(_to_write, arena, caller, arguments.environment)
+    head = await asyncio.to_thread(_to_write, arena, caller, arguments.environment, edits=True)
     require_owner(caller.table, head)
     require_head(head, arguments.expected_revision)
     if arguments.source is None:
@@ -119,7 +123,9 @@ async def update_environment(arena: Arena, caller: Caller, arguments: UpdateEnvi
 
 
 class ValidateEnvironment(InEnvironment):
-    depth: Depth = Field("full", description="full is what publishing needs, and takes up to 45 s.")
+    depth: Depth = Field(
+        "full", description="full is what publishing needs. A long run goes on, and a later call finds it."
+    )
 
 
 # Read-only although it stores the report, which is a cache: the same code always gives the same one.

@@ -36,6 +36,22 @@ def review_of(caller: Caller, edition: Edition) -> Reply | None:
     return {"status": status, "revision": game.submitted_revision, "reason": game.refusal}
 
 
+def show_game(arena: Arena, caller: Caller, edition: Edition) -> None:
+    if edition.environment.owner_table == caller.table.id:
+        arena.tables.remember_draft(caller, edition.id)
+    arena.tables.show(caller.table, "environment", environment_id=edition.id)
+
+
+def _find_to_read(arena: Arena, caller: Caller, environment_id: str | None, revision: int | None) -> Edition:
+    table = caller.table
+    edition = arena.library.find(table, environment_id, revision)
+    # While the agent's own draft is the current game, any other that it reads is for reference.
+    at_work = table.agent_draft_id is not None and table.agent_draft_id == table.environment_id
+    if edition.environment.owner_table == table.id and not at_work:
+        arena.tables.remember_draft(caller, edition.id)
+    return edition
+
+
 class ListEnvironments(Arguments):
     query: str = Field("", max_length=200, description="Words that the game's name or id must contain.")
     cursor: Annotated[str, Field(pattern=r"^[0-9]{0,9}$")] | None = Field(
@@ -61,12 +77,13 @@ class GetEnvironment(InEnvironment):
     revision: RevisionNumber | None = Field(None, description="An earlier revision's number. Default: the newest.")
 
 
+# Read-only although it notes which draft was read, since that only guards a later write.
 @TOOLS.tool("Read a game", read_only=True)
 def get_environment(arena: Arena, caller: Caller, arguments: GetEnvironment) -> Reply:
     """Returns a game's JavaScript source, its meta (name, rules, players, visibility), the last report of its checks
     and its revisions. For your own game, review says whether a revision waits for the server's operator, or why they
     refused it. A game of OpenSpiel or PettingZoo has no source or report, and its rules list its parameters."""
-    edition = arena.library.find(caller.table, arguments.environment, arguments.revision)
+    edition = _find_to_read(arena, caller, arguments.environment, arguments.revision)
     return {
         "environment": edition.id,
         "revision": edition.number,
@@ -87,5 +104,5 @@ def get_environment(arena: Arena, caller: Caller, arguments: GetEnvironment) -> 
 def open_environment(arena: Arena, caller: Caller, arguments: InEnvironment) -> Reply:
     """Puts a game on the person's page and makes it the table's current game. It starts no match and ends none."""
     edition = arena.library.find(caller.table, arguments.environment)
-    arena.tables.show(caller.table, "environment", environment_id=edition.id)
+    show_game(arena, caller, edition)
     return {"environment": edition.id, **edition.summary(), "rules": edition.meta.rules if edition.meta else None}

@@ -1,9 +1,14 @@
+import asyncio
 import json
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import AsyncMock
 
 import pytest
 
 from arena_server import limits
+from arena_server.matches.tables import Caller
+from arena_server.tools import PERSON_COMMANDS
+from arena_server.tools.definition import call_tool
 from tests.support.games import KUHN, game_source
 from tests.support.server import Person, Server, eventually
 
@@ -129,3 +134,26 @@ def test_an_edit_does_not_follow_the_persons_browsing_to_another_draft(server):
     assert first in message
     assert second in message
     assert [one["id"] for one in agent.list_environments(query="шахматы ÉCHECS")["environments"]] == [first]
+
+
+@pytest.mark.parametrize("look", ["get_environment", "open_environment", "preview_view"])
+def test_a_first_edit_does_not_land_on_a_draft_that_the_person_has_opened_since(arena, caller, look):
+    def call(interface, name, **arguments):
+        asking = Caller(arena.tables.of_agent(caller.table.agent_key), interface, caller.base_url)
+        return asyncio.run(call_tool(PERSON_COMMANDS, name, arena, asking, arguments))
+
+    arena.painter.paint = AsyncMock(return_value={})  # A stand-in, which saves starting a browser.
+    first, second = (arena.drafts.create(caller.table, game_source(OPEN)).id for _ in range(2))
+    call("human_ui", "open_environment", environment=first)
+    assert call("mcp", look)["environment"] == first
+    call("human_ui", "open_environment", environment=second)
+    call("human_ui", "get_environment")
+    error = call("mcp", "update_environment", expected_revision=1, source=KUHN)["error"]
+    assert (error["code"], "Pass `environment`" in error["message"]) == ("invalid_arguments", True)
+    assert [arena.library.find(caller.table, one).number for one in (first, second)] == [1, 1]
+    # Once it has read the current game, it may read others and still edit that one.
+    for environment in (second, first, "kuhn_poker"):
+        source = call("mcp", "get_environment", environment=environment)["source"]
+    arena.validator.report = AsyncMock(return_value=None)
+    edited = call("mcp", "update_environment", expected_revision=1, source=source)
+    assert (edited["environment"], edited["revision"]) == (second, 2)
