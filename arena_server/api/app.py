@@ -23,6 +23,7 @@ from arena_server.api import (
 )
 from arena_server.api.addresses import Addresses
 from arena_server.api.guard import Guard
+from arena_server.api.health import RequireStore, healthz
 from arena_server.api.http import json_response
 from arena_server.api.identity import UnknownSecretError
 from arena_server.api.mcp_route import McpEndpoint
@@ -31,10 +32,6 @@ from arena_server.api.stopping import Stopping
 from arena_server.api.throttle import Throttle
 from arena_server.errors import ArenaError
 from arena_server.tools.arena import Arena
-
-
-async def _healthz(_request: Request) -> Response:
-    return json_response({"ok": True})
 
 
 async def _refusal(_request: Request, error: Exception) -> Response:
@@ -68,12 +65,13 @@ def create_app(arena: Arena, addresses: Addresses) -> Starlette:
             *page_socket.ROUTES,
             *page_routes.ROUTES,
             *metrics.ROUTES,
-            Route("/healthz", _healthz),
+            Route("/healthz", healthz),
         ],
         middleware=[
             Middleware(Monitor, arena=arena, metrics=figures),
             Middleware(Guard, addresses=addresses),
             Middleware(Stopping, wakeups=arena.wakeups),
+            Middleware(RequireStore, database=arena.store.database),
             Middleware(Throttle),
         ],
         exception_handlers={ArenaError: _refusal, HTTPException: _refusal, ClientDisconnect: _refusal},

@@ -10,6 +10,7 @@ from arena_server.fairness.places import PARTY, Party
 from arena_server.fairness.threads import FairThreads
 from arena_server.matches.opponents import SEARCHES_AT_ONCE
 from arena_server.matches.thinking import Thinking
+from arena_server.store.database import Database
 from arena_server.wakeups import UPKEEP, Wakeups
 
 logger = logging.getLogger(__name__)
@@ -24,7 +25,8 @@ _MOVES_AT_ONCE = {"mcts": SEARCHES_AT_ONCE, "cfr": 8, "llm": 16}
 
 
 class Upkeep:
-    def __init__(self, thinking: Thinking, wakeups: Wakeups) -> None:
+    def __init__(self, thinking: Thinking, wakeups: Wakeups, database: Database) -> None:
+        self._database = database
         self._thinking = thinking
         self._keeper = thinking.keeper
         self._wakeups = wakeups
@@ -36,7 +38,7 @@ class Upkeep:
         # What is due is read from the store and not kept in timers, so a restart forgets nothing.
         with self._wakeups.listen(UPKEEP) as nudged:
             async with asyncio.TaskGroup() as group:
-                while True:
+                while not self._database.lost:
                     nudged.clear()
                     for match_id in await self._claim_due():
                         group.create_task(self._attend(match_id))

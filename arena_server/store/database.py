@@ -22,6 +22,8 @@ T = TypeVar("T")
 class Database(ABC):
     # Whether `look_up` is so quick that the event loop may call it, and save the hop to a thread.
     looks_up_at_once = False
+    # Why it refuses everything until it is opened again, if it does. Callers see this, so it names no path.
+    lost: str | None = None
 
     _FAILURES: tuple[type[Exception], ...] = (InternalError, OperationalError, TimeoutError)
     _READ_FAILED = "The server could not read its database. Try again."
@@ -50,6 +52,10 @@ class Database(ABC):
     def changes_elsewhere(self, seconds: float) -> Sequence[str] | None:
         """Waits that long at most for other processes' commits. Gives the topics to wake, or None for all of them."""
 
+    def check(self) -> None:
+        """Raises if a restart would not find what is written now."""
+        self._require_not_lost()
+
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
         """Everything in the block is on disk when it ends, or none of it is."""
@@ -67,7 +73,8 @@ class Database(ABC):
 
     def reading(self) -> Connection:
         """For a `with` block that goes through more rows than memory should hold, all from one snapshot."""
-        return self._engine.connect()
+        with self._refusing(self._READ_FAILED):
+            return self._engine.connect()
 
     def rows(self, query: Executable, parameters: Mapping[str, Any] | None = None) -> list[dict[str, Any]]:
         with self._refusing(self._READ_FAILED), self._reader.connect() as connection:
@@ -104,8 +111,13 @@ class Database(ABC):
                 message = f"{shown(self.url)} was written by a newer release: upgrade arena-server."
                 raise ArenaError("unavailable", message) from None
 
+    def _require_not_lost(self) -> None:
+        if self.lost:
+            raise ArenaError("unavailable", self.lost)
+
     @contextmanager
     def _refusing(self, message: str) -> Iterator[None]:
+        self._require_not_lost()
         try:
             yield
         except self._FAILURES as error:

@@ -110,7 +110,7 @@ class Arena:
         threads = FairThreads(_THREADS, _THREADS_PER_PARTY, by_role=True)
         loop.set_default_executor(threads)
         await asyncio.to_thread(self._prepare)
-        upkeep = Upkeep(self.thinking, self.wakeups)
+        upkeep = Upkeep(self.thinking, self.wakeups, self.store.database)
         tasks = [asyncio.create_task(upkeep.run()), asyncio.create_task(self._follow_other_processes())]
         if self._watch:
             watcher = Watcher(self._watch, self.store.environments, self.workshop_workers, self.validator, self.wakeups)
@@ -145,13 +145,14 @@ class Arena:
 
     async def _follow_other_processes(self) -> None:
         """Other servers, `arena mcp` and the operator's commands write to the same store."""
-        while True:
+        while not self.store.database.lost:
             with suppress(ArenaError):
                 topics = await asyncio.to_thread(self.store.database.changes_elsewhere, _OUTSIDE_POLL_SECONDS)
                 if topics is None:
                     self.wakeups.wake_all()
                 else:
                     self.wakeups.wake(*topics)
+        self.wakeups.wake_all()  # So that whoever waits is told.
 
     def _prepare(self) -> None:
         install_shipped_games(self.store.environments, self.workshop_workers)

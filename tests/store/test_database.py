@@ -1,3 +1,4 @@
+import sqlite3
 import time
 from contextlib import closing
 
@@ -24,7 +25,32 @@ def test_a_sqlite_file_is_private_and_durable(tmp_path):
     with closing(Store(sqlite_url(path))) as store, store.database.transaction() as connection:
         assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
         assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2
+        assert connection.exec_driver_sql("PRAGMA fullfsync").scalar() == 1
     assert path.stat().st_mode & 0o077 == 0
+
+
+def test_nobody_can_commit_during_a_checkpoint_and_the_wal_stays_small(tmp_path):
+    """SQLite's WAL-reset bug needs a commit at the moment that a checkpoint starts."""
+    could_commit = []
+
+    def on_statement(statement):
+        if "wal_checkpoint" in statement:
+            with closing(sqlite3.connect(tmp_path / "arena.db", timeout=0)) as other:
+                try:
+                    could_commit.append(bool(other.execute("BEGIN IMMEDIATE")))
+                except sqlite3.OperationalError:
+                    could_commit.append(False)
+
+    with closing(Store(sqlite_url(tmp_path / "arena.db"))) as store:
+        with store.database.reading() as pooled:
+            pooled.connection.set_trace_callback(on_statement)
+        for _ in range(20):
+            with store.database.transaction() as connection:
+                assert connection.exec_driver_sql("PRAGMA wal_autocheckpoint").scalar() == 0
+                connection.exec_driver_sql("UPDATE identity SET id = hex(randomblob(300000))")
+            assert (tmp_path / "arena.db-wal").stat().st_size < 6 * 2**20
+    assert len(could_commit) > 2
+    assert not any(could_commit)
 
 
 def test_a_store_from_a_newer_release_is_refused(database_url):

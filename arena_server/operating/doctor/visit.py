@@ -124,6 +124,8 @@ class _Visit:
         if _field(response, "error", "code") == "forbidden":
             advice = f"{_PASS_HOST}, and start the server with --public-url {self._origin}"
             return Line("host", "fail", "The server refuses the host name that reaches it.", advice)
+        if _field(response, "error", "code") == "unavailable":
+            return Line("server", "fail", found, "The server cannot use its database. Its log says why.")
         if response.status_code in (502, 503, 504):
             return Line("server", "fail", found, "Start the server, and check the port that the proxy passes to.")
         if response.is_redirect:
