@@ -24,6 +24,8 @@ command -v npm >/dev/null || missing="$missing nodejs npm"
 command -v openssl >/dev/null || missing="$missing openssl"
 command -v git >/dev/null || missing="$missing git"
 [ "$(uname)" != Linux ] || command -v bwrap >/dev/null || missing="$missing bubblewrap"
+[ "$(uname)" != Linux ] || "${PYTHON:-python3}" -c 'import ctypes; ctypes.CDLL("libseccomp.so.2")' 2>/dev/null ||
+  missing="$missing libseccomp2"
 [ -n "$missing" ] || exit 0
 
 if ! command -v apt-get >/dev/null; then

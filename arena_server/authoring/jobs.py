@@ -9,16 +9,19 @@ import importlib
 import json
 import os
 import sys
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
 
 from arena_server import limits
 from arena_server.errors import ArenaError
+from arena_server.sandbox import confinement
 from arena_server.sandbox.deadline import BlockedError, Deadline, OutOfCpuTimeError
 from arena_server.sandbox.orphans import exit_with_parent
 
 Progress = Callable[[str, float], None]
+
+_OUT_OF_MEMORY = 12  # An exit status, since a process without memory may be unable to write a message.
 
 
 async def run_job(function: str, arguments: dict[str, Any], *, seconds: float, progress: Progress | None = None) -> Any:
@@ -26,7 +29,8 @@ async def run_job(function: str, arguments: dict[str, Any], *, seconds: float, p
 
     `seconds` is CPU time, of the job and its workers. A job that stays blocked is ended as `unavailable`.
     """
-    async with _started(function, arguments, progress) as (pid, answer):
+    variables, memory = confinement.FILE_VARIABLES, limits.JOB_MEMORY_BYTES
+    async with _started(function, arguments, progress, variables, memory) as (pid, answer):
         deadline = Deadline(pid, seconds, limits.CHILD_BLOCKED_SECONDS)
         try:
             while not (await asyncio.wait([answer], timeout=deadline.period))[0]:
@@ -39,8 +43,8 @@ async def run_job(function: str, arguments: dict[str, Any], *, seconds: float, p
 
 
 async def run_browser_job(function: str, arguments: dict[str, Any], *, seconds: float, progress: Progress) -> Any:
-    """For a job that mostly waits for a browser, so `seconds` is wall time."""
-    async with _started(function, arguments, progress) as (_, answer):
+    """For a job that mostly waits for a browser, so `seconds` is wall time. Chromium would inherit a memory limit."""
+    async with _started(function, arguments, progress, confinement.BROWSER_VARIABLES, None) as (_, answer):
         try:
             return await asyncio.wait_for(answer, seconds)
         except TimeoutError:
@@ -49,16 +53,22 @@ async def run_browser_job(function: str, arguments: dict[str, Any], *, seconds: 
 
 @asynccontextmanager
 async def _started(
-    function: str, arguments: dict[str, Any], progress: Progress | None
+    function: str, arguments: dict[str, Any], progress: Progress | None, variables: Sequence[str], memory: int | None
 ) -> AsyncIterator[tuple[int, asyncio.Task[Any]]]:
     pipe = asyncio.subprocess.PIPE
     process = await asyncio.create_subprocess_exec(
-        sys.executable, "-P", "-m", __name__, stdin=pipe, stdout=pipe, limit=16 * limits.MIB, process_group=0
+        *(sys.executable, "-P", "-m", __name__),
+        stdin=pipe,
+        stdout=pipe,
+        env=confinement.child_environment(*variables) | confinement.ONE_THREAD,
+        limit=16 * limits.MIB,
+        process_group=0,
     )
     assert process.stdin is not None
-    answer = asyncio.create_task(_answer(process, progress))
+    answer = asyncio.create_task(_answer(process, progress, memory))
     try:
-        process.stdin.write(json.dumps([function, arguments, progress is not None, os.getpid()]).encode() + b"\n")
+        request = [function, arguments, progress is not None, os.getpid(), memory]
+        process.stdin.write(json.dumps(request).encode() + b"\n")
         yield process.pid, answer
     finally:
         answer.cancel()
@@ -68,7 +78,7 @@ async def _started(
         await process.wait()
 
 
-async def _answer(process: asyncio.subprocess.Process, progress: Progress | None) -> Any:
+async def _answer(process: asyncio.subprocess.Process, progress: Progress | None, memory: int | None) -> Any:
     assert process.stdout is not None
     async for line in process.stdout:
         kind, value = json.loads(line)
@@ -78,6 +88,14 @@ async def _answer(process: asyncio.subprocess.Process, progress: Progress | None
             raise ArenaError(*value)
         assert progress is not None
         progress(*value)
+    status = await process.wait()
+    if memory and (status == _OUT_OF_MEMORY or status in confinement.CRASH_STATUSES):
+        # Native code, such as the parser, crashes when it is refused memory.
+        problem = "needed" if status == _OUT_OF_MEMORY else "crashed, probably because it needed"
+        advice = "Simplify the source, or make the game's states smaller."
+        raise ArenaError(
+            "too_large", f"Work on this source {problem} more than {memory >> 20:,} MiB of memory. {advice}"
+        )
     raise ArenaError("unavailable", "The process that worked on this source stopped early. Try again.")
 
 
@@ -86,9 +104,11 @@ def _send(kind: str, value: Any) -> None:
 
 
 def _main() -> None:
-    function, arguments, wants_progress, parent = json.loads(sys.stdin.buffer.readline())
+    function, arguments, wants_progress, parent, memory = json.loads(sys.stdin.buffer.readline())
     exit_with_parent(parent)
     os.nice(10)  # Far enough below matches never to delay them, and not so far that a busy server starves it.
+    if memory:
+        confinement.limit_memory(memory)
     if wants_progress:
         arguments["progress"] = lambda stage, fraction: _send("progress", [stage, fraction])
     module, name = function.split(":")
@@ -96,6 +116,8 @@ def _main() -> None:
         _send("result", getattr(importlib.import_module(module), name)(**arguments))
     except ArenaError as error:
         _send("error", [error.code, error.message])
+    except MemoryError:
+        os._exit(_OUT_OF_MEMORY)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import shutil
 import sys
 from contextlib import closing
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NoReturn
 
 from arena_server.episodes.archive import stored_episodes
 from arena_server.errors import ArenaError
@@ -16,6 +16,7 @@ from arena_server.exports.formats import Order
 from arena_server.exports.tally import Code
 from arena_server.exports.writing import Export
 from arena_server.proofs import Keyring
+from arena_server.sandbox.confinement import limit_memory
 from arena_server.store import Store
 from arena_server.store.episodes import EpisodeFilter, EpisodeStore
 
@@ -37,8 +38,14 @@ def _export(job: dict[str, Any], output: IO[bytes]) -> None:
         Export(order, episodes, code, keyring, may_share).to_stream(output, Path(job["scratch"]))
 
 
+def _refuse(job: dict[str, Any], error: ArenaError) -> NoReturn:
+    Path(job["refusal"]).write_text(json.dumps([error.code, error.message]))
+    os._exit(1)  # Without flushing, so that a refusal that comes early is still an HTTP error.
+
+
 def _main() -> None:
     job = json.load(sys.stdin)
+    limit_memory(job["memory"])
     # The export gets the pipe to itself, whatever a library prints.
     output = os.fdopen(os.dup(sys.stdout.fileno()), "wb", _BLOCK_BYTES)
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
@@ -46,8 +53,13 @@ def _main() -> None:
         _export(job, output)
         output.close()
     except ArenaError as error:
-        Path(job["refusal"]).write_text(json.dumps([error.code, error.message]))
-        os._exit(1)  # Without flushing, so that a refusal that comes early is still an HTTP error.
+        _refuse(job, error)
+    except MemoryError as error:
+        error.__traceback__ = None  # Frees what the export held.
+        problem = f"This export needed more than {job['memory'] >> 20:,} MiB of memory."
+        _refuse(
+            job, ArenaError("too_large", f"{problem} Narrow the filters, or ask the operator to run `arena export`.")
+        )
     except BrokenPipeError:  # The server has gone.
         shutil.rmtree(job["scratch"], ignore_errors=True)
         os._exit(1)

@@ -18,14 +18,20 @@ from arena_server.errors import ArenaError
 from arena_server.exports.formats import Order
 from arena_server.fairness.places import Places
 from arena_server.fairness.tasks import place_in
+from arena_server.sandbox.confinement import FILE_VARIABLES, ONE_THREAD, child_environment
 from arena_server.store import Store
 from arena_server.store.episodes import EpisodeStore
+from arena_server.store.urls import is_postgres
 
 AT_ONCE = 4
 _QUEUE_SECONDS = 30
 _SMALL_ROWS = 500  # An archive of fewer takes less of the server than starting a process would.
 _BLOCK_BYTES = 64 * limits.KIB
 _NICENESS = 10
+# libpq takes from these whatever the database's address leaves out.
+_POSTGRES_VARIABLES = ("PG*", "KRB5*", "SSL_CERT_*")
+# Arrow's own allocator reserves a gigabyte at once, which would count against the memory limit.
+_SETTINGS = ONE_THREAD | {"ARROW_DEFAULT_MEMORY_POOL": "system"}
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,7 @@ class Downloads:
             return
         job = {**asdict(order), "reader": reader.table_id, "is_operator": reader.is_operator}
         job["data_folder"] = str(self._data_folder)  # Where the key that signs a folder is.
+        job["memory"] = limits.JOB_MEMORY_BYTES
         async with self._slot():
             with tempfile.TemporaryDirectory(prefix="arena-export-", ignore_cleanup_errors=True) as scratch:
                 refusal = Path(scratch) / "refusal.json"
@@ -80,8 +87,10 @@ class Downloads:
 @asynccontextmanager
 async def _started(job: dict[str, Any]) -> AsyncIterator[asyncio.subprocess.Process]:
     pipe = asyncio.subprocess.PIPE
+    database = _POSTGRES_VARIABLES if is_postgres(job["database_url"]) else ()
+    environment = child_environment(*FILE_VARIABLES, *database) | _SETTINGS
     process = await asyncio.create_subprocess_exec(
-        sys.executable, "-P", "-m", f"{__package__}.child", stdin=pipe, stdout=pipe, process_group=0
+        sys.executable, "-P", "-m", f"{__package__}.child", stdin=pipe, stdout=pipe, env=environment, process_group=0
     )
     try:
         with suppress(OSError):  # From here, so that its imports are at low priority too.

@@ -14,6 +14,7 @@ from arena_server.games.protocol import Board
 from arena_server.paint import frame
 from arena_server.paint.chromium import QUIET_FLAGS, find_chromium
 from arena_server.paint.schema import Paint
+from arena_server.sandbox.confinement import BROWSER_VARIABLES, child_environment
 
 if TYPE_CHECKING:
     from playwright.async_api import Page
@@ -110,6 +111,7 @@ class HeadlessPainter:
         browser = await playwright.chromium.launch(
             executable_path=executable,
             args=_FLAGS,
+            env={**child_environment(*BROWSER_VARIABLES)},
             # Chromium refuses to start its sandbox as root.
             chromium_sandbox=not (hasattr(os, "geteuid") and os.geteuid() == 0),
             timeout=_LAUNCH_TIMEOUT_MS,

@@ -1,4 +1,4 @@
-"""The worker process. It is run as a script and imports nothing of the server, so it starts fast and stays small.
+"""The worker process. It is run as a script and imports almost nothing, so it starts fast and stays small.
 
 A request is a JSON header line and one line for each call. Each call is answered with one line as soon as it ends,
 so when this process dies, the parent knows which call was running.
@@ -115,18 +115,23 @@ class V8Engine(Engine):
         return lambda request, _kept_alive=context: host(request)
 
 
-def confine(memory_resource: int, address_space: int) -> None:
+def confine(engine: Engine, address_space: int) -> None:
+    sys.path.append(str(Path(__file__).parents[2]))  # The package need not be installed.
+    from arena_server.sandbox import syscalls
+
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with contextlib.suppress(ValueError, OSError):  # macOS refuses; QuickJS's heap limit still holds there.
-        resource.setrlimit(memory_resource, (address_space, address_space))
+        resource.setrlimit(engine.memory_resource, (address_space, address_space))
+    # Nothing can be imported after this. Where there is no filter, games still run, and `arena doctor` says so.
+    syscalls.allow_only(syscalls.COMPUTING + (syscalls.THREADS if isinstance(engine, V8Engine) else ()))
 
 
 def main() -> None:
     limits = json.loads(sys.argv[1])
     engine = V8Engine(limits) if sys.argv[2] == "v8" else Engine(limits)
-    confine(engine.memory_resource, limits["addressSpaceBytes"] * (4 if sys.argv[2] == "v8" else 1))
+    confine(engine, limits["addressSpaceBytes"] * (4 if sys.argv[2] == "v8" else 1))
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
     read_header = Vigil(requests.fileno(), requests.readline) if sys.argv[3:] == ["eager"] else requests.readline
     while header_line := read_header():

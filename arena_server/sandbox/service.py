@@ -19,12 +19,11 @@ from arena_server import limits
 from arena_server.errors import ArenaError
 from arena_server.fairness.places import Places
 from arena_server.sandbox.calls import GameError
+from arena_server.sandbox.confinement import ONE_THREAD, child_environment
 from arena_server.sandbox.connection import Connection, blocking_pair
 from arena_server.sandbox.deadline import BlockedError, OutOfCpuTimeError
-from arena_server.sandbox.worker import child_environment
 
 _LONGEST_REPLY_BYTES = 256 * limits.MIB
-_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
 
 class ServiceError(Exception):
@@ -38,8 +37,9 @@ class ServiceError(Exception):
 class Service:
     """One process, started on first use and replaced when it dies. For one thread at a time."""
 
-    def __init__(self, *, niceness: int = 0, address_space_bytes: int = 0) -> None:
-        self._settings = [str(niceness), str(address_space_bytes)]
+    def __init__(self, *, niceness: int = 0, address_space_bytes: int = 0, filtered: bool = False) -> None:
+        """A `filtered` process can read files, but cannot write them, make a socket or start a process."""
+        self._settings = [str(niceness), str(address_space_bytes), str(int(filtered))]
         self._popen: subprocess.Popen[bytes] | None = None
 
     @property
@@ -105,7 +105,7 @@ class Service:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
-                env=child_environment() | _ONE_THREAD,
+                env=child_environment() | ONE_THREAD,
                 process_group=0,
             )
         self._connection = Connection(ours, self._popen.pid)
@@ -115,8 +115,10 @@ class Service:
 class ServicePool:
     """Services shared between threads. A call waits its table's turn, and those never needed are never started."""
 
-    def __init__(self, size: int, *, niceness: int = 0, address_space_bytes: int = 0) -> None:
-        self.services = [Service(niceness=niceness, address_space_bytes=address_space_bytes) for _ in range(size)]
+    def __init__(self, size: int, *, niceness: int = 0, address_space_bytes: int = 0, filtered: bool = False) -> None:
+        self.services = [
+            Service(niceness=niceness, address_space_bytes=address_space_bytes, filtered=filtered) for _ in range(size)
+        ]
         self.places = Places(size)
         self._closed = False
         self._idle: LifoQueue[Service] = LifoQueue()

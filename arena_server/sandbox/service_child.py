@@ -13,6 +13,7 @@ from typing import Any
 import orjson
 
 from arena_server.errors import ArenaError
+from arena_server.sandbox import syscalls
 from arena_server.sandbox.calls import GameError
 from arena_server.sandbox.orphans import exit_with_parent
 
@@ -32,7 +33,7 @@ def _answer(name: str, arguments: list[Any]) -> bytes:
 
 
 def main() -> None:
-    descriptor, parent, niceness, address_space = map(int, sys.argv[1:])
+    descriptor, parent, niceness, address_space, filtered = map(int, sys.argv[1:])
     exit_with_parent(parent)
     os.nice(niceness)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
@@ -40,6 +41,8 @@ def main() -> None:
         with contextlib.suppress(ValueError, OSError):  # macOS refuses.
             resource.setrlimit(resource.RLIMIT_AS, (address_space, address_space))
     connection = socket.socket(fileno=descriptor)
+    if filtered:
+        syscalls.allow_only(syscalls.COMPUTING + syscalls.THREADS + syscalls.READING_FILES)
     for line in connection.makefile("rb"):
         connection.sendall(_answer(*orjson.loads(line)) + b"\n")
 

@@ -1,7 +1,6 @@
 """The parent's handle on one worker process."""
 
 import io
-import os
 import signal
 import subprocess
 import sys
@@ -17,13 +16,12 @@ import orjson
 from arena_server import limits
 from arena_server.errors import ArenaError, missing_extra
 from arena_server.sandbox.calls import Call, Engine, GameError, Program, Result
+from arena_server.sandbox.confinement import CRASH_STATUSES, child_environment
 from arena_server.sandbox.connection import Connection, blocking_pair
 
 _PROGRAMS_KEPT = 24
 _LONGEST_REPLY_BYTES = 16 * limits.MIB
 _READ_BYTES = 2**17
-_INHERITED_VARIABLES = ("PATH", "HOME", "LD_LIBRARY_PATH", "PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE")
-_ENGINE_CRASHES = (-signal.SIGSEGV, -signal.SIGABRT, -signal.SIGBUS, -signal.SIGILL, -signal.SIGFPE, -signal.SIGTRAP)
 _LIMITS = {
     "cpuSeconds": limits.CALL_CPU_SECONDS,
     "heapBytes": limits.HEAP_BYTES,
@@ -40,11 +38,6 @@ _LIMITS = {
     "logLines": limits.LOG_LINES_PER_CALL,
     "logLine": limits.LOG_LINE_CHARS,
 }
-
-
-def child_environment() -> dict[str, str]:
-    """Little more than Python needs, so that no key of the operator's is within a game's reach."""
-    return {name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ}
 
 
 class _Process:
@@ -161,6 +154,6 @@ def _death(call: Call, status: int | None) -> GameError:
     function = call.function.replace("describe", "source")
     if status == -signal.SIGPROF:
         return GameError(function, "time", f"ran for more than {limits.CALL_CPU_SECONDS:g} s of CPU time")
-    if status in _ENGINE_CRASHES:
+    if status in CRASH_STATUSES:
         return GameError(function, "crash", "crashed the JavaScript engine")
     raise ArenaError("unavailable", "The game's worker process failed twice. Nothing changed; try again.")

@@ -5,6 +5,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from playwright.async_api import BrowserType
 
 from arena_server.games.protocol import Board
 from arena_server.paint.headless import HeadlessPainter
@@ -46,13 +47,23 @@ def with_painter(scenario, **settings):
         thread.submit(asyncio.run, run()).result()
 
 
-def test_calls_made_together_each_get_their_own_board():
+def test_calls_made_together_each_get_their_own_board_from_a_browser_with_no_secret(monkeypatch):
+    monkeypatch.setenv("ARENA_OPERATOR_TOKEN", "the-secret")
+    launch, given = BrowserType.launch, []
+
+    def noting(self, **options):
+        given.append(options["env"])
+        return launch(self, **options)
+
+    monkeypatch.setattr(BrowserType, "launch", noting)
+
     async def scenario(painter):
         answers = await asyncio.gather(*(painter.paint(Board(f"<p>board {n}</p>", ""), []) for n in range(3)))
         assert ["".join(answer["grid"]).strip() for answer in answers] == ["board 0", "board 1", "board 2"]
         assert (answers[0]["painted"], answers[0]["width"]) == (True, 720)
 
     with_painter(scenario)
+    assert [("PATH" in one, "the-secret" in one.values()) for one in given] == [(True, False)]
 
 
 @pytest.mark.sweep

@@ -2,7 +2,6 @@ import asyncio
 import os
 import signal
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
@@ -16,11 +15,7 @@ from arena_server.sandbox.worker import Worker
 from tests.support.games import KUHN
 
 CHILDREN = "tests.sandbox.children"
-
-
-@pytest.fixture(autouse=True)
-def importable_children(monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
+pytestmark = pytest.mark.usefixtures("child_path")
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from arena_server.games.javascript import JavaScriptGame
 from arena_server.operating.doctor.installation import REINSTALL
 from arena_server.operating.doctor.lines import Line
 from arena_server.sandbox.calls import GameError
+from arena_server.sandbox.confinement import why_no_syscall_filter
 from arena_server.sandbox.worker import Worker
 
 _SEED = "doctor"
@@ -22,9 +23,19 @@ def check() -> Iterator[Line]:
             game.render(position.observations[1])
             yield Line("sandbox", "ok", "A worker started a game, made a move and drew the board.")
             yield _runaway(worker)
+            yield _syscall_filter()
     except (ArenaError, GameError, OSError) as error:
         advice = f"Check the limits on processes and memory (`ulimit -a`), and that quickjs-ng imports. {REINSTALL}"
         yield Line("sandbox", "fail", f"A worker could not run a shipped game: {str(error).partition('. ')[0]}", advice)
+
+
+def _syscall_filter() -> Line:
+    if reason := why_no_syscall_filter():
+        advice = (
+            "Before you run strangers' games, use Linux with seccomp and libseccomp (Debian's package: libseccomp2)."
+        )
+        return Line("seccomp", "warn", f"Game workers run without a system-call filter: {reason}.", advice)
+    return Line("seccomp", "ok", "Game workers cannot open a file, make a socket or start a process.")
 
 
 def _runaway(worker: Worker) -> Line:
