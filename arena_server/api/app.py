@@ -28,6 +28,7 @@ from arena_server.api.http import json_response
 from arena_server.api.identity import UnknownSecretError
 from arena_server.api.mcp_route import McpEndpoint
 from arena_server.api.monitor import Monitor
+from arena_server.api.queued_moves import QueuedMoves
 from arena_server.api.stopping import Stopping
 from arena_server.api.throttle import Throttle
 from arena_server.errors import ArenaError
@@ -72,6 +73,7 @@ def create_app(arena: Arena, addresses: Addresses) -> Starlette:
             Middleware(Guard, addresses=addresses),
             Middleware(Stopping, wakeups=arena.wakeups),
             Middleware(RequireStore, database=arena.store.database),
+            Middleware(QueuedMoves, queued=arena.keeper.clock.queued),
             Middleware(Throttle),
         ],
         exception_handlers={ArenaError: _refusal, HTTPException: _refusal, ClientDisconnect: _refusal},

@@ -8,9 +8,10 @@ from weakref import WeakValueDictionary
 from arena_server.catalog.library import Library
 from arena_server.errors import ArenaError
 from arena_server.matches import records
-from arena_server.matches.clock import Clock
+from arena_server.matches.clock import Clock, wait_from_now, waits_from_the_future
 from arena_server.matches.match import Match
 from arena_server.matches.referee import Referee
+from arena_server.matches.stalls import SHORTEST_STALL_SECONDS, TICK_SECONDS
 from arena_server.matches.tables import Caller
 from arena_server.sandbox.calls import GameError
 from arena_server.store.matches import Arrival, MatchStore
@@ -18,6 +19,16 @@ from arena_server.wakeups import UPKEEP, Wakeups
 
 # Bots that need longer than this go on in the background, a slice at a time.
 _BOT_SECONDS = 2.0
+_UNDECIDED = "This match's time is up, but a move that came in time is still waiting its turn. Send this again."
+
+
+def _no_edit(_referee: Referee) -> None:
+    pass
+
+
+def needs_tending(match: Match) -> bool:
+    """Otherwise it only waits for a slow seat that the server plays."""
+    return match.awaited_thinker is None or match.awaited_random is not None or waits_from_the_future(match)
 
 
 class Keeper:
@@ -57,10 +68,16 @@ class Keeper:
             while True:
                 match = self.load(which) if isinstance(which, str) else which
                 which = match.id
-                referee = Referee(match, self._library.game(match.environment.id, match.environment.revision))
-                if not match.awaits_server and (lapse := self.clock.lapse(match, now)):
+                if waits_from_the_future(match):
+                    wait_from_now(match)
+                game = self._library.game(match.environment.id, match.environment.revision)
+                referee = Referee(match, game, self.clock)
+                lapse = None if match.awaits_server else self.clock.lapse(match, now)
+                if lapse and not self.clock.has_punctual_move_queued(match):
                     referee.end(lapse)
                     self.commit(referee)
+                elif lapse and edit is not _no_edit:
+                    raise ArenaError("unavailable", _UNDECIDED)
                 elif self.commit(referee, edit(referee)):
                     return match
 
@@ -70,8 +87,14 @@ class Keeper:
         referee.play_random_bots(_BOT_SECONDS)
         record = records.to_record(match, self._due_at(match))
         results = [] if match.ending_saved else records.results(match)
+        began = time.time()
         if not self.store.save(record, match.unsaved_steps, results, arrival):
             return False
+        starts_a_wait = match.unsaved_steps or (arrival and arrival.first_visit)
+        if match.ending:
+            self.clock.shown_at.pop(match.id, None)
+        elif starts_a_wait and (saved := time.time()) - began > SHORTEST_STALL_SECONDS:
+            self.clock.shown_at[match.id] = saved
         self.on_saved(match)
         match.ending_saved = match.ending is not None
         match.version += 1
@@ -82,9 +105,7 @@ class Keeper:
     def tend(self, match_id: str) -> Match:
         """Does what is due: ends a match that has run out of time, or lets its random bots go on."""
         match = self.load(match_id)
-        if match.awaited_thinker is not None and match.awaited_random is None:
-            return match
-        return self.change(match, lambda _referee: None)
+        return self.change(match, _no_edit) if needs_tending(match) else match
 
     def fail(self, match_id: str, error: GameError) -> Match:
         return self.change(match_id, lambda referee: None if referee.match.ending else referee.fail(error))
@@ -92,7 +113,8 @@ class Keeper:
     def _due_at(self, match: Match) -> float | None:
         if match.ending:
             return None
-        return time.time() if match.awaits_server else self.clock.expiry(match)
+        # An expiry that has passed is waiting for a queued move, and is looked at again shortly.
+        return time.time() if match.awaits_server else max(self.clock.expiry(match), time.time() + TICK_SECONDS)
 
     def _lock(self, match_id: str) -> threading.RLock:
         with self._locks_guard:

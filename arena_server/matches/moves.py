@@ -10,6 +10,7 @@ from arena_server.errors import ArenaError
 from arena_server.matches import records
 from arena_server.matches.keeper import Keeper
 from arena_server.matches.match import Choice, Ending, EndReason, Match
+from arena_server.matches.queued import arrival_of
 from arena_server.matches.referee import Referee
 from arena_server.matches.tables import Caller, pseudonym
 from arena_server.matches.views import seat_view
@@ -62,7 +63,7 @@ class Moves:
         seat = own_seat(found, caller)
         if not match_id and (earlier := self._resent_to_earlier_match(caller, found.seats[seat].revision, submission)):
             return earlier
-        duplicate = False
+        duplicate, arrived_at = False, arrival_of(caller)
 
         def apply(referee: Referee) -> None:
             nonlocal duplicate
@@ -72,7 +73,7 @@ class Moves:
                     action=submission.action,
                     revision=submission.expected_revision,
                     interface=caller.interface,
-                    latency_ms=referee.latency_ms(seat, caller.arrived_at),
+                    latency_ms=referee.latency_ms(seat, arrived_at),
                     rationale=submission.rationale,
                     confidence=submission.confidence,
                 )
@@ -81,7 +82,7 @@ class Moves:
                 mover.player_id, mover.person_id = caller.player_id, pseudonym(caller.table, "human")
                 mover.late_label = submission.label or mover.late_label
 
-        match = self._keeper.change(found, apply, caller.arrived_at)
+        match = self._keeper.change(found, apply, arrived_at)
         held = match.seats[seat].held
         if match.ending and match.ending.fault and held and held.revision == submission.expected_revision:
             raise game_error(match, seat)

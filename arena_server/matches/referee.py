@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import orjson
@@ -11,6 +11,7 @@ import orjson
 from arena_server.errors import ArenaError
 from arena_server.games.given import listed
 from arena_server.games.protocol import Game, Position, move_of
+from arena_server.matches.clock import Clock
 from arena_server.matches.match import Choice, Ending, Fault, Match, Pin, Seat
 from arena_server.matches.tables import new_token
 from arena_server.matches.views import seat_view
@@ -47,10 +48,13 @@ class Referee:
 
     match: Match
     game: Game
+    clock: Clock | None = None
 
     def latency_ms(self, seat: int, arrived_at: float) -> int:
         could_move_at = max(self.match.turn_started_at, self.match.seats[seat].seated_at)
-        return max(0, round(1000 * (arrived_at - could_move_at)))
+        if self.clock is None:
+            return max(0, round(1000 * (arrived_at - could_move_at)))
+        return max(0, round(1000 * self.clock.seconds_taken(self.match, could_move_at, arrived_at)))
 
     def act(self, seat: int, choice: Choice) -> None:
         self._check(seat, choice)
@@ -79,10 +83,14 @@ class Referee:
 
     def end(self, ending: Ending) -> None:
         with self._revising():
-            self.match.ending = ending
+            self._set_ending(ending)
 
     def fail(self, error: GameError) -> None:
         self.end(_broken(error))
+
+    def _set_ending(self, ending: Ending) -> None:
+        """The wall clock may have been set back since the match began."""
+        self.match.ending = replace(ending, at=max(ending.at, self.match.started_at, self.match.turn_started_at))
 
     def _check(self, seat: int, choice: Choice) -> None:
         view = seat_view(self.match, seat)
@@ -103,7 +111,7 @@ class Referee:
         try:
             position = self.game.advance(match.position, move, match.seed)
         except GameError as error:
-            match.ending = _broken(error)  # The choices stay held, and are logged as pending.
+            self._set_ending(_broken(error))  # The choices stay held, and are logged as pending.
             return
         self._log_turn(position)
         for seat, reward in zip(match.seats, position.rewards, strict=True):
@@ -112,7 +120,7 @@ class Referee:
         match.position = position
         match.turn_started_at = time.time()
         if position.terminal or position.turn >= self.game.meta.max_steps:
-            match.ending = Ending("terminal" if position.terminal else "max_steps", match.turn_started_at)
+            self._set_ending(Ending("terminal" if position.terminal else "max_steps", match.turn_started_at))
 
     def _log_turn(self, outcome: Position) -> None:
         match = self.match

@@ -8,7 +8,9 @@ from contextlib import suppress
 from arena_server.errors import ArenaError
 from arena_server.fairness.places import PARTY, Party
 from arena_server.fairness.threads import FairThreads
+from arena_server.matches.keeper import needs_tending
 from arena_server.matches.opponents import SEARCHES_AT_ONCE
+from arena_server.matches.stalls import TICK_SECONDS
 from arena_server.matches.thinking import Thinking
 from arena_server.store.database import Database
 from arena_server.wakeups import UPKEEP, Wakeups
@@ -33,6 +35,7 @@ class Upkeep:
         self._claims: dict[str, float] = {}  # The matches in hand, and when others may take them.
         self._tending = FairThreads(_TENDED_AT_ONCE)
         self._queues: dict[str, FairThreads] = {}
+        self._all_due_at: list[float] = []  # When to look at every match again, on the monotonic clock.
 
     async def run(self) -> None:
         # What is due is read from the store and not kept in timers, so a restart forgets nothing.
@@ -45,6 +48,20 @@ class Upkeep:
                     with suppress(TimeoutError):
                         async with asyncio.timeout(_POLL_SECONDS):
                             await nudged.wait()
+
+    async def watch_the_time(self) -> None:
+        self._keeper.clock.stalls.tick(self._database.working_since)  # Starting up is a stall too.
+        while True:
+            self.tick()
+            await asyncio.sleep(TICK_SECONDS)
+
+    def tick(self) -> None:
+        if self._keeper.clock.stalls.tick(now := time.time()):
+            logger.warning("The system clock was set back.")
+            self._database.working_since = min(self._database.working_since, now)
+            self._keeper.clock.shown_at.clear()
+            # The stored due times are too late now. So are those of commits under way, hence the second look.
+            self._all_due_at = [time.monotonic(), time.monotonic() + _CLAIM_SECONDS]
 
     def close(self) -> None:
         for queue in (self._tending, *self._queues.values()):
@@ -61,6 +78,9 @@ class Upkeep:
         store, now = self._keeper.store, time.time()
         until = now + _CLAIM_SECONDS
         try:
+            if (looks := self._all_due_at) and looks[0] <= time.monotonic():
+                await asyncio.to_thread(store.make_all_due, now)
+                del looks[0]
             if lapsing := {match: end for match, end in self._claims.items() if end < now + _CLAIM_SECONDS / 2}:
                 await asyncio.to_thread(store.renew_claims, lapsing, until)
                 self._claims |= dict.fromkeys(lapsing.keys() & self._claims.keys(), until)
@@ -75,7 +95,7 @@ class Upkeep:
         try:
             match = await asyncio.to_thread(self._keeper.load, match_id)
             PARTY.set(Party(match.host_table, "server"))
-            if match.awaited_thinker is None or match.awaited_random is not None:
+            if needs_tending(match):
                 match = await self._tending.run(self._keeper.tend, match_id)
             if (seat := match.awaited_thinker) is not None:
                 await self._queue_for(match.seats[seat].kind).run(self._thinking.move, match_id)

@@ -150,8 +150,12 @@ class SqliteDatabase(Database):
             logger.warning("Could not checkpoint the database: %s", error)
 
     def check(self) -> None:
-        with self._refusing(self._READ_FAILED), self._writing:
-            self._check_files()
+        with self._refusing(self._READ_FAILED):
+            if self._writing.acquire(blocking=False):  # Otherwise a write is under way, and checks for itself.
+                try:
+                    self._check_files()
+                finally:
+                    self._writing.release()
 
     def _check_files(self, committed: int | None = None) -> None:
         if not self.lost and (fate := self._files.check(committed)):

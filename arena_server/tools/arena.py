@@ -111,7 +111,8 @@ class Arena:
         loop.set_default_executor(threads)
         await asyncio.to_thread(self._prepare)
         upkeep = Upkeep(self.thinking, self.wakeups, self.store.database)
-        tasks = [asyncio.create_task(upkeep.run()), asyncio.create_task(self._follow_other_processes())]
+        background = (upkeep.watch_the_time(), upkeep.run(), self._follow_other_processes())
+        tasks = [asyncio.create_task(work) for work in background]
         if self._watch:
             watcher = Watcher(self._watch, self.store.environments, self.workshop_workers, self.validator, self.wakeups)
             tasks.append(asyncio.create_task(watcher.run(await asyncio.to_thread(watcher.scan))))
