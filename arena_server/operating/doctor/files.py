@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from arena_server import limits
+from arena_server.disk import flush
 from arena_server.errors import ArenaError
 from arena_server.operating.doctor.lines import Line
 from arena_server.operating.folder import secret_files
@@ -40,7 +41,7 @@ def _folder(data: Path, database: list[Path]) -> Line:
     try:
         with tempfile.TemporaryFile(dir=place, buffering=0) as probe:  # It has no name, so nothing can be left.
             probe.write(b"probe")
-            os.fsync(probe.fileno())
+            flush(probe.fileno())
     except OSError as error:
         advice = f"{_AS_ITS_USER} Or name another with --data."
         return Line("data_folder", "fail", f"Cannot write in {place}: {error.strerror}.", advice)
