@@ -1,6 +1,7 @@
 """Every source enters through here: from a tool call, an upload or a file."""
 
 from pathlib import Path
+from typing import Any
 
 from arena_server import limits
 from arena_server.authoring.jobs import run_job
@@ -42,11 +43,17 @@ class SourceEditor:
         self.places = Places(4)
 
     async def tidy(self, source: str) -> str:
-        return await self._run("tidy:tidy", source=within_limit(source))
+        return within_limit(await self._run("tidy:tidy", source=within_limit(source)))
 
     async def replace_function(self, source: str, name: str, code: str) -> str:
-        return await self._run("patch:replace_function", source=source, name=name, code=within_limit(code))
+        return within_limit(
+            await self._run("patch:replace_function", source=source, name=name, code=within_limit(code))
+        )
 
-    async def _run(self, function: str, **arguments: str) -> str:
+    async def read_function(self, source: str, name: str) -> tuple[int, str]:
+        line, code = await self._run("declarations:read_function", source=source, name=name)
+        return line, code
+
+    async def _run(self, function: str, **arguments: str) -> Any:
         async with place_in(self.places):
-            return within_limit(await run_job(f"{__package__}.{function}", arguments, seconds=_EDIT_SECONDS))
+            return await run_job(f"{__package__}.{function}", arguments, seconds=_EDIT_SECONDS)

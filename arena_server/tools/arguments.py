@@ -1,5 +1,7 @@
 """The base of every tool's arguments, and the arguments that several tools share."""
 
+from copy import deepcopy
+from functools import cache
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -7,10 +9,12 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from arena_server import limits
 from arena_server.errors import ArenaError
+from arena_server.tools.coercion import coerce_arguments
 
 Identifier = Annotated[str, Field(max_length=400)]
 Count = Annotated[int, Field(ge=0, le=2**53)]
 RevisionNumber = Annotated[int, Field(ge=1, le=2**31 - 1)]
+FunctionName = Annotated[str, Field(pattern=r"^[A-Za-z_$][A-Za-z0-9_$]{0,99}$")]
 Seed = int | Annotated[str, Field(max_length=limits.SEED_CHARS)]
 
 EnvironmentId = Annotated[Identifier | None, Field(description="A game's id. Default: the table's current game.")]
@@ -21,8 +25,35 @@ Label = Annotated[
 ]
 
 
+def _inclusive(schema: JsonSchemaValue, step: int) -> JsonSchemaValue:
+    if "exclusiveMinimum" in schema:
+        schema["minimum"] = schema.pop("exclusiveMinimum") + step
+    if "exclusiveMaximum" in schema:
+        schema["maximum"] = schema.pop("exclusiveMaximum") - step
+    return schema
+
+
+@cache
+def _schema_of(arguments: type[BaseModel]) -> dict[str, Any]:
+    return arguments.model_json_schema(schema_generator=_PlainSchema)
+
+
 class _PlainSchema(GenerateJsonSchema):
-    """Some clients stumble on `anyOf` with null and on null defaults. Leaving an argument out says the same."""
+    """Only what every client accepts. Validation uses the model, which is stricter.
+
+    Some clients reject null defaults and optional arguments as `anyOf` with null. Gemini rejects exclusive bounds, and
+    Google's SDK fails on `additionalProperties: false`.
+    """
+
+    def model_schema(self, schema: Any) -> JsonSchemaValue:
+        described = super().model_schema(schema)
+        return {key: described[key] for key in ("type", "properties", "required") if key in described}
+
+    def int_schema(self, schema: Any) -> JsonSchemaValue:
+        return _inclusive(super().int_schema(schema), 1)
+
+    def float_schema(self, schema: Any) -> JsonSchemaValue:
+        return _inclusive(super().float_schema(schema), 0)
 
     def nullable_schema(self, schema: Any) -> JsonSchemaValue:
         return self.generate_inner(schema["schema"])
@@ -41,17 +72,12 @@ class Arguments(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _read_as_json_schema_does(cls, given: Any) -> Any:
-        """Null means left out, and 3.0 is an integer."""
-        if not isinstance(given, dict):
-            return given
-        whole = {name: int(value) for name, value in given.items() if isinstance(value, float) and value.is_integer()}
-        return {name: value for name, value in (given | whole).items() if value is not None}
+    def _coerce(cls, given: Any) -> Any:
+        return coerce_arguments(given, _schema_of(cls)) if isinstance(given, dict) else given
 
     @classmethod
     def input_schema(cls) -> dict[str, Any]:
-        schema = cls.model_json_schema(schema_generator=_PlainSchema)
-        return {key: value for key, value in schema.items() if key not in ("title", "description")}
+        return deepcopy(_schema_of(cls))
 
     @classmethod
     def parse(cls, given: Any) -> "Arguments":

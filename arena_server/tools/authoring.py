@@ -14,9 +14,10 @@ from arena_server.errors import ArenaError
 from arena_server.matches.tables import Caller
 from arena_server.store.usage import Usage
 from arena_server.tools.arena import Arena
-from arena_server.tools.arguments import Arguments, InEnvironment, RevisionNumber
+from arena_server.tools.arguments import Arguments, FunctionName, InEnvironment, RevisionNumber
 from arena_server.tools.browsing import game_url, show_game
 from arena_server.tools.definition import Reply, Stage
+from arena_server.tools.folding import fold_report
 
 TOOLS = Stage()
 
@@ -44,7 +45,7 @@ def get_authoring_guide(arena: Arena, caller: Caller, arguments: Arguments) -> R
 def _with_report(edition: Edition, report: dict[str, Any] | None, tool: str = "validate_environment") -> Reply:
     reply = {"environment": edition.id, "revision": edition.number, "code_hash": edition.revision.code_hash}
     waiting = {"status": "checking", "message": f"The checks are still running. Call {tool} to wait for them."}
-    return {**reply, "report": report, **({} if report else waiting)}
+    return {**reply, "report": fold_report(report), **({} if report else waiting)}
 
 
 async def _show_and_check(arena: Arena, caller: Caller, edition: Edition) -> Reply:
@@ -83,7 +84,7 @@ async def create_environment(arena: Arena, caller: Caller, arguments: CreateEnvi
 @TOOLS.tool("Fork a game")
 async def fork_environment(arena: Arena, caller: Caller, arguments: InEnvironment) -> Reply:
     """Copies a published game, or one of this table's own, into a new private draft that you can edit. Shows it on the
-    person's page and runs the quick checks."""
+    person's page and runs the quick checks. To read the copy, call get_environment with cursor 0 or a function."""
     parent = (await asyncio.to_thread(arena.library.find, caller.table, arguments.environment)).revision
     edition = await asyncio.to_thread(arena.drafts.create, caller.table, parent.source, parent)
     return await _show_and_check(arena, caller, edition)
@@ -96,7 +97,7 @@ class UpdateEnvironment(InEnvironment):
     source: Annotated[str, Field(min_length=1)] | None = Field(
         None, description="The whole new file. Or leave this out, and pass function and code."
     )
-    function: Annotated[str, Field(pattern=r"^[A-Za-z_$][A-Za-z0-9_$]{0,99}$")] | None = Field(
+    function: FunctionName | None = Field(
         None, description="The top-level name to replace or add: one of the five functions, a helper, or meta."
     )
     code: str | None = Field(None, description="Its whole new declaration, such as `function step(state, action) {…}`.")

@@ -1,16 +1,20 @@
 """Finding and reading games."""
 
+import asyncio
 from typing import Annotated
 from urllib.parse import quote
 
+import orjson
 from pydantic import Field
 
 from arena_server.catalog.editions import Edition
 from arena_server.games.foreign import offers
+from arena_server.games.foreign.about import no_source
 from arena_server.matches.tables import Caller
 from arena_server.tools.arena import Arena
-from arena_server.tools.arguments import Arguments, InEnvironment, RevisionNumber
+from arena_server.tools.arguments import Arguments, FunctionName, InEnvironment, RevisionNumber
 from arena_server.tools.definition import Reply, Stage
+from arena_server.tools.source_pages import COMMON_REPLY_CHARS, CURSOR_PATTERN, page_of
 
 TOOLS = Stage()
 
@@ -75,16 +79,38 @@ def list_environments(arena: Arena, caller: Caller, arguments: ListEnvironments)
 
 class GetEnvironment(InEnvironment):
     revision: RevisionNumber | None = Field(None, description="An earlier revision's number. Default: the newest.")
+    function: FunctionName | None = Field(
+        None, description="Returns only this top-level declaration, as `code`: a function, a constant or meta."
+    )
+    cursor: Annotated[str, Field(pattern=CURSOR_PATTERN)] | None = Field(
+        None, description='Returns only a page of the source, as `part`. Pass "0", and then each next_cursor.'
+    )
 
 
 # Read-only although it notes which draft was read, since that only guards a later write.
 @TOOLS.tool("Read a game", read_only=True)
-def get_environment(arena: Arena, caller: Caller, arguments: GetEnvironment) -> Reply:
-    """Returns a game's JavaScript source, its meta (name, rules, players, visibility), the last report of its checks
-    and its revisions. For your own game, review says whether a revision waits for the server's operator, or why they
-    refused it. A game of OpenSpiel or PettingZoo has no source or report, and its rules list its parameters."""
-    edition = _find_to_read(arena, caller, arguments.environment, arguments.revision)
-    return {
+async def get_environment(arena: Arena, caller: Caller, arguments: GetEnvironment) -> Reply:
+    """Returns a game's whole JavaScript source, its meta (name, rules, players, visibility), the last report of its
+    checks and its revisions. That can be more than your client shows, so to read code, pass function or cursor. For
+    your own game, review says whether a revision waits for the server's operator, or why they refused it. A game of
+    OpenSpiel or PettingZoo has no source or report, and its rules list its parameters."""
+    edition = await asyncio.to_thread(_find_to_read, arena, caller, arguments.environment, arguments.revision)
+    if arguments.function is None and arguments.cursor is None:
+        return await asyncio.to_thread(_whole_game, arena, caller, edition)
+    if edition.is_foreign:
+        raise no_source(edition.id, "read")
+    line, text, code_hash = 1, edition.revision.source, edition.revision.code_hash
+    if arguments.function:
+        line, text = await arena.editor.read_function(text, arguments.function)
+    page = page_of(text, line, code_hash, arguments.cursor or "0")
+    # `source` and `code` are what update_environment takes, so neither ever holds less than the whole.
+    if arguments.function and page["part"] == text:
+        page["code"] = page.pop("part")
+    return {"environment": edition.id, "revision": edition.number, "code_hash": code_hash, **page}
+
+
+def _whole_game(arena: Arena, caller: Caller, edition: Edition) -> Reply:
+    reply = {
         "environment": edition.id,
         "revision": edition.number,
         "status": edition.status,
@@ -94,10 +120,15 @@ def get_environment(arena: Arena, caller: Caller, arguments: GetEnvironment) -> 
         "url": game_url(caller, edition),
         "proof_url": proof_url(arena, caller, edition.id, edition.number if edition.revision.is_public else None),
         "meta": edition.meta.model_dump() if edition.meta else None,
-        "source": None if edition.is_foreign else edition.revision.source,
         "report": edition.report,
         "revisions": arena.library.history(caller.table, edition),
+        "source": None if edition.is_foreign else edition.revision.source,
     }
+    if len(orjson.dumps({"ok": True, **reply})) <= COMMON_REPLY_CHARS:
+        return reply
+    # It comes first, so that a client which cuts the reply still shows it.
+    message = 'Some clients cut a reply this long. If yours has, read the source with cursor "0", or by function.'
+    return {"message": message, **reply}
 
 
 @TOOLS.tool("Show a game on the page", idempotent=True)

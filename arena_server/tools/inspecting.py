@@ -23,10 +23,13 @@ from arena_server.sandbox.calls import GameError
 from arena_server.tools.arena import Arena
 from arena_server.tools.arguments import Count, InEnvironment, InMatch, Seed
 from arena_server.tools.definition import Reply, Stage
+from arena_server.tools.folding import fold_paint
 
 TOOLS = Stage()
 
-JointMove = Annotated[list[str | None], WithJsonSchema({"type": "array", "items": {"type": ["string", "null"]}})]
+_MOVE_OR_NONE = {"anyOf": [{"type": "string"}, {"type": "null"}]}  # Gemini rejects a list as `type`.
+JointMove = Annotated[list[str | None], WithJsonSchema({"type": "array", "items": _MOVE_OR_NONE})]
+Compact = Annotated[bool, Field(description="Gives colours and controls as tables: the same facts in fewer tokens.")]
 
 
 class Playout(InEnvironment):
@@ -45,6 +48,11 @@ class PreviewView(Playout):
     seat: Annotated[int, Field(ge=0, lt=limits.SEATS)] | None = Field(
         None, description="Whose board to paint. Default: the seat to move."
     )
+    compact: Compact = False
+
+
+class InspectView(InMatch):
+    compact: Compact = False
 
 
 def render_board(arena: Arena, edition: Edition, observation: Any) -> Board:
@@ -73,31 +81,40 @@ def preview(arena: Arena, caller: Caller, arguments: PreviewView) -> tuple[Board
     return render_board(arena, edition, view["observation"]), position, view
 
 
-async def _paint(arena: Arena, caller: Caller, board: Board, legal: Sequence[str], *, secret: bool) -> Reply:
+async def _paint(
+    arena: Arena, caller: Caller, board: Board, legal: Sequence[str], *, secret: bool, compact: bool
+) -> Reply:
     if caller.interface == "webmcp":
         # The page that carries the call paints this out of sight, and puts its own description in our place.
-        return {**await asyncio.to_thread(describe_markup, board, legal), "to_paint": paint_request(board, legal)}
-    return await arena.painter.paint(board, legal, page_of=None if secret else caller.table.id)
+        paint = await asyncio.to_thread(describe_markup, board, legal)
+        paint["to_paint"] = {**paint_request(board, legal), "compact": compact}
+    else:
+        paint = await arena.painter.paint(board, legal, page_of=None if secret else caller.table.id)
+    return fold_paint(paint) if compact else paint
 
 
 @TOOLS.tool("See how a game paints", read_only=True)
 async def preview_view(arena: Arena, caller: Caller, arguments: PreviewView) -> Reply:
     """Paints one seat's board after a seed and some actions, and describes it: a character grid, the real colours,
     every control with its box, and warnings such as unreadable text or a covered control. painted is false if no
-    browser was at hand. Nothing is recorded."""
+    browser was at hand. Nothing is recorded. Pass compact: true to save tokens."""
     board, _position, view = await asyncio.to_thread(preview, arena, caller, arguments)
-    return {**view, **await _paint(arena, caller, board, view["legal_actions"], secret=False)}
+    return {
+        **view,
+        **await _paint(arena, caller, board, view["legal_actions"], secret=False, compact=arguments.compact),
+    }
 
 
 @TOOLS.tool("See your board", read_only=True)
-async def inspect_view(arena: Arena, caller: Caller, arguments: InMatch) -> Reply:
+async def inspect_view(arena: Arena, caller: Caller, arguments: InspectView) -> Reply:
     """Describes the board of your own seat in a match, as preview_view does: a character grid, colours and controls. It
-    is never the person's board, and they are not shown yours."""
+    is never the person's board, and they are not shown yours. Pass compact: true to save tokens."""
     match = await asyncio.to_thread(arena.keeper.find, caller, arguments.match_id)
     view = seat_view(match, own_seat(match, caller))
     edition = await asyncio.to_thread(arena.library.pinned, match.environment.id, match.environment.revision)
     board = await asyncio.to_thread(render_board, arena, edition, view["observation"])
-    paint = await _paint(arena, caller, board, view["legal_actions"], secret=not sees_all_moves(match))
+    secret = not sees_all_moves(match)
+    paint = await _paint(arena, caller, board, view["legal_actions"], secret=secret, compact=arguments.compact)
     return {**view, **paint}
 
 

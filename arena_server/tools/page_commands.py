@@ -12,9 +12,11 @@ from arena_server.authoring.preview import showcase
 from arena_server.episodes import replay, rows
 from arena_server.errors import ArenaError
 from arena_server.matches.tables import Caller
+from arena_server.paint.schema import Paint
 from arena_server.tools.arena import Arena
 from arena_server.tools.arguments import Arguments, Count, Identifier, InEnvironment
 from arena_server.tools.definition import Reply, Stage
+from arena_server.tools.folding import fold_paint
 from arena_server.tools.inspecting import PreviewView, preview, render_board
 
 COMMANDS = Stage()
@@ -91,3 +93,13 @@ def _thumbnail(arena: Arena, environment_id: str, revision: int) -> Reply:
 def try_board(arena: Arena, caller: Caller, arguments: PreviewView) -> Reply:
     board, position, view = preview(arena, caller, arguments)
     return {**view, "board": asdict(board), "to_move": position.movers, "players": len(position.rewards)}
+
+
+class Painted(Arguments):
+    paint: Paint
+
+
+@COMMANDS.tool()
+def compact_paint(arena: Arena, caller: Caller, arguments: Painted) -> Reply:
+    """For a board that the page has painted in a WebMCP call."""
+    return {"paint": fold_paint(arguments.paint.model_dump())}

@@ -24,7 +24,9 @@ function modelContext() {
 async function execute(tool, input, signal) {
   const { to_paint, ...reply } = await post(`/api/page/tools/${tool.name}`, input, signal);
   if (!tool.annotations.readOnlyHint && !signal?.aborted) await connection.sync();
-  return to_paint ? { ...reply, ...(await paintOutOfSight(to_paint)) } : reply;
+  let paint = to_paint && (await paintOutOfSight(to_paint));
+  if (paint && to_paint.compact) ({ paint } = await post("/api/page/person/compact_paint", { paint }, signal));
+  return { ...reply, ...paint };
 }
 
 /**

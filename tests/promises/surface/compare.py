@@ -4,6 +4,8 @@ A description maps a name, such as "tool take_action > argument action", to its 
 kind of fact may change only in the way that lets more programs work.
 """
 
+import math
+
 INSIDE = " > "
 
 _CEILINGS = ("at most", "longest")
@@ -16,7 +18,7 @@ def breaks(then, now):
     """A sentence for each. What is inside something that is gone, or new, is not listed again."""
     for name, facts in then.items():
         if name in now:
-            yield from (f"{name} {change}." for change in _narrowings(facts, now[name]))
+            yield from (f"{name} {change}." for change in _narrowings(_rounded(name, facts), now[name]))
         elif INSIDE not in name or (_parent(name) in now and "any type" not in now[_parent(name)]):
             yield f"{name} was removed or renamed."
     for name, facts in now.items():
@@ -30,6 +32,12 @@ def growth(then, now):
 
 def _parent(name):
     return name.rpartition(INSIDE)[0]
+
+
+def _rounded(name, facts):
+    """An integer that is under 8 is at most 7."""
+    rounding = {"at most": math.floor, "at least": math.ceil} if name.endswith(f"{INSIDE}integer") else {}
+    return {fact: rounding[fact](value) if fact in rounding else value for fact, value in facts.items()}
 
 
 def _narrowings(then, now):

@@ -50,7 +50,8 @@ def tools(_server):
     found = {}
     for name, tool in TOOLS.items():
         described = tool.describe()
-        found |= of_arguments(f"tool {name}", described["inputSchema"])
+        # The server refuses unknown arguments, though the published schema cannot say so.
+        found |= of_arguments(f"tool {name}", {**described["inputSchema"], "additionalProperties": False})
         # Clients retry, and skip asking the person, on the strength of these.
         hints = [hint for hint in ("readOnlyHint", "idempotentHint") if described["annotations"][hint]]
         found |= {inside(f"tool {name}", hint): {} for hint in hints}
