@@ -1,6 +1,7 @@
 """Where a server listens, the names that it answers to, and the proxies that it believes."""
 
 import ipaddress
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ class Addresses:
     bound_host: str
     public_url: str | None = None
     trusted_proxies: tuple[str, ...] = ()
+    origin_trials: tuple[str, ...] = ()  # Tokens by which browsers turn WebMCP on for this origin.
 
     @property
     def shared(self) -> bool:
@@ -50,11 +52,16 @@ class Addresses:
         return f"http://{host}" if plain and known else None
 
 
-def checked_addresses(host: str, public_url: str | None, trusted_proxies: Sequence[str] = ()) -> Addresses:
+def checked_addresses(
+    host: str, public_url: str | None, trusted_proxies: Sequence[str] = (), origin_trials: Sequence[str] = ()
+) -> Addresses:
     proxies = tuple(_network(part.strip()) for given in trusted_proxies for part in given.split(","))
+    tokens = tuple(token.strip() for token in origin_trials)
+    if not all(re.fullmatch(r"[A-Za-z0-9+/]+={0,2}", token) for token in tokens):
+        raise ArenaError("invalid_arguments", "--origin-trial takes one token, in base64 as it was issued.")
     if public_url is None:
-        return Addresses(host, None, proxies)
-    return Addresses(host, checked_origin(public_url, "--public-url"), proxies or _LOCAL_PROXIES)
+        return Addresses(host, None, proxies, tokens)
+    return Addresses(host, checked_origin(public_url, "--public-url"), proxies or _LOCAL_PROXIES, tokens)
 
 
 def checked_origin(url: str, option: str) -> str:

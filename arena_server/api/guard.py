@@ -14,6 +14,7 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
     "Cross-Origin-Resource-Policy": "same-origin",
+    "Origin-Agent-Cluster": "?1",  # WebMCP requires it, and only Chromium assumes it.
     "Cache-Control": "no-store",
 }
 _RAW_HEADERS = Headers(_HEADERS).raw

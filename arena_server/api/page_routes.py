@@ -60,6 +60,8 @@ async def _known_secret(request: Request) -> str | None:
 async def page(request: Request) -> Response:
     """Links to a game, a match or an invite are acted on by the page's script, which a link preview does not run."""
     response = html_page(request, document("index.html"))
+    for token in request.app.state.addresses.origin_trials:
+        response.headers.append("Origin-Trial", token)
     secret = await _known_secret(request)
     if is_visit(request):
         if secret is None:

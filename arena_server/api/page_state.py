@@ -1,11 +1,16 @@
 """Everything that the person's page shows, as one JSON value. It is built as the person, never as their agent."""
 
+import shutil
+import sysconfig
+from functools import cache
 from typing import Any
+from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field
 
 from arena_server import limits
 from arena_server.api import identity
+from arena_server.api.addresses import is_loopback
 from arena_server.catalog.editions import Edition
 from arena_server.errors import ArenaError
 from arena_server.games.foreign import offers
@@ -37,6 +42,7 @@ def page_state(arena: Arena, caller: Caller, window: Window) -> dict[str, Any]:
     state: dict[str, Any] = {
         "table": {
             "mcp_url": identity.mcp_url(caller.base_url, table),
+            "local_command": _own_command() if is_loopback(urlsplit(caller.base_url).hostname or "") else None,
             "export_url": export_url(caller),
             "others": [
                 {"url": identity.page_url(caller.base_url, other), "created_at": other.created_at}
@@ -58,6 +64,12 @@ def page_state(arena: Arena, caller: Caller, window: Window) -> dict[str, Any]:
     gallery = {"games": list(map(_card, editions)), "more": more, "finished": _match_list(arena, caller, live=False)}
     gallery["external"] = [{"id": offer.id, "title": offer.title} for offer in offers.search(window.query)]
     return {**state, "screen": "gallery", "gallery": gallery}
+
+
+@cache
+def _own_command() -> str:
+    """In full, since a desktop client does not have the PATH of the person's shell."""
+    return shutil.which("arena", path=sysconfig.get_path("scripts")) or shutil.which("arena") or "arena"
 
 
 def _visible(arena: Arena, caller: Caller, environment_id: str | None) -> Edition | None:

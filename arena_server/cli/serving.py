@@ -44,6 +44,10 @@ def serve(
         list[str] | None,
         typer.Option(metavar="ADDRESS", help="Believe its X-Forwarded-For. Repeatable. Default when shared: loopback."),
     ] = None,
+    origin_trial: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TOKEN", help="A browser's origin-trial token, which turns WebMCP on. Repeatable."),
+    ] = None,
     limit: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="Change a limit, or lift it with none. Repeatable.")
     ] = None,
@@ -87,7 +91,8 @@ def serve(
     from arena_server.tools.arena import Arena
 
     async def run() -> None:
-        addresses, url = checked_addresses(host, public_url, trusted_proxy or ()), database_url(data, database)
+        addresses = checked_addresses(host, public_url, trusted_proxy or (), origin_trial or ())
+        url = database_url(data, database)
         token = chosen_token(operator_token_file)
         start_logging(log_format, log_level, shared=addresses.shared, operator_token=token)
         check_sharing(addresses, port, token)

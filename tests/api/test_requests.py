@@ -1,10 +1,16 @@
+from dataclasses import replace
+
 import pytest
+from starlette.testclient import TestClient
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from arena_server import limits
 from arena_server.api.addresses import checked_addresses
-from tests.support.server import Person, seat_two_agents
+from arena_server.api.app import create_app
+from arena_server.api.page_state import Window, page_state
+from arena_server.errors import ArenaError
+from tests.support.server import ARENA, Person, seat_two_agents
 
 TOO_MUCH = b'{"action": "0", "rationale": "' + b"x" * limits.REQUEST_BYTES + b'"}'
 PING = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
@@ -19,7 +25,7 @@ PING = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
         (b'{"action": "\\ud800", "expected_revision": 1}', 400, "invalid_arguments", "not JSON"),
         (b'{"action": "0", "expected_revision": NaN}', 400, "invalid_arguments", "not JSON"),
         (b'["0"]', 400, "invalid_arguments", "JSON object"),
-        (b'{"action": 0, "expected_revision": 1}', 400, "invalid_arguments", "action: Input should be a valid string"),
+        (b'{"action": true, "expected_revision": 1}', 400, "invalid_arguments", "action: Input should be a valid str"),
         (b'{"action": "0", "expected_revision": true}', 400, "invalid_arguments", "expected_revision"),
         (b'{"action": "0", "expected_revision": 1e300}', 400, "invalid_arguments", "expected_revision"),
         (b'{"action": "0"}', 400, "invalid_arguments", "expected_revision is required"),
@@ -133,3 +139,23 @@ def test_the_default_is_loopback_and_a_public_url_adds_one_name(server):
     assert addresses.origin_for("arena.example") == "https://arena.example"
     assert addresses.origin_for("localhost:8000") == "http://localhost:8000"
     assert addresses.origin_for("0.0.0.0:8000") is None
+
+
+def test_the_page_has_the_headers_that_webmcp_needs(arena):
+    app = create_app(arena, checked_addresses("127.0.0.1", None, origin_trials=["Y2hyb21l", "ZWRnZQ==\n"]))
+    client = TestClient(app, base_url="http://localhost")
+    for path in ("/", "/games/kuhn_poker"):
+        assert client.get(path).headers.get_list("origin-trial") == ["Y2hyb21l", "ZWRnZQ=="]
+    # A browser keeps the choice of the first document that it gets from an origin, whichever that is.
+    for path in ("/", "/table/unknown", "/llms.txt"):
+        assert client.get(path).headers["origin-agent-cluster"] == "?1"
+    with pytest.raises(ArenaError, match="--origin-trial takes one token"):
+        checked_addresses("127.0.0.1", None, origin_trials=['<meta http-equiv="origin-trial">'])
+
+
+def test_a_visitor_is_not_told_where_the_server_is_installed(arena, caller):
+    tables = [
+        page_state(arena, replace(caller, interface="human_ui", base_url=url), Window())["table"]
+        for url in ("http://[::1]:8000", "https://arena.example")
+    ]
+    assert [table["local_command"] for table in tables] == [ARENA, None]

@@ -1,6 +1,7 @@
 import json
 import socket
 
+from mcp import StdioServerParameters
 from playwright.sync_api import expect
 
 from arena_server.tools import EVERY_SCREENS_TOOLS
@@ -113,3 +114,31 @@ def test_at_a_plain_http_name_the_page_plays_and_says_why_there_is_no_webmcp(lau
         assert mcp_address(page).startswith(f"http://arena.test:{port}/mcp/")
         start_from_page(page, "Kuhn poker")
         expect(headline(page)).to_have_text("Your turn")
+
+
+def test_a_compact_paint_comes_from_the_page_too(agent):
+    view = agent.preview_view(environment="tic_tac_toe", compact=True)
+    assert view["painted"]
+    assert [row[0] for group in view["controls"] for row in group["rows"]] == list("012345678")
+
+
+def test_each_clients_configuration_leads_to_this_table(page):
+    address = mcp_address(page)
+    page.get_by_text("Set up your client").click()
+    choice, field = page.get_by_label("Your client", exact=True), page.get_by_label("configuration")
+
+    def shown(client):
+        choice.select_option(client)
+        return field.input_value()
+
+    for client in ("Claude Code", "Codex", "Gemini CLI"):
+        assert shown(client).endswith(f' "{address}"')
+    assert json.loads(shown("Cursor")) == {"mcpServers": {"arena": {"url": address}}}
+    assert json.loads(shown("VS Code")) == {"servers": {"arena": {"type": "http", "url": address}}}
+    over_stdio = json.loads(shown("Claude Desktop, or stdio"))["mcpServers"]["arena"]
+    choice.select_option("Hosted: claude.ai, ChatGPT")
+    expect(page.get_by_text("needs a public https address. This is not one")).to_be_visible()
+    expect(field).to_have_count(0)
+    with mcp_agent(StdioServerParameters(**over_stdio, env={"PATH": ""})) as agent:
+        agent.open_environment(environment="othello")
+    expect(page.get_by_role("heading", name="Othello", level=1)).to_be_visible()

@@ -1,5 +1,6 @@
 // How to bring an agent to this table. One panel, which each screen places where it likes.
 
+import { clientSetup } from "./client-setup.js";
 import { command } from "./commands.js";
 import { askTwice, copyField, h, Region } from "./dom.js";
 import { when } from "./words.js";
@@ -11,7 +12,8 @@ const EXPLANATIONS = {
   on: ["WebMCP is on.", "An agent in this browser can already use this page’s tools."],
   absent: [
     "WebMCP is off in this browser.",
-    "To turn it on, start a recent Chrome or Chromium with ",
+    "The browser in ChatGPT’s desktop app needs no flag. Nor do Chrome and Edge, if this server has a token for their ",
+    "origin trial. Otherwise, start a recent Chrome or Chromium with ",
     h("code", {}, "--enable-features=WebMCP"),
     ".",
   ],
@@ -45,13 +47,16 @@ function renewal() {
 }
 
 /** @param {Table} table */
-export function showTable({ mcp_url, others }) {
+export function showTable(table) {
+  const { mcp_url, others } = table;
   const link = (/** @type {Table["others"][0]} */ other) =>
     h("li", {}, h("a", { href: other.url }, `Table from ${when(other.created_at)}`));
+  const who = table.local_command ? "An MCP client on this computer" : "An MCP client that can reach this server";
   address.update([mcp_url, others], () => [
-    h("p", { class: "muted" }, "Any MCP client can join at this address. Keep it private: it is your agent’s key."),
+    h("p", { class: "muted" }, `${who} can join at this address. Keep it private: it is your agent’s key.`),
     copyField("This table’s MCP address", mcp_url),
     outcome.element,
+    clientSetup(table),
     renewal(),
     others.length > 0 &&
       h("details", {}, h("summary", {}, "Your other tables"), h("ul", { class: "list" }, others.map(link))),

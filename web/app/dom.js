@@ -113,9 +113,12 @@ export function select(options, selected, choose, attributes = {}) {
 /**
  * @param {string} label
  * @param {string} value
+ * @param {{wrap?: boolean}} [options] `wrap` shows all of a long value, on several lines.
  */
-export function copyField(label, value) {
-  const input = h("input", { readonly: true, value, "aria-label": label, onfocus: () => input.select() });
+export function copyField(label, value, { wrap = false } = {}) {
+  const attributes = { readonly: true, "aria-label": label, onfocus: () => input.select() };
+  const rows = value.split("\n").length + 3;
+  const input = wrap ? h("textarea", { ...attributes, rows }, value) : h("input", { ...attributes, value });
   const copy = button("Copy", async () => {
     input.select();
     // A plain-http address has no clipboard API.

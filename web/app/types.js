@@ -84,7 +84,12 @@
  *   review: {status: string, revision: number, reason: string | null} | null,
  * }} Environment
  *
- * @typedef {{mcp_url: string, export_url: string, others: {url: string, created_at: number}[]}} Table
+ * @typedef {object} Table
+ * @property {string} mcp_url
+ * @property {string | null} local_command The path of `arena`, if the page is on a loopback address.
+ * @property {string} export_url
+ * @property {{url: string, created_at: number}[]} others
+ *
  * @typedef {{id: string, title: string}} ExternalGame
  * @typedef {{games: Card[], more: boolean, external: ExternalGame[], finished: ListedMatch[]}} Gallery
  *
