@@ -1,9 +1,11 @@
 """The `Game` protocol for a game of another library. All but drawing the board happens in a worker."""
 
 import atexit
+import math
 import os
 import threading
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from importlib import metadata
 from typing import Any
@@ -13,8 +15,9 @@ from arena_server.errors import ArenaError
 from arena_server.games import seeds
 from arena_server.games.foreign import boards, names
 from arena_server.games.foreign.about import meta_of
+from arena_server.games.foreign.engines.play import VIEW_VERSION
 from arena_server.games.meta import Meta
-from arena_server.games.protocol import Board, Move, Position
+from arena_server.games.protocol import Board, Game, Move, Position
 from arena_server.sandbox.calls import GameError
 from arena_server.sandbox.service import ServiceError, ServicePool
 
@@ -65,6 +68,7 @@ def _key(seed: str, purpose: str) -> str:
 class ForeignGame:
     id: str
     meta: Meta
+    first_views_until: float = 0  # The positions before this turn get version 1 of the views.
 
     @cached_property
     def engine(self) -> str:
@@ -74,12 +78,14 @@ class ForeignGame:
     def start(self, seed: str, players: int) -> Position:
         if players != self.meta.players:
             raise ArenaError("invalid_arguments", f"This game takes {self.meta.players} players, not {players}.")
-        state, *shown = _call("init", self.id, _key(seed, "0"))
+        state, *shown = _call("init", self.id, _key(seed, "0"), self.first_views_until > 0)
         return Position(state, 0, *shown)
 
     def advance(self, position: Position, move: Move, seed: str) -> Position:
         turn = position.turn + 1
-        state, *shown = _call("step", self.id, position.state, move, _key(seed, str(turn)))
+        state, *shown = _call(
+            "step", self.id, position.state, move, _key(seed, str(turn)), self.first_views_until > turn
+        )
         return Position(state, turn, *shown)
 
     def render(self, observation: Any) -> Board:
@@ -88,6 +94,16 @@ class ForeignGame:
     def playout(self, position: Position, seed: str, steps: int) -> list[float]:
         rewards: list[float] = _call("playout", self.id, position.state, _key(seed, f"playout/{position.turn}"), steps)
         return rewards
+
+
+def as_logged(game: Game, steps: Sequence[dict[str, Any]], final_observations: Sequence[Any] = ()) -> Game:
+    """The game with the version of the views that a match's rows hold. One that spans an upgrade has 1 and then 2."""
+    if not isinstance(game, ForeignGame):
+        return game
+    logged = [(step["turn"], step["observation"]) for step in steps]
+    logged += [(steps[-1]["turn"] + 1 if steps else 0, seen) for seen in final_observations]
+    revised = (turn for turn, seen in logged if isinstance(seen, dict) and VIEW_VERSION in seen)
+    return replace(game, first_views_until=min(revised, default=math.inf if logged else 0))
 
 
 def load(name: str) -> ForeignGame:

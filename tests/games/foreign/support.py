@@ -3,6 +3,7 @@ import random
 import pyspiel
 
 from arena_server.games.foreign import offers
+from arena_server.games.foreign.engines import calls
 from arena_server.games.protocol import random_move
 from arena_server.games.spec import GameSpec
 
@@ -25,6 +26,11 @@ def load(name):
 def native(name):
     """By OpenSpiel's own reading of the game string."""
     return pyspiel.load_game(name.removeprefix("openspiel:"))
+
+
+def undealt(name):
+    """A play in this process, before its deal."""
+    return calls._rules(name).undealt.copy()
 
 
 def positions(game, seed="seed", turns=None):

@@ -1,9 +1,7 @@
-"""What seats are shown in games with hidden information. V5 cannot read these games, so they are measured here.
+"""What seats are shown in games with hidden information. V5 cannot read these games, so they are measured here."""
 
-A twin is a second match in which one draw or one move was different. A seat is blind to the change for as long as
-its observation, its legal actions and its reward are the same in both.
-"""
-
+import itertools
+import os
 import random
 import re
 from collections import defaultdict
@@ -12,86 +10,131 @@ import pyspiel
 import pytest
 
 from arena_server.games.foreign import names
-from arena_server.games.foreign.engines import calls, openspiel_words
-from tests.games.foreign.support import OPENSPIEL, after, load, native, positions
+from arena_server.games.foreign.engines import calls
+from tests.games.foreign.public_rules import PUBLIC, pending_in_turn
+from tests.games.foreign.support import OPENSPIEL, load, native, positions, undealt
+from tests.games.foreign.twins import examine, shown
 
-# Some deal is seen by one seat, or by none, and stays unseen by another.
-PRIVATE_DEALS = """blackjack bridge coin_game coop_to_1p crazy_eights cribbage dou_dizhu euchre first_sealed_auction
-gin_rummy go_fish hanabi hearts kuhn_poker leduc_poker lewis_signaling liars_dice liars_dice_ir oh_hell
-repeated_leduc_poker skat social_deduction spades tiny_bridge_2p tiny_bridge_4p tiny_hanabi trade_comm
-universal_poker"""
-# Some move is unseen by a seat that did not make it.
-PRIVATE_MOVES = """battleship colored_trails coordinated_mp cribbage dark_chess dark_hex dark_hex_ir euchre
-first_sealed_auction hearts kriegspiel latent_ttt phantom_go phantom_ttt phantom_ttt_ir rbc sheriff skat trade_comm"""
-# Nothing in their rules shows a secret before the end.
-NEVER_REVEALED = """coin_game coordinated_mp first_sealed_auction kuhn_poker lewis_signaling liars_dice liars_dice_ir
-sheriff tiny_bridge_2p tiny_bridge_4p tiny_hanabi trade_comm"""
-# One seat and no secret in its text, a deal that changes everything at once, or joint moves. See the tests below.
-OTHERS = "bargaining coop_box_pushing deep_sea solitaire"
-
-INFORMATION = {f"openspiel:{kind.short_name}": kind.information.name for kind in pyspiel.registered_games()}
-HIDDEN = [name for name in OPENSPIEL if INFORMATION[name] == "IMPERFECT_INFORMATION"]
-TWINNED = sorted({*PRIVATE_DEALS.split(), *PRIVATE_MOVES.split()})
-
-
-def quick(name):
-    """By default Bridge solves every deal, which takes a second, and plays no cards."""
-    return native(f"{name}(use_double_dummy_result=False)" if name == "openspiel:bridge" else name)
-
-
-def shown(name, state, seat):
-    parsed = names.parse(name)
-    legal = state.legal_actions(seat) if state.current_player() == seat else []
-    view, ids = openspiel_words.view(parsed, state, seat), openspiel_words.labels(parsed, state, seat, legal)
-    return view, ids, state.returns()[seat]
+KINDS = {f"openspiel:{kind.short_name}": kind for kind in pyspiel.registered_games()}
+HIDDEN = [name for name in OPENSPIEL if KINDS[name].information.name == "IMPERFECT_INFORMATION"]
+SIMULTANEOUS = [name for name in OPENSPIEL if KINDS[name].dynamics.name == "SIMULTANEOUS"]
+# By default Bridge takes a second to solve each deal and plays no cards, and Goofspiel hides nothing.
+SETTINGS = {"bridge": "(use_double_dummy_result=False)", "goofspiel": "(imp_info=True)"}
+VARIANTS = [
+    "battleship(board_height=3,board_width=3,num_shots=9,ship_sizes=[1;2],ship_values=[1;1])",
+    "crazy_eights(players=7,reshuffle=True,use_special_cards=True)",
+    "cribbage(players=3)",
+    "dark_hex(gameversion=adh)",
+    "go_fish(players=4,ranks=6)",
+    "goofspiel(imp_info=True,num_cards=5,players=3)",
+    "hanabi(players=4)",
+    "liars_dice(numdice=3)",
+    "misere(game=go_fish())",
+    "phantom_go(board_size=3)",
+    "phantom_ttt(gameversion=abrupt)",
+    "repeated_leduc_poker(num_hands=4,players=3)",
+    "social_deduction(imposters=2)",
+    "zerosum(game=tiny_hanabi())",
+]
+# Their chance is drawn only when it is shown, so no step is hidden.
+NOTHING_HIDDEN = ("deep_sea", "solitaire")
+SCALE = max(1, int(float(os.environ.get("ARENA_PROPERTY_SCALE") or 1)))
 
 
-def unfinished_match(game, chooser, length=120):
-    """Each state with the action taken there. The last action is never applied: a finished game may show anything."""
-    state, path = game.new_initial_state(), []
-    while len(path) < length and not state.is_terminal():
-        path.append((state, chooser.choice(state.legal_actions())))
-        state = state.child(path[-1][1])
-    return path
+def examined(game, seed=0, moves=30, **options):
+    name = f"openspiel:{game}{SETTINGS.get(game, '')}"
+    return examine(name, PUBLIC[names.parse(name).innermost.offer.game], seed, moves, **options)
 
 
-def blind_seats(name, path, place, other):
-    """At each decision after the change, the seats that see no difference, until the twin can no longer follow."""
-    start, original = path[place]
-    twin = start.child(other)
-    for state, action in path[place + 1 :]:
-        if twin.current_player() != state.current_player():
+def unfinished_match(name, chooser, length=120):
+    """The play before each step. The end is left out, since a finished game may show anything."""
+    play = undealt(name + SETTINGS.get(name.partition(":")[2], ""))
+    for _ in range(length):
+        if play.state.is_terminal():
             return
-        if not state.is_chance_node():
-            seats = range(state.num_players())
-            yield {seat for seat in seats if shown(name, state, seat) == shown(name, twin, seat)}
-        if action not in twin.legal_actions():
-            if not (state.is_chance_node() and action == other and original in twin.legal_actions()):
-                return
-            action = original  # The two cards change places.
-        twin.apply_action(action)
+        yield play
+        play, movers = play.copy(), range(play.state.num_players())
+        if play.state.is_simultaneous_node():
+            play.apply([chooser.choice(play.state.legal_actions(seat)) for seat in movers])
+        else:
+            play.apply([chooser.choice(play.state.legal_actions())])
 
 
-def test_every_game_with_hidden_information_is_measured():
-    assert sorted(name.partition(":")[2] for name in HIDDEN) == sorted([*TWINNED, *OTHERS.split()])
+def test_every_game_with_hidden_information_says_what_is_public():
+    assert sorted(PUBLIC) == sorted(["goofspiel", *(name.partition(":")[2] for name in HIDDEN)])
 
 
-@pytest.mark.parametrize("short", TWINNED)
-def test_a_twin_with_another_secret_looks_the_same(short):
-    name, chooser, kept = f"openspiel:{short}", random.Random(short), set()
-    game = quick(name)
-    for _ in range(8):
-        path = unfinished_match(game, chooser)
-        for place in chooser.choices(range(len(path)), k=12) + list(range(min(3, len(path)))):
-            state, action = path[place]
-            if others := [other for other in state.legal_actions() if other != action]:
-                looks = blind_seats(name, path[: place + 60], place, chooser.choice(others))
-                blind = next(looks, set()) - {state.current_player()}
-                kept |= {"deal" if state.is_chance_node() else "move"} if blind else set()
-                if short in NEVER_REVEALED.split():
-                    assert all(blind <= later for later in looks)
-    assert "deal" in kept or short not in PRIVATE_DEALS.split()
-    assert "move" in kept or short not in PRIVATE_MOVES.split()
+@pytest.mark.parametrize("game", [*PUBLIC, *VARIANTS])
+def test_each_hidden_draw_and_move_stays_hidden(game):
+    """A short game is played several times."""
+    compared = 0
+    for seed in range(8 * SCALE):
+        found = examined(game, seed, moves=30 if SCALE == 1 else 120)
+        assert found.leaks == []
+        compared += len(found.compared)
+        if compared + len(found.deducible) >= 5 * SCALE**2:
+            break
+    assert bool(compared) == (game not in NOTHING_HIDDEN)
+
+
+@pytest.mark.parametrize("name", SIMULTANEOUS)
+def test_a_turn_based_wrapper_does_not_show_a_pending_move(name):
+    game = name.partition(":")[2]
+    wrapped = f"openspiel:turn_based_simultaneous_game(game={game}{SETTINGS.get(game, '()')})"
+    found = examine(wrapped, pending_in_turn(PUBLIC.get(game)), 0, moves=12)
+    assert found.leaks == []
+    assert bool(found.compared) == (native(wrapped).num_players() > 1)
+
+
+def test_gin_rummy_hides_each_draw_through_the_knock_and_the_layoff():
+    """Random play never knocks, and the library's JSON observation shows the defender's hand then."""
+    settings, phases = native("openspiel:gin_rummy").get_parameters(), set()
+
+    def choose(state):
+        phases.add(re.search(r"Phase: (\w+)", str(state))[1])
+        return bots[state.current_player()].step(state)
+
+    for seed in range(2):
+        bots = [pyspiel.make_simple_gin_rummy_bot(settings, seat) for seat in (0, 1)]
+        assert examined("gin_rummy", seed, moves=200, choose=choose).leaks == []
+    assert {"Knock", "Layoff"} <= phases
+
+
+@pytest.mark.parametrize(("game", "leak"), [("go_fish", "asked -3 for"), ("rbc", "The last try was illegal")])
+def test_the_leaks_of_the_first_release_are_found(game, leak):
+    (found,) = examined(game, show=lambda play, seat: play.first_view(seat)).leaks
+    assert leak in str(found)
+
+
+@pytest.mark.parametrize("game", ["euchre", "go_fish", "goofspiel", "phantom_ttt", "repeated_leduc_poker"])
+def test_a_leak_of_any_one_hidden_step_is_found(game):
+    """In turn, each step's action is added to the view of a seat that it is hidden from."""
+    hidden = dict(examined(game, moves=8).compared)
+    assert len(hidden) >= 2
+    for number, victim in hidden.items():
+
+        def leaky(play, seat, number=number, victim=victim):
+            return seat == victim and play.state.history()[number : number + 1]
+
+        assert examined(game, moves=8, show=leaky).leaks, number
+
+
+@pytest.mark.parametrize(
+    ("game", "leak"),
+    [
+        ("hearts", lambda state: len(state.history()) > 75 and state.history()[53]),  # A passed card, much later.
+        ("skat", lambda state: state.history()[9] // 8),  # Only the suit of a card in the skat.
+        ("cribbage", lambda state: re.search("Crib:.*", str(state))[0]),
+        ("crazy_eights", lambda state: 52 in state.history()[-2:-1] and state.history()[-1]),  # For one turn.
+        ("dark_chess", lambda state: str(state).split()[4]),  # The half-move clock.
+        ("sheriff", lambda state: state.history()[:1] == [2]),  # Whether the cargo is empty.
+    ],
+)
+def test_a_planted_leak_is_found(game, leak):
+    def leaky(play, seat):
+        return shown(play, seat), leak(play.state)
+
+    assert any(examined(game, seed, show=leaky).leaks for seed in range(8))
 
 
 @pytest.mark.parametrize(
@@ -100,63 +143,42 @@ def test_a_twin_with_another_secret_looks_the_same(short):
 )
 def test_a_view_is_the_same_in_worlds_that_the_library_says_its_seat_cannot_tell_apart(short):
     name, chooser, other_worlds = f"openspiel:{short}", random.Random(short), 0
-    sampler, game = pyspiel.UniformProbabilitySampler(1, 0.0, 1.0), native(name)
+    sampler = pyspiel.UniformProbabilitySampler(1, 0.0, 1.0)
     for _ in range(6):
-        for state, _action in unfinished_match(game, chooser):
-            if not state.is_chance_node():
-                seat = state.current_player()
-                world = state.resample_from_infostate(seat, sampler)
+        for play in unfinished_match(name, chooser):
+            if not (state := play.state).is_chance_node():
+                seat, twin = state.current_player(), play.copy()
+                world = twin.state = state.resample_from_infostate(seat, sampler)
                 if world.information_state_string(seat) == state.information_state_string(seat):
                     other_worlds += world.history() != state.history()
-                    assert shown(name, world, seat) == shown(name, state, seat)
+                    assert shown(twin, seat) == shown(play, seat)
     assert other_worlds > 0
 
 
 def test_a_view_is_a_function_of_the_seats_information_state():
     repeats = 0
     for name in HIDDEN:
-        game, chooser, views = quick(name), random.Random(name), defaultdict(list)
+        game, chooser, views = native(name), random.Random(name), defaultdict(list)
         for _ in range(20 if game.get_type().provides_information_state_string else 0):
-            for state, _action in unfinished_match(game, chooser, length=10 + (game.max_game_length() < 30) * 20):
+            for play in unfinished_match(name, chooser, length=10 + (game.max_game_length() < 30) * 20):
+                state = play.state
                 for seat in range(0 if state.is_chance_node() else game.num_players()):
-                    known = views[seat, state.information_state_string(seat)]
-                    known.append((state.history(), shown(name, state, seat)[0]))
+                    # Some information states forget the seat's own moves.
+                    own = tuple(step.action for step in state.full_history() if step.player == seat)
+                    known = views[seat, state.information_state_string(seat), own]
+                    known.append((state.history(), play.view(seat)))
                     assert known[0][1] == known[-1][1], name
                     repeats += known[0][0] != known[-1][0]
     assert repeats > 1000
 
 
-def test_gin_rummy_hides_the_defenders_hand_through_the_knock_and_the_layoff():
-    """Random play never knocks, and the library's JSON observation shows that hand then."""
-    game, chooser, phases = native("openspiel:gin_rummy"), random.Random(0), set()
-    cards = [rank + suit for suit in "scdh" for rank in "A23456789TJQK"]
-    for _ in range(4):
-        state = game.new_initial_state()
-        bots = [pyspiel.make_simple_gin_rummy_bot(game.get_parameters(), seat) for seat in (0, 1)]
-        while not state.is_terminal():
-            if state.is_chance_node():
-                state.apply_action(chooser.choice(state.legal_actions()))
-                continue
-            for seat in (0, 1):
-                text = shown("openspiel:gin_rummy", state, seat)[0]["text"]
-                phases.add(re.search(r"Phase: (\w+)", text)[1])
-                own, theirs = ({cards[card] for card in state.hands()[owner]} for owner in (seat, 1 - seat))
-                assert all(card in text for card in own)
-                public = re.sub(r"Prev upcard: \w+", "", text)  # Whoever took that card was seen to.
-                assert not theirs & set(re.findall(r"[A2-9TJQK][scdh]", public))
-            state.apply_action(bots[state.current_player()].step(state))
-    assert {"Knock", "Layoff"} <= phases
-
-
 def test_a_proposer_in_colored_trails_sees_its_own_chips_and_the_responders_only():
-    seen = after(load("openspiel:colored_trails"), []).observations
-    assert [re.findall(r"(\w+) chips", view["text"]) for view in seen[:2]] == [["My", "Responder"]] * 2
-
-
-def test_dark_chess_does_not_tell_an_unseen_pawn_move_from_a_knights():
-    game = load("openspiel:dark_chess")
-    pawn, knight = after(game, ["a2a3"]), after(game, ["b1a3"])
-    assert (pawn.observations[0], pawn.legal_actions) == (knight.observations[0], knight.legal_actions)
+    """The game has only a few boards, so no twin differs in one seat's chips alone."""
+    for play in unfinished_match("openspiel:colored_trails", random.Random(0)):
+        chips = re.findall(r"P\d chips: (\w+)", str(play.state))
+        for seat in range(0 if play.state.is_chance_node() else 2):
+            held = re.findall(r"\b[A-E]+\b", re.sub("My offer.*", "", play.view(seat)["text"]))
+            assert held[4:] == [chips[seat], chips[2]]
 
 
 def test_blind_chess_shows_the_other_side_only_in_the_window_just_sensed():
@@ -167,44 +189,35 @@ def test_blind_chess_shows_the_other_side_only_in_the_window_just_sensed():
             assert position.terminal or sum(map(is_theirs, squares)) <= 9 * has_sensed
 
 
-@pytest.mark.parametrize("inner", ["matrix_rps()", "blotto()", "oshi_zumo()", "goofspiel()", "markov_soccer()"])
-def test_a_turn_based_wrapper_does_not_show_the_pending_move(inner):
-    game = load(f"openspiel:turn_based_simultaneous_game(game={inner})")
-    assert not game.meta.is_open
-    for position in positions(game, turns=6):
-        twins = [game.advance(position, move, "seed") for move in position.legal_actions[0][:3]]
-        assert all(twin.movers == [1] and twin.rewards == [0, 0] for twin in twins)
-        assert all(twin.observations[1] == twins[0].observations[1] for twin in twins)
-        assert all(twin.legal_actions == twins[0].legal_actions for twin in twins)
-
-
-def test_secret_bids_stay_secret_in_a_joint_move():
-    game = load("openspiel:goofspiel(imp_info=True,points_order=descending)")
-    low, lower = after(game, [["Bid: 9", "Bid: 2"]]), after(game, [["Bid: 9", "Bid: 1"]])
-    assert low.observations[0] == lower.observations[0]
-    assert low.observations[1] != lower.observations[1]
-
-
-@pytest.mark.parametrize("short", ["leduc_holdem_v4", "texas_holdem_v4", "texas_holdem_no_limit_v6"])
-def test_poker_shows_a_seat_neither_the_other_hand_nor_the_movers_mask(short):
-    name = f"pettingzoo:{short}"
+@pytest.mark.filterwarnings("ignore:.*precision lowered")
+@pytest.mark.parametrize(
+    "game",
+    ["leduc_holdem_v4", "texas_holdem_v4", "texas_holdem_no_limit_v6", "texas_holdem_no_limit_v6(num_players=4)"],
+)
+def test_poker_shows_a_seat_neither_another_hand_nor_the_deck_nor_the_movers_mask(game):
+    """Every move is public. At each position, each other hand is changed for cards from the deck."""
+    name = f"pettingzoo:{game}"
     for seed in "abcd":
         for position in positions(load(name), seed):
             assert len(position.movers) == (not position.terminal)
-            for seat in (0, 1):
+            for seat, holder in itertools.permutations(range(len(position.observations)), 2):
                 play = calls._find(name, position.state).play.copy()
-                assert play.view(seat).items() <= position.observations[seat].items()
                 table = play.env.env.game
-                other, spare = table.players[1 - seat], table.dealer.deck
-                other.hand = spare[:2] if isinstance(other.hand, list) else spare[0]
-                assert play.view(seat).items() <= position.observations[seat].items()
-                assert position.observations[seat]["controls"] == position.legal_actions[seat]
+                other, deck = table.players[holder], table.dealer.deck
+                other.hand = [deck.pop(), deck.pop()] if isinstance(other.hand, list) else deck.pop()
+                deck.reverse()
+                assert {
+                    "seat": seat,
+                    **play.view(seat),
+                    "controls": position.legal_actions[seat],
+                } == position.observations[seat]
 
 
-@pytest.mark.parametrize("name", ["openspiel:hanabi", "pettingzoo:hanabi_v5"])
-def test_hanabi_hides_a_seats_own_cards(name):
+def test_pettingzoos_hanabi_shows_what_openspiels_does():
+    """So the twins of OpenSpiel's cover both."""
+    name = "pettingzoo:hanabi_v5(players=3)"
     for position in positions(load(name)):
-        for seen in position.observations:
-            own, other = seen["text"].partition("Hands:\n")[2].split("-----")
-            assert set(re.findall(r"(\w\w) \|\|", own)) == {"XX"}
-            assert "XX ||" not in other
+        theirs, play = calls._find(name, position.state).play, undealt("openspiel:hanabi(players=3)")
+        for action in theirs.env.hanabi_env.game_state.history():
+            play.apply([action])
+        assert [seen["text"] for seen in position.observations] == [play.view(seat)["text"] for seat in range(3)]

@@ -58,23 +58,23 @@ def describe(game_id: str) -> dict[str, Any]:
     return rules.facts
 
 
-def init(game_id: str, key: str) -> list[Any]:
+def init(game_id: str, key: str, first_views: bool = False) -> list[Any]:
     rules = _rules(game_id)
     play = rules.undealt.copy()
     state = play.deal(key)
     node = _keep(game_id, state, play)
     if not any(node.options):
         raise GameError("init", "turns", "ended before any seat could move")
-    return _position("init", rules, state, node, [0.0] * rules.facts["players"], None)
+    return _position("init", rules, state, node, [0.0] * rules.facts["players"], None, first_views)
 
 
-def step(game_id: str, state: str, move: Move, key: str) -> list[Any]:
+def step(game_id: str, state: str, move: Move, key: str, first_views: bool = False) -> list[Any]:
     node = _find(game_id, state)
     choices = _choices(node.options, move)
     play = node.play.copy()
     record, rewards = play.step(choices, key)
     state = f"{state} {record}"
-    return _position("step", _rules(game_id), state, _keep(game_id, state, play), rewards, move)
+    return _position("step", _rules(game_id), state, _keep(game_id, state, play), rewards, move, first_views)
 
 
 def playout(game_id: str, state: str, key: str, steps: int) -> list[float]:
@@ -123,12 +123,12 @@ def _choices(options: Sequence[dict[str, int]], move: Move) -> list[int | None]:
 
 
 def _position(
-    function: str, rules: _Rules, state: str, node: _Node, rewards: list[float], move: Move | None
+    function: str, rules: _Rules, state: str, node: _Node, rewards: list[float], move: Move | None, first_views: bool
 ) -> list[Any]:
     masks = [list(options) for options in node.options]
-    observations = []
+    observations, view = [], node.play.first_view if first_views else node.play.view
     for seat, mask in enumerate(masks):
-        observation = {"seat": seat, **node.play.view(seat), "controls": boards.controls(rules.name, mask)}
+        observation = {"seat": seat, **view(seat), "controls": boards.controls(rules.name, mask)}
         if rules.is_open:  # Elsewhere an action's label can be a secret.
             observation["last_move"] = move
         if len(orjson.dumps(observation)) > limits.OBSERVATION_CHARS:

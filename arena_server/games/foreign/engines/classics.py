@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
-from arena_server.games.foreign.engines import chess_words
+from arena_server.games.foreign.engines import chess_words, openspiel_events
 from arena_server.games.foreign.engines.pettingzoo import PettingZooPlay
+from arena_server.games.foreign.engines.play import VIEW_VERSION
 from arena_server.games.foreign.names import GameName
 
 _GO_COLUMNS = "abcdefghjklmnopqrst"
@@ -119,6 +120,14 @@ class RockPaperScissors(PettingZooPlay):
 class Hanabi(PettingZooPlay):
     is_open = False
     has_chance = True
+    _events: tuple[openspiel_events.Event, ...] = ()
+
+    def step(self, choices: Sequence[int | None], key: str) -> tuple[str, list[float]]:
+        before = self.env.hanabi_env.game_state.clone()
+        result = super().step(choices, key)
+        action = next(choice for choice in choices if choice is not None)
+        self._events += openspiel_events.events_of("hanabi", before, action, self.env.hanabi_env.game_state)
+        return result
 
     def redeal(self) -> None:
         inner = self.env.hanabi_env
@@ -134,6 +143,10 @@ class Hanabi(PettingZooPlay):
         return [inner.game_state.action_to_string(0, action) for action in range(inner._env.num_distinct_actions())]
 
     def view(self, seat: int) -> dict[str, Any]:
+        lines = [self.first_view(seat)["text"], *openspiel_events.latest(self._events, seat)]
+        return {"text": "\n".join(lines), VIEW_VERSION: 2}
+
+    def first_view(self, seat: int) -> dict[str, Any]:
         """OpenSpiel runs this game, and has in words what the array has in bits."""
         return {"text": self.env.hanabi_env.game_state.observation_string(seat)}
 

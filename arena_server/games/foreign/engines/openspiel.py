@@ -8,7 +8,7 @@ from typing import Any, Self
 import pyspiel
 
 from arena_server import limits
-from arena_server.games.foreign.engines import openspiel_words
+from arena_server.games.foreign.engines import openspiel_events, openspiel_views, openspiel_words
 from arena_server.games.foreign.engines.chance import Chance
 from arena_server.games.foreign.names import GameName
 from arena_server.sandbox.calls import GameError
@@ -27,7 +27,8 @@ class OpenSpielPlay:
         self._name = name
         self._game = pyspiel.load_game(values.pop("name"), values)
         self._seats = range(self._game.num_players())
-        self._state = self._game.new_initial_state()
+        self.state = self._game.new_initial_state()
+        self._events: tuple[openspiel_events.Event, ...] = ()
         self._moved = False
         self.drew = False
 
@@ -44,7 +45,7 @@ class OpenSpielPlay:
 
     def copy(self) -> Self:
         twin = copy.copy(self)
-        twin._state = self._state.clone()
+        twin.state = self.state.clone()
         return twin
 
     def deal(self, key: str) -> str:
@@ -52,27 +53,34 @@ class OpenSpielPlay:
 
     def step(self, choices: Sequence[int | None], key: str) -> tuple[str, list[float]]:
         # Whatever the deal itself paid goes with the first move.
-        before = self._state.returns() if self._moved else [0.0] * len(self._seats)
+        before = self.state.returns() if self._moved else [0.0] * len(self._seats)
         self._moved = True
-        if self._state.is_simultaneous_node():
+        if self.state.is_simultaneous_node():
             actions = [_NO_CHOICE if choice is None else choice for choice in choices]
-            self._state.apply_actions(actions)
         else:
             actions = [choice for choice in choices if choice is not None]
-            self._state.apply_action(actions[0])
+        self.apply(actions)
         return _record(actions + self._draw(key)), self._rewards(before)
 
     def redo(self, record: str) -> None:
         actions = [int(action) for action in record.split(",") if action]
         while actions:
-            self._moved |= not self._state.is_chance_node()
-            if self._state.is_simultaneous_node():
-                self._state.apply_actions([actions.pop(0) for _ in self._seats])
-            else:
-                self._state.apply_action(actions.pop(0))
+            self._moved |= not self.state.is_chance_node()
+            self.apply([actions.pop(0) for _ in range(len(self._seats) if self.state.is_simultaneous_node() else 1)])
+
+    def apply(self, actions: Sequence[int]) -> None:
+        """One move or one draw, or each seat's part of a joint move."""
+        game = self._name.innermost.offer.game
+        if self.state.is_simultaneous_node():
+            self.state.apply_actions(actions)
+        elif game in openspiel_events.ANNOUNCERS:
+            before, self.state = self.state, self.state.child(actions[0])
+            self._events += openspiel_events.events_of(game, before, actions[0], self.state)
+        else:
+            self.state.apply_action(actions[0])
 
     def legal(self) -> list[list[int]]:
-        state = self._state
+        state = self.state
         if state.is_terminal():
             return [[] for _ in self._seats]
         movers = self._seats if state.is_simultaneous_node() else [state.current_player()]
@@ -82,23 +90,26 @@ class OpenSpielPlay:
         return legal
 
     def labels(self, seat: int, actions: Sequence[int]) -> list[str]:
-        return openspiel_words.labels(self._name, self._state, seat, actions)
+        return openspiel_words.labels(self._name, self.state, seat, actions)
 
     def view(self, seat: int) -> dict[str, Any]:
-        return openspiel_words.view(self._name, self._state, seat)
+        return openspiel_views.view(self._name, self.state, seat, self._events)
+
+    def first_view(self, seat: int) -> dict[str, Any]:
+        return openspiel_words.view(self._name, self.state, seat)
 
     def _draw(self, key: str) -> list[int]:
         chance, drawn = Chance(key), []
-        while self._state.is_chance_node():
-            drawn.append(chance.choice(*zip(*self._state.chance_outcomes(), strict=True)))
-            self._state.apply_action(drawn[-1])
+        while self.state.is_chance_node():
+            drawn.append(chance.choice(*zip(*self.state.chance_outcomes(), strict=True)))
+            self.apply(drawn[-1:])
         self.drew = bool(drawn)
         return drawn
 
     def _rewards(self, before: Sequence[float]) -> list[float]:
         """A step may be many of the library's. Should `rewards()` miss part of it, the returns decide."""
-        gains = [now - then for now, then in zip(self._state.returns(), before, strict=True)]
-        stated: list[float] = self._state.rewards()
+        gains = [now - then for now, then in zip(self.state.returns(), before, strict=True)]
+        stated: list[float] = self.state.rewards()
         agree = all(math.isclose(reward, gain, abs_tol=1e-9) for reward, gain in zip(stated, gains, strict=True))
         return [reward + 0.0 for reward in (stated if agree else gains)]  # No -0.0.
 

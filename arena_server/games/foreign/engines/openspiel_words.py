@@ -1,6 +1,7 @@
 """An OpenSpiel state in words, for one seat. Nothing here reads `str(state)` or the label of a chance outcome.
 
 A view starts from the string that the library makes for that seat. Where that is cryptic, it is reworded.
+This is version 1 of the views. Stored matches hold every byte of it, so corrections go in `openspiel_views`.
 """
 
 import itertools
@@ -22,11 +23,15 @@ _PADDING = re.compile(r"^(Player: \d+ Action: |player=\d+ move=|\[P\d+\]|Pl\d+: 
 _WHITE = 1
 _MOVES_PER_SQUARE = {"antichess": 76, "chess": 73, "crazyhouse": 73, "dark_chess": 73}
 _RANKS = "56789TJQK"
-_ANNOUNCEMENTS_SHOWN = 12
+ANNOUNCEMENTS_SHOWN = 12
+
+
+def label_of(state: Any, seat: int, action: int) -> str:
+    return " ".join(_PADDING.sub("", state.action_to_string(seat, action)).split())
 
 
 def labels(name: GameName, state: Any, seat: int, actions: Sequence[int]) -> list[str]:
-    found = [" ".join(_PADDING.sub("", state.action_to_string(seat, action)).split()) for action in actions]
+    found = [label_of(state, seat, action) for action in actions]
     game = name.innermost
     if per_square := _MOVES_PER_SQUARE.get(game.offer.game):
         # In Chess960 a king may castle without moving, or to a square that it could also step to.
@@ -65,7 +70,7 @@ def _dark_chess(fen: str, state: Any, seat: int) -> View:
 
 def _kriegspiel(text: str, state: Any, seat: int) -> View:
     """The observation has only the latest announcement, which the other's reply would wipe out unread."""
-    heard = state.information_state_string(seat).splitlines()[2:][-_ANNOUNCEMENTS_SHOWN:]
+    heard = state.information_state_string(seat).splitlines()[2:][-ANNOUNCEMENTS_SHOWN:]
     return _board("\n".join([chess_words.diagram(text.split(" ")[0], "?"), *heard]), seat)
 
 
@@ -75,7 +80,7 @@ def _blind_chess(text: str, state: Any, seat: int) -> View:
     return _board("\n".join([chess_words.diagram(placement.replace(" ", "."), "?"), *notes]), seat)
 
 
-def _rank(card: int, state: Any) -> str:
+def poker_rank(card: int, state: Any) -> str:
     """There is one rank more than there are seats, and the highest is the king."""
     return _RANKS[-state.num_players() - 1 + card]
 
@@ -85,10 +90,10 @@ def _kuhn(text: str, state: Any, seat: int) -> View:
     lines = [
         f"Seat {turn % state.num_players()}: {'Bet' if move == 'b' else 'Pass'}" for turn, move in enumerate(moves)
     ]
-    return {"hand": [_rank(card, state)], "text": "\n".join(lines) or "No moves yet."}
+    return {"hand": [poker_rank(card, state)], "text": "\n".join(lines) or "No moves yet."}
 
 
-def _leduc(text: str, state: Any, seat: int) -> View:
+def leduc(text: str, state: Any, seat: int) -> View:
     fields = dict(re.findall(r"\[(\w+): ([^]]*)\]", text))
     suits = 1 if state.get_game().max_chance_outcomes() == state.num_players() + 1 else 2
     lines = [f"Pot: {fields['Pot']}", f"Chips by seat: {fields['Money']}"]
@@ -96,7 +101,7 @@ def _leduc(text: str, state: Any, seat: int) -> View:
         if moves := fields[f"Round{number}"].split():
             lines.append(f"Round {number}: " + ", ".join(("Fold", "Call", "Raise")[int(move)] for move in moves))
     hand, public = (
-        [_rank(int(card) // suits, state) for card in fields.get(key, "").split()] for key in ("Private", "Public")
+        [poker_rank(int(card) // suits, state) for card in fields.get(key, "").split()] for key in ("Private", "Public")
     )
     return {"hand": hand, "public": public, "text": "\n".join(lines)}
 
@@ -170,7 +175,7 @@ _REWORDED: dict[str, Callable[[str, Any, int], View]] = {
     "deep_sea": _deep_sea,
     "kriegspiel": _kriegspiel,
     "kuhn_poker": _kuhn,
-    "leduc_poker": _leduc,
+    "leduc_poker": leduc,
     "liars_dice": _liars_dice,
     "liars_dice_ir": _liars_dice,
     "rbc": _blind_chess,

@@ -50,6 +50,9 @@ class PettingZooPlay:
     def view(self, seat: int) -> dict[str, Any]:
         raise NotImplementedError
 
+    def first_view(self, seat: int) -> dict[str, Any]:
+        return self.view(seat)
+
     def redeal(self) -> None:
         """Starts afresh, drawing from `self.chance`. A seed for `reset` would be small enough to search."""
 

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, Protocol, Self
 
+# A hosted game's code hash covers only its id, so a view that has changed since release 0.1.0 says so under this key.
+VIEW_VERSION = "view_version"
+
 
 class Play(Protocol):
     """A game in progress, before its deal when new. Actions are the library's numbers, with None for no choice.
@@ -31,3 +34,6 @@ class Play(Protocol):
     def labels(self, seat: int, actions: Sequence[int]) -> list[str]: ...
 
     def view(self, seat: int) -> dict[str, Any]: ...
+
+    def first_view(self, seat: int) -> dict[str, Any]:
+        """Version 1, which is only for replaying the matches that logged it."""
