@@ -749,9 +749,10 @@ def _parquet_rows(name: str, source: Any, columns: list[str]) -> Iterator[dict[s
             if absent := [column for column in columns if column not in file.schema_arrow.names]:
                 raise DatasetError(f"{name}: there is no column {absent[0]}; is this a current ArenaMCP export?")
             found = 0
-            for rows in file.iter_batches(_PARQUET_ROWS_AT_ONCE, use_threads=False):
-                found += len(rows)
-                yield from rows.to_pylist()
+            for group in range(file.num_row_groups):  # A batch that spans groups of long rows could take gigabytes.
+                for rows in file.iter_batches(_PARQUET_ROWS_AT_ONCE, [group], use_threads=False):
+                    found += len(rows)
+                    yield from rows.to_pylist()
             if found != file.metadata.num_rows:  # Arrow passes over a page whose header is damaged.
                 raise DatasetError(f"{name}: the file is damaged: it gave {found} of {file.metadata.num_rows} rows")
         except (arrow.ArrowException, OSError, UnicodeError, http.client.IncompleteRead) as error:

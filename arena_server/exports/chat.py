@@ -1,6 +1,7 @@
 """Decisions as conversations for fine-tuning, in the words that a language-model seat gets."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 from arena_server.episodes.archive import Episode, Row, split_of
 from arena_server.episodes.verify import verified_turns
@@ -13,23 +14,28 @@ def chat_rows(game: Game, episode: Episode, indices: Collection[int]) -> Iterato
     """One for each of those steps. The match is replayed, since a seat's history has the views between its turns."""
     seats = {episode["steps"][index]["seat"] for index in indices}
     recalls: dict[int, Recall] = {}
+    histories: dict[int, list[Row]] = {seat: [] for seat in seats}
     for steps, move, position in verified_turns(game, episode):
         for step in steps:
             if step["index"] in indices:
-                yield _chat_row(game, episode, step, recalls[step["seat"]])
-        if move is None:
-            recalls = {seat: Recall.opening(game.meta, position, seat) for seat in seats}
-        else:
-            recalls = {seat: recall.after(game.meta, move, position) for seat, recall in recalls.items()}
+                yield _chat_row(game, episode, step, histories[step["seat"]])
+        for seat in seats:
+            if move is None:
+                recall = Recall.opening(game.meta, position, seat)
+            else:
+                recall = recalls[seat].after(game.meta, move, position)
+            # Only the newest view is kept in the recall, since listing all of them at each step takes quadratic time.
+            histories[seat][-1:] = recall.history()
+            recalls[seat] = replace(recall, before=None)
 
 
-def _chat_row(game: Game, episode: Episode, step: Row, recall: Recall) -> Row:
+def _chat_row(game: Game, episode: Episode, step: Row, history: list[Row]) -> Row:
     """No value is null, because readers that guess a column's type from its first rows fail on a later one."""
     seat = episode["seats"][step["seat"]]
     return {
         "messages": [
             {"role": "system", "content": system_prompt(game.meta, step["seat"], len(episode["seats"]))},
-            {"role": "user", "content": turn_prompt(recall.history())},
+            {"role": "user", "content": turn_prompt(history)},
             {"role": "assistant", "content": answer(step["action"], step["rationale"], step["confidence"])},
         ],
         "match_id": episode["match_id"],

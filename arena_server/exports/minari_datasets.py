@@ -6,16 +6,17 @@ import re
 import string
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, islice
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import orjson
 
+from arena_server import limits
 from arena_server.episodes.archive import Episode, Row, ascii_json
 from arena_server.errors import ArenaError, missing_extra
 
-_EPISODES_AT_ONCE = 200
+_BYTES_AT_ONCE = 256 * limits.KIB
 _JSON_CHARACTERS = string.ascii_letters + string.digits + string.punctuation + " \x7f"
 _ABOUT = ("match_id", "seat", "revision", "code_hash", "player_type", "player_id", "model", "end_reason")
 
@@ -115,7 +116,7 @@ def _write(folder: Path, dataset: _Dataset) -> None:
     about = {"dataset_id": folder.name, "minari_version": minari.__version__, "description": description}
     storage.update_metadata(about)
     with dataset.waiting.open("rb") as file:
-        while some := list(map(orjson.loads, islice(file, _EPISODES_AT_ONCE))):
+        while some := list(map(orjson.loads, file.readlines(_BYTES_AT_ONCE))):
             first = storage.total_episodes
             storage.update_episodes(EpisodeBuffer(**fields) for fields, _ in some)
             storage.update_episode_metadata([about for _, about in some], range(first, first + len(some)))

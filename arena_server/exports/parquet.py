@@ -13,6 +13,7 @@ from arena_server.episodes.archive import PARQUET_VERSION_KEY, Episode, Row, tra
 from arena_server.episodes.rows import SCHEMA_VERSION
 
 _GROUP_BYTES = 4 * limits.MIB
+_LONG_ROW_BYTES = 256 * limits.KIB  # Arrow's JSON reader fails on a row of about 1 MB, whatever its block size.
 
 _ACTIONS = pa.list_(pa.string())
 _ALWAYS = {
@@ -63,20 +64,25 @@ class TransitionWriter:
         self._file = file
         self._writer: Any = None
         self._lines = bytearray()
+        self._has_long_row = False
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, failure: object, *_: object) -> None:
-        if failure is None:
-            self._flush()
-        if self._writer:
-            self._writer.close()
+        try:
+            if failure is None:
+                self._flush()
+        finally:
+            if self._writer:
+                self._writer.close()
 
     def add(self, transitions: Iterable[Row]) -> None:
         for one in transitions:
             texts = {name: orjson.dumps(one[name]).decode() for name in ("obs", "next_obs")}
-            self._lines += orjson.dumps(one | texts, option=orjson.OPT_APPEND_NEWLINE)
+            line = orjson.dumps(one | texts, option=orjson.OPT_APPEND_NEWLINE)
+            self._lines += line
+            self._has_long_row |= len(line) > _LONG_ROW_BYTES
             if len(self._lines) >= _GROUP_BYTES:
                 self._flush()
 
@@ -85,11 +91,15 @@ class TransitionWriter:
             self._file, SCHEMA, compression="zstd", write_page_checksum=True, memory_pool=pa.system_memory_pool()
         )
         if self._lines:
-            # By way of JSON, which is compact. Arrow's conversion of Python objects would also import pandas: 70 MB.
-            reading = pj.ReadOptions(use_threads=False, block_size=len(self._lines))
-            table = pj.read_json(pa.BufferReader(self._lines), reading, _PARSING, pa.system_memory_pool())
-            self._writer.write_table(pa.Table.from_arrays(table.columns, schema=SCHEMA))
-        self._lines = bytearray()
+            self._writer.write_table(self._table())
+        self._lines, self._has_long_row = bytearray(), False
+
+    def _table(self) -> Any:
+        if self._has_long_row:  # Only then, since converting Python objects is slower and imports pandas: 60 MB.
+            return pa.Table.from_pylist(list(map(orjson.loads, self._lines.splitlines())), SCHEMA)
+        reading = pj.ReadOptions(use_threads=False, block_size=len(self._lines))
+        table = pj.read_json(pa.BufferReader(self._lines), reading, _PARSING, pa.system_memory_pool())
+        return pa.Table.from_arrays(table.columns, schema=SCHEMA)
 
 
 def write_parquet(episodes: Iterable[Episode], file: IO[bytes]) -> None:

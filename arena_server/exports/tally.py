@@ -7,7 +7,11 @@ from typing import Any, NamedTuple
 
 from arena_server.episodes.archive import Episode, Row, split_of
 
-_WORDS = {"no_decision": "with no such decision", "no_replay": "that did not replay"}
+_WORDS = {
+    "no_decision": "with no such decision",
+    "no_replay": "that did not replay",
+    "nul_in_action": "with a NUL character in an action, which Minari's files cannot hold",
+}
 
 
 class Code(NamedTuple):

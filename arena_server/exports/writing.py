@@ -3,16 +3,18 @@
 import gzip
 import re
 import shutil
+import tempfile
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import IO, Any
 
+from arena_server import limits
 from arena_server.episodes import archive
-from arena_server.episodes.archive import Episode, Row
+from arena_server.episodes.archive import Episode
 from arena_server.episodes.differences import MismatchError
 from arena_server.errors import ArenaError
 from arena_server.exports.card import card
@@ -113,6 +115,9 @@ class Export:
                 # A match that was cut short would teach a false ending, so it must be asked for by its reason.
                 trusted = episode["end_reason"] in (wanted.end_reason or archive.COMPLETE_ENDINGS)
                 transitions = list(filter(keeps, archive.transitions_of(episode))) if trusted else []
+                if minari and any("\0" in one["action"] for one in transitions):
+                    self.tally.left_out["nul_in_action"] += 1
+                    continue
                 if transitions:
                     writer_for(file_for(transitions[0]["split"])).add(transitions)
                     if minari:
@@ -128,20 +133,20 @@ class Export:
         keeps = archive.decision_filter(self.order.wanted)
         for episode in self.episodes:
             chosen = {one["index"] for one in archive.transitions_of(episode) if keeps(one) and not one["fallback"]}
-            try:
-                lines = list(self._chat_lines(episode, chosen))
-            except (MismatchError, GameError):
-                self.tally.left_out["no_replay"] += 1
-                continue
-            if lines:
-                file_for(archive.split_of(episode["match_id"])).writelines(lines)
-                self.tally.count(episode, [episode["steps"][index] for index in chosen])
-            else:
+            if not chosen:
                 self.tally.left_out["no_decision"] += 1
-
-    def _chat_lines(self, episode: Episode, chosen: set[int]) -> Iterator[bytes]:
-        rows: Iterable[Row] = chat_rows(self.code.game(episode["environment"]), episode, chosen) if chosen else ()
-        return (archive.ascii_json(row) + b"\n" for row in rows)
+                continue
+            # The rows wait until the whole match has replayed, and a long match has gigabytes of them.
+            with tempfile.SpooledTemporaryFile(4 * limits.MIB) as lines:
+                try:
+                    for row in chat_rows(self.code.game(episode["environment"]), episode, chosen):
+                        lines.write(archive.ascii_json(row) + b"\n")
+                except (MismatchError, GameError):
+                    self.tally.left_out["no_replay"] += 1
+                    continue
+                lines.seek(0)
+                shutil.copyfileobj(lines, file_for(archive.split_of(episode["match_id"])))
+            self.tally.count(episode, [episode["steps"][index] for index in chosen])
 
     def _require_some(self) -> None:
         if self.tally.matches:

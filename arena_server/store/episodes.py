@@ -29,7 +29,7 @@ IMPORT_MARK = "@"
 Query = TypeVar("Query", bound="Select[*tuple[Any, ...]]")
 
 _MATCHES_A_PAGE = 100
-_STEPS_A_PAGE = 2000
+_STEP_CHARS_A_PAGE = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -137,8 +137,23 @@ class EpisodeStore:
             ids.seek(0)
             while page := [line.rstrip("\n") for line in islice(ids, _MATCHES_A_PAGE)]:
                 rows = self._database.rows(select(matches).where(matches.c.id.in_(page)).order_by(ARRIVAL_ORDER))
-                for group in _by_length([MatchRecord(**row) for row in rows]):
+                for group in self._by_size([MatchRecord(**row) for row in rows]):
                     yield from self._with_steps(group)
+
+    def _by_size(self, records: list[MatchRecord]) -> Iterator[list[MatchRecord]]:
+        """By characters and not by steps, since one step can have megabytes of legal actions."""
+        query = select(steps.c.match_id, func.sum(func.length(steps.c.document)).label("chars"))
+        query = query.where(steps.c.match_id.in_([record.id for record in records])).group_by(steps.c.match_id)
+        sizes = {row["match_id"]: row["chars"] for row in self._database.rows(query)}
+        group: list[MatchRecord] = []
+        chars = 0
+        for record in records:
+            if group and chars + sizes.get(record.id, 0) > _STEP_CHARS_A_PAGE:
+                yield group
+                group, chars = [], 0
+            group.append(record)
+            chars += sizes.get(record.id, 0)
+        yield group
 
     def _with_steps(self, records: list[MatchRecord]) -> Iterator[tuple[MatchRecord, list[str]]]:
         documents: dict[str, list[str]] = {record.id: [] for record in records}
@@ -163,15 +178,3 @@ class EpisodeStore:
         except IntegrityError:
             raise ArenaError("unavailable", "Another process is adding the same matches. Try again.") from None
         return len(new)
-
-
-def _by_length(records: list[MatchRecord]) -> Iterator[list[MatchRecord]]:
-    group: list[MatchRecord] = []
-    length = 0
-    for record in records:
-        if group and length + record.length > _STEPS_A_PAGE:
-            yield group
-            group, length = [], 0
-        group.append(record)
-        length += record.length
-    yield group

@@ -194,7 +194,7 @@ def test_a_failure_part_way_leaves_each_match_whole_or_gone(arena, caller, three
 
 
 def test_an_export_that_is_under_way_holds_no_half_match(arena, caller, three_matches, monkeypatch):
-    monkeypatch.setattr("arena_server.store.episodes._STEPS_A_PAGE", 1)
+    monkeypatch.setattr("arena_server.store.episodes._STEP_CHARS_A_PAGE", 1)
     reading = EpisodeStore(arena.store.database).read(EpisodeFilter())
     first, steps = next(reading)
     assert data_commands.delete_matches(arena, caller, data_commands.Selection(latest=1e12)) == {"deleted": 3}
