@@ -48,6 +48,7 @@ __all__ = [
     "Batch",
     "DatasetError",
     "Episode",
+    "RepeatWarning",
     "TornWarning",
     "Transition",
     "UnfinishedWarning",
@@ -85,8 +86,13 @@ _PARQUET_TYPES: dict[str, tuple[type, ...]] = {
 }
 _BROKEN_STREAM = (UnicodeError, EOFError, gzip.BadGzipFile, zlib.error, http.client.IncompleteRead)
 _TORN_ADVICE = ". Pass skip_torn=True to leave that match out"
+_PANDAS_ADVICE = (
+    ". The file seems to have been saved by pandas, which retypes values and rounds numbers. Use the original export,"
+    " or pick lines from it by match_id. Reading with dtype=False and convert_dates=False keeps the types"
+)
 _BLANK = " \t\r\n\ufeff"  # A byte-order mark can also start a later line, where two files were joined.
 _EPISODE_START = re.compile(r'\{"type": ?"episode"')
+_CSV_HEADER = re.compile(r'[\w",;\t]*\bmatch_id\b')
 _EPISODE_FIELDS: dict[str, type] = {
     "match_id": str,
     "environment": dict,
@@ -112,6 +118,9 @@ _STEP_VALUES = itemgetter("type", *_STEP_FIELDS)
 _EPISODE_TYPES = tuple(_EPISODE_FIELDS.values())
 _TEXT_OR_NULL = (str, type(None))
 _MOST_LINES_AT_ONCE = 10_000
+_MOST_IDS_FOR_A_WARNING = 200_000  # So that memory stays bounded for a caller who has not asked to skip repeats.
+_MOST_STEPS = 800_000  # 100,000 joint moves of 8 seats
+_ALL_STEPS = -1
 
 _OneSource: TypeAlias = "str | os.PathLike[str] | IO[str] | IO[bytes]"
 _Source: TypeAlias = "_OneSource | Iterable[_OneSource]"
@@ -136,6 +145,10 @@ class UnfinishedWarning(UserWarning):
 
 class TornWarning(UserWarning):
     """Matches were left out because their rows stop short."""
+
+
+class RepeatWarning(UserWarning):
+    """Matches came more than once, as they do from exports that overlap."""
 
 
 class _Fields(dict[str, Any]):
@@ -191,17 +204,24 @@ def transitions(
     split: _Names = None,
     unfinished: bool = False,
     skip_torn: bool = False,
+    skip_repeats: bool = False,
 ) -> Iterator[Transition]:
     """Yields a transition for each decision, in the order of play.
 
     `source` is a path, a folder, a URL, an open file or a list of them: JSONL, plain or gzipped, or Parquet. Each
     filter takes one value or several. `interface` and `player_type` ask for someone's choices, so they also leave out
     fallback moves. With `unfinished`, matches that were cut short are kept, and their last transitions are `truncated`.
-    With `skip_torn`, a match whose rows stop short is left out with a warning.
+    With `skip_torn`, a match whose rows stop short is left out with a warning. With `skip_repeats`, a match that comes
+    again is left out; without it, it is read again with a warning.
     """
-    filters = {"seat": seat, "interface": interface, "player_type": player_type, "environment": environment}
-    selection = _Selection.of(**filters, study=study, split=split, unfinished=unfinished, skip_torn=skip_torn)
-    return selection.transitions(source)
+    filters: dict[str, Any] = {
+        "seat": seat,
+        "interface": interface,
+        "player_type": player_type,
+        "environment": environment,
+    }
+    switches = {"unfinished": unfinished, "skip_torn": skip_torn, "skip_repeats": skip_repeats}
+    return _Selection.of(**filters, study=study, split=split, **switches).transitions(source)
 
 
 def episodes(
@@ -212,10 +232,12 @@ def episodes(
     split: _Names = None,
     unfinished: bool = False,
     skip_torn: bool = False,
+    skip_repeats: bool = False,
 ) -> Iterator[Episode]:
     """Yields whole matches. One that was cut short would teach a false ending, so it needs `unfinished=True`."""
     filters = {"environment": environment, "study": study, "split": split}
-    return _Selection.of(**filters, unfinished=unfinished, skip_torn=skip_torn).matches(source, whole=True)
+    selection = _Selection.of(**filters, unfinished=unfinished, skip_torn=skip_torn, skip_repeats=skip_repeats)
+    return selection.matches(source, whole=True)
 
 
 def batches(
@@ -251,14 +273,18 @@ class _Selection:
     filters: dict[str, set[Any]]
     unfinished: bool = False
     skip_torn: bool = False
+    skip_repeats: bool = False
     shard: tuple[int, int] = (0, 1)  # This reader's number, and how many share the source.
 
     @classmethod
-    def of(cls, *, unfinished: bool = False, skip_torn: bool = False, **filters: Any) -> _Selection:
+    def of(
+        cls, *, unfinished: bool = False, skip_torn: bool = False, skip_repeats: bool = False, **filters: Any
+    ) -> _Selection:
         if unknown := [name for name in filters if name not in _CHOICES]:
-            raise TypeError(f"{unknown[0]} is not an option. Use {', '.join(_CHOICES)}, unfinished or skip_torn")
+            options = f"{', '.join(_CHOICES)}, unfinished, skip_torn or skip_repeats"
+            raise TypeError(f"{unknown[0]} is not an option. Use {options}")
         given = {name: _wanted(name, value) for name, value in filters.items() if value is not None}
-        return cls(given, unfinished, skip_torn)
+        return cls(given, unfinished, skip_torn, skip_repeats)
 
     def keeps(self, decision: dict[str, Any]) -> bool:
         if decision["fallback"] and ("interface" in self.filters or "player_type" in self.filters):
@@ -291,7 +317,7 @@ class _Selection:
         left_out: Counter[str] = Counter()
         games: set[str] = set()
         studies: set[str | None] = set()
-        for match in _read(source, self, whole=whole):
+        for match in _watched_for_repeats(_read(source, self, whole=whole), skip=self.skip_repeats):
             row = match if isinstance(match, Episode) else match[0]
             game = row["environment"]["id"] if isinstance(match, Episode) else row["environment"]
             games.add(game)
@@ -321,6 +347,41 @@ class _Selection:
         for name, values in found.items():
             if absent := self.filters.get(name, set()) - values:
                 raise ValueError(f"{name} must be among {sorted(values, key=str)}, not {absent.pop()!r}")
+
+
+def _watched_for_repeats(matches: Iterator[Any], *, skip: bool) -> Iterator[Any]:
+    """Parquet may hold only some steps of a match, in any order, so each id has a bit for each step that has come."""
+    seen: dict[str, int] = {}
+    warned = False
+    for match in matches:
+        is_whole = isinstance(match, Episode)
+        match_id = (match if is_whole else match[0])["match_id"]
+        before = seen.get(match_id, 0)
+        if is_whole and before in (0, _ALL_STEPS):
+            new, after, is_repeat = None if before else match, _ALL_STEPS, bool(before)
+        else:
+            rows = _transitions_of(match) if is_whole else match
+            new, after = _unseen(rows, before)
+            is_repeat = len(new) < len(rows)
+        if skip or before or len(seen) < _MOST_IDS_FOR_A_WARNING:
+            seen[match_id] = after
+        if is_repeat and not skip and not warned:
+            warned = True
+            problem = f"Match {match_id} comes more than once, and others may too"
+            warnings.warn(f"{problem}. Pass skip_repeats=True to read each once.", RepeatWarning, 3)
+        if kept := new if skip else match:
+            yield kept
+
+
+def _unseen(rows: list[Transition], seen: int) -> tuple[Any, int]:
+    new = []
+    for row in rows:
+        index = _whole(row["index"])
+        bit = 1 << index if type(index) is int and 0 <= index < _MOST_STEPS else 0
+        if not seen & bit:
+            new.append(row)
+        seen |= bit
+    return new, seen
 
 
 def _count(matches: int, kind: str) -> str:
@@ -522,7 +583,8 @@ def _actions_in(source: Any, selection: _Selection) -> list[str]:
     games = {name: values for name, values in selection.filters.items() if name == "environment"}
     found: set[str] = set()
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", TornWarning)  # The second reading gives it.
+        for category in (TornWarning, RepeatWarning):  # The second reading gives them.
+            warnings.simplefilter("ignore", category)
         for row in replace(selection, filters=games, unfinished=True).transitions(source):
             found.update(row["legal"], row["next_legal"])
     return sorted(found)
@@ -767,6 +829,11 @@ def _version_problem(version: object) -> str:
     return f"schema_version is {version!r}, and this loader reads {_SCHEMA_VERSION}: {advice}"
 
 
+def _is_from_data_frame(row: dict[str, Any]) -> bool:
+    """A data frame gives each row the columns of both kinds of row."""
+    return "final_observations" in row and "legal_actions" in row
+
+
 def _refuse_constant(name: str) -> None:
     raise ValueError(f"{name} is not a JSON value")
 
@@ -817,6 +884,7 @@ class _Reader:
     line: int = field(default=0, init=False)
     _episode: Episode | None = field(default=None, init=False)
     _is_archive: bool = field(default=False, init=False)
+    _retyped: bool = field(default=False, init=False)  # The latest row seems to come from a data frame.
     _passing_over: bool = field(default=False, init=False)  # the steps of another worker's match
 
     def episodes(self, lines: Iterator[str]) -> Iterator[Episode]:
@@ -834,7 +902,9 @@ class _Reader:
         self._require_closed()
 
     def _take(self, line: str) -> Iterator[Episode]:
+        self._retyped = False
         for row in self._parse(line):
+            self._retyped = _is_from_data_frame(row)
             if row.get("type") == "episode":
                 self._require_closed()
                 self._open(row)
@@ -842,6 +912,11 @@ class _Reader:
                 self._append(row)
             elif "messages" in row:
                 raise self._fault("this is a chat export, which has no transitions; use the JSONL archive or Parquet")
+            elif isinstance(row.get("type"), dict) or "data" in row or isinstance(row.get("0"), dict):
+                advice = 'from pandas, write it with orient="records" and lines=True'
+                raise self._fault(
+                    f"this is a whole table in one object, and an archive has a row on each line; {advice}"
+                )
             else:
                 raise self._fault('the row\'s type is neither "episode" nor "step"; is this an ArenaMCP export?')
             if (episode := self._episode) is not None and len(episode["steps"]) == episode["length"]:
@@ -884,7 +959,14 @@ class _Reader:
                 yield row
                 return
         if text.startswith("["):
-            raise self._fault("this is a JSON array, and an archive has one object on each line")
+            raise self._fault(
+                "this is a JSON array, and an archive has one object on each line: `jq -c '.[]'` gives that"
+            )
+        # A lone brace may also be all that is left of a torn row.
+        if text == "{" and line.endswith("\n") and not (self._is_archive and self.selection.skip_torn):
+            raise self._fault(
+                "this is pretty-printed JSON, and an archive has one object on each line: `jq -c .` gives that"
+            )
         while text:
             try:
                 row, end = _DECODER.raw_decode(text)
@@ -899,6 +981,8 @@ class _Reader:
     def _pass_bad_row(self, text: str, error: Exception, *, is_last: bool) -> int:
         """Where the line goes on, if the row is torn and that is allowed."""
         reason = getattr(error, "msg", error)
+        if not self._is_archive and _CSV_HEADER.match(text):
+            raise self._fault("this is CSV, which cannot hold a match; use the JSONL archive or Parquet") from None
         if not text.startswith("{") or not isinstance(error, json.JSONDecodeError):
             raise self._fault(f"the line is not JSON ({reason})") from None
         joined = _EPISODE_START.search(text, 1)
@@ -964,6 +1048,7 @@ class _Reader:
             if kind is int:
                 row[name] = _whole(row[name])
             if kind is not object and type(row[name]) is not kind:  # isinstance would take true for 1.
+                self._retyped |= name == "action" and type(row[name]) in (float, int)
                 raise self._fault(f"{name} is {row[name]!r:.40}, not of type {kind.__name__}")
 
     def _require_rewards(self, row: dict[str, Any], name: str, seats: int) -> None:
@@ -999,6 +1084,7 @@ class _Reader:
 
     def _fault(self, problem: str, advice: str = "", line: int | None = None) -> DatasetError:
         line = line or self.line
+        problem += _PANDAS_ADVICE if self._retyped else ""
         message = f"{self.name}:{line}: {problem}{advice}"
         if not self._is_archive:
             return DatasetError(message)

@@ -8,9 +8,11 @@ import pyarrow.parquet as pq
 import pytest
 
 import arena_dataset
-from arena_dataset import DatasetError, TornWarning, UnfinishedWarning, episodes, load, transitions
+from arena_dataset import DatasetError, RepeatWarning, TornWarning, UnfinishedWarning, episodes, load, transitions
 from arena_server.exports.parquet import write_parquet
 from tests.loader.matches import EXPECTED, WIN, match
+
+pytestmark = pytest.mark.filterwarnings("ignore::arena_dataset.RepeatWarning")  # Most files here repeat one match.
 
 
 def rewards_of(text, **options):
@@ -211,6 +213,30 @@ def test_a_folder_gives_each_match_once_and_no_chat(tmp_path):
     assert [one.match_id for one in episodes(tmp_path)] == ["m1"]
     with pytest.raises(DatasetError, match="chat export"):
         list(load(tmp_path / "chat.jsonl"))
+
+
+def test_a_match_that_comes_twice_is_warned_of_and_can_be_skipped():
+    first, second = WIN + WIN.replace('"m1"', '"m2"'), WIN.replace('"m1"', '"m2"') + WIN.replace('"m1"', '"m3"')
+    with pytest.warns(RepeatWarning, match="Match m2 comes more than once.*skip_repeats=True"):
+        assert list(load([io.StringIO(first), io.StringIO(second)])) == EXPECTED * 4
+    assert list(load([io.StringIO(first), io.StringIO(second)], skip_repeats=True)) == EXPECTED * 3
+    assert [one.match_id for one in episodes(io.StringIO(first + second), skip_repeats=True)] == ["m1", "m2", "m3"]
+
+
+@pytest.mark.filterwarnings("error::arena_dataset.RepeatWarning")
+def test_in_parquet_only_the_same_decision_is_a_repeat():
+    write_parquet(episodes(io.StringIO(WIN + WIN.replace('"m1"', '"m2"'))), whole := io.BytesIO())
+
+    def rows(*numbers):
+        pq.write_table(pq.read_table(whole).take(list(numbers)), file := io.BytesIO())
+        return io.BytesIO(file.getvalue())
+
+    def kept(*sources, **options):
+        return [(one.match_id, one["index"]) for one in transitions(sources, **options)]
+
+    assert kept(rows(2, 3, 0), rows(1)) == [("m1", 2), ("m2", 0), ("m1", 0), ("m1", 1)]
+    assert kept(rows(1, 1), io.StringIO(WIN), rows(0), skip_repeats=True) == [("m1", 1), ("m1", 0), ("m1", 2)]
+    assert kept(io.StringIO(WIN), rows(0, 3), skip_repeats=True) == [("m1", 0), ("m1", 1), ("m1", 2), ("m2", 0)]
 
 
 def test_what_parquet_cannot_give_is_an_error():
