@@ -63,7 +63,7 @@ def accept(
     from arena_server.cli.authoring import confirmed
     from arena_server.operating.review import open_review, pinned_name
 
-    with clear_errors(as_json=as_json), open_review(database_url(data, database)) as review:
+    with clear_errors(as_json=as_json), open_review(database_url(data, database), to_decide=True) as review:
         edition = review.find(game)
         name = pinned_name(edition)
         if game != name:  # Its owner may have sent other code since the operator last looked.
@@ -90,7 +90,7 @@ def refuse(
     """Keep a waiting game out of the gallery. A revision that you accepted earlier stays there."""
     from arena_server.operating.review import open_review, pinned_name
 
-    with clear_errors(as_json=as_json), open_review(database_url(data, database)) as review:
+    with clear_errors(as_json=as_json), open_review(database_url(data, database), to_decide=True) as review:
         edition = review.find(game)
         review.refuse(edition, reason)
     if as_json:

@@ -141,7 +141,7 @@ def close(
     """Take no more participants. Those who have agreed can still finish."""
     from arena_server.store.studies import StudyStore
 
-    with clear_errors(as_json=as_json), _existing_store(data, database) as store:
+    with clear_errors(as_json=as_json), _existing_store(data, database, to_write=True) as store:
         StudyStore(store.database).close(_named(store, study).id, time.time())
         report = _report(store, _named(store, study), None)
     closed = {name: report[name] for name in ("id", "status", "closed_at", "counts")}
@@ -149,13 +149,14 @@ def close(
 
 
 @contextmanager
-def _existing_store(data: Path | None, database: str | None) -> Iterator["Store"]:
+def _existing_store(data: Path | None, database: str | None, *, to_write: bool = False) -> Iterator["Store"]:
     from arena_server.store import Store
     from arena_server.store.health import require_store
+    from arena_server.store.reading import reading_store
 
     url = database_url(data, database)
     require_store(url)
-    with closing(Store(url)) as store:
+    with closing(Store(url)) if to_write else reading_store(url) as store:
         yield store
 
 

@@ -11,6 +11,7 @@ from arena_server.catalog.editions import Edition
 from arena_server.errors import ArenaError
 from arena_server.store import Store
 from arena_server.store.health import require_store
+from arena_server.store.reading import reading_store
 
 _REASON_CHARS = 2000
 
@@ -91,7 +92,7 @@ def _no_longer_waits(edition: Edition) -> ArenaError:
 
 
 @contextmanager
-def open_review(database_url: str) -> Iterator[Review]:
+def open_review(database_url: str, *, to_decide: bool = False) -> Iterator[Review]:
     require_store(database_url)
-    with closing(Store(database_url)) as store:
+    with closing(Store(database_url)) if to_decide else reading_store(database_url) as store:
         yield Review(store)

@@ -7,7 +7,8 @@ from pathlib import Path
 from arena_server.errors import ArenaError
 from arena_server.store import Store
 from arena_server.store.copying import copy_store
-from arena_server.store.health import read_only_sqlite, require_store
+from arena_server.store.health import require_store
+from arena_server.store.read_only import read_only_sqlite
 from arena_server.store.urls import is_postgres, shown, sqlite_file, sqlite_url
 
 
