@@ -18,7 +18,7 @@ from arena_server.cli.common import (
     print_json,
     printable,
 )
-from arena_server.cli.proofs import RequireOption, TrustOption, check_proof, read_envelope, report_proof, trust_set
+from arena_server.cli.proofs import RequireOption, TrustOption, check_proof, report_proof, trust_set
 from arena_server.errors import ArenaError
 
 if TYPE_CHECKING:
@@ -77,11 +77,11 @@ def export(
     as_json: JsonOption = False,
 ) -> None:
     """Write finished matches as an archive, as transitions or as conversations."""
+    from arena_server.cli.data_progress import shown_progress
     from arena_server.exports.destination import STANDARD_OUTPUT, format_and_shape, write_export
     from arena_server.exports.filters import FILTER_NAMES, parse_filter
     from arena_server.exports.formats import Order
-    from arena_server.exports.origins import from_files, from_store
-    from arena_server.proofs import Keyring
+    from arena_server.exports.origins import from_files, from_store, require_not_read
 
     flags = (environment, revision, since, until, interface, player_type, end_reason, study)
     given = zip(FILTER_NAMES, flags, strict=True)
@@ -90,11 +90,15 @@ def export(
             raise ArenaError("invalid_arguments", "--json and -o - both need standard output. Name a file.")
         wanted = parse_filter((name, text) for name, texts in given for text in texts or ())
         order, url = Order(*format_and_shape(output, format_name), wanted), database_url(data, database)
-        if output.exists() and any(Path(name).exists() and output.samefile(name) for name in files or ()):
-            raise ArenaError("invalid_arguments", f"{output} is also being read. Choose another name.")
-        keyring = Keyring(data_folder(data))
-        with from_files(order, files, game or (), url, keyring) if files else from_store(order, url, keyring) as made:
-            write_export(made, output.expanduser(), force=force)
+        folder, target = data_folder(data), output.expanduser()
+        require_not_read(target, files or (), url, folder)
+        with (
+            shown_progress(as_json=as_json, quiet=output == STANDARD_OUTPUT and sys.stdout.isatty()) as progress,
+            from_files(order, files, game or (), url, folder, progress)
+            if files
+            else from_store(order, url, folder, progress) as made,
+        ):
+            write_export(made, target, force=force)
     if as_json:
         print_json({"ok": True, "path": str(output), "format": order.format, **made.tally.summary()})
     else:
@@ -109,10 +113,18 @@ def _matches(number: int) -> str:
     return _counted(number, "match", "matches")
 
 
+def _repeats(number: int) -> str:
+    return f"Skipped {_counted(number, 'repeat')} of a match that had been read already."
+
+
 def _written(tally: "Tally", output: Path) -> str:
     lines = [f"Wrote {_counted(tally.decisions.total(), 'decision')} of {_matches(tally.matches.total())} to {output}."]
     if tally.left_out:
         lines.append(f"Left out {_matches(tally.left_out.total())}: {tally.left_out_text()}. {tally.advice()}".strip())
+    if tally.repeated:
+        lines.append(_repeats(tally.repeated))
+    if tally.unsigned:
+        lines.append(f"It has no proof.json: {tally.unsigned}")
     if tally.missing_sources:
         lines.append(f"The code of {', '.join(tally.missing_sources)} was not found, and is not there. Pass --game.")
     return "\n".join(lines)
@@ -129,9 +141,11 @@ def verify(
     as_json: JsonOption = False,
 ) -> None:
     """Check a signed proof, or replay episodes through their pinned code and name the first row that differs."""
+    from arena_server.cli.folder_proofs import envelope_in
+
     with clear_errors(as_json=as_json):
         url, paths = database_url(data, database), [Path(name).expanduser() for name in files]
-        envelope = next(filter(None, map(read_envelope, paths)), None)
+        envelope = next(filter(None, map(envelope_in, paths)), None)
         if envelope and len(files) > 1:
             raise ArenaError("invalid_arguments", "A proof is checked by itself. Name one file.")
         if envelope:
@@ -145,6 +159,7 @@ def verify(
 def _verify_exports(
     files: list[str], games: list[str], trust: list[str] | None, data: Path | None, url: str, *, as_json: bool
 ) -> None:
+    from arena_server.cli.data_progress import shown_progress
     from arena_server.cli.folder_proofs import FolderProofs
     from arena_server.exports.inputs import opened
     from arena_server.exports.verification import verify_episodes
@@ -154,7 +169,8 @@ def _verify_exports(
         for line in () if as_json else proofs.lines():
             print(printable(line))
         try:
-            verdict = verify_episodes(proofs.replayable) if proofs.replayable.sources else None
+            with shown_progress(as_json=as_json) as progress:
+                verdict = verify_episodes(proofs.replayable, progress=progress) if proofs.replayable.sources else None
         except ArenaError:
             proofs.require_sound()
             raise
@@ -169,6 +185,8 @@ def _verify_exports(
         "differs": f"Not verified. {_matches(verdict.episodes)} before it replayed as written.",
         "undecided": f"Not verified. {_matches(verdict.unchecked)} could not be checked; {verdict.episodes} passed.",
     }
+    if verdict.repeated and not as_json:
+        print(_repeats(verdict.repeated))
     return _conclude(verdict, {**verdict.reply(), "proofs": proofs.outcomes} if as_json else closing[verdict.status])
 
 
@@ -181,12 +199,17 @@ def import_(
     as_json: JsonOption = False,
 ) -> None:
     """Verify exported matches, and add them to the store. Matches that are there already are left alone."""
+    from arena_server.cli.data_progress import shown_progress
     from arena_server.exports.importing import import_episodes
     from arena_server.exports.inputs import opened
 
     url = database_url(data, database)
-    with clear_errors(as_json=as_json), opened(files, game or (), url) as inputs:
-        result = import_episodes(inputs, url)
+    with (
+        clear_errors(as_json=as_json),
+        shown_progress(as_json=as_json) as progress,
+        opened(files, game or (), url) as inputs,
+    ):
+        result = import_episodes(inputs, url, progress)
     done = f"Imported {_matches(result.added)}. Already there: {result.already_there:,}."
     closing = done if result.verdict.status == "verified" else "Nothing was imported."
     _conclude(result.verdict, result.reply() if as_json else closing)

@@ -1,18 +1,48 @@
-"""The proofs of the folders and zips that `arena verify` is given."""
+"""The proofs among the files, folders and zips that `arena verify` is given."""
 
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from arena_server.cli.common import data_folder
-from arena_server.cli.proofs import check_proof, trust_set
+from arena_server.cli.proofs import check_proof, read_envelope, trust_set
 from arena_server.errors import ArenaError, ErrorCode
 from arena_server.exports.inputs import Inputs
 from arena_server.proofs import Keyring, ProofRefusedError, TrustSet
 from arena_server.proofs.exports import PREDICATE_TYPE, PROOF_NAME
 
 Outcome = dict[str, Any]
+
+_ENVELOPE_START = re.compile(rb"\W*(payload|payloadType|signatures)\b")
+_EPISODE_KEY = b'"schema_version"'
+
+
+def envelope_in(path: Path) -> Any:
+    """None if the file is no proof. One that is named or begins like a proof, and is broken, is an error."""
+    if (envelope := read_envelope(path)) or not path.is_file():
+        return envelope
+    try:
+        with path.open("rb") as file:
+            start = file.read(4096)
+        if not _ENVELOPE_START.match(start) and (not path.name.endswith(PROOF_NAME) or _EPISODE_KEY in start):
+            return None
+        envelope = _parsed(path)
+    except OSError as error:
+        raise ArenaError("not_found", f"Cannot read {path}: {error.strerror}.") from None
+    except ValueError as error:
+        raise ArenaError("invalid_arguments", f"{path} is not valid JSON: {error}.") from None
+    if not isinstance(envelope, dict) or "payloadType" not in envelope:
+        raise ArenaError("invalid_arguments", f"{path} is JSON, but is no signed proof: it has no payloadType.")
+    return envelope
+
+
+def _parsed(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
 
 
 class FolderProofs:
@@ -55,9 +85,11 @@ def _check(source: Path | str, keys: TrustSet) -> Outcome:
     if (path := _proof_in(source)) is None:
         raise ProofRefusedError("unsigned", f"It has no {PROOF_NAME}. Only a whole folder or zip export is signed.")
     try:
-        envelope = json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError):
-        raise ProofRefusedError("malformed", f"Its {PROOF_NAME} cannot be read as JSON.") from None
+        envelope = _parsed(path)
+    except OSError as error:
+        raise ProofRefusedError("malformed", f"Its {PROOF_NAME} cannot be read: {error.strerror}.") from None
+    except ValueError as error:
+        raise ProofRefusedError("malformed", f"Its {PROOF_NAME} is not valid JSON: {error}.") from None
     result = check_proof(path, envelope, keys)
     if result["predicate_type"] != PREDICATE_TYPE:
         raise ProofRefusedError("wrong_subject", f"Its {PROOF_NAME} is the proof of something other than an export.")

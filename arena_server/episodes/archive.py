@@ -6,6 +6,7 @@ and this module alone reaches into its private parts.
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -63,10 +64,23 @@ def read_archives(sources: Sequence[Path | str], *, check_returns: bool = True) 
     except arena_dataset._DamageError as damage:
         raise MismatchError(Difference(damage.file, damage.line, problem=damage.problem)) from None
     except arena_dataset.DatasetError as error:
-        raise ArenaError("invalid_arguments", f"{str(error).removesuffix(arena_dataset._TORN_ADVICE)}.") from None
+        problem = str(error).removesuffix(arena_dataset._TORN_ADVICE)
+        raise ArenaError("invalid_arguments", problem if problem.endswith("?") else f"{problem}.") from None
     except OSError as error:
         name = error.filename or "the export"
         raise ArenaError("not_found", f"Cannot read {name}: {error.strerror or error}.") from None
+
+
+def archive_files(paths: Iterable[Path]) -> Iterator[Path]:
+    """The archives that reading these folders would open."""
+    for folder in filter(Path.is_dir, paths):
+        with suppress(arena_dataset.DatasetError, OSError):  # Reading it will say what is wrong.
+            yield from arena_dataset._files_in(folder)[0]
+
+
+def pandas_advice(episode: Episode) -> str:
+    """To end a message about this episode. It is empty unless the episode has been through a data frame."""
+    return arena_dataset._PANDAS_ADVICE if arena_dataset._is_from_data_frame(episode) else ""
 
 
 def place_of(episode: Episode, step: int | None = None) -> tuple[str, int]:
@@ -77,4 +91,5 @@ def place_of(episode: Episode, step: int | None = None) -> tuple[str, int]:
 
 
 def mismatch(episode: Episode, step: int | None, field: str, found: Any, expected: Any, problem: str) -> MismatchError:
+    problem += pandas_advice(episode)
     return MismatchError(Difference(*place_of(episode, step), episode["match_id"], field, found, expected, problem))

@@ -13,6 +13,7 @@ _TRANSITIONS = (
     "`transitions/` has a row for each decision. It runs to the same seat's next decision, and its `reward` is all "
     "that the seat got in between. `obs` and `next_obs` are JSON text. A row with `fallback` was nobody's choice."
 )
+_PROOF = "`proof.json` signs every other file here. `arena verify FOLDER --trust KEYS` checks it."
 _CONTENTS = {
     "jsonl": "`episodes.jsonl` has whole matches, which `arena verify` replays and `arena_dataset.load` reads.",
     "parquet": "`arena_dataset.load` reads this folder too.",
@@ -33,7 +34,7 @@ def card(order: Order, tally: Tally, splits: Mapping[str, str], sources: Mapping
         _CONTENTS[order.format] + ", ".join(f"`{name}`" for name in ids),
         _TRANSITIONS if splits and order.format != "chat" else "",
         "`datasets.load_dataset` takes this folder's path." if splits else "",
-        "`proof.json` signs every other file here. `arena verify FOLDER --trust KEYS` checks it.",
+        "" if tally.unsigned else _PROOF,
         "## Games",
         _table(
             ["Game", "Id", "Revision", "Code hash (SHA-256)", "Validated", "Matches", "Source"],

@@ -1,8 +1,8 @@
 """Finds the code that an episode was played with. Only its hash counts, never its name."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -27,10 +27,15 @@ class MissingCodeError(ArenaError):
 
 
 class CodeFinder:
-    """`code` is an episode row's `environment`. Close the finder, which may have started a worker."""
+    """`code` is an episode row's `environment`. Close the finder, which may have started a worker.
 
-    def __init__(self, store: Store | None, folders: Sequence[Path] = (), given: Sequence[GameSpec] = ()) -> None:
-        self._store = store
+    `store` may be a function, which is called only when the code is in no file.
+    """
+
+    def __init__(
+        self, store: Store | Callable[[], Store | None], folders: Sequence[Path] = (), given: Sequence[GameSpec] = ()
+    ) -> None:
+        self._store = cache(store) if callable(store) else lambda: store
         self._folders = folders
         self._given = given
         self._worker: Worker | None = None
@@ -74,10 +79,10 @@ class CodeFinder:
         return {spec.code_hash: spec for spec in [*specs, *self._given] if not spec.foreign}
 
     def _in_store(self, code_hash: str) -> GameSpec | None:
-        if self._store is None:
+        if (store := self._store()) is None:
             return None
-        for key in EpisodeStore(self._store.database).revisions_with(code_hash):
-            if not is_foreign(key[0]) and (revision := self._store.environments.revision(*key)):
+        for key in EpisodeStore(store.database).revisions_with(code_hash):
+            if not is_foreign(key[0]) and (revision := store.environments.revision(*key)):
                 return GameSpec(revision.source)
         return None
 

@@ -3,6 +3,8 @@
 import os
 import sys
 import tempfile
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from arena_server.errors import ArenaError
@@ -38,6 +40,18 @@ def format_and_shape(path: Path, format_name: str | None) -> tuple[Format, Shape
             "invalid_arguments", f"{path} is no name for a {chosen} export. Use {names}NAME.zip or a folder."
         )
     return chosen, shape
+
+
+def require_other_than(path: Path, inputs: Iterable[Path]) -> None:
+    """By identity, so that a link counts, and so does standard output that a shell has sent to an input."""
+    try:
+        output = os.fstat(sys.stdout.fileno()) if path == STANDARD_OUTPUT else path.stat()
+    except OSError:
+        return
+    for one in inputs:
+        with suppress(OSError):
+            if os.path.samestat(output, one.stat()):
+                raise ArenaError("invalid_arguments", f"{one} is also being read. Choose another name for the output.")
 
 
 def write_export(export: Export, path: Path, *, force: bool) -> None:

@@ -1,6 +1,5 @@
 """Takes exported matches into a store. All are verified before the first is written."""
 
-import hashlib
 import tempfile
 import time
 from collections.abc import Iterator
@@ -12,13 +11,17 @@ from typing import IO, Any
 
 import orjson
 
+from arena_server import limits
 from arena_server.catalog.editions import Edition, new_revision
 from arena_server.catalog.files import install_shipped_games
 from arena_server.catalog.foreign import foreign_edition, record_foreign
-from arena_server.episodes.archive import Episode, Row, place_of, stored_episodes, without_steps
+from arena_server.episodes.archive import Episode, Row, stored_episodes, without_steps
 from arena_server.episodes.differences import first_difference
 from arena_server.errors import ArenaError
 from arena_server.exports.inputs import Inputs
+from arena_server.exports.progress import Progress, counted, no_progress
+from arena_server.exports.repeats import id_conflict
+from arena_server.exports.sizes import require_within_limits
 from arena_server.exports.verification import Verdict, verify_episodes
 from arena_server.games.protocol import Position
 from arena_server.games.spec import GameSpec
@@ -33,6 +36,7 @@ from arena_server.store.matches import StepRecord
 from arena_server.store.urls import store_exists
 
 _ROWS_A_TRANSACTION = 500  # Few, because a running server's moves wait for each.
+_CHARS_A_TRANSACTION = 4 * limits.MIB
 _PAUSE_SECONDS = 0.03  # SQLite has no queue for writers, so a waiting one gets in only if it finds the lock free.
 
 
@@ -46,21 +50,22 @@ class Imported:
         return {**self.verdict.reply(), "added": self.added, "already_there": self.already_there}
 
 
-def import_episodes(inputs: Inputs, database_url: str) -> Imported:
+def import_episodes(inputs: Inputs, database_url: str, progress: Progress = no_progress) -> Imported:
     """What was verified waits in a temporary file, so that the source is read once and cannot change in between."""
     with tempfile.TemporaryFile() as spool:
         with closing(_Admission(spool, database_url)) as admission:
-            verdict = verify_episodes(inputs, admission.admit)
+            verdict = verify_episodes(inputs, admission.admit, progress)
         result = Imported(verdict)
         if verdict.status != "verified":
             return result
-        result.already_there = admission.already_there
+        result.already_there = admission.already_there + verdict.repeated
         spool.seek(0)
         with closing(Store(database_url)) as store, Worker() as worker:
             if not store.environments.from_origin("shipped"):
                 install_shipped_games(store.environments, worker)
             try:
-                for group in _groups(_matches(spool, inputs, store, worker)):
+                matches = _matches(spool, inputs, store, worker)
+                for group in _groups(counted(matches, progress, "Storing matches", len(admission.new_ids))):
                     added = EpisodeStore(store.database).add(group)
                     result.added += added
                     result.already_there += len(group) - added
@@ -73,28 +78,26 @@ def import_episodes(inputs: Inputs, database_url: str) -> Imported:
 
 
 class _Admission:
-    """Sets new matches aside, and refuses one whose id is taken by another."""
+    """Sets new matches aside, and refuses one that is too large or whose id is taken by another."""
 
     def __init__(self, spool: IO[bytes], database_url: str) -> None:
         self.already_there = 0
         self._spool = spool
         self._store = Store(database_url) if store_exists(database_url) else None
-        self._digests: dict[str, bytes] = {}
+        self.new_ids: set[str] = set()
 
     def admit(self, episode: Episode, last: Position) -> None:
         match_id = episode["match_id"]
-        digest = hashlib.blake2b(orjson.dumps(episode, option=orjson.OPT_SORT_KEYS), digest_size=16).digest()
-        if match_id in self._digests:
-            if self._digests[match_id] != digest:
-                raise _taken(episode, "an earlier match of this import")
-            self.already_there += 1
-        elif self._store and self._store.matches.get(match_id):
+        if match_id in self.new_ids:
+            raise _taken(episode, "an earlier match of this import")
+        if self._store and self._store.matches.get(match_id):
             stored = stored_episodes(EpisodeStore(self._store.database), EpisodeFilter(match_id=match_id))
             if first_difference("", list(stored), [episode]):
                 raise _taken(episode, "a match in the store")
             self.already_there += 1
         else:
-            self._digests[match_id] = digest
+            require_within_limits(episode)
+            self.new_ids.add(match_id)
             self._spool.write(orjson.dumps([episode, last]) + b"\n")
 
     def close(self) -> None:
@@ -103,9 +106,7 @@ class _Admission:
 
 
 def _taken(episode: Episode, other: str) -> ArenaError:
-    file, line = place_of(episode)
-    problem = f"{file}:{line}: match {episode['match_id']} has the id of {other}, and other rows."
-    return ArenaError("checks_failed", f"{problem} Nothing was imported.", added=0)
+    return ArenaError("checks_failed", f"{id_conflict(episode, other)} Nothing was imported.", added=0)
 
 
 def _matches(spool: IO[bytes], inputs: Inputs, store: Store, sandbox: Sandbox) -> Iterator[WholeMatch]:
@@ -192,12 +193,13 @@ def _step(row: Row, rewards: list[float]) -> StepRecord:
 
 def _groups(matches: Iterator[WholeMatch]) -> Iterator[list[WholeMatch]]:
     group: list[WholeMatch] = []
-    rows = 0
+    rows = chars = 0
     for match in matches:
         group.append(match)
         rows += 1 + len(match.steps)
-        if rows >= _ROWS_A_TRANSACTION:
+        chars += sum(len(step.document) for step in match.steps)
+        if rows >= _ROWS_A_TRANSACTION or chars >= _CHARS_A_TRANSACTION:
             yield group
-            group, rows = [], 0
+            group, rows, chars = [], 0, 0
     if group:
         yield group

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from arena_server.authoring.named import find_game
@@ -15,7 +16,7 @@ from arena_server.episodes.shapes import check_shapes
 from arena_server.errors import ArenaError
 from arena_server.exports.code import GAMES_FOLDER, CodeFinder
 from arena_server.store import Store
-from arena_server.store.urls import store_exists
+from arena_server.store.reading import reading_store
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,7 @@ def opened(names: Sequence[str], games: Sequence[str], database_url: str | None)
     with ExitStack() as stack:
         zips: dict[str, str] = {}
         sources = [_source(name, stack, zips) for name in names]
-        has_store = database_url is not None and store_exists(database_url)
-        store = stack.enter_context(closing(Store(str(database_url)))) if has_store else None
+        store = partial(_store_if_any, database_url, stack)
         folders = [folder for source in sources if isinstance(source, Path) for folder in _game_folders(source)]
         given = [find_game(game, database_url).spec for game in games]
         inputs = Inputs(sources, stack.enter_context(closing(CodeFinder(store, folders, given))), zips)
@@ -50,6 +50,15 @@ def opened(names: Sequence[str], games: Sequence[str], database_url: str | None)
         except ArenaError as error:
             error.message = inputs.as_given(error.message)
             raise
+
+
+def _store_if_any(database_url: str | None, stack: ExitStack) -> Store | None:
+    try:
+        return stack.enter_context(reading_store(database_url)) if database_url else None
+    except ArenaError as error:
+        if error.code == "not_found":
+            return None
+        raise
 
 
 def _source(name: str, stack: ExitStack, zips: dict[str, str]) -> Path | str:
@@ -68,8 +77,11 @@ def _source(name: str, stack: ExitStack, zips: dict[str, str]) -> Path | str:
             packed.extractall(folder)
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as error:
         raise ArenaError("invalid_arguments", f"Cannot unpack {name}: {error}. Download it again.") from None
-    zips[folder] = name
-    return Path(folder)
+    # A file manager zips the folder itself, and macOS adds one of its own.
+    inside = [one for one in Path(folder).iterdir() if one.name != "__MACOSX" and not one.name.startswith(".")]
+    root = inside[0] if len(inside) == 1 and inside[0].is_dir() else Path(folder)
+    zips[str(root)] = name
+    return root
 
 
 def _game_folders(source: Path) -> list[Path]:

@@ -15,6 +15,7 @@ import orjson
 from arena_server import limits
 from arena_server.episodes.archive import Episode, Row, ascii_json
 from arena_server.errors import ArenaError, missing_extra
+from arena_server.exports.progress import Progress
 
 _BYTES_AT_ONCE = 256 * limits.KIB
 _JSON_CHARACTERS = string.ascii_letters + string.digits + string.punctuation + " \x7f"
@@ -33,14 +34,16 @@ class _Dataset:
     environment: str
     split: str
     waiting: Path
+    episodes: int = 0
     longest_observation: int = 1
     longest_action: int = 1
     action_characters: set[str] = field(default_factory=set)
 
 
 class MinariWriter:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, progress: Progress) -> None:
         self._folder = folder
+        self._progress = progress
         self._datasets: dict[str, _Dataset] = {}
 
     def add(self, episode: Episode, transitions: Sequence[Row]) -> None:
@@ -50,6 +53,7 @@ class MinariWriter:
         with dataset.waiting.open("ab") as file:
             for run in _runs(episode, transitions):
                 fields = _fields(run)
+                dataset.episodes += 1
                 dataset.longest_observation = max(dataset.longest_observation, *map(len, fields["observations"]))
                 dataset.longest_action = max(dataset.longest_action, *map(len, fields["actions"]))
                 dataset.action_characters.update(*fields["actions"])
@@ -60,7 +64,7 @@ class MinariWriter:
         """Returns the datasets' ids."""
         for name, dataset in self._datasets.items():
             try:
-                _write(self._folder / name, dataset)
+                _write(self._folder / name, dataset, self._progress)
             except ValueError as error:
                 problem = f'Minari cannot hold the matches of "{dataset.environment}" ({error})'
                 raise ArenaError("invalid_arguments", f"{problem}. Export them as Parquet.") from None
@@ -102,7 +106,7 @@ def _texts(values: list[Any]) -> list[str]:
     return [ascii_json(value).decode() for value in values]
 
 
-def _write(folder: Path, dataset: _Dataset) -> None:
+def _write(folder: Path, dataset: _Dataset, progress: Progress) -> None:
     import minari
     from gymnasium.spaces import Text
     from minari.data_collector import EpisodeBuffer
@@ -120,3 +124,4 @@ def _write(folder: Path, dataset: _Dataset) -> None:
             first = storage.total_episodes
             storage.update_episodes(EpisodeBuffer(**fields) for fields, _ in some)
             storage.update_episode_metadata([about for _, about in some], range(first, first + len(some)))
+            progress(f"Writing the episodes of {folder.name}", first + len(some), dataset.episodes)

@@ -38,6 +38,8 @@ class Tally:
     cautions: Counter[str] = field(default_factory=Counter)
     left_out: Counter[str] = field(default_factory=Counter)  # matches, by reason
     missing_sources: list[str] = field(default_factory=list)
+    repeated: int = 0  # further copies of matches, which were not written
+    unsigned: str | None = None  # why a folder has no proof
 
     def count(self, episode: Episode, steps: Sequence[Row]) -> None:
         """`steps` are those of its step rows that were written."""
@@ -56,7 +58,8 @@ class Tally:
 
     def summary(self) -> dict[str, Any]:
         counts = {"episodes": self.matches.total(), "decisions": self.decisions.total()}
-        return {**counts, "left_out": dict(self.left_out), "missing_sources": self.missing_sources}
+        gaps = {"left_out": dict(self.left_out), "missing_sources": self.missing_sources}
+        return {**counts, **gaps, "repeated": self.repeated, "unsigned": self.unsigned}
 
     def left_out_text(self) -> str:
         return ", ".join(f"{count:,} {_WORDS.get(reason, reason)}" for reason, count in self.left_out.most_common())

@@ -12,6 +12,8 @@ from arena_server.episodes.verify import verified_turns
 from arena_server.errors import ArenaError
 from arena_server.exports.code import MissingCodeError
 from arena_server.exports.inputs import Inputs
+from arena_server.exports.progress import Progress, counted, no_progress
+from arena_server.exports.repeats import Repeats, id_conflict
 from arena_server.games.protocol import Position
 from arena_server.sandbox.calls import GameError
 
@@ -26,6 +28,7 @@ class Verdict:
     unchecked: int = 0
     reasons: list[str] = field(default_factory=list)  # why they could not be checked
     unconfirmed: int = 0  # game_error endings that did not fail again here
+    repeated: int = 0  # further copies of matches, which count nowhere else
 
     @property
     def status(self) -> Literal["verified", "differs", "undecided"]:
@@ -43,12 +46,17 @@ class Verdict:
             self.reasons.append(reason)
 
 
-def verify_episodes(inputs: Inputs, on_verified: Callable[[Episode, Position], None] | None = None) -> Verdict:
-    """Stops at the first difference. `on_verified` gets each good episode with its last position."""
-    verdict = Verdict()
+def verify_episodes(
+    inputs: Inputs, on_verified: Callable[[Episode, Position], None] | None = None, progress: Progress = no_progress
+) -> Verdict:
+    """Stops at the first difference. `on_verified` gets each good episode with its last position, but no exact copy."""
+    verdict, repeats = Verdict(), Repeats()
     try:
         # A wrong reward is left for the replay, which can say which row holds it.
-        for episode in inputs.episodes(check_returns=False):
+        for episode in counted(inputs.episodes(check_returns=False), progress, "Verifying matches"):
+            if (arrival := repeats.compare(episode)) == "same":
+                verdict.repeated += 1
+                continue
             try:
                 game = inputs.code.game(episode["environment"])
                 (last,) = deque(verified_turns(game, episode), maxlen=1)
@@ -62,6 +70,8 @@ def verify_episodes(inputs: Inputs, on_verified: Callable[[Episode, Position], N
                     file, line = place_of(episode)
                     verdict.unconfirmed += 1
                     verdict.note(inputs.as_given(f"{file}:{line}: game_error is not confirmed: {doubt}"))
+                if arrival == "other":
+                    verdict.note(inputs.as_given(f"{id_conflict(episode)} Both replay, but at most one was played."))
                 verdict.episodes += 1
                 verdict.steps += episode["length"]
                 if on_verified:

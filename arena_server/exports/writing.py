@@ -22,6 +22,7 @@ from arena_server.exports.chat import chat_rows
 from arena_server.exports.code import GAMES_FOLDER, CodeFinder, MissingCodeError
 from arena_server.exports.formats import Order
 from arena_server.exports.minari_datasets import MinariWriter, require_minari
+from arena_server.exports.progress import Progress, no_progress
 from arena_server.exports.tally import Code, Tally
 from arena_server.games.foreign.names import is_foreign
 from arena_server.proofs import Keyring
@@ -39,10 +40,11 @@ class Export:
     order: Order
     episodes: Iterable[Episode]
     code: CodeFinder
-    keyring: Keyring
+    keyring: Keyring | None
     may_share: Callable[[Code], bool] = lambda _code: True
     origin: Origin = "store"
     tally: Tally = field(default_factory=Tally)
+    progress: Progress = no_progress
 
     def to_stream(self, file: IO[bytes], scratch: Path) -> None:
         """For every shape but a folder. Nothing is written if there is nothing to export."""
@@ -71,10 +73,10 @@ class Export:
         is_chat = self.order.format == "chat"
         if self.order.format == "minari":
             require_minari()
-        if self.keyring.exists():
+        if self.keyring and self.keyring.exists():
             self.keyring.signing_key()  # A key that cannot be used should say so before the work, and not after it.
         folder.mkdir()
-        minari = MinariWriter(folder)
+        minari = MinariWriter(folder, self.progress)
         splits: dict[str, str] = {}
         with ExitStack() as stack:
 
@@ -93,7 +95,8 @@ class Export:
         sources = {code: self._save_source(code, folder) for code in self.tally.games}
         (folder / "README.md").write_text(card(self.order, self.tally, splits, sources, minari.finish()), "utf-8")
         counts = {"matches": self.tally.matches.total(), "decisions": self.tally.decisions.total()}
-        sign_folder(self.keyring, folder, format=self.order.format, origin=self.origin, **counts)
+        if self.keyring:
+            sign_folder(self.keyring, folder, format=self.order.format, origin=self.origin, **counts)
 
     @property
     def _is_archive(self) -> bool:

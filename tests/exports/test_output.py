@@ -1,11 +1,14 @@
 """Where `arena export` writes, and what it leaves alone."""
 
 import gzip
+import shutil
 import tracemalloc
 import zipfile
 
 import pytest
 
+from arena_server.errors import ArenaError
+from arena_server.exports.destination import STANDARD_OUTPUT, require_other_than
 from tests.support.exports import rows_of, run
 
 
@@ -28,6 +31,25 @@ def test_other_data_is_never_replaced_unasked(archive, tmp_path):
     assert ([*tmp_path.iterdir()], taken.read_text()) == ([taken], "mine")
     assert run("export", archive, "-o", taken, "--force", "--json").json["episodes"] == 67
     assert taken.read_bytes() == archive.read_bytes()
+
+
+def test_an_input_is_never_the_output(exported, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    archive = shutil.copytree(exported, tmp_path / "night") / "episodes.jsonl"
+    (tmp_path / "link.jsonl").symlink_to(archive)
+    before = archive.read_bytes()
+    for source, output in (
+        (archive.parent, archive),
+        (archive, tmp_path / "link.jsonl"),
+        (archive, "~/night/episodes.jsonl"),
+        ("~/night/episodes.jsonl", archive),
+    ):
+        ran = run("export", source, "--player-type", "human", "-o", output, "--force")
+        assert (ran.status, "is also being read" in ran.output, archive.read_bytes()) == (2, True, before)
+    with archive.open("a") as appended, monkeypatch.context() as patch:
+        patch.setattr("sys.stdout", appended)
+        with pytest.raises(ArenaError, match="is also being read"):
+            require_other_than(STANDARD_OUTPUT, [archive])
 
 
 @pytest.mark.parametrize("name", ["old.parquet", "folder", "folder.zip"])
@@ -69,11 +91,12 @@ def test_a_conversion_says_whose_code_it_lacks(night, archive, tmp_path):
     assert (chat.status, "--game" in chat.output) == (2, True)
 
 
-def test_memory_does_not_grow_with_the_export(archive, tmp_path, monkeypatch):
+def test_memory_hardly_grows_with_the_export(archive, tmp_path, monkeypatch):
     monkeypatch.setattr("arena_server.exports.parquet._GROUP_BYTES", 100_000)
 
     def peak(copies):
-        (tmp_path / "in.jsonl").write_bytes(archive.read_bytes() * copies)
+        renamed = (archive.read_bytes().replace(b'"match_id":"', b'"match_id":"%d' % copy) for copy in range(copies))
+        (tmp_path / "in.jsonl").write_bytes(b"".join(renamed))
         tracemalloc.start()
         try:
             assert run("export", tmp_path / "in.jsonl", "-o", tmp_path / f"{copies}.parquet").status == 0
