@@ -22,7 +22,7 @@ _UNRATED = {
     "unvalidated": "on unvalidated code",
     "seed_chosen": "with a chosen seed",
     "empty_seat": "with an empty seat",
-    "fallback": "with fallback moves",
+    "fallback": "with an outage",
     "no_opponent": "without an opponent",
 }
 
@@ -57,7 +57,11 @@ def _print_ladder(found: dict[str, Any]) -> None:
         _print_board("\nAt a shared table, where secrets could be read", found["shared_table"], rated=rated)
     if found["rows"] or found["shared_table"]["rows"]:
         print("\n± is a 95% interval. A player with few matches has no rank yet.")
-    rows = [*found["rows"], *found["shared_table"]["rows"], *found["bouts_only"]]
+    rows = [*found["rows"], *found["shared_table"]["rows"]]
+    if _has_fallbacks(rows):
+        print("A failure to choose a move counts as a loss. A match with an outage is not counted.")
+        print("A model whose replies often time out has no rank.")
+    rows += found["bouts_only"]
     for player, bouts in {(row["player_id"], row.get("model", row.get("name"))): row["bouts"] for row in rows}.items():
         if bouts:
             who = printable(" ".join(filter(None, player)))
@@ -74,16 +78,23 @@ def _print_board(title: str, board: dict[str, Any], *, rated: bool) -> None:
     print(f"{title}: {board['matches']:,} rated {'match' if board['matches'] == 1 else 'matches'}")
     if not board["rows"]:
         return
-    figures = [*["Rating"] * rated, "Mean return", "Matches", "Forfeits"]
+    counted = ["matches", "forfeits", *["failures", "outages"] * _has_fallbacks(board["rows"])]
+    figures = [*["Rating"] * rated, "Mean return", *map(str.capitalize, counted)]
     columns = (Column(name, justify="right", no_wrap=True) for name in figures)
-    table = Table(Column("#", justify="right"), Column("Player", overflow="fold"), *columns, box=None)
+    table = Table(
+        Column("#", justify="right"), Column("Player", overflow="fold"), *columns, box=None, collapse_padding=True
+    )
     for row in board["rows"]:
         label = f' "{row["label"]}"' if row["label"] else ""
         player = printable(f"{row['kind']} {row['name']}{label}")
         rating = [f"{row['rating']:.0f} ± {1.96 * row['uncertainty']:.0f}"] if rated else []
-        counts = (f"{row[name]:,}" for name in ("matches", "forfeits"))
+        counts = (f"{row[name]:,}" for name in counted)
         table.add_row(str(row["rank"] or "-"), player, *rating, _mean_return(row), *counts)
     Console(markup=False, emoji=False, highlight=False).print(table)
+
+
+def _has_fallbacks(rows: list[dict[str, Any]]) -> bool:
+    return any(row["failures"] or row["outages"] for row in rows)
 
 
 def _mean_return(row: dict[str, Any]) -> str:

@@ -4,7 +4,7 @@ import os
 import shlex
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -27,7 +27,7 @@ from arena_server.selfplay.batch import Batch
 from arena_server.selfplay.cluster import play_shards
 from arena_server.selfplay.engines import engine_warning
 from arena_server.selfplay.interruption import Interruption
-from arena_server.selfplay.plan import Plan, bot_names, prepared
+from arena_server.selfplay.plan import Plan, bot_names, prepared, utility_of
 from arena_server.selfplay.shards import ShardFormat, Shards
 from arena_server.selfplay.summary import Summary
 from arena_server.selfplay.workers import play_all
@@ -65,22 +65,25 @@ class Run:
         names = bot_names(seats, self._models) if seats is not None else []
         plan = self._plan(lambda meta: [tuple(names or ["random"] * meta.usual_seat_count)], seed)
         summary = self._play_on_ray(plan, episodes, self.ray) if self.ray else self._play(plan, episodes)
-        seated = list(zip(plan.lineups[0], summary.returns, strict=True))
-        rows = [{"player": name, **mean.described()} for name, mean in seated]
-        table = _table(["Seat", "Player"], [([str(seat), seated[seat][0]], row) for seat, row in enumerate(rows)])
+        seated = zip(plan.lineups[0], summary.returns, summary.fallback_matches, strict=True)
+        rows = [{"player": name, **mean.described(), **counts} for name, mean, counts in seated]
+        table = _table(rows, {"Seat": map(str, range(len(rows))), "Player": plan.lineups[0]})
         return self._report(summary, {"seats": rows}, table)
 
     def tournament(self, entrants: str, deals: int, players: int | None, seed: str | None) -> int:
         names, seed = bot_names(entrants, self._models), seeds.new_seed() if seed is None else seed
         plan = self._plan(lambda meta: tournament.lineups(names, seat_count(meta, players)), seed)
-        standings = tournament.Standings(len(plan.lineups))
+        standings = tournament.Standings(len(plan.lineups), utility_of(plan))
         summary = self._play(plan, deals * len(plan.lineups), standings.add)
-        rows = standings.described()
-        cells = [
-            [row["player"], f"{row['rating']:.0f} ± {row['uncertainty']:.0f}", str(row["matches"])] for row in rows
-        ]
-        table = _table(["Player", "Rating ± 1 s.d.", "Matches"], zip(cells, rows, strict=True))
-        status = self._report(summary, {"seed": seed, "deals": standings.deals, "standings": rows}, table)
+        found = standings.described()
+        rows = found["standings"]
+        columns = {"Player": [row["player"] for row in rows]}
+        if found["ranked_by"] == "rating":
+            columns["Rating ± 1 s.d."] = [f"{row['rating']:.0f} ± {row['uncertainty']:.0f}" for row in rows]
+        columns["Matches"] = [str(row["matches"]) for row in rows]
+        status = self._report(summary, {"seed": seed, **found}, _table(rows, columns))
+        if any(row["failures"] for row in rows):
+            self._console.print("A failure counts as a loss, with the lowest return of the tournament.")
         if standings.deals < deals:
             self._console.print(f"Only {standings.deals} of the {deals} deals count.")
         return status or (0 if standings.deals else UNDECIDED)
@@ -175,9 +178,11 @@ class Run:
             print(printable(f"{message}\nTry: {trace}"), file=sys.stderr)
 
 
-def _table(headings: list[str], rows: Iterable[tuple[list[str], dict[str, Any]]]) -> Table:
-    table = Table(*headings, "Mean return ± 95%", box=None, pad_edge=False)
-    for cells, row in rows:
+def _table(rows: list[dict[str, Any]], first_columns: Mapping[str, Iterable[str]]) -> Table:
+    counts = ("failures", "outages") if any(row["failures"] or row["outages"] for row in rows) else ()
+    table = Table(*first_columns, "Mean return ± 95%", *map(str.capitalize, counts), box=None, pad_edge=False)
+    for row, *cells in zip(rows, *first_columns.values(), strict=True):
         mean = "" if row["mean_return"] is None else f"{row['mean_return']:+.3f}"
-        table.add_row(*cells, mean if row["margin"] is None else f"{mean} ± {row['margin']:.3f}")
+        margin = "" if row["margin"] is None else f" ± {row['margin']:.3f}"
+        table.add_row(*cells, mean + margin, *(f"{row[name]:,}" for name in counts))
     return table

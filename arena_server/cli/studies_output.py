@@ -52,6 +52,8 @@ def print_study(study: Report) -> None:
     ]
     if fallbacks := study["matches_with_fallbacks"]:
         lines.append(f"In {fallbacks:,} of them the opponent could not choose a move, and one was drawn at random.")
+        failures, outages = study["matches_with_failures"], study["matches_with_outages"]
+        lines.append(f"That was its own failure in {failures:,}, and an outage in {outages:,}.")
     print(printable("\n".join(lines)))
     rows = [
         [one["player_id"], _to_the_second(one["agreed_at"]), one["matches_done"], one["status"], one["code"] or ""]

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from arena_server.games.recall import Recall
 
+FALLBACK_PREFIX = "Fallback, chosen at random: "
+
 
 @dataclass(frozen=True)
 class Decision:
@@ -17,5 +19,6 @@ class Decision:
 
 
 def fall_back(recall: Recall, chooser: random.Random, reason: str, retries: int | None = None) -> Decision:
+    """`causes.py` reads from `reason` whose fault it was."""
     action = chooser.choice(recall.sight.legal_actions)
-    return Decision(action, f"Fallback, chosen at random: {reason}", retries=retries, fallback=True)
+    return Decision(action, FALLBACK_PREFIX + reason, retries=retries, fallback=True)

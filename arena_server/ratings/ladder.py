@@ -3,11 +3,14 @@
 import math
 import threading
 import time
+from collections import Counter
 from collections.abc import Collection, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
+from arena_server.catalog.editions import Edition
 from arena_server.errors import ArenaError
+from arena_server.games.meta import Utility
 from arena_server.matches.tables import pseudonym
 from arena_server.ratings.bout_marks import with_bouts
 from arena_server.ratings.standings import standings
@@ -29,7 +32,7 @@ class Ladders:
         self._environments = store.environments
         self._bouts = BoutStore(store.database)
         results = ResultStore(store.database)
-        self._kept = lru_cache(_GAMES_KEPT)(lambda game, revisions: _Ladder(results, game, revisions))
+        self._kept = lru_cache(_GAMES_KEPT)(partial(_Ladder, results))
 
     def of(
         self, environment_id: str, tables: Sequence[Table] = (), *, top: int | None = None, operator: bool = False
@@ -39,12 +42,14 @@ class Ladders:
         sees_drafts = operator or (environment is not None and environment.owner_table in {one.id for one in tables})
         shown = environment and (environment.public_revision or (sees_drafts and environment.head_revision))
         revision = self._environments.revision(environment_id, shown) if shown else None
-        if revision is None:
+        if environment is None or revision is None:
             raise ArenaError("not_found", f'There is no game "{environment_id[:400]}" here. Check its id.')
         # An author's private edits stay private, and cannot be a way to win on the public ladder.
         published = self._environments.history(environment_id, _ALL, published_only=True)
-        ladder = self._kept(environment_id, frozenset(row["revision"] for row in published)).current()
+        revisions = frozenset(row["revision"] for row in published)
+        ladder = self._kept(environment_id, revisions, Edition(environment, revision).utility).current()
         ladder = with_bouts(ladder, self._bouts.standings(environment_id))
+        _name_models_apart([*ladder["rows"], *ladder["shared_table"]["rows"]])
         own = {pseudonym(table, role) for table in tables for role in ("human", "agent")}
         return {
             "environment": environment_id,
@@ -52,6 +57,15 @@ class Ladders:
             **_as_seen(ladder, own, top),
             "shared_table": _as_seen(ladder["shared_table"], own, top),
         }
+
+
+def _name_models_apart(rows: list[dict[str, Any]]) -> None:
+    """Two seats can be one model with different settings. Each then has its seat's name too."""
+    models = [row for row in rows if row["kind"] == "model"]
+    seats = Counter(name for name, _ in {(row["name"], row["player_id"]) for row in models})
+    for row in models:
+        if seats[row["name"]] > 1:
+            row["name"] = f"{row['name']} ({row['player_id']})"
 
 
 def _as_seen(board: dict[str, Any], own: Collection[str | None], top: int | None) -> dict[str, Any]:
@@ -62,10 +76,13 @@ def _as_seen(board: dict[str, Any], own: Collection[str | None], top: int | None
 class _Ladder:
     """Reads only the matches that are new, unless those that it has read are no longer the ones in the store."""
 
-    def __init__(self, results: ResultStore, environment_id: str, revisions: Collection[int]) -> None:
+    def __init__(
+        self, results: ResultStore, environment_id: str, revisions: Collection[int], utility: Utility | None
+    ) -> None:
         self._results = results
         self._environment_id = environment_id
         self._revisions = revisions  # With none, all of them count.
+        self._utility = utility
         self._lock = threading.Lock()
         self._forget()
 
@@ -83,8 +100,8 @@ class _Ladder:
             if self._standings is None or time.monotonic() >= self._stands_until:
                 self._read_new_matches()
             if self._standings is None:
-                self._standings = standings(self._tally)
-                size = len(self._tally.main) + len(self._tally.shared_table)
+                self._standings = standings(self._tally, self._utility)
+                size = len(self._tally.main.results) + len(self._tally.shared_table.results)
                 self._stands_until = time.monotonic() + min(size // _REFIT_AT_ONCE_BELOW, _LONGEST_STALE_SECONDS)
             return self._standings
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import orjson
 
+from arena_server.ratings import scoring
 from arena_server.ratings.means import Sample
-from arena_server.ratings.tally import PLAYED_OUT
 from arena_server.store.episodes import EpisodeFilter
 from arena_server.store.summaries import Rows, Summaries
 
@@ -38,31 +38,37 @@ def figures(store: Summaries, wanted: EpisodeFilter, returns_in: str) -> dict[st
 
 
 def _returns(store: Summaries, ids: list[str], environment_id: str) -> dict[str, Any]:
-    """Of the matches that were played out. One that was cut short has no final reward, and would pass for a draw."""
-    played_out = EpisodeFilter(environment=environment_id, end_reason=PLAYED_OUT)
-    by_seat = store.returns_by_seat(ids, played_out)
-    size = sum(row["matches"] for row in by_seat)
-    mean, mean_square = (sum(row[name] * row["matches"] / size for row in by_seat) for name in ("mean", "mean_square"))
-    usual_variance = _sample(size, mean, mean_square).variance
-    return {
-        "by_seat": _means(by_seat, usual_variance),
-        "by_interface": _means(store.returns_by_interface(ids, played_out), usual_variance),
-    }
+    """As a ladder counts them. Seats of one match are not independent, so those that share a route count once."""
+    results: Counter[scoring.Result] = Counter()
+    for match in store.finished(ids, EpisodeFilter(environment=environment_id)):
+        result = scoring.stored_result(match, [seat.interface or "" for seat in match.seats])
+        if not scoring.why_no_result(result):
+            results[result] += 1
+    if not any(result[0].played_out for result in results):
+        results.clear()  # With no final reward on record, a forfeit would pass for a draw.
+    lowest, contest = scoring.lowest_return(results), scoring.is_contest(None, results)
+    by_seat: defaultdict[int, Counter[float]] = defaultdict(Counter)
+    by_interface: defaultdict[str, Counter[float]] = defaultdict(Counter)
+    for result, count in results.items():
+        numbered = tuple(seat._replace(player=str(number)) for number, seat in enumerate(result))
+        for seat, value in scoring.counted_returns([numbered], lowest, contest=contest).items():
+            by_seat[int(seat)][value] += count
+        for interface, value in scoring.counted_returns([result], lowest, contest=contest).items():
+            by_interface[interface][value] += count
+    by_interface.pop("", None)
+    usual_variance = Sample.of(sum(by_seat.values(), Counter())).variance if by_seat else 0.0
+    return {"by_seat": _means(by_seat, usual_variance), "by_interface": _means(by_interface, usual_variance)}
 
 
-def _sample(size: int, mean: float, mean_square: float) -> Sample:
-    return Sample(size, mean, max(0.0, size * (mean_square - mean * mean)))
-
-
-def _means(rows: Rows, usual_variance: float) -> Rows:
+def _means(returns: Mapping[Any, Counter[float]], usual_variance: float) -> Rows:
     return [
         {
-            **{name: row[name] for name in ("key", "matches", "mean")},
-            "interval": _sample(row["matches"], row["mean"], row["mean_square"]).interval(usual_variance)
-            if row["matches"] >= INTERVAL_FROM
-            else None,
+            "key": key,
+            "matches": sample.size,
+            "mean": sample.mean,
+            "interval": sample.interval(usual_variance) if sample.size >= INTERVAL_FROM else None,
         }
-        for row in rows
+        for key, sample in ((key, Sample.of(returns[key])) for key in sorted(returns))
     ]
 
 

@@ -3,24 +3,21 @@
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
+from arena_server.players.causes import causes_by_seat
+from arena_server.ratings.scoring import Result, stored_result, why_no_result
 from arena_server.store.matches import ResultRecord
 from arena_server.store.results import Finished
 
-PLAYED_OUT = ("terminal", "max_steps")
 _PSEUDONYM_CHARS = 8
-# The strongest sign comes first. Zeros all round could be a draw, or a team that failed.
-_MEANS_RIVALS = {"unequal": True, "equal": False, "forfeit": True, "zeros": False, "solo": False}
 
 
-class Played(NamedTuple):
-    player: str
-    total_reward: float
-    forfeited: bool
-
-
-Results = Counter[tuple[Played, ...]]
+@dataclass
+class Board:
+    results: Counter[Result] = field(default_factory=Counter)
+    # By player: the matches that their outages left unrated, and those among them in which the reply was too slow.
+    outages: Counter[str] = field(default_factory=Counter)
+    slow_replies: Counter[str] = field(default_factory=Counter)
 
 
 @dataclass(frozen=True)
@@ -35,33 +32,31 @@ class Player:
 
 @dataclass
 class Tally:
-    main: Results = field(default_factory=Counter)
-    shared_table: Results = field(default_factory=Counter)  # Someone could have read another seat's secrets.
+    main: Board = field(default_factory=Board)
+    shared_table: Board = field(default_factory=Board)  # Someone could have read another seat's secrets.
     unrated: Counter[str] = field(default_factory=Counter)
     _latest_seat: dict[str, ResultRecord] = field(default_factory=dict)
-    _signs: set[str] = field(default_factory=set)
-
-    @property
-    def is_contest(self) -> bool:
-        """A game does not say whether its seats are rivals, so the strongest sign in its matches decides."""
-        return next((rivals for sign, rivals in _MEANS_RIVALS.items() if sign in self._signs), True)
 
     def add(self, match: Finished) -> None:
         seats = match.seats
-        if seats[0].validated and (sign := _sign(match)):
-            self._signs.add(sign)
-        if reason := _why_unrated(match):
+        # The operator can put another model behind the same seat name, and that is another player.
+        players = [f"{seat.player_id} {seat.model or ''}" for seat in seats]
+        result = stored_result(match, players)
+        reason = _why_unrated(seats, result)
+        if reason:
             self.unrated[reason] += 1
+        if reason not in (None, "fallback"):
             return
-        played = []
-        for seat in seats:
-            # The operator can put another model behind the same seat name, and that is another player.
-            player = f"{seat.player_id} {seat.model or ''}"
-            played.append(Played(player, seat.total_reward, seat.forfeited))
+        for player, seat in zip(players, seats, strict=True):
             if seat.label or player not in self._latest_seat:
                 self._latest_seat[player] = seat
-        apart = any(seat.shared_table and seat.has_secrets for seat in seats)
-        (self.shared_table if apart else self.main)[tuple(sorted(played))] += 1
+        board = self.shared_table if any(seat.shared_table and seat.has_secrets for seat in seats) else self.main
+        if reason:
+            causes = causes_by_seat(match.fallbacks)
+            board.outages.update({players[seat] for seat in causes})
+            board.slow_replies.update({players[seat] for seat, cause in causes.items() if cause == "slow_reply"})
+        else:
+            board.results[tuple(sorted(result))] += 1
 
     def player(self, key: str) -> Player:
         seat = self._latest_seat[key]
@@ -76,26 +71,17 @@ class Tally:
         return Player(player_id, "agent", pseudonym, _plain(seat.label or "") or None)
 
 
-def _sign(match: Finished) -> str | None:
-    if len(match.seats) == 1:
-        return "solo"
-    if match.end_reason not in PLAYED_OUT:
-        return "forfeit" if any(seat.forfeited for seat in match.seats) else None
-    returns = {seat.total_reward for seat in match.seats}
-    return "unequal" if len(returns) > 1 else "zeros" if returns == {0} else "equal"
-
-
-def _why_unrated(match: Finished) -> str | None:
-    seats = match.seats
-    if match.end_reason not in PLAYED_OUT and not any(seat.forfeited for seat in seats):
-        return "no_result"
+def _why_unrated(seats: list[ResultRecord], result: Result) -> str | None:
+    reason = why_no_result(result)
+    if reason == "no_result":
+        return reason
     if not seats[0].validated:
         return "unvalidated"
     if seats[0].seed_chosen:
         return "seed_chosen"
     if any(seat.player_id is None for seat in seats):
         return "empty_seat"
-    return "fallback" if any(seat.fallbacks for seat in seats) else None
+    return reason
 
 
 def _plain(label: str) -> str:

@@ -8,6 +8,7 @@ import orjson
 
 from arena_server.episodes.rows import episode_row
 from arena_server.matches.match import Match
+from arena_server.players.causes import Cause
 
 # A match's seats, returns, length and end reason. It is a bare tuple since a run makes millions, and counts equal ones.
 Outcome = tuple[tuple[str, ...], tuple[float, ...], int, str]
@@ -18,7 +19,7 @@ class Batch:
     blocks: list[bytes] = field(default_factory=list)  # Whole matches, as JSONL.
     outcomes: list[Outcome] = field(default_factory=list)
     fallbacks: Counter[str] = field(default_factory=Counter)
-    with_fallbacks: set[int] = field(default_factory=set)  # Places in `outcomes`.
+    causes: dict[int, dict[int, Cause]] = field(default_factory=dict)  # Of fallbacks, by place in `outcomes` and seat.
     first_fault: dict[str, str] | None = None
 
 

@@ -10,6 +10,7 @@ from arena_server.matches.match import Match, Pin
 from arena_server.matches.opponents import bot_seat
 from arena_server.matches.referee import Referee, dealt
 from arena_server.players import roster
+from arena_server.players.causes import causes_by_seat
 from arena_server.sandbox.calls import Sandbox
 from arena_server.selfplay.batch import Batch, unsaved_episode
 from arena_server.selfplay.in_engine import InEngine
@@ -66,12 +67,12 @@ class Host:
 
 def _add(match: Match, batch: Batch) -> None:
     assert match.ending is not None
-    batch.blocks.append(b"".join(archive_lines([unsaved_episode(match)])))
+    episode = unsaved_episode(match)
+    batch.blocks.append(b"".join(archive_lines([episode])))
     names, returns = tuple(seat.kind for seat in match.seats), tuple(seat.total_reward for seat in match.seats)
     batch.outcomes.append((names, returns, match.length, match.ending.reason))
-    for seat in match.seats:
-        if seat.fallbacks:
-            batch.fallbacks[seat.kind] += seat.fallbacks
-            batch.with_fallbacks.add(len(batch.outcomes) - 1)
+    if fallbacks := [(step["seat"], step["rationale"]) for step in episode["steps"] if step["fallback"]]:
+        batch.fallbacks.update(names[seat] for seat, _ in fallbacks)
+        batch.causes[len(batch.outcomes) - 1] = causes_by_seat(fallbacks)
     if match.ending.fault and not batch.first_fault:
         batch.first_fault = {"message": match.ending.fault.message, "seed": match.seed}

@@ -7,11 +7,14 @@ from dataclasses import dataclass, field, replace
 from arena_server.authoring.named import NamedGame
 from arena_server.errors import ArenaError
 from arena_server.games import seeds
+from arena_server.games.meta import Utility
 from arena_server.games.protocol import Game
+from arena_server.games.utility import measure_by_playing
 from arena_server.matches.seating import check_seat_count
 from arena_server.players import roster
 from arena_server.players.llm.config import Model
 from arena_server.sandbox.calls import Engine
+from arena_server.sandbox.worker import Worker
 from arena_server.solving.solutions import Solutions
 from arena_server.store import Store
 
@@ -43,6 +46,12 @@ class Plan:
 
 def bot_names(listed: str, models: Mapping[str, Model]) -> list[str]:
     return [roster.bot_name(word.strip(), models) for word in listed.split(",")]
+
+
+def utility_of(plan: Plan) -> Utility | None:
+    with Worker() as worker:
+        game = plan.game.load(worker)
+        return game.meta.utility or measure_by_playing(game, plan.players)
 
 
 def prepared(plan: Plan, game: Game, store: Store | None) -> Plan:

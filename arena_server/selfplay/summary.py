@@ -41,6 +41,7 @@ class Summary:
 
     def __post_init__(self) -> None:
         self.returns = [Mean() for _ in range(self.players)]
+        self.fallback_matches = [{"failures": 0, "outages": 0} for _ in range(self.players)]
 
     def add(self, batch: Batch) -> None:
         for (_seats, returns, length, end_reason), times in Counter(batch.outcomes).items():
@@ -49,6 +50,9 @@ class Summary:
             if end_reason in COMPLETE_ENDINGS:
                 for mean, total in zip(self.returns, returns, strict=True):
                     mean.add(total, times)
+        for causes in batch.causes.values():
+            for seat, cause in causes.items():
+                self.fallback_matches[seat]["failures" if cause == "failure" else "outages"] += 1
         self.fallbacks += batch.fallbacks
         self.first_fault = self.first_fault or batch.first_fault
 

@@ -3,13 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import combinations
-from statistics import fmean
 from typing import Any
 
-from arena_server.episodes.archive import COMPLETE_ENDINGS
 from arena_server.errors import ArenaError
-from arena_server.ratings import bradley_terry
-from arena_server.selfplay.batch import Batch, Outcome
+from arena_server.games.meta import Utility
+from arena_server.ratings import scoring
+from arena_server.ratings.scoring import Result
+from arena_server.ratings.standings import ranked_by, ratings_of
+from arena_server.selfplay.batch import Batch
 from arena_server.selfplay.summary import Mean
 
 
@@ -28,40 +29,63 @@ def lineups(entrants: Sequence[str], players: int) -> list[tuple[str, ...]]:
 
 
 class Standings:
-    """A deal counts only if every line-up played it out by itself, so a run that is cut short favours nobody."""
+    """A deal counts only if every line-up has a result in it, so a run that is cut short favours nobody.
 
-    def __init__(self, matches_per_deal: int) -> None:
+    Of a deal that an outage or a broken game spoils, only the matches that a seat lost by its own failure count.
+    """
+
+    def __init__(self, matches_per_deal: int, utility: Utility | None) -> None:
         self._matches_per_deal = matches_per_deal
-        self._outcomes: list[bradley_terry.Outcome] = []
-        self._returns: defaultdict[str, Mean] = defaultdict(Mean)
+        self._utility = utility
         self.deals = 0
-        self._deal: list[Outcome] = []
-        self._spoilt = False
+        self._deal: list[Result] = []
+        self._counted: Counter[tuple[Result, ...]] = Counter()
+        self._entrants: set[str] = set()
+        self._failures: Counter[str] = Counter()
+        self._outages: Counter[str] = Counter()
 
     def add(self, batch: Batch) -> None:
-        for place, outcome in enumerate(batch.outcomes):
-            self._deal.append(outcome)
-            self._spoilt |= place in batch.with_fallbacks or outcome[-1] not in COMPLETE_ENDINGS
+        for place, (seats, returns, _length, end_reason) in enumerate(batch.outcomes):
+            self._deal.append(scoring.result_of(seats, returns, end_reason, batch.causes.get(place, {})))
             if len(self._deal) == self._matches_per_deal:
-                if not self._spoilt:
-                    self._count(self._deal)
-                self._deal, self._spoilt = [], False
+                self._count(self._deal)
+                self._deal = []
 
-    def described(self) -> list[dict[str, Any]]:
-        rows: list[dict[str, Any]] = [
-            {"player": one.player, "rating": one.rating, "uncertainty": one.uncertainty, "matches": one.matches}
-            | self._returns[one.player].described()
-            for one in bradley_terry.rate(self._outcomes)
-        ]
-        return sorted(rows, key=lambda row: (-round(row["rating"]), -row["mean_return"]))
-
-    def _count(self, deal: list[Outcome]) -> None:
-        self.deals += 1
-        totals = defaultdict(list)
-        for seats, returns, *_ in deal:
-            self._outcomes.append(bradley_terry.Outcome(seats, returns))
-            for name, total in zip(seats, returns, strict=True):
-                totals[name].append(total)
+    def described(self) -> dict[str, Any]:
+        results: Counter[Result] = Counter()
+        for deal, count in self._counted.items():
+            results.update(deal * count)
+        contest, lowest = scoring.is_contest(self._utility, results), scoring.lowest_return(results)
+        returns: defaultdict[str, Mean] = defaultdict(Mean)
         # One sample a deal: its luck cancels between the seats, and its matches are not independent.
-        for name, earned in totals.items():
-            self._returns[name].add(fmean(earned))
+        for deal, count in self._counted.items():
+            for name, value in scoring.counted_returns(deal, lowest, contest=contest).items():
+                returns[name].add(value, count)
+        ratings = ratings_of(results)
+        rows: list[dict[str, Any]] = [
+            {
+                "player": name,
+                "rating": ratings[name].rating if contest else None,
+                "uncertainty": ratings[name].uncertainty if contest else None,
+                "matches": ratings[name].matches,
+                **returns[name].described(),
+                "failures": self._failures[name],
+                "outages": self._outages[name],
+            }
+            for name in sorted(self._entrants)
+        ]
+        rows.sort(
+            key=lambda row: (row["matches"] > 0, round(row["rating"] or 0), row["mean_return"] or 0), reverse=True
+        )
+        return {"deals": self.deals, "ranked_by": ranked_by(contest=contest), "standings": rows}
+
+    def _count(self, deal: list[Result]) -> None:
+        for result in deal:
+            self._entrants.update(seat.player for seat in result)
+            self._failures.update({seat.player for seat in result if seat.failed})
+            self._outages.update({seat.player for seat in result if seat.had_outage})
+        if any(map(scoring.why_no_result, deal)):
+            deal = [result for result in deal if any(seat.failed for seat in result)]
+        else:
+            self.deals += 1
+        self._counted[tuple(deal)] += 1

@@ -1,17 +1,23 @@
-"""A game's finished matches as its ladder reads them."""
+"""Finished matches as ladders, plots and study reports read them."""
 
 from collections.abc import Iterator
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, ColumnElement, cast, func, select
+import orjson
+from sqlalchemy import BigInteger, ColumnElement, Connection, Select, bindparam, cast, func, select
 
 from arena_server.store.database import Database
-from arena_server.store.matches import ResultRecord
-from arena_server.store.schema import matches, results
+from arena_server.store.matches import MatchRecord, ResultRecord
+from arena_server.store.schema import matches, results, steps
 
 # Worked out from the index alone, and small enough that no sum of them overflows.
 _CHECKSUM = cast(matches.c.ended_at * 1_000_000, BigInteger) % (2**31 - 1)
+
+_MATCH_COLUMNS = (matches.c.revision, matches.c.end_reason, matches.c.ended_at, _CHECKSUM)
+RESULTS = select(*_MATCH_COLUMNS, *(results.c[name] for name in ResultRecord._fields)).join_from(matches, results)
+_MATCH = select(matches).where(matches.c.id == bindparam("match"))
+_STEPS = select(steps.c.document).where(steps.c.match_id == bindparam("match"), steps.c.seat == bindparam("seat"))
 
 
 class Stamp(NamedTuple):
@@ -27,6 +33,8 @@ class Finished(NamedTuple):
     ended_at: float
     checksum: int
     seats: list[ResultRecord]
+    fallbacks: list[tuple[int, str | None]]  # The seat and the rationale of each fallback move.
+    lapsed: MatchRecord | None  # The whole match, if it was abandoned or ran out of time with no seat named.
 
 
 def _public(environment_id: str) -> tuple[ColumnElement[bool], ...]:
@@ -45,16 +53,23 @@ class ResultStore:
         return Stamp(row["matches"], int(row["checksum"] or 0))
 
     def finished(self, environment_id: str, after: float) -> Iterator[Finished]:
-        """The earliest first, all from one snapshot."""
-        match_columns = (matches.c.revision, matches.c.end_reason, matches.c.ended_at, _CHECKSUM)
-        query = (
-            select(*match_columns, *(results.c[name] for name in ResultRecord._fields))
-            .join_from(matches, results)
-            .where(*_public(environment_id), matches.c.ended_at > after)
-            .order_by(matches.c.ended_at, matches.c.id)
-        )
-        with self._database.reading() as connection:
-            rows = connection.execute(query.execution_options(yield_per=1000))
-            for key, seats in groupby(rows, lambda row: row[:5]):
-                revision, end_reason, ended_at, checksum, _ = key
-                yield Finished(revision, end_reason, ended_at, checksum, [ResultRecord(*row[4:]) for row in seats])
+        return read_finished(self._database, RESULTS.where(*_public(environment_id), matches.c.ended_at > after))
+
+
+def read_finished(database: Database, query: Select[Any]) -> Iterator[Finished]:
+    """`query` narrows `RESULTS`. The earliest match comes first, and all come from one snapshot."""
+    query = query.order_by(matches.c.ended_at, matches.c.id).execution_options(yield_per=1000)
+    with database.reading() as connection:
+        for key, rows in groupby(connection.execute(query), lambda row: row[:5]):
+            revision, end_reason, ended_at, checksum, match_id = key
+            seats = sorted(ResultRecord._make(row[4:]) for row in rows)
+            fallbacks = [move for seat in seats if seat.fallbacks for move in _fallbacks(connection, seat)]
+            lapsed = None
+            if end_reason in ("abandoned", "timeout") and not any(seat.forfeited for seat in seats):
+                lapsed = MatchRecord(**connection.execute(_MATCH, {"match": match_id}).mappings().one())
+            yield Finished(revision, end_reason, ended_at, checksum, seats, fallbacks, lapsed)
+
+
+def _fallbacks(connection: Connection, seat: ResultRecord) -> list[tuple[int, str | None]]:
+    rows = map(orjson.loads, connection.scalars(_STEPS, {"match": seat.match_id, "seat": seat.seat}))
+    return [(seat.seat, row["rationale"]) for row in rows if row["fallback"]]

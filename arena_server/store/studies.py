@@ -1,6 +1,7 @@
 """Rows for studies and their participants."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -8,6 +9,7 @@ from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from arena_server.store.database import Database
 from arena_server.store.deletion import remove_matches
+from arena_server.store.results import RESULTS, Finished, read_finished
 from arena_server.store.schema import ARRIVAL_ORDER, attendance, matches, participants, results, studies, tables
 from arena_server.store.tables import Table
 
@@ -130,10 +132,9 @@ class StudyStore:
             found[row.pop("table_id")].append(Attempt(**row))
         return found
 
-    def count_with_fallbacks(self, study_id: str) -> int:
-        """The matches in which the server had to choose for an opponent that could not."""
-        query = select(func.count(results.c.match_id.distinct()).label("total")).join_from(results, matches)
-        return int(self._database.rows(query.where(matches.c.study == study_id, results.c.fallbacks > 0))[0]["total"])
+    def with_fallbacks(self, study_id: str) -> Iterator[Finished]:
+        """The matches in which the server had to choose for an opponent that could not, with only those seats."""
+        return read_finished(self._database, RESULTS.where(matches.c.study == study_id, results.c.fallbacks > 0))
 
     def withdraw(self, participant: Participant, now: float, completed_at: float | None) -> None:
         """Marks them and deletes all their matches, live or not, in one transaction."""

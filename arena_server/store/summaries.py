@@ -9,7 +9,8 @@ from sqlalchemy import ColumnElement, Select, func, select
 from arena_server.store.database import Database
 from arena_server.store.episodes import EpisodeFilter, apply_filter
 from arena_server.store.matches import MatchRecord
-from arena_server.store.schema import attendance, matches, results, revisions, steps
+from arena_server.store.results import RESULTS, Finished, read_finished
+from arena_server.store.schema import attendance, matches, revisions, steps
 from arena_server.store.tables import TableStore
 
 Rows = list[dict[str, Any]]
@@ -49,15 +50,8 @@ class Summaries:
         query = self._narrow(select(_COUNT).select_from(matches), wanted)
         return int(self._database.rows(query.where(_attended(attendance.c.table_id != self._table_id)))[0]["matches"])
 
-    def returns_by_seat(self, ids: Collection[str], wanted: EpisodeFilter) -> Rows:
-        seats = select(results.c.seat.label("key"), results.c.total_reward.label("value"))
-        return self._moments(seats, ids, wanted)
-
-    def returns_by_interface(self, ids: Collection[str], wanted: EpisodeFilter) -> Rows:
-        """Seats of one match are not independent, so those that share a route count once, by their mean."""
-        seats = select(results.c.interface.label("key"), func.avg(results.c.total_reward).label("value"))
-        routed = seats.where(results.c.interface.is_not(None)).group_by(results.c.match_id, results.c.interface)
-        return self._moments(routed, ids, wanted)
+    def finished(self, ids: Collection[str], wanted: EpisodeFilter) -> Iterator[Finished]:
+        return read_finished(self._database, apply_filter(RESULTS.where(matches.c.id.in_(ids)), wanted))
 
     def step_documents(self, numbers_by_match: Mapping[str, Sequence[int]]) -> Iterator[str]:
         with self._database.reading() as connection:
@@ -70,12 +64,6 @@ class Summaries:
         if self._is_busy:
             return apply_filter(query, wanted).where(_attended(attendance.c.table_id == self._table_id))
         return apply_filter(query, replace(wanted, table_id=self._table_id))
-
-    def _moments(self, keyed_values: Select[Any], ids: Collection[str], wanted: EpisodeFilter) -> Rows:
-        chosen = keyed_values.join_from(matches, results).where(matches.c.id.in_(ids))
-        key, value = apply_filter(chosen, wanted).subquery().c
-        query = select(key, _COUNT, func.avg(value).label("mean"), func.avg(value * value).label("mean_square"))
-        return self._database.rows(query.group_by(key).order_by(key))
 
 
 def _attended(by: ColumnElement[bool]) -> ColumnElement[bool]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from arena_server.episodes.rows import timestamp
 from arena_server.errors import ArenaError
+from arena_server.players.causes import causes_by_seat
 from arena_server.store.studies import Participant, Study, StudyStore
 from arena_server.studies.codes import as_issued
 from arena_server.studies.participation import admission
@@ -28,6 +29,7 @@ def study_report(studies: StudyStore, study: Study, base_url: str) -> Report:
     attempts = studies.attempts_by_table(study.id)
     people = [_person(one, progress_of(study, one, attempts[one.table_id])) for one in studies.participants(study.id)]
     endings = Counter(attempt.end_reason or "live" for own in attempts.values() for attempt in own)
+    failed = ["failure" in causes_by_seat(match.fallbacks).values() for match in studies.with_fallbacks(study.id)]
     return {
         "id": study.id,
         "title": study.title,
@@ -40,7 +42,9 @@ def study_report(studies: StudyStore, study: Study, base_url: str) -> Report:
         "closed_at": _time(study.closed_at),
         "counts": {status: sum(one["status"] == status for one in people) for status in _STATUSES},
         "endings": dict(endings.most_common()),
-        "matches_with_fallbacks": studies.count_with_fallbacks(study.id),
+        "matches_with_fallbacks": len(failed),
+        "matches_with_failures": failed.count(True),
+        "matches_with_outages": failed.count(False),
         "consent": study.consent,
         "participants": people,
     }

@@ -5,15 +5,33 @@ import secrets
 
 import orjson
 
-from arena_server.store.matches import Arrival, MatchRecord, ResultRecord, StepRecord
+from arena_server.games.protocol import Position
+from arena_server.matches.match import Ending, Match, Pin, Seat
+from arena_server.matches.records import to_record
+from arena_server.players.decision import FALLBACK_PREFIX
+from arena_server.store.matches import Arrival, ResultRecord, StepRecord
 
 _clock = itertools.count(1_700_000_000)
 
 
+# As release 0.1.0 wrote them.
+NONSENSE = 'the reply held no JSON object with an "action".'
+OUTAGE = "the endpoint failed (HTTP 503)."
+SLOW = "no whole reply came within 60 s."
+
+
 def seat(player_id, total_reward, **fields):
+    """`fallbacks` are reasons. `awaited` marks a seat whose turn it was at the end."""
     kind = {"h": "human", "a": "agent", "l": "agent", "b": "bot"}[player_id[0]] if player_id else None
     interface = {"human": "human_ui", "agent": "mcp"}.get(kind, kind)
-    usual = {"player_type": kind, "label": None, "model": None, "interface": interface, "fallbacks": 0}
+    usual = {
+        "player_type": kind,
+        "label": None,
+        "model": None,
+        "interface": interface,
+        "fallbacks": (),
+        "awaited": False,
+    }
     return {**usual, "forfeited": False, "player_id": player_id, "total_reward": total_reward, **fields}
 
 
@@ -21,11 +39,25 @@ def record(store, *seats, game="kuhn_poker", revision=1, ending="terminal", at=N
     """`moves` are (interface, latency) pairs."""
     match_id, at = "m" + secrets.token_hex(16), at or next(_clock) + 0.25
     flags = {"shared_table": False, "seed_chosen": False, "validated": True, "has_secrets": True, **flags}
-    results = [ResultRecord(match_id, number, **one, **flags) for number, one in enumerate(seats)]
-    steps = [
-        StepRecord(match_id, n, 0, n, route, 0.0, orjson.dumps({"interface": route, "latency_ms": latency}).decode())
-        for n, (route, latency) in enumerate(moves)
+    results = [
+        ResultRecord(match_id, number, **{name: one[name] for name in one if name != "awaited"}, **flags)._replace(
+            fallbacks=len(one["fallbacks"])
+        )
+        for number, one in enumerate(seats)
     ]
-    match = MatchRecord(match_id, 1, game, revision, "{}", len(steps), ending, None, at - 1, at)
+    rows = [{"seat": 0, "interface": route, "latency_ms": latency, "fallback": None} for route, latency in moves]
+    for number, one in enumerate(seats):
+        fallback = {"seat": number, "interface": "llm", "latency_ms": None, "fallback": True}
+        rows += [fallback | {"rationale": FALLBACK_PREFIX + reason} for reason in one["fallbacks"]]
+    steps = [
+        StepRecord(match_id, n, row["seat"], n, row["interface"], 0.0, orjson.dumps(row).decode())
+        for n, row in enumerate(rows)
+    ]
+    pin = Pin(game, revision, "", "", flags["validated"], "", is_open=not flags["has_secrets"], hidden_turns=False)
+    kinds = [Seat(one["player_type"] or "open") for one in seats]
+    legal = [["move"] * one["awaited"] for one in seats]
+    position = Position("null", 0, [None] * len(seats), legal, [0.0] * len(seats), terminal=False)
+    whole = Match(match_id, pin, "", "", False, None, kinds, position, at - 1, at, len(steps), Ending(ending, at))
+    match = to_record(whole, None)
     assert store.matches.save(match, steps, results, table and Arrival(table.id, {"match_id": match_id}))
     return match_id

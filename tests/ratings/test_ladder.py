@@ -1,4 +1,5 @@
 import json
+import re
 from contextlib import closing
 from unittest.mock import patch
 
@@ -9,6 +10,7 @@ from typer.testing import CliRunner
 
 from arena_server.cli import app
 from arena_server.errors import ArenaError
+from arena_server.games.meta import Meta
 from arena_server.matches.tables import Tables, pseudonym
 from arena_server.ratings import ladder as ladder_module
 from arena_server.ratings.bradley_terry import Outcome, rate
@@ -19,7 +21,7 @@ from arena_server.store.deletion import delete_finished
 from arena_server.store.environments import Environment, Revision
 from arena_server.store.episodes import EpisodeFilter
 from arena_server.wakeups import Wakeups
-from tests.ratings.support import record, seat
+from tests.ratings.support import NONSENSE, OUTAGE, SLOW, record, seat
 from tests.support.games import KUHN
 from tests.support.server import seat_two_agents
 
@@ -28,6 +30,18 @@ ANN, BOB, AGENT, BOT = "h" + "a" * 16, "h" + "b" * 16, "a" + "c" * 16, "bot:rand
 
 def ladder(store, **options):
     return Ladders(store).of("kuhn_poker", **options)
+
+
+def publish(store, declared=None, measured=None):
+    """Returns a function that reads the ladder of the new game, `mine`."""
+    meta, report = Meta(utility=declared).model_dump_json(), json.dumps({"utility": measured})
+    revision = Revision("mine", 1, "", "1", "Mine", meta, 0.0, report=report, published_at=0.0)
+    store.environments.add(Environment("mine", "authored", 0.0, public_revision=1), revision)
+    return lambda: Ladders(store).of("mine")
+
+
+def model(name, total_reward, *fallbacks):
+    return seat(f"llm:{name}", total_reward, model=name, fallbacks=fallbacks)
 
 
 def column(board, name):
@@ -64,26 +78,64 @@ def test_one_lucky_match_earns_no_rank(store):
 def test_what_does_not_count_is_counted_by_its_reason(store):
     beat(store, ANN, BOT, seed_chosen=True)
     beat(store, ANN, BOT, validated=False)
-    for ending in ("abandoned", "game_error", "timeout"):  # Several seats were late, so none has forfeited.
-        beat(store, ANN, BOT, ending=ending)
+    beat(store, ANN, BOT, ending="game_error")
+    record(store, seat(ANN, 0), seat(BOT, 0, awaited=True), ending="abandoned")
+    record(store, seat(ANN, 0, awaited=True), seat(None, 0), ending="abandoned")
     record(store, seat(ANN, 0, forfeited=True), seat(None, 0), ending="resigned")
-    record(store, seat(ANN, -1), seat("llm:small", 1, model="smol", fallbacks=1))
+    record(store, seat(ANN, -1), model("small", 1, OUTAGE))
     beat(store, BOT, BOT)
     record(store, seat(ANN, 5))
     found = ladder(store)
-    assert (found["matches"], found["rows"]) == (0, [])
+    assert (found["matches"], column(found, "matches"), column(found, "outages")) == (
+        0,
+        {"llm:small": 0},
+        {"llm:small": 1},
+    )
     reasons = {"seed_chosen": 1, "unvalidated": 1, "no_result": 3, "empty_seat": 1, "fallback": 1, "no_opponent": 2}
     assert found["unrated"] == reasons
 
 
-@pytest.mark.parametrize("ending", ["resigned", "timeout"])
-def test_a_forfeit_is_a_loss_even_from_in_front_and_does_not_spare_the_mean_return(store, ending):
+@pytest.mark.parametrize(
+    ("ending", "mark"),
+    [("resigned", "forfeited"), ("timeout", "forfeited"), ("timeout", "awaited"), ("abandoned", "awaited")],
+)
+def test_a_forfeit_is_a_loss_even_from_in_front_and_does_not_spare_the_mean_return(store, ending, mark):
     beat(store, AGENT, BOT, by=9)
-    record(store, seat(ANN, 3, forfeited=True), seat(BOB, -3), ending=ending)
+    record(store, seat(ANN, 3, **{mark: True}), seat(BOB, -3), ending=ending)
     found = ladder(store)
     assert column(found, "rating")[ANN] == column(found, "rating")[BOT] < 1500
     assert (column(found, "mean_return")[ANN], column(found, "mean_return")[BOB]) == (-9, None)
     assert column(found, "forfeits") == {ANN: 1, BOB: 0, AGENT: 0, BOT: 0}
+
+
+@pytest.mark.parametrize("ending", ["terminal", "abandoned", "game_error", "resigned"])
+def test_a_failure_is_a_loss_however_the_match_goes_on(store, ending):
+    beat(store, AGENT, BOT, by=9)
+    record(store, model("a", 3, NONSENSE, OUTAGE), seat(ANN, -3, forfeited=ending == "resigned"), ending=ending)
+    found = ladder(store)
+    assert column(found, "rating")["llm:a"] == column(found, "rating")[BOT] < 1500
+    theirs = {"terminal": -3, "resigned": -9}.get(ending)
+    assert (column(found, "mean_return")["llm:a"], column(found, "mean_return")[ANN]) == (-9, theirs)
+    assert (column(found, "failures")["llm:a"], column(found, "outages")["llm:a"]) == (1, 0)
+
+
+def test_two_models_that_both_fail_both_get_the_lowest_return(store):
+    record(store, model("a", 2, NONSENSE), model("b", -2, NONSENSE))
+    found = ladder(store)
+    assert [(row["rating"], row["mean_return"], row["failures"]) for row in found["rows"]] == [(1500, -2, 1)] * 2
+
+
+@pytest.mark.parametrize(("reason", "rank"), [(OUTAGE, 1), (SLOW, None)])
+def test_outages_change_no_rating_but_a_model_that_is_often_too_slow_has_no_rank(store, reason, rank):
+    for _ in range(9):
+        record(store, model("a", 1), seat(BOT, -1))
+    before = ladder(store)
+    record(store, model("a", -2, reason), seat(BOT, 2))
+    found = ladder(store)
+    assert all(column(found, name) == column(before, name) for name in ("rating", "mean_return", "matches"))
+    assert column(found, "rank")["llm:a"] == rank
+    record(store, model("a", 1), seat(BOT, -1))
+    assert column(ladder(store), "rank")["llm:a"] == 1
 
 
 def test_only_games_with_secrets_at_a_shared_table_stand_apart(store):
@@ -96,29 +148,49 @@ def test_only_games_with_secrets_at_a_shared_table_stand_apart(store):
 
 @pytest.mark.parametrize("partners", [0, 2], ids=["solo", "cooperative"])
 def test_without_rivals_players_rank_by_mean_return(store, partners):
+    read = publish(store)
     for score in range(10, 15):
-        record(store, seat(ANN, score), *[seat(BOT, score)] * partners)
-        record(store, seat(BOB, 20), *[seat(AGENT, 20)] * partners)
-    record(store, seat(BOB, 2, forfeited=True), *[seat(AGENT, 2)] * partners, ending="resigned")
-    found = ladder(store)
+        record(store, seat(ANN, score), *[seat(BOT, score)] * partners, game="mine")
+        record(store, seat(BOB, 20), *[seat(AGENT, 20)] * partners, game="mine")
+    record(store, seat(BOB, 2, forfeited=True), *[seat(AGENT, 2)] * partners, ending="resigned", game="mine")
+    found = read()
     assert found["ranked_by"] == "mean_return"
     assert set(column(found, "rating").values()) == {None}
-    means = {ANN: 12, BOB: 17} | ({BOT: 12, AGENT: 20} if partners else {})
+    means = {ANN: 12, BOB: 17} | ({BOT: 12, AGENT: 17} if partners else {})
     assert column(found, "mean_return") == pytest.approx(means)
-    assert column(found, "rank") == ({AGENT: 1, BOB: 2, ANN: 3, BOT: 3} if partners else {BOB: 1, ANN: 2})
+    assert column(found, "rank") == ({AGENT: 1, BOB: 1, ANN: 3, BOT: 3} if partners else {BOB: 1, ANN: 2})
+    assert column(found, "forfeits") == dict.fromkeys(means, 0) | {BOB: 1}
     assert all(row["return_interval"][0] < row["mean_return"] < row["return_interval"][1] for row in found["rows"])
 
 
-def test_seats_are_rivals_once_a_match_has_told_them_apart(store):
-    beat(store, ANN, BOT, 2, by=0)
-    assert column(ladder(store), "rating") == {ANN: None, BOT: None}
-    record(store, seat(ANN, 0, forfeited=True), seat(BOT, 0), ending="resigned")
-    assert ladder(store)["ranked_by"] == "rating"
-    record(store, seat(ANN, 3), seat(BOT, 3))
-    assert ladder(store)["ranked_by"] == "mean_return"
-    beat(store, ANN, BOT)
-    assert column(ladder(store), "matches") == {ANN: 5, BOT: 5}
-    assert column(ladder(store), "rating") == {ANN: 1500, BOT: 1500}
+@pytest.mark.parametrize("known", ["declared", "measured"])
+@pytest.mark.parametrize(
+    ("utility", "returns", "measure"),
+    [("cooperative", (5, 1), "mean_return"), ("general", (3, 3), "rating"), ("zero_sum", (0, 0), "rating")],
+)
+def test_a_games_utility_decides_whatever_a_match_looked_like(store, known, utility, returns, measure):
+    read = publish(store, **{known: utility})
+    record(store, *map(seat, (ANN, BOT), returns), game="mine")
+    assert read()["ranked_by"] == measure
+
+
+def test_a_game_for_one_is_no_contest_whatever_it_declares(store):
+    read = publish(store, "general")
+    record(store, seat(ANN, 4), game="mine")
+    record(store, model("a", 9, OUTAGE), game="mine")
+    assert (read()["ranked_by"], column(read(), "mean_return")) == ("mean_return", {ANN: 4, "llm:a": None})
+
+
+def test_with_no_utility_only_a_match_played_out_makes_seats_rivals(store):
+    read = publish(store)
+    record(store, seat(ANN, 1, forfeited=True), seat(BOT, 0), ending="resigned", game="mine")
+    assert read()["ranked_by"] == "mean_return"
+    beat(store, ANN, BOT, 2, by=0, game="mine")
+    record(store, seat(ANN, 3), seat(BOT, 3), game="mine")
+    assert column(read(), "rating") == {ANN: None, BOT: None}
+    beat(store, ANN, BOT, game="mine")
+    assert column(read(), "matches") == {ANN: 5, BOT: 5}
+    assert column(read(), "rating") == {ANN: 1500, BOT: 1500}
 
 
 def test_the_interval_of_a_mean_is_students_and_is_never_nothing():
@@ -135,8 +207,8 @@ def test_a_label_cannot_take_another_players_row(store):
     record(store, seat(AGENT, 1, label="old"), seat(BOT, -1, label="random"))
     record(store, seat(AGENT, 1, label="random"), seat(other, -1, label="\u202eyou\n\x1b[31m"))
     record(store, seat(AGENT, 1), seat(ANN, -1, label="Ann Example"))
-    for model in ("first", "second"):
-        record(store, seat("llm:small", 1, model=model), seat(other, -1))
+    for name in ("first", "second"):
+        record(store, seat("llm:small", 1, model=name), seat(other, -1))
     assert {(row["kind"], row["name"], row["label"], row["matches"]) for row in ladder(store)["rows"]} == {
         ("agent", "cccccccc", "random", 3),
         ("agent", "dddddddd", "you [31m", 3),
@@ -212,10 +284,12 @@ def test_the_command(store, tmp_path):
     record(store, seat(AGENT, 1, label="[bold]:smile:"), seat(BOT, -1))
     beat(store, ANN, AGENT, shared_table=True)
     beat(store, ANN, BOT, seed_chosen=True)
-    assert json.loads(run("kuhn_poker", "--json").stdout) == {"ok": True, **ladder(store)}
+    record(store, model("a", 1, NONSENSE), seat(BOT, -1))
+    assert json.loads(run("kuhn_poker", "--json").stdout) == json.loads(json.dumps({"ok": True, **ladder(store)}))
     text = run("kuhn_poker").stdout
     for part in ('"[bold]:smile:"', "bot random", " ± ", "At a shared table", "1 with a chosen seed"):
         assert part in text
+    assert re.search(r"Failures +Outages\s.*model a .* 1 +0 +1 +0\s", text, re.DOTALL)
     missing = run("nothing", "--json")
     assert (missing.exit_code, json.loads(missing.stdout)["error"]["code"]) == (2, "not_found")
     assert run("kuhn_poker", data=tmp_path / "elsewhere").exit_code == 2

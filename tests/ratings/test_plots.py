@@ -6,7 +6,7 @@ from arena_server.store import summaries
 from arena_server.store.environments import Environment, Revision
 from arena_server.store.episodes import EpisodeFilter
 from arena_server.wakeups import Wakeups
-from tests.ratings.support import record, seat
+from tests.ratings.support import NONSENSE, OUTAGE, record, seat
 
 
 @pytest.fixture(params=[0, 10_000], ids=["by date", "by table"])
@@ -30,7 +30,7 @@ def test_returns_are_of_one_games_played_out_matches_and_count_each_once(store, 
     for reward in (2, 2, -1, 1):
         record(store, seat("h1", reward), seat("bot:random", -reward), table=table)
     record(store, seat("bot:random", 1), seat("bot:random", -1), table=table)
-    record(store, seat("h1", 0, forfeited=True), seat("bot:random", 0), table=table, ending="resigned")
+    record(store, seat("h1", 0), seat("bot:random", 0), table=table, ending="game_error")
     record(store, seat("h1", 50), seat("bot:random", -50), table=table, game="other")
     returns = figures(store, table)["returns"]
     assert means(returns["by_seat"]) == {0: (5, 1, True), 1: (5, -1, True)}
@@ -38,6 +38,16 @@ def test_returns_are_of_one_games_played_out_matches_and_count_each_once(store, 
     # Squares of 6 in the seat and 22 over all ten returns, with Student's t for six degrees of freedom.
     reach = 2.4469 * ((6 + 2 * 22 / 9) / 6 / 5) ** 0.5
     assert returns["by_seat"][0]["interval"] == pytest.approx((1 - reach, 1 + reach), abs=1e-3)
+
+
+def test_leaving_or_failing_counts_as_the_lowest_return_and_an_outage_not_at_all(store, table):
+    record(store, seat("h1", 0, forfeited=True), seat("bot:random", 0), table=table, ending="resigned")
+    assert figures(store, table)["returns"] == {"by_seat": [], "by_interface": []}
+    record(store, seat("h1", 2), seat("bot:random", -2), table=table)
+    for reason in (NONSENSE, OUTAGE):
+        record(store, seat("llm:a", 1, interface="llm", fallbacks=[reason]), seat("bot:random", -1), table=table)
+    found = means(figures(store, table)["returns"]["by_interface"])
+    assert found == {"human_ui": (2, 0, False), "llm": (1, -2, False), "bot": (2, -1.5, False)}
 
 
 def test_lengths_fall_into_even_bins_and_latency_into_percentiles(store, table):

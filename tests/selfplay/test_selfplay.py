@@ -153,12 +153,33 @@ def test_the_matches_before_a_failure_are_kept_whole(tmp_path, name):
     assert sum(one.done for one in arena_dataset.transitions(tmp_path / name)) == 60
 
 
-def test_a_deal_with_a_fallback_move_is_not_rated():
-    standings, seats = Standings(2), ("llm:x", "random")
-    played = [(seats, (1.0, -1.0), 5, "terminal"), (seats[::-1], (1.0, -1.0), 5, "terminal")]
-    standings.add(Batch(outcomes=played * 2, with_fallbacks={3}))
-    assert standings.deals == 1
-    assert {(row["matches"], row["margin"]) for row in standings.described()} == {(2, None)}
+def standings_after(deals, causes, utility="zero_sum", returns=(1.0, -1.0)):
+    standings, seats = Standings(2, utility), ("llm:x", "random")
+    played = [(seats, returns, 5, "terminal"), (seats[::-1], returns, 5, "terminal")]
+    standings.add(Batch(outcomes=played * deals, causes=causes))
+    found = standings.described()
+    names = ("matches", "mean_return", "failures", "outages")
+    return found, {row["player"]: tuple(row[name] for name in names) for row in found["standings"]}
+
+
+def test_a_deal_with_an_outage_is_not_rated():
+    found, rows = standings_after(2, {3: {1: "outage"}})
+    assert (found["deals"], rows) == (1, {"llm:x": (2, 0, 0, 1), "random": (2, 0, 0, 0)})
+    found, rows = standings_after(1, {1: {1: "slow_reply"}})
+    assert (found["deals"], rows) == (0, {"llm:x": (0, None, 0, 1), "random": (0, None, 0, 0)})
+
+
+def test_an_outage_elsewhere_in_a_deal_does_not_erase_a_failure():
+    found, rows = standings_after(1, {0: {0: "failure"}, 1: {1: "outage"}})
+    assert (found["deals"], rows) == (0, {"llm:x": (1, -1, 1, 1), "random": (1, -1, 0, 0)})
+    assert found["standings"][0]["rating"] > 1500 > found["standings"][1]["rating"]
+    assert list(rows) == ["random", "llm:x"]
+
+
+@pytest.mark.parametrize(("utility", "returns"), [("cooperative", (3.0, 1.0)), (None, (3.0, 3.0))])
+def test_partners_rank_by_mean_return(utility, returns):
+    found, _ = standings_after(1, {0: {0: "failure"}}, utility, returns)
+    assert (found["ranked_by"], {row["rating"] for row in found["standings"]}) == ("mean_return", {None})
 
 
 def test_code_from_a_client_is_not_run_on_v8(server):

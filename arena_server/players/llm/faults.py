@@ -42,6 +42,7 @@ class TooLongError(ModelError):
 
 
 _TOO_LONG = re.compile(r"context.(length|size|window)|(prompt|input) is too long|too many tokens")
+_FILTERED = re.compile(r"content_filter|content_policy_violation|violating our usage policy")
 _FORMAT = re.compile(r"response_format|schema|grammar|json_object|json mode")
 _BAD_KEY = re.compile(r"api.?key")
 _NO_MODEL = re.compile(r"model.{0,220}(not found|not exist)|(invalid|unknown|not a valid) model|model_not_found")
@@ -56,6 +57,8 @@ def refusal(status: int, body: bytes, retry_after: str | None, settings: Iterabl
     said = body.decode(errors="replace").lower()
     http = f"(HTTP {status})"
     malformed = status in (400, 422)
+    if malformed and _FILTERED.search(said):
+        return ModelError(f"the model's content filter refused the prompt {http}", "Relax it, or seat another model.")
     if status == 413 or ((malformed or status == 500) and _TOO_LONG.search(said)):
         advice = "Give it a longer context (for Ollama, extra.options.num_ctx), or seat another model."
         return TooLongError(f"the prompt is too long for the model {http}", advice)

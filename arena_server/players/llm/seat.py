@@ -8,9 +8,10 @@ from typing import Any
 
 from arena_server.games.meta import Meta
 from arena_server.games.recall import Recall
+from arena_server.players.causes import cause_of
 from arena_server.players.decision import Decision, fall_back
 from arena_server.players.llm.config import Model
-from arena_server.players.llm.faults import TooLongError
+from arena_server.players.llm.faults import ModelError, TooLongError
 from arena_server.players.llm.patience import GaveUpError, keep_trying
 from arena_server.players.llm.prompt import PAST_CHARS, system_prompt, turn_prompt
 from arena_server.players.llm.reply import NonsenseError, move_schema, read_move
@@ -33,22 +34,29 @@ class ModelSeat:
         # One draw however many tries follow, so that a passing fault leaves later moves as they would have been.
         seed = chooser.randrange(1, 2**30)
         complaints: list[str] = []
+        own_failures: list[str] = []
 
         def attempt(retries: int, deadline: float) -> Decision:
             # After nonsense the question must change, or the same seed would bring the same answer.
             note = f"\n\nYour last try failed: {complaints[-1]}. Reply again." if complaints else ""
-            text = self._ask(recall.seat, history, note, seed + len(complaints), deadline)
             try:
+                text = self._ask(recall.seat, history, note, seed + len(complaints), deadline)
                 move = read_move(text, recall.sight.legal_actions, self._model.redact)
-            except NonsenseError as nonsense:
-                complaints.append(nonsense.reason)
+            except ModelError as fault:
+                if isinstance(fault, NonsenseError):
+                    complaints.append(fault.reason)
+                if cause_of(fault.reason) == "failure":
+                    own_failures.append(fault.reason)
                 raise
             return replace(move, retries=retries, fallback=False)
 
         try:
             return keep_trying(self._model, self._stop, attempt)
         except GaveUpError as failure:
-            return fall_back(recall, chooser, f"{failure.reason}.", failure.retries)
+            reason = failure.reason
+            if own_failures and cause_of(reason) != "failure":
+                reason = f"{own_failures[-1]}, and then {reason}"
+            return fall_back(recall, chooser, f"{reason}.", failure.retries)
 
     def _ask(self, seat: int, history: Sequence[Mapping[str, Any]], note: str, seed: int, deadline: float) -> str:
         """With as much of the past as the model's context holds."""

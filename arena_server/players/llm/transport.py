@@ -16,6 +16,8 @@ Schema = Mapping[str, Any]
 Constraint = Literal["schema", "json", "none"]
 
 _LOOSER: dict[Constraint, Constraint] = {"schema": "json", "json": "none"}
+_BROKEN_OFF = ("error", "network_error", "insufficient_system_resource")
+_STOPPED_SHORT = ("length", "content_filter")  # The model's own doing, even where the reply then has no message.
 
 
 class Chat:
@@ -83,7 +85,12 @@ def _text(model: Model, body: bytes) -> str:
     try:
         # Not orjson, which refuses a whole reply for half a surrogate pair.
         reply = json.loads(body.decode("utf-8-sig", errors="replace"))
-        message = reply["message"] if model.provider == "ollama" else reply["choices"][0]["message"]
+        choice = reply if model.provider == "ollama" else reply["choices"][0]
+        ending = choice.get("finish_reason")
+        # A gateway that loses its model in mid-answer has sent its 200 already.
+        if ending in _BROKEN_OFF:
+            raise PassingError("the endpoint failed in mid-reply", "Look at the endpoint's own log.")
+        message = (choice.get("message") or {}) if ending in _STOPPED_SHORT else choice["message"]
         content = message.get("content") or ""
         if isinstance(content, str):
             return content

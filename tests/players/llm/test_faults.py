@@ -11,9 +11,16 @@ from email.utils import formatdate
 import pytest
 
 from arena_server.errors import ArenaError
+from arena_server.players.causes import causes_by_seat
 from arena_server.players.llm import patience
 from tests.support.models import KEY, fails, floods, hangs, hangs_up, plays, says, sends, trickles
 from tests.support.server import eventually
+
+
+def stops(reason, **message):
+    choice = {"finish_reason": reason} | ({"message": message} if message else {})
+    return sends(choice | {"choices": [choice]})
+
 
 PASSING = {
     "500": (fails(500), "failed (HTTP 500)"),
@@ -31,6 +38,10 @@ PASSING = {
     "an error as 200": (sends({"error": {"message": KEY}}), "not a chat message"),
     "wrong types": (sends({"message": 3, "choices": [{"message": []}]}), "not a chat message"),
     "deep JSON": (sends(b"[" * 100_000), "not a chat message"),
+    "broken off": (stops("error", content='{"rationale": "I'), "failed in mid-reply"),
+    "cut at the token limit": (stops("length", content='{"rationale": "I'), "no JSON object"),
+    "refusal": (stops("stop", content=None, refusal="I cannot help with gambling."), "no JSON object"),
+    "filtered reply": (stops("content_filter"), "no JSON object"),
     "no content": (says(None), "no JSON object"),
     "prose": (says("I would bet."), "no JSON object"),
     "illegal action": (says({"action": KEY, "rationale": "Trust me", "confidence": 5}), "not one of the legal"),
@@ -45,11 +56,19 @@ LASTING = {
     "wrong path": (fails(404, "404 page not found"), "no chat API", "/v1"),
     "no credit": (fails(429, "insufficient_quota"), "no credit", "Add credit"),
     "too long": (fails(400, "This model's maximum context length is 8 tokens"), "too long", "num_ctx"),
+    "413": (fails(413), "(HTTP 413)", "num_ctx"),
+    "filtered prompt": (fails(400, "content_filter"), "content filter", "Relax it"),
 }
+
+OWN_FAILURES = {"no JSON object", "not one of the legal", "over 1 MiB", "too long", "content filter"}
 
 
 def warnings(log):
     return [record.getMessage() for record in log.records if record.name.startswith("arena_server")]
+
+
+def cause(decision):
+    return causes_by_seat([(0, decision.rationale)])[0]
 
 
 def assert_marked(decision, reason, retries):
@@ -57,6 +76,9 @@ def assert_marked(decision, reason, retries):
     assert decision.action in ("check", "bet")
     assert decision.rationale.startswith("Fallback, chosen at random")
     assert reason in decision.rationale
+    assert cause(decision) == (
+        "failure" if reason in OWN_FAILURES else "slow_reply" if "within" in reason else "outage"
+    )
 
 
 @pytest.mark.parametrize(("fault", "reason"), PASSING.values(), ids=PASSING)
@@ -106,6 +128,12 @@ def test_an_endpoint_that_is_down(player, log):
 def test_the_time_out_covers_the_whole_reply(player, stand_in, fault):
     stand_in.otherwise = fault
     assert_marked(player.decide(timeout_seconds=0.1, retries=1), "within 0.1 s", retries=1)
+
+
+@pytest.mark.parametrize("script", [[says("Hm"), fails(503)], [fails(503), says("Hm")], [floods(200), fails(401)]])
+def test_an_outage_on_another_try_does_not_excuse_the_models_own_failure(player, stand_in, script):
+    stand_in.script = list(script)
+    assert cause(player.decide(retries=1)) == "failure"
 
 
 def test_nonsense_is_named_to_the_model_and_asked_again_at_once(player, stand_in):

@@ -78,7 +78,8 @@ function returnsPanel(title, means, { ticks, place }, where, caution = "") {
     whisker: interval?.map(place) ?? null,
   }));
   const hollow = means.some(({ interval }) => !interval) ? " A hollow point has too few results for an interval." : "";
-  const note = `Matches played to their end in ${where}. The mean, with a 95% interval.${hollow}${caution}`;
+  const losses = "A forfeit or a failure to choose a move counts as the lowest return.";
+  const note = `Matches with a result in ${where}. The mean, with a 95% interval. ${losses}${hollow}${caution}`;
   return panel(title, rangeChart(title, ranges, ticks), note);
 }
 

@@ -17,6 +17,8 @@ import { button, h, Region } from "../dom.js";
  * @property {[number, number] | null} return_interval
  * @property {number} matches
  * @property {number} forfeits
+ * @property {number} failures
+ * @property {number} outages
  * @property {Bouts | null} bouts
  *
  * @typedef {{trials: number, followed: number}} Bouts
@@ -39,7 +41,7 @@ const UNRATED = {
   unvalidated: "on unvalidated code",
   seed_chosen: "with a chosen seed",
   empty_seat: "with an empty seat",
-  fallback: "with fallback moves",
+  fallback: "with an outage",
   no_opponent: "without an opponent",
 };
 
@@ -55,7 +57,10 @@ const marks = (row) => [
 
 /** @param {BoutsOnly} agent */
 const boutsOnlyItem = ({ player_id, model, bouts }) =>
-  h("li", { class: "row small" }, h("b", {}, model ? `Model ${model}` : player_id), boutMark(bouts));
+  h("li", { class: "row small" }, h("b", {}, model ? `Model ${model} (${player_id})` : player_id), boutMark(bouts));
+
+/** @param {Row} row */
+const hasFallbacks = ({ failures, outages }) => failures + outages > 0;
 
 /** @param {Row} row */
 function tableRow(row) {
@@ -75,9 +80,11 @@ function tableRow(row) {
       row.label &&
         h("div", { class: "muted label", title: row.label }, "calls itself ", h("q", {}, h("bdi", {}, row.label))),
       faint(record.join(", ")),
+      (row.kind === "model" || hasFallbacks(row)) &&
+        faint(`${counted(row.failures, "failure")}, ${counted(row.outages, "outage")}`),
     ),
-    row.rating === null
-      ? h("td", {}, h("b", {}, mean))
+    row.rating === null || row.matches === 0
+      ? h("td", {}, h("b", {}, mean ?? "–"))
       : h("td", {}, h("b", {}, Math.round(row.rating)), `\u00a0±\u00a0${reach}`, mean !== null && faint(mean)),
   );
 }
@@ -108,6 +115,11 @@ function boards(standings) {
     apart.players > 0 && note("A person and their own agent could read each other’s secrets, so these stand apart."),
     apart.players > 0 && table("Ladder at a shared table", apart, rated),
     rows.length > 0 && note(`From ${matchCount(standings.matches + apart.matches)}. ± is a 95% interval.${unranked}`),
+    rows.some(hasFallbacks) &&
+      note(
+        "A failure to choose a move counts as a loss. A match with an outage is not counted, " +
+          "and a model whose replies often time out has no rank.",
+      ),
     reasons.length > 0 && note(`Not counted: ${reasons.join(", ")}.`),
     others.length > 0 && h("h3", {}, "Only in bouts"),
     others.length > 0 && h("ul", { class: "list" }, others.map(boutsOnlyItem)),
