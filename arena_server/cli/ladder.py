@@ -87,7 +87,7 @@ def _print_board(title: str, board: dict[str, Any], *, rated: bool) -> None:
     for row in board["rows"]:
         label = f' "{row["label"]}"' if row["label"] else ""
         player = printable(f"{row['kind']} {row['name']}{label}")
-        rating = [f"{row['rating']:.0f} ± {1.96 * row['uncertainty']:.0f}"] if rated else []
+        rating = [_rating(row)] if rated else []
         counts = (f"{row[name]:,}" for name in counted)
         table.add_row(str(row["rank"] or "-"), player, *rating, _mean_return(row), *counts)
     Console(markup=False, emoji=False, highlight=False).print(table)
@@ -95,6 +95,10 @@ def _print_board(title: str, board: dict[str, Any], *, rated: bool) -> None:
 
 def _has_fallbacks(rows: list[dict[str, Any]]) -> bool:
     return any(row["failures"] or row["outages"] for row in rows)
+
+
+def _rating(row: dict[str, Any]) -> str:
+    return f"{row['rating']:.0f} ± {1.96 * row['uncertainty']:.0f}" if row["matches"] else "-"
 
 
 def _mean_return(row: dict[str, Any]) -> str:

@@ -147,9 +147,7 @@ def test_a_limit_of_the_servers_is_an_outage(arena, caller):
 
 
 def test_a_search_that_loses_track_has_failed_and_one_whose_game_breaks_has_not(worker):
-    breaking = game_source(
-        step="if (state.n++) throw new Error('boom'); return {state, rewards: [0, 0], terminal: false}"
-    )
+    breaking = game_source(step="if (state.n++) throw new Error(); return {state, rewards: [0, 0], terminal: false}")
     for source, cause in ((HAYSTACK_GAME, "failure"), (breaking, "outage")):
         game = JavaScriptGame.load(worker, source)
         decision = SearchBot(game, 2, 10).decide(recall_after(game, 0, [], seat=0)[0], random.Random(0))
