@@ -92,7 +92,8 @@ class SqliteDatabase(Database):
         new_folders = [folder for folder in path.parents if not folder.exists()]
         path.parent.mkdir(parents=True, exist_ok=True)
         for folder in new_folders:
-            flush_path(folder.parent)
+            with suppress(OSError):  # Not every file system can flush a folder, and SQLite does without too.
+                flush_path(folder.parent)
         if not path.exists():
             path.touch(mode=0o600)
         with self._engine.connect() as connection:
