@@ -57,9 +57,8 @@ def _main() -> None:
     except MemoryError as error:
         error.__traceback__ = None  # Frees what the export held.
         problem = f"This export needed more than {job['memory'] >> 20:,} MiB of memory."
-        _refuse(
-            job, ArenaError("too_large", f"{problem} Narrow the filters, or ask the operator to run `arena export`.")
-        )
+        advice = "Narrow the filters, or ask the operator to run `arena export`."
+        _refuse(job, ArenaError("too_large", f"{problem} {advice}"))
     except BrokenPipeError:  # The server has gone.
         shutil.rmtree(job["scratch"], ignore_errors=True)
         os._exit(1)

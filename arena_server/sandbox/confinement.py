@@ -37,8 +37,6 @@ def why_no_syscall_filter() -> str | None:
     """Loads the game workers' filter in a process that is started as they are."""
     command = [sys.executable, "-P", "-m", f"{__package__}.syscalls"]
     trial = subprocess.run(command, env=child_environment(), capture_output=True, text=True, check=False)
-    return (
-        f"a trial of the filter ended with status {trial.returncode}"
-        if trial.returncode
-        else trial.stdout.strip() or None
-    )
+    if trial.returncode:
+        return f"a trial of the filter ended with status {trial.returncode}"
+    return trial.stdout.strip() or None

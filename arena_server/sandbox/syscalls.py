@@ -3,9 +3,9 @@
 libseccomp is called directly, because importing its Python binding would add more than half to a worker's start.
 """
 
-import ctypes
 import errno
 import os
+import struct
 import sys
 from collections.abc import Iterable
 
@@ -49,12 +49,9 @@ READING_FILES: tuple[Rule, ...] = (
 _ALLOW = 0x7FFF0000
 _REFUSE = 0x00050000 | errno.ENOSYS  # The error on which libraries try an older call.
 _OTHER_ARCHITECTURES, _ALL_THREADS = 2, 4
+_CONDITION = "IiQQ"  # struct scmp_arg_cmp
 _MASKED_EQUAL = 7
 _UNKNOWN_CALL = -1
-
-
-class _Condition(ctypes.Structure):
-    _fields_ = (("index", ctypes.c_uint), ("test", ctypes.c_int), ("mask", ctypes.c_uint64), ("value", ctypes.c_uint64))
 
 
 def allow_only(rules: Iterable[Rule]) -> str | None:
@@ -62,7 +59,11 @@ def allow_only(rules: Iterable[Rule]) -> str | None:
     if sys.platform != "linux":
         return "this system is not Linux"
     try:
+        import ctypes
+
         library = ctypes.CDLL("libseccomp.so.2")
+    except ImportError:
+        return "this Python was built without ctypes"
     except OSError:
         return "libseccomp is not installed"
     library.seccomp_init.restype = ctypes.c_void_p
@@ -74,7 +75,7 @@ def allow_only(rules: Iterable[Rule]) -> str | None:
     for rule in (*rules, ("tgkill", 0, _WHOLE_INT, os.getpid())):  # `abort` signals its own process.
         name, *condition = (rule,) if isinstance(rule, str) else rule
         if (number := library.seccomp_syscall_resolve_name(str(name).encode())) != _UNKNOWN_CALL:
-            test = ctypes.byref(_Condition(condition[0], _MASKED_EQUAL, *condition[1:])) if condition else None
+            test = struct.pack(_CONDITION, condition[0], _MASKED_EQUAL, *condition[1:]) if condition else None
             results.append(library.seccomp_rule_add_array(context, _ALLOW, number, int(bool(condition)), test))
     failure = min(results) or library.seccomp_load(context)
     library.seccomp_release(context)
