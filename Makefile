@@ -1,8 +1,9 @@
-# `make run` and `make test` do their own set-up. They need Python 3.11 or later.
+# `make run` and `make test` do their own set-up. They need Python 3.11 to 3.14, since PettingZoo excludes 3.15.
 
-PYTHON ?= $(firstword $(foreach name,python3 python3.14 python3.13 python3.12 python3.11,\
-	$(shell $(name) -c 'import sys; sys.version_info >= (3, 11) and print("$(name)")' 2>/dev/null)))
+supported = $(shell $(1) -c 'import sys; (3, 11) <= sys.version_info < (3, 15) and print("$(1)")' 2>/dev/null)
+PYTHON ?= $(firstword $(foreach name,python3 python3.14 python3.13 python3.12 python3.11,$(call supported,$(name))))
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --constraint constraints.txt
 # Quicker than pip's own compiling, which takes one core and includes the libraries' tests.
 COMPILE := $(BIN)/python -m compileall -qq -j 0 -x '/(tests?|torch|ray|sympy|matplotlib|fontTools)/' .venv/lib arena_server || true
@@ -10,17 +11,21 @@ COMPILE := $(BIN)/python -m compileall -qq -j 0 -x '/(tests?|torch|ray|sympy|mat
 # The tests start hundreds of processes, and each would compile the same modules again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-all lint lint-python lint-web format playthroughs proof lock test-tools
+.PHONY: run test test-slow test-all lint lint-python lint-web format playthroughs proof lock test-tools
 
 run: .venv/installed
 	@$(BIN)/arena serve $(ARGS)
 
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
 
-# With every case of the sweeps over whole libraries of games. Run it before a release, and after changing a game.
-test-all:
-	$(MAKE) test ARGS="--whole-sweeps $(ARGS)"
+# The tests that `make test` leaves out. CI runs both.
+test-slow: .venv/installed-dev node_modules/.package-lock.json
+	$(PYTEST) -m slow $(ARGS)
+
+# Both, with every case of the sweeps over whole libraries of games. Run it before a release, and after changing a game.
+test-all: lint
+	$(PYTEST) --whole-sweeps $(ARGS)
 
 # Side by side, since on a fresh machine each half begins with a minute or two of installing.
 lint:
@@ -54,9 +59,13 @@ lock:
 	uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate --output-file constraints.txt
 
+# An environment that was made with another Python is made again.
+ifeq ($(call supported,$(BIN)/python),)
+.PHONY: $(BIN)/pip
+endif
 $(BIN)/pip:
-	$(if $(PYTHON),,$(error ArenaMCP needs Python 3.11 or later. Install it, or name it: make PYTHON=/path/to/python))
-	$(PYTHON) -m venv .venv
+	$(if $(call supported,$(PYTHON)),,$(error ArenaMCP needs Python 3.11 to 3.14. Install one, or name it: make PYTHON=/path/to/python))
+	$(PYTHON) -m venv --clear .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing into .venv"

@@ -1,0 +1,39 @@
+"""Which Python the Makefile sets up with. The interpreters are stand-ins that claim another version."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+def add_python(path, minor):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f'#!/bin/sh\nexec "{sys.executable}" -c "import sys; sys.version_info = (3, {minor}, 0); $2"\n')
+    path.chmod(0o755)
+
+
+@pytest.fixture
+def plan(tmp_path):
+    """What `make run` would do where `python3` is 3.15."""
+    for name in ("Makefile", "pyproject.toml", "constraints.txt"):
+        shutil.copy(ROOT / name, tmp_path)
+    add_python(tmp_path / "bin" / "python3", 15)
+    command, variables = [shutil.which("make"), "--dry-run", "run"], {"PATH": str(tmp_path / "bin")}
+    return lambda: subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
+
+
+def test_a_python_that_pettingzoo_excludes_is_refused(plan):
+    assert "needs Python 3.11 to 3.14" in plan().stderr
+
+
+@pytest.mark.parametrize(("minor", "made_again"), [(15, True), (12, False)])
+def test_an_older_python_beside_it_is_used_and_an_environment_is_kept_if_it_can_be(plan, tmp_path, minor, made_again):
+    add_python(tmp_path / "bin" / "python3.13", 13)
+    add_python(tmp_path / ".venv" / "bin" / "python", minor)
+    (tmp_path / ".venv" / "bin" / "pip").touch()
+
+    assert ("python3.13 -m venv" in plan().stdout) == made_again
