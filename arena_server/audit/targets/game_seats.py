@@ -24,7 +24,8 @@ _CATCH_UP = """async () => {
   }
 }"""
 _SEND = 'async (move) => (await import("/static/app/api.js")).ask("take_action", move)'
-_DEAD_CLICK_SECONDS = 10.0
+# Round trips to the page, and not seconds, so that a busy machine cannot make a control seem dead.
+_DEAD_CLICK_ROUND_TRIPS = 1000
 
 
 class Seat(Protocol):
@@ -124,9 +125,11 @@ class PersonSeat:
         self._page.on("request", note)
         try:
             click()
-            deadline = time.monotonic() + _DEAD_CLICK_SECONDS
-            while not sent and time.monotonic() < deadline:
+            for _ in range(_DEAD_CLICK_ROUND_TRIPS):
+                if sent:
+                    break
                 self._page.wait_for_timeout(5)
+                self._page.evaluate("0")
         finally:
             self._page.remove_listener("request", note)
         return sent[0] if sent else None
