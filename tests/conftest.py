@@ -1,13 +1,10 @@
 import os
 from collections import Counter
 from contextlib import ExitStack, closing
-from dataclasses import replace
-from unittest.mock import patch
 
 import pytest
 
 from arena_server.catalog.files import install_shipped_games
-from arena_server.checks.depth import DEPTHS
 from arena_server.matches.tables import Caller
 from arena_server.sandbox.worker import Worker
 from arena_server.tools.arena import Arena
@@ -64,11 +61,8 @@ def caller(arena):
     return Caller(arena.tables.create(), "http", "http://localhost")
 
 
-@pytest.fixture(scope="session", autouse=True)
-def _untimed_checks():
-    """The checks' samples are counted. Only their wall-clock cap could make a verdict depend on the machine."""
-    with patch.dict(DEPTHS, {name: replace(depth, seconds=250) for name, depth in DEPTHS.items()}):
-        yield
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: left out of `make test`, and run by `make test-slow`")
 
 
 def pytest_addoption(parser):

@@ -35,10 +35,11 @@ class Boards:
         self._kept_chars = 0
         self._first: Moment | None = None
         self._markups: set[int] = set()
+        self._finished = False
         self.rendered = 0
 
     def draw(self, runner: Runner, moments: Sequence[Moment], budget: float) -> None:
-        runner.run(self._renders(runner, moments), budget, at_least=16)
+        self._finished = runner.run(self._renders(runner, moments), budget, at_least=16)
 
     def _renders(self, runner: Runner, moments: Sequence[Moment]) -> Iterator[Task[None]]:
         met: set[tuple[str, tuple[str, ...]]] = set()
@@ -74,7 +75,7 @@ class Boards:
 
     def findings(self, runner: Runner, budget: float) -> list[Finding]:
         found = list(self._found.values())
-        if not self.rendered:
+        if not (self.rendered and self._finished):  # A limit that ended the drawing has failed V6.
             return found
         boards = counted(self.rendered, "board")
         return [

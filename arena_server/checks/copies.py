@@ -27,21 +27,13 @@ def look_for_copies(runner: Runner, flows: Flows, playouts: list[Playout], rng: 
         return
     arrivals, exposures = Arrivals(flows, playouts, rng), Exposures(flows, rng)
 
-    surveyed = 0
-
     def survey() -> Iterator[Task[None]]:
-        nonlocal surveyed
         for moment in islice(cycle(moments), min(_MOST_STEPS, _VISITS_PER_STEP * len(moments))):
             step = Step(flows, moment, rng)
             yield arrivals.survey(step)
             yield exposures.survey(step)
-            surveyed += 1
 
-    with runner.share_of_time(0.6):
-        runner.run(survey(), budget, at_least=2 * _FEWEST_STEPS)
-    too_few = runner.out_of_time and surveyed < _FEWEST_STEPS // 2
+    runner.run(survey(), budget, at_least=2 * _FEWEST_STEPS)
     runner.run(arrivals.trials(), _TRIAL_WORK)
-    if too_few or runner.out_of_time:
-        flows.leave_undecided(out_of_time=True)
     for leak in arrivals.leaks():
         flows.add_leak(leak)

@@ -8,14 +8,15 @@ DepthName = Literal["quick", "full"]
 
 @dataclass(frozen=True)
 class Depth:
-    # Budgets count work, not seconds, so that one source always gives one report. A unit is about one small call.
+    # Budgets count work, so that one source always gives one report. A unit is about one small call.
     work: int
-    seconds: float
+    # Only for a game too slow to finish that work, which then does not pass. The card duel needs a thirtieth of it.
+    cpu_seconds: float
     # A small game is taken as exhausted after this many playouts in a row that meet no new state.
     patience: int
 
 
 DEPTHS: dict[DepthName, Depth] = {
-    "quick": Depth(work=32_000, seconds=15, patience=300),
-    "full": Depth(work=260_000, seconds=45, patience=3000),
+    "quick": Depth(work=32_000, cpu_seconds=90, patience=300),
+    "full": Depth(work=260_000, cpu_seconds=540, patience=3000),
 }

@@ -20,14 +20,6 @@ def check_endings(plays: Sequence[Exploration]) -> Iterator[Finding]:
             yield Finding(
                 "V4", "fail" if 2 * overlong > judged else "warn", text, _REPAIR, "step", moment=play.overlong[0]
             )
-        elif not judged and not any(play.faults for play in plays):
-            text = (
-                f"The time ran out after {counted(play.steps, 'step')}, "
-                "before any playout had ended or reached max_steps"
-            )
-            yield Finding(
-                "V4", "skip", text, "See that step can return terminal: true, and make the game shorter or faster."
-            )
     if all(play.ended for play in plays):
         ended, longest = sum(play.ended for play in plays), max(play.longest for play in plays)
         text = (

@@ -28,10 +28,11 @@ _FAULTS_ENOUGH = 200
 class Exploration:
     """All the play at one seat count."""
 
-    def __init__(self, rules: Rules, code_hash: str) -> None:
+    def __init__(self, rules: Rules) -> None:
         self.rules = rules
-        self.rng = random.Random(f"{code_hash}/{rules.players}")
-        self._seeds = (seeds.chosen_seed(f"{code_hash}/{rules.players}/{number}") for number in count())
+        # Fixed seeds, so that an edit which does not change how the game plays cannot change a verdict.
+        self.rng = random.Random(f"0/{rules.players}")
+        self._seeds = (seeds.chosen_seed(f"0/{rules.players}/{number}") for number in count())
         self.playouts: list[Playout] = []
         # The first sight of each distinct state: of a game in progress, and of one that is over.
         self.states: dict[str, Moment] = {}

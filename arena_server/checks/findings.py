@@ -20,10 +20,6 @@ TITLES = {
     "V7": "The board follows the observation",
     "V8": "Each seat sees what it should",
 }
-OUT_OF_TIME_REPAIR = (
-    "Run the checks again, since the machine may have been busy; if it recurs, make the functions faster or the state "
-    "smaller."
-)
 _GRAVITY: list[Status] = ["fail", "skip", "warn", "pass"]
 _ACTIONS_BYTES = 2500
 

@@ -66,8 +66,6 @@ class Flows:
     twins: int = 0
     # The tests ran far enough for "no leak found" to mean something.
     decided: bool = True
-    # It was the clock that left them undecided.
-    out_of_time: bool = False
     exposures: list[Exposure] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -109,10 +107,6 @@ class Flows:
         """The plainest first."""
         found = [cell.leak for cell in self.cells.values() if cell.leak]
         return sorted(found, key=lambda leak: (leak.kind != "read", leak.by_elimination, leak.moment.turn, leak.seat))
-
-    def leave_undecided(self, *, out_of_time: bool) -> None:
-        self.decided = False
-        self.out_of_time |= out_of_time
 
     def add_leak(self, leak: Leak) -> None:
         cell = self.cell(leak.path, leak.seat)

@@ -8,7 +8,7 @@ from typing import Any
 
 from arena_server.checks.copies import look_for_copies
 from arena_server.checks.declarations import Unmatched, deducible_path
-from arena_server.checks.findings import OUT_OF_TIME_REPAIR, Finding
+from arena_server.checks.findings import Finding
 from arena_server.checks.flows import Exposure, Flows, Leak
 from arena_server.checks.paths import Path, differing_paths, dotted
 from arena_server.checks.perturb import Perturbation
@@ -37,15 +37,12 @@ def look_for_leaks(
     if not flows.secrets:
         perturbation.measure_rows(runner, 0.1 * budget)
         return []
-    with runner.share_of_time(0.2):
-        perturbation.measure_rows(runner, 0.15 * budget)
-    with runner.share_of_time(0.5):
-        perturbation.hunt(runner, 0.45 * budget)
+    perturbation.measure_rows(runner, 0.15 * budget)
+    perturbation.hunt(runner, 0.45 * budget)
     if flows.leaks:
         return []  # A view that reads a secret also "tells" all that follows from it, which would only mislead.
     telling = Telling(flows, playouts, rng)
-    with runner.share_of_time(0.8):
-        telling.run(runner, 0.4 * budget)
+    telling.run(runner, 0.4 * budget)
     if not flows.leaks:
         look_for_copies(runner, flows, playouts, rng, 0.08 * budget)
     return [*telling.suspects(), *(leak for leak in flows.leaks if leak.arriving)]
@@ -70,14 +67,11 @@ def _measured(tables: Sequence[Flows]) -> Finding:
     for flows in tables:
         if flows.leaks:
             return _leak_finding(flows)
-    if any(not flows.decided and not flows.out_of_time for flows in tables):
+    if not all(flows.decided for flows in tables):
         text = (
             "Too few of its tries ran to say whether a secret leaks: the game loops or hits a limit on changed states"
         )
         return Finding("V5", "skip", text, "Give every loop in the functions a bound.")
-    if not all(flows.decided for flows in tables):
-        text = "The time ran out before enough tries had run to say whether a secret leaks"
-        return Finding("V5", "skip", text, OUT_OF_TIME_REPAIR)
     for flows in tables:
         if flows.exposures:
             return _exposure_finding(flows.exposures[0], flows)

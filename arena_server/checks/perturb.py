@@ -63,7 +63,7 @@ class Perturbation:
         tasks = (self._scramble(moment, seat) for moment, seat in pairs if self._leaks_found < _LEAKS_ENOUGH)
         finished = runner.run(tasks, budget, at_least=_FEWEST_TRIES, strikes=_STRIKES)
         if not finished and self._flows.perturbations - before < _FEWEST_TRIES:
-            self._flows.leave_undecided(out_of_time=runner.out_of_time)
+            self._flows.decided = False
 
     def _row_tries(self) -> Iterator[Task[None]]:
         rows = {row: [path for path in paths if self._census.varies(path)] for row, paths in self._flows.rows.items()}

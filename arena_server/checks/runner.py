@@ -1,13 +1,14 @@
-"""Runs many small tasks side by side, so that their calls share batches, within a budget of work and time."""
+"""Runs many small tasks side by side, so that their calls share batches, within a budget of counted work."""
 
 import math
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
 from typing import TypeVar
 
 from arena_server import limits
-from arena_server.sandbox.calls import Call, Program, Result, Sandbox
+from arena_server.sandbox.calls import Call, Program, Result
+from arena_server.sandbox.cpu_budget import CpuBudget
+from arena_server.sandbox.worker import Worker
 
 T = TypeVar("T")
 # A task yields the calls that it needs and is sent their results.
@@ -20,8 +21,8 @@ _WIDTH = 16
 _CHARS_PER_UNIT = 500
 _REMEMBERED_COST = 0.3
 _MEMO_CHARS = 16 * limits.MIB
-_CHUNK_SECONDS = 0.25
-_LARGEST_CHUNK = 128
+# A worker reads a whole request before it answers, and its memory is limited.
+_CHUNK_CHARS = 4 * limits.MIB
 _PROGRESS_SECONDS = 0.25
 
 
@@ -29,48 +30,28 @@ def hit_limit(result: Result) -> bool:
     return result.error is not None and result.error.kind in LIMIT_FAULTS
 
 
-class _OutOfTimeError(Exception):
-    pass
+class CutShortError(Exception):
+    """The CPU time ran out before the counted work was done."""
 
 
 class Runner:
-    def __init__(self, sandbox: Sandbox, program: Program, *, remember: bool = True) -> None:
-        self._sandbox = sandbox
+    def __init__(self, worker: Worker, program: Program, cpu: CpuBudget, *, remember: bool = True) -> None:
+        self._worker = worker
+        self._cpu = cpu
         self._program = program
         self._remember = remember
         self._memo: dict[tuple[str, str], Result] = {}
         self._memo_chars = 0
-        self._chunk = 1
-        self.deadline = math.inf
         self.work = 0.0
-        self.calls = 0
-        self.cut_short = False
-        # The deadline stopped the latest run.
-        self.out_of_time = False
         self.on_work: Callable[[float], None] = lambda work: None
         self._told_at = 0.0
-
-    @contextmanager
-    def until(self, deadline: float) -> Iterator[None]:
-        usual, self.deadline = self.deadline, deadline
-        try:
-            yield
-        finally:
-            self.deadline = usual
-
-    def share_of_time(self, share: float) -> AbstractContextManager[None]:
-        """Brings the deadline forward, so that a slow game leaves time for what comes next."""
-        now = time.monotonic()
-        return self.until(min(self.deadline, now + share * (self.deadline - now)))
 
     def run(
         self, tasks: Iterable[Task[None]], budget: float = math.inf, *, at_least: int = 1, strikes: int = 1
     ) -> bool:
-        """Starts tasks until `budget` is spent. False if the deadline or `strikes` limit errors stopped it first."""
+        """Starts tasks until `budget` is spent. False if `strikes` limit errors stopped it first."""
         waiting, start, started, finished = iter(tasks), self.work, 0, 0
         active: list[tuple[Task[None], list[Call]]] = []
-        self._chunk = 1
-        self.out_of_time = False
         while strikes > 0:
             spent = self.work - start
             # Widen only as tasks prove cheap, since all that start are run to their end.
@@ -79,20 +60,13 @@ class Runner:
                 task = next(waiting, None)
                 if task is None:
                     break
-                if time.monotonic() > self.deadline:
-                    self.cut_short = self.out_of_time = True
-                    return False
                 started += 1
                 self.work += _REMEMBERED_COST
                 spent = self.work - start
                 active += _resume(task, None)
             if not active:
                 return True
-            try:
-                results = self._execute([call for _, calls in active for call in calls])
-            except _OutOfTimeError:
-                self.cut_short = self.out_of_time = True
-                return False
+            results = self._execute([call for _, calls in active for call in calls])
             before = len(active)
             active, struck = _deliver(active, results)
             finished += before - len(active)
@@ -101,8 +75,6 @@ class Runner:
 
     def _execute(self, calls: list[Call]) -> list[Result]:
         now = time.monotonic()
-        if now > self.deadline:
-            raise _OutOfTimeError
         if now > self._told_at + _PROGRESS_SECONDS:
             self._told_at = now
             self.on_work(self.work)
@@ -121,19 +93,14 @@ class Runner:
         return results
 
     def _send(self, calls: list[Call]) -> list[Result]:
-        """In chunks that shrink when the game is slow, so that the deadline is looked at often enough."""
         results: list[Result] = []
-        while len(results) < len(calls):
-            began = time.monotonic()
-            if began > self.deadline:
-                raise _OutOfTimeError
-            chunk = calls[len(results) : len(results) + self._chunk]
-            results += self._sandbox.run(self._program, chunk)
-            self.calls += len(chunk)
+        for chunk in _chunks(calls):
+            for result in self._worker.stream(self._program, chunk):
+                if self._cpu.seconds_left <= 0:
+                    raise CutShortError
+                results.append(result)
             if hit_limit(results[-1]):
                 return results + results[-1:] * (len(calls) - len(results))
-            pace = max(time.monotonic() - began, 1e-6) / len(chunk)
-            self._chunk = max(1, min(_LARGEST_CHUNK, 2 * self._chunk, int(_CHUNK_SECONDS / pace)))
         return results
 
     def _memorise(self, call: Call, result: Result, chars: int) -> None:
@@ -142,6 +109,11 @@ class Runner:
             self._memo_chars = 0
         self._memo[call.function, call.arguments] = result
         self._memo_chars += chars + 300
+
+
+def _chunks(calls: list[Call]) -> Iterator[list[Call]]:
+    size = max(1, _CHUNK_CHARS // max((len(call.arguments) for call in calls), default=1))
+    return (calls[start : start + size] for start in range(0, len(calls), size))
 
 
 def _resume(task: Task[None], results: list[Result] | None) -> list[tuple[Task[None], list[Call]]]:

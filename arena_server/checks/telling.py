@@ -100,7 +100,7 @@ class Telling:
         )
         finished &= runner.run(self._trials(), max(0.6 * budget, _LEAST_TRIAL_WORK))
         if not (finished or (self._flows.twins >= _FEWEST_TWINS and all(map(self._is_proven, self._open_cases())))):
-            self._flows.leave_undecided(out_of_time=runner.out_of_time)
+            self._flows.decided = False
         runner.run(self._coincidences.trials(), 0.2 * budget, at_least=_FEWEST_LINKS)
         for (path, seat), record in self._records.items():
             if record.example and self._is_suspect(path, seat, record):

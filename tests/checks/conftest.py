@@ -1,13 +1,7 @@
-from dataclasses import replace
-
 import pytest
-
-from arena_server.checks.depth import DEPTHS
 
 
 @pytest.fixture(autouse=True)
-def _no_clock(monkeypatch):
-    """Counted work alone decides these reports, however busy the machine is."""
-    for name, depth in DEPTHS.items():
-        monkeypatch.setitem(DEPTHS, name, replace(depth, seconds=600))
+def _whole_trace_pages(monkeypatch):
+    """A trace's page ends early when its caller has waited long, which a busy machine could cause here."""
     monkeypatch.setattr("arena_server.checks.trace._PAGE_SECONDS", 600)

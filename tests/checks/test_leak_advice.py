@@ -3,6 +3,7 @@
 import pytest
 
 from arena_server.checks import leaks
+from arena_server.sandbox.cpu_budget import CpuBudget
 from tests.checks.support import brief, check, game
 
 
@@ -52,13 +53,12 @@ def test_a_lack_of_time_is_not_blamed_on_the_game(monkeypatch, stage):
     usual = getattr(leaks, stage)
 
     def late(runner, *arguments):
-        with runner.until(0):
-            return usual(runner, *arguments)
+        runner._cpu = CpuBudget(0)
+        return usual(runner, *arguments)
 
     monkeypatch.setattr(leaks, stage, late)
     entry = check(brief.__wrapped__(game("kuhn")), "V5")
 
     assert entry["status"] == "skip"
-    assert entry["message"].startswith("The time ran out")
-    assert "again" in entry["repair"]
+    assert "CPU time while looking for leaks" in entry["message"]
     assert "loop" not in entry["message"]

@@ -1,5 +1,7 @@
 """V1, and V2's warnings about variables and generators."""
 
+import math
+
 import pytest
 
 from arena_server.checks.explore import Exploration
@@ -8,6 +10,7 @@ from arena_server.checks.replays import check_replay
 from arena_server.checks.runner import Runner
 from arena_server.games.javascript import JavaScriptGame
 from arena_server.sandbox.calls import Program
+from arena_server.sandbox.cpu_budget import CpuBudget
 from tests.checks.support import brief, check, complaints, game
 from tests.support.games import KUHN, game_source
 
@@ -28,10 +31,11 @@ DEAL = "random.shuffle([0, 1, 2])"
 def test_v1_fails_when_the_second_process_disagrees(worker, change, function):
     """The sandbox leaves a game no known way to disagree with itself, so here the second run is of an edited game."""
     loaded = JavaScriptGame.load(worker, KUHN)
-    play = Exploration(Rules(loaded.meta, 2), "any")
-    play.play(Runner(worker, loaded.program), 1000, 300)
+    play = Exploration(Rules(loaded.meta, 2))
+    cpu = CpuBudget(math.inf)
+    play.play(Runner(worker, loaded.program, cpu), 1000, 300)
 
-    finding = check_replay(Runner(worker, Program(game("kuhn", change)), remember=False), play.playouts, 2000)
+    finding = check_replay(Runner(worker, Program(game("kuhn", change)), cpu, remember=False), play.playouts, 2000)
 
     assert (finding.status, finding.function) == ("fail", function)
 

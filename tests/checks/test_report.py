@@ -43,13 +43,13 @@ def test_progress_only_rises_and_ends_at_one():
     assert "Looking for leaks" in dict(told)
 
 
-def test_a_sample_that_the_clock_cut_short_says_so_and_is_not_ok(monkeypatch):
-    monkeypatch.setitem(DEPTHS, "quick", replace(DEPTHS["quick"], seconds=0))
+def test_a_sample_that_was_cut_short_says_so_and_is_not_ok(monkeypatch):
+    monkeypatch.setitem(DEPTHS, "quick", replace(DEPTHS["quick"], cpu_seconds=0))
     report = validate(KUHN, "quick")
 
     assert not report["ok"]
     assert {entry["status"] for entry in report["checks"][1:]} == {"skip"}
-    assert "time limit" in report["coverage"]["summary"]
+    assert "CPU time" in report["coverage"]["summary"]
 
 
 def test_the_report_of_a_wide_game_with_long_names_stays_small_and_keeps_the_leak():

@@ -1,10 +1,7 @@
 """Fills a store as its users would, through a real server. A feature that stores something new gets a step here."""
 
-from dataclasses import replace
 from pathlib import Path
-from unittest.mock import patch
 
-from arena_server.checks.depth import DEPTHS
 from tests.promises.questions import succeeds
 from tests.support.games import game_source
 from tests.support.server import Server, eventually
@@ -56,10 +53,8 @@ class ScriptedPlay:
         eventually(lambda: table.get_observation()["done"])
 
     def _publish(self):
-        """By the command, whose checks run here and so can be given all the time that a busy machine needs."""
         self.game = self.host.create_environment(source=GAME.read_text())["environment"]
-        with patch.dict(DEPTHS, full=replace(DEPTHS["full"], seconds=900)):
-            succeeds("publish", self.game, "--yes", "--data", self.host.server.data)
+        succeeds("publish", self.game, "--yes", "--data", self.host.server.data)
 
     def _write_a_draft(self):
         """Its first revision is cut off, and its second breaks."""
