@@ -10,14 +10,15 @@ from arena_server.errors import ArenaError
 from arena_server.fairness.places import Places
 from arena_server.fairness.tasks import check_backlog, place_in
 from arena_server.games.spec import GameSpec
+from arena_server.solving.balance_words import with_summary
 from arena_server.store import Store
 from arena_server.store.analyses import AnalysisStore
 
 # Raise this when the report's fields or its method change.
 _VERSION = 1
 _KIND = "balance"
-# The job keeps to a much shorter time of its own. This is for one that a game has stalled.
-_LONGEST_RUN_SECONDS = 120
+# The job keeps to less CPU time than this, but does not look at it during one move of search.
+_LONGEST_RUN_SECONDS = 300
 
 # A report with `status: "ready"`, or another status and what goes with it.
 Balance = dict[str, Any]
@@ -70,7 +71,7 @@ class Analyst:
 
     async def _stored(self, spec: GameSpec, players: int) -> Balance | None:
         report = await asyncio.to_thread(self._analyses.get, spec.code_hash, players, _KIND, _VERSION)
-        return {"status": "ready", **report} if report else None
+        return {"status": "ready", **with_summary(report)} if report else None
 
     async def _run(self, spec: GameSpec, players: int, run: _Run, redo_if_cut_short: bool) -> Balance:
         stored = await self._stored(spec, players)

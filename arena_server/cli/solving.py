@@ -27,7 +27,7 @@ def solve(
     players: Annotated[int | None, typer.Option(help="How many seats, for a game that allows a range.")] = None,
     target: Annotated[float, typer.Option(help="The NashConv to reach.")] = TARGET,
     seconds: Annotated[
-        float | None, typer.Option(help=f"The time limit. Default: {SECONDS:g}, or 36 with --balance.")
+        float | None, typer.Option(help=f"The limit on CPU time. Default: {SECONDS:g}, or 180 with --balance.")
     ] = None,
     max_nodes: Annotated[int, typer.Option(min=1, help="The largest tree to walk.")] = NODES,
     cfr: Annotated[

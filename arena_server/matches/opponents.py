@@ -52,7 +52,7 @@ class Opponents:
         self._stopping = threading.Event()
         self._model_seats: dict[tuple[str, str, int], ModelSeat] = {}
         self._why_search_fails = lru_cache(maxsize=256)(self._try_search)
-        self._too_slow_until: dict[tuple[str, int], float] = {}
+        self._timeouts: list[tuple[float, tuple[str, int]]] = []
 
     def check(self, name: str, spec: GameSpec, players: int) -> None:
         """Refuses a bot that could not play this game fairly."""
@@ -102,18 +102,18 @@ class Opponents:
         self._solvers.shutdown(wait=False, cancel_futures=True)
 
     def _why_not_search(self, spec: GameSpec, players: int) -> str | None:
-        """A trial that ran out of time is remembered only for a while, since the machine may have been busy."""
+        """Even CPU time varies between runs, so a game is spared further trials only after two recent time-outs."""
         key, now = (spec.code_hash, players), time.monotonic()
-        if self._too_slow_until.get(key, now) <= now:
+        self._timeouts = [(at, game) for at, game in self._timeouts if at > now - _RETRIAL_SECONDS]
+        if sum(game == key for _, game in self._timeouts) < 2:
             try:
                 return self._why_search_fails(spec, players)
             except ServiceError as error:
                 if not error.timed_out:
-                    return f"a trial of its search {error}"
-                kept = {game: until for game, until in self._too_slow_until.items() if until > now}
-                self._too_slow_until = kept | {key: time.monotonic() + _RETRIAL_SECONDS}
+                    raise ArenaError("unavailable", f"A trial of search {error}. Try again.") from None
+                self._timeouts.append((time.monotonic(), key))
         advice = "" if spec.foreign else ". If the game hides much, give it a sample_state function"
-        return f"a trial of its search did not answer within {_TRIAL_SECONDS:g} s{advice}"
+        return f"a trial of its search did not answer within {_TRIAL_SECONDS:g} s of CPU time{advice}"
 
     def _try_search(self, spec: GameSpec, players: int) -> str | None:
         reason: str | None = self._thinkers.call(

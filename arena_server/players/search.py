@@ -2,7 +2,6 @@
 
 import math
 import random
-import time
 
 from arena_server.games import seeds
 from arena_server.games.javascript import JavaScriptGame
@@ -12,6 +11,7 @@ from arena_server.players.decision import Decision, fall_back
 from arena_server.players.tree import Tree
 from arena_server.players.worlds import Worlds
 from arena_server.sandbox.calls import GameError
+from arena_server.sandbox.cpu_budget import CpuBudget
 
 _TRIAL_MATCHES = 2
 _TRIAL_TURNS = 24
@@ -47,14 +47,14 @@ class SearchBot:
         return "the game hides too much to be guessed from what one seat sees, and has no sample_state function"
 
     def _search(self, recall: Recall, chooser: random.Random) -> Decision:
-        stop_at = time.monotonic() + self._seconds
+        cpu = CpuBudget(self._seconds)
         belief = self._worlds.around(recall, chooser, self._simulations)
         if not belief.total:
             return fall_back(recall, chooser, "no world was found that agrees with what this seat has seen.")
         tree = Tree(self._game, recall, chooser)
         for done, world in enumerate(belief.stream(chooser, self._simulations), 1):
             tree.simulate(world)
-            if done < self._simulations and time.monotonic() > stop_at:
+            if done < self._simulations and cpu.seconds_left < 0:
                 note = f"Out of time after {done} of {self._simulations} simulations."
                 return Decision(tree.best_action(), note, fallback=False)
         return Decision(tree.best_action(), fallback=False)

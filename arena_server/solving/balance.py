@@ -11,13 +11,13 @@ from arena_server.games.spec import GameSpec
 from arena_server.sandbox.calls import GameError
 from arena_server.sandbox.worker import Worker
 from arena_server.solving import intervals
-from arena_server.solving.balance_words import describe
+from arena_server.solving.balance_words import with_summary
 from arena_server.solving.budget import Budget, OutOfTimeError, Progress, no_progress
 from arena_server.solving.playing import Played, random_games
 from arena_server.solving.skill import try_search
 from arena_server.solving.solve import solve, tree_of
 
-SECONDS = 36.0
+SECONDS = 180.0  # Of CPU time. The card duel needs about half.
 _EXACT_CALLS = 50_000
 _ACTIONS_LISTED = 40
 
@@ -37,21 +37,20 @@ def measure(
 
 def balance(game: Game, players: int, seconds: float = SECONDS, progress: Progress = no_progress) -> Report:
     whole = Budget(seconds=seconds)
-    at_random = Budget(seconds=seconds / 4, progress=_part(progress, 0.0, 0.3))
+    at_random = Budget(seconds=seconds / 2, progress=_part(progress, 0.0, 0.3))
     games = list(random_games(game, players, at_random))
     cut_short = ["random"] if at_random.seconds_left <= 0 else []
     if len(games) < 2:
-        raise ArenaError("unavailable", f"Two random games did not end within {at_random.seconds:g} s.")
+        raise ArenaError("unavailable", f"Two random games did not end within {at_random.seconds:g} s of CPU time.")
     try:
-        exact = _exact(
-            game, players, Budget(seconds=seconds / 2, progress=_part(progress, 0.3, 0.5), calls=_EXACT_CALLS)
-        )
+        solving = Budget(seconds=whole.seconds_left, progress=_part(progress, 0.3, 0.5), calls=_EXACT_CALLS)
+        exact = _exact(game, players, solving)
     except OutOfTimeError:
         exact = None
         cut_short.append("exact")
     searching = Budget(seconds=whole.seconds_left, progress=_part(progress, 0.5, 1.0))
     search = try_search(game, players, games, searching)
-    if searching.seconds_left <= 0:
+    if search.cut_short:
         cut_short.append("search")
     report = {
         "players": players,
@@ -63,7 +62,7 @@ def balance(game: Game, players: int, seconds: float = SECONDS, progress: Progre
         "exact": exact,
         "cut_short": cut_short,
     }
-    return {**report, "summary": describe(report)}
+    return with_summary(report)
 
 
 def _part(progress: Progress, start: float, end: float) -> Progress:

@@ -18,7 +18,17 @@ def with_interval(interval: Interval) -> str:
     return f"{signed(interval['mean'])} (95% interval {signed(interval['low'])} to {signed(interval['high'])})"
 
 
-def describe(report: Report) -> dict[str, str]:
+def with_summary(report: Report) -> Report:
+    """A sample that was cut short gives no verdict, since its size depends on the machine."""
+    if "random" in report["cut_short"]:
+        report = report | {"first_seat_advantage": None}
+    if {"random", "search"} & set(report["cut_short"]):
+        why_not = report["search"]["why_not"] or "its games were too slow for the CPU time allowed"
+        report = report | {"search": report["search"] | {"gain": None, "win_rate": None, "why_not": why_not}}
+    return report | {"summary": _describe(report)}
+
+
+def _describe(report: Report) -> dict[str, str]:
     """By topic. A topic that does not apply is left out."""
     sentences = {
         "seats": _seats(report),
@@ -33,6 +43,8 @@ def describe(report: Report) -> dict[str, str]:
 
 def _seats(report: Report) -> str:
     lead = report["first_seat_advantage"]
+    if "random" in report["cut_short"]:
+        return "The seats were not compared: random games were too slow for the CPU time allowed."
     if lead is None:
         return f"Random play returns {with_interval(report['random']['returns'][0])}."
     if lead["low"] == lead["high"] == 0:
@@ -87,5 +99,7 @@ def _coverage(report: Report) -> str:
             f", and {search['games']:,} in which one seat searched with {search['simulations']} simulations a move"
         )
     if stages := [_STAGES[stage] for stage in report["cut_short"]]:
-        sentence += f". Time ran out during {' and '.join(stages)}, so another run may cover more"
+        sentence += (
+            f". The CPU time ran out during {' and '.join(stages)}. `arena solve --balance --seconds` allows more"
+        )
     return sentence + "."

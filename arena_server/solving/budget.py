@@ -1,10 +1,10 @@
 """How much work one solution may take, and the refusals of games that cannot be solved."""
 
-import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from arena_server.errors import ArenaError
+from arena_server.sandbox.cpu_budget import CpuBudget
 
 NODES = 1_000_000
 SECONDS = 600.0
@@ -21,10 +21,10 @@ class TooLargeError(ArenaError):
 
 
 class OutOfTimeError(ArenaError):
-    """Another run, or another machine, may get further."""
+    """A faster machine may get further."""
 
     def __init__(self, seconds: float) -> None:
-        super().__init__("unavailable", f"This game's tree could not be walked within {seconds:g} s.")
+        super().__init__("unavailable", f"This game's tree could not be walked within {seconds:g} s of CPU time.")
 
 
 def unsolvable(reason: str) -> ArenaError:
@@ -38,15 +38,17 @@ def no_progress(_stage: str, _fraction: float) -> None:
 @dataclass
 class Budget:
     nodes: int = NODES
-    seconds: float = SECONDS
+    seconds: float = SECONDS  # Of CPU time.
     progress: Progress = no_progress
     # Of the game's functions. Only draws that mostly give the same outcome come near the default, of 20 for each node.
     calls: int | None = None
-    _started: float = field(default_factory=time.monotonic, init=False)
+
+    def __post_init__(self) -> None:
+        self._cpu = CpuBudget(self.seconds)
 
     @property
     def seconds_left(self) -> float:
-        return self.seconds - (time.monotonic() - self._started)
+        return self._cpu.seconds_left
 
     def check_time(self) -> None:
         if self.seconds_left <= 0:

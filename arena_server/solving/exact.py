@@ -1,9 +1,11 @@
 """Methods that give an exact equilibrium, each for one kind of game."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from arena_server.sandbox.cpu_budget import CpuBudget
 from arena_server.solving.budget import Budget
 from arena_server.solving.sequence_form import SequenceForm
 from arena_server.solving.tree import Floats, Indices, Tree
@@ -91,13 +93,17 @@ def _safest_plan(form: SequenceForm, seat: int, punishment: float, seconds: floa
     bounds = their_flow.shape[0]
     # An equilibrium alone may hand back what the other seat's mistake gave away.
     against_random = form.realisation(tree.uniform())[theirs] @ payoffs
-    found = optimize.linprog(
+    solve = partial(
+        optimize.linprog,
         -np.concatenate([punishment * against_random, np.eye(1, bounds)[0]]),
         A_ub=sparse.hstack([-payoffs, their_flow.T]),
         b_ub=np.zeros(len(theirs)),
         A_eq=sparse.hstack([own_flow, sparse.coo_array((own_flow.shape[0], bounds))]),
         b_eq=np.eye(1, own_flow.shape[0])[0],
         bounds=[(0, None)] * len(own) + [(None, None)] * bounds,
-        options={"time_limit": max(seconds, 0.0)},
     )
+    cpu, wall_seconds = CpuBudget(seconds), max(seconds, 0.0)
+    # HiGHS counts wall time, so on a busy machine it can stop with most of the CPU time unused.
+    while (found := solve(options={"time_limit": wall_seconds})).status == 1 and cpu.seconds_left > seconds / 2 > 0:
+        wall_seconds *= 4
     return np.asarray(found.x[: len(own)]) if found.success else None

@@ -30,6 +30,7 @@ class SearchTrial:
         self._game = game
         self._players = players
         self._fallbacks = 0
+        self.cut_short = False
 
     def play_next(self, budget: Budget) -> bool:
         fallbacks = 0
@@ -44,6 +45,7 @@ class SearchTrial:
         if played := play(self._game, self._players, f"search/{number}", budget, number % self._players, choose):
             self.games.append(played)
             self._fallbacks += fallbacks
+        self.cut_short = played is None
         return played is not None
 
     def report(self, baseline: Sequence[Played]) -> dict[str, Any]:
@@ -52,8 +54,7 @@ class SearchTrial:
         games = self.games[: len(self.games) // players * players]
         report = {"simulations": _SIMULATIONS, "games": len(games), "fallbacks": self._fallbacks}
         if len(games) < 2:
-            why = self.why_unable or "its games were too slow for the time allowed"
-            return {**report, "gain": None, "win_rate": None, "why_not": why}
+            return {**report, "gain": None, "win_rate": None, "why_not": self.why_unable}
         earned = [played.returns[number % players] for number, played in enumerate(games)]
         by_chance = [played.returns[number % players] for number, played in enumerate(baseline)]
         wins = sum(played.winner == number % players for number, played in enumerate(games))

@@ -121,13 +121,16 @@ def test_only_its_table_can_stop_a_match_between_bots(server):
     assert agent.refused("leave_match", match_id=agent.person().get_observation()["match_id"])["code"] == "forbidden"
 
 
-def test_a_trial_of_search_that_ran_out_of_time_is_not_repeated_at_once(arena, monkeypatch):
+@pytest.mark.parametrize(("timeouts", "remembered"), [(1, False), (2, True)])
+def test_one_trial_of_search_that_ran_out_of_time_is_not_remembered(arena, monkeypatch, timeouts, remembered):
     def refusal():
-        with pytest.raises(ArenaError) as raised:
-            arena.opponents.check("mcts", arena.library.pinned("kuhn_poker", 1).spec, 2)
-        return raised.value.message
+        try:
+            return arena.opponents.check("mcts", arena.library.pinned("card_duel", 1).spec, 2)
+        except ArenaError as error:
+            return error.message
 
     with monkeypatch.context() as hurried:
         hurried.setattr("arena_server.matches.opponents._TRIAL_SECONDS", 0.001)
-        assert "give it a sample_state function" in refusal()
-    assert "did not answer" in refusal()
+        for _ in range(timeouts):
+            assert "give it a sample_state function" in refusal()
+    assert bool(refusal()) == remembered

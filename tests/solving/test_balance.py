@@ -1,11 +1,14 @@
+import asyncio
 import random
 from unittest.mock import patch
 
 import pytest
 
+from arena_server.games.spec import GameSpec
 from arena_server.solving import intervals, playing, skill
 from arena_server.solving.balance import balance
 from arena_server.solving.budget import Budget
+from arena_server.store.analyses import AnalysisStore
 from tests.support.games import game_source
 from tests.support.server import eventually
 
@@ -51,15 +54,28 @@ def test_one_seat_that_plays_luck_until_max_steps(measured):
     assert "does not clearly beat" in report["summary"]["skill"]
 
 
-def test_time_that_runs_out_is_reported_with_what_was_covered(load):
+def test_a_sample_that_was_cut_short_gives_no_verdict(load):
     """The clock here is a stand-in that loses a second at each look."""
     ticks = iter(range(10**6))
     with patch.object(Budget, "seconds_left", property(lambda self: self.seconds - next(ticks))):
-        report = balance(load(HEAD_START), 2, seconds=80)
+        report = balance(load(HEAD_START), 2, seconds=40)
     assert {"random", "search"} <= set(report["cut_short"])
     assert report["random"]["games"] == 10
-    assert "Time ran out" in report["summary"]["coverage"]
-    assert report["search"]["games"] < 24
+    assert "CPU time ran out" in report["summary"]["coverage"]
+    assert (report["first_seat_advantage"], report["search"]["gain"], report["search"]["win_rate"]) == (None,) * 3
+    assert "not compared" in report["summary"]["seats"]
+    assert "not measured" in report["summary"]["skill"]
+
+
+def test_a_stored_verdict_from_a_few_searched_games_is_withheld(arena, measured):
+    spec = GameSpec(HEAD_START)
+    stored = measured(HEAD_START) | {"cut_short": ["search"]}
+    AnalysisStore(arena.store.database).put(spec.code_hash, 2, "balance", 1, stored)
+
+    shown = asyncio.run(arena.analyst.look(spec, 2, 0))
+
+    assert (shown["search"]["gain"], shown["first_seat_advantage"]) == (None, stored["first_seat_advantage"])
+    assert "not measured" in shown["summary"]["skill"]
 
 
 def test_the_intervals_cover_the_truth_as_often_as_they_say():

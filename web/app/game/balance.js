@@ -39,10 +39,10 @@ function winShares({ games, wins }) {
 }
 
 /** @param {Report} report */
-function findings({ summary, random }) {
+function findings({ summary, random, cut_short }) {
   const topics = Object.entries(TOPICS).filter(([topic]) => summary[topic]);
   return [
-    winShares(random),
+    !cut_short.includes("random") && winShares(random),
     h("dl", { class: "findings" }, ...topics.map(([topic, name]) => [h("dt", {}, name), h("dd", {}, summary[topic])])),
     h("p", { class: "muted small" }, summary.coverage),
   ];
