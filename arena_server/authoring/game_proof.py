@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, JsonValue
 
 from arena_server.authoring.named import find_game
 from arena_server.catalog.editions import Edition
+from arena_server.catalog.reports import was_cut_short
 from arena_server.proofs import Keyring, ProofRefusedError, sign, subjects_of
 from arena_server.proofs.checked import Checked, Opened, predicate_as
 from arena_server.store.game_proofs import GameProofStore
@@ -17,6 +18,15 @@ from arena_server.store.game_proofs import GameProofStore
 PREDICATE_TYPE = "urn:arenamcp:game:v1"
 
 Confirmer = Literal["person", "operator"]
+
+_RESULTS = {
+    "pass": "passed the checks.",
+    "fail": "did not pass the checks.",
+    "inconclusive": (
+        "is not validated: the sample of its checks was cut short, so a leak may have been missed. "
+        "`arena publish` checks it again and signs a new proof."
+    ),
+}
 
 
 class _Check(BaseModel):
@@ -76,11 +86,11 @@ def check(opened: Opened) -> Checked:
     hashes = [find_game(name, opened.database_url).spec.code_hash for name in opened.games]
     if hashes and code_hash not in hashes:
         raise ProofRefusedError("wrong_subject", f"The proof is for code {code_hash[:12]}, and --game is other code.")
+    verdict = "fail" if not passed else "inconclusive" if was_cut_short(game.report.model_dump()) else "pass"
     lines = [
-        f"{game.name} ({game.environment}, revision {game.revision}, code {code_hash[:12]}) "
-        f"{'passed' if passed else 'did not pass'} the checks.",
+        f"{game.name} ({game.environment}, revision {game.revision}, code {code_hash[:12]}) {_RESULTS[verdict]}",
         f"The {game.confirmed_by} confirmed who sees what at {game.confirmed_at}.",
         "--game is that code." if hashes else "To compare a source with that code, pass --game FILE.",
     ]
     details = {"game": game.model_dump(mode="json"), "source_compared": bool(hashes)}
-    return Checked("\n".join(lines), "pass" if passed else "fail", details)
+    return Checked("\n".join(lines), verdict, details)

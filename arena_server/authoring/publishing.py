@@ -50,6 +50,8 @@ class Publishing:
         if caller.role != "human":
             raise ArenaError("forbidden", "Only the person at the page can confirm.")
         self.check_allowed(caller, edition)
+        if edition.report and edition.environment.pending_revision == edition.number:
+            require_passed(edition.report)  # An earlier release may have asked on a sample that was cut short.
         if code_hash != edition.revision.code_hash:
             confirmed = False
         elif reviewed:

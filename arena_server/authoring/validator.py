@@ -1,6 +1,7 @@
 """Runs the checks on revisions in the background and stores their reports."""
 
 import asyncio
+import logging
 import os
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -9,16 +10,22 @@ import orjson
 
 from arena_server.authoring.jobs import run_job
 from arena_server.catalog.editions import Edition
+from arena_server.catalog.library import Library
+from arena_server.catalog.reports import was_cut_short
+from arena_server.errors import ArenaError
 from arena_server.fairness.places import Places
 from arena_server.fairness.tasks import check_backlog, place_in
 from arena_server.games.foreign.about import no_source
 from arena_server.store.environments import EnvironmentStore
 from arena_server.wakeups import Wakeups, environment_topic
 
+logger = logging.getLogger(__name__)
+
 Depth = Literal["quick", "full"]
 
 # Clients give up on a call at 60 s. A check that takes longer goes on, and the next call finds it.
 _LONGEST_WAIT_SECONDS = 45
+# Of CPU time, and more than the checks allow themselves.
 _LONGEST_RUN_SECONDS = 600
 
 
@@ -44,8 +51,28 @@ class Validator:
         """A stored report of at least this depth, or a new one. None if the check is still running."""
         if edition.is_foreign:
             raise no_source(edition.id, "checked")
-        if edition.report and depth in ("quick", edition.report["depth"]) and not _ran_out_of_time(edition.report):
+        if edition.report and depth in ("quick", edition.report["depth"]) and not was_cut_short(edition.report):
             return edition.report
+        done, _ = await asyncio.wait([self._run(edition, depth)], timeout=_LONGEST_WAIT_SECONDS)
+        return done.pop().result() if done else None
+
+    async def check_cut_reports_again(self, library: Library) -> None:
+        """A game that passed on a sample that was cut short is not validated until this has passed it."""
+        for key in await asyncio.to_thread(self._environments.with_cut_reports):
+            try:
+                edition = await asyncio.to_thread(library.pinned, *key)
+                report = await self._run(edition, "full")
+            except ArenaError as error:
+                logger.warning("%s@%d could not be checked again: %s", *key, error.message)
+                continue
+            if not report["ok"]:
+                if edition.environment.pending_revision == edition.number:
+                    await asyncio.to_thread(self._environments.change, edition.id, pending_revision=None)
+                    self._wakeups.wake(environment_topic(edition.id))
+                advice = "`arena validate` says why, and `arena withdraw` takes a published game out of the gallery."
+                logger.warning("%s@%d had passed on a sample that was cut short, and now does not. %s", *key, advice)
+
+    def _run(self, edition: Edition, depth: Depth) -> asyncio.Task[dict[str, Any]]:
         key = (edition.id, edition.number, depth)
         if key not in self._runs:
             check_backlog(self.places[depth], "runs of the checks")
@@ -53,8 +80,7 @@ class Validator:
             run.task = asyncio.create_task(self._check(edition, run))
             run.task.add_done_callback(lambda _task: self._finished(key))
             self._wakeups.wake(environment_topic(edition.id))
-        done, _ = await asyncio.wait([self._runs[key].task], timeout=_LONGEST_WAIT_SECONDS)
-        return done.pop().result() if done else None
+        return self._runs[key].task
 
     def progress(self, edition: Edition) -> dict[str, Any] | None:
         run = self._runs.get((edition.id, edition.number, "full")) or self._runs.get(
@@ -86,11 +112,6 @@ class Validator:
     def _finished(self, key: tuple[str, int, Depth]) -> None:
         del self._runs[key]
         self._wakeups.wake(environment_topic(key[0]))
-
-
-def _ran_out_of_time(report: dict[str, Any]) -> bool:
-    """A busy machine may be the cause, so such a report is not the last word on its code."""
-    return bool(report["coverage"]["cut_short"]) and not report["ok"]
 
 
 def save_report(environments: EnvironmentStore, edition: Edition, report: dict[str, Any]) -> None:

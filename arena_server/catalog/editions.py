@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-import orjson
-
+from arena_server.catalog.reports import read_report
 from arena_server.games.foreign.game import ForeignGame
 from arena_server.games.javascript import JavaScriptGame
 from arena_server.games.meta import Meta, Utility
@@ -44,7 +43,7 @@ class Edition:
 
     @cached_property
     def report(self) -> dict[str, Any] | None:
-        return orjson.loads(self.revision.report) if self.revision.report else None
+        return read_report(self.revision.report) if self.revision.report else None
 
     @property
     def status(self) -> Literal["draft", "awaiting_review", "refused", "published", "withdrawn", "local", "external"]:

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from arena_server.authoring.named import stored_edition
+from arena_server.authoring.publishing import require_passed
 from arena_server.catalog.editions import Edition
 from arena_server.errors import ArenaError
 from arena_server.store import Store
@@ -52,6 +53,8 @@ class Review:
         }
 
     def accept(self, edition: Edition) -> None:
+        if edition.report:
+            require_passed(edition.report)  # An earlier release may have let it through on a sample that was cut short.
         if not self._environments.accept(edition.id, edition.number, time.time()):
             raise _no_longer_waits(edition)
 

@@ -150,6 +150,12 @@ class EnvironmentStore:
     def save_report(self, environment_id: str, revision: int, report: str) -> None:
         self._database.write(update(revisions).where(_revision_is(environment_id, revision)).values(report=report))
 
+    def with_cut_reports(self) -> list[tuple[str, int]]:
+        """The ids and revisions whose report is `ok` though its sample was cut short, as release 0.1.0 wrote them."""
+        query = select(revisions.c.environment_id, revisions.c.revision)
+        query = query.where(revisions.c.report.like('{"ok":true,"depth":"full",%"cut_short":true%'))
+        return [(row["environment_id"], row["revision"]) for row in self._database.rows(query)]
+
     def request_publication(self, environment_id: str, revision: int) -> bool:
         """False if `revision` is no longer the head."""
         at_head = (environments.c.id == environment_id, environments.c.head_revision == revision)

@@ -113,6 +113,7 @@ class Arena:
         upkeep = Upkeep(self.thinking, self.wakeups, self.store.database)
         background = (upkeep.watch_the_time(), upkeep.run(), self._follow_other_processes())
         tasks = [asyncio.create_task(work) for work in background]
+        tasks.append(asyncio.create_task(self.validator.check_cut_reports_again(self.library)))
         if self._watch:
             watcher = Watcher(self._watch, self.store.environments, self.workshop_workers, self.validator, self.wakeups)
             tasks.append(asyncio.create_task(watcher.run(await asyncio.to_thread(watcher.scan))))
