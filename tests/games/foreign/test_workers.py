@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from arena_server import limits
+from arena_server.errors import ArenaError
 from arena_server.games.foreign import game as foreign_game
 from arena_server.games.foreign.engines import calls
 from arena_server.games.foreign.engines.chance import Chance
@@ -96,12 +98,12 @@ def test_a_worker_that_hangs_is_replaced(monkeypatch):
     for pid in running_workers():
         os.kill(pid, signal.SIGSTOP)
     with monkeypatch.context() as patch:
-        patch.setattr(foreign_game, "CALL_SECONDS", 0.1)
-        with pytest.raises(GameError, match="did not answer") as failure:
+        patch.setattr(limits, "CHILD_BLOCKED_SECONDS", 0.1)
+        with pytest.raises(ArenaError, match="stopped responding") as failure:
             game.advance(position, "Bet", "seed")
     for pid in running_workers():
         os.kill(pid, signal.SIGCONT)
-    assert failure.value.kind == "time"
+    assert failure.value.code == "unavailable"
     assert game.advance(position, "Bet", "seed").movers == [1]
 
 
