@@ -9,6 +9,7 @@ import orjson
 
 from arena_server.episodes.archive import Episode, Row, mismatch
 from arena_server.episodes.differences import MismatchError, first_difference, shown
+from arena_server.games.foreign.game import as_logged
 from arena_server.games.protocol import Game, Move, Position, move_of
 from arena_server.matches.referee import blank_position
 from arena_server.sandbox.calls import GameError
@@ -29,7 +30,7 @@ def verified_turns(game: Game, episode: Episode) -> Iterator[Turn]:
 
     The episode row is compared last, since a wrong step would also show in it.
     """
-    return _Replay(game, episode).turns()
+    return _Replay(as_logged(game, episode["steps"], episode["final_observations"]), episode).turns()
 
 
 @dataclass
