@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from arena_server.games.protocol import Game
 from arena_server.games.spec import GameSpec
 from arena_server.sandbox.calls import GameError, Sandbox
 from arena_server.store import Store
+from arena_server.store.reading import reading_store
 from arena_server.store.urls import store_exists
 
 _MOST_SUGGESTED = 5
@@ -72,10 +73,10 @@ def stored_edition(store: Store, name: str) -> Edition:
     return Edition(environment, revision)
 
 
-def existing_store(database_url: str | None, game: str) -> closing[Store]:
+def existing_store(database_url: str | None, game: str, *, to_write: bool = False) -> AbstractContextManager[Store]:
     if database_url is None or not store_exists(database_url):
         raise _unknown(game)
-    return closing(Store(database_url))
+    return closing(Store(database_url)) if to_write else reading_store(database_url)
 
 
 def find_game(game: str, database_url: str | None = None) -> NamedGame:

@@ -56,5 +56,5 @@ def _file_id(path: Path) -> str:
 def withdraw(environment_id: str, database_url: str) -> None:
     if is_foreign(environment_id):
         raise no_source(environment_id, "withdrawn")
-    with existing_store(database_url, environment_id) as store:
+    with existing_store(database_url, environment_id, to_write=True) as store:
         Publishing(store.environments, Wakeups()).withdraw(stored_edition(store, environment_id), "operator")

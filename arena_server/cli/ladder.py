@@ -1,6 +1,5 @@
 """`arena ladder`."""
 
-from contextlib import closing
 from typing import Annotated, Any
 
 import typer
@@ -36,14 +35,10 @@ def ladder(
 ) -> None:
     """Rank the people, agents, models and bots who have played a game on this server."""
     from arena_server.ratings.ladder import Ladders
-    from arena_server.store import Store
-    from arena_server.store.health import require_store
+    from arena_server.store.reading import reading_store
 
-    with clear_errors(as_json=as_json):
-        url = database_url(data, database)
-        require_store(url)
-        with closing(Store(url)) as store:
-            found = Ladders(store).of(game, operator=True)
+    with clear_errors(as_json=as_json), reading_store(database_url(data, database)) as store:
+        found = Ladders(store).of(game, operator=True)
     if as_json:
         print_json({"ok": True, **found})
     else:

@@ -168,14 +168,12 @@ def copy_store(
     """Copy the whole store into another database, such as from SQLite into PostgreSQL. Stop the server first."""
     from arena_server.store import Store
     from arena_server.store.copying import copy_store
-    from arena_server.store.health import require_store
+    from arena_server.store.reading import reading_store
     from arena_server.store.urls import shown
 
-    with clear_errors(as_json=as_json):
-        source = database_url(data, database)
-        require_store(source)
-        with closing(Store(source)) as old, closing(Store(target)) as new:
-            rows = copy_store(old.database, new.database)
+    source = database_url(data, database)
+    with clear_errors(as_json=as_json), reading_store(source) as old, closing(Store(target)) as new:
+        rows = copy_store(old.database, new.database)
     if as_json:
         print_json({"ok": True, "rows": rows})
     else:

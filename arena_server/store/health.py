@@ -1,6 +1,5 @@
 """Looks at a store without creating, migrating or writing to it, whichever release wrote it."""
 
-import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -25,13 +24,10 @@ from sqlalchemy.exc import DBAPIError
 
 from arena_server.errors import ArenaError, missing_extra
 from arena_server.store import schema
+from arena_server.store.read_only import read_only_sqlite
 from arena_server.store.urls import is_postgres, postgres_address, shown, sqlite_file, store_exists
 
 _FAULTS_SHOWN = 3
-
-
-def read_only_sqlite(path: Path) -> sqlite3.Connection:
-    return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True, timeout=30)
 
 
 @cache

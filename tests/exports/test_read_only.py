@@ -32,12 +32,13 @@ def released_backup(folder):
 
 
 def backups(folder):
-    """One of 0.1.0, and one of this release."""
+    """One of 0.1.0, one of this release, and one that has been served, which leaves it in WAL mode."""
+    Store(sqlite_url((served := released_backup(folder / "served")) / "arena.db")).close()
     current = released_backup(folder / "current")
     Store(sqlite_url(current / "arena.db")).close()
     with closing(sqlite3.connect(current / "arena.db")) as database:
         database.execute("PRAGMA journal_mode=DELETE")
-    return [released_backup(folder / "released"), current]
+    return [released_backup(folder / "released"), current, served]
 
 
 def reading_commands(data, output):
@@ -47,6 +48,10 @@ def reading_commands(data, output):
         ["verify", alone],
         ["study", "list"],
         ["gallery"],
+        ["ladder", "kuhn_poker"],
+        ["verify", RELEASE / "game.proof.json", "--trust", RELEASE / "keys.json"],
+        ["verify", RELEASE / "export.zip", "--game", "kuhn_poker@1"],
+        ["copy-store", sqlite_url(output / "copy.db")],
         ["backup", output / "backup"],
     ]
     return [[*map(str, command), "--data", str(data)] for command in commands]
@@ -91,6 +96,13 @@ def test_a_store_that_is_only_read_has_every_part_and_takes_no_write(tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="The read-only mount is bubblewrap's.")
 def test_backups_on_a_read_only_mount(tmp_path):
     folders = backups(mounted := tmp_path / "mounted")
+    with closing(sqlite3.connect(released_backup(tmp_path / "live") / "arena.db", isolation_level=None)) as live:
+        live.execute("PRAGMA journal_mode=WAL")
+        live.execute("ALTER TABLE steps RENAME TO away")
+        live.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        live.execute("ALTER TABLE away RENAME TO steps")  # So a reader that misses the log finds no steps.
+        for name, left_out in (("crashed", "none"), ("without-index", "*-shm")):
+            folders.append(shutil.copytree(tmp_path / "live", mounted / name, ignore=shutil.ignore_patterns(left_out)))
     commands = [command for data in folders for command in reading_commands(data, tmp_path / data.name)]
     commands.append(["export", "-o", str(tmp_path / "unsigned"), "--data", str(folders[0])])
     mount = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", mounted, mounted]
