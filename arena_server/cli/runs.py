@@ -16,6 +16,7 @@ from rich.table import Table
 
 from arena_server.authoring.named import find_game
 from arena_server.cli.common import FINDING, UNDECIDED, print_json, printable
+from arena_server.exports.destination import require_other_than
 from arena_server.games import seeds
 from arena_server.games.given import seat_count
 from arena_server.games.meta import Meta
@@ -55,6 +56,7 @@ class Run:
 
     def __post_init__(self) -> None:
         if self.output and not self.ray:
+            require_other_than(self.output, map(Path, filter(None, [self.game, self.models_file])))
             output.check_free(self.output, replace=self.force)
         self._models = load_models(self.models_file)
         self._warnings: list[str] = []

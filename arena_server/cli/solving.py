@@ -44,6 +44,7 @@ def solve(
     """Find a small game's value and an equilibrium. Exits with 2 if it is too large or the target is missed."""
     from arena_server.authoring.named import find_game
     from arena_server.cli import solutions
+    from arena_server.exports.destination import require_other_than
 
     with clear_errors(as_json=as_json):
         for name, value in (("--target", target), ("--seconds", seconds)):
@@ -51,6 +52,8 @@ def solve(
                 raise ArenaError("invalid_arguments", f"{name} must be a number above 0.")
         if balance and (policy or cfr or (target, max_nodes) != (TARGET, NODES)):
             raise ArenaError("invalid_arguments", "--balance does not take --policy, --cfr, --target or --max-nodes.")
+        if policy:
+            require_other_than(policy, [Path(game)])
         spec = find_game(game, database_url(data, database)).spec
         with solutions.progress_bar(shown=not as_json) as progress, solutions.loaded(spec, players) as (loaded, seats):
             if balance:

@@ -1,6 +1,7 @@
 """The same match, given to a command twice."""
 
 from tests.support.exports import rows_of, run, write_rows
+from tests.support.games import KUHN
 
 
 def test_overlapping_files_give_each_match_once(night, archive, tmp_path):
@@ -31,3 +32,10 @@ def test_two_matches_with_one_id_are_named(night, archive, tmp_path):
         ran = run(*command, first, second)
         assert (ran.status, said in ran.output) == (status, True)
     assert sorted(tmp_path.iterdir()) == [first, second]
+
+
+def test_a_game_is_never_replaced_by_what_is_made_from_it(tmp_path):
+    (game := tmp_path / "game.js").write_text(KUHN)
+    for command in (["solve", game, "--policy", game], ["selfplay", game, "-o", game, "--force"]):
+        ran = run(*command)
+        assert (ran.status, "is also being read" in ran.output, game.read_text()) == (2, True, KUHN)
