@@ -12,8 +12,10 @@ from arena_server.catalog.editions import Edition
 from arena_server.errors import ArenaError
 from arena_server.games.foreign.game import load as load_foreign
 from arena_server.games.foreign.names import is_foreign
+from arena_server.games.meta import Utility
 from arena_server.games.protocol import Game
 from arena_server.games.spec import GameSpec
+from arena_server.games.utility import SHIPPED_UTILITY
 from arena_server.sandbox.calls import GameError, Sandbox
 from arena_server.store import Store
 from arena_server.store.reading import reading_store
@@ -29,6 +31,7 @@ class NamedGame:
     revision: int = 1
     validated: bool = False
     from_client: bool = False
+    utility: Utility | None = None  # Known only for a shipped or stored game.
 
     def load(self, sandbox: Sandbox) -> Game:
         try:
@@ -86,8 +89,10 @@ def find_game(game: str, database_url: str | None = None) -> NamedGame:
     if is_file(game):
         return NamedGame(Path(game).stem, GameSpec(read_source(Path(game))))
     if game in shipped_files():
-        return NamedGame(game, GameSpec(shipped_files()[game].read_text("utf-8")), validated=True)
+        return NamedGame(
+            game, GameSpec(shipped_files()[game].read_text("utf-8")), validated=True, utility=SHIPPED_UTILITY.get(game)
+        )
     with existing_store(database_url, game) as store:
         edition = stored_edition(store, game)
         from_client = edition.environment.owner_table is not None or edition.environment.origin == "imported"
-        return NamedGame(edition.id, edition.spec, edition.number, edition.validated, from_client)
+        return NamedGame(edition.id, edition.spec, edition.number, edition.validated, from_client, edition.utility)

@@ -49,6 +49,8 @@ def bot_names(listed: str, models: Mapping[str, Model]) -> list[str]:
 
 
 def utility_of(plan: Plan) -> Utility | None:
+    if plan.game.utility:
+        return plan.game.utility
     with Worker() as worker:
         game = plan.game.load(worker)
         return game.meta.utility or measure_by_playing(game, plan.players)
