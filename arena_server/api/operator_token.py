@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from arena_server.disk import flush_path
 from arena_server.errors import ArenaError
 from arena_server.matches.tables import new_token
 
@@ -44,6 +45,7 @@ def _stored_token(path: Path) -> str:
             if token := file.read().strip():
                 return token
         path.write_text((token := new_token("o")) + "\n")
+        flush_path(path)
     except OSError as error:
         raise ArenaError("unavailable", f"Cannot use {path}: {error.strerror}.") from None
     return token

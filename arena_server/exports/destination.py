@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from arena_server.disk import flush_path
 from arena_server.errors import ArenaError
 from arena_server.exports.formats import Format, Shape, parse_format
 from arena_server.exports.writing import Export
@@ -72,9 +73,11 @@ def write_export(export: Export, path: Path, *, force: bool) -> None:
             else:
                 with draft.open("wb") as file:
                     export.to_stream(file, Path(scratch))
-            _flush_to_disk(draft)
+            for written in [*draft.rglob("*"), draft]:
+                flush_path(written)
             _require_free(path, is_folder=is_folder, force=force)
             draft.replace(target)
+        flush_path(target.parent)
     except OSError as error:
         raise ArenaError("unavailable", f"Cannot write {path}: {error.strerror or error}.") from None
 
@@ -99,10 +102,3 @@ def _require_free(path: Path, *, is_folder: bool, force: bool) -> None:
         raise ArenaError("invalid_arguments", f"{path} exists. Choose another name, or - for standard output.")
     elif not force:
         raise ArenaError("invalid_arguments", f"{path} exists. Choose another name, or pass --force to replace it.")
-
-
-def _flush_to_disk(draft: Path) -> None:
-    for path in [draft, *draft.rglob("*")]:
-        if path.is_file():
-            with path.open("rb") as file:
-                os.fsync(file.fileno())

@@ -1,10 +1,10 @@
 """A backup is a data folder of its own, so restoring it is serving it."""
 
-import os
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from arena_server.disk import flush_path
 from arena_server.errors import ArenaError
 from arena_server.operating.folder import DATABASE, MODELS, secret_files
 from arena_server.store.backup import write_snapshot
@@ -35,9 +35,9 @@ def back_up(database_url: str, data: Path, models: Path | None, path: Path) -> B
             rows = _verified_counts(draft / DATABASE)
             sizes = {str(file.relative_to(draft)): file.stat().st_size for file in draft.rglob("*") if file.is_file()}
             for written in [*draft.rglob("*"), draft]:
-                _flush(written)
+                flush_path(written)
             draft.rename(target)  # It fails if another backup has taken the name meanwhile.
-        _flush(target.parent)
+        flush_path(target.parent)
     except OSError as error:
         raise ArenaError("unavailable", f"Cannot write {path}: {error.strerror or error}.") from None
     return Backup(str(target), rows, sorted(sizes), sum(sizes.values()))
@@ -72,11 +72,3 @@ def _verified_counts(file: Path) -> dict[str, int]:
                 "checks_failed", f"The copy is not sound, so it was not kept: {'; '.join(faults)}. {advice}"
             )
         return copy.counts()
-
-
-def _flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -12,6 +12,7 @@ from typing import Any
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+from arena_server.disk import flush, flush_path
 from arena_server.errors import ArenaError
 from arena_server.proofs.jwk import from_base64, public_jwk, to_base64url
 
@@ -71,7 +72,7 @@ class Keyring:
             try:
                 json.dump({"keys": keys}, file, indent=2)
                 file.flush()
-                os.fsync(file.fileno())
+                flush(file.fileno())
                 Path(file.name).replace(self.path)
             finally:
                 Path(file.name).unlink(missing_ok=True)
@@ -80,11 +81,12 @@ class Keyring:
     def _locked(self) -> Iterator[None]:
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            flush_path(self.path.parent.parent)
             folder = os.open(self.path.parent, os.O_RDONLY)
             try:
                 fcntl.flock(folder, fcntl.LOCK_EX)
                 yield
-                os.fsync(folder)
+                flush(folder)
             finally:
                 os.close(folder)
         except OSError as error:

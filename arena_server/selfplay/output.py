@@ -1,7 +1,6 @@
 """Writes matches as they are played, so that a run which is cut short leaves a file that loads."""
 
 import gzip
-import os
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 
 import orjson
 
+from arena_server.disk import flush
 from arena_server.errors import ArenaError
 from arena_server.selfplay.batch import Batch
 
@@ -39,7 +39,7 @@ def write_matches(path: Path, batches: Iterable[Batch], kind: str | None = None,
                 file.writelines(blocks)
             if durable:
                 file.flush()
-                os.fsync(file)
+                flush(file.fileno())
     except OSError as error:
         raise ArenaError("unavailable", f"Cannot write {path}: {error.strerror}.") from None
     if failures:
