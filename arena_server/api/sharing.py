@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from arena_server.api.addresses import Addresses, is_loopback
 from arena_server.api.operator_token import HOW_TO_MAKE_ONE
 from arena_server.errors import ArenaError
+from arena_server.sandbox.confinement import why_no_syscall_filter
 
 logger = logging.getLogger(__name__)
 
@@ -24,6 +25,12 @@ def check_sharing(addresses: Addresses, port: int, operator_token: str | None) -
     if missing:
         lines = ["A server that others can reach needs:", *missing]
         raise ArenaError("invalid_arguments", "\n- ".join(lines) + "\ndocs/sharing.md has a whole recipe.")
+    if reason := why_no_syscall_filter():
+        logger.warning(
+            "Game workers run without a system-call filter: %s. A game that exploits a bug in the JavaScript engine "
+            "could do all that this server's user can. `arena doctor` says what to install.",
+            reason,
+        )
     if not addresses.uses_tls and not is_loopback(urlsplit(addresses.public_url or "").hostname or ""):
         logger.warning(
             "%s is plain http: keys and cookies cross the network in clear, and browsers offer no WebMCP there. "

@@ -57,6 +57,15 @@ def test_plain_http_is_warned_of(caplog, url, warned):
     assert ("WebMCP" in caplog.text) is warned
 
 
+@pytest.mark.parametrize(("url", "warned"), [("https://arena.test", True), (None, False)])
+def test_a_shared_server_warns_if_it_has_no_system_call_filter(caplog, tmp_path, monkeypatch, url, warned):
+    """A stand-in for another system, in child processes only."""
+    (tmp_path / "sitecustomize.py").write_text("import sys; sys.platform = 'other'")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    check_sharing(checked_addresses("127.0.0.1", url), 8000, "t" * 16)
+    assert ("without a system-call filter: this system is not Linux" in caplog.text) is warned
+
+
 @pytest.mark.parametrize("content", [None, b"", b"short", b"\xff" * 20, b"two lines\nof a long token"])
 def test_a_bad_token_file_is_refused(tmp_path, content):
     if content is not None:
