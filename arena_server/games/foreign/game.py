@@ -3,6 +3,7 @@
 import atexit
 import math
 import os
+import re
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -27,27 +28,31 @@ ADDRESS_SPACE_BYTES = 2048 * limits.MIB
 CALL_SECONDS = 30.0
 
 _DISTRIBUTIONS = {"openspiel": "open_spiel", "pettingzoo": "pettingzoo"}
-_pools: dict[int, ServicePool] = {}
+# The double-dummy solver of bridge runs a shell command to read the free memory, and crashes if it cannot.
+_NEEDS_PROCESSES = re.compile(r"\bbridge\b")
+_pools: dict[tuple[int, bool], ServicePool] = {}
 _starting = threading.Lock()
 
 
-def workers() -> ServicePool:
+def workers(*, filtered: bool = True) -> ServicePool:
     """This process's own: a forked child must not share its parent's sockets."""
     with _starting:
-        if os.getpid() not in _pools:
-            _pools[os.getpid()] = ServicePool(WORKERS, address_space_bytes=ADDRESS_SPACE_BYTES)
-        return _pools[os.getpid()]
+        if (key := (os.getpid(), filtered)) not in _pools:
+            _pools[key] = ServicePool(WORKERS, address_space_bytes=ADDRESS_SPACE_BYTES, filtered=filtered)
+        return _pools[key]
 
 
 @atexit.register
 def _close_workers() -> None:
-    if pool := _pools.pop(os.getpid(), None):
-        pool.close()
+    for filtered in (True, False):
+        if pool := _pools.pop((os.getpid(), filtered), None):
+            pool.close()
 
 
-def _call(function: str, *arguments: Any) -> Any:
+def _call(function: str, game_id: str, *arguments: Any) -> Any:
     """Calls are pure, so a worker that was killed from outside costs only a second try."""
-    call = partial(workers().call, f"{__package__}.engines.calls:{function}", *arguments, seconds=CALL_SECONDS)
+    pool = workers(filtered=not _NEEDS_PROCESSES.search(game_id))
+    call = partial(pool.call, f"{__package__}.engines.calls:{function}", game_id, *arguments, seconds=CALL_SECONDS)
     try:
         try:
             return call()
