@@ -81,7 +81,7 @@ class Opponents:
         return bool(wait([solving], _SOLUTION_WAIT_SECONDS).done)
 
     def decide(self, name: str, spec: GameSpec, meta: Meta, players: int, recall: Recall, seed: str) -> Decision:
-        """Blocks. If the server is stopping it raises, so that the seat chooses after the restart."""
+        """Blocks. If the server is stopping or a search stalls, it raises, so that the seat chooses later."""
         chooser = roster.chooser_for(seed, recall)
         try:
             if name == "cfr":
@@ -94,6 +94,8 @@ class Opponents:
         except (ArenaError, ServiceError) as error:
             if self._stopping.is_set():
                 raise ArenaError("unavailable", "The server is stopping.") from None
+            if name.startswith("mcts") and isinstance(error, ArenaError) and error.code == "unavailable":
+                raise  # A stalled process says nothing about the game, so the seat stays due.
             return fall_back(recall, chooser, f"{name} could not choose: {error}")
 
     def close(self) -> None:

@@ -3,6 +3,7 @@ from collections import Counter
 import pytest
 
 from arena_server.errors import ArenaError
+from arena_server.games.recall import Recall
 from arena_server.games.seeds import chosen_seed
 from arena_server.players.uniform import uniform_choice
 from tests.support.games import GUESSING_GAME, HAYSTACK_GAME, game_source
@@ -13,6 +14,17 @@ def play_out(agent):
     while not (view := agent.wait_for_turn())["done"]:
         agent.take_action(action=view["legal_actions"][0], expected_revision=view["revision"])
     return agent.server.episode(view["match_id"])
+
+
+def test_a_stalled_search_is_not_replaced_by_a_random_move(arena, monkeypatch):
+    def stall(*_):
+        raise ArenaError("unavailable", "A worker process stopped responding. Try again.")
+
+    monkeypatch.setattr(arena.opponents, "_search", stall)
+    spec, game = arena.library.pinned("kuhn_poker", 1).spec, arena.library.game("kuhn_poker", 1)
+    recall = Recall.opening(game.meta, game.start(chosen_seed(1), 2), 0)
+    with pytest.raises(ArenaError, match="stopped responding"):
+        arena.opponents.decide("mcts", spec, game.meta, 2, recall, chosen_seed(1))
 
 
 def test_search_plays_a_match_and_the_seed_repeats_it(server):
