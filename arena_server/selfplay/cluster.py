@@ -7,13 +7,14 @@ import site
 import sys
 import tempfile
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager, nullcontext, redirect_stdout
 from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from arena_server.errors import ArenaError, missing_extra
+from arena_server.sandbox.confinement import FILE_VARIABLES, NETWORK_VARIABLES, child_environment, environment_replaced
 from arena_server.sandbox.worker import Worker
 from arena_server.selfplay.batch import Batch
 from arena_server.selfplay.host import Host
@@ -74,7 +75,12 @@ def _connected(address: str, workers: int | None) -> Iterator[Any]:
 
         held.callback(ray.shutdown)
         try:
-            ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **own_cluster)
+            with (
+                environment_replaced(child_environment(*FILE_VARIABLES, *NETWORK_VARIABLES, "RAY_*"))
+                if own_cluster
+                else nullcontext()
+            ):
+                ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **own_cluster)
         except (OSError, RuntimeError, ValueError) as error:
             raise ArenaError("unavailable", f"Cannot reach Ray at {address}: {error}") from None
         yield ray
@@ -94,10 +100,5 @@ def _private_settings() -> Iterator[None]:
             "RAY_AUTH_MODE": "token",
             "RAY_AUTH_TOKEN": secrets.token_hex(32),
         }
-        usual = os.environ.copy()
-        os.environ.update(settings)
-        try:
+        with environment_replaced({**os.environ, **settings}):
             yield
-        finally:
-            os.environ.clear()
-            os.environ.update(usual)

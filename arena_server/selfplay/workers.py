@@ -11,6 +11,7 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 
 from arena_server.errors import ArenaError
+from arena_server.sandbox.confinement import FILE_VARIABLES, NETWORK_VARIABLES, child_environment, environment_replaced
 from arena_server.sandbox.orphans import exit_with_parent
 from arena_server.sandbox.worker import Worker
 from arena_server.selfplay.batch import Batch
@@ -84,7 +85,8 @@ def _submit(pool: ProcessPoolExecutor, numbers: range) -> Future[Timed]:
     # A worker that starts here inherits the mask, and so leaves Ctrl-C to this process.
     usual = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])
     try:
-        return pool.submit(_play_in_worker, numbers)
+        with environment_replaced(child_environment(*FILE_VARIABLES, *NETWORK_VARIABLES)):
+            return pool.submit(_play_in_worker, numbers)
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, usual)
 

@@ -1,12 +1,14 @@
 import io
 import json
+import multiprocessing
 import os
 import pty
 import re
 import signal
 import subprocess
-from contextlib import suppress
+from contextlib import closing, suppress
 
+import psutil
 import pytest
 
 import arena_dataset
@@ -187,6 +189,15 @@ def test_code_from_a_client_is_not_run_on_v8(server):
     command = [ARENA, "selfplay", game, "--engine", "v8", "-o", "never.jsonl", "--database", server.database_url]
     done = subprocess.run(command, capture_output=True, text=True, cwd=server.data, check=False)
     assert (done.returncode, "only on QuickJS" in done.stderr) == (2, True)
+
+
+def test_workers_do_not_inherit_the_operators_secrets(monkeypatch):
+    monkeypatch.setenv("ARENA_OPERATOR_TOKEN", "the-secret")
+    with closing(play_all(Plan(find_game("tic_tac_toe"), [("random", "random")], "1"), range(2), 2)) as played:
+        next(played)
+        found = [psutil.Process(child.pid).environ() for child in multiprocessing.active_children()]
+    assert {("PATH" in one, "the-secret" in one.values()) for one in found} == {(True, False)}
+    assert os.environ["ARENA_OPERATOR_TOKEN"] == "the-secret"
 
 
 def test_random_tic_tac_toe_has_the_known_mean_return():
