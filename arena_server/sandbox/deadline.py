@@ -1,6 +1,6 @@
 """Decides when to stop waiting for a child process, in a way that a busy or paused machine does not affect."""
 
-from contextlib import suppress
+from arena_server.sandbox.cpu_budget import CpuMeter
 
 
 class OutOfCpuTimeError(TimeoutError):
@@ -23,17 +23,12 @@ class Deadline:
 
     def __init__(self, pid: int, cpu_seconds: float, blocked_seconds: float) -> None:
         self.period = check_period(min(cpu_seconds, blocked_seconds))
-        self._pid = pid
+        self._meter = CpuMeter(pid)
         self._cpu_left = cpu_seconds
         self._blocked_left = blocked_seconds
-        self._used_before: dict[int, float] | None = None
 
     def check(self) -> None:
-        used, runnable = _sample(self._pid)
-        before = used if self._used_before is None else self._used_before
-        # By process, because a worker that ends takes its count with it.
-        spent = sum(max(seconds - before.get(pid, 0), 0) for pid, seconds in used.items())
-        self._used_before = before | used
+        spent, runnable = self._meter.read()
         self._cpu_left -= spent
         if not spent and not runnable:
             self._blocked_left -= self.period
@@ -41,18 +36,3 @@ class Deadline:
             raise OutOfCpuTimeError
         if self._blocked_left < 0:
             raise BlockedError
-
-
-def _sample(pid: int) -> tuple[dict[int, float], bool]:
-    """The CPU time of a process and of each descendant, and whether any of them is running or waiting for a core."""
-    import psutil  # Most processes never wait long enough to need it.
-
-    used, runnable = {}, False
-    with suppress(psutil.Error):
-        child = psutil.Process(pid)
-        for process in (child, *child.children(recursive=True)):
-            with suppress(psutil.Error), process.oneshot():
-                times = process.cpu_times()
-                used[process.pid] = times.user + times.system
-                runnable |= process.status() == psutil.STATUS_RUNNING
-    return used, runnable

@@ -9,7 +9,7 @@ from arena_server import limits
 from arena_server.authoring.jobs import run_job
 from arena_server.errors import ArenaError
 from arena_server.games.javascript import JavaScriptGame
-from arena_server.sandbox import deadline
+from arena_server.sandbox.cpu_budget import CpuMeter
 from arena_server.sandbox.service import Service, ServiceError
 from arena_server.sandbox.worker import Worker
 from tests.support.games import KUHN
@@ -68,14 +68,14 @@ def test_a_worker_that_waits_for_a_core_is_not_stalled(monkeypatch):
     """A stand-in for starvation: the worker is stopped and reported as runnable, for five times the deadline."""
     samples = []
 
-    def starved(pid):
-        samples.append(pid)
+    def starved(meter):
+        samples.append(meter)
         if len(samples) == 50:
-            os.kill(pid, signal.SIGCONT)
-        return {pid: 0.0}, True
+            os.kill(first, signal.SIGCONT)
+        return 0.0, True
 
     monkeypatch.setattr(limits, "CALL_WALL_SECONDS", 0.05)
-    monkeypatch.setattr(deadline, "_sample", starved)
+    monkeypatch.setattr(CpuMeter, "read", starved)
     with Worker() as worker:
         first = worker.pid
         os.kill(first, signal.SIGSTOP)
