@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AliasPath, BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from arena_server import limits
 from arena_server.sandbox.calls import GameError
@@ -38,7 +39,7 @@ class Meta(BaseModel):
     deducible: list[str] = []
     actions: list[str] | None = None
     utility: Utility | None = None
-    utility_as_written: Any = Field(None, validation_alias=AliasPath("utility"), exclude=True)
+    utility_as_written: SkipJsonSchema[Any] = Field(None, validation_alias=AliasPath("utility"), exclude=True)
 
     @field_validator("utility", mode="before")
     @classmethod

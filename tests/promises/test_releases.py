@@ -59,7 +59,7 @@ def test_the_store_copies_into_postgres(release, postgres):
     assert_exports_the_archive(release, "--database", copy_to_postgres(release, postgres))
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_the_copy_in_postgres_plays_on(release, postgres, monkeypatch):
     monkeypatch.setenv("ARENA_DATABASE", copy_to_postgres(release, postgres))
     (release / "data" / "arena.db").unlink()
@@ -145,7 +145,7 @@ def test_an_answer_may_gain_keys_and_lose_nothing(now, said):
     assert list(changes({"a": [1, {"b": None}]}, now)) == said
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 @pytest.mark.timeout(900)
 def test_the_recorder_still_works(tmp_path):
     record.record(tmp_path / "new")

@@ -8,10 +8,10 @@ from tests.promises.surface.compare import breaks, growth
 from tests.promises.surface.parts import PARTS
 
 _SLOW = ("pytorch", "authoring_replies", "command_replies")
-pytestmark = pytest.mark.sweep(*(name for name in PARTS if name not in _SLOW), "")
+_PARTS = [pytest.param(name, marks=[pytest.mark.slow] * (name in _SLOW)) for name in PARTS]
 
 
-@pytest.fixture(scope="module", params=PARTS)
+@pytest.fixture(scope="module", params=_PARTS)
 def then_and_now(request, server):
     return snapshot.read(request.param), PARTS[request.param](server)
 

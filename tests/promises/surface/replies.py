@@ -60,6 +60,8 @@ def authoring_replies(server):
     author = _Noted(agent, found)
     author.validate_environment()
     author.get_environment()
+    author.get_environment(cursor="0")
+    author.get_environment(function="step")
     author.publish_environment()
     author.preview_view(seed=0)
     author.fork_environment()
