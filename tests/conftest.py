@@ -1,5 +1,5 @@
 import os
-from collections import Counter
+from collections import defaultdict
 from contextlib import ExitStack, closing
 
 import pytest
@@ -61,25 +61,22 @@ def caller(arena):
     return Caller(arena.tables.create(), "http", "http://localhost")
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "slow: left out of `make test`, and run by `make test-slow`")
-
-
 def pytest_addoption(parser):
     parser.addoption("--whole-sweeps", action="store_true", help="Run every case of the tests marked `sweep`.")
 
 
 def pytest_collection_modifyitems(config, items):
-    """A sweep is slow, mostly because it covers a whole library of games. `make test` gets only some of its cases."""
-    places = Counter()
-
-    def is_kept(item):
-        if (sweep := item.get_closest_marker("sweep")) is None or config.getoption("--whole-sweeps"):
-            return True
-        test, _, case = item.nodeid.removesuffix("]").partition("[")
-        places[test] += 1
-        return case in sweep.args or ("every" in sweep.kwargs and places[test] % sweep.kwargs["every"] == 1)
-
-    kept = dict.fromkeys(filter(is_kept, items))
-    config.hook.pytest_deselected(items=[item for item in items if item not in kept])
-    items[:] = kept
+    """A sweep repeats a test over many cases. Only some run without --whole-sweeps, and always at least one."""
+    if config.getoption("--whole-sweeps"):
+        return
+    sweeps = defaultdict(list)
+    for item in items:
+        if item.get_closest_marker("sweep"):
+            sweeps[item.nodeid.partition("[")[0]].append(item)
+    left_out = set()
+    for cases in sweeps.values():
+        mark = cases[0].get_closest_marker("sweep")
+        named = [item for item in cases if item.nodeid.removesuffix("]").partition("[")[2] in mark.args]
+        left_out |= set(cases) - set(named or cases[:: mark.kwargs.get("every", len(cases))])
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]

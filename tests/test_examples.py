@@ -59,7 +59,7 @@ def bot_play(tmp_path_factory):
     return folder / "bot_play.jsonl"
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_a_clone_beats_random_and_takes_a_persons_invite(server, bot_play):
     person = Person(server)
     invite = person.start_match(environment="kuhn_poker", seats=["open", "human"])["invites"][0]["url"]

@@ -73,7 +73,7 @@ def test_stdio_takes_the_seat_of_an_existing_table(server):
         assert agent.get_observation()["match_id"] == started["match_id"]
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_stdio_starts_its_own_server_and_finds_its_drafts_again(tmp_path, server):
     with stdio("--data", tmp_path) as agent:
         created = agent.create_environment(source=assets.STARTER.read_text())
@@ -84,7 +84,7 @@ def test_stdio_starts_its_own_server_and_finds_its_drafts_again(tmp_path, server
         assert agent.get_environment()["environment"] == created["environment"]
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_stdio_leaves_a_server_on_the_same_data_alone_and_can_play_against_it(tmp_path):
     (tmp_path / "mine.js").write_text(assets.STARTER.read_text())
     with Server(tmp_path / "data", "--watch", tmp_path) as server, stdio("--data", tmp_path / "data") as guest:

@@ -55,7 +55,7 @@ def run_step(folder, target, keys=""):
     return done, dict(line.split("=") for line in (folder / "outputs").read_text().splitlines())
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_the_worked_example_passes_the_gate_with_a_proof_by_the_given_key(tmp_path):
     shutil.copytree(EXAMPLE, tmp_path / "audit")
     adapter, keyring = "audit/notes_adapter.py:NotesAdapter", Keyring(tmp_path / "ci")

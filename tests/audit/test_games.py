@@ -37,8 +37,9 @@ def play(browser, worker):
 
 
 # An audit loads the page four times. tests/browser/test_audit.py always runs one, of a game that needs picks.
-@pytest.mark.sweep
+@pytest.mark.slow
 @pytest.mark.parametrize("name", shipped_files())
+@pytest.mark.sweep("goofspiel", "oh_hell")
 def test_a_shipped_game_passes(play, name):
     report = play(shipped_files()[name].read_text())
     assert outcome(report) == ("pass", set()), messages(report)
@@ -63,7 +64,7 @@ def test_a_server_whose_tool_route_leaks_mislabels_and_refuses_less_is_caught(pl
     assert all(moment["route"] == "tools" and moment["at_fault"] for moment in leaked)
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_a_lying_label_a_covered_control_and_a_page_that_sends_another_move_are_caught(play):
     board = """function render() {
       return { css: "p { position: relative; height: 60px } i { position: absolute; inset: 0 }", html:

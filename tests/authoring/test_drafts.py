@@ -105,7 +105,7 @@ def test_the_page_is_told_how_the_checks_are_going(server):
     assert len(fractions - {None}) > 1
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_a_watched_folder_is_reloaded_as_files_are_saved(tmp_path):
     file = tmp_path / "My game.js"
     file.write_text(game_source(OPEN))

@@ -129,7 +129,7 @@ def test_an_errand_leaves_a_shipped_game_as_it_was(path, worker):
     assert wrapped.render(after.observations[0]) == plain.render(before.observations[0])
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_our_own_server_passes_a_bout(tmp_path):
     command = shlex.join([ARENA, "mcp", "--data", str(tmp_path / "served")])
 

@@ -37,7 +37,7 @@ looks = pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 3
 
 
 @looks
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_every_shipped_board_is_axe_clean_and_fits(visit, server, theme, width):
     page = visit(server.url, color_scheme=theme, viewport={"width": width, "height": 900})
     agent = WebMcpAgent(page)

@@ -92,7 +92,7 @@ def test_a_person_uploads_edits_restores_and_downloads(page, tmp_path):
     expect(source).to_have_value(broken)
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_unsaved_text_survives_the_agents_edit_and_a_reload(page, agent):
     agent.create_environment(source=game_source(OPEN))
     page.get_by_role("tab", name="Source").click()

@@ -11,7 +11,7 @@ USE_UP_MOVES = """async () => {
 }"""
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_a_click_that_is_refused_for_its_rate_is_played_later_and_once(visit, tmp_path):
     with Server(tmp_path, "--limit", "calls_per_minute=6") as server:
         page = visit(f"{server.url}/games/tic_tac_toe")

@@ -27,7 +27,7 @@ def test_balance_is_measured_on_request_and_then_kept(page, agent):
     expect(panel.get_by_role("button", name="Measure balance")).to_be_visible()
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_an_agents_full_checks_bring_the_report_to_the_page(page, agent):
     agent.create_environment(source=LOPSIDED + "// Checked by the agent.\n")
     expect(page.get_by_role("button", name="Measure balance")).to_be_visible()

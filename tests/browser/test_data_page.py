@@ -90,7 +90,7 @@ def test_browsing_replaying_and_downloading(server, visit):
     assert page.evaluate("window.sameDocument")
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_the_ladder_and_deleting_from_a_phone_in_the_dark(server, visit):
     host, guest = server.table(), server.table()
     page = visit(host.page_url, color_scheme="dark", viewport={"width": 320, "height": 800})

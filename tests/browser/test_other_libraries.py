@@ -30,7 +30,7 @@ def test_a_search_leads_to_a_game_that_is_played_on_its_grid(page):
     ("name", "seats", "theme", "width"),
     [("openspiel:chess", ["human", "agent"], "light", 1280), ("pettingzoo:chess_v6", ["agent", "human"], "dark", 360)],
 )
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_black_moves_by_two_clicks_and_chooses_a_promotion(visit, server, name, seats, theme, width):
     page = visit(server.url, color_scheme=theme, viewport={"width": width, "height": 900})
     agent = WebMcpAgent(page)

@@ -144,7 +144,7 @@ def test_back_and_reload_keep_the_match(page):
     expect(headline(page)).to_have_text("Your turn")
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_the_clock_runs_down_on_the_page(page, agent):
     agent.start_match(environment="tic_tac_toe", move_seconds=4)
     expect(page.get_by_role("timer")).to_contain_text("0:0")

@@ -61,7 +61,7 @@ def test_from_the_link_to_the_code(context, server):
     expect(page.get_by_label("Completion code")).to_have_value(participant.code)
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_a_click_while_the_server_is_down_is_played_and_a_second_tab_catches_up(context, tmp_path):
     with Server(tmp_path) as server:
         study, link = served_study(server, "tic_tac_toe", opponent="mcts:easy")
@@ -86,7 +86,7 @@ def test_a_click_while_the_server_is_down_is_played_and_a_second_tab_catches_up(
         assert [one.begun for one in enrolled(server, study)] == [1]
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_a_click_that_a_quota_refuses_is_told_why(context, tmp_path):
     with Server(tmp_path, "--limit", "address_tables_per_hour=1") as server:
         server.table()

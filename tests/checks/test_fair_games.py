@@ -13,7 +13,7 @@ def test_a_fair_game_passes(name):
     assert complaints(quick(game(name))) == {}
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_a_private_peek_at_a_public_place_passes_unless_what_it_saw_is_told():
     noted = "state.notes[seat][place] = state.crates[place]"
     assert complaints(quick(game("peek"))) == {}

@@ -34,7 +34,7 @@ def test_version(arena):
     assert arena("--version").startswith("arena-server 0.")
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_the_starter_passes_every_check_and_is_never_overwritten(arena):
     arena("new", "mine")
     report = json.loads(arena("validate", "mine.js", "--json"))
@@ -99,7 +99,7 @@ def test_a_busy_port_is_named_and_ctrl_c_is_quiet(arena, tmp_path):
         assert (server.process.returncode, server.log.read_text()) == (0, "")
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_the_operator_publishes_and_withdraws(arena, tmp_path):
     (tmp_path / "small.js").write_text(SMALL)
     (tmp_path / "leaky.js").write_text(LEAKY_KUHN)

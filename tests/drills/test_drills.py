@@ -42,14 +42,14 @@ def held(tmp_path, name, rounds, **variables):
     return {**report["counts"], "stand_in": report["stand_in"]}
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_workers_are_killed_in_mid_step(tmp_path):
     counts = held(tmp_path, "workers", 8)
     assert counts["moves_interrupted"] == 8
     assert counts["workers_killed_in_mid_step"] == 8 + counts["moves_refused_whole"]
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 @pytest.mark.parametrize("has_bubblewrap", [True, False])
 def test_a_full_disk(tmp_path, has_bubblewrap):
     counts = held(tmp_path, "disk", 1, **({} if has_bubblewrap else {"PATH": str(tmp_path)}))
@@ -57,14 +57,14 @@ def test_a_full_disk(tmp_path, has_bubblewrap):
     assert counts["stand_in"] is None if has_bubblewrap else "RLIMIT_FSIZE" in counts["stand_in"]
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_bad_sockets(tmp_path):
     counts = held(tmp_path, "sockets", 1)
     assert counts["pages_dropped"] == counts["reconnected_with_the_current_state"] > 0
     assert counts["deaf_pages_never_let_go"] == 0
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_runaways(tmp_path):
     counts = held(tmp_path, "runaways", 2)
     assert counts["runaway_calls"] == counts["stopped_and_named"] == 10
@@ -83,7 +83,7 @@ def test_an_interrupted_drill_leaves_nothing_behind(tmp_path, name):
     assert not any(map(is_running, started))
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_a_store_that_loses_a_step_is_caught():
     async def lose_a_step(drill):
         await drill.server.start()

@@ -49,7 +49,7 @@ def test_the_loader_gives_each_seat_its_own_transitions(arena, caller, environme
     assert (losers == 0) == (environment in NEVER_BELOW_ZERO)
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_random_tic_tac_toe_has_the_known_mean_returns(arena, caller):
     archive = bot_matches(arena, caller, "tic_tac_toe", 2000)
     episodes = list(arena_dataset.episodes(io.BytesIO(archive)))

@@ -233,7 +233,7 @@ def test_a_whole_tree_has_the_known_counts(
     assert tree.uniform_return == pytest.approx(uniform_return, abs=1e-9)
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_liars_dice_has_the_known_counts_in_a_sixth_of_its_tree(worker):
     """The whole tree is too slow to walk here. These six rolls of the 36 give each seat every face."""
     game = load(worker, "liars_dice")

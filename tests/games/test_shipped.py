@@ -42,7 +42,7 @@ def test_random_play_ends_and_every_legal_action_has_a_control(worker, name):
             assert position.turn <= game.meta.max_steps
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_tic_tac_toe_has_the_known_tree(worker):
     game, positions = load(worker, "tic_tac_toe"), {}
 

@@ -86,7 +86,7 @@ def test_the_servers_model_moves_are_shared_by_tables_but_not_with_a_study():
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgres"])
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_stored_things_are_counted_and_a_full_server_keeps_room_for_newcomers(request, tmp_path, database):
     url = request.getfixturevalue("postgres").new_database() if database == "postgres" else f"sqlite:///{tmp_path}/a.db"
     quotas = Quotas(server_live_matches=10, live_matches=20, drafts=5, revisions=3)

@@ -98,7 +98,7 @@ def test_new_tables_are_counted_by_address_however_they_are_made(strict):
     assert other.table().key
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_agreeing_to_a_study_makes_a_table_and_counts_as_one(here):
     study, _ = served_study(here, "rock_paper_scissors")
     here.table()
@@ -139,7 +139,7 @@ def test_a_persons_move_is_taken_when_all_else_from_the_address_is_refused(here)
     assert [program.get(path).status_code for path in ("/healthz", "/static/app/api.js")] == [200, 200]
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_many_tables_at_one_address_share_its_rate_over_mcp_too(here):
     agents = [here.table() for _ in range(4)]
     headers = {"Accept": "application/json, text/event-stream"}
@@ -157,7 +157,7 @@ def test_many_tables_at_one_address_share_its_rate_over_mcp_too(here):
     )
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_the_client_waits_out_a_rate_and_plays_each_move_once(here):
     agent = here.table()
     with Client(agent.mcp_url) as client, Client(agent.mcp_url, retry_seconds=0) as hasty:
@@ -209,7 +209,7 @@ def test_live_matches_are_counted_by_every_way_in_and_the_last_is_the_persons(he
     assert person.join_match(code=codes[1])["seat"] == 1
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_drafts_and_revisions_are_counted_and_a_refusal_saves_nothing(here):
     agent = here.table()
     draft = agent.draft(game_source())

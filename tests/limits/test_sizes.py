@@ -115,7 +115,7 @@ def test_a_size_is_taken_at_its_limit_and_refused_by_name_past_it(callers, case,
         assert bring(callers, route, limit)["ok"]
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_a_source_at_the_limit_is_saved_and_no_edit_takes_it_past(callers):
     assert source(callers, "mcp", limits.SOURCE_BYTES)["report"]
     edit = {"function": "more", "code": "function more() {}", "expected_revision": 1}

@@ -22,7 +22,7 @@ def backed_up(data, path, models=None):
     return back_up(sqlite_url(data / "arena.db"), data, models, path)
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["sqlite", "postgres"])
 def test_serving_a_backup_from_mid_play_has_every_move_acknowledged_before_it(kind, request, tmp_path):
     database = ["--database", request.getfixturevalue("postgres").new_database()] if kind == "postgres" else []
@@ -110,7 +110,7 @@ def test_a_damaged_store_gives_no_backup(data, tmp_path, spoil, problem):
     assert list(tmp_path.iterdir()) == [data]
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["sqlite", "postgres"])
 def test_a_full_disk_is_named_and_left_empty(kind, request, data, tmp_path):
     database = []
@@ -124,7 +124,7 @@ def test_a_full_disk_is_named_and_left_empty(kind, request, data, tmp_path):
     assert (tmp_path / "disk.left").read_text() == ""
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_postgres_is_neither_created_nor_migrated(postgres, data, tmp_path):
     url = postgres.new_database()
     with pytest.raises(ArenaError, match="no store"):

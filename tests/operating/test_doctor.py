@@ -26,7 +26,7 @@ def of_folder(data):
     return {check: status for check, status in found.items() if check != "disk"}  # That depends on the machine.
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_a_sound_installation_passes_is_left_alone_and_no_secret_is_shown(data):
     kept = {file: file.read_bytes() for file in data.rglob("*") if file.is_file()}
     found = arena_json("doctor", "--data", data)
@@ -92,7 +92,7 @@ def test_a_file_is_no_data_folder(data):
     assert of_folder(data / "operator-token")["data_folder"] == "fail"
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "mode"), [(".", 0o500), ("keys", 0), ("arena.db", 0o400)])
 def test_a_folder_that_the_user_cannot_write_fails(data, name, mode):
     (data / name).chmod(mode)
@@ -101,14 +101,14 @@ def test_a_folder_that_the_user_cannot_write_fails(data, name, mode):
     assert faults(found["checks"])["data_folder"] == "fail"
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 @pytest.mark.parametrize(("size", "status"), [("1m", "fail"), ("100m", "warn")])
 def test_a_small_disk_is_named(tmp_path, size, status):
     found = arena_json("doctor", "--data", tmp_path, status=status == "fail", before=on_small_disk(tmp_path, size))
     assert faults(found["checks"])["disk"] == status
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_postgres_is_examined_and_its_password_never_shown(postgres):
     url = postgres.new_database()
     assert faults(database.check(url)) == faults(database.check(url)) == {"database": "warn"}
@@ -132,7 +132,7 @@ def test_an_old_package_a_missing_browser_and_few_files_are_named(tmp_path, monk
     assert "postgres" in lines[2].found.partition("Absent")[2]
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 @pytest.mark.parametrize(("module", "check"), [("_quickjs", "sandbox"), ("sqlalchemy", "imports")])
 def test_a_package_that_does_not_import_is_named(tmp_path, module, check):
     (tmp_path / f"{module}.py").write_text("raise ImportError('It is broken')")
@@ -140,7 +140,7 @@ def test_a_package_that_does_not_import_is_named(tmp_path, module, check):
     assert faults(found["checks"])[check] == "fail"
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_a_runaway_that_the_cpu_limit_cannot_stop_is_named(tmp_path):
     """A stand-in for a kernel whose timer never fires. The loop is real, and runs until the wall clock ends it."""
     (tmp_path / "sitecustomize.py").write_text("import signal; signal.setitimer = lambda *_: None")

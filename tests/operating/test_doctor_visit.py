@@ -133,7 +133,7 @@ def test_a_mistake_is_named(visited, mistake):
     assert advice in said
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_a_certificate_that_ends_soon_is_a_warning(visited):
     assert visited(days=3)[0] == {"tls": "warn"}
 

@@ -153,7 +153,7 @@ def test_only_the_code_that_was_shown_is_accepted(arena, owner, stranger, run, d
     assert owner.get_environment()["awaiting_confirmation"]
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_what_was_taken_back_or_withdrawn_cannot_be_accepted(arena, owner, run):
     game = owner.submit(source())
     owner.cancel_review()

@@ -66,7 +66,7 @@ def test_calls_made_together_each_get_their_own_board_from_a_browser_with_no_sec
     assert [("PATH" in one, "the-secret" in one.values()) for one in given] == [(True, False)]
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_an_idle_browser_closes_and_the_next_call_starts_another():
     async def scenario(painter):
         before = descendants()

@@ -22,7 +22,7 @@ def is_playing(pid):
         return False
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_shards_survive_a_killed_worker_and_an_interruption_and_match_a_local_run(tmp_path):
     run = [ARENA, "selfplay", "connect_four", "--episodes", "1500", "--seed", "5", "--data", tmp_path, "--json"]
     folder = tmp_path / "shards"

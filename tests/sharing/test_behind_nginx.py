@@ -35,9 +35,10 @@ def site(tmp_path_factory):
 
 
 @pytest.fixture(scope="module", autouse=True)
-def longest_wait(site, pytestconfig):
+def longest_wait(site, request):
     """It runs beside the other tests, and is short unless its own test runs too."""
-    seconds = 50 if pytestconfig.getoption("--whole-sweeps") else 1
+    is_tested = any(item.name == "test_the_longest_wait_is_answered_by_the_server" for item in request.session.items)
+    seconds = 50 if is_tested else 1
     _, guest, _ = seat_two_agents(site, "tic_tac_toe")
     threads = ThreadPoolExecutor()
     yield threads.submit(guest.http.post, "/api/tools/wait_for_turn", json={"timeout_seconds": seconds})
@@ -145,7 +146,7 @@ def test_webmcp_plays_in_chromium_and_the_person_renews_the_key(site):
         assert [request.url for request in requests if request.headers.get("referer")] == []
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_the_longest_wait_is_answered_by_the_server(longest_wait):
     response = longest_wait.result(120)
     assert (response.status_code, response.json()["your_turn"]) == (200, False)

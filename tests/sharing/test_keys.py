@@ -61,7 +61,7 @@ def test_only_the_person_can_renew(server):
     assert agent.list_environments()
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_a_renewal_ends_a_wait_on_another_server(postgres, tmp_path):
     options = ("--database", postgres.new_database())
     with Server(tmp_path / "one", *options) as one, Server(tmp_path / "two", *options) as two:
@@ -74,7 +74,7 @@ def test_a_renewal_ends_a_wait_on_another_server(postgres, tmp_path):
             assert waiting.result(40)["code"] == "forbidden"
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_arena_mcp_loses_its_remembered_table_until_it_is_given_the_new_key(tmp_path):
     def stdio():
         return mcp_agent(StdioServerParameters(command=ARENA, args=["mcp", "--data", str(tmp_path)]))

@@ -58,7 +58,7 @@ def test_a_match_shows_in_the_metrics_and_the_log(shared):
     assert log_lines(shared, "started")[0]["url"] == shared.url
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_a_runaway_game_counts_as_a_workers_restart(shared):
     agent = shared.table()
     agent.draft(game_source(step="for (;;);"))

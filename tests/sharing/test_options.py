@@ -24,7 +24,7 @@ def _no_token(monkeypatch):
     monkeypatch.delenv("ARENA_OPERATOR_TOKEN", raising=False)
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_a_generated_token_does_not_do_and_the_advice_works(tmp_path):
     (tmp_path / "data").mkdir()
     (tmp_path / "data" / "operator-token").write_text("o" * 33)
@@ -105,7 +105,7 @@ def test_a_shared_servers_own_names_are_for_those_who_reach_it_directly(peer, ho
     assert asyncio.run(client.get(f"http://{host}/", headers=headers)).status_code == status
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_a_crowd_is_served_from_a_shell_that_allows_few_files(tmp_path):
     before = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (256, before[1]))

@@ -70,7 +70,7 @@ def test_a_signal_finishes_moves_releases_everyone_and_loses_nothing(tmp_path, n
         assert guest.move("0")["observation"]["board"][4] == "X"
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 @pytest.mark.parametrize("cause", ["second_ctrl_c", "time_is_up"])
 def test_a_request_that_cannot_be_waited_for_is_told_to_come_again(tmp_path, cause):
     with Server(tmp_path, shared=True) as server:

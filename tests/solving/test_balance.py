@@ -85,7 +85,7 @@ def test_the_intervals_cover_the_truth_as_often_as_they_say():
         assert sum(covers(interval(sample), 0.3) for sample in samples) / 600 == pytest.approx(0.95, abs=0.03)
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_validating_in_full_adds_the_report(server):
     agent = server.table()
     agent.draft(HEAD_START)

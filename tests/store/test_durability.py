@@ -33,7 +33,7 @@ def test_no_acknowledged_move_is_lost_or_doubled_when_killed_under_load(database
     assert report.counts["moves_acknowledged"] > report.counts["episodes_replayed"] > 0
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_bots_go_on_after_a_restart(tmp_path):
     slow = "for (let i = 0; i < 3e5; i++); state.n++; return { state, rewards: [0, 0], terminal: state.n === 500 };"
     with Server(tmp_path / "data") as server:

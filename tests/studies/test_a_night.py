@@ -34,7 +34,7 @@ class Insistent(HttpParticipant):
         raise AssertionError("The server never came back")
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 @pytest.mark.timeout(1500)
 @pytest.mark.parametrize("database", ["sqlite", "postgres"])
 def test_in_the_morning_the_data_is_all_there(request, tmp_path, database):

@@ -102,8 +102,8 @@ def test_a_study_is_exported_alone_and_survives_an_import(arena, store, tmp_path
         ("kuhn_poker", {"move_seconds": float("nan")}, "--move-seconds takes"),
         pytest.param(game_source({"players": 1}), {}, "Leave out --opponent", id="one seat"),
         pytest.param(game_source(init="throw new Error('no');"), {}, "broke in a trial", id="broken"),
-        pytest.param("connect_four", {"opponent": "cfr"}, "cfr cannot play", marks=pytest.mark.sweep),
-        pytest.param(HAYSTACK_GAME, {"opponent": "mcts"}, "mcts cannot play", id="haystack", marks=pytest.mark.sweep),
+        pytest.param("connect_four", {"opponent": "cfr"}, "cfr cannot play", marks=pytest.mark.slow),
+        pytest.param(HAYSTACK_GAME, {"opponent": "mcts"}, "mcts cannot play", id="haystack", marks=pytest.mark.slow),
     ],
 )
 def test_what_would_fail_in_the_night_is_refused_at_once(arena, game, design, advice):
@@ -132,7 +132,7 @@ def test_an_unchecked_game_a_file_and_a_missing_text_are_refused(arena, store, c
 
 
 @on_sqlite
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_a_model_is_tried_out_and_a_server_that_lacks_it_enrols_nobody(arena, store, consent, tmp_path):
     create = ["study", "create", "kuhn_poker", "--opponent", "llm:local", "--matches", 2, *consent, *store, "--json"]
     with StandIn() as model:
@@ -148,7 +148,7 @@ def test_a_model_is_tried_out_and_a_server_that_lacks_it_enrols_nobody(arena, st
 
 
 @on_sqlite
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_another_librarys_game_can_be_studied(arena, store, consent):
     create = ["study", "create", "openspiel:kuhn_poker(players=3)", "--opponent", "random", "--matches", 3, *consent]
     study = arena.participation.studies.find("id", json.loads(run(*create, *store, "--json").stdout)["id"])
@@ -156,7 +156,7 @@ def test_another_librarys_game_can_be_studied(arena, store, consent):
 
 
 @on_sqlite
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_a_row_whose_study_is_no_id_is_not_imported(arena, store, tmp_path):
     study, file = new_study(arena, "kuhn_poker"), tmp_path / "odd.jsonl"
     LocalParticipant(arena, study).finish()
