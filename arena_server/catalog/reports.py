@@ -14,7 +14,7 @@ def was_cut_short(report: dict[str, Any]) -> bool:
 def read_report(stored: str) -> dict[str, Any]:
     """Release 0.1.0 could pass a sample that a busy machine had cut short. Its passes read as unfinished checks."""
     report: dict[str, Any] = orjson.loads(stored)
-    if report["ok"] and was_cut_short(report):
+    if was_cut_short(report) and report["ok"]:
         unfinished = [check | {"status": "skip", "message": _CUT_SHORT, "repair": None} for check in report["checks"]]
         return report | {"ok": False, "checks": unfinished}
     return report

@@ -47,7 +47,9 @@ class Ladders:
         # An author's private edits stay private, and cannot be a way to win on the public ladder.
         published = self._environments.history(environment_id, _ALL, published_only=True)
         revisions = frozenset(row["revision"] for row in published)
-        ladder = self._kept(environment_id, revisions, Edition(environment, revision).utility).current()
+        # A match can be marked as validated on the strength of a report that no longer counts.
+        failing = frozenset() if environment.origin == "shipped" else self._environments.not_passing(environment_id)
+        ladder = self._kept(environment_id, revisions, failing, Edition(environment, revision).utility).current()
         ladder = with_bouts(ladder, self._bouts.standings(environment_id))
         _name_models_apart([*ladder["rows"], *ladder["shared_table"]["rows"]])
         own = {pseudonym(table, role) for table in tables for role in ("human", "agent")}
@@ -77,11 +79,17 @@ class _Ladder:
     """Reads only the matches that are new, unless those that it has read are no longer the ones in the store."""
 
     def __init__(
-        self, results: ResultStore, environment_id: str, revisions: Collection[int], utility: Utility | None
+        self,
+        results: ResultStore,
+        environment_id: str,
+        revisions: Collection[int],
+        failing: Collection[int],
+        utility: Utility | None,
     ) -> None:
         self._results = results
         self._environment_id = environment_id
         self._revisions = revisions  # With none, all of them count.
+        self._failing = failing
         self._utility = utility
         self._lock = threading.Lock()
         self._forget()
@@ -110,5 +118,5 @@ class _Ladder:
             self._stamp = Stamp(self._stamp.matches + 1, self._stamp.checksum + match.checksum)
             self._read_until = match.ended_at
             if not self._revisions or match.revision in self._revisions:
-                self._tally.add(match)
+                self._tally.add(match, validated=match.seats[0].validated and match.revision not in self._failing)
                 self._standings = None

@@ -37,12 +37,12 @@ class Tally:
     unrated: Counter[str] = field(default_factory=Counter)
     _latest_seat: dict[str, ResultRecord] = field(default_factory=dict)
 
-    def add(self, match: Finished) -> None:
+    def add(self, match: Finished, *, validated: bool) -> None:
         seats = match.seats
         # The operator can put another model behind the same seat name, and that is another player.
         players = [f"{seat.player_id} {seat.model or ''}" for seat in seats]
         result = stored_result(match, players)
-        reason = _why_unrated(seats, result)
+        reason = _why_unrated(seats, result, validated=validated)
         if reason:
             self.unrated[reason] += 1
         if reason not in (None, "fallback"):
@@ -71,11 +71,11 @@ class Tally:
         return Player(player_id, "agent", pseudonym, _plain(seat.label or "") or None)
 
 
-def _why_unrated(seats: list[ResultRecord], result: Result) -> str | None:
+def _why_unrated(seats: list[ResultRecord], result: Result, *, validated: bool) -> str | None:
     reason = why_no_result(result)
     if reason == "no_result":
         return reason
-    if not seats[0].validated:
+    if not validated:
         return "unvalidated"
     if seats[0].seed_chosen:
         return "seed_chosen"

@@ -12,6 +12,7 @@ from arena_server.store.schema import environments, revisions, tables
 Origin = Literal["shipped", "watched", "authored", "imported", "foreign"]
 
 _NOT_SUBMITTED = {"submitted_revision": None, "refusal": None}
+_CUT_PASS = '{"ok":true,"depth":"full",%"cut_short":true%'  # As release 0.1.0 wrote such a report.
 _GET = select(environments).where(environments.c.id == bindparam("id"))
 _GET_REVISION = select(revisions).where(
     revisions.c.environment_id == bindparam("id"), revisions.c.revision == bindparam("number")
@@ -150,10 +151,16 @@ class EnvironmentStore:
     def save_report(self, environment_id: str, revision: int, report: str) -> None:
         self._database.write(update(revisions).where(_revision_is(environment_id, revision)).values(report=report))
 
+    def not_passing(self, environment_id: str) -> frozenset[int]:
+        """The revisions whose stored report did not pass, or was cut short."""
+        query = select(revisions.c.revision).where(revisions.c.environment_id == environment_id)
+        query = query.where(or_(revisions.c.report.like('{"ok":false%'), revisions.c.report.like(_CUT_PASS)))
+        return frozenset(row["revision"] for row in self._database.rows(query))
+
     def with_cut_reports(self) -> list[tuple[str, int]]:
-        """The ids and revisions whose report is `ok` though its sample was cut short, as release 0.1.0 wrote them."""
+        """The ids and revisions whose report is `ok` though its sample was cut short."""
         query = select(revisions.c.environment_id, revisions.c.revision)
-        query = query.where(revisions.c.report.like('{"ok":true,"depth":"full",%"cut_short":true%'))
+        query = query.where(revisions.c.report.like(_CUT_PASS))
         return [(row["environment_id"], row["revision"]) for row in self._database.rows(query)]
 
     def request_publication(self, environment_id: str, revision: int) -> bool:

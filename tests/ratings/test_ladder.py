@@ -66,6 +66,15 @@ def test_ratings_follow_wins_and_the_mean_return_shows_their_size(store):
     assert column(found, "mean_return") == pytest.approx({ANN: -0.2, BOT: 0.2})
 
 
+def test_matches_count_only_while_the_report_that_validated_them_does(store):
+    read = publish(store, "zero_sum")
+    beat(store, ANN, BOT, 2, game="mine")
+    for ok, cut_short, unrated in [(True, True, 2), (False, False, 2), (True, False, 0)]:
+        report = {"ok": ok, "depth": "full", "checks": [], "coverage": {"cut_short": cut_short}}
+        store.environments.save_report("mine", 1, json.dumps(report, separators=(",", ":")))
+        assert (read()["matches"], read()["unrated"].get("unvalidated", 0)) == (2 - unrated, unrated)
+
+
 def test_one_lucky_match_earns_no_rank(store):
     beat(store, ANN, BOT, 3)
     beat(store, BOT, ANN, 2)
