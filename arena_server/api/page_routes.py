@@ -39,7 +39,8 @@ def html_page(request: Request, content: str, status: int = 200, *, has_form: bo
 def notice_page(request: Request, error: ArenaError) -> Response:
     """A refusal as a page, with the status and Retry-After that a program would get."""
     request.scope["error"] = error.code
-    notice = document("notice.html").replace("{message}", html.escape(error.message))
+    title = "The server is not available" if error.code == "unavailable" else "This link cannot be used"
+    notice = document("notice.html").replace("{title}", title).replace("{message}", html.escape(error.message))
     response = html_page(request, notice, json_response(error.reply()).status_code)
     if "retry_after" in error.details:
         response.headers["Retry-After"] = str(error.details["retry_after"])

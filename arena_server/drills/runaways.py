@@ -43,7 +43,6 @@ async def _some_at_once(jobs: list[Callable[[], Awaitable[T]]]) -> list[T]:
             try:
                 return await job()
             except UnavailableError as error:
-                # A call that cannot get its second of CPU meets the wall deadline first, and is not blamed.
                 raise UndecidedError(f"A runaway was not run to its limit. Is the machine busy? {error}") from None
 
     async with asyncio.TaskGroup() as group:

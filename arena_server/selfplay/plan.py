@@ -67,5 +67,5 @@ def prepared(plan: Plan, game: Game, store: Store | None) -> Plan:
         try:
             solutions.check(plan.game.spec, plan.players)
         except ArenaError as error:
-            raise roster.refusal("cfr", error.message) from None
+            raise (error if error.code == "unavailable" else roster.refusal("cfr", error.message)) from None
         return replace(plan, policy=solutions.policy(plan.game.spec, plan.players))

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, inser
 
 from arena_server.errors import ArenaError
 from arena_server.store.database import Database
-from arena_server.store.schema import attendance, invites, matches, participants, results, steps, tables
+from arena_server.store.schema import ARRIVAL_ORDER, attendance, invites, matches, participants, results, steps, tables
 
 _PAGE = 200
 
@@ -159,7 +159,7 @@ class MatchStore:
 
     def latest(self, table_id: str, limit: int, *, live: bool, environment_id: str | None = None) -> list[MatchRecord]:
         query = _attended(select(matches), table_id, environment_id, live=live)
-        rows = self._database.rows(query.order_by(matches.c.started_at.desc()).limit(limit))
+        rows = self._database.rows(query.order_by(ARRIVAL_ORDER.desc()).limit(limit))
         return [MatchRecord(**row) for row in rows]
 
     def count_endings(self, table_id: str, environment_id: str | None) -> dict[str, int]:
