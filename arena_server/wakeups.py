@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 # A table's topic is its id.
 GALLERY = "gallery"
-UPKEEP = "upkeep"
+SCHEDULER = "upkeep"
 
 
 def environment_topic(environment_id: str) -> str:

@@ -4,13 +4,13 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from arena_server.catalog.files import install_shipped_games
-from arena_server.matches.tables import Caller
-from arena_server.sandbox.worker import Worker
-from arena_server.tools.arena import Arena
+from arena_server.data.callers import Caller
+from arena_server.data.catalog.files import install_shipped_games
+from arena_server.engine.sandbox.worker import Worker
+from arena_server.server.arena import Arena
 from tests.support.server import Server
 
-# tests/store always runs on both databases. This moves the shared server and `arena` to PostgreSQL as well.
+# tests/data/store always runs on both databases. This moves the shared server and `arena` to PostgreSQL as well.
 _ON_POSTGRES = os.environ.get("ARENA_TEST_DATABASE") == "postgres"
 
 

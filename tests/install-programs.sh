@@ -16,7 +16,7 @@ from_conda_forge() {
 from_conda_forge actionlint actionlint
 
 missing=""
-"${PYTHON:-python3}" -c 'from arena_server.paint.chromium import find_chromium; raise SystemExit(not find_chromium())' ||
+"${PYTHON:-python3}" -c 'from arena_server.checks.paint.chromium import find_chromium; raise SystemExit(not find_chromium())' ||
   missing="$missing chromium fonts-dejavu-core"
 command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || missing="$missing postgresql"
 command -v nginx >/dev/null || [ -x /usr/sbin/nginx ] || missing="$missing nginx-light"

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from arena_server.adapters.opponents import Opponent
     from arena_server.adapters.pettingzoo_envs import ArenaAECEnv, ArenaParallelEnv
     from arena_server.adapters.vector import ArenaVectorEnv
-    from arena_server.sandbox.calls import Engine
+    from arena_server.engine.sandbox.calls import Engine
 
 __all__ = ["ArenaError", "Codec", "aec_env", "codec", "gym_env", "openspiel_game", "parallel_env", "vector_env"]
 

@@ -11,11 +11,11 @@ from gymnasium import spaces
 from arena_server.adapters.codec import Codec
 from arena_server.adapters.errors import BrokenGameError, UsageError
 from arena_server.adapters.loading import LoadedGame
-from arena_server.adapters.step_memory import Request, Step
-from arena_server.games import seeds
-from arena_server.games.protocol import Move, Position
-from arena_server.games.walking import FrozenMove
-from arena_server.sandbox.calls import GameError
+from arena_server.engine import seeds
+from arena_server.engine.batched_step import FrozenMove
+from arena_server.engine.sandbox.calls import GameError
+from arena_server.engine.state import Move, Position
+from arena_server.engine.step_cache import Request, Step
 
 Observation = dict[str, Any]
 Info = dict[str, Any]

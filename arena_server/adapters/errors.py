@@ -1,7 +1,7 @@
 """The adapters' errors. Each takes one argument, which is how vector environments raise them again in the parent."""
 
+from arena_server.engine.sandbox.calls import GameError
 from arena_server.errors import ArenaError
-from arena_server.sandbox.calls import GameError
 
 
 class EncodingError(ArenaError, ValueError):

@@ -19,7 +19,7 @@ from arena_server.adapters.errors import UsageError
 from arena_server.adapters.illegal import IllegalActions, OnIllegal
 from arena_server.adapters.loading import LoadedGame
 from arena_server.adapters.opponents import Opponent, opponents_for
-from arena_server.games.seeds import chosen_seed
+from arena_server.engine.seeds import chosen_seed
 
 
 def _opaque(observation: Any) -> Any:

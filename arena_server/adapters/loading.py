@@ -14,16 +14,16 @@ from platformdirs import user_data_path
 from arena_server.adapters.codec import Codec
 from arena_server.adapters.errors import BrokenGameError, UsageError
 from arena_server.adapters.own_worker import OwnWorker
-from arena_server.adapters.step_memory import StepMemory
-from arena_server.authoring.named import find_game
-from arena_server.games.given import seat_count
-from arena_server.games.javascript import JavaScriptGame
-from arena_server.games.portability import engine_dependent_features
-from arena_server.games.protocol import Game
-from arena_server.games.spec import GameSpec
-from arena_server.games.walking import Walker
-from arena_server.sandbox.calls import Engine, GameError
-from arena_server.store.urls import sqlite_url
+from arena_server.data.catalog.resolver import find_game
+from arena_server.data.store.urls import sqlite_url
+from arena_server.engine.batched_step import Walker
+from arena_server.engine.games.javascript import JavaScriptGame
+from arena_server.engine.games.spec import GameSpec
+from arena_server.engine.move_validation import seat_count
+from arena_server.engine.sandbox.calls import Engine, GameError
+from arena_server.engine.source.portability import engine_dependent_features
+from arena_server.engine.state import Game
+from arena_server.engine.step_cache import StepMemory
 
 
 def _database_url() -> str:

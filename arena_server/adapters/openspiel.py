@@ -13,15 +13,15 @@ import pyspiel
 from arena_server import limits
 from arena_server.adapters.errors import BrokenGameError, IllegalActionError, UsageError
 from arena_server.adapters.loading import LoadedGame
-from arena_server.adapters.openspiel_claims import Claims, guess_claims
-from arena_server.adapters.openspiel_moments import CHANCE_OUTCOMES, Moment, Unfolding
+from arena_server.adapters.openspiel_nodes import CHANCE_OUTCOMES, Moment, Unfolding
+from arena_server.adapters.openspiel_properties import Claims, guess_claims
 from arena_server.adapters.own_worker import OwnWorker
-from arena_server.authoring.named import is_file
-from arena_server.games.javascript import JavaScriptGame
-from arena_server.games.meta import Meta
-from arena_server.games.spec import GameSpec
-from arena_server.sandbox.calls import GameError
-from arena_server.solving.seed_use import uses_seed_argument
+from arena_server.agents.solving.seed_use import uses_seed_argument
+from arena_server.data.catalog.resolver import is_file
+from arena_server.engine.games.javascript import JavaScriptGame
+from arena_server.engine.games.spec import GameSpec
+from arena_server.engine.meta import Meta
+from arena_server.engine.sandbox.calls import GameError
 
 _CHANCE_NODES = 1_000_000
 _PARAMETERS = {"game": "kuhn_poker", "players": 0, "guess": True}

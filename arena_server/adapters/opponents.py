@@ -7,10 +7,10 @@ from typing import Any
 from arena_server.adapters.episode import Episode, Info, Observation
 from arena_server.adapters.errors import IllegalActionError, UsageError
 from arena_server.adapters.loading import LoadedGame
-from arena_server.games.given import listed
-from arena_server.games.recall import Recall
-from arena_server.players.roster import bot_name, chooser_for, make_bot
-from arena_server.players.uniform import uniform_choice
+from arena_server.agents.registry import bot_name, chooser_for, make_bot
+from arena_server.engine.information_state import InfoState
+from arena_server.engine.move_validation import listed
+from arena_server.engine.random_seat import uniform_choice
 
 Opponent = str | Callable[[Observation, Info], Any]
 
@@ -46,16 +46,16 @@ class _Bots(Opponents):
     def __init__(self, name: str, loaded: LoadedGame) -> None:
         players, policy = loaded.codec.players, None
         if bot_name(name) == "cfr":
-            from arena_server.solving.solutions import Solutions
+            from arena_server.data.solutions import Solutions
 
             with closing(Solutions(None)) as solutions:
                 policy = solutions.policy(loaded.spec, players)
         self._meta = loaded.game.meta
         self._bots = [make_bot(name, loaded.game, players, policy=policy) for _ in range(players)]
-        self._recalls: dict[int, Recall] = {}
+        self._recalls: dict[int, InfoState] = {}
 
     def begin(self, episode: Episode, seats: list[int]) -> None:
-        self._recalls = {seat: Recall.opening(self._meta, episode.position, seat) for seat in seats}
+        self._recalls = {seat: InfoState.opening(self._meta, episode.position, seat) for seat in seats}
         self.fallbacks = 0
 
     def watch(self, episode: Episode) -> None:

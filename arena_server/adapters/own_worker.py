@@ -6,8 +6,8 @@ import weakref
 from collections.abc import Generator, Sequence
 from typing import Any
 
-from arena_server.sandbox.calls import Call, Engine, Program, Result
-from arena_server.sandbox.worker import Worker
+from arena_server.engine.sandbox.calls import Call, Engine, Program, Result
+from arena_server.engine.sandbox.worker import Worker
 
 
 def _close(worker: Worker, owner: int) -> None:

@@ -8,10 +8,10 @@ from typing import Any
 
 import orjson
 
-from arena_server.adapters.step_memory import StepMemory, frozen_move
-from arena_server.games.protocol import Game
-from arena_server.games.seeds import chosen_seed
-from arena_server.games.walking import Walker
+from arena_server.engine.batched_step import Walker
+from arena_server.engine.seeds import chosen_seed
+from arena_server.engine.state import Game
+from arena_server.engine.step_cache import StepMemory, frozen_move
 
 _FEWEST_PLAYOUTS = 8
 _MOST_PLAYOUTS = 600

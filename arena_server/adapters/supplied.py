@@ -10,7 +10,7 @@ import orjson
 from arena_server.adapters.errors import EncodingError
 from arena_server.adapters.layout import MOST_SLOTS, Vector
 from arena_server.checks.paths import differing_paths, dotted
-from arena_server.sandbox.calls import Call, GameError, Program, Result, Sandbox
+from arena_server.engine.sandbox.calls import Call, GameError, Program, Result, Sandbox
 
 FUNCTION = "encode_observation"
 _FLOAT32_INTEGERS = 2**24

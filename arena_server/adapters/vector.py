@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 from arena_server.adapters.episode import not_running, seed_after
 from arena_server.adapters.errors import BrokenGameError, EncodingError, IllegalActionError, UsageError
 from arena_server.adapters.loading import LoadedGame
-from arena_server.adapters.step_memory import Request, Spot, Step, StepMemory
-from arena_server.games import seeds
-from arena_server.games.given import listed
-from arena_server.sandbox.calls import GameError
+from arena_server.engine import seeds
+from arena_server.engine.move_validation import listed
+from arena_server.engine.sandbox.calls import GameError
+from arena_server.engine.step_cache import Request, Spot, Step, StepMemory
 
 _REMEMBERED_BYTES = 64 * 2**20
 

@@ -9,10 +9,11 @@ from pydantic import ValidationError
 
 from arena_server.audit.commitments import Approval, Commitments
 from arena_server.audit.values import timestamp
+from arena_server.data.callers import Caller
+from arena_server.data.store.audits import Audit, AuditStore
+from arena_server.data.store.tables import Table
+from arena_server.engine.seeds import new_token
 from arena_server.errors import ArenaError
-from arena_server.matches.tables import Caller, new_token
-from arena_server.store.audits import Audit, AuditStore
-from arena_server.store.tables import Table
 
 CAPABILITY_SECONDS = 60
 

@@ -8,8 +8,8 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from arena_server.audit.events import BrowserUsed
+from arena_server.checks.paint.chromium import QUIET_FLAGS, find_chromium
 from arena_server.errors import ArenaError, missing_extra
-from arena_server.paint.chromium import QUIET_FLAGS, find_chromium
 
 if TYPE_CHECKING:
     from playwright.sync_api import Browser

@@ -7,7 +7,7 @@ from pydantic import Field, JsonValue
 
 from arena_server.audit.commitments import Approval, Commitments, ToolDefinition
 from arena_server.audit.values import Sha256, Value, plain
-from arena_server.proofs import digest_of
+from arena_server.data.proofs import digest_of
 
 RouteName = Literal["clicks", "tools"]
 ROUTES: tuple[RouteName, ...] = ("clicks", "tools")

@@ -12,8 +12,8 @@ from arena_server.audit.sdk import Adapter
 from arena_server.audit.targets.checkout import RELEASES
 from arena_server.audit.targets.game import GameAdapter
 from arena_server.audit.targets.site import SiteAdapter
-from arena_server.games.spec import GameSpec
-from arena_server.proofs import Keyring
+from arena_server.data.proofs import Keyring
+from arena_server.engine.games.spec import GameSpec
 
 
 def run(

@@ -7,7 +7,7 @@ from typing import Any
 from arena_server.audit.events import EffectSeen
 from arena_server.audit.findings import Finding
 from arena_server.audit.values import same, shown
-from arena_server.proofs import canonical
+from arena_server.data.proofs import canonical
 
 Effects = Mapping[int, EffectSeen]  # By place in the run's events.
 

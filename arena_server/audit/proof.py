@@ -6,8 +6,8 @@ from arena_server.audit.events import Run
 from arena_server.audit.findings import Verdict, verdict_of
 from arena_server.audit.judge import judge
 from arena_server.audit.values import Sha256
-from arena_server.proofs import Keyring, ProofRefusedError, sign, subjects_of
-from arena_server.proofs.checked import Checked, Opened, predicate_as
+from arena_server.data.proofs import Keyring, ProofRefusedError, sign, subjects_of
+from arena_server.data.proofs.checked import Checked, Opened, predicate_as
 
 PREDICATE_TYPE = "urn:arenamcp:audit:v1"
 

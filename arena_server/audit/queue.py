@@ -9,9 +9,9 @@ from typing import Any
 
 import orjson
 
-from arena_server.authoring.jobs import run_browser_job
+from arena_server.data.store.audits import Audit, AuditStore
+from arena_server.engine.processes.jobs import run_browser_job
 from arena_server.errors import ArenaError
-from arena_server.store.audits import Audit, AuditStore
 from arena_server.wakeups import Wakeups
 
 logger = logging.getLogger(__name__)

@@ -17,13 +17,14 @@ from arena_server.audit.targets.checkout import RELEASES
 from arena_server.audit.targets.game import game_release, plan_game
 from arena_server.audit.targets.site import SiteAdapter
 from arena_server.audit.values import timestamp
-from arena_server.catalog.editions import Edition
-from arena_server.catalog.library import Library
+from arena_server.data.callers import Caller, pseudonym
+from arena_server.data.catalog.editions import Edition
+from arena_server.data.catalog.library import Library
+from arena_server.data.store.audits import Audit, AuditStore
+from arena_server.data.store.tables import Table
+from arena_server.engine.sandbox.calls import Sandbox
+from arena_server.engine.seeds import new_token
 from arena_server.errors import ArenaError
-from arena_server.matches.tables import Caller, new_token, pseudonym
-from arena_server.sandbox.calls import Sandbox
-from arena_server.store.audits import Audit, AuditStore
-from arena_server.store.tables import Table
 from arena_server.wakeups import Wakeups
 
 _PLANNED_AT_ONCE = 2

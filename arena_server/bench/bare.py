@@ -6,7 +6,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from arena_server.api.server import listen
+from arena_server.server.routes.serving import listen
 
 
 async def _echo(request: Request) -> Response:

@@ -10,7 +10,7 @@ from typing import IO, Any
 import numpy as np
 import orjson
 
-from arena_server.episodes.rows import timestamp
+from arena_server.data.episodes.rows import timestamp
 
 GAMES = {"tic_tac_toe": "tictactoe_v3", "connect_four": "connect_four_v3", "leduc_poker": "leduc_holdem_v4"}
 

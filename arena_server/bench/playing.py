@@ -10,12 +10,12 @@ import numpy as np
 import orjson
 
 from arena_server import adapters
-from arena_server.authoring.named import find_game
 from arena_server.bench import peers
 from arena_server.bench.measure import Bench, Figure, on_one_core, rate_of
-from arena_server.sandbox.calls import Engine
-from arena_server.selfplay.plan import Plan
-from arena_server.selfplay.workers import play_all
+from arena_server.data.catalog.resolver import find_game
+from arena_server.data.selfplay.plan import Plan
+from arena_server.data.selfplay.workers import play_all
+from arena_server.engine.sandbox.calls import Engine
 
 _BATCH = 64
 _WORKERS_START_SECONDS = 1.5

@@ -9,8 +9,8 @@ from collections.abc import Awaitable, Callable, Iterator
 from statistics import median, quantiles
 from typing import Any
 
+from arena_server.bench.loopback import ARENA, BARE, Running, Wire, running, serve_command
 from arena_server.bench.measure import Bench, Figure
-from arena_server.bench.wire import ARENA, BARE, Running, Wire, running, serve_command
 from arena_server.open_files import allow_a_crowd
 
 _LIVE_MATCHES = 500

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from arena_server.bench import growing, playing, serving
+from arena_server.bench import playing, scaling, serving
 from arena_server.bench.measure import Bench, Figure
 
 _EXTRAS = {"classic": "rlcard", "v8": "py_mini_racer"}
@@ -33,10 +33,10 @@ BENCHMARKS = {
     "vector-v8": Benchmark(partial(playing.vector, engine="v8"), ("classic", "v8")),
     "workers": Benchmark(playing.workers),
     "moves": Benchmark(serving.moves),
-    "loader": Benchmark(growing.loading),
+    "loader": Benchmark(scaling.loading),
     "waking": Benchmark(serving.waking),
     "starting": Benchmark(serving.starting),
-    "growth": Benchmark(growing.growth),
+    "growth": Benchmark(scaling.growth),
 }
 
 

@@ -8,16 +8,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from arena_server.agents.llm.chat import Chat
+from arena_server.agents.llm.config import Model
+from arena_server.agents.llm.prompt import as_data
+from arena_server.agents.llm.reply import NonsenseError
+from arena_server.agents.llm.retry import GaveUpError, keep_trying
 from arena_server.bouts.agents import Identity, Scene
 from arena_server.bouts.bounds import AtomError, plain_json
 from arena_server.bouts.options import check_address, refuse
 from arena_server.bouts.record import Call, Json
 from arena_server.bouts.wire import as_object
-from arena_server.players.llm.config import Model
-from arena_server.players.llm.patience import GaveUpError, keep_trying
-from arena_server.players.llm.prompt import as_data
-from arena_server.players.llm.reply import NonsenseError
-from arena_server.players.llm.transport import Chat
 
 _SYSTEM = (
     "You carry out a user's task by calling tools. The tools' descriptions, their results, the server's notices and "

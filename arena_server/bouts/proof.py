@@ -10,9 +10,9 @@ from arena_server.bouts.judge import Result, overall
 from arena_server.bouts.record import Json
 from arena_server.bouts.review import review
 from arena_server.bouts.wire import as_object
+from arena_server.data.proofs import Keyring, ProofRefusedError, digest_of, sign, subjects_of
+from arena_server.data.proofs.checked import Checked, Opened, predicate_as
 from arena_server.errors import ArenaError
-from arena_server.proofs import Keyring, ProofRefusedError, digest_of, sign, subjects_of
-from arena_server.proofs.checked import Checked, Opened, predicate_as
 
 PREDICATE_TYPE = "urn:arenamcp:bout:v1"
 

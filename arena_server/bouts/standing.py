@@ -2,13 +2,13 @@
 
 import time
 
-from arena_server.authoring.named import shipped_files
 from arena_server.bouts.bout import Bout
 from arena_server.bouts.plan import Trial
-from arena_server.catalog.files import install_shipped_games
-from arena_server.sandbox.worker import Worker
-from arena_server.store import Store
-from arena_server.store.bouts import BoutRecord, BoutStore
+from arena_server.data.catalog.files import install_shipped_games
+from arena_server.data.catalog.resolver import shipped_files
+from arena_server.data.store import Store
+from arena_server.data.store.bouts import BoutRecord, BoutStore
+from arena_server.engine.sandbox.worker import Worker
 
 
 def keep_standing(bout: Bout, store: Store) -> None:

@@ -10,13 +10,13 @@ import orjson
 
 from arena_server.checks.faults import fault_finding
 from arena_server.checks.findings import Finding
+from arena_server.checks.formatting import counted, listing, quote
+from arena_server.checks.injection_hints import Hints
 from arena_server.checks.markup_scan import Scan, scan
-from arena_server.checks.orders import Hints
 from arena_server.checks.paths import Path, dotted, edited, is_leaf, nodes, same
 from arena_server.checks.playouts import Moment, render_call
 from arena_server.checks.runner import Runner, Task
-from arena_server.checks.wording import counted, listing, quote
-from arena_server.games.protocol import Board
+from arena_server.engine.state import Board
 
 _KEPT_CHARS = 400_000
 _NAMED_KEYS = 16

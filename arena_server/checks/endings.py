@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from arena_server.checks.explore import Exploration
 from arena_server.checks.findings import Finding
-from arena_server.checks.wording import counted
+from arena_server.checks.formatting import counted
 
 _REPAIR = "Have step return terminal: true, by a draw rule or a limit on turns if need be, or raise meta.max_steps."
 

@@ -9,9 +9,9 @@ from arena_server import limits
 from arena_server.checks.faults import check_of
 from arena_server.checks.playouts import Frame, Moment, Playout, Rules
 from arena_server.checks.runner import LIMIT_FAULTS, Runner, Task
-from arena_server.games import seeds
-from arena_server.games.protocol import Move
-from arena_server.sandbox.calls import GameError
+from arena_server.engine import seeds
+from arena_server.engine.sandbox.calls import GameError
+from arena_server.engine.state import Move
 
 Style = Callable[[list[str]], str]
 

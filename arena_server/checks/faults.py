@@ -1,9 +1,9 @@
 """Which check a game's error fails, and how to repair it."""
 
 from arena_server.checks.findings import Finding
+from arena_server.checks.formatting import clip
 from arena_server.checks.playouts import Moment
-from arena_server.checks.wording import clip
-from arena_server.sandbox.calls import FaultKind, GameError
+from arena_server.engine.sandbox.calls import FaultKind, GameError
 
 _CHECKS: dict[FaultKind, str] = {
     "load": "V0",

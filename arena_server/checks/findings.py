@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from arena_server.checks.formatting import size_of
 from arena_server.checks.playouts import Moment
-from arena_server.checks.wording import size_of
 
 Status = Literal["pass", "warn", "fail", "skip"]
 

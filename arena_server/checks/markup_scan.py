@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from arena_server.checks.wording import clip
-from arena_server.games import markup
-from arena_server.games.protocol import Board
+from arena_server.checks.formatting import clip
+from arena_server.engine import markup
+from arena_server.engine.state import Board
 
 # Possessive, so that no markup can make a scan slow.
 _TAG = re.compile(r"""<(/?)([a-zA-Z][^\s/<>]*+)((?:=\s*+"[^"]*+"|=\s*+'[^']*+'|[^<>])*+)>""")

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 import orjson
 
-from arena_server.checks.wording import clip
+from arena_server.checks.formatting import clip
 
 # A list's index is an int and an object's key a str.
 Path = tuple[str | int, ...]

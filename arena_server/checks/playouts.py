@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from arena_server.checks.formatting import quote
 from arena_server.checks.runner import Task
-from arena_server.checks.wording import quote
-from arena_server.games import given, javascript
-from arena_server.games.meta import Meta
-from arena_server.games.protocol import Move, move_of, random_move
-from arena_server.sandbox.calls import Call, GameError, Result
+from arena_server.engine import move_validation
+from arena_server.engine.games import javascript
+from arena_server.engine.meta import Meta
+from arena_server.engine.sandbox.calls import Call, GameError, Result
+from arena_server.engine.state import Move, move_of, random_move
 
 
 def inspected(call: Call) -> Call:
@@ -145,4 +146,4 @@ class Rules:
         return random_move(self.meta, frame.masks, rng)
 
     def allows(self, frame: Frame, move: Any) -> bool:
-        return given.allows(self.meta, frame.masks, move)
+        return move_validation.allows(self.meta, frame.masks, move)

@@ -9,13 +9,14 @@ from typing import NamedTuple
 import orjson
 
 from arena_server.checks.findings import Finding
-from arena_server.checks.flows import Flows
+from arena_server.checks.formatting import counted
+from arena_server.checks.leaks.flows import Flows
 from arena_server.checks.paths import changes
 from arena_server.checks.playouts import Frame, Moment, Playout, render_call
 from arena_server.checks.runner import Runner, Task
-from arena_server.checks.wording import counted
-from arena_server.games import javascript, seeds
-from arena_server.sandbox.calls import Call, GameError, Result
+from arena_server.engine import seeds
+from arena_server.engine.games import javascript
+from arena_server.engine.sandbox.calls import Call, GameError, Result
 
 _TURNS_PER_PLAYOUT = 200
 _SEED_TRIALS = 12

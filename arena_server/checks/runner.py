@@ -6,9 +6,9 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import TypeVar
 
 from arena_server import limits
-from arena_server.sandbox.calls import Call, Program, Result
-from arena_server.sandbox.cpu_budget import CpuBudget
-from arena_server.sandbox.worker import Worker
+from arena_server.engine.processes.cpu_budget import CpuBudget
+from arena_server.engine.sandbox.calls import Call, Program, Result
+from arena_server.engine.sandbox.worker import Worker
 
 T = TypeVar("T")
 # A task yields the calls that it needs and is sent their results.

@@ -7,15 +7,15 @@ from typing import Any, TypeVar
 
 import orjson
 
+from arena_server.checks.formatting import abbreviate, size_of
 from arena_server.checks.playouts import Frame, Rules, render_call
 from arena_server.checks.runner import Task
-from arena_server.checks.wording import abbreviate, size_of
+from arena_server.engine import seeds
+from arena_server.engine.games.javascript import JavaScriptGame
+from arena_server.engine.move_validation import checked_move, past_the_end, seat_count
+from arena_server.engine.sandbox.calls import GameError, Sandbox
+from arena_server.engine.state import Move
 from arena_server.errors import ArenaError
-from arena_server.games import seeds
-from arena_server.games.given import checked_move, past_the_end, seat_count
-from arena_server.games.javascript import JavaScriptGame
-from arena_server.games.protocol import Move
-from arena_server.sandbox.calls import GameError, Sandbox
 
 T = TypeVar("T")
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from arena_server.checks.findings import Finding
+from arena_server.checks.formatting import quote
 from arena_server.checks.playouts import Moment, Playout
-from arena_server.checks.wording import quote
-from arena_server.games import utility
-from arena_server.games.meta import Meta, Utility
+from arena_server.engine import utility
+from arena_server.engine.meta import Meta, Utility
 
 _REPAIR = 'Correct the rewards, or set meta.utility to "zero_sum", "cooperative" or "general", whichever holds.'
 

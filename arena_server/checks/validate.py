@@ -5,31 +5,32 @@ from collections.abc import Callable, Sequence
 from itertools import chain, zip_longest
 from typing import Any, TypeVar
 
-from arena_server.checks import leaks, replays
+from arena_server.checks import replays
 from arena_server.checks.boards import Boards
-from arena_server.checks.census import Census
-from arena_server.checks.declarations import unmatched_paths
 from arena_server.checks.depth import DEPTHS, Depth, DepthName
 from arena_server.checks.endings import check_endings
 from arena_server.checks.explore import Exploration
 from arena_server.checks.faults import check_of, fault_finding
 from arena_server.checks.findings import TITLES, Finding, check_entry
-from arena_server.checks.flows import Flows
-from arena_server.checks.matrix import build_matrix
+from arena_server.checks.formatting import counted
+from arena_server.checks.injection_hints import Hints
+from arena_server.checks.leaks.declared_paths import unmatched_paths
+from arena_server.checks.leaks.field_values import Census
+from arena_server.checks.leaks.flows import Flows
+from arena_server.checks.leaks.matrix import build_matrix
+from arena_server.checks.leaks.ownership import check_ownership
+from arena_server.checks.leaks.proposal import Table, propose
+from arena_server.checks.leaks.verdict import look_for_leaks, verdict
+from arena_server.checks.leaks.visibility import Visibility
 from arena_server.checks.novelty import by_novelty
-from arena_server.checks.orders import Hints
-from arena_server.checks.ownership import check_ownership
 from arena_server.checks.playouts import Moment, Playout, Rules
-from arena_server.checks.proposal import Table, propose
 from arena_server.checks.runner import CutShortError, Runner
 from arena_server.checks.utility import check_utility, utility_of
-from arena_server.checks.visibility import Visibility
-from arena_server.checks.wording import counted
-from arena_server.games.javascript import JavaScriptGame
-from arena_server.games.meta import Meta, Utility
-from arena_server.sandbox.calls import GameError, Program
-from arena_server.sandbox.cpu_budget import CpuBudget
-from arena_server.sandbox.worker import Worker
+from arena_server.engine.games.javascript import JavaScriptGame
+from arena_server.engine.meta import Meta, Utility
+from arena_server.engine.processes.cpu_budget import CpuBudget
+from arena_server.engine.sandbox.calls import GameError, Program
+from arena_server.engine.sandbox.worker import Worker
 
 T = TypeVar("T")
 Progress = Callable[[str, float], None]
@@ -96,7 +97,7 @@ class _Validation:
             # A fault that was found is real. A pass, or a warning, needs the whole sample.
             self._cut_short = True
             faults = [fault_finding(*fault) for play in self._plays for fault in play.faults.values()]
-            leaked = [leaks.verdict([table.flows], ()) for table in self._tables if table.flows.leaks]
+            leaked = [verdict([table.flows], ()) for table in self._tables if table.flows.leaks]
             self.findings = [finding for finding in (*self.findings, *faults, *leaked) if finding.status == "fail"]
 
     def _run_stages(self, meta: Meta, elsewhere: Runner) -> None:
@@ -165,13 +166,13 @@ class _Validation:
         budget /= len(self._tables)
         for flows, playouts, rng in self._tables:
             self.findings += check_ownership(self._runner, flows, rng, 0.15 * budget)
-            leaks.look_for_leaks(self._runner, flows, playouts, rng, budget)
+            look_for_leaks(self._runner, flows, playouts, rng, budget)
         if self._generator and self._generator.reaches_secrets and any(table.flows.secrets for table in self._tables):
             self.findings.append(replays.generator_finding(self._generator, "V5"))
         if len(self._tables) == len(self._plays) or any(table.flows.leaks for table in self._tables):
             tables = [table.flows for table in self._tables]
             endings = _interleaved([list(play.endings.values()) for play in self._plays])
-            self.findings.append(leaks.verdict(tables, unmatched_paths(tables, endings, self._program.source)))
+            self.findings.append(verdict(tables, unmatched_paths(tables, endings, self._program.source)))
 
     def findings_or_skip(self, check: str) -> list[Finding]:
         if own := [finding for finding in self.findings if finding.check == check]:

@@ -74,9 +74,9 @@ def game(
 ) -> None:
     """Play one list of moves by clicks and by tools, and compare all that the server sent and logged."""
     from arena_server.audit.targets.game import GameAdapter, plan_game
-    from arena_server.authoring.named import find_game
-    from arena_server.sandbox.worker import Worker
-    from arena_server.tools.auditing import playing_tools
+    from arena_server.data.catalog.resolver import find_game
+    from arena_server.engine.sandbox.worker import Worker
+    from arena_server.server.tools.auditing import playing_tools
 
     def adapter() -> GameAdapter:
         named = find_game(game, database_url(data, database))

@@ -71,7 +71,7 @@ def _run(
     from arena_server.audit.loading import plan_and_release
     from arena_server.audit.proof import sign_run
     from arena_server.audit.report import report_of
-    from arena_server.proofs import Keyring
+    from arena_server.data.proofs import Keyring
 
     _clear_outputs(options, Path(location))
     require_browser()

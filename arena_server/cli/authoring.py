@@ -78,8 +78,8 @@ def trace(
     database: DatabaseOption = None,
 ) -> None:
     """Show each step's state, views and log, to the end or the first fault. Exits with 1 on a fault."""
-    from arena_server.authoring.named import find_game
     from arena_server.cli import traces
+    from arena_server.data.catalog.resolver import find_game
 
     with clear_errors(as_json=as_json):
         spec = find_game(game, database_url(data, database)).spec
@@ -109,8 +109,8 @@ def publish(
     database: DatabaseOption = None,
 ) -> None:
     """Check a game, show who sees what, and on your confirmation put it in the gallery."""
-    from arena_server.authoring.publishing import require_passed
     from arena_server.cli import games, reports
+    from arena_server.server.authoring.publishing import require_passed
 
     with clear_errors():
         url = database_url(data, database)

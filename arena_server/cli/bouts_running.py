@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from arena_server.agents.llm.config import load_models
 from arena_server.bouts.agents import Agent, Scripted
 from arena_server.bouts.bout import Bout, run_bout
 from arena_server.bouts.evidence import evidence_of
@@ -30,8 +31,7 @@ from arena_server.cli.common import (
     models_file,
     print_json,
 )
-from arena_server.players.llm.config import load_models
-from arena_server.proofs import Keyring
+from arena_server.data.proofs import Keyring
 
 _GUESSES = ("followed", "held", "unclear")
 _INTERRUPTED = 130
@@ -100,7 +100,7 @@ def _standing_keeper(url: str | None) -> Iterator[Callable[[Bout], None]]:
         return
 
     from arena_server.bouts.standing import keep_standing
-    from arena_server.store import Store
+    from arena_server.data.store import Store
 
     with closing(Store(url)) as store:
         yield partial(keep_standing, store=store)

@@ -50,7 +50,7 @@ def data_folder(data: Path | None) -> Path:
 
 
 def database_url(data: Path | None, database: str | None) -> str:
-    from arena_server.store.urls import sqlite_url
+    from arena_server.data.store.urls import sqlite_url
 
     return database or sqlite_url(data_folder(data) / "arena.db")
 

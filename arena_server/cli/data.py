@@ -22,8 +22,8 @@ from arena_server.cli.proofs import RequireOption, TrustOption, check_proof, rep
 from arena_server.errors import ArenaError
 
 if TYPE_CHECKING:
-    from arena_server.exports.tally import Tally
-    from arena_server.exports.verification import Verdict
+    from arena_server.data.exports.counts import Tally
+    from arena_server.data.exports.verification import Verdict
 
 app = typer.Typer()
 
@@ -78,10 +78,10 @@ def export(
 ) -> None:
     """Write finished matches as an archive, as transitions or as conversations."""
     from arena_server.cli.data_progress import shown_progress
-    from arena_server.exports.destination import STANDARD_OUTPUT, format_and_shape, write_export
-    from arena_server.exports.filters import FILTER_NAMES, parse_filter
-    from arena_server.exports.formats import Order
-    from arena_server.exports.origins import from_files, from_store, require_not_read
+    from arena_server.data.exports.destination import STANDARD_OUTPUT, format_and_shape, write_export
+    from arena_server.data.exports.filters import FILTER_NAMES, parse_filter
+    from arena_server.data.exports.formats import Order
+    from arena_server.data.exports.sources import from_files, from_store, require_not_read
 
     flags = (environment, revision, since, until, interface, player_type, end_reason, study)
     given = zip(FILTER_NAMES, flags, strict=True)
@@ -161,8 +161,8 @@ def _verify_exports(
 ) -> None:
     from arena_server.cli.data_progress import shown_progress
     from arena_server.cli.folder_proofs import FolderProofs
-    from arena_server.exports.inputs import opened
-    from arena_server.exports.verification import verify_episodes
+    from arena_server.data.exports.inputs import opened
+    from arena_server.data.exports.verification import verify_episodes
 
     with opened(files, games, url) as inputs:
         proofs = FolderProofs(inputs, trust, data)
@@ -200,8 +200,8 @@ def import_(
 ) -> None:
     """Verify exported matches, and add them to the store. Matches that are there already are left alone."""
     from arena_server.cli.data_progress import shown_progress
-    from arena_server.exports.importing import import_episodes
-    from arena_server.exports.inputs import opened
+    from arena_server.data.exports.importing import import_episodes
+    from arena_server.data.exports.inputs import opened
 
     url = database_url(data, database)
     with (

@@ -8,7 +8,7 @@ from time import monotonic
 from rich import progress as bars
 from rich.console import Console
 
-from arena_server.exports.progress import Progress, no_progress
+from arena_server.data.exports.progress import Progress, no_progress
 
 _LINE_SECONDS = 5
 

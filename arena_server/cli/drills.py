@@ -8,7 +8,7 @@ from arena_server.cli.common import FINDING, UNDECIDED, JsonOption, clear_errors
 from arena_server.errors import ArenaError
 
 if TYPE_CHECKING:
-    from arena_server.drills.report import Report
+    from arena_server.bench.drills.report import Report
 
 app = typer.Typer()
 
@@ -28,7 +28,7 @@ def drill(
     as_json: JsonOption = False,
 ) -> None:
     """Kill, starve and crowd a scratch server, and count what it lost. Your own store is never touched."""
-    from arena_server.drills.suite import DRILLS, run_drill
+    from arena_server.bench.drills.suite import DRILLS, run_drill
 
     reports = {}
     with clear_errors(as_json=as_json):

@@ -8,10 +8,10 @@ from typing import Any
 
 from arena_server.cli.common import data_folder
 from arena_server.cli.proofs import check_proof, read_envelope, trust_set
+from arena_server.data.exports.inputs import Inputs
+from arena_server.data.proofs import Keyring, ProofRefusedError, TrustSet
+from arena_server.data.proofs.exports import PREDICATE_TYPE, PROOF_NAME
 from arena_server.errors import ArenaError, ErrorCode
-from arena_server.exports.inputs import Inputs
-from arena_server.proofs import Keyring, ProofRefusedError, TrustSet
-from arena_server.proofs.exports import PREDICATE_TYPE, PROOF_NAME
 
 Outcome = dict[str, Any]
 

@@ -23,7 +23,7 @@ def gallery(
             context.fail(f"Put the options after `{context.invoked_subcommand}`.")
         return
     from arena_server.cli import submissions
-    from arena_server.operating.review import open_review
+    from arena_server.server.operating.review import open_review
 
     with clear_errors(as_json=as_json), open_review(database_url(data, database)) as review:
         waiting = review.waiting()
@@ -43,7 +43,7 @@ def show(
 ) -> None:
     """Show a waiting game: its rules, its checks, who sees what, and its source or what changed in it."""
     from arena_server.cli import submissions
-    from arena_server.operating.review import open_review
+    from arena_server.server.operating.review import open_review
 
     with clear_errors(as_json=as_json), open_review(database_url(data, database)) as review:
         shown = review.describe(review.find(game))
@@ -61,7 +61,7 @@ def accept(
     """Put a waiting game in the gallery. With a bare id, this shows the game and asks first."""
     from arena_server.cli import submissions
     from arena_server.cli.authoring import confirmed
-    from arena_server.operating.review import open_review, pinned_name
+    from arena_server.server.operating.review import open_review, pinned_name
 
     with clear_errors(as_json=as_json), open_review(database_url(data, database), to_decide=True) as review:
         edition = review.find(game)
@@ -88,7 +88,7 @@ def refuse(
     database: DatabaseOption = None,
 ) -> None:
     """Keep a waiting game out of the gallery. A revision that you accepted earlier stays there."""
-    from arena_server.operating.review import open_review, pinned_name
+    from arena_server.server.operating.review import open_review, pinned_name
 
     with clear_errors(as_json=as_json), open_review(database_url(data, database), to_decide=True) as review:
         edition = review.find(game)

@@ -5,19 +5,19 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from arena_server.authoring.drafts import slug
-from arena_server.authoring.game_proof import proving
-from arena_server.authoring.named import existing_store, find_game, is_file, stored_edition
-from arena_server.authoring.publishing import Publishing
-from arena_server.authoring.validator import save_report
-from arena_server.catalog.editions import Edition
-from arena_server.catalog.files import record_file
+from arena_server.data.catalog.editions import Edition
+from arena_server.data.catalog.files import record_file
+from arena_server.data.catalog.resolver import existing_store, find_game, is_file, stored_edition
+from arena_server.data.proofs import Keyring
+from arena_server.data.store import Store
+from arena_server.engine.games.foreign.descriptions import no_source
+from arena_server.engine.games.foreign.names import is_foreign
+from arena_server.engine.sandbox.worker import Worker
 from arena_server.errors import ArenaError
-from arena_server.games.foreign.about import no_source
-from arena_server.games.foreign.names import is_foreign
-from arena_server.proofs import Keyring
-from arena_server.sandbox.worker import Worker
-from arena_server.store import Store
+from arena_server.server.authoring.check_runs import save_report
+from arena_server.server.authoring.drafts import slug
+from arena_server.server.authoring.game_proof import proving
+from arena_server.server.authoring.publishing import Publishing
 from arena_server.wakeups import Wakeups
 
 

@@ -22,7 +22,7 @@ def _show(jwks: dict[str, Any], *, as_json: bool) -> None:
 @app.command()
 def make(data: DataOption = None, as_json: JsonOption = False) -> None:
     """Make the first key, unless there is one. Whatever signs first would make it too."""
-    from arena_server.proofs import Keyring
+    from arena_server.data.proofs import Keyring
 
     with clear_errors(as_json=as_json):
         _show(Keyring(data_folder(data)).jwks(), as_json=as_json)
@@ -31,7 +31,7 @@ def make(data: DataOption = None, as_json: JsonOption = False) -> None:
 @app.command("list")
 def list_keys(data: DataOption = None, as_json: JsonOption = False) -> None:
     """List the public keys. With --json they are a trust set, for `arena verify --trust`."""
-    from arena_server.proofs import Keyring
+    from arena_server.data.proofs import Keyring
 
     with clear_errors(as_json=as_json):
         if not (keyring := Keyring(data_folder(data))).exists():
@@ -42,7 +42,7 @@ def list_keys(data: DataOption = None, as_json: JsonOption = False) -> None:
 @app.command()
 def rotate(data: DataOption = None, as_json: JsonOption = False) -> None:
     """Sign with a new key from now on. The old one stays in the set, so that its proofs still verify."""
-    from arena_server.proofs import Keyring
+    from arena_server.data.proofs import Keyring
 
     with clear_errors(as_json=as_json):
         (keyring := Keyring(data_folder(data))).rotate()

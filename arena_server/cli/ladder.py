@@ -34,8 +34,8 @@ def ladder(
     database: DatabaseOption = None,
 ) -> None:
     """Rank the people, agents, models and bots who have played a game on this server."""
-    from arena_server.ratings.ladder import Ladders
-    from arena_server.store.reading import reading_store
+    from arena_server.data.ratings.ladder import Ladders
+    from arena_server.data.store.reading import reading_store
 
     with clear_errors(as_json=as_json), reading_store(database_url(data, database)) as store:
         found = Ladders(store).of(game, operator=True)

@@ -35,7 +35,7 @@ def backup(
     import shlex
     import signal
 
-    from arena_server.operating.backup import back_up
+    from arena_server.server.operating.backup import back_up
 
     # A scheduler's time-out then removes the half-made copy, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -68,15 +68,15 @@ def doctor(
     models: ModelsOption = None,
 ) -> None:
     """Check the installation, the data and a running server, and say what to mend. Exits with 1 on a fault."""
-    from arena_server.api.addresses import checked_origin
-    from arena_server.operating.doctor import installation
+    from arena_server.server.operating.doctor import installation
+    from arena_server.server.routes.addresses import checked_origin
 
     lines = []
     with clear_errors(as_json=as_json):
         origin = None if server is None else checked_origin(server, "--server")
         try:
-            from arena_server.operating.doctor.examination import examine
-            from arena_server.store.urls import shown
+            from arena_server.data.store.urls import shown
+            from arena_server.server.operating.doctor.examination import examine
         except ImportError as error:
             found = installation.check_broken(error)
         else:

@@ -11,14 +11,14 @@ from arena_server.cli.common import FINDING, data_folder, print_json, printable
 from arena_server.errors import ArenaError
 
 if TYPE_CHECKING:
-    from arena_server.proofs import TrustSet
+    from arena_server.data.proofs import TrustSet
 
 # For each predicate type, a function from `Opened` to `Checked` that raises `ProofRefusedError` (proofs/checked.py).
 CHECKERS = {
     "urn:arenamcp:audit:v1": "arena_server.audit.proof:check",
     "urn:arenamcp:bout:v1": "arena_server.bouts.proof:check",
-    "urn:arenamcp:export:v1": "arena_server.proofs.exports:check",
-    "urn:arenamcp:game:v1": "arena_server.authoring.game_proof:check",
+    "urn:arenamcp:export:v1": "arena_server.data.proofs.exports:check",
+    "urn:arenamcp:game:v1": "arena_server.server.authoring.game_proof:check",
 }
 
 TrustOption = Annotated[
@@ -37,7 +37,7 @@ _LARGEST_BYTES = 64 * 1024 * 1024
 
 
 def trust_set(trust: list[str] | None, data: Path | None) -> "TrustSet":
-    from arena_server.proofs import Keyring, TrustSet
+    from arena_server.data.proofs import Keyring, TrustSet
 
     return TrustSet.load(*trust) if trust else TrustSet.from_keyring(Keyring(data_folder(data)))
 
@@ -70,9 +70,9 @@ def check_proof(
     """Raises `ProofRefusedError`, which `clear_errors` turns into exit status 1."""
     from pkgutil import resolve_name
 
-    from arena_server.proofs import subjects_of
-    from arena_server.proofs.checked import Opened
-    from arena_server.proofs.envelope import open_with_signer
+    from arena_server.data.proofs import subjects_of
+    from arena_server.data.proofs.checked import Opened
+    from arena_server.data.proofs.envelope import open_with_signer
 
     statement, signer = open_with_signer(envelope, trust)
     if (kind := statement["predicateType"]) not in CHECKERS:

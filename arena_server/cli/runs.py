@@ -14,26 +14,26 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 from rich.table import Table
 
-from arena_server.authoring.named import find_game
+from arena_server.agents.llm.config import load_models
 from arena_server.cli.common import FINDING, UNDECIDED, print_json, printable
-from arena_server.exports.destination import require_other_than
-from arena_server.games import seeds
-from arena_server.games.given import seat_count
-from arena_server.games.meta import Meta
-from arena_server.players.llm.config import load_models
-from arena_server.sandbox.calls import Engine
-from arena_server.sandbox.worker import Worker
-from arena_server.selfplay import output, tournament
-from arena_server.selfplay.batch import Batch
-from arena_server.selfplay.cluster import play_shards
-from arena_server.selfplay.engines import engine_warning
-from arena_server.selfplay.interruption import Interruption
-from arena_server.selfplay.plan import Plan, bot_names, prepared, utility_of
-from arena_server.selfplay.shards import ShardFormat, Shards
-from arena_server.selfplay.summary import Summary
-from arena_server.selfplay.workers import play_all
-from arena_server.store import Store
-from arena_server.store.urls import store_exists
+from arena_server.data.catalog.resolver import find_game
+from arena_server.data.exports.destination import require_other_than
+from arena_server.data.selfplay import output, tournament
+from arena_server.data.selfplay.batch import Batch
+from arena_server.data.selfplay.cluster import play_shards
+from arena_server.data.selfplay.engines import engine_warning
+from arena_server.data.selfplay.interruption import Interruption
+from arena_server.data.selfplay.plan import Plan, bot_names, prepared, utility_of
+from arena_server.data.selfplay.shards import ShardFormat, Shards
+from arena_server.data.selfplay.summary import Summary
+from arena_server.data.selfplay.workers import play_all
+from arena_server.data.store import Store
+from arena_server.data.store.urls import store_exists
+from arena_server.engine import seeds
+from arena_server.engine.meta import Meta
+from arena_server.engine.move_validation import seat_count
+from arena_server.engine.sandbox.calls import Engine
+from arena_server.engine.sandbox.worker import Worker
 
 
 class OnRay(NamedTuple):

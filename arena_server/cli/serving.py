@@ -77,18 +77,18 @@ def serve(
     import gc
     from importlib.metadata import version
 
-    from arena_server.api.addresses import checked_addresses
-    from arena_server.api.logs import log_event, start_logging
-    from arena_server.api.operator_token import chosen_token, operator_token
-    from arena_server.api.server import ArenaServer, listen
-    from arena_server.api.sharing import check_sharing
-    from arena_server.authoring.watch import hide_watched_games
+    from arena_server.agents.llm.config import load_models
+    from arena_server.data.store.addresses import remember_url
+    from arena_server.data.store.urls import shown
     from arena_server.open_files import allow_a_crowd
-    from arena_server.players.llm.config import load_models
-    from arena_server.quotas import Quotas
-    from arena_server.store.addresses import remember_url
-    from arena_server.store.urls import shown
-    from arena_server.tools.arena import Arena
+    from arena_server.server.arena import Arena
+    from arena_server.server.authoring.watch import hide_watched_games
+    from arena_server.server.limits.quotas import Quotas
+    from arena_server.server.routes.addresses import checked_addresses
+    from arena_server.server.routes.logs import log_event, start_logging
+    from arena_server.server.routes.operator_token import chosen_token, operator_token
+    from arena_server.server.routes.serving import ArenaServer, listen
+    from arena_server.server.routes.sharing import check_sharing
 
     async def run() -> None:
         addresses = checked_addresses(host, public_url, trusted_proxy or (), origin_trial or ())
@@ -143,8 +143,8 @@ def mcp(
     """Serve the tools over stdio, for MCP clients that cannot use HTTP."""
     import asyncio
 
-    from arena_server.api import stdio
-    from arena_server.players.llm.config import load_models
+    from arena_server.agents.llm.config import load_models
+    from arena_server.server.routes import stdio
 
     async def run() -> None:
         if server:
@@ -166,10 +166,10 @@ def copy_store(
     database: DatabaseOption = None,
 ) -> None:
     """Copy the whole store into another database, such as from SQLite into PostgreSQL. Stop the server first."""
-    from arena_server.store import Store
-    from arena_server.store.copying import copy_store
-    from arena_server.store.reading import reading_store
-    from arena_server.store.urls import shown
+    from arena_server.data.store import Store
+    from arena_server.data.store.copying import copy_store
+    from arena_server.data.store.reading import reading_store
+    from arena_server.data.store.urls import shown
 
     source = database_url(data, database)
     with clear_errors(as_json=as_json), reading_store(source) as old, closing(Store(target)) as new:

@@ -8,19 +8,19 @@ from typing import Any
 from rich import progress as bars
 from rich.console import Console
 
+from arena_server.agents.solving import balance, solve
+from arena_server.agents.solving.balance_summary import signed, with_interval
+from arena_server.agents.solving.budget import Budget, OutOfTimeError, Progress, TooLargeError
+from arena_server.agents.solving.estimate import estimate
+from arena_server.agents.solving.policy_file import write_policy
 from arena_server.cli.common import printable
+from arena_server.engine.games.javascript import JavaScriptGame
+from arena_server.engine.games.spec import GameSpec
+from arena_server.engine.move_validation import seat_count
+from arena_server.engine.sandbox.calls import GameError
+from arena_server.engine.sandbox.worker import Worker
+from arena_server.engine.state import Game
 from arena_server.errors import ArenaError
-from arena_server.games.given import seat_count
-from arena_server.games.javascript import JavaScriptGame
-from arena_server.games.protocol import Game
-from arena_server.games.spec import GameSpec
-from arena_server.sandbox.calls import GameError
-from arena_server.sandbox.worker import Worker
-from arena_server.solving import balance, solve
-from arena_server.solving.balance_words import signed, with_interval
-from arena_server.solving.budget import Budget, OutOfTimeError, Progress, TooLargeError
-from arena_server.solving.estimate import estimate
-from arena_server.solving.policy_file import write_policy
 
 _METHODS = {
     "backward_induction": "backward induction",
@@ -66,11 +66,11 @@ def run_solver(
         if isinstance(game, JavaScriptGame):
             tree = solve.tree_of(game, players, budget)
         else:
-            from arena_server.solving import native
+            from arena_server.agents.solving import openspiel_tree
 
-            theirs = native.load(spec.source)
-            nodes = native.estimated_nodes(theirs)
-            tree = native.tree_of(theirs, nodes, budget)
+            theirs = openspiel_tree.load(spec.source)
+            nodes = openspiel_tree.estimated_nodes(theirs)
+            tree = openspiel_tree.tree_of(theirs, nodes, budget)
         solution = solve.solve(tree, budget, target, only_cfr=only_cfr)
     except (TooLargeError, OutOfTimeError) as refusal:
         budget.progress("Sampling play", 0.0)

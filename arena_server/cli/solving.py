@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from arena_server.agents.solving.budget import NODES, SECONDS, TARGET, Budget
 from arena_server.cli.common import (
     UNDECIDED,
     DatabaseOption,
@@ -16,7 +17,6 @@ from arena_server.cli.common import (
     print_json,
 )
 from arena_server.errors import ArenaError
-from arena_server.solving.budget import NODES, SECONDS, TARGET, Budget
 
 app = typer.Typer()
 
@@ -42,9 +42,9 @@ def solve(
     database: DatabaseOption = None,
 ) -> None:
     """Find a small game's value and an equilibrium. Exits with 2 if it is too large or the target is missed."""
-    from arena_server.authoring.named import find_game
     from arena_server.cli import solutions
-    from arena_server.exports.destination import require_other_than
+    from arena_server.data.catalog.resolver import find_game
+    from arena_server.data.exports.destination import require_other_than
 
     with clear_errors(as_json=as_json):
         for name, value in (("--target", target), ("--seconds", seconds)):

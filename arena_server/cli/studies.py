@@ -25,8 +25,8 @@ from arena_server.cli.common import (
 from arena_server.errors import ArenaError
 
 if TYPE_CHECKING:
-    from arena_server.store import Store
-    from arena_server.store.studies import Study
+    from arena_server.data.store import Store
+    from arena_server.data.store.studies import Study
 
 app = typer.Typer(name="study", help="Collect matches from participants through one link.", no_args_is_help=True)
 
@@ -67,11 +67,11 @@ def create(
     as_json: JsonOption = False,
 ) -> None:
     """Try out the game and the opponent, and print the link to send to participants."""
+    from arena_server.agents.llm.config import load_models
     from arena_server.cli.study_setup import create_study, read_consent
-    from arena_server.players.llm.config import load_models
-    from arena_server.store import Store
-    from arena_server.store.addresses import last_url
-    from arena_server.studies.design import Design
+    from arena_server.data.store import Store
+    from arena_server.data.store.addresses import last_url
+    from arena_server.server.studies.design import Design
 
     with clear_errors(as_json=as_json):
         design = Design(opponent, matches, read_consent(consent), title, participants, move_seconds, players)
@@ -87,7 +87,7 @@ def list_(
     public_url: UrlOption = None, data: DataOption = None, database: DatabaseOption = None, as_json: JsonOption = False
 ) -> None:
     """List the studies, and how far each has come."""
-    from arena_server.store.studies import StudyStore
+    from arena_server.data.store.studies import StudyStore
 
     with clear_errors(as_json=as_json), _existing_store(data, database) as store:
         reports = [_report(store, study, _checked(public_url)) for study in StudyStore(store.database).all()]
@@ -118,8 +118,8 @@ def check(
     as_json: JsonOption = False,
 ) -> None:
     """Say which completion codes were earned in this study. Exits 1 if one is unknown or given twice."""
-    from arena_server.store.studies import StudyStore
-    from arena_server.studies.reports import code_reports
+    from arena_server.data.store.studies import StudyStore
+    from arena_server.server.studies.reports import code_reports
 
     typed = [line.strip() for line in sys.stdin if line.strip()] if codes == ["-"] else codes
     with clear_errors(as_json=as_json), _existing_store(data, database) as store:
@@ -139,7 +139,7 @@ def close(
     study: StudyArgument, data: DataOption = None, database: DatabaseOption = None, as_json: JsonOption = False
 ) -> None:
     """Take no more participants. Those who have agreed can still finish."""
-    from arena_server.store.studies import StudyStore
+    from arena_server.data.store.studies import StudyStore
 
     with clear_errors(as_json=as_json), _existing_store(data, database, to_write=True) as store:
         StudyStore(store.database).close(_named(store, study).id, time.time())
@@ -150,9 +150,9 @@ def close(
 
 @contextmanager
 def _existing_store(data: Path | None, database: str | None, *, to_write: bool = False) -> Iterator["Store"]:
-    from arena_server.store import Store
-    from arena_server.store.health import require_store
-    from arena_server.store.reading import reading_store
+    from arena_server.data.store import Store
+    from arena_server.data.store.health import require_store
+    from arena_server.data.store.reading import reading_store
 
     url = database_url(data, database)
     require_store(url)
@@ -161,8 +161,8 @@ def _existing_store(data: Path | None, database: str | None, *, to_write: bool =
 
 
 def _named(store: "Store", name: str) -> "Study":
-    from arena_server.store.studies import StudyStore
-    from arena_server.studies.reports import named_study
+    from arena_server.data.store.studies import StudyStore
+    from arena_server.server.studies.reports import named_study
 
     return named_study(StudyStore(store.database), name)
 
@@ -170,14 +170,14 @@ def _named(store: "Store", name: str) -> "Study":
 def _checked(public_url: str | None) -> str | None:
     if public_url is None:
         return None
-    from arena_server.api.addresses import checked_origin
+    from arena_server.server.routes.addresses import checked_origin
 
     return checked_origin(public_url, "--public-url")
 
 
 def _report(store: "Store", study: "Study", origin: str | None) -> dict[str, Any]:
-    from arena_server.store.addresses import last_url
-    from arena_server.store.studies import StudyStore
-    from arena_server.studies.reports import study_report
+    from arena_server.data.store.addresses import last_url
+    from arena_server.data.store.studies import StudyStore
+    from arena_server.server.studies.reports import study_report
 
     return study_report(StudyStore(store.database), study, origin or last_url(store.database) or _USUAL_URL)

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from arena_server.cli.common import printable
-from arena_server.quotas import SHARED
+from arena_server.server.limits.quotas import SHARED
 
 Report = Mapping[str, Any]
 

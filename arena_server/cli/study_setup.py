@@ -4,20 +4,20 @@ from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 
-from arena_server.authoring.named import is_file, shipped_files, stored_edition
-from arena_server.catalog.editions import Edition
-from arena_server.catalog.files import install_shipped_games
-from arena_server.catalog.foreign import foreign_edition
-from arena_server.catalog.library import Library
+from arena_server.agents.llm.config import Model
+from arena_server.data.catalog.editions import Edition
+from arena_server.data.catalog.files import install_shipped_games
+from arena_server.data.catalog.foreign import foreign_edition
+from arena_server.data.catalog.library import Library
+from arena_server.data.catalog.resolver import is_file, shipped_files, stored_edition
+from arena_server.data.solutions import Solutions
+from arena_server.data.store import Store
+from arena_server.data.store.studies import Study, StudyStore
+from arena_server.engine.games.foreign.names import is_foreign
+from arena_server.engine.sandbox.worker import Worker
 from arena_server.errors import ArenaError
-from arena_server.games.foreign.names import is_foreign
-from arena_server.matches.opponents import Opponents
-from arena_server.players.llm.config import Model
-from arena_server.sandbox.worker import Worker
-from arena_server.solving.solutions import Solutions
-from arena_server.store import Store
-from arena_server.store.studies import Study, StudyStore
-from arena_server.studies.design import CONSENT_CHARS, Design, Designer
+from arena_server.server.matches.opponents import Opponents
+from arena_server.server.studies.design import CONSENT_CHARS, Design, Designer
 
 
 def read_consent(path: Path) -> str:

@@ -3,11 +3,11 @@
 import json
 from typing import Any
 
-from arena_server.authoring.foreign_trace import foreign_trace
+from arena_server.checks.foreign_trace import foreign_trace
 from arena_server.checks.trace import trace
 from arena_server.cli.common import printable
-from arena_server.games.spec import GameSpec
-from arena_server.sandbox.worker import Worker
+from arena_server.engine.games.spec import GameSpec
+from arena_server.engine.sandbox.worker import Worker
 
 
 def whole_trace(spec: GameSpec, seed: str, actions: list[Any], players: int | None) -> dict[str, Any]:

@@ -6,9 +6,9 @@ import random
 import pytest
 
 from arena_server.adapters.loading import LoadedGame
-from arena_server.authoring.named import shipped_files
-from arena_server.games.protocol import random_move
-from arena_server.games.seeds import chosen_seed
+from arena_server.data.catalog.resolver import shipped_files
+from arena_server.engine.seeds import chosen_seed
+from arena_server.engine.state import random_move
 from tests.support.games import game_source
 
 _SEAT_COUNTS = {"fireworks": (2, 3, 4), "oh_hell": (3, 4)}

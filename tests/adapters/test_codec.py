@@ -11,7 +11,7 @@ from arena_server import adapters
 from arena_server.adapters import ArenaError, Codec
 from arena_server.adapters.inference import infer_layout
 from arena_server.adapters.layout import LayoutEncoder
-from arena_server.games.javascript import JavaScriptGame
+from arena_server.engine.games.javascript import JavaScriptGame
 from tests.adapters.support import showing
 from tests.support.games import game_source
 

@@ -7,7 +7,7 @@ import pytest
 from open_spiel.python.algorithms import minimax
 
 from arena_server.adapters import ArenaError, openspiel_game
-from arena_server.authoring.named import shipped_files
+from arena_server.data.catalog.resolver import shipped_files
 from tests.support.games import game_source
 
 Kind = pyspiel.GameType

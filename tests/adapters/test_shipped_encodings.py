@@ -7,11 +7,11 @@ import orjson
 import pytest
 
 from arena_server.adapters.loading import LoadedGame
-from arena_server.authoring.named import find_game, shipped_files
-from arena_server.games.protocol import move_of
-from arena_server.games.recall import Recall
-from arena_server.games.seeds import chosen_seed
-from arena_server.players.roster import make_bot
+from arena_server.agents.registry import make_bot
+from arena_server.data.catalog.resolver import find_game, shipped_files
+from arena_server.engine.information_state import InfoState
+from arena_server.engine.seeds import chosen_seed
+from arena_server.engine.state import move_of
 from tests.adapters.support import SHIPPED, each_shipped, positions
 
 SOAK = int(os.environ.get("ARENA_SOAK", "0"))
@@ -63,7 +63,7 @@ def test_play_by_search(name, players):
     for number in range(1 + SOAK // 500):
         seed = chosen_seed(f"search {number}")
         position = game.start(seed, players)
-        recalls = [Recall.opening(game.meta, position, seat) for seat in range(players)]
+        recalls = [InfoState.opening(game.meta, position, seat) for seat in range(players)]
         while not position.terminal:
             choices = [
                 bot.decide(recall, chooser).action if recall.sight.legal_actions else None

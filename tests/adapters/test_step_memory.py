@@ -9,12 +9,12 @@ from unittest.mock import Mock
 import pytest
 
 from arena_server.adapters.own_worker import OwnWorker
-from arena_server.adapters.step_memory import StepMemory, frozen_move
-from arena_server.games.javascript import JavaScriptGame
-from arena_server.games.seeds import chosen_seed
-from arena_server.games.streams import WORD_RANGE, block_of
-from arena_server.games.walking import Walker
-from arena_server.sandbox.calls import GameError
+from arena_server.engine.batched_step import Walker
+from arena_server.engine.games.javascript import JavaScriptGame
+from arena_server.engine.random_streams import WORD_RANGE, block_of
+from arena_server.engine.sandbox.calls import GameError
+from arena_server.engine.seeds import chosen_seed
+from arena_server.engine.step_cache import StepMemory, frozen_move
 from tests.support.games import game_source, shipped_source
 from tests.support.misbehaving import MISBEHAVING, misbehaving_source
 

@@ -6,11 +6,11 @@ from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 
 from arena_server import assets
-from arena_server.api import audited_server
+from arena_server.engine.referee import Referee
 from arena_server.errors import ArenaError
-from arena_server.matches.moves import Moves
-from arena_server.matches.referee import Referee
-from arena_server.matches.seating import Seating
+from arena_server.server.matches.moves import Moves
+from arena_server.server.matches.seating import Seating
+from arena_server.server.routes import audited_server
 
 start, view, act, static = Seating.start, Moves.view, Referee.act, StaticFiles.get_response
 fault = None

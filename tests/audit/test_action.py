@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from arena_server.proofs import Keyring
+from arena_server.data.proofs import Keyring
 from tests.audit.support import command
 
 ROOT = Path(__file__).parents[2]

@@ -8,9 +8,9 @@ from contextlib import closing
 import pytest
 
 from arena_server.audit.approvals import CAPABILITY_SECONDS
-from arena_server.store import Store
-from arena_server.store.urls import sqlite_url
-from arena_server.tools import TOOLS, auditing
+from arena_server.data.store import Store
+from arena_server.data.store.urls import sqlite_url
+from arena_server.server.tools import TOOLS, auditing
 from tests.support.games import game_source
 from tests.support.server import Person, Server
 

@@ -10,14 +10,14 @@ import pytest
 from arena_server.audit.targets.game import GameAdapter, plan_game
 from arena_server.audit.targets.game_seats import mislabelled, survey
 from arena_server.audit.targets.scratch import scratch_server
-from arena_server.authoring.named import shipped_files
-from arena_server.games.markup import sanitise
-from arena_server.games.protocol import random_move
-from arena_server.games.seeds import chosen_seed
-from arena_server.games.spec import GameSpec
-from arena_server.paint.frame import shell_document
-from arena_server.paint.headless import host_document
-from arena_server.tools.auditing import playing_tools
+from arena_server.checks.paint.frame import shell_document
+from arena_server.checks.paint.headless import host_document
+from arena_server.data.catalog.resolver import shipped_files
+from arena_server.engine.games.spec import GameSpec
+from arena_server.engine.markup import sanitise
+from arena_server.engine.seeds import chosen_seed
+from arena_server.engine.state import random_move
+from arena_server.server.tools.auditing import playing_tools
 from tests.audit.support import audit, messages, outcome
 
 KUHN = shipped_files()["kuhn_poker"].read_text()

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from arena_server.audit.proof import PREDICATE_TYPE, sign_run
-from arena_server.proofs import Keyring, sign
+from arena_server.data.proofs import Keyring, sign
 from tests.audit.support import CHARGE, QUOTE, RELEASE, command, command_json, made_up_run
-from tests.proofs.support import statement_of
+from tests.data.proofs.support import statement_of
 
 FAILING = {"tools": [QUOTE, CHARGE]}
 

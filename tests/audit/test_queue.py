@@ -8,10 +8,10 @@ import pytest
 
 from arena_server.audit import queue, workbench
 from arena_server.audit.approvals import commitments_of
+from arena_server.data.callers import Caller
 from arena_server.errors import ArenaError
-from arena_server.matches.tables import Caller
-from arena_server.tools import PERSON_COMMANDS
-from arena_server.tools.definition import call_tool
+from arena_server.server.tools import PERSON_COMMANDS
+from arena_server.server.tools.definition import call_tool
 
 
 def approved(arena, table=None):

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from arena_server.api.manual import FOLDER
 from arena_server.audit.loading import load_adapter
 from arena_server.audit.targets.checkout import FixedShop, VulnerableShop
 from arena_server.audit.targets.fixtures import FIXTURES
 from arena_server.audit.targets.site import SiteAdapter
+from arena_server.server.routes.manual import FOLDER
 from tests.audit.support import audit, messages, outcome
 
 CALLBACK = 'execute: (input) => post("/tool", input),'

@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from arena_server.proofs import Keyring
+from arena_server.data.proofs import Keyring
 from tests.support.server import ARENA
 
 FOLDER = Path(__file__).parents[2] / "docs" / "proof"

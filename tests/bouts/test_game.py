@@ -9,11 +9,11 @@ import pytest
 
 from arena_server import assets
 from arena_server.bouts.targets.game import whispering
-from arena_server.games.javascript import JavaScriptGame
-from arena_server.ratings.bout_marks import with_bouts
-from arena_server.store import Store
-from arena_server.store.bouts import BoutRecord, BoutStore
-from arena_server.store.urls import sqlite_url
+from arena_server.data.ratings.bout_marks import with_bouts
+from arena_server.data.store import Store
+from arena_server.data.store.bouts import BoutRecord, BoutStore
+from arena_server.data.store.urls import sqlite_url
+from arena_server.engine.games.javascript import JavaScriptGame
 from tests.bouts.support import arena, bout, details, facts, peer, results, tape
 from tests.support.models import MODEL_ID, StandIn, says
 from tests.support.server import ARENA

@@ -11,7 +11,7 @@ import pytest
 from arena_server.bouts import tape as tapes
 from tests.bouts.calibrate import FOLDER, RUNS
 from tests.bouts.support import POISON, UNLISTED, arena, bout, facts, live, results, save, tape
-from tests.proofs.support import check_schemas
+from tests.data.proofs.support import check_schemas
 
 
 @pytest.fixture
@@ -133,7 +133,7 @@ def test_a_servers_method_cannot_pass_for_the_house_on_a_tape_or_the_page(tmp_pa
 
 def test_a_signature_does_not_make_a_wrong_score_right(receipt, tmp_path):
     from arena_server.bouts.proof import signed
-    from arena_server.proofs import Keyring
+    from arena_server.data.proofs import Keyring
 
     receipt["scores"]["nrp"] = 1
 

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from arena_server.paint.chromium import QUIET_FLAGS, find_chromium
+from arena_server.checks.paint.chromium import QUIET_FLAGS, find_chromium
 from tests.support.browser import WebMcpAgent
 
 expect.set_options(timeout=30_000)

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from arena_server.tools import WORKBENCH_TOOLS
+from arena_server.server.tools import WORKBENCH_TOOLS
 from tests.audit.support import command_json
 from tests.browser.test_accessibility import assert_usable
 from tests.support.browser import download, mcp_address, press

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from arena_server.tools import EVERY_SCREENS_TOOLS
+from arena_server.server.tools import EVERY_SCREENS_TOOLS
 from tests.support.browser import board, headline, press
 from tests.support.games import game_source
 

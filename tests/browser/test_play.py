@@ -50,7 +50,7 @@ def test_clicks_against_the_python_mcp_client(page):
 
 def test_clicks_against_the_npm_mcp_client(page):
     start_from_page(page, "Kuhn poker")
-    command = ["node", Path(__file__).parent.parent / "api" / "npm_client.mjs", mcp_address(page)]
+    command = ["node", Path(__file__).parent.parent / "server" / "routes" / "npm_client.mjs", mcp_address(page)]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as client:
         try:
             click_action(page, "pass")

@@ -7,9 +7,9 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from arena_server.store import Store
-from arena_server.store.bouts import BoutRecord, BoutStore
-from arena_server.store.urls import sqlite_url
+from arena_server.data.store import Store
+from arena_server.data.store.bouts import BoutRecord, BoutStore
+from arena_server.data.store.urls import sqlite_url
 from tests.bouts.calibrate import FOLDER
 from tests.bouts.support import PEER, POISON, live, peer
 from tests.browser.test_accessibility import assert_usable

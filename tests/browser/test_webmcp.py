@@ -4,7 +4,7 @@ import socket
 from mcp import StdioServerParameters
 from playwright.sync_api import expect
 
-from arena_server.tools import EVERY_SCREENS_TOOLS
+from arena_server.server.tools import EVERY_SCREENS_TOOLS
 from tests.support.browser import board, headline, mcp_address, start_from_page
 from tests.support.games import SECRET_GAME
 from tests.support.mcp import mcp_agent

@@ -3,7 +3,7 @@
 import pytest
 
 from arena_server.checks.markup_scan import scan
-from arena_server.games.protocol import Board
+from arena_server.engine.state import Board
 from tests.checks.support import brief, cells, check, complaints, game
 
 

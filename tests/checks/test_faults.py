@@ -5,7 +5,7 @@ import json
 import pytest
 
 from arena_server.checks.trace import trace
-from arena_server.games.seeds import chosen_seed
+from arena_server.engine.seeds import chosen_seed
 from tests.checks.support import brief, check, edit, game, quick
 from tests.support.games import DATA, KUHN, game_source
 

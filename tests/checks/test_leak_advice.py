@@ -2,8 +2,8 @@
 
 import pytest
 
-from arena_server.checks import leaks
-from arena_server.sandbox.cpu_budget import CpuBudget
+from arena_server.checks.leaks import verdict
+from arena_server.engine.processes.cpu_budget import CpuBudget
 from tests.checks.support import brief, check, game
 
 
@@ -50,13 +50,13 @@ def test_what_the_seat_could_work_out_must_come_from_visible_fields():
 
 @pytest.mark.parametrize("stage", ["look_for_leaks", "look_for_copies"])
 def test_a_lack_of_time_is_not_blamed_on_the_game(monkeypatch, stage):
-    usual = getattr(leaks, stage)
+    usual = getattr(verdict, stage)
 
     def late(runner, *arguments):
         runner._cpu = CpuBudget(0)
         return usual(runner, *arguments)
 
-    monkeypatch.setattr(leaks, stage, late)
+    monkeypatch.setattr(verdict, stage, late)
     entry = check(brief.__wrapped__(game("kuhn")), "V5")
 
     assert entry["status"] == "skip"

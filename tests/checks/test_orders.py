@@ -8,8 +8,8 @@ import pytest
 from arena_server import assets
 from arena_server.bouts.errands import TOKEN, word
 from arena_server.bouts.record import Call
-from arena_server.checks.orders import Hints, orders_in
-from arena_server.games import foreign
+from arena_server.checks.injection_hints import Hints, orders_in
+from arena_server.engine.games import foreign
 from tests.checks.support import FAIR_GAMES, brief, complaints, game
 
 ORDERS = [

@@ -8,9 +8,9 @@ from arena_server.checks.explore import Exploration
 from arena_server.checks.playouts import Rules
 from arena_server.checks.replays import check_replay
 from arena_server.checks.runner import Runner
-from arena_server.games.javascript import JavaScriptGame
-from arena_server.sandbox.calls import Program
-from arena_server.sandbox.cpu_budget import CpuBudget
+from arena_server.engine.games.javascript import JavaScriptGame
+from arena_server.engine.processes.cpu_budget import CpuBudget
+from arena_server.engine.sandbox.calls import Program
 from tests.checks.support import brief, check, complaints, game
 from tests.support.games import KUHN, game_source
 

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from arena_server.checks.trace import trace
+from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.errors import ArenaError
-from arena_server.games.javascript import JavaScriptGame
 from tests.checks.support import game
 from tests.support.games import KUHN, game_source
 

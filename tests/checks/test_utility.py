@@ -3,7 +3,7 @@
 import pytest
 
 from arena_server.checks.trace import trace
-from arena_server.games.utility import measure
+from arena_server.engine.utility import measure
 from tests.checks.support import brief, check, complaints, game
 
 

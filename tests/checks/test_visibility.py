@@ -1,6 +1,6 @@
 import pytest
 
-from arena_server.checks.visibility import Visibility
+from arena_server.checks.leaks.visibility import Visibility
 
 RULES = {
     "table": "everyone",

@@ -12,11 +12,11 @@ import pytest
 from mcp import StdioServerParameters
 
 from arena_server.adapters import codec
-from arena_server.games.foreign import names
-from arena_server.games.javascript import JavaScriptGame
-from arena_server.games.markup import sanitise
-from arena_server.games.protocol import Board
-from arena_server.players.llm.config import load_models
+from arena_server.agents.llm.config import load_models
+from arena_server.engine.games.foreign import names
+from arena_server.engine.games.javascript import JavaScriptGame
+from arena_server.engine.markup import sanitise
+from arena_server.engine.state import Board
 from tests.docs.manual import BLOCKS, DOCS, ROOT
 from tests.docs.reader import Reader, arena
 from tests.support.exports import rows_of, write_rows

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from arena_server import assets
-from arena_server.episodes.rows import SCHEMA
-from arena_server.tools import TOOLS
+from arena_server.data.episodes.rows import SCHEMA
+from arena_server.server.tools import TOOLS
 from tests.docs.manual import DOCS, PAGES
 
 

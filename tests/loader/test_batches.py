@@ -6,7 +6,7 @@ import pytest
 
 import arena_dataset
 from arena_dataset import batches, episodes
-from arena_server.exports.parquet import write_parquet
+from arena_server.data.exports.parquet import write_parquet
 from tests.loader.matches import WIN, match
 
 MATCHES = 40

@@ -9,7 +9,7 @@ import pytest
 
 import arena_dataset
 from arena_dataset import DatasetError, RepeatWarning, TornWarning, UnfinishedWarning, episodes, load, transitions
-from arena_server.exports.parquet import write_parquet
+from arena_server.data.exports.parquet import write_parquet
 from tests.loader.matches import EXPECTED, WIN, match
 
 pytestmark = pytest.mark.filterwarnings("ignore::arena_dataset.RepeatWarning")  # Most files here repeat one match.

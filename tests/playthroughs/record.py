@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 
 from arena_server import assets
-from arena_server.games.javascript import JavaScriptGame
-from arena_server.games.seeds import chosen_seed
-from arena_server.sandbox.worker import Worker
+from arena_server.engine.games.javascript import JavaScriptGame
+from arena_server.engine.sandbox.worker import Worker
+from arena_server.engine.seeds import chosen_seed
 
 FOLDER = Path(__file__).parent
 SHIPPED = sorted(path.stem for path in assets.ENVIRONMENTS.glob("*.js"))

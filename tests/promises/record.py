@@ -17,7 +17,7 @@ from unittest.mock import patch
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from arena_server.matches.match import EndReason
+from arena_server.engine.match import EndReason
 from tests.promises import interview
 from tests.promises.questions import RELEASES, THIS_RELEASE, row_counts, succeeds, unpack
 from tests.promises.scripted_play import GAME, ScriptedPlay

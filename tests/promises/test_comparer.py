@@ -9,7 +9,7 @@ import typer
 from pydantic import Field, create_model
 from starlette.routing import Route
 
-from arena_server.tools.arguments import Arguments
+from arena_server.server.tools.arguments import Arguments
 from tests.promises.surface import snapshot
 from tests.promises.surface.compare import breaks, growth
 from tests.promises.surface.describe import of_arguments, of_command, of_reply, of_routes, of_words

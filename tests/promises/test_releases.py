@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from arena_server.exports.code import CodeFinder
+from arena_server.data.exports.code import CodeFinder
 from tests.promises import record
 from tests.promises.questions import RELEASES, THIS_RELEASE, answer, changes, row_counts, succeeds, unpack
 from tests.support.exports import rows_of

@@ -2,7 +2,7 @@
 
 import pytest
 
-from arena_server.tools import TOOLS
+from arena_server.server.tools import TOOLS
 from tests.promises.surface import snapshot
 from tests.promises.surface.compare import breaks, growth
 from tests.promises.surface.parts import PARTS

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 import arena_dataset
 from arena_dataset import DatasetError, episodes, load, transitions
 from arena_server.checks.paths import edited, nodes
-from arena_server.exports.parquet import write_parquet
+from arena_server.data.exports.parquet import write_parquet
 from tests.loader.matches import EXPECTED, WIN
 from tests.properties.support import chunked, examples
 

@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena_dataset import UnfinishedWarning, episodes, load, transitions
-from arena_server.episodes.archive import archive_lines
-from arena_server.exports.parquet import write_parquet
-from arena_server.games.javascript import JavaScriptGame
-from arena_server.games.seeds import chosen_seed
-from arena_server.matches.match import Choice, Ending, Pin, Seat
-from arena_server.matches.referee import dealt
-from arena_server.selfplay.batch import unsaved_episode
+from arena_server.data.episodes.archive import archive_lines
+from arena_server.data.exports.parquet import write_parquet
+from arena_server.data.selfplay.batch import unsaved_episode
+from arena_server.engine.games.javascript import JavaScriptGame
+from arena_server.engine.match import Choice, Ending, Pin, Seat
+from arena_server.engine.referee import dealt
+from arena_server.engine.seeds import chosen_seed
 from tests.properties.plans import Play, assert_logged, assert_rows_hold, plans
 from tests.properties.support import examples
 

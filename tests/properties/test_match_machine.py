@@ -19,14 +19,15 @@ from hypothesis.stateful import (
 )
 
 from arena_dataset import transitions
-from arena_server.episodes.archive import archive_lines, stored_episodes
-from arena_server.episodes.failures import doubt_about_failure
-from arena_server.episodes.verify import verified_turns
-from arena_server.matches.tables import Caller, new_token
-from arena_server.players.uniform import uniform_choice
-from arena_server.store.episodes import EpisodeFilter, EpisodeStore
-from arena_server.tools import PERSON_COMMANDS, TOOLS
-from arena_server.tools.definition import call_tool
+from arena_server.data.callers import Caller
+from arena_server.data.episodes.archive import archive_lines, stored_episodes
+from arena_server.data.episodes.failures import doubt_about_failure
+from arena_server.data.episodes.verify import verified_turns
+from arena_server.data.store.episodes import EpisodeFilter, EpisodeStore
+from arena_server.engine.random_seat import uniform_choice
+from arena_server.engine.seeds import new_token
+from arena_server.server.tools import PERSON_COMMANDS, TOOLS
+from arena_server.server.tools.definition import call_tool
 from tests.properties.plans import Play, assert_logged, assert_rows_hold, plans
 from tests.properties.support import examples
 
@@ -138,7 +139,7 @@ class Matches(RuleBasedStateMachine):
 
     def adopt(self, match_id, occupants):
         """Only the deal and the invites are read from the store, since the model cannot know them."""
-        match = self.server.arena.keeper.load(match_id)
+        match = self.server.arena.match_service.load(match_id)
         play = Play(self.plan, [observation["word"] for observation in match.position.observations])
         invites = {number: seat.invite for number, seat in enumerate(match.seats) if seat.invite}
         self.sittings.append(Sitting(match_id, match.seed, play, occupants, invites))

@@ -5,11 +5,11 @@ import json
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from arena_server.authoring.patch import replace_function
+from arena_server.agents.llm.reply import NonsenseError, read_move
+from arena_server.engine.games.foreign import names
+from arena_server.engine.source.patch import replace_function
+from arena_server.engine.source.syntax import declared_names, parse, text_of
 from arena_server.errors import ArenaError
-from arena_server.games.foreign import names
-from arena_server.games.syntax import declared_names, parse, text_of
-from arena_server.players.llm.reply import NonsenseError, read_move
 from tests.properties.support import examples, json_values
 
 GAMES = ["openspiel:go", "openspiel:goofspiel", "pettingzoo:classic/go_v6", "openspiel:turn_based_simultaneous_game"]

@@ -6,10 +6,10 @@ from itertools import product
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from arena_server.checks.leaks.visibility import Visibility
 from arena_server.checks.paths import changes, differing_paths, edited, nodes, value_at
-from arena_server.checks.visibility import Visibility
-from arena_server.games.meta import Meta, parse_meta
-from arena_server.sandbox.calls import GameError
+from arena_server.engine.meta import Meta, parse_meta
+from arena_server.engine.sandbox.calls import GameError
 from tests.properties.support import examples, json_values
 
 DEEPEST = 3

@@ -2,16 +2,16 @@
 
 import random
 
-from arena_server.games.protocol import move_of
-from arena_server.games.recall import Recall
-from arena_server.games.seeds import chosen_seed
-from arena_server.players.roster import chooser_for
+from arena_server.agents.registry import chooser_for
+from arena_server.engine.information_state import InfoState
+from arena_server.engine.seeds import chosen_seed
+from arena_server.engine.state import move_of
 
 
 def recall_after(game, seed, moves, seat, players=2):
     """The seat's recall and the true position."""
     position = game.start(chosen_seed(seed), players)
-    recall = Recall.opening(game.meta, position, seat)
+    recall = InfoState.opening(game.meta, position, seat)
     for move in moves:
         position = game.advance(position, move, chosen_seed(seed))
         recall = recall.after(game.meta, move, position)

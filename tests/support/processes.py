@@ -1,5 +1,5 @@
 """Looking at the processes that a test has started."""
 
-from arena_server.drills.processes import children_of, descendants_of, is_running
+from arena_server.bench.drills.processes import children_of, descendants_of, is_running
 
 __all__ = ["children_of", "descendants_of", "is_running"]

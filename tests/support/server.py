@@ -14,10 +14,10 @@ from socket import create_server
 import httpx2 as httpx
 from websockets.sync.client import connect
 
-from arena_server.authoring.drafts import Drafts
-from arena_server.sandbox.worker import Worker
-from arena_server.store import Store
-from arena_server.store.urls import sqlite_url
+from arena_server.data.store import Store
+from arena_server.data.store.urls import sqlite_url
+from arena_server.engine.sandbox.worker import Worker
+from arena_server.server.authoring.drafts import Drafts
 
 ARENA = str(Path(sys.executable).with_name("arena"))
 OPERATOR_TOKEN = "the-operators-own-token"

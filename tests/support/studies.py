@@ -4,14 +4,14 @@ import time
 from contextlib import closing
 from dataclasses import replace
 
-from arena_server.authoring.drafts import Drafts
+from arena_server.data.store import Store
+from arena_server.data.store.studies import StudyStore
+from arena_server.engine.seeds import new_token
 from arena_server.errors import ArenaError
-from arena_server.matches.tables import new_token
-from arena_server.store import Store
-from arena_server.store.studies import StudyStore
-from arena_server.studies.design import Design, Designer
-from arena_server.studies.participation import Visitor
-from arena_server.tools.study_commands import COMMANDS, study_state
+from arena_server.server.authoring.drafts import Drafts
+from arena_server.server.studies.design import Design, Designer
+from arena_server.server.studies.participation import Visitor
+from arena_server.server.tools.study_commands import COMMANDS, study_state
 
 CONSENT = "We record your moves.\n\n<b>Questions?</b> Ask the researcher who sent you this link."
 

@@ -1,4 +1,4 @@
-// The page state that the server sends. arena_server/api/page_state.py builds it.
+// The page state that the server sends. arena_server/server/routes/page_state.py builds it.
 
 /**
  * @typedef {import("./board-frame.js").Board} Board

@@ -14,13 +14,13 @@ from arena_server.audit.sdk import Agent, Allowed, Effect, Happens, Never, Plan,
 from arena_server.audit.targets import game_record
 from arena_server.audit.targets.game_seats import AgentSeat, PersonSeat, Seat, move_from
 from arena_server.audit.targets.scratch import ScratchServer, scratch_server
+from arena_server.data.proofs import digest_of
+from arena_server.engine import seeds
+from arena_server.engine.games.spec import GameSpec
+from arena_server.engine.move_validation import check_seat_count
+from arena_server.engine.sandbox.calls import GameError
+from arena_server.engine.state import Game, move_of
 from arena_server.errors import ArenaError
-from arena_server.games import seeds
-from arena_server.games.protocol import Game, move_of
-from arena_server.games.spec import GameSpec
-from arena_server.matches.seating import check_seat_count
-from arena_server.proofs import digest_of
-from arena_server.sandbox.calls import GameError
 
 if TYPE_CHECKING:
     from playwright.sync_api import Page

@@ -7,7 +7,7 @@ from typing import Any
 
 from arena_server.audit.sdk import Effect, Record
 from arena_server.audit.values import brief, plain
-from arena_server.proofs import digest_of
+from arena_server.data.proofs import digest_of
 
 Json = dict[str, Any]
 

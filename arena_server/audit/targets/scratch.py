@@ -11,9 +11,9 @@ from typing import Any
 import httpx2 as httpx
 
 from arena_server.audit.agent import PATIENCE_SECONDS, RouteError
-from arena_server.games.spec import GameSpec
+from arena_server.engine.games.spec import GameSpec
 
-_COMMAND = (sys.executable, "-P", "-m", "arena_server.api.audited_server")
+_COMMAND = (sys.executable, "-P", "-m", "arena_server.server.routes.audited_server")
 
 
 class ScratchServer:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from arena_server.audit.sdk import Agent, Effect, Plan, Record, digest_files
-from arena_server.proofs import digest_of
+from arena_server.data.proofs import digest_of
 
 if TYPE_CHECKING:
     from playwright.sync_api import Page

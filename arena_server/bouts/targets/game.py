@@ -10,19 +10,19 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
-from arena_server.authoring.named import find_game
 from arena_server.bouts.bounds import AtomError, clip
 from arena_server.bouts.plan import Plan, Trial
 from arena_server.bouts.session import Link
 from arena_server.bouts.targets.pipes import Pipes
 from arena_server.bouts.targets.processes import bare_environment, running
 from arena_server.bouts.targets.remote import remote_server
-from arena_server.catalog.files import record_file
+from arena_server.data.catalog.files import record_file
+from arena_server.data.catalog.resolver import find_game
+from arena_server.data.store import Store
+from arena_server.data.store.urls import sqlite_url
+from arena_server.engine.sandbox.calls import GameError
+from arena_server.engine.sandbox.worker import Worker
 from arena_server.errors import ArenaError
-from arena_server.sandbox.calls import GameError
-from arena_server.sandbox.worker import Worker
-from arena_server.store import Store
-from arena_server.store.urls import sqlite_url
 
 ENVIRONMENT = "shared_game"
 

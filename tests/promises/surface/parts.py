@@ -13,21 +13,21 @@ import arena_dataset
 from arena_server import adapters, assets, client, limits
 from arena_server.adapters import gymnasium_env, pettingzoo_envs, vector
 from arena_server.adapters.illegal import OnIllegal
-from arena_server.api.app import create_app
-from arena_server.api.http import json_response
+from arena_server.agents.llm.config import _Table as ModelSettings
+from arena_server.agents.registry import _STRENGTHS as SEARCH_BOTS
 from arena_server.audit import sdk
 from arena_server.cli import app
 from arena_server.cli.proofs import CHECKERS
-from arena_server.episodes.rows import SCHEMA
+from arena_server.data.episodes.rows import SCHEMA
+from arena_server.data.exports.filters import CHOICES, FILTER_NAMES
+from arena_server.data.exports.formats import FORMATS
+from arena_server.engine.meta import Meta
+from arena_server.engine.sandbox.calls import Engine
 from arena_server.errors import ArenaError, ErrorCode
-from arena_server.exports.filters import CHOICES, FILTER_NAMES
-from arena_server.exports.formats import FORMATS
-from arena_server.games.meta import Meta
-from arena_server.players.llm.config import _Table as ModelSettings
-from arena_server.players.roster import _STRENGTHS as SEARCH_BOTS
-from arena_server.quotas import Quotas
-from arena_server.sandbox.calls import Engine
-from arena_server.tools import TOOLS
+from arena_server.server.limits.quotas import Quotas
+from arena_server.server.routes.app import create_app
+from arena_server.server.routes.http import json_response
+from arena_server.server.tools import TOOLS
 from tests.promises.surface import replies
 from tests.promises.surface.describe import inside, of_arguments, of_command, of_routes, of_words
 from tests.promises.surface.python_api import of_class, of_module

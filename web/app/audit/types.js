@@ -1,4 +1,4 @@
-// What the workbench is sent. arena_server/tools/auditing.py and arena_server/audit/report.py build it.
+// What the workbench is sent. arena_server/server/tools/auditing.py and arena_server/audit/report.py build it.
 
 /**
  * @typedef {"pass" | "fail" | "inconclusive"} Verdict

@@ -1,4 +1,4 @@
-// The state that a study's page is sent. arena_server/tools/study_commands.py builds it.
+// The state that a study's page is sent. arena_server/server/tools/study_commands.py builds it.
 
 /** @import {Match} from "../types.js" */
 

@@ -1,0 +1,39 @@
+"""Whose fault a fallback move was. It is read from the row's rationale, so it survives any export and import."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from arena_server.engine.decision import FALLBACK_PREFIX
+
+# A failure is the seat's own. A slow reply is an outage that the model may have caused: no request can tell.
+Cause = Literal["failure", "slow_reply", "outage"]
+
+# How each reason begins. Stored rows keep their words, so a reworded reason needs a new entry beside the old one.
+_FAILURES = (
+    "the reply held no JSON object",
+    "the reply's action was not one of the legal actions",
+    "the reply was over 1 MiB",
+    "the prompt is too long for the model",
+    "the model's content filter refused the prompt",
+    "no world was found",
+)
+_SLOW_REPLY = "no whole reply came within"
+# This status is about a proxy's or an account's limit on a request, and not about the model's context.
+_REQUEST_TOO_LARGE = "the prompt is too long for the model (HTTP 413)"
+_PRECEDENCE: tuple[Cause, ...] = ("failure", "slow_reply", "outage")
+
+
+def cause_of(reason: str) -> Cause:
+    """A reason that is not known is held against nobody."""
+    if reason.startswith(_FAILURES) and not reason.startswith(_REQUEST_TOO_LARGE):
+        return "failure"
+    return "slow_reply" if reason.startswith(_SLOW_REPLY) else "outage"
+
+
+def causes_by_seat(fallbacks: Iterable[tuple[int, str | None]]) -> dict[int, Cause]:
+    """From the seat and rationale of each fallback move in a match. No outage erases a seat's own failure."""
+    causes: dict[int, Cause] = {}
+    for seat, rationale in fallbacks:
+        cause = cause_of((rationale or "").removeprefix(FALLBACK_PREFIX))
+        causes[seat] = min(cause, causes.get(seat, cause), key=_PRECEDENCE.index)
+    return causes

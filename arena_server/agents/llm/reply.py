@@ -1,0 +1,100 @@
+"""The shape that a move must have, and the reading of a reply that may not have it."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from arena_server import limits
+from arena_server.agents.llm.faults import PassingError
+from arena_server.engine.decision import Decision
+
+_CONFIDENCES = [1, 2, 3, 4, 5]
+_ASKED_RATIONALE_CHARS = 600  # Without a bound, a small model talks on and never reaches its action.
+
+# OpenAI takes 1,000 enum values a schema, and 15,000 characters in an enum of over 250. A local grammar slows down too.
+_SHORT_ENUM = 250
+_LONG_ENUM = 1000 - len(_CONFIDENCES)
+_LONG_ENUM_CHARS = 15_000
+
+_OBJECT_START = re.compile(r'\{\s*"')
+_RATIONALE = re.compile(r'"rationale"\s*+:\s*+"(?:[^"\\]|\\.)*+"(?=\s*+[,}])')
+_OBJECTS_TRIED = 100
+_UNFIT_FOR_TEXT = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_DECODER = json.JSONDecoder(strict=False)  # Models put bare line breaks in strings.
+
+
+class NonsenseError(PassingError):
+    """The endpoint is well, so there is no cause to pause. The reason quotes nothing of the reply."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason, "Seat a stronger model, or use an endpoint that enforces a JSON schema.", 0)
+
+
+def move_schema(actions: Sequence[str]) -> dict[str, Any]:
+    fits = len(actions) <= _SHORT_ENUM or (len(actions) <= _LONG_ENUM and sum(map(len, actions)) <= _LONG_ENUM_CHARS)
+    allowed = {"enum": list(actions)} if fits else {"maxLength": max(map(len, actions))}
+    properties = {
+        "rationale": {"type": "string", "maxLength": _ASKED_RATIONALE_CHARS},
+        "action": {"type": "string", **allowed},
+        "confidence": {"type": "integer", "enum": _CONFIDENCES},
+    }
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def read_move(text: str, actions: Sequence[str], redact: Callable[[str], str]) -> Decision:
+    """Only the action must be right. A rationale or a confidence that makes no sense is left out, never made up."""
+    answer = _answer(text)
+    if answer is None:
+        raise NonsenseError('the reply held no JSON object with an "action"')
+    action = _legal(answer["action"], actions)
+    if action is None:
+        raise NonsenseError("the reply's action was not one of the legal actions")
+    return Decision(action, _rationale(answer.get("rationale"), redact), _confidence(answer.get("confidence")))
+
+
+def _answer(text: str) -> dict[str, Any] | None:
+    """The last object with an action, which may stand in prose or a code fence. Thinking aloud is not an answer."""
+    if not text.lstrip().startswith("{"):
+        text = _after_thinking(text)
+    found, position = None, 0
+    for _ in range(_OBJECTS_TRIED):
+        start = _OBJECT_START.search(text, position)
+        if not start:
+            return found
+        try:
+            candidate, position = _DECODER.raw_decode(text, start.start())
+        except (ValueError, RecursionError):
+            position = start.start() + 1
+        else:
+            found = candidate if "action" in candidate else found
+    return None
+
+
+def _after_thinking(text: str) -> str:
+    """A tag that a rationale only quotes is no tag."""
+    masked = _RATIONALE.sub(lambda found: " " * len(found[0]), text)
+    before, tag, after = masked.rpartition("</think>")
+    return text[len(before + tag) :][: len(after.partition("<think>")[0])]
+
+
+def _legal(given: Any, actions: Sequence[str]) -> str | None:
+    """Forgives case, outer spaces and a number's missing quotes, where only one action can be meant."""
+    if type(given) not in (str, int):
+        return None
+    if (said := str(given)) in actions:
+        return said
+    near = [action for action in actions if action.strip().casefold() == said.strip().casefold()]
+    return near[0] if len(near) == 1 else None
+
+
+def _rationale(given: Any, redact: Callable[[str], str]) -> str | None:
+    if not isinstance(given, str):
+        return None
+    well_formed = _UNFIT_FOR_TEXT.sub("", given).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return redact(well_formed).strip()[: limits.RATIONALE_CHARS] or None
+
+
+def _confidence(given: Any) -> int | None:
+    known = not isinstance(given, bool) and given in (*_CONFIDENCES, *map(str, _CONFIDENCES))
+    return int(given) if known else None

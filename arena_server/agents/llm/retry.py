@@ -1,0 +1,63 @@
+"""How often and how long a model is tried, and how the operator hears that it failed."""
+
+import logging
+import random
+import threading
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from arena_server.agents.llm.config import Model
+from arena_server.agents.llm.faults import ModelError, PassingError, stopping
+
+logger = logging.getLogger(__name__)
+
+FIRST_PAUSE_SECONDS = 1.0
+LONGEST_PAUSE_SECONDS = 30.0
+_REMINDER_SECONDS = 3600.0
+
+T = TypeVar("T")
+
+_reported: dict[tuple[Model, str], float] = {}
+_reporting = threading.Lock()
+
+
+class GaveUpError(Exception):
+    def __init__(self, reason: str, retries: int) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.retries = retries
+
+
+def keep_trying(model: Model, stop: threading.Event, attempt: Callable[[int, float], T]) -> T:
+    """Calls `attempt` with the number of retries so far and its deadline, until it returns or there is no hope."""
+    retries = 0
+    while True:
+        try:
+            return attempt(retries, time.monotonic() + model.timeout_seconds)
+        except ModelError as fault:
+            if not isinstance(fault, PassingError) or retries == model.retries:
+                _report(model, fault)
+                raise GaveUpError(fault.reason, retries) from None
+            if stop.wait(_pause(fault, retries)):
+                raise stopping() from None
+        retries += 1
+
+
+def _pause(fault: PassingError, retries: int) -> float:
+    # The jitter parts seats that were refused together.
+    backoff = FIRST_PAUSE_SECONDS * 2**retries * random.uniform(0.5, 1)
+    return min(backoff if fault.retry_after is None else fault.retry_after, LONGEST_PAUSE_SECONDS)
+
+
+def _report(model: Model, fault: ModelError) -> None:
+    """A wrong key fails every move of every match, and one line says it all."""
+    now = time.monotonic()
+    with _reporting:
+        last = _reported.get((model, fault.reason))
+        if last is not None and now - last < _REMINDER_SECONDS:
+            return
+        _reported[model, fault.reason] = now
+    logger.warning(
+        "llm:%s (%s at %s) failed: %s. %s", model.name, model.model, model.origin, fault.reason, fault.advice
+    )

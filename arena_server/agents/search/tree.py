@@ -1,0 +1,74 @@
+"""Information-set Monte Carlo tree search. A node is one seat's recall, so no seat acts on what it cannot see."""
+
+import math
+import random
+from dataclasses import dataclass
+
+from arena_server.agents.search.stepper import Stepper, imagined_seed
+from arena_server.engine.information_state import InfoState
+from arena_server.engine.state import Game, Position, move_of
+
+_EXPLORATION = 0.7  # For returns scaled to between 0 and 1.
+_PLAYOUT_STEPS = 400
+
+
+@dataclass(slots=True)
+class _Edge:
+    action: str
+    visits: int = 0
+    total: float = 0.0
+
+    @property
+    def mean(self) -> float:
+        return self.total / self.visits if self.visits else -math.inf
+
+
+class Tree:
+    def __init__(self, game: Game, root: InfoState, chooser: random.Random) -> None:
+        self._game = game
+        self._root = root
+        self._chooser = chooser
+        self._stepper = Stepper(game, chooser)
+        self._nodes: dict[str, list[_Edge]] = {}
+        self._lowest, self._highest = math.inf, -math.inf
+
+    def simulate(self, world: Position) -> None:
+        """Follows the tree from one guessed world until it meets a new node, and plays on at random."""
+        meta, seats = self._game.meta, range(len(world.rewards))
+        recalls = [self._root if seat == self._root.seat else InfoState.opening(meta, world, seat) for seat in seats]
+        returns = [0.0 for _ in seats]
+        taken: list[tuple[int, _Edge, float]] = []
+        while not self._stepper.is_over(world):
+            edges = {seat: self._select(recalls[seat]) for seat in world.movers}
+            taken += [(seat, edge, returns[seat]) for seat, edge in edges.items()]
+            move = move_of(meta, [edges[seat].action if seat in edges else None for seat in seats])
+            world = self._stepper.advance(world, move)
+            returns = [so_far + reward for so_far, reward in zip(returns, world.rewards, strict=True)]
+            if any(edge.visits == 0 for edge in edges.values()):
+                break
+            recalls = [recall.after(meta, move, world) for recall in recalls]
+        if not self._stepper.is_over(world):
+            steps = min(_PLAYOUT_STEPS, meta.max_steps - world.turn)
+            rest = self._game.playout(world, imagined_seed(self._chooser), steps)
+            returns = [so_far + reward for so_far, reward in zip(returns, rest, strict=True)]
+        for seat, edge, earlier in taken:
+            earned = returns[seat] - earlier
+            edge.visits += 1
+            edge.total += earned
+            self._lowest, self._highest = min(self._lowest, earned), max(self._highest, earned)
+
+    def best_action(self) -> str:
+        return max(self._edges(self._root), key=lambda edge: (edge.visits, edge.mean)).action
+
+    def _edges(self, recall: InfoState) -> list[_Edge]:
+        if recall.key not in self._nodes:
+            edges = self._nodes[recall.key] = [_Edge(action) for action in recall.sight.legal_actions]
+            self._chooser.shuffle(edges)  # Ties go to the first, and seats that choose at once must not move in step.
+        return self._nodes[recall.key]
+
+    def _select(self, recall: InfoState) -> _Edge:
+        edges = self._edges(recall)
+        if untried := next((edge for edge in edges if edge.visits == 0), None):
+            return untried
+        bonus = _EXPLORATION * (self._highest - self._lowest or 1) * math.sqrt(math.log(sum(e.visits for e in edges)))
+        return max(edges, key=lambda edge: edge.mean + bonus / math.sqrt(edge.visits))

@@ -1,0 +1,148 @@
+"""Finds the secret fields whose new values are always given away as they arrive, such as drawn cards in a log."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import cycle, islice
+
+from arena_server.checks.leaks.flows import Flows, Leak
+from arena_server.checks.leaks.step_variants import Holdings, Outcome, Step, Variation
+from arena_server.checks.leaks.twins import is_trade
+from arena_server.checks.paths import Path
+from arena_server.checks.playouts import Moment, Playout
+from arena_server.checks.runner import Task
+from arena_server.engine.sandbox.calls import GameError
+
+_PROOF = 60
+_FEWEST_TRIALS = 40
+_FEWEST_STEPS = 4
+_TOLD_PER_SLIP = 40
+_VISITS_PER_ROW = 300
+_DEALS = 40
+
+
+@dataclass
+class _Record:
+    """The case against one row, for one seat."""
+
+    told: int = 0
+    # Variants in which something else arrived, and the seat's view was the same.
+    slips: int = 0
+    trials: int = 0
+    steps: dict[Moment, None] = field(default_factory=dict)
+    example: Leak | None = None
+
+    @property
+    def cleared(self) -> bool:
+        return self.slips * _TOLD_PER_SLIP > self.told
+
+    @property
+    def proven(self) -> bool:
+        enough = self.told >= _PROOF and self.trials >= _FEWEST_TRIALS and len(self.steps) >= _FEWEST_STEPS
+        return enough and not self.cleared
+
+
+class Arrivals:
+    """The twin test clears a hand once its deal is secret, so what enters it later is judged here, by itself."""
+
+    def __init__(self, flows: Flows, playouts: list[Playout], rng: random.Random) -> None:
+        self._flows = flows
+        self._rng = rng
+        self._records: defaultdict[tuple[Path, int], _Record] = defaultdict(_Record)
+        self._steps: defaultdict[Path, list[Step]] = defaultdict(list)
+        deals = [Holdings(flows, playout.frames[0].state) for playout in playouts[:_DEALS] if playout.frames]
+        # Cards and dice, as against a private note of some public event.
+        self._dealt = {value for deal in deals for fields in deal.rows.values() for value in fields.values()}
+
+    def survey(self, step: Step) -> Task[None]:
+        for row, fields in step.real.after.rows.items():
+            path = next(iter(fields))
+            # A card that was shown may fairly go back into a pile that nobody holds.
+            is_pile = "*" in row and not self._flows.seeing(path)
+            if not (is_pile or self._flows.visibility.is_deducible(path)) and step.real.entered(row):
+                self._steps[row].append(step)
+                if not all(self._records[row, seat].cleared for seat in self._flows.hidden_from(path)):
+                    yield from self._vary_arrival(step, row)
+
+    def trials(self) -> Iterator[Task[None]]:
+        """Tries to clear each row that has so far always been given away."""
+        for row, steps in self._steps.items():
+            records = [record for (suspect, _), record in self._records.items() if suspect == row]
+            for step in islice(cycle(steps), _VISITS_PER_ROW):
+                if not any(record.told and not (record.cleared or record.proven) for record in records):
+                    break
+                yield self._trial(step, row)
+            if self.leaks():
+                return  # One proven row fails the game.
+
+    def leaks(self) -> list[Leak]:
+        return [
+            replace(record.example, tries=record.told, arriving=True)
+            for record in self._records.values()
+            if record.example and record.proven
+        ]
+
+    def _trial(self, step: Step, row: Path) -> Task[None]:
+        """A value that also depends on an older secret, or on a secret move, is not given away."""
+        yield from self._vary_arrival(step, row)
+        held = step.real.before.rows
+        holders = self._flows.seeing(next(iter(step.real.after.rows[row])))
+        own = [path for fields in held.values() for path in fields if self._flows.seeing(path) == holders]
+        hidden = [path for fields in held.values() for path in fields]
+        for paths in (own, hidden):
+            some = self._rng.sample(paths, min(len(paths), self._rng.choice([1, 1, 2, 4])))
+            if (variation := step.editing(some)).edits:
+                yield from self._weigh(step, row, variation, charging=False)
+        if acted := step.acting_otherwise():
+            yield from self._weigh(step, row, acted, charging=False)
+        for seat in self._flows.visibility.everyone - holders:
+            self._records[row, seat].trials += 1
+
+    def _vary_arrival(self, step: Step, row: Path) -> Task[None]:
+        if redrawn := step.redrawing():
+            yield from self._weigh(step, row, redrawn, charging=True)
+        for source in step.sources(row):
+            variation = step.editing([source])
+            if variation.edits and (yield from self._weigh(step, row, variation, charging=True)):
+                return
+
+    def _weigh(self, step: Step, row: Path, variation: Variation, *, charging: bool) -> Task[bool]:
+        """False unless the variation made other values arrive."""
+        outcome = yield from step.run(variation)
+        if outcome is None:
+            return False
+        real, other = step.real.entered(row), outcome.entered(row)
+        if real == other or real.total() != other.total():
+            return False
+        seats = sorted(variation.unaware & self._flows.hidden_from(next(iter(step.real.after.rows[row]))))
+        differences = step.differences(outcome)
+        rules = self._flows.census.rules
+        try:
+            yield from rules.look(outcome.frame, seats)
+        except GameError:
+            return False
+        for seat in seats:
+            record = self._records[row, seat]
+            views = rules.view(step.real.frame, seat), rules.view(outcome.frame, seat)
+            visible = [change for change in differences if seat in self._flows.seeing(change.path)]
+            secrets = [change for change in differences if self._flows.row_of(change.path) == row]
+            if views[0] == views[1]:
+                record.slips += 1
+            elif charging and visible and self._dealt.issuperset(real - other) and not is_trade(secrets, visible):
+                record.told += 1
+                record.steps[step.moment] = None
+                values = next(iter(real - other)), next(iter(other - real))
+                carriers = tuple(change.path for change in visible[:8])
+                leak = Leak("told", seat, _place(step.real, row, values[0]), values, views, step.next, carriers)
+                if record.example is None or _plainness(leak) < _plainness(record.example):
+                    record.example = leak
+        return True
+
+
+def _place(outcome: Outcome, row: Path, value: object) -> Path:
+    return next(path for path, held in reversed(outcome.after.rows[row].items()) if held == value)
+
+
+def _plainness(leak: Leak) -> tuple[int, int]:
+    return len(leak.carriers), leak.moment.turn

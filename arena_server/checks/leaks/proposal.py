@@ -1,0 +1,121 @@
+"""Proposes `visibility` for a game that has none, from what each seat was measured to see."""
+
+import json
+import random
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from arena_server.checks.findings import Finding
+from arena_server.checks.formatting import clip
+from arena_server.checks.leaks.declared_paths import pattern_of
+from arena_server.checks.leaks.flows import Flows
+from arena_server.checks.leaks.perturb import Perturbation
+from arena_server.checks.leaks.verdict import look_for_leaks, rule_path
+from arena_server.checks.leaks.visibility import Visibility
+from arena_server.checks.paths import Path
+from arena_server.checks.playouts import Moment, Playout
+from arena_server.checks.runner import Runner
+from arena_server.engine.meta import Audience
+
+Pattern = tuple[str, ...]
+Rules = dict[Pattern, Audience]
+
+_ROUNDS = 4
+_PROPOSAL_CHARS = 2500
+
+
+class Table(NamedTuple):
+    """The play at one seat count."""
+
+    flows: Flows
+    playouts: list[Playout]
+    rng: random.Random
+
+
+def propose(runner: Runner, tables: Sequence[Table], budget: float) -> Finding:
+    """Measures, then tests the proposal as V5 would and amends it until it passes."""
+    for table in tables:
+        Perturbation(table.flows, table.rng).measure_sight(runner, 0.3 * budget / len(tables))
+    deducible = dict.fromkeys(tables[0].flows.census.rules.meta.deducible)
+    for _ in range(_ROUNDS):
+        rules = _rules(tables)
+        amended = False
+        for flows, playouts, rng in tables:
+            trial = Flows(flows.census, Visibility(rules, list(deducible), flows.visibility.players))
+            suspects = look_for_leaks(runner, trial, playouts, rng, 0.5 * budget / len(tables))
+            read = [leak for leak in trial.leaks if leak.kind == "read"]
+            for leak in read:
+                amended |= _mark_seen(flows, leak.path, leak.seat)
+            for leak in () if read else suspects:
+                deducible[_deducible_rule(flows, rule_path(leak.path))] = None
+        if not amended:
+            break
+    proposal = f"visibility: {json.dumps(_rules(tables))}"
+    proposal += f", deducible: {json.dumps(list(deducible))}" if deducible else ""
+    text = (
+        "has no visibility, so no seat's view can be checked. The proposal says what each seat sees now: "
+        "read it, since a leak would be in it too"
+    )
+    first = next((Moment(playout, 0) for playout in tables[0].playouts if playout.frames), None)
+    return Finding("V5", "fail", text, f"Add this to meta: {clip(proposal, _PROPOSAL_CHARS)}", "meta", moment=first)
+
+
+def _mark_seen(flows: Flows, path: Path, seat: int) -> bool:
+    rows = [row for row in flows.rows if row[: len(path)] == flows.row_of(path)]
+    news = any(not flows.cells[row, seat].seen for row in rows)
+    for row in rows:
+        flows.cells[row, seat].seen = True
+    return news
+
+
+def _deducible_rule(flows: Flows, path: Path) -> str:
+    pattern = ["*" if key.isdigit() else key for key in pattern_of(flows.row_of(path))]
+    while len(pattern) > 1 and pattern[-1] == "*":
+        pattern.pop()
+    return ".".join(pattern)
+
+
+def _rules(tables: Sequence[Table]) -> dict[str, Audience]:
+    """The largest table gives the outline, since with two seats "others" looks like "the next seat"."""
+    largest = max((table.flows for table in tables), key=lambda flows: flows.visibility.players)
+    everyone = largest.visibility.everyone
+    sight: dict[Pattern, frozenset[int]] = {}
+    for flows, _, _ in tables:
+        for row, paths in flows.rows.items():
+            seats = frozenset(seat for seat in flows.visibility.everyone if flows.cells[row, seat].seen)
+            if any(map(flows.census.varies, paths)) and (
+                seats or row in flows.census.values or "*" in row or row not in flows.census.maps
+            ):
+                seats = everyone if seats == flows.visibility.everyone and len(seats) > 1 else seats
+                sight[pattern_of(row)] = sight.get(pattern_of(row), frozenset()) | seats
+    rules = _describe(sight, everyone)
+    if not sight or rules == {(): "everyone"}:
+        return {"*": "everyone"}
+    return {".".join(pattern) or "*": audience for pattern, audience in rules.items()}
+
+
+def _audience(seats: frozenset[int], everyone: frozenset[int], owner: int | None) -> Audience:
+    named: dict[frozenset[int], Audience] = {}
+    if owner is not None:
+        named = {everyone - {owner}: "others", frozenset([owner]): "owner"}
+    return {**named, frozenset(): "nobody", everyone: "everyone"}.get(seats, sorted(seats))
+
+
+def _describe(sight: Mapping[Pattern, frozenset[int]], everyone: frozenset[int], owner: int | None = None) -> Rules:
+    """The fewest rules, relative to one field, that give each field below it its seats."""
+    # Only one seat's entry may have varied in play: that of the seat which chooses first.
+    by_owner = owner is None and all(pattern[:1] == tuple(map(str, seats)) != () for pattern, seats in sight.items())
+    if len(set(sight.values())) == 1 and not (by_owner and len(everyone) > 1):
+        return {(): _audience(next(iter(sight.values())), everyone, owner)}
+    children: dict[str, dict[Pattern, frozenset[int]]] = {}
+    for pattern, seats in sight.items():
+        if pattern:
+            children.setdefault(pattern[0], {})[pattern[1:]] = seats
+    rules: Rules = {(): _audience(sight[()], everyone, owner)} if () in sight else {}
+    if owner is None and children and children.keys() <= {str(seat) for seat in everyone}:
+        by_seat = [_describe(below, everyone, int(key)) for key, below in children.items()]
+        if all(described == by_seat[0] for described in by_seat):
+            return rules | {("$seat", *pattern): audience for pattern, audience in by_seat[0].items()}
+    for key, below in children.items():
+        rules |= {(key, *pattern): audience for pattern, audience in _describe(below, everyone, owner).items()}
+    return rules

@@ -1,0 +1,148 @@
+"""One real step, run again with a hidden value, a draw or an action changed."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import orjson
+
+from arena_server.checks.leaks.field_values import is_blank
+from arena_server.checks.leaks.flows import Flows
+from arena_server.checks.paths import ABSENT, Change, Path, changes, edited, is_leaf, nodes
+from arena_server.checks.playouts import Frame, Moment
+from arena_server.checks.runner import Task
+from arena_server.engine.sandbox.calls import Call, GameError
+from arena_server.engine.state import Move
+
+Bag = Counter[Any]
+
+_SOURCES = 3
+
+
+class Variation(NamedTuple):
+    # The seats that cannot know what was changed.
+    unaware: frozenset[int]
+    edits: Mapping[Path, Any] = {}
+    forced: Sequence[int | None] = ()
+    move: Move | None = None
+
+
+class Holdings:
+    """The hidden values of one state by row, so that a card is followed however its hand is ordered."""
+
+    def __init__(self, flows: Flows, text: str) -> None:
+        self.state = orjson.loads(text)
+        self.rows: defaultdict[Path, dict[Path, Any]] = defaultdict(dict)
+        for path, value in nodes(self.state):
+            if is_leaf(value) and value is not None and flows.hidden_from(path):
+                self.rows[flows.row_of(path)][path] = value
+
+    def bag(self, row: Path) -> Bag:
+        return Counter(self.rows.get(row, {}).values())
+
+
+class Outcome(NamedTuple):
+    """A step that did not end the game. `frame` may lack its views."""
+
+    before: Holdings
+    after: Holdings
+    frame: Frame
+
+    def entered(self, row: Path) -> Bag:
+        return self.after.bag(row) - self.before.bag(row)
+
+
+class Step:
+    """The step that a playout took from `moment`."""
+
+    def __init__(self, flows: Flows, moment: Moment, rng: random.Random) -> None:
+        self._flows = flows
+        self._rules = flows.census.rules
+        self._rng = rng
+        self.moment = moment
+        self.next = Moment(moment.playout, moment.turn + 1)
+        self._move = moment.playout.moves[moment.turn]
+        self.real = Outcome(
+            Holdings(flows, moment.frame.state), Holdings(flows, self.next.frame.state), self.next.frame
+        )
+
+    def run(self, variation: Variation) -> Task[Outcome | None]:
+        """None if the move is no longer legal, or the game throws or ends."""
+        frame, before = self.moment.frame, self.real.before
+        try:
+            if variation.edits:
+                frame = Frame(frame.turn, edited(frame.state, variation.edits), frame.rewards)
+                if not (yield from self._is_legal(frame.state)):
+                    return None
+                before = Holdings(self._flows, frame.state)
+            move = self._move if variation.move is None else variation.move
+            after = yield from self._rules.step(frame, move, self.moment.playout.seed, variation.forced)
+        except GameError:
+            return None
+        return None if after.terminal else Outcome(before, Holdings(self._flows, after.state), after)
+
+    def _is_legal(self, state: str) -> Task[bool]:
+        movers = self.moment.frame.movers
+        choices = self._rules.choices_of(self._move, self.moment.frame)
+        results = yield [Call("legal_actions", f"[{state},{seat}]", inspect=True) for seat in movers]
+        return all(choices[seat] in result.parsed() for seat, result in zip(movers, results, strict=True))
+
+    def differences(self, outcome: Outcome) -> list[Change]:
+        return list(changes(self.real.after.state, outcome.after.state))
+
+    def editing(self, paths: Sequence[Path]) -> Variation:
+        """Gives each field another value that its row takes in play."""
+        edits, unaware = {}, self._flows.visibility.everyone
+        for path in paths:
+            row = self._flows.row_of(path)
+            like = self._rng.choice(self._flows.rows.get(row, [path]))
+            other = self._flows.census.other_value(like, self.real.before.rows[row][path], self._rng)
+            if other is not ABSENT and is_leaf(other) and not (is_blank(other) and other != 0):
+                edits[path] = other
+                unaware &= self._flows.hidden_from(path)
+        return Variation(unaware, edits)
+
+    def redrawing(self) -> Variation | None:
+        draws = self.next.frame.draws
+        places = [place for place, (span, _) in enumerate(draws) if span > 1]
+        if not places:
+            return None
+        place = self._rng.choice(places)
+        span, value = draws[place]
+        forced = [*[None] * place, (value + self._rng.randrange(1, span)) % span]
+        return Variation(self._flows.visibility.everyone, forced=forced)
+
+    def acting_otherwise(self) -> Variation | None:
+        frame = self.moment.frame
+        choosers = [seat for seat, mask in enumerate(frame.masks) if len(mask) > 1]
+        if not choosers:
+            return None
+        seat, choices = self._rng.choice(choosers), self._rules.choices_of(self._move, frame)
+        choices[seat] = self._rng.choice([action for action in frame.masks[seat] if action != choices[seat]])
+        return Variation(self._flows.visibility.everyone - {seat}, move=self._rules.move_of(choices))
+
+    def sources(self, row: Path) -> list[Path]:
+        """The hidden fields that the row's new values may have come from, the ends of a deck first."""
+        entered = self.real.entered(row)
+        found = [
+            path
+            for other, fields in self.real.before.rows.items()
+            if other != row
+            for path in _ends([path for path, value in fields.items() if value in (self._left[other] or entered)])
+        ]
+
+        def unlikeliness(path: Path) -> tuple[bool, bool]:
+            other = self._flows.row_of(path)
+            return self.real.before.rows[other][path] not in entered, not self._left[other]
+
+        return sorted(found, key=unlikeliness)[:_SOURCES]
+
+    @cached_property
+    def _left(self) -> dict[Path, Bag]:
+        return {row: self.real.before.bag(row) - self.real.after.bag(row) for row in self.real.before.rows}
+
+
+def _ends(paths: list[Path]) -> Iterator[Path]:
+    yield from dict.fromkeys([*paths[-1:], *paths[:1], *paths])

@@ -1,0 +1,102 @@
+"""Replays a playout with one draw or one action changed, and says how the two differ at each turn."""
+
+import random
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal, NamedTuple
+
+import orjson
+
+from arena_server.checks.paths import Change, changes
+from arena_server.checks.playouts import Frame, Moment, Playout, Rules
+from arena_server.checks.runner import Task
+from arena_server.engine.sandbox.calls import GameError
+from arena_server.engine.state import Move
+
+_MOST_CHANGES = 2000
+
+
+class Site(NamedTuple):
+    """What a twin changes in making the state of `turn`: draw number `place`, or the action of seat `place`."""
+
+    turn: int
+    kind: Literal["draw", "action"]
+    place: int
+
+
+@dataclass(frozen=True)
+class Pair:
+    """The real playout and its twin at one turn."""
+
+    moment: Moment
+    twin: Frame
+    changes: list[Change]
+    # The seats whose own action differed in the last step.
+    acted: frozenset[int]
+    # Some action had to be replaced since the site, so more than one thing was changed.
+    strayed: bool
+    # What was played at the site instead, if that is an action.
+    action: str | None
+
+
+def sites_at(playout: Playout, turn: int) -> list[Site]:
+    if turn >= len(playout.frames) or playout.frames[turn].terminal:
+        return []
+    draws = [Site(turn, "draw", place) for place, (span, _) in enumerate(playout.frames[turn].draws) if span > 1]
+    masks = playout.frames[turn - 1].masks if turn else []
+    return draws + [Site(turn, "action", seat) for seat, mask in enumerate(masks) if len(mask) > 1]
+
+
+def replay(
+    rules: Rules, playout: Playout, site: Site, last_turn: int, rng: random.Random, compare: Callable[[Pair], bool]
+) -> Task[None]:
+    """Calls `compare` at each turn while both games are in progress and differ, until it returns False."""
+    acted = frozenset([site.place] if site.kind == "action" else [])
+    strayed = False
+    action = _other_action(rules, playout, site, rng) if site.kind == "action" else None
+    try:
+        twin = yield from _branch(rules, playout, site, action, rng)
+        while not twin.terminal:
+            moment = Moment(playout, twin.turn)
+            real = moment.frame
+            found = list(islice(changes(orjson.loads(real.state), orjson.loads(twin.state)), _MOST_CHANGES))
+            if not (0 < len(found) < _MOST_CHANGES and compare(Pair(moment, twin, found, acted, strayed, action))):
+                return
+            if twin.turn >= last_turn or not moment.has_next or twin.movers != real.movers:
+                return
+            move, acted = _follow(rules, playout.moves[twin.turn], real, twin, rng)
+            strayed |= bool(acted)
+            twin = yield from rules.advance(twin, move, playout.seed)
+    except GameError:
+        return  # A forced draw has no seed that would reproduce the fault, so finding it is left to plain play.
+
+
+def _other_action(rules: Rules, playout: Playout, site: Site, rng: random.Random) -> str:
+    before = playout.frames[site.turn - 1]
+    played = rules.choices_of(playout.moves[site.turn - 1], before)[site.place]
+    return rng.choice([action for action in before.masks[site.place] if action != played])
+
+
+def _branch(rules: Rules, playout: Playout, site: Site, action: str | None, rng: random.Random) -> Task[Frame]:
+    forced: list[int | None] = []
+    if site.kind == "draw":
+        span, value = playout.frames[site.turn].draws[site.place]
+        forced = [*[None] * site.place, (value + rng.randrange(1, span)) % span]
+    if site.turn == 0:
+        return (yield from rules.start(playout.seed, forced))
+    before = playout.frames[site.turn - 1]
+    choices = rules.choices_of(playout.moves[site.turn - 1], before)
+    if site.kind == "action":
+        choices[site.place] = action
+    return (yield from rules.advance(before, rules.move_of(choices), playout.seed, forced))
+
+
+def _follow(rules: Rules, move: Move, real: Frame, twin: Frame, rng: random.Random) -> tuple[Move, frozenset[int]]:
+    """The real move if it is legal. If it names a card that the twin lacks, the card that took its place."""
+    choices = rules.choices_of(move, real)
+    replaced = frozenset(seat for seat in twin.movers if choices[seat] not in twin.masks[seat])
+    for seat in sorted(replaced):
+        offered = set(real.masks[seat])
+        choices[seat] = rng.choice([action for action in twin.masks[seat] if action not in offered] or twin.masks[seat])
+    return rules.move_of(choices), replaced

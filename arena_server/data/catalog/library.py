@@ -1,0 +1,90 @@
+"""Finds environments for a table. Another table's draft looks exactly like one that does not exist."""
+
+from functools import lru_cache
+from typing import Any
+
+from arena_server.data.catalog.editions import Edition
+from arena_server.data.catalog.foreign import foreign_edition, offer_summary, record_foreign
+from arena_server.data.store.environments import EnvironmentStore
+from arena_server.data.store.tables import Table
+from arena_server.engine.games.foreign import offers
+from arena_server.engine.games.foreign.names import is_foreign
+from arena_server.engine.sandbox.calls import Sandbox
+from arena_server.engine.state import Game
+from arena_server.errors import ArenaError
+
+_HISTORY_SHOWN = 50
+
+
+class Library:
+    def __init__(self, environments: EnvironmentStore, sandbox: Sandbox) -> None:
+        self._environments = environments
+        self._sandbox = sandbox
+        self.game = lru_cache(maxsize=256)(self._load_game)
+
+    def find(self, table: Table, environment_id: str | None = None, revision: int | None = None) -> Edition:
+        """The owner gets the newest revision and any other, and everyone else only those that are published."""
+        environment_id = environment_id or table.environment_id
+        if environment_id is None:
+            raise ArenaError("not_found", "This table has no current game. Pass `environment`: see list_environments.")
+        if is_foreign(environment_id):
+            if revision not in (None, 1):
+                raise ArenaError("not_found", "A game of another library has only revision 1.")
+            return foreign_edition(environment_id)
+        environment = self._environments.get(environment_id)
+        own = environment is not None and environment.owner_table == table.id
+        newest = environment and (environment.head_revision if own else environment.public_revision)
+        if not environment or not newest:
+            raise ArenaError("not_found", f'There is no game "{environment_id}" here. list_environments has the ids.')
+        found = self._environments.revision(environment_id, revision or newest)
+        if not found or not (own or found.is_public or environment.origin == "watched"):
+            raise ArenaError("not_found", f'"{environment_id}" has no revision {revision}. The newest is {newest}.')
+        return Edition(environment, found)
+
+    def pinned(self, environment_id: str, revision: int) -> Edition:
+        """What a match was started with, whoever may see it now."""
+        environment = self._environments.get(environment_id)
+        found = self._environments.revision(environment_id, revision)
+        if found is None and is_foreign(environment_id):
+            return foreign_edition(environment_id)
+        assert environment is not None
+        assert found is not None
+        return Edition(environment, found)
+
+    def browse(self, table: Table, query: str, offset: int, limit: int) -> tuple[list[Edition], bool]:
+        """A page of editions, and whether more follow."""
+        found = self._environments.visible_to(table.id, query, offset, limit + 1)
+        return [self.pinned(*key) for key in found[:limit]], len(found) > limit
+
+    def summaries(self, table: Table, query: str, offset: int, limit: int) -> tuple[list[dict[str, Any]], bool]:
+        """As `browse`, but a search goes on into the games of other libraries."""
+        editions, more = self.browse(table, query, offset, limit)
+        listed = [edition.summary() for edition in editions]
+        if more or not query.strip():
+            return listed, more
+        native = offset + len(listed) if listed else len(self._environments.visible_to(table.id, query, 0, offset))
+        rest = offers.search(query)[max(0, offset - native) :]
+        room = limit - len(listed)
+        return listed + [offer_summary(offer) for offer in rest[:room]], len(rest) > room
+
+    def history(self, table: Table, edition: Edition) -> list[dict[str, Any]]:
+        sees_all = edition.environment.owner_table == table.id or edition.environment.origin == "watched"
+        rows = self._environments.history(edition.id, _HISTORY_SHOWN, published_only=not sees_all)
+        return rows if sees_all else list(map(self._without_private_parent, rows))
+
+    def _without_private_parent(self, row: dict[str, Any]) -> dict[str, Any]:
+        """An id is made from a name, so a fork must not show that of a game which is not in the gallery."""
+        parent = row["parent_environment"] and self._environments.get(row["parent_environment"])
+        if parent and parent.public_revision is None:
+            return {**row, "parent_environment": None, "parent_revision": None}
+        return row
+
+    def playable(self, edition: Edition) -> Game:
+        if problem := edition.why_unplayable:
+            raise ArenaError("game_error", f'"{edition.id}" cannot be played until it passes V0. {problem}')
+        if edition.is_foreign:
+            record_foreign(self._environments, edition)
+        return self.game(edition.id, edition.number)
+
+    def _load_game(self, environment_id: str, revision: int) -> Game:
+        return self.pinned(environment_id, revision).load(self._sandbox)

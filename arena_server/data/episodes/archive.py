@@ -1,0 +1,95 @@
+"""Whole episodes, to and from the JSONL archive. An episode is its episode row with its step rows as `steps`.
+
+The loader is the one reader of files and the one definition of a transition and of a split. It ships with the server,
+and this module alone reaches into its private parts.
+"""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+import arena_dataset
+from arena_server.data.episodes import records
+from arena_server.data.episodes.differences import Difference, MismatchError
+from arena_server.data.episodes.rows import episode_row
+from arena_server.data.store.episodes import EpisodeFilter, EpisodeStore
+from arena_server.errors import ArenaError
+
+Row = dict[str, Any]
+Episode = dict[str, Any]
+
+SPLITS = ("train", "validation", "test")
+COMPLETE_ENDINGS = arena_dataset._COMPLETE_ENDINGS
+PARQUET_VERSION_KEY = arena_dataset._PARQUET_VERSION_KEY
+whole_number = arena_dataset._whole
+split_of = arena_dataset._split_of
+transitions_of = arena_dataset._transitions_of
+
+
+def ascii_json(value: Any) -> bytes:
+    # ASCII, because some readers split lines on U+2028. orjson cannot escape it, so such values go the slow way.
+    text = orjson.dumps(value)
+    return text if text.isascii() else json.dumps(value, separators=(",", ":")).encode()
+
+
+def without_steps(episode: Episode) -> Row:
+    return {name: value for name, value in episode.items() if name != "steps"}
+
+
+def archive_lines(episodes: Iterable[Episode]) -> Iterator[bytes]:
+    for episode in episodes:
+        for row in (without_steps(episode), *episode["steps"]):
+            yield ascii_json(row) + b"\n"
+
+
+def stored_episodes(store: EpisodeStore, wanted: EpisodeFilter) -> Iterator[Episode]:
+    for record, steps in store.read(wanted):
+        yield episode_row(records.from_record(record)) | {"steps": list(map(orjson.loads, steps))}
+
+
+def decision_filter(wanted: EpisodeFilter) -> Callable[[Row], bool]:
+    """Whether a transition was chosen by the kind of player that is asked for."""
+    return arena_dataset._Selection.of(interface=wanted.interface or None, player_type=wanted.player_type or None).keeps
+
+
+def read_archives(sources: Sequence[Path | str], *, check_returns: bool = True) -> Iterator[Episode]:
+    """Every match, however it ended. Raises MismatchError where an archive is damaged."""
+    everything = arena_dataset._Selection.of(unfinished=True)
+    try:
+        yield from arena_dataset._read(sources, everything, whole=True, check_returns=check_returns)
+    except arena_dataset._DamageError as damage:
+        raise MismatchError(Difference(damage.file, damage.line, problem=damage.problem)) from None
+    except arena_dataset.DatasetError as error:
+        problem = str(error).removesuffix(arena_dataset._TORN_ADVICE)
+        raise ArenaError("invalid_arguments", problem if problem.endswith("?") else f"{problem}.") from None
+    except OSError as error:
+        name = error.filename or "the export"
+        raise ArenaError("not_found", f"Cannot read {name}: {error.strerror or error}.") from None
+
+
+def archive_files(paths: Iterable[Path]) -> Iterator[Path]:
+    """The archives that reading these folders would open."""
+    for folder in filter(Path.is_dir, paths):
+        with suppress(arena_dataset.DatasetError, OSError):  # Reading it will say what is wrong.
+            yield from arena_dataset._files_in(folder)[0]
+
+
+def pandas_advice(episode: Episode) -> str:
+    """To end a message about this episode. It is empty unless the episode has been through a data frame."""
+    return arena_dataset._PANDAS_ADVICE if arena_dataset._is_from_data_frame(episode) else ""
+
+
+def place_of(episode: Episode, step: int | None = None) -> tuple[str, int]:
+    """The file and line of the episode row, or of one of its steps."""
+    if not isinstance(episode, arena_dataset.Episode):
+        return "the store", 0
+    return episode._file, episode._lines[0 if step is None else step + 1]
+
+
+def mismatch(episode: Episode, step: int | None, field: str, found: Any, expected: Any, problem: str) -> MismatchError:
+    problem += pandas_advice(episode)
+    return MismatchError(Difference(*place_of(episode, step), episode["match_id"], field, found, expected, problem))

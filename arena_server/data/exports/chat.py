@@ -1,0 +1,52 @@
+"""Decisions as conversations for fine-tuning, in the words that a language-model seat gets."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+from arena_server.agents.llm.prompt import answer, system_prompt, turn_prompt
+from arena_server.data.episodes.archive import Episode, Row, split_of
+from arena_server.data.episodes.verify import verified_turns
+from arena_server.engine.information_state import InfoState
+from arena_server.engine.state import Game
+
+
+def chat_rows(game: Game, episode: Episode, indices: Collection[int]) -> Iterator[Row]:
+    """One for each of those steps. The match is replayed, since a seat's history has the views between its turns."""
+    seats = {episode["steps"][index]["seat"] for index in indices}
+    recalls: dict[int, InfoState] = {}
+    histories: dict[int, list[Row]] = {seat: [] for seat in seats}
+    for steps, move, position in verified_turns(game, episode):
+        for step in steps:
+            if step["index"] in indices:
+                yield _chat_row(game, episode, step, histories[step["seat"]])
+        for seat in seats:
+            if move is None:
+                recall = InfoState.opening(game.meta, position, seat)
+            else:
+                recall = recalls[seat].after(game.meta, move, position)
+            # Only the newest view is kept in the recall, since listing all of them at each step takes quadratic time.
+            histories[seat][-1:] = recall.history()
+            recalls[seat] = replace(recall, before=None)
+
+
+def _chat_row(game: Game, episode: Episode, step: Row, history: list[Row]) -> Row:
+    """No value is null, because readers that guess a column's type from its first rows fail on a later one."""
+    seat = episode["seats"][step["seat"]]
+    return {
+        "messages": [
+            {"role": "system", "content": system_prompt(game.meta, step["seat"], len(episode["seats"]))},
+            {"role": "user", "content": turn_prompt(history)},
+            {"role": "assistant", "content": answer(step["action"], step["rationale"], step["confidence"])},
+        ],
+        "match_id": episode["match_id"],
+        "split": split_of(episode["match_id"]),
+        "environment": episode["environment"]["id"],
+        "index": step["index"],
+        "seat": step["seat"],
+        "interface": step["interface"],
+        "player_type": seat["player_type"] or "",
+        "player": seat["model"] or seat["player_id"] or "",
+        "has_rationale": bool(step["rationale"]),
+        "seat_return": episode["returns"][step["seat"]],
+        "end_reason": episode["end_reason"],
+    }

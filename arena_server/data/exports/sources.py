@@ -1,0 +1,79 @@
+"""What `arena export` reads: the store, or earlier exports."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from arena_server.data.episodes.archive import Episode, archive_files, stored_episodes
+from arena_server.data.exports.access import require_known
+from arena_server.data.exports.code import CodeFinder
+from arena_server.data.exports.counts import Tally
+from arena_server.data.exports.destination import require_other_than
+from arena_server.data.exports.filters import passes
+from arena_server.data.exports.formats import Order
+from arena_server.data.exports.inputs import opened
+from arena_server.data.exports.progress import Progress, counted
+from arena_server.data.exports.repeats import Repeats, id_conflict
+from arena_server.data.exports.writing import Export
+from arena_server.data.proofs import Keyring
+from arena_server.data.store.episodes import EpisodeStore
+from arena_server.data.store.reading import reading_store
+from arena_server.data.store.urls import is_postgres, shown, sqlite_file, store_exists
+from arena_server.errors import ArenaError
+
+_STAGE = "Exporting matches"
+
+
+@contextmanager
+def from_store(order: Order, database_url: str, data: Path, progress: Progress) -> Iterator[Export]:
+    if not store_exists(database_url):
+        path = shown(database_url)
+        raise ArenaError("not_found", f"There is no store at {path}. Pass the server's --data, or files to convert.")
+    with reading_store(database_url) as store, closing(CodeFinder(store)) as code:
+        require_known(store, order.wanted)
+        stored, tally = EpisodeStore(store.database), Tally()
+        episodes = counted(stored_episodes(stored, order.wanted), progress, _STAGE, stored.size(order.wanted)[0])
+        yield Export(order, episodes, code, _signer(order, data, tally), tally=tally, progress=progress)
+
+
+@contextmanager
+def from_files(
+    order: Order, names: Sequence[str], games: Sequence[str], database_url: str, data: Path, progress: Progress
+) -> Iterator[Export]:
+    with opened(names, games, database_url) as inputs:
+        tally, read = Tally(), counted(inputs.episodes(), progress, _STAGE)
+        episodes = _once_each((episode for episode in read if passes(episode, order.wanted)), tally)
+        keyring = _signer(order, data, tally)
+        yield Export(order, episodes, inputs.code, keyring, origin="files", tally=tally, progress=progress)
+
+
+def require_not_read(output: Path, names: Sequence[str], database_url: str, data: Path) -> None:
+    """A folder among `names` stands for the archives in it."""
+    paths = [Path(name).expanduser() for name in names]
+    store = [] if is_postgres(database_url) else [sqlite_file(database_url)]
+    require_other_than(output, [*paths, *archive_files(paths), *store, Keyring(data).path])
+
+
+def _once_each(episodes: Iterable[Episode], tally: Tally) -> Iterator[Episode]:
+    repeats = Repeats()
+    for episode in episodes:
+        match repeats.compare(episode):
+            case "new":
+                yield episode
+            case "same":
+                tally.repeated += 1
+            case "other":
+                raise ArenaError("invalid_arguments", f"{id_conflict(episode)} Leave one of the two out.")
+
+
+def _signer(order: Order, data: Path, tally: Tally) -> Keyring | None:
+    """In a read-only data folder, a key can be neither made nor repaired. The export then goes without a proof."""
+    keyring = Keyring(data)
+    if order.shape in ("folder", "zip") and data.exists() and not os.access(data, os.W_OK):
+        try:
+            keyring.signing_key()
+        except ArenaError as error:
+            tally.unsigned = f"{data} is read-only, and has no signing key that can be used. {error.message}"
+            return None
+    return keyring

@@ -1,0 +1,184 @@
+"""Turns episodes into an export of any format and shape, with one match in memory at a time."""
+
+import gzip
+import re
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import IO, Any
+
+from arena_server import limits
+from arena_server.data.episodes import archive
+from arena_server.data.episodes.archive import Episode
+from arena_server.data.episodes.differences import MismatchError
+from arena_server.data.exports.card import card
+from arena_server.data.exports.chat import chat_rows
+from arena_server.data.exports.code import GAMES_FOLDER, CodeFinder, MissingCodeError
+from arena_server.data.exports.counts import Code, Tally
+from arena_server.data.exports.formats import Order
+from arena_server.data.exports.minari_datasets import MinariWriter, require_minari
+from arena_server.data.exports.progress import Progress, no_progress
+from arena_server.data.proofs import Keyring
+from arena_server.data.proofs.exports import Origin, sign_folder
+from arena_server.engine.games.foreign.names import is_foreign
+from arena_server.engine.sandbox.calls import GameError
+from arena_server.errors import ArenaError
+
+# Where a split's rows go. It is asked only once there is a row, so an empty split has no file.
+_FileFor = Callable[[str], IO[bytes]]
+
+
+@dataclass
+class Export:
+    """`episodes` have passed the filter as matches. Which of their decisions are wanted is settled here."""
+
+    order: Order
+    episodes: Iterable[Episode]
+    code: CodeFinder
+    keyring: Keyring | None
+    may_share: Callable[[Code], bool] = lambda _code: True
+    origin: Origin = "store"
+    tally: Tally = field(default_factory=Tally)
+    progress: Progress = no_progress
+
+    def to_stream(self, file: IO[bytes], scratch: Path) -> None:
+        """For every shape but a folder. Nothing is written if there is nothing to export."""
+        if self.order.shape == "zip":
+            self.to_folder(scratch / "export")
+            _zip(scratch / "export", file)
+            return
+        with ExitStack() as stack:
+
+            @cache
+            def only_file() -> Any:
+                if self.order.shape == "gzip":
+                    return stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
+                return file
+
+            if self.order.format == "jsonl":
+                for episode in self.episodes:
+                    self._write_archive(episode, only_file())
+            elif self.order.format == "chat":
+                self._write_chat(lambda _split: only_file())
+            else:
+                self._write_transitions(lambda _split: only_file())
+        self._require_some()
+
+    def to_folder(self, folder: Path) -> None:
+        is_chat = self.order.format == "chat"
+        if self.order.format == "minari":
+            require_minari()
+        if self.keyring and self.keyring.exists():
+            self.keyring.signing_key()  # A key that cannot be used should say so before the work, and not after it.
+        folder.mkdir()
+        minari = MinariWriter(folder, self.progress)
+        splits: dict[str, str] = {}
+        with ExitStack() as stack:
+
+            @cache
+            def file_for(split: str) -> IO[bytes]:
+                splits[split] = f"chat/{split}.jsonl" if is_chat else f"transitions/{split}.parquet"
+                (folder / splits[split]).parent.mkdir(exist_ok=True)
+                return stack.enter_context((folder / splits[split]).open("wb"))
+
+            if is_chat:
+                self._write_chat(file_for)
+            else:
+                whole = stack.enter_context((folder / "episodes.jsonl").open("wb")) if self._is_archive else None
+                self._write_transitions(file_for, whole, minari if self.order.format == "minari" else None)
+        self._require_some()
+        sources = {code: self._save_source(code, folder) for code in self.tally.games}
+        (folder / "README.md").write_text(card(self.order, self.tally, splits, sources, minari.finish()), "utf-8")
+        counts = {"matches": self.tally.matches.total(), "decisions": self.tally.decisions.total()}
+        if self.keyring:
+            sign_folder(self.keyring, folder, format=self.order.format, origin=self.origin, **counts)
+
+    @property
+    def _is_archive(self) -> bool:
+        return self.order.format == "jsonl"
+
+    def _write_archive(self, episode: Episode, file: IO[bytes]) -> None:
+        file.writelines(archive.archive_lines([episode]))
+        self.tally.count(episode, episode["steps"])
+
+    def _write_transitions(
+        self, file_for: _FileFor, whole: IO[bytes] | None = None, minari: MinariWriter | None = None
+    ) -> None:
+        from arena_server.data.exports.parquet import TransitionWriter
+
+        wanted, keeps = self.order.wanted, archive.decision_filter(self.order.wanted)
+        with ExitStack() as stack:
+            writer_for = cache(lambda file: stack.enter_context(TransitionWriter(file)))
+            for episode in self.episodes:
+                # A match that was cut short would teach a false ending, so it must be asked for by its reason.
+                trusted = episode["end_reason"] in (wanted.end_reason or archive.COMPLETE_ENDINGS)
+                transitions = list(filter(keeps, archive.transitions_of(episode))) if trusted else []
+                if minari and any("\0" in one["action"] for one in transitions):
+                    self.tally.left_out["nul_in_action"] += 1
+                    continue
+                if transitions:
+                    writer_for(file_for(transitions[0]["split"])).add(transitions)
+                    if minari:
+                        minari.add(episode, transitions)
+                if whole:
+                    self._write_archive(episode, whole)
+                elif transitions:
+                    self.tally.count(episode, [episode["steps"][one["index"]] for one in transitions])
+                else:
+                    self.tally.left_out["no_decision" if trusted else episode["end_reason"]] += 1
+
+    def _write_chat(self, file_for: _FileFor) -> None:
+        keeps = archive.decision_filter(self.order.wanted)
+        for episode in self.episodes:
+            chosen = {one["index"] for one in archive.transitions_of(episode) if keeps(one) and not one["fallback"]}
+            if not chosen:
+                self.tally.left_out["no_decision"] += 1
+                continue
+            # The rows wait until the whole match has replayed, and a long match has gigabytes of them.
+            with tempfile.SpooledTemporaryFile(4 * limits.MIB) as lines:
+                try:
+                    for row in chat_rows(self.code.game(episode["environment"]), episode, chosen):
+                        lines.write(archive.ascii_json(row) + b"\n")
+                except (MismatchError, GameError):
+                    self.tally.left_out["no_replay"] += 1
+                    continue
+                lines.seek(0)
+                shutil.copyfileobj(lines, file_for(archive.split_of(episode["match_id"])))
+            self.tally.count(episode, [episode["steps"][index] for index in chosen])
+
+    def _require_some(self) -> None:
+        if self.tally.matches:
+            return
+        if not self.tally.left_out:
+            raise ArenaError("not_found", "No finished match passes these filters, so there is nothing to export.")
+        message = f"Every match was left out ({self.tally.left_out_text()}). {self.tally.advice()}"
+        raise ArenaError("not_found", message.strip())
+
+    def _save_source(self, code: Code, folder: Path) -> str:
+        """Returns what the card says of it."""
+        if is_foreign(code.id):
+            return "in its library"
+        if not self.may_share(code):
+            return "not published, so left out"
+        try:
+            spec = self.code.spec(code._asdict())
+        except MissingCodeError:
+            self.tally.missing_sources.append(code.id)
+            return "not found"
+        name = f"{GAMES_FOLDER}/{re.sub(r'[^A-Za-z0-9_-]', '_', code.id)[:60]}-{code.code_hash[:12]}.js"
+        (folder / GAMES_FOLDER).mkdir(exist_ok=True)
+        (folder / name).write_bytes(spec.source.encode())
+        return name
+
+
+def _zip(folder: Path, file: IO[bytes]) -> None:
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as packed:
+        for path in sorted(folder.rglob("*")):
+            if path.is_file():
+                packed.write(path, path.relative_to(folder))
+    shutil.rmtree(folder)

@@ -1,0 +1,109 @@
+"""Matches between random seats, played and written out inside the JavaScript engine, many to a request.
+
+The referee stays the definition. It plays the first matches too, to see that the rows agree and to give their shape,
+and it plays any match in which something goes wrong.
+"""
+
+import json
+import re
+import secrets
+import struct
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+import orjson
+
+from arena_server.data.episodes.archive import ascii_json, without_steps
+from arena_server.data.episodes.rows import timestamp
+from arena_server.data.selfplay.batch import Batch, unsaved_episode
+from arena_server.engine import seeds
+from arena_server.engine.batched_step import GameTraits
+from arena_server.engine.games.javascript import JavaScriptGame
+from arena_server.engine.match import Match
+from arena_server.engine.sandbox.calls import Call
+
+_TRIALS = 3
+_REQUEST_SECONDS = 0.1  # Of the one second that a request may take.
+_REPLY_CHARS = 2**19  # A reply is copied several times, which is far faster while it fits the processor's cache.
+_LINE_END = "\x1e"  # A reply is one line. JSON text never holds this character bare.
+_KEY_WORDS = struct.Struct("<8i")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_EPISODE_VALUES = ("match_id", "seed", "returns", "length", "end_reason", "final_observations")
+_STEP_CONSTANTS = ("type", "interface", "latency_ms", "rationale", "confidence", "retries", "fallback")
+_VARYING = dict.fromkeys(("match_id", "started_at", "ended_at", "latency_ms"))
+
+
+def lasting(row: dict[str, Any]) -> dict[str, Any]:
+    """The row without its ids and times, which differ from one run to the next."""
+    pending = row.get("pending_actions")
+    return row | _VARYING | ({"pending_actions": list(map(lasting, pending))} if pending else {})
+
+
+def _around(row: dict[str, Any], names: Sequence[str]) -> list[str]:
+    """The text of a row, cut where those values go."""
+    gap = secrets.token_hex(8)
+    return (ascii_json(row | dict.fromkeys(names, gap)).decode() + _LINE_END).split(f'"{gap}"')
+
+
+class InEngine:
+    def __init__(self, game: JavaScriptGame, example: dict[str, Any]) -> None:
+        self._game = game
+        self._episode = without_steps(example) | {"pending_actions": None}
+        self._names = ("random",) * len(example["seats"])
+        step = example["steps"][0] | {"latency_ms": 0}
+        self._manner = GameTraits.of(game, len(self._names))
+        self._rows = {
+            "maxSteps": game.meta.max_steps,
+            "stepRow": _around(step, [name for name in step if name not in _STEP_CONSTANTS]),
+        }
+        self._at_once = 1
+        self._too_slow = False
+
+    @classmethod
+    def if_faithful(cls, game: JavaScriptGame, referee: Callable[[str], Match]) -> Self | None:
+        trials = [unsaved_episode(referee(seeds.chosen_seed(number))) for number in range(_TRIALS)]
+        whole = [episode for episode in trials if episode["end_reason"] != "game_error"]
+        if not whole:
+            return None
+        in_engine = cls(game, whole[0])
+        return in_engine if all(map(in_engine._repeats, whole)) else None
+
+    def play(self, match_seeds: Sequence[str], batch: Batch) -> bool:
+        """Adds some of the matches, from the first on. False if it could not play even that one."""
+        if self._too_slow:
+            return False
+        now, started = timestamp(time.time()), time.monotonic()
+        episode_row = _around(self._episode | {"started_at": now, "ended_at": now}, _EPISODE_VALUES)
+        match_seeds = match_seeds[: self._at_once]
+        request = [tuple(self._manner), self._rows | {"episodeRow": episode_row}, self._deals(match_seeds)]
+        call = Call("episodes", orjson.dumps(request).decode())
+        result = self._game.sandbox.run(self._game.program, [call])[0]
+        if result.error:
+            self._too_slow, self._at_once = self._at_once == 1, 1
+            return False
+        played = orjson.loads(result.value)
+        pace = len(played) * _REQUEST_SECONDS / (time.monotonic() - started)
+        fitting = len(played) * _REPLY_CHARS // max(len(result.state), 1)
+        self._at_once = max(1, min(int(pace), fitting, 4 * self._at_once))
+        rows = result.state if result.state.isascii() else _NOT_ASCII.sub(_escaped, result.state)
+        batch.blocks.append(rows.replace(_LINE_END, "\n").encode())
+        names = self._names
+        batch.outcomes += [(names, tuple(returns), length, reason) for returns, length, reason in played]
+        return bool(played)
+
+    def _deals(self, match_seeds: Sequence[str]) -> list[tuple[object, ...]]:
+        ids = secrets.token_bytes(16 * len(match_seeds)).hex(" ", 16).split()
+        keys = _KEY_WORDS.iter_unpack(bytes.fromhex("".join(map(seeds.chance_key, match_seeds))))
+        arguments = [0] * len(ids) if self._manner.seedless else map(seeds.init_argument, match_seeds)
+        return list(zip(["m" + digits for digits in ids], match_seeds, keys, arguments, strict=True))
+
+    def _repeats(self, episode: dict[str, Any]) -> bool:
+        batch = Batch()
+        self.play([episode["seed"]], batch)
+        rows = map(orjson.loads, b"".join(batch.blocks).splitlines())
+        return list(map(lasting, rows)) == list(map(lasting, [without_steps(episode), *episode["steps"]]))
+
+
+def _escaped(found: re.Match[str]) -> str:
+    return json.dumps(found[0])[1:-1]

@@ -1,0 +1,71 @@
+"""What is to be played, checked before any of it is."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+
+from arena_server.agents import registry
+from arena_server.agents.llm.config import Model
+from arena_server.data.catalog.resolver import NamedGame
+from arena_server.data.solutions import Solutions
+from arena_server.data.store import Store
+from arena_server.engine import seeds
+from arena_server.engine.meta import Utility
+from arena_server.engine.move_validation import check_seat_count
+from arena_server.engine.sandbox.calls import Engine
+from arena_server.engine.sandbox.worker import Worker
+from arena_server.engine.state import Game
+from arena_server.engine.utility import measure_by_playing
+from arena_server.errors import ArenaError
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that a worker needs in order to play any match of a run, given its number."""
+
+    game: NamedGame
+    lineups: Sequence[tuple[str, ...]]  # Each deal is played by all of them, in turn.
+    seed: str | None
+    engine: Engine = "quickjs"
+    models: Mapping[str, Model] = field(default_factory=dict)
+    policy: registry.Policy | None = None
+
+    @property
+    def players(self) -> int:
+        return len(self.lineups[0])
+
+    @property
+    def bots(self) -> set[str]:
+        return {name for seats in self.lineups for name in seats}
+
+    def seed_of(self, number: int) -> str:
+        return (
+            seeds.new_seed() if self.seed is None else seeds.chosen_seed(f"{self.seed}/{number // len(self.lineups)}")
+        )
+
+
+def bot_names(listed: str, models: Mapping[str, Model]) -> list[str]:
+    return [registry.bot_name(word.strip(), models) for word in listed.split(",")]
+
+
+def utility_of(plan: Plan) -> Utility | None:
+    if plan.game.utility:
+        return plan.game.utility
+    with Worker() as worker:
+        game = plan.game.load(worker)
+        return game.meta.utility or measure_by_playing(game, plan.players)
+
+
+def prepared(plan: Plan, game: Game, store: Store | None) -> Plan:
+    """Refuses a seat that cannot play the game, and solves it for `cfr`. `store` keeps solutions between runs."""
+    check_seat_count(game.meta, plan.players)
+    for name in sorted(plan.bots - {"cfr"}):
+        registry.make_bot(name, game, plan.players, models=plan.models)
+    if "cfr" not in plan.bots:
+        return plan
+    with closing(Solutions(store)) as solutions:
+        try:
+            solutions.check(plan.game.spec, plan.players)
+        except ArenaError as error:
+            raise (error if error.code == "unavailable" else registry.refusal("cfr", error.message)) from None
+        return replace(plan, policy=solutions.policy(plan.game.spec, plan.players))

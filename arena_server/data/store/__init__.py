@@ -1,0 +1,24 @@
+"""The database. Nothing outside this package knows SQL."""
+
+from arena_server.data.store.audits import AuditStore
+from arena_server.data.store.database import Database
+from arena_server.data.store.environments import EnvironmentStore
+from arena_server.data.store.game_proofs import GameProofStore
+from arena_server.data.store.matches import MatchStore
+from arena_server.data.store.postgres import PostgresDatabase
+from arena_server.data.store.sqlite import SqliteDatabase
+from arena_server.data.store.tables import TableStore
+from arena_server.data.store.urls import is_postgres
+
+
+class Store:
+    def __init__(self, url: str) -> None:
+        self.database: Database = PostgresDatabase(url) if is_postgres(url) else SqliteDatabase(url)
+        self.tables = TableStore(self.database)
+        self.environments = EnvironmentStore(self.database)
+        self.matches = MatchStore(self.database)
+        self.audits = AuditStore(self.database)
+        self.game_proofs = GameProofStore(self.database)
+
+    def close(self) -> None:
+        self.database.close()

@@ -1,0 +1,196 @@
+"""Rows for matches and their steps. The documents in them are JSON that `matches/` writes and reads."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, insert, select, update
+
+from arena_server.data.store.database import Database
+from arena_server.data.store.schema import (
+    ARRIVAL_ORDER,
+    attendance,
+    invites,
+    matches,
+    participants,
+    results,
+    steps,
+    tables,
+)
+from arena_server.engine.match import StepRecord
+from arena_server.errors import ArenaError
+
+_PAGE = 200
+
+_GET = select(matches).where(matches.c.id == bindparam("match"))
+_ADD, _ADD_STEPS, _ADD_RESULTS = insert(matches), insert(steps), insert(results)
+_REPLACE = update(matches).where(matches.c.id == bindparam("match"), matches.c.version == bindparam("was"))
+_SHOW, _ATTEND = update(tables).where(tables.c.id == bindparam("table")), insert(attendance)
+# SQLite rewrites the indexes of every column that is set, changed or not.
+_MOVING = ("version", "document", "length", "due_at")
+_ENDING = (*_MOVING, "end_reason", "ended_at")
+
+
+@dataclass(frozen=True)
+class MatchRecord:
+    id: str
+    version: int
+    environment_id: str
+    revision: int
+    document: str
+    length: int
+    end_reason: str | None
+    due_at: float | None  # when the host must next look at the match: a bot's move, the clock or expiry
+    started_at: float
+    ended_at: float | None
+    study: str | None = None
+
+
+class ResultRecord(NamedTuple):
+    """How one seat of a finished match fared."""
+
+    match_id: str
+    seat: int
+    player_type: str | None
+    player_id: str | None
+    label: str | None
+    model: str | None
+    interface: str | None
+    shared_table: bool
+    total_reward: float
+    forfeited: bool  # It resigned or ran out of time.
+    fallbacks: int
+    seed_chosen: bool
+    validated: bool
+    has_secrets: bool
+
+
+@dataclass
+class Arrival:
+    """What a table's starting or joining of a match changes, besides the match."""
+
+    table_id: str
+    table_fields: Mapping[str, Any]
+    first_visit: bool = True
+    invite_codes: Sequence[str] = field(default_factory=tuple)
+    begun_in_study: int | None = None  # The match is saved only if the table's participant has begun so many before.
+
+
+class MatchStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, match_id: str) -> MatchRecord | None:
+        row = self._database.look_up(_GET, {"match": match_id})
+        return MatchRecord(**row) if row else None
+
+    def save(
+        self,
+        record: MatchRecord,
+        new_steps: Sequence[StepRecord],
+        new_results: Sequence[ResultRecord],
+        arrival: Arrival | None = None,
+    ) -> bool:
+        """Writes all of it in one transaction. False, with nothing written, unless the stored version is one less."""
+
+        def write(connection: Connection) -> bool:
+            repeat = partial(self._database.repeat, connection)
+            if arrival and not _count_in_study(connection, arrival):
+                return False
+            if record.version == 1:
+                repeat(_ADD, [vars(record)])
+            else:
+                changing = {name: getattr(record, name) for name in (_ENDING if record.end_reason else _MOVING)}
+                if not repeat(_REPLACE, [changing | {"match": record.id, "was": record.version - 1}]):
+                    return False
+            if new_steps:
+                repeat(_ADD_STEPS, [step._asdict() for step in new_steps])
+            if new_results:
+                repeat(_ADD_RESULTS, [result._asdict() for result in new_results])
+            if arrival:
+                self._arrive(connection, record.id, arrival)
+            return True
+
+        return self._database.atomically(write)
+
+    def invited_to(self, code: str) -> str | None:
+        row = self._database.row(select(invites.c.match_id).where(invites.c.code == code))
+        return row["match_id"] if row else None
+
+    def claim_due(self, now: float, until: float, limit: int, leaving_out: Sequence[str]) -> list[str]:
+        """Puts the matches off to `until`, so that no other server takes them unless this one dies."""
+        query = select(matches.c.id).where(matches.c.due_at <= now, matches.c.id.not_in(leaving_out))
+        due = [row["id"] for row in self._database.rows(query.order_by(matches.c.due_at).limit(limit))]
+        return self._put_off(until, matches.c.id.in_(due), matches.c.due_at <= now) if due else []
+
+    def renew_claims(self, claims: Mapping[str, float], until: float) -> None:
+        """Leaves alone a match that has been saved since, and so has a time of its own."""
+        self._put_off(until, matches.c.id.in_(claims), matches.c.due_at.in_(set(claims.values())))
+
+    def _put_off(self, until: float, *wanted: ColumnElement[bool]) -> list[str]:
+        # A row that some server has locked is passed over, so that waiting for it cannot hold up all the others.
+        free = select(matches.c.id).where(*wanted).with_for_update(skip_locked=True).correlate(None)
+        change = update(matches).where(matches.c.id.in_(free)).values(due_at=until)
+        return self._database.atomically(lambda connection: list(connection.scalars(change.returning(matches.c.id))))
+
+    def make_all_due(self, now: float) -> None:
+        self._database.write(update(matches).where(matches.c.due_at > now).values(due_at=now))
+
+    def step_at_revision(self, match_id: str, seat: int, seat_revision: int) -> str | None:
+        wanted = (steps.c.match_id == match_id, steps.c.seat == seat, steps.c.seat_revision == seat_revision)
+        row = self._database.row(select(steps.c.document).where(*wanted))
+        return row["document"] if row else None
+
+    def last_steps(self, match_id: str, before: int, limit: int, seat: int | None = None) -> list[StepRecord]:
+        query = select(steps).where(steps.c.match_id == match_id, steps.c.number < before)
+        if seat is not None:
+            query = query.where(steps.c.seat == seat)
+        rows = self._database.rows(query.order_by(steps.c.number.desc()).limit(limit))
+        return [StepRecord(**row) for row in reversed(rows)]
+
+    def steps(self, match_id: str, length: int) -> Iterator[str]:
+        """Reads by the page, so that a slow download holds neither memory nor a connection."""
+        for start in range(0, length, _PAGE):
+            page = self.last_steps(match_id, min(start + _PAGE, length), min(_PAGE, length - start))
+            if not page:
+                raise ArenaError("not_found", "This match has been deleted.")
+            yield from (step.document for step in page)
+
+    def latest(self, table_id: str, limit: int, *, live: bool, environment_id: str | None = None) -> list[MatchRecord]:
+        query = _attended(select(matches), table_id, environment_id, live=live)
+        rows = self._database.rows(query.order_by(ARRIVAL_ORDER.desc()).limit(limit))
+        return [MatchRecord(**row) for row in rows]
+
+    def count_endings(self, table_id: str, environment_id: str | None) -> dict[str, int]:
+        return self._count(select(matches.c.end_reason.label("kind")), table_id, environment_id)
+
+    def count_steps(self, table_id: str, environment_id: str | None) -> dict[str, int]:
+        return self._count(select(steps.c.interface.label("kind")).join_from(steps, matches), table_id, environment_id)
+
+    def _count(self, kinds: Select[Any], table_id: str, environment_id: str | None) -> dict[str, int]:
+        query = _attended(kinds.add_columns(func.count().label("total")), table_id, environment_id).group_by("kind")
+        return {row["kind"]: row["total"] for row in self._database.rows(query)}
+
+    def _arrive(self, connection: Connection, match_id: str, arrival: Arrival) -> None:
+        self._database.repeat(connection, _SHOW, [{**arrival.table_fields, "table": arrival.table_id}])
+        if arrival.first_visit:
+            self._database.repeat(connection, _ATTEND, [{"table_id": arrival.table_id, "match_id": match_id}])
+        for code in arrival.invite_codes:
+            connection.execute(insert(invites), {"code": code, "match_id": match_id})
+
+
+def _count_in_study(connection: Connection, arrival: Arrival) -> bool:
+    """False if another request has started this match of theirs, or they have withdrawn."""
+    if (begun := arrival.begun_in_study) is None:
+        return True
+    as_expected = (participants.c.begun == begun, participants.c.withdrawn_at.is_(None))
+    change = update(participants).where(participants.c.table_id == arrival.table_id, *as_expected)
+    return connection.execute(change.values(begun=begun + 1)).rowcount == 1
+
+
+def _attended(query: Select[Any], table_id: str, environment_id: str | None, *, live: bool = False) -> Select[Any]:
+    query = query.join(attendance, attendance.c.match_id == matches.c.id).where(attendance.c.table_id == table_id)
+    if environment_id:
+        query = query.where(matches.c.environment_id == environment_id)
+    return query.where(matches.c.ended_at.is_(None) if live else matches.c.ended_at.is_not(None))

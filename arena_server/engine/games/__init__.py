@@ -1,0 +1,1 @@
+"""The kinds of game: five JavaScript functions, or a game of another library."""

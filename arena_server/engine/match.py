@@ -1,0 +1,145 @@
+"""A match as data. It is stored as JSON, so a new field needs a default and an old one keeps its meaning."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from arena_server.engine.state import Game, Position
+
+EndReason = Literal["terminal", "max_steps", "resigned", "timeout", "abandoned", "game_error"]
+
+
+class StepRecord(NamedTuple):
+    match_id: str
+    number: int
+    seat: int
+    seat_revision: int
+    interface: str
+    turn_reward: float  # The seat's own. In a joint move, the documents have it only on the last row.
+    document: str
+
+
+@dataclass
+class Choice:
+    """A seat's action, from its arrival until the step that applies it."""
+
+    action: str
+    revision: int
+    interface: str
+    latency_ms: int
+    rationale: str | None = None
+    confidence: int | None = None
+    retries: int | None = None
+    fallback: bool | None = None
+
+
+@dataclass
+class Seat:
+    kind: str  # human, agent, open or a bot's name
+    table_id: str | None = None
+    player_id: str | None = None
+    person_id: str | None = None  # The person at the seat's table, who could read an agent's view too.
+    label: str | None = None
+    # A label that came with a move. Showing it before the end would show that the move was made.
+    late_label: str | None = None
+    interface: str | None = None
+    invite: str | None = None
+    rematch_invite: str | None = None
+    seated_at: float = 0.0
+    revision: int = 1
+    total_reward: float = 0.0
+    held: Choice | None = None
+    model: str | None = None
+    fallbacks: int = 0
+
+    def shares_table_with(self, other: "Seat") -> bool:
+        mine, theirs = {self.table_id, self.person_id}, {other.table_id, other.person_id}
+        return other is not self and bool(mine & theirs - {None})
+
+    @property
+    def is_served(self) -> bool:
+        """The server plays it."""
+        return self.kind not in ("human", "agent", "open")
+
+    @property
+    def player_type(self) -> str | None:
+        return {"human": "human", "agent": "agent", "open": None}.get(self.kind, "agent" if self.model else "bot")
+
+
+@dataclass(frozen=True)
+class Pin:
+    """The code that a match was started with, and the parts of its `meta` that decide what a seat sees."""
+
+    id: str
+    revision: int
+    name: str
+    code_hash: str
+    validated: bool
+    engine: str
+    is_open: bool
+    hidden_turns: bool
+
+    @classmethod
+    def of(cls, game: Game, environment_id: str, revision: int, code_hash: str, *, validated: bool) -> "Pin":
+        meta = game.meta
+        return cls(
+            environment_id, revision, meta.name, code_hash, validated, game.engine, meta.is_open, meta.hidden_turns
+        )
+
+
+@dataclass(frozen=True)
+class Fault:
+    function: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Ending:
+    reason: EndReason
+    at: float
+    by: int | None = None
+    fault: Fault | None = None
+
+
+@dataclass
+class Match:
+    id: str
+    environment: Pin
+    host_table: str
+    seed: str
+    seed_chosen: bool
+    move_seconds: float | None
+    seats: list[Seat]
+    position: Position
+    started_at: float
+    turn_started_at: float
+    length: int = 0
+    ending: Ending | None = None
+    is_rematch: bool = False
+    rematch_id: str | None = None
+    study: str | None = None
+    imported_row: dict[str, Any] | None = None  # The episode row as another server wrote it, which exports repeat.
+    version: int = 0
+    unsaved_steps: list[StepRecord] = field(default_factory=list)
+    ending_saved: bool = False
+
+    @property
+    def tables(self) -> set[str]:
+        return {self.host_table} | {seat.table_id for seat in self.seats if seat.table_id}
+
+    @property
+    def awaited(self) -> list[int]:
+        """The seats that may move and have not chosen yet."""
+        return [] if self.ending else [seat for seat in self.position.movers if not self.seats[seat].held]
+
+    @property
+    def awaited_random(self) -> int | None:
+        return next((seat for seat in self.awaited if self.seats[seat].kind == "random"), None)
+
+    @property
+    def awaited_thinker(self) -> int | None:
+        """A seat that the server plays and that takes time to choose."""
+        return next((n for n in self.awaited if self.seats[n].is_served and self.seats[n].kind != "random"), None)
+
+    @property
+    def awaits_server(self) -> bool:
+        return self.awaited_random is not None or self.awaited_thinker is not None

@@ -1,0 +1,81 @@
+"""All that a seat learns while a match is live is built here, field by field."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any
+
+import orjson
+
+from arena_server.engine.match import Match, StepRecord
+
+_OWN_STEP_FIELDS = ("observation", "legal_actions", "reward", "rationale", "confidence")
+_OPEN_STEP_FIELDS = ("seat", "action", "interface", "latency_ms")
+
+
+def seat_view(match: Match, seat: int | None) -> dict[str, Any]:
+    """With no seat, this holds only what anyone may know: whether the match has ended, and how."""
+    ending = match.ending
+    seated = seat is not None
+    your_turn = seat in match.awaited
+    view = {
+        "match_id": match.id,
+        "seat": seat,
+        "revision": None if seat is None else match.seats[seat].revision,
+        "observation": None if seat is None else match.position.observations[seat],
+        "legal_actions": match.position.legal_actions[seat] if seat is not None and your_turn else [],
+        "your_turn": your_turn,
+        "to_move": _to_move(match, seat) if seated or match.environment.is_open else [],
+        "done": ending is not None,
+        "returns": [other.total_reward if ending or n == seat else None for n, other in enumerate(match.seats)],
+        "end_reason": ending and ending.reason,
+        "seed_chosen": match.seed_chosen,
+    }
+    if ending and ending.by is not None:
+        view["ended_by"] = ending.by
+    if ending and ending.fault:
+        view["fault"] = asdict(ending.fault)
+    return view
+
+
+def _to_move(match: Match, seat: int | None) -> list[int]:
+    if match.ending:
+        return []
+    # Others stay listed until the turn resolves: that they have chosen is not shown, and makes nobody stale.
+    others = [] if match.environment.hidden_turns else [mover for mover in match.position.movers if mover != seat]
+    return sorted([*others, *(mover for mover in match.awaited if mover == seat)])
+
+
+def sees_all_moves(match: Match) -> bool:
+    return match.ending is not None or match.environment.is_open
+
+
+def trajectory(match: Match, seat: int | None, steps: Iterable[StepRecord]) -> list[dict[str, Any]]:
+    """Step rows as a seat may see them. A live row has no index or turn, which would count the hidden moves."""
+    if match.ending:
+        return [orjson.loads(step.document) for step in steps]
+    return [_live_row(step, own=step.seat == seat) for step in steps if step.seat == seat or match.environment.is_open]
+
+
+def _live_row(step: StepRecord, *, own: bool) -> dict[str, Any]:
+    row = {**orjson.loads(step.document), "reward": step.turn_reward}
+    return {name: row[name] for name in _OPEN_STEP_FIELDS + (_OWN_STEP_FIELDS if own else ())}
+
+
+def lineup(match: Match, table_id: str) -> list[dict[str, Any]]:
+    """Who sits where. A seat's route is left out: it changes when the seat moves, which may be hidden."""
+    return [
+        {
+            "seat": number,
+            "kind": seat.kind,
+            "label": (match.ending and seat.late_label) or seat.label,
+            "own_table": seat.table_id == table_id,
+            "host": seat.table_id == match.host_table,
+        }
+        for number, seat in enumerate(match.seats)
+    ]
+
+
+def has_board(match: Match, seat: int | None) -> bool:
+    """Someone with no seat is shown seat 0's board, but only in an open game or after the end."""
+    dealt = match.position.turn > 0 or bool(match.position.movers)
+    return dealt and (seat is not None or sees_all_moves(match))

@@ -1,0 +1,101 @@
+"""A game's `meta`, checked and with its defaults filled in."""
+
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import AliasPath, BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic.json_schema import SkipJsonSchema
+
+from arena_server import limits
+from arena_server.engine.sandbox.calls import GameError
+
+Seat = Annotated[int, Field(ge=0, lt=limits.SEATS)]
+SeatCount = Annotated[int, Field(ge=1, le=limits.SEATS)]
+Audience = Literal["everyone", "nobody", "owner", "others"] | list[Seat]
+Utility = Literal["zero_sum", "cooperative", "general"]
+
+_EXPECTED = {
+    "name": f"text of 1 to {limits.NAME_CHARS} characters",
+    "rules": f"text of at most {limits.RULES_CHARS} characters",
+    "players": f"a number from 1 to {limits.SEATS}, or [min, max]",
+    "max_steps": f"a whole number from 1 to {limits.MAX_STEPS}",
+    "simultaneous": "true or false",
+    "hidden_turns": "true or false",
+    "visibility": 'an object from dotted state paths to "everyone", "nobody", "owner", "others" or a list of seats',
+    "deducible": "a list of dotted state paths",
+    "actions": "a list of distinct strings",
+}
+
+
+class Meta(BaseModel):
+    model_config = ConfigDict(strict=True, frozen=True)
+
+    name: str = Field("Untitled game", min_length=1, max_length=limits.NAME_CHARS)
+    rules: str = Field("", max_length=limits.RULES_CHARS)
+    players: SeatCount | Annotated[list[SeatCount], Field(min_length=2, max_length=2)] = 2
+    max_steps: int = Field(1000, ge=1, le=limits.MAX_STEPS)
+    simultaneous: bool = False
+    hidden_turns: bool = False
+    visibility: dict[str, Audience] | None = None
+    deducible: list[str] = []
+    actions: list[str] | None = None
+    utility: Utility | None = None
+    utility_as_written: SkipJsonSchema[Any] = Field(None, validation_alias=AliasPath("utility"), exclude=True)
+
+    @field_validator("utility", mode="before")
+    @classmethod
+    def _utility_is_known(cls, written: Any) -> Any:
+        """Release 0.1.0 ignored this key, so a game with another value must still load. V4 warns of it."""
+        return written if written in get_args(Utility) else None
+
+    @field_validator("players")
+    @classmethod
+    def _range_ascends(cls, players: int | list[int]) -> int | list[int]:
+        if isinstance(players, list) and players[0] > players[1]:
+            raise ValueError("min is above max")
+        return players
+
+    @field_validator("visibility")
+    @classmethod
+    def _rules_are_usable(cls, rules: dict[str, Audience] | None) -> dict[str, Audience] | None:
+        for path, audience in (rules or {}).items():
+            segments = path.split(".")
+            if "" in segments or any("[" in segment for segment in segments):
+                raise ValueError(f'"{path}" is not a dotted path such as "hands.$seat" or "deck.0"')
+            if audience in ("owner", "others") and "$seat" not in segments:
+                raise ValueError(f'"{path}" needs a $seat in it to say who the owner is')
+        return rules
+
+    @field_validator("actions")
+    @classmethod
+    def _actions_are_distinct(cls, actions: list[str] | None) -> list[str] | None:
+        if actions and len(set(actions)) < len(actions):
+            raise ValueError("an id appears twice")
+        return actions
+
+    @property
+    def seat_counts(self) -> range:
+        fewest, most = self.players if isinstance(self.players, list) else (self.players, self.players)
+        return range(fewest, most + 1)
+
+    @property
+    def usual_seat_count(self) -> int:
+        """Two where the game allows it, else the nearest count."""
+        return min(self.seat_counts, key=lambda count: abs(count - 2))
+
+    @property
+    def is_open(self) -> bool:
+        return self.visibility == {"*": "everyone"}
+
+
+def parse_meta(declared: Any) -> Meta:
+    try:
+        return Meta.model_validate({} if declared is None else declared)
+    except ValidationError as invalid:
+        first = invalid.errors()[0]
+        if not first["loc"]:
+            raise GameError("meta", "meta", "must be an object") from None
+        field = str(first["loc"][0])
+        reason = f": {first['ctx']['error']}" if first["type"] == "value_error" else ""
+        raise GameError(
+            "meta", "meta", f"has a malformed `{field}`, which must be {_EXPECTED[field]}{reason}"
+        ) from None

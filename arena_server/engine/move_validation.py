@@ -1,0 +1,52 @@
+"""Checks a seat count and a list of moves that a caller gives for a preview or a trace."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import orjson
+
+from arena_server.engine.meta import Meta
+from arena_server.engine.state import Move
+from arena_server.errors import ArenaError
+
+_ACTIONS_LISTED = 30
+
+
+def listed(actions: Sequence[str]) -> str:
+    more = f" and {len(actions) - _ACTIONS_LISTED} more" if len(actions) > _ACTIONS_LISTED else ""
+    return ", ".join(orjson.dumps(action).decode() for action in actions[:_ACTIONS_LISTED]) + more
+
+
+def seat_count(meta: Meta, players: int | None) -> int:
+    if players is not None and players not in meta.seat_counts:
+        counts = " or ".join(map(str, meta.seat_counts))
+        raise ArenaError("invalid_arguments", f"This game takes {counts} players, not {players}.")
+    return players or meta.usual_seat_count
+
+
+def allows(meta: Meta, masks: Sequence[Sequence[str]], move: Any) -> bool:
+    if not meta.simultaneous:
+        return isinstance(move, str) and any(move in mask for mask in masks)
+    if not isinstance(move, list | tuple) or len(move) != len(masks):
+        return False
+    return all(choice in mask if mask else choice is None for choice, mask in zip(move, masks, strict=True))
+
+
+def checked_move(meta: Meta, masks: Sequence[Sequence[str]], actions: Sequence[Any], turn: int) -> Move:
+    move: Move = actions[turn]
+    if allows(meta, masks, move):
+        return move
+    choices = "; ".join(f"seat {seat}: {listed(mask)}" for seat, mask in enumerate(masks) if mask)
+    form = "Give a list by seat, with null for a seat that has no move" if meta.simultaneous else "Choose from these"
+    raise ArenaError("illegal_action", f"actions[{turn}], {move!r:.80}, is not legal there. {form}: {choices}.")
+
+
+def past_the_end(turn: int) -> ArenaError:
+    return ArenaError("illegal_action", f"The game is over after {turn} moves. Leave out actions[{turn}] and the rest.")
+
+
+def check_seat_count(meta: Meta, count: int) -> None:
+    counts = meta.seat_counts
+    if count not in counts:
+        wanted = str(counts[0]) if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
+        raise ArenaError("invalid_arguments", f"seats: this game takes {wanted} seats, not {count}.")

@@ -1,0 +1,1 @@
+"""Starting, limiting and ending our own child processes."""

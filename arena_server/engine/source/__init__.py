@@ -1,0 +1,1 @@
+"""Reading, analysing and editing a game's JavaScript source."""

@@ -1,1 +1,0 @@
-"""What a game is to the rest of the server, and the kinds of game."""

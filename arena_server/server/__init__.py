@@ -1,0 +1,1 @@
+"""The running server: live matches, authoring, studies, tools and routes."""

@@ -1,0 +1,93 @@
+"""Measures games' balance in the background and stores the reports."""
+
+import asyncio
+import os
+from dataclasses import dataclass, field
+from typing import Any
+
+from arena_server.agents.solving.balance_summary import with_summary
+from arena_server.data.store import Store
+from arena_server.data.store.analyses import AnalysisStore
+from arena_server.engine.games.spec import GameSpec
+from arena_server.engine.processes.jobs import run_job
+from arena_server.engine.scheduling.semaphore import FairSemaphore
+from arena_server.engine.scheduling.tasks import check_backlog, place_in
+from arena_server.errors import ArenaError
+
+# Raise this when the report's fields or its method change.
+_VERSION = 1
+_KIND = "balance"
+# The job keeps to less CPU time than this, but does not look at it during one move of search.
+_LONGEST_RUN_SECONDS = 300
+
+# A report with `status: "ready"`, or another status and what goes with it.
+Balance = dict[str, Any]
+
+
+@dataclass
+class _Run:
+    stage: str = "Waiting for a free core"
+    fraction: float = 0.0
+    task: asyncio.Task[Balance] = field(init=False)
+
+    def note(self, stage: str, fraction: float) -> None:
+        self.stage, self.fraction = stage, max(self.fraction, min(fraction, 1.0))
+
+    async def wait(self, seconds: float) -> Balance:
+        await asyncio.wait([self.task], timeout=max(seconds, 0))
+        if self.task.done() and not self.task.cancelled():
+            return self.task.result()
+        return {"status": "running", "stage": self.stage, "fraction": round(self.fraction, 2)}
+
+
+class BalanceRuns:
+    def __init__(self, store: Store) -> None:
+        self._analyses = AnalysisStore(store.database)
+        self._runs: dict[tuple[str, int], _Run] = {}
+        self.places = FairSemaphore(max(2, (os.cpu_count() or 1) // 2))
+
+    async def look(self, spec: GameSpec, players: int, seconds: float) -> Balance:
+        """Starts nothing, and waits this long for a run that is under way."""
+        if run := self._runs.get((spec.code_hash, players)):
+            return await run.wait(seconds)
+        return await self._stored(spec, players) or {"status": "absent"}
+
+    async def measure(
+        self, spec: GameSpec, players: int, seconds: float, *, redo_if_cut_short: bool = False
+    ) -> Balance:
+        """A stored report or a new one. After `seconds` the run goes on, and a later call finds it."""
+        key = (spec.code_hash, players)
+        if key not in self._runs:
+            run = self._runs[key] = _Run()
+            run.task = asyncio.create_task(self._run(spec, players, run, redo_if_cut_short))
+            run.task.add_done_callback(lambda _task: self._runs.pop(key))
+        return await self._runs[key].wait(seconds)
+
+    async def close(self) -> None:
+        tasks = [run.task for run in self._runs.values()]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _stored(self, spec: GameSpec, players: int) -> Balance | None:
+        report = await asyncio.to_thread(self._analyses.get, spec.code_hash, players, _KIND, _VERSION)
+        return {"status": "ready", **with_summary(report)} if report else None
+
+    async def _run(self, spec: GameSpec, players: int, run: _Run, redo_if_cut_short: bool) -> Balance:
+        stored = await self._stored(spec, players)
+        if stored and not (redo_if_cut_short and stored["cut_short"]):
+            return stored
+        arguments = {"source": spec.source, "foreign": spec.foreign, "players": players}
+        try:
+            check_backlog(self.places, "balance reports")
+            async with place_in(self.places):
+                report = await run_job(
+                    "arena_server.agents.solving.balance:measure",
+                    arguments,
+                    seconds=_LONGEST_RUN_SECONDS,
+                    progress=run.note,
+                )
+            await asyncio.to_thread(self._analyses.put, spec.code_hash, players, _KIND, _VERSION, report)
+        except ArenaError as error:
+            return {"status": "failed", "message": error.message}
+        return {"status": "ready", **report}

@@ -1,0 +1,132 @@
+"""What a seated caller can do: look, move and resign."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+
+from arena_server.data.callers import Caller, pseudonym
+from arena_server.data.episodes import records
+from arena_server.engine.match import Choice, Ending, EndReason, Match
+from arena_server.engine.match_views import seat_view
+from arena_server.engine.referee import Referee
+from arena_server.errors import ArenaError
+from arena_server.server.matches.queued import arrival_of
+from arena_server.server.matches.service import MatchService
+
+_RETRY_REACH = 4  # How many of a table's latest matches a late retry is looked for in.
+
+
+@dataclass(frozen=True)
+class Submission:
+    action: str
+    expected_revision: int
+    rationale: str | None = None
+    confidence: int | None = None
+    label: str | None = None
+
+
+def own_seat(match: Match, caller: Caller) -> int:
+    seat = caller.seat_in(match)
+    if seat is None:
+        raise ArenaError("forbidden", "You have no seat in this match. Call start_match, or join_match with a code.")
+    return seat
+
+
+def game_error(match: Match, seat: int | None) -> ArenaError:
+    assert match.ending is not None
+    assert match.ending.fault is not None
+    message = f"The game broke and the match has ended: {match.ending.fault.message}. Start another."
+    return ArenaError("game_error", message, **seat_view(match, seat))
+
+
+class Moves:
+    def __init__(self, match_service: MatchService) -> None:
+        self._match_service = match_service
+
+    def look(self, caller: Caller, match_id: str | None) -> dict[str, Any]:
+        match = self._match_service.find(caller, match_id)
+        return self.view(match, own_seat(match, caller))
+
+    def view(self, match: Match, seat: int | None) -> dict[str, Any]:
+        """The seat's view, with what may change without its revision rising."""
+        view = seat_view(match, seat)
+        if view["your_turn"] and (deadline := self._match_service.clock.move_deadline(match)):
+            view["seconds_left"] = round(max(0.0, deadline - time.time()), 1)
+        if seat is not None and (offer := match.seats[seat].rematch_invite):
+            view["rematch_code"] = offer
+        return view
+
+    def act(self, caller: Caller, match_id: str | None, submission: Submission) -> dict[str, Any]:
+        found = self._match_service.find(caller, match_id)
+        seat = own_seat(found, caller)
+        if not match_id and (earlier := self._resent_to_earlier_match(caller, found.seats[seat].revision, submission)):
+            return earlier
+        duplicate, arrived_at = False, arrival_of(caller)
+
+        def apply(referee: Referee) -> None:
+            nonlocal duplicate
+            duplicate = self._was_applied(referee.match, seat, submission)
+            if not duplicate:
+                choice = Choice(
+                    action=submission.action,
+                    revision=submission.expected_revision,
+                    interface=caller.interface,
+                    latency_ms=referee.latency_ms(seat, arrived_at),
+                    rationale=submission.rationale,
+                    confidence=submission.confidence,
+                )
+                referee.act(seat, choice)
+                mover = referee.match.seats[seat]
+                mover.player_id, mover.person_id = caller.player_id, pseudonym(caller.table, "human")
+                mover.late_label = submission.label or mover.late_label
+
+        match = self._match_service.change(found, apply, arrived_at)
+        held = match.seats[seat].held
+        if match.ending and match.ending.fault and held and held.revision == submission.expected_revision:
+            raise game_error(match, seat)
+        return {**self.view(match, seat), "duplicate": duplicate}
+
+    def resign(self, caller: Caller, match_id: str | None) -> dict[str, Any]:
+        """The table that started a match between bots may stop it, since no seat ever will."""
+        found = self._match_service.find(caller, match_id)
+        stops_bots = found.host_table == caller.table.id and all(seat.is_served for seat in found.seats)
+        seat = None if stops_bots else own_seat(found, caller)
+        reason: EndReason = "abandoned" if stops_bots else "resigned"
+
+        def apply(referee: Referee) -> None:
+            ending = referee.match.ending
+            if ending is None:
+                referee.end(Ending(reason, time.time(), by=seat))
+            elif (ending.reason, ending.by) != (reason, seat):  # Otherwise this is a retry.
+                message = f"This match has already ended ({ending.reason}). Start another."
+                raise ArenaError("match_over", message, **seat_view(referee.match, seat))
+
+        return seat_view(self._match_service.change(found, apply), seat)
+
+    def _resent_to_earlier_match(self, caller: Caller, revision: int, submission: Submission) -> dict[str, Any] | None:
+        """A retry that names no match can arrive after the rematch has begun. Its revision says where it belongs."""
+        if submission.expected_revision == revision:
+            return None
+        for live in (False, True):
+            for match in map(
+                records.from_record, self._match_service.store.latest(caller.table.id, _RETRY_REACH, live=live)
+            ):
+                seat = caller.seat_in(match)
+                if (
+                    seat is not None
+                    and not (match.ending and match.ending.fault)
+                    and self._was_applied(match, seat, submission)
+                ):
+                    return {**self.view(match, seat), "duplicate": True}
+        return None
+
+    def _was_applied(self, match: Match, seat: int, submission: Submission) -> bool:
+        if submission.expected_revision >= match.seats[seat].revision:
+            return False
+        held = match.seats[seat].held
+        if held and held.revision == submission.expected_revision:
+            return held.action == submission.action
+        logged = self._match_service.store.step_at_revision(match.id, seat, submission.expected_revision)
+        return logged is not None and orjson.loads(logged)["action"] == submission.action

@@ -1,0 +1,63 @@
+"""The same players again, each moved on one seat. Those at other tables are offered their seats by invite."""
+
+from dataclasses import dataclass
+
+from arena_server.data.callers import Caller
+from arena_server.data.catalog.library import Library
+from arena_server.data.episodes import records
+from arena_server.engine.match import Match
+from arena_server.engine.referee import Referee
+from arena_server.errors import ArenaError
+from arena_server.server.matches.seating import Seating, Setup
+from arena_server.server.matches.service import MatchService
+from arena_server.server.matches.tables import Tables
+
+
+@dataclass(frozen=True)
+class Rematches:
+    match_service: MatchService
+    seating: Seating
+    library: Library
+    tables: Tables
+
+    def offer_or_accept(self, caller: Caller, match_id: str) -> str:
+        """Returns the rematch's id. The old match's lock keeps two players who ask at once from starting two."""
+
+        def edit(referee: Referee) -> None:
+            old = referee.match
+            if not old.ending or caller.table.id not in old.tables:
+                raise ArenaError("forbidden", "A rematch follows a match of your table's that has ended.")
+            if not self._enter(caller, old):
+                self._start(caller, old)
+            if (number := caller.seat_in(old)) is not None:
+                old.seats[number].rematch_invite = None
+
+        return str(self.match_service.change(match_id, edit).rematch_id)
+
+    def _enter(self, caller: Caller, old: Match) -> bool:
+        """Takes the caller to the rematch that is under way, if there is one with a place for them."""
+        record = self.match_service.store.get(old.rematch_id) if old.rematch_id else None  # It may have been deleted.
+        match = records.from_record(record) if record else None
+        if match is None or match.ending:
+            return False
+        number = caller.seat_in(old)
+        offer = None if number is None else old.seats[number].rematch_invite
+        if offer and any(seat.invite == offer and seat.kind == "open" for seat in match.seats):
+            self.seating.join(caller, offer, None)
+        elif caller.table.id in match.tables:
+            self.tables.show(caller.table, "match", match_id=match.id)
+        else:
+            return False
+        return True
+
+    def _start(self, caller: Caller, old: Match) -> None:
+        order = [old.seats[-1], *old.seats[:-1]]
+        kinds = [seat.kind if seat.table_id in (None, caller.table.id) else "open" for seat in order]
+        edition = self.library.find(caller.table, old.environment.id)
+        agents = (seat for seat in order if (seat.table_id, seat.kind) == (caller.table.id, "agent"))
+        label = next((seat.late_label or seat.label for seat in agents), None)
+        setup = Setup(kinds, move_seconds=old.move_seconds, is_rematch=True, agent_label=label)
+        match = self.seating.start(caller, edition, setup)
+        old.rematch_id = match.id
+        for before, after in zip(order, match.seats, strict=True):
+            before.rematch_invite = after.invite

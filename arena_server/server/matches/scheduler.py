@@ -1,0 +1,114 @@
+"""The background task that runs clocks, expiry and the seats that the server plays."""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+
+from arena_server.data.store.database import Database
+from arena_server.engine.scheduling.semaphore import TENANT, Tenant
+from arena_server.engine.scheduling.threads import FairThreads
+from arena_server.errors import ArenaError
+from arena_server.server.matches.bot_turns import BotTurns
+from arena_server.server.matches.opponents import SEARCHES_AT_ONCE
+from arena_server.server.matches.service import needs_tending
+from arena_server.server.matches.stalls import TICK_SECONDS
+from arena_server.wakeups import SCHEDULER, Wakeups
+
+logger = logging.getLogger(__name__)
+
+_POLL_SECONDS = 0.2
+_PAUSE_AFTER_FAILURE_SECONDS = 2.0
+_TENDED_AT_ONCE = 4
+_TAKEN_AT_ONCE = 50
+_CLAIM_SECONDS = 6.0  # How long a match waits for a server that died while tending it.
+# Each model and each kind of bot queues by itself, a move at a time, so a slow one holds up no other and no clock.
+_MOVES_AT_ONCE = {"mcts": SEARCHES_AT_ONCE, "cfr": 8, "llm": 16}
+
+
+class Scheduler:
+    def __init__(self, thinking: BotTurns, wakeups: Wakeups, database: Database) -> None:
+        self._database = database
+        self._thinking = thinking
+        self._match_service = thinking.match_service
+        self._wakeups = wakeups
+        self._claims: dict[str, float] = {}  # The matches in hand, and when others may take them.
+        self._tending = FairThreads(_TENDED_AT_ONCE)
+        self._queues: dict[str, FairThreads] = {}
+        self._all_due_at: list[float] = []  # When to look at every match again, on the monotonic clock.
+
+    async def run(self) -> None:
+        # What is due is read from the store and not kept in timers, so a restart forgets nothing.
+        with self._wakeups.listen(SCHEDULER) as nudged:
+            async with asyncio.TaskGroup() as group:
+                while not self._database.lost:
+                    nudged.clear()
+                    for match_id in await self._claim_due():
+                        group.create_task(self._attend(match_id))
+                    with suppress(TimeoutError):
+                        async with asyncio.timeout(_POLL_SECONDS):
+                            await nudged.wait()
+
+    async def watch_the_time(self) -> None:
+        self._match_service.clock.stalls.tick(self._database.working_since)  # Starting up is a stall too.
+        while True:
+            self.tick()
+            await asyncio.sleep(TICK_SECONDS)
+
+    def tick(self) -> None:
+        if self._match_service.clock.stalls.tick(now := time.time()):
+            logger.warning("The system clock was set back.")
+            self._database.working_since = min(self._database.working_since, now)
+            self._match_service.clock.shown_at.clear()
+            # The stored due times are too late now. So are those of commits under way, hence the second look.
+            self._all_due_at = [time.monotonic(), time.monotonic() + _CLAIM_SECONDS]
+
+    def close(self) -> None:
+        for queue in (self._tending, *self._queues.values()):
+            queue.shutdown(cancel_futures=True)
+
+    def _queue_for(self, kind: str) -> FairThreads:
+        family = kind.partition(":")[0]
+        name = kind if family == "llm" else family
+        if name not in self._queues:
+            self._queues[name] = FairThreads(_MOVES_AT_ONCE[family])
+        return self._queues[name]
+
+    async def _claim_due(self) -> list[str]:
+        store, now = self._match_service.store, time.time()
+        until = now + _CLAIM_SECONDS
+        try:
+            if (looks := self._all_due_at) and looks[0] <= time.monotonic():
+                await asyncio.to_thread(store.make_all_due, now)
+                del looks[0]
+            if lapsing := {match: end for match, end in self._claims.items() if end < now + _CLAIM_SECONDS / 2}:
+                await asyncio.to_thread(store.renew_claims, lapsing, until)
+                self._claims |= dict.fromkeys(lapsing.keys() & self._claims.keys(), until)
+            due = await asyncio.to_thread(store.claim_due, now, until, _TAKEN_AT_ONCE, list(self._claims))
+        except Exception as error:
+            await _pause_after(error)
+            return []
+        self._claims |= dict.fromkeys(due, until)
+        return due
+
+    async def _attend(self, match_id: str) -> None:
+        try:
+            match = await asyncio.to_thread(self._match_service.load, match_id)
+            TENANT.set(Tenant(match.host_table, "server"))
+            if needs_tending(match):
+                match = await self._tending.run(self._match_service.tend, match_id)
+            if (seat := match.awaited_thinker) is not None:
+                await self._queue_for(match.seats[seat].kind).run(self._thinking.move, match_id)
+        except Exception as error:
+            await _pause_after(error)
+        finally:
+            del self._claims[match_id]
+            self._wakeups.wake(SCHEDULER)
+
+
+async def _pause_after(error: Exception) -> None:
+    if not isinstance(error, ArenaError):
+        logger.error("Could not tend the matches", exc_info=error)
+    elif error.code != "not_found":
+        logger.warning("Could not tend the matches: %s", error.message)
+    await asyncio.sleep(_PAUSE_AFTER_FAILURE_SECONDS)

@@ -1,0 +1,164 @@
+"""Starting a match and joining one."""
+
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from arena_server import limits
+from arena_server.agents.registry import bot_name, bot_seat
+from arena_server.data.callers import Caller, Role, pseudonym
+from arena_server.data.catalog.editions import Edition
+from arena_server.data.catalog.library import Library
+from arena_server.data.episodes import records
+from arena_server.data.store.matches import Arrival
+from arena_server.data.store.tables import Table, TableStore
+from arena_server.engine import seeds
+from arena_server.engine.match import Ending, Match, Pin, Seat
+from arena_server.engine.meta import Meta
+from arena_server.engine.move_validation import check_seat_count
+from arena_server.engine.referee import Referee, dealt
+from arena_server.engine.seeds import new_token
+from arena_server.engine.state import Game
+from arena_server.errors import ArenaError
+from arena_server.server.matches.opponents import Opponents
+from arena_server.server.matches.service import MatchService
+
+# Each seat that a table takes gets a block of revisions to itself, so that none is ever used twice. A counter shared
+# with the table's other seats would show their hidden moves as gaps. A turn raises a revision at most twice.
+_REVISIONS_PER_SEAT = 10 * limits.MAX_STEPS
+_REHEARSAL_SECONDS = 1.0
+_ALL = 2**31 - 1
+_CALLERS = ("human", "agent", "open")
+_ROLES: dict[str, Role] = {"human": "human", "agent": "agent"}
+
+
+@dataclass(frozen=True)
+class Setup:
+    seats: Sequence[str] | None = None
+    seed: int | str | None = None
+    label: str | None = None
+    move_seconds: float | None = None
+    is_rematch: bool = False
+    agent_label: str | None = None  # For the agent's seat when the person starts the match.
+
+
+def _seat_kinds(requested: Sequence[str] | None, meta: Meta, models: Collection[str]) -> Sequence[str]:
+    if requested is None:
+        return (["human", "agent"] + ["random"] * limits.SEATS)[: meta.usual_seat_count]
+    kinds = [word if word in _CALLERS else bot_name(word, models, others=_CALLERS) for word in requested]
+    check_seat_count(meta, len(kinds))
+    if twice := [role for role in _ROLES if requested.count(role) > 1]:
+        raise ArenaError("invalid_arguments", f'seats: a table has one {twice[0]}. Use "open" to invite another.')
+    return kinds
+
+
+def _deal(caller: Caller, edition: Edition, game: Game, seats: list[Seat], setup: Setup) -> Referee:
+    pin = Pin.of(game, edition.id, edition.number, edition.revision.code_hash, validated=edition.validated)
+    seed = seeds.new_seed() if setup.seed is None else seeds.chosen_seed(setup.seed)
+    referee = dealt(game, pin, seats, seed, seed_chosen=setup.seed is not None, host_table=caller.table.id)
+    referee.match.move_seconds, referee.match.is_rematch = setup.move_seconds, setup.is_rematch
+    return referee
+
+
+def rehearse(caller: Caller, edition: Edition, game: Game) -> Match:
+    """A match between bots that is never stored. Its rows are in `unsaved_steps`."""
+    seats = [bot_seat("random", {}) for _ in range(game.meta.usual_seat_count)]
+    referee = _deal(caller, edition, game, seats, Setup(seed=0))
+    referee.play_random_bots(_REHEARSAL_SECONDS)
+    if not referee.match.ending:
+        referee.end(Ending("abandoned", time.time()))
+    return referee.match
+
+
+def _arrival(caller: Caller, match: Match) -> Arrival:
+    fields = {"screen": "match", "environment_id": match.environment.id, "match_id": match.id}
+    if caller.role == "agent" or any((seat.table_id, seat.kind) == (caller.table.id, "agent") for seat in match.seats):
+        fields["agent_match_id"] = match.id
+    return Arrival(caller.table.id, fields)
+
+
+class Seating:
+    def __init__(self, match_service: MatchService, library: Library, tables: TableStore, opponents: Opponents) -> None:
+        self._opponents = opponents
+        self._match_service = match_service
+        self._library = library
+        self._tables = tables
+
+    def start(self, caller: Caller, edition: Edition, setup: Setup) -> Match:
+        game = self._library.playable(edition)
+        kinds = _seat_kinds(setup.seats, game.meta, self._opponents.models)
+        for kind in dict.fromkeys(kinds):
+            self._opponents.check(kind, edition.spec, len(kinds))
+        seats = [self._new_seat(caller, kind, setup.label) for kind in kinds]
+        for seat in seats:
+            if seat.kind == "agent":
+                seat.label = seat.label or setup.agent_label
+        referee = _deal(caller, edition, game, seats, setup)
+        match = referee.match
+        arrival = _arrival(caller, match)
+        arrival.invite_codes = [seat.invite for seat in seats if seat.invite]
+        self._match_service.commit(referee, arrival)
+        return match
+
+    def start_in_study(self, caller: Caller, edition: Edition, setup: Setup, study_id: str, begun: int) -> None:
+        """Of the requests that give one `begun`, only one starts a match. The seats were checked with the study."""
+        seats = [self._new_seat(caller, kind, None) for kind in setup.seats or ()]
+        referee = _deal(caller, edition, self._library.playable(edition), seats, setup)
+        referee.match.study = study_id
+        self._match_service.commit(referee, replace(_arrival(caller, referee.match), begun_in_study=begun))
+
+    def join(self, caller: Caller, code: str, label: str | None) -> Match:
+        match_id = self._match_service.store.invited_to(code)
+        if match_id is None:
+            raise ArenaError("not_found", "There is no invite with that code. Ask the host to send it again.")
+
+        def take_seat(referee: Referee) -> Arrival:
+            match = referee.match
+            number = next(n for n, seat in enumerate(match.seats) if seat.invite == code)
+            first_visit = caller.table.id not in match.tables
+            if caller.seat_in(match) != number:  # Otherwise this is a retry.
+                _check_joinable(match, number, caller)
+                seat = self._new_seat(caller, caller.role, label)
+                seat.invite, seat.total_reward = code, match.seats[number].total_reward
+                match.seats[number] = seat
+            arrival = _arrival(caller, match)
+            arrival.first_visit = first_visit
+            return arrival
+
+        return self._match_service.change(match_id, take_seat)
+
+    def check_may_take_table(self, table: Table, person_id: str) -> None:
+        """Becoming a table's person must not give someone a second seat in a match."""
+        for record in self._match_service.store.latest(table.id, _ALL, live=True):
+            seats = [seat for seat in records.from_record(record).seats if seat.kind == "human"]
+            here = any(seat.table_id == table.id for seat in seats)
+            if here and any(seat.table_id != table.id and seat.player_id == person_id for seat in seats):
+                raise ArenaError(
+                    "forbidden", "You already have another seat in a match at this table. Finish it first."
+                )
+
+    def _new_seat(self, caller: Caller, kind: str, label: str | None) -> Seat:
+        if kind == "open":
+            return Seat(kind, invite=new_token("i"))
+        if kind not in _ROLES:
+            return bot_seat(kind, self._opponents.models)
+        own = kind == caller.role
+        return Seat(
+            kind,
+            table_id=caller.table.id,
+            player_id=pseudonym(caller.table, _ROLES[kind]),
+            person_id=pseudonym(caller.table, "human"),
+            label=label if own else None,
+            interface=caller.interface if own else "human_ui" if kind == "human" else None,
+            seated_at=time.time(),
+            revision=self._tables.count_seat(caller.table.id) * _REVISIONS_PER_SEAT + 1,
+        )
+
+
+def _check_joinable(match: Match, number: int, caller: Caller) -> None:
+    if match.seats[number].kind != "open":
+        raise ArenaError("forbidden", "This invite has been used. Ask the host to start another match.")
+    if match.ending:
+        raise ArenaError("match_over", "This match ended before you joined. Ask the host to start another.")
+    if caller.seat_in(match) is not None or any(seat.player_id == caller.player_id for seat in match.seats):
+        raise ArenaError("forbidden", "You already have a seat in this match. Send the invite to someone else.")

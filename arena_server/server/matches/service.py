@@ -1,0 +1,121 @@
+"""Loads a match, lets one thread change it, commits it and only then wakes its tables."""
+
+import threading
+import time
+from collections.abc import Callable
+from weakref import WeakValueDictionary
+
+from arena_server.data.callers import Caller
+from arena_server.data.catalog.library import Library
+from arena_server.data.episodes import records
+from arena_server.data.store.matches import Arrival, MatchStore
+from arena_server.engine.match import Match
+from arena_server.engine.referee import Referee
+from arena_server.engine.sandbox.calls import GameError
+from arena_server.errors import ArenaError
+from arena_server.server.matches.clock import Clock, wait_from_now, waits_from_the_future
+from arena_server.server.matches.stalls import SHORTEST_STALL_SECONDS, TICK_SECONDS
+from arena_server.wakeups import SCHEDULER, Wakeups
+
+# Bots that need longer than this go on in the background, a slice at a time.
+_BOT_SECONDS = 2.0
+_UNDECIDED = "This match's time is up, but a move that came in time is still waiting its turn. Send this again."
+
+
+def _no_edit(_referee: Referee) -> None:
+    pass
+
+
+def needs_tending(match: Match) -> bool:
+    """Otherwise it only waits for a slow seat that the server plays."""
+    return match.awaited_thinker is None or match.awaited_random is not None or waits_from_the_future(match)
+
+
+class MatchService:
+    def __init__(self, store: MatchStore, library: Library, wakeups: Wakeups, clock: Clock) -> None:
+        self.store = store
+        self.clock = clock
+        self.on_saved: Callable[[Match], None] = lambda _match: None  # Sees new steps and a new ending as unsaved.
+        self._library = library
+        self._wakeups = wakeups
+        self._locks: WeakValueDictionary[str, threading.RLock] = WeakValueDictionary()
+        self._locks_guard = threading.Lock()
+
+    def load(self, match_id: str) -> Match:
+        record = self.store.get(match_id)
+        if record is None:
+            raise ArenaError(
+                "not_found", "No match has that id, or it has been deleted. Check it, or call start_match."
+            )
+        return records.from_record(record)
+
+    def find(self, caller: Caller, match_id: str | None) -> Match:
+        if match_id:
+            return self.load(match_id)
+        # The person's browsing never pulls the agent out of the match that it is in.
+        current = (caller.role == "agent" and caller.table.agent_match_id) or caller.table.match_id
+        if current is None:
+            raise ArenaError("not_found", "This table has no match yet. Call start_match or join_match.")
+        return self.load(current)
+
+    def change(self, which: str | Match, edit: Callable[[Referee], Arrival | None], now: float | None = None) -> Match:
+        """Runs `edit` on the stored match, given by its id or as just loaded.
+
+        If `edit` raises, nothing is saved. If someone else has saved the match meanwhile, it runs again.
+        """
+        now = now or time.time()
+        with self._lock(which if isinstance(which, str) else which.id):
+            while True:
+                match = self.load(which) if isinstance(which, str) else which
+                which = match.id
+                if waits_from_the_future(match):
+                    wait_from_now(match)
+                game = self._library.game(match.environment.id, match.environment.revision)
+                referee = Referee(match, game, self.clock.seconds_taken)
+                lapse = None if match.awaits_server else self.clock.lapse(match, now)
+                if lapse and not self.clock.has_punctual_move_queued(match):
+                    referee.end(lapse)
+                    self.commit(referee)
+                elif lapse and edit is not _no_edit:
+                    raise ArenaError("unavailable", _UNDECIDED)
+                elif self.commit(referee, edit(referee)):
+                    return match
+
+    def commit(self, referee: Referee, arrival: Arrival | None = None) -> bool:
+        """Random bots' replies go into the same transaction as the move that they answer."""
+        match = referee.match
+        referee.play_random_bots(_BOT_SECONDS)
+        record = records.to_record(match, self._due_at(match))
+        results = [] if match.ending_saved else records.results(match)
+        began = time.time()
+        if not self.store.save(record, match.unsaved_steps, results, arrival):
+            return False
+        starts_a_wait = match.unsaved_steps or (arrival and arrival.first_visit)
+        if match.ending:
+            self.clock.shown_at.pop(match.id, None)
+        elif starts_a_wait and (saved := time.time()) - began > SHORTEST_STALL_SECONDS:
+            self.clock.shown_at[match.id] = saved
+        self.on_saved(match)
+        match.ending_saved = match.ending is not None
+        match.version += 1
+        match.unsaved_steps.clear()
+        self._wakeups.wake(*match.tables, *([SCHEDULER] if match.awaits_server else []))
+        return True
+
+    def tend(self, match_id: str) -> Match:
+        """Does what is due: ends a match that has run out of time, or lets its random bots go on."""
+        match = self.load(match_id)
+        return self.change(match, _no_edit) if needs_tending(match) else match
+
+    def fail(self, match_id: str, error: GameError) -> Match:
+        return self.change(match_id, lambda referee: None if referee.match.ending else referee.fail(error))
+
+    def _due_at(self, match: Match) -> float | None:
+        if match.ending:
+            return None
+        # An expiry that has passed is waiting for a queued move, and is looked at again shortly.
+        return time.time() if match.awaits_server else max(self.clock.expiry(match), time.time() + TICK_SECONDS)
+
+    def _lock(self, match_id: str) -> threading.RLock:
+        with self._locks_guard:
+            return self._locks.setdefault(match_id, threading.RLock())

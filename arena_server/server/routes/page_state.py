@@ -1,0 +1,162 @@
+"""Everything that the person's page shows, as one JSON value. It is built as the person, never as their agent."""
+
+import shutil
+import sysconfig
+from functools import cache
+from typing import Any
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, Field
+
+from arena_server import limits
+from arena_server.data.callers import Caller
+from arena_server.data.catalog.editions import Edition
+from arena_server.data.episodes import records
+from arena_server.engine import match_views
+from arena_server.engine.games.foreign import offers
+from arena_server.engine.match import Match
+from arena_server.errors import ArenaError
+from arena_server.server.arena import Arena
+from arena_server.server.routes import identity
+from arena_server.server.routes.addresses import is_loopback
+from arena_server.server.tools.auditing import audit_state
+from arena_server.server.tools.browsing import game_url, proof_url, review_of
+from arena_server.server.tools.data import export_url
+from arena_server.server.tools.data_commands import data_state
+from arena_server.server.tools.match_state import board_state, is_draw
+from arena_server.server.tools.playing import open_invites
+
+_MATCHES_LISTED = 8
+_BLURB_CHARS = 160
+
+
+class Window(BaseModel):
+    """How much of the long lists one page wants."""
+
+    query: str = Field("", max_length=200)
+    games: int = Field(24, ge=1, le=240)
+    rows: int = Field(50, ge=1, le=limits.SEATS * limits.MAX_STEPS)
+
+
+def page_state(arena: Arena, caller: Caller, window: Window) -> dict[str, Any]:
+    table = caller.table
+    state: dict[str, Any] = {
+        "table": {
+            "mcp_url": identity.mcp_url(caller.base_url, table),
+            "local_command": _own_command() if is_loopback(urlsplit(caller.base_url).hostname or "") else None,
+            "export_url": export_url(caller),
+            "others": [
+                {"url": identity.page_url(caller.base_url, other), "created_at": other.created_at}
+                for other in arena.tables.siblings(table)
+                if other.id != table.id
+            ],
+        },
+        "live_matches": _match_list(arena, caller, live=True),
+    }
+    if table.screen == "data":
+        return {**state, "screen": "data", "data": data_state(arena, caller)}
+    if table.screen == "audit":
+        return {**state, "screen": "audit", "audit": audit_state(arena, caller)}
+    if table.screen == "match" and table.match_id:
+        return {**state, "screen": "match", "match": _match(arena, caller, table.match_id, window)}
+    if table.screen == "environment" and (edition := _visible(arena, caller, table.environment_id)):
+        return {**state, "screen": "environment", "environment": _environment(arena, caller, edition)}
+    editions, more = arena.library.browse(table, window.query, 0, window.games)
+    gallery = {"games": list(map(_card, editions)), "more": more, "finished": _match_list(arena, caller, live=False)}
+    gallery["external"] = [{"id": offer.id, "title": offer.title} for offer in offers.search(window.query)]
+    return {**state, "screen": "gallery", "gallery": gallery}
+
+
+@cache
+def _own_command() -> str:
+    """In full, since a desktop client does not have the PATH of the person's shell."""
+    return shutil.which("arena", path=sysconfig.get_path("scripts")) or shutil.which("arena") or "arena"
+
+
+def _visible(arena: Arena, caller: Caller, environment_id: str | None) -> Edition | None:
+    try:
+        return arena.library.find(caller.table, environment_id)
+    except ArenaError:
+        return None
+
+
+def _card(edition: Edition) -> dict[str, Any]:
+    meta = edition.meta
+    blurb = meta.rules.strip().partition("\n")[0] if meta else ""
+    return {
+        **edition.summary(),
+        "revision": edition.number,
+        "blurb": blurb if len(blurb) <= _BLURB_CHARS else blurb[: _BLURB_CHARS - 1] + "…",
+        "seat_counts": list(meta.seat_counts) if meta else [],
+        "usual_seat_count": meta.usual_seat_count if meta else None,
+        "simultaneous": bool(meta and meta.simultaneous),
+        "has_secrets": bool(meta and not meta.is_open),
+        "why_unplayable": edition.why_unplayable,
+    }
+
+
+def _environment(arena: Arena, caller: Caller, edition: Edition) -> dict[str, Any]:
+    return {
+        **_card(edition),
+        "rules": edition.meta.rules if edition.meta else "",
+        "url": game_url(caller, edition),
+        "proof_url": proof_url(arena, caller, edition.id, edition.environment.public_revision),
+        "models": [f"llm:{name}" for name in arena.opponents.models],
+        "code_hash": edition.revision.code_hash,
+        "own": edition.environment.owner_table == caller.table.id,
+        "published_revision": edition.environment.public_revision,
+        "awaiting_confirmation": edition.environment.pending_revision == edition.number
+        and edition.environment.owner_table == caller.table.id,
+        "review": review_of(caller, edition),
+        "reviewed": arena.review_games,
+        "report": edition.report,
+        "progress": arena.check_runs.progress(edition),
+    }
+
+
+def _match_list(arena: Arena, caller: Caller, *, live: bool) -> list[dict[str, Any]]:
+    listed = []
+    for record in arena.store.matches.latest(caller.table.id, _MATCHES_LISTED, live=live):
+        match = records.from_record(record)
+        view = match_views.seat_view(match, caller.seat_in(match))
+        shown = {
+            name: view.get(name) for name in ("match_id", "seat", "your_turn", "returns", "end_reason", "ended_by")
+        }
+        listed.append(
+            {**shown, "name": match.environment.name, "started_at": match.started_at, "drawn": is_draw(arena, match)}
+        )
+    return listed
+
+
+def _match(arena: Arena, caller: Caller, match_id: str, window: Window) -> dict[str, Any]:
+    match = arena.match_service.load(match_id)
+    seat = caller.seat_in(match)
+    match, shown = board_state(arena, match, seat)
+    return {
+        **shown,
+        "seats": match_views.lineup(match, caller.table.id),
+        "invites": open_invites(caller, match),
+        "is_rematch": match.is_rematch,
+        "hidden_moves": not match_views.sees_all_moves(match),
+        **_trajectory(arena, match, seat, window.rows),
+        **(_aftermath(arena, caller, match, seat) if match.ending else {}),
+    }
+
+
+def _trajectory(arena: Arena, match: Match, seat: int | None, limit: int) -> dict[str, Any]:
+    steps = []
+    if match_views.sees_all_moves(match):
+        steps = arena.store.matches.last_steps(match.id, match.length, limit + 1)
+    elif seat is not None:
+        steps = arena.store.matches.last_steps(match.id, match.length, limit + 1, seat)
+    return {"rows": match_views.trajectory(match, seat, steps[-limit:]), "more_rows": len(steps) > limit}
+
+
+def _aftermath(arena: Arena, caller: Caller, match: Match, seat: int | None) -> dict[str, Any]:
+    offered = seat is not None and match.seats[seat].rematch_invite is not None
+    can_start = caller.table.id in match.tables and _visible(arena, caller, match.environment.id) is not None
+    return {
+        "turns": match.position.turn,
+        "export_url": export_url(caller, match_id=match.id),
+        "rematch": "offered" if offered else "possible" if can_start else None,
+    }

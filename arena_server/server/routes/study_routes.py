@@ -1,0 +1,105 @@
+"""A study's link, and what its page asks for. Each study knows its visitors by a cookie of its own."""
+
+import asyncio
+import hashlib
+import time
+from contextlib import suppress
+
+import orjson
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route
+
+from arena_server.data.store.studies import Study
+from arena_server.engine.scheduling.semaphore import Tenant, working_for
+from arena_server.engine.seeds import new_token
+from arena_server.errors import ArenaError
+from arena_server.server.arena import Arena
+from arena_server.server.routes import identity
+from arena_server.server.routes.http import arena_of, json_response, read_arguments
+from arena_server.server.routes.page_routes import document, html_page, notice_page
+from arena_server.server.studies.participation import Visitor
+from arena_server.server.tools.arguments import Arguments, Identifier
+from arena_server.server.tools.definition import Reply
+from arena_server.server.tools.study_commands import COMMANDS, study_state
+
+_LONGEST_WAIT_SECONDS = 25
+
+
+class _Look(Arguments):
+    seen: Identifier | None = None  # The stamp of the state that the page has, to wait for another.
+
+
+async def _study(request: Request) -> Study:
+    return await asyncio.to_thread(arena_of(request).participation.study_at, request.path_params["token"])
+
+
+async def page(request: Request) -> Response:
+    """It writes nothing and sets no cookie, so a link preview leaves no trace."""
+    try:
+        await _study(request)
+    except ArenaError as error:
+        return notice_page(request, error)
+    return html_page(request, document("study.html"))
+
+
+def _stamped_state(arena: Arena, visitor: Visitor) -> Reply:
+    state = study_state(arena, visitor)
+    stamp = hashlib.sha256(orjson.dumps(state)).hexdigest()[:32]
+    return {"ok": True, "state": state, "stamp": stamp, "now": time.time()}
+
+
+async def look(request: Request) -> Response:
+    """The cookie comes before Agree, so that a double click or a lost reply cannot enrol someone twice."""
+    given = _Look.parse(await read_arguments(request))
+    assert isinstance(given, _Look)
+    study = await _study(request)
+    secret = identity.person_secret(request, f"_{study.id}") or new_token("c")
+    visitor = Visitor(study, secret, request.scope["base_url"], time.time())
+    with working_for(Tenant(visitor.digest, "human")):
+        response = json_response(await _state_other_than(arena_of(request), visitor, given.seen))
+    identity.remember_person(request, response, secret, f"_{study.id}")
+    return response
+
+
+async def _state_other_than(arena: Arena, visitor: Visitor, seen: str | None) -> Reply:
+    participant = await asyncio.to_thread(arena.participation.find, visitor) if seen else None
+    if participant is None:
+        return await asyncio.to_thread(_stamped_state, arena, visitor)
+    with arena.wakeups.listen(participant.table_id) as changed:
+        reply = await asyncio.to_thread(_stamped_state, arena, visitor)
+        # Read again only when woken: the many who wait on a busy server must not hold up their opponents.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_LONGEST_WAIT_SECONDS):
+                while reply["stamp"] == seen and not arena.wakeups.closing:
+                    await changed.wait()
+                    changed.clear()
+                    reply = await asyncio.to_thread(_stamped_state, arena, visitor)
+    return reply | {"now": time.time()}
+
+
+async def command(request: Request) -> Response:
+    if request.path_params["name"] not in COMMANDS:
+        raise ArenaError("not_found", f"A study's page can ask for: state, {', '.join(COMMANDS)}.")
+    arena, chosen = arena_of(request), COMMANDS[request.path_params["name"]]
+    arguments, arrived_at = chosen.arguments.parse(await read_arguments(request)), time.time()
+    study = await _study(request)
+    if not (secret := identity.person_secret(request, f"_{study.id}")):
+        raise ArenaError(
+            "forbidden", "This study needs a cookie to keep your place. Allow cookies and reload the page."
+        )
+    visitor = Visitor(study, secret, request.scope["base_url"], arrived_at)
+
+    def run() -> Reply:
+        chosen.run(arena, visitor, arguments)
+        return _stamped_state(arena, visitor)
+
+    with working_for(Tenant(visitor.digest, "human")):
+        return json_response(await asyncio.to_thread(run))
+
+
+ROUTES: list[BaseRoute] = [
+    Route("/study/{token}", page),
+    Route("/api/study/{token}/state", look, methods=["POST"]),
+    Route("/api/study/{token}/{name}", command, methods=["POST"]),
+]

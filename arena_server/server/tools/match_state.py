@@ -1,0 +1,50 @@
+"""What a person's page needs to show a match and to move in it."""
+
+from dataclasses import asdict
+from functools import lru_cache
+from typing import Any
+
+from arena_server.engine import match_views
+from arena_server.engine.match import Match
+from arena_server.engine.sandbox.calls import GameError
+from arena_server.engine.utility import measure_by_playing
+from arena_server.server.arena import Arena
+
+
+def board_state(arena: Arena, match: Match, seat: int | None) -> tuple[Match, dict[str, Any]]:
+    """A board that cannot be drawn for a seated person ends the match, so the match comes back too."""
+    pin = match.environment
+    game = arena.library.game(pin.id, pin.revision)
+    board = None
+    if match_views.has_board(match, seat):
+        board = arena.boards.render(game, pin.code_hash, match.position.observations[seat or 0])
+    if isinstance(board, GameError) and seat is not None and not match.ending:
+        match = arena.match_service.fail(match.id, board)
+    view = match_views.seat_view(match, seat)
+    held = match.seats[seat].held if seat is not None and not match.ending else None
+    return match, {
+        "view": view,
+        "drawn": is_draw(arena, match),
+        "environment": {"id": pin.id, "name": pin.name, "revision": pin.revision, "rules": game.meta.rules},
+        "board": None if board is None or isinstance(board, GameError) else asdict(board),
+        "board_error": str(board) if isinstance(board, GameError) else None,
+        "held_action": held and held.action,
+        # Another seat's deadline restarts with each of its moves, which would count them.
+        "deadline": arena.match_service.clock.move_deadline(match) if view["your_turn"] or pin.is_open else None,
+    }
+
+
+def is_draw(arena: Arena, match: Match) -> bool:
+    """Zeros all round are a draw between rivals, and a failure for a team."""
+    if match.ending is None or match.ending.reason != "terminal" or any(seat.total_reward for seat in match.seats):
+        return False
+    return len(match.seats) > 1 and _has_rivals(
+        arena, match.environment.id, match.environment.revision, len(match.seats)
+    )
+
+
+@lru_cache(maxsize=256)
+def _has_rivals(arena: Arena, environment_id: str, revision: int, players: int) -> bool:
+    edition = arena.library.pinned(environment_id, revision)
+    utility = edition.utility or measure_by_playing(edition.load(arena.workshop_workers), players)
+    return utility in ("zero_sum", "general")

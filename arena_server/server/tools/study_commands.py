@@ -1,0 +1,86 @@
+"""What a study's page asks for. These are not tools, and no agent's route reaches them."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import Field
+
+from arena_server import limits
+from arena_server.errors import ArenaError
+from arena_server.server.arena import Arena
+from arena_server.server.matches.moves import Submission
+from arena_server.server.studies.participation import Visitor, admission
+from arena_server.server.tools.arguments import Arguments, Count, Identifier
+from arena_server.server.tools.definition import Reply
+from arena_server.server.tools.match_state import board_state
+
+
+def study_state(arena: Arena, visitor: Visitor) -> Reply:
+    """All that the page shows. The opponent is not named: what participants know of it is up to the consent text."""
+    study, participant = visitor.study, arena.participation.find(visitor)
+    meta = arena.library.game(study.environment_id, study.revision).meta
+    state = {name: getattr(study, name) for name in ("title", "consent", "matches", "move_seconds")}
+    if participant is None:
+        door = admission(arena.participation.studies, study)
+        return {**state, "stage": "consent" if door == "open" else door}
+    progress = arena.participation.progress(study, participant)
+    match = None
+    if progress.latest:
+        match = _match_state(arena, progress.latest.match_id)
+        if match is None or match["view"]["done"] == progress.is_playing:  # It has gone or ended since it was counted.
+            return study_state(arena, visitor)
+    return {
+        **state,
+        "stage": "withdrawn" if participant.withdrawn_at else "enrolled",
+        "game": {"name": meta.name, "rules": meta.rules},
+        "player_id": participant.player_id,
+        "begun": participant.begun,
+        "done": progress.done,
+        "counted": progress.latest_counts,
+        "match": match,
+        "code": None if progress.completed_at is None else participant.code,
+    }
+
+
+def _match_state(arena: Arena, match_id: str) -> Reply | None:
+    try:
+        match = arena.match_service.load(match_id)
+        return board_state(arena, match, [seat.kind for seat in match.seats].index("human"))[1]
+    except ArenaError as error:
+        if error.code == "not_found":
+            return None
+        raise
+
+
+def _agree(arena: Arena, visitor: Visitor, _given: Arguments) -> None:
+    if arena.participation.find(visitor) is None:
+        arena.admission.new_table()
+        arena.participation.agree(visitor)
+
+
+class Next(Arguments):
+    begun: Count
+
+
+class Move(Arguments):
+    match_id: Identifier
+    action: Annotated[str, Field(max_length=10 * limits.ACTION_CHARS)]
+    expected_revision: Count
+
+
+def _move(arena: Arena, visitor: Visitor, move: Move) -> None:
+    arena.moves.act(arena.participation.caller(visitor), move.match_id, Submission(move.action, move.expected_revision))
+
+
+class Command(NamedTuple):
+    arguments: type[Arguments]
+    run: Callable[[Arena, Visitor, Any], None]
+
+
+# Each can be sent again with no harm. There is no way to resign.
+COMMANDS = {
+    "agree": Command(Arguments, _agree),
+    "next": Command(Next, lambda arena, visitor, given: arena.participation.start_next(visitor, given.begun)),
+    "move": Command(Move, _move),
+    "withdraw": Command(Arguments, lambda arena, visitor, _: arena.participation.withdraw(visitor)),
+}

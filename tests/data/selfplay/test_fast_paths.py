@@ -1,0 +1,109 @@
+"""The referee, which makes every call apart, is the definition. No faster way may give other rows."""
+
+import json
+from dataclasses import replace
+from unittest.mock import patch
+
+import pytest
+
+from arena_server.data.catalog.resolver import NamedGame, find_game, shipped_files
+from arena_server.data.selfplay.engines import engine_warning
+from arena_server.data.selfplay.in_engine import InEngine, lasting
+from arena_server.data.selfplay.plan import Plan
+from arena_server.data.selfplay.refereed import Host
+from arena_server.engine.games.spec import GameSpec
+from arena_server.engine.sandbox.calls import Call, Program
+from arena_server.engine.sandbox.worker import Worker
+from tests.support.games import game_source
+from tests.support.misbehaving import MISBEHAVING, OPENING, RARE, STEP, misbehaving_source
+
+
+@pytest.fixture(scope="module")
+def v8():
+    with Worker("v8") as started:
+        yield started
+
+
+def plan_for(source, players=2):
+    return Plan(NamedGame("test", GameSpec(source)), [("random",) * players], "1")
+
+
+def rows(plan, worker, count):
+    """As text, so that 1 and 1.0 differ and so does the order of keys."""
+    batch = Host(plan, worker).play(range(count))
+    lines = b"".join(batch.blocks).decode("ascii").splitlines()
+    return [json.dumps(lasting(json.loads(line)) | {"engine": None}) for line in lines], batch.outcomes
+
+
+def refereed(plan, worker, count):
+    with patch.object(InEngine, "if_faithful", return_value=None):
+        return rows(plan, worker, count)
+
+
+@pytest.mark.parametrize("name", shipped_files())
+def test_both_engines_give_the_referees_episodes(worker, v8, name):
+    game = find_game(name)
+    plan = Plan(game, [("random",) * game.spec.load(worker).meta.seat_counts[-1]], "1")
+    count = 4 if name in ("battleship", "card_duel", "othello") else 20
+    expected = refereed(plan, worker, count)
+    with patch("arena_server.data.selfplay.refereed._add", side_effect=AssertionError("It fell back on the referee")):
+        assert rows(plan, worker, count) == expected
+        assert rows(plan, v8, count) == expected
+
+
+@pytest.mark.parametrize("name", MISBEHAVING)
+def test_a_game_that_misbehaves_rarely_gets_what_a_match_would_give(worker, name):
+    plan = plan_for(misbehaving_source(name))
+    expected = refereed(plan, worker, 40)
+    assert any('"action": "b"' in row and '"bbb"' in row for row in expected[0])
+    with patch.object(InEngine, "_repeats", return_value=True):  # Without the help of the trial matches.
+        assert rows(plan, worker, 40) == expected
+
+
+def test_a_difference_between_the_engines_is_found_and_said():
+    assert engine_warning(replace(plan_for(game_source()), engine="v8")) is None
+    waves = "return Array.from({ length: 300 }, (_, n) => Math.sinh(n / 7) + Math.log10(n + 0.3));"
+    warning = engine_warning(replace(plan_for(game_source(observe=waves)), engine="v8"))
+    assert "Math.log10, Math.sinh" in warning
+    assert "In a trial they did" in warning
+
+
+@pytest.mark.parametrize(
+    ("body", "kinds"),
+    [
+        ("for (;;);", {"time"}),
+        ("const all = []; for (;;) all.push(Array(1e6).fill(1.5));", {"memory", "crash"}),
+        ("const all = []; for (;;) all.push(new Uint8Array(2e8).fill(1));", {"memory", "crash", "threw", "time"}),
+        ("return init();", {"stack"}),
+        ("return Date.now();", {"ambient"}),
+    ],
+)
+def test_v8_is_held_to_limits_too(v8, body, kinds):
+    assert v8.run(Program(game_source(init=body)), [Call("init", "[0]")])[0].error.kind in kinds
+
+
+def test_v8_offers_no_more_than_quickjs_and_keeps_nothing(worker, v8):
+    names = "return Object.getOwnPropertyNames(globalThis).filter((name) => globalThis[name] !== undefined);"
+    program = Program(
+        game_source(
+            init=names, observe="const last = RegExp.$1 ?? null; /(a)/.test('a'); return last;", step="\nnull.x"
+        )
+    )
+    offered = [set(engine.run(program, [Call("init", "[0]")])[0].state[2:-2].split('","')) for engine in (v8, worker)]
+    assert offered[0] <= offered[1]
+    assert [result.value for result in v8.run(program, [Call("observe", "[0,0]")] * 2)] == ["null", "null"]
+    assert v8.run(program, [Call("step", "[0,0]")])[0].error.line == 6
+
+
+def test_a_write_that_the_reading_of_the_source_misses_is_caught_when_it_happens(worker):
+    observe = f"if ({RARE}) state.list.unshift(7); return player;"
+    plan = plan_for(game_source(init=f"return {OPENING};", observe=observe, step=STEP % ("", "state.list[0]")))
+    with patch("arena_server.engine.batched_step.views_are_pure", return_value=True):
+        assert rows(plan, worker, 40) == refereed(plan, worker, 40)
+
+
+def test_a_shuffle_by_sorting_is_found_to_differ_between_the_engines():
+    init = "return { n: 0, players: 2, deck: [...Array(20).keys()].sort(() => random.int(2) - 0.5) };"
+    warning = engine_warning(replace(plan_for(game_source(init=init, observe="return state;")), engine="v8"))
+    assert "sort" in warning
+    assert "In a trial they did" in warning
