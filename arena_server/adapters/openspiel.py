@@ -178,7 +178,7 @@ class _Observer:
         if not self._perfect_recall:
             return seen
         held = moment.held_by(player)
-        return f"{moment.recalls[player].key} {seen}" + ("" if held is None else f" {held}")
+        return f"{moment.info_states[player].key} {seen}" + ("" if held is None else f" {held}")
 
 
 def openspiel_game(game: str | PathLike[str], *, players: int | None = None, guess: bool = True) -> ArenaGame:

@@ -23,7 +23,7 @@ class Moment:
 
     returns: tuple[float, ...]
     position: Position | None = None  # None until init has made all its draws.
-    recalls: tuple[InfoState, ...] = ()
+    info_states: tuple[InfoState, ...] = ()
     held: tuple[str, ...] = ()  # What the first movers of this turn have chosen.
     draws: tuple[int, ...] = ()
     undrawn: range | None = None  # At a chance node, the values that the next draw may still take.
@@ -33,9 +33,9 @@ class Moment:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # A long game's chain of recalls would overflow pickle's stack.
+        # A long game's chain of information states would overflow pickle's stack.
         values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return _unpickled, ({**values, "recalls": [recall.sights() for recall in self.recalls]},)
+        return _unpickled, ({**values, "info_states": [info_state.entries() for info_state in self.info_states]},)
 
     def parts(self) -> list[range]:
         """A chance node's outcomes."""
@@ -48,7 +48,7 @@ class Moment:
 
 
 def _unpickled(values: dict[str, Any]) -> Moment:
-    return Moment(**{**values, "recalls": tuple(InfoState.of(*each) for each in enumerate(values["recalls"]))})
+    return Moment(**{**values, "info_states": tuple(InfoState.of(*each) for each in enumerate(values["info_states"]))})
 
 
 class Unfolding:
@@ -94,7 +94,12 @@ class Unfolding:
                 moment.returns, after, tuple(InfoState.opening(meta, after, seat) for seat in range(self._players))
             )
         returns = tuple(total + reward for total, reward in zip(moment.returns, after.rewards, strict=True))
-        return Moment(returns, after, tuple(recall.after(meta, move, after) for recall in moment.recalls), stepped=True)
+        return Moment(
+            returns,
+            after,
+            tuple(info_state.after(meta, move, after) for info_state in moment.info_states),
+            stepped=True,
+        )
 
     def _run(self, state: str | None, move: Move, turn: int, draws: tuple[int, ...]) -> Position | range:
         if state is not None:

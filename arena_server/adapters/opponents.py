@@ -52,20 +52,20 @@ class _Bots(Opponents):
                 policy = solutions.policy(loaded.spec, players)
         self._meta = loaded.game.meta
         self._bots = [make_bot(name, loaded.game, players, policy=policy) for _ in range(players)]
-        self._recalls: dict[int, InfoState] = {}
+        self._info_states: dict[int, InfoState] = {}
 
     def begin(self, episode: Episode, seats: list[int]) -> None:
-        self._recalls = {seat: InfoState.opening(self._meta, episode.position, seat) for seat in seats}
+        self._info_states = {seat: InfoState.opening(self._meta, episode.position, seat) for seat in seats}
         self.fallbacks = 0
 
     def watch(self, episode: Episode) -> None:
         position = episode.position
-        for seat, recall in self._recalls.items():
-            self._recalls[seat] = recall.after(self._meta, episode.last_move, position)
+        for seat, info_state in self._info_states.items():
+            self._info_states[seat] = info_state.after(self._meta, episode.last_move, position)
 
     def choose(self, episode: Episode, seat: int) -> str:
-        recall = self._recalls[seat]
-        decision = self._bots[seat].decide(recall, chooser_for(episode.seed, recall))
+        info_state = self._info_states[seat]
+        decision = self._bots[seat].decide(info_state, chooser_for(episode.seed, info_state))
         self.fallbacks += bool(decision.fallback)
         return decision.action
 

@@ -1,1 +1,1 @@
-"""Seats that the server plays. Each gets its own seat's recall and nothing else of the match."""
+"""Seats that the server plays. Each gets its own seat's information state and nothing else of the match."""

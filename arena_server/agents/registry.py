@@ -21,26 +21,26 @@ _STRENGTHS = {"mcts:easy": 20, "mcts": USUAL_SIMULATIONS, "mcts:hard": 1000}
 
 
 class Bot(Protocol):
-    """A bot gets its seat's recall and a stream of chance, and nothing else of the match."""
+    """A bot gets its seat's information state and a stream of chance, and nothing else of the match."""
 
-    def decide(self, recall: InfoState, chooser: random.Random) -> Decision: ...
+    def decide(self, info_state: InfoState, chooser: random.Random) -> Decision: ...
 
 
 class Policy(Protocol):
-    def probabilities(self, recall: InfoState) -> Mapping[str, float]: ...
+    def probabilities(self, info_state: InfoState) -> Mapping[str, float]: ...
 
 
 class RandomBot:
-    def decide(self, recall: InfoState, chooser: random.Random) -> Decision:
-        return Decision(chooser.choice(recall.sight.legal_actions))
+    def decide(self, info_state: InfoState, chooser: random.Random) -> Decision:
+        return Decision(chooser.choice(info_state.view.legal_actions))
 
 
 @dataclass(frozen=True)
 class PolicyBot:
     policy: Policy
 
-    def decide(self, recall: InfoState, chooser: random.Random) -> Decision:
-        odds = self.policy.probabilities(recall)
+    def decide(self, info_state: InfoState, chooser: random.Random) -> Decision:
+        odds = self.policy.probabilities(info_state)
         return Decision(chooser.choices(list(odds), list(odds.values()))[0], fallback=False)
 
 
@@ -62,13 +62,13 @@ def simulations(name: str) -> int:
     return _STRENGTHS.get(name) or int(name.removeprefix("mcts:"))
 
 
-def chance_for(seed: str, recall: InfoState) -> str:
+def chance_for(seed: str, info_state: InfoState) -> str:
     """The same after a restart, and in every world that the seat cannot tell from this one. It hides the seed."""
-    return seeds.derive(seed, f"bot/{recall.seat}/{recall.key}").hex()
+    return seeds.derive(seed, f"bot/{info_state.seat}/{info_state.key}").hex()
 
 
-def chooser_for(seed: str, recall: InfoState) -> random.Random:
-    return random.Random(chance_for(seed, recall))
+def chooser_for(seed: str, info_state: InfoState) -> random.Random:
+    return random.Random(chance_for(seed, info_state))
 
 
 def refusal(name: str, reason: str) -> ArenaError:

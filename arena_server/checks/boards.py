@@ -45,7 +45,7 @@ class Boards:
         met: set[tuple[str, tuple[str, ...]]] = set()
         for moment in moments:
             for seat, observation in enumerate(moment.frame.observations):
-                if (key := (observation, tuple(moment.frame.masks[seat]))) not in met:
+                if (key := (observation, tuple(moment.frame.legal_actions[seat]))) not in met:
                     met.add(key)
                     yield self._render(runner, moment, seat)
 
@@ -64,7 +64,7 @@ class Boards:
             self._kept[observation] = hash(result.value)
             self._kept_chars += len(observation)
         board = Board(**result.parsed())
-        self._hints.sample(observation, moment.frame.masks[seat], board.html)
+        self._hints.sample(observation, moment.frame.legal_actions[seat], board.html)
         for finding in _faults_in(scan(board), moment, seat):
             self._add(finding)
 
@@ -167,7 +167,7 @@ def _made_up(value: Any) -> Any:
 
 def _faults_in(found: Scan, moment: Moment, seat: int) -> Iterator[Finding]:
     where = f"for seat {seat} at turn {moment.turn}"
-    missing = [action for action in moment.frame.masks[seat] if action not in found.controls]
+    missing = [action for action in moment.frame.legal_actions[seat] if action not in found.controls]
     if found.stripped:
         what, repair, clue = found.stripped
         yield Finding("V6", "fail", f"uses {what}, {where}", repair, "render", moment=moment, clue=clue)

@@ -136,7 +136,7 @@ class Exploration:
     def _next(self, playout: Playout, frame: Frame, choose: Style, retries: int) -> Task[Frame]:
         """With `retries`, a move that ends the game is taken back for another, to reach the late phases."""
         while True:
-            choices = [choose(mask) if mask else None for mask in frame.masks]
+            choices = [choose(mask) if mask else None for mask in frame.legal_actions]
             self._tried.update(choice for choice in choices if choice)
             playout.moves.append(self.rules.move_of(choices))
             following = yield from self.rules.step(frame, playout.moves[-1], playout.seed)
@@ -159,7 +159,7 @@ class Exploration:
         frame, base = moment.frame, moment.playout
         if frame.turn >= self.rules.meta.max_steps:
             return
-        options = [(seat, action) for seat, mask in enumerate(frame.masks) for action in mask]
+        options = [(seat, action) for seat, mask in enumerate(frame.legal_actions) for action in mask]
         self.rng.shuffle(options)
         for seat, action in sorted(options, key=lambda option: self._tried[option[1]])[:_ACTIONS_PER_STATE]:
             choices = self.rules.choices_of(self.rules.random_move(frame, self.rng), frame)

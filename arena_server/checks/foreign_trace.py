@@ -7,8 +7,9 @@ from typing import Any
 from arena_server.checks.formatting import abbreviate, size_of
 from arena_server.engine import move_validation, seeds
 from arena_server.engine.games.foreign import game as foreign_game
+from arena_server.engine.play import at_random, play_given
 from arena_server.engine.sandbox.calls import GameError
-from arena_server.engine.state import Move, Position, random_move
+from arena_server.engine.state import Move, Position
 
 _PAGE_BYTES = 36_000
 _FIELD_BYTES = 3_000
@@ -22,30 +23,24 @@ def foreign_trace(
     players = move_validation.seat_count(game.meta, players)
     page: dict[str, Any] = {"seed": secret, "players": players, "steps": []}
     page |= {"end": None, "fault": None, "next_cursor": None}
-    chooser, room, turn = random.Random(secret), _PAGE_BYTES, 0
-    move: Move | None = None
+    room, random_choice = _PAGE_BYTES, at_random(game.meta, random.Random(secret))
+    turn, move = 0, None  # Of the step that is being taken.
+
+    def choose(position: Position) -> Move | None:
+        nonlocal move
+        move = random_choice(position)
+        return move
+
     try:
-        position = game.start(secret, players)
-        while True:
-            if turn >= cursor:
-                step = _step(position, move)
+        for played, position in play_given(game, secret, players, actions, choose):
+            if position.turn >= cursor:
+                step = _step(position, played)
                 room -= size_of(step)
                 if room < 0 and page["steps"] and not whole:
-                    return page | {"next_cursor": turn}
+                    return page | {"next_cursor": position.turn}
                 page["steps"].append(step)
-            if position.terminal or turn == game.meta.max_steps:
-                if turn < len(actions):
-                    raise move_validation.past_the_end(turn)
-                return page | {"end": "terminal" if position.terminal else "max_steps"}
-            masks = position.legal_actions
-            is_given = turn < len(actions)
-            move = (
-                move_validation.checked_move(game.meta, masks, actions, turn)
-                if is_given
-                else random_move(game.meta, masks, chooser)
-            )
-            turn += 1
-            position = game.advance(position, move, secret)
+            turn, move = position.turn + 1, actions[position.turn] if position.turn < len(actions) else None
+        return page | {"end": position.end_reason}
     except GameError as error:
         fault = {"function": error.function, "line": None, "message": str(error), "turn": turn, "action": move}
         return page | {"end": "game_error", "fault": {**fault, "log": []}}

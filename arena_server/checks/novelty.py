@@ -34,10 +34,10 @@ def by_novelty(moments: Sequence[Moment], rng: random.Random) -> list[Moment]:
 
 def _features(frame: Frame) -> set[Feature]:
     found: set[Feature] = {("turn", frame.turn.bit_length() if frame.turn > 32 else -frame.turn)}
-    found.add(("masks", tuple(min(len(mask), 4) for mask in frame.masks)))
+    found.add(("masks", tuple(min(len(mask), 4) for mask in frame.legal_actions)))
     found.add(("paid", any(frame.rewards)))
     found.add(("drew", bool(frame.draws)))
-    found.update(("verb", action[:3]) for mask in frame.masks for action in mask[:_KEYS_READ])
+    found.update(("verb", action[:3]) for mask in frame.legal_actions for action in mask[:_KEYS_READ])
     _describe(orjson.loads(frame.state), "state", found)
     for observation in frame.observations:
         _describe(orjson.loads(observation), "view", found)

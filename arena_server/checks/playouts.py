@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-import orjson
-
 from arena_server.checks.formatting import quote
 from arena_server.checks.runner import Task
 from arena_server.engine import move_validation
@@ -15,6 +13,7 @@ from arena_server.engine.games import javascript
 from arena_server.engine.meta import Meta
 from arena_server.engine.sandbox.calls import Call, GameError, Result
 from arena_server.engine.state import Move, move_of, random_move
+from arena_server.engine.view import View, view_of
 
 
 def inspected(call: Call) -> Call:
@@ -23,18 +22,6 @@ def inspected(call: Call) -> Call:
 
 def render_call(observation: str) -> Call:
     return inspected(javascript.render_call(observation))
-
-
-class View(NamedTuple):
-    """All that one seat is sent. The observation stays as text, because the order of its keys is sent too."""
-
-    observation: str
-    legal_actions: list[str]
-    to_move: list[int]
-    reward: float
-
-    def as_json(self) -> dict[str, Any]:
-        return {**self._asdict(), "observation": orjson.loads(self.observation)}
 
 
 @dataclass(slots=True)
@@ -47,11 +34,11 @@ class Frame:
     terminal: bool = False
     draws: Sequence[Sequence[int]] = ()
     observations: list[str] = field(default_factory=list)
-    masks: list[list[str]] = field(default_factory=list)
+    legal_actions: list[list[str]] = field(default_factory=list)
 
     @property
     def movers(self) -> list[int]:
-        return [seat for seat, mask in enumerate(self.masks) if mask]
+        return [seat for seat, mask in enumerate(self.legal_actions) if mask]
 
 
 @dataclass(slots=True, eq=False)
@@ -117,7 +104,7 @@ class Rules:
         frame.observations = [""] * self.players
         for seat, result in zip(observers, results, strict=False):
             frame.observations[seat] = result.checked().value
-        frame.masks = [result.parsed() for result in results[len(observers) :]] or [[] for _ in seats]
+        frame.legal_actions = [result.parsed() for result in results[len(observers) :]] or [[] for _ in seats]
         if not frame.terminal:
             javascript.check_movers(frame.movers, self.meta)
         return frame
@@ -125,7 +112,7 @@ class Rules:
     def check_listed(self, frame: Frame) -> None:
         if self.meta.actions is None:
             return
-        for action in (action for mask in frame.masks for action in mask if action not in self._listed):
+        for action in (action for mask in frame.legal_actions for action in mask if action not in self._listed):
             raise GameError("legal_actions", "shape", f"offered {quote(action)}, which meta.actions does not list")
 
     @cached_property
@@ -133,17 +120,17 @@ class Rules:
         return frozenset(self.meta.actions or ())
 
     def view(self, frame: Frame, seat: int) -> View:
-        to_move = [mover for mover in frame.movers if mover == seat or not self.meta.hidden_turns]
-        return View(frame.observations[seat], frame.masks[seat], to_move, frame.rewards[seat])
+        """The observation stays as text, because the order of its keys is sent too."""
+        return view_of(frame, seat, frame.rewards[seat], hidden_turns=self.meta.hidden_turns)
 
     def move_of(self, choices: Sequence[str | None]) -> Move:
         return move_of(self.meta, choices)
 
     def choices_of(self, move: Move, frame: Frame) -> list[str | None]:
-        return [move if mask else None for mask in frame.masks] if isinstance(move, str) else list(move)
+        return [move if mask else None for mask in frame.legal_actions] if isinstance(move, str) else list(move)
 
     def random_move(self, frame: Frame, rng: random.Random) -> Move:
-        return random_move(self.meta, frame.masks, rng)
+        return random_move(self.meta, frame.legal_actions, rng)
 
     def allows(self, frame: Frame, move: Any) -> bool:
-        return move_validation.allows(self.meta, frame.masks, move)
+        return move_validation.allows(self.meta, frame.legal_actions, move)

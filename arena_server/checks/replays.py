@@ -133,7 +133,7 @@ def _reseed(flows: Flows, playout: Playout, found: list[Generator]) -> Task[None
                 for text, seed in zip((real.state, frame.state), stored, strict=True)
             ]
             changed = [change.path for change in islice(changes(*states), 500)]
-            if changed or (real.rewards, real.masks) != (frame.rewards, frame.masks):
+            if changed or (real.rewards, real.legal_actions) != (frame.rewards, frame.legal_actions):
                 found.append(Generator("its seed argument", moment, any(map(flows.hidden_from, changed))))
                 if found[-1].reaches_secrets:
                     return
@@ -170,7 +170,7 @@ def _calls(moment: Moment) -> list[Call]:
 
 
 def _first_difference(frame: Frame, calls: list[Call], results: list[Result]) -> str | None:
-    expected = [[frame.rewards, frame.terminal] if frame.turn else None, *frame.observations, *frame.masks]
+    expected = [[frame.rewards, frame.terminal] if frame.turn else None, *frame.observations, *frame.legal_actions]
     for call, result, value in zip(calls, results, expected, strict=False):
         if result.error or (result.value if call.function == "observe" else result.parsed()) != value:
             return call.function

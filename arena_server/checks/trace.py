@@ -87,7 +87,7 @@ class _Tracer:
             if page["end"] or (not given and self._has_looked_far_enough(turn)):
                 return
             move = (
-                checked_move(self._game.meta, frame.masks, self._actions, frame.turn)
+                checked_move(self._game.meta, frame.legal_actions, self._actions, frame.turn)
                 if given
                 else self._rules.random_move(frame, rng)
             )
@@ -141,7 +141,7 @@ class _Tracer:
                 "observation": abbreviate(orjson.loads(observation), _VIEWS_BYTES // players),
                 "legal_actions": abbreviate(mask, _MASKS_BYTES // max(1, len(frame.movers))),
             }
-            for observation, mask in zip(frame.observations, frame.masks, strict=True)
+            for observation, mask in zip(frame.observations, frame.legal_actions, strict=True)
         ]
         step = {
             "turn": frame.turn,

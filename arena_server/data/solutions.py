@@ -44,7 +44,7 @@ class Solutions:
     def check(self, spec: GameSpec, players: int) -> None:
         """Judges by a sample, so `policy` may still refuse a game that passes. After that, so does this."""
         key = _key(spec, players)
-        if not self._recall(key):
+        if not self._load_stored(key):
             try:
                 found = self._samplers.call(
                     f"{_CALLS}:sample", spec.source, players, _SAMPLING_SECONDS, seconds=2 * _SAMPLING_SECONDS
@@ -63,7 +63,7 @@ class Solutions:
     def policy(self, spec: GameSpec, players: int) -> Policy:
         """Blocks for up to ten minutes of work. A game that is refused gives `invalid_arguments`."""
         key = _key(spec, players)
-        self._recall(key)
+        self._load_stored(key)
         with self._lock:
             verdict = self._verdicts.get(key)
             ours = verdict is None and key not in self._runs
@@ -83,7 +83,7 @@ class Solutions:
     def is_settled(self, spec: GameSpec, players: int) -> bool:
         """Whether `policy` would answer without solving."""
         key = _key(spec, players)
-        return self._recall(key) and self._verdicts.get(key) is not None
+        return self._load_stored(key) and self._verdicts.get(key) is not None
 
     def close(self) -> None:
         self._samplers.close()
@@ -106,7 +106,7 @@ class Solutions:
                 self._analyses.put(*key, _KIND, _VERSION, found)
         return self._keep(key, _verdict(found))
 
-    def _recall(self, key: Key) -> bool:
+    def _load_stored(self, key: Key) -> bool:
         """Whether anything is known of this game. What is stored is brought into memory."""
         if key not in self._verdicts and self._analyses and (found := self._analyses.get(*key, _KIND, _VERSION)):
             self._keep(key, _verdict(found))

@@ -18,7 +18,7 @@ class Decision:
     fallback: bool | None = None
 
 
-def fall_back(recall: InfoState, chooser: random.Random, reason: str, retries: int | None = None) -> Decision:
+def fall_back(info_state: InfoState, chooser: random.Random, reason: str, retries: int | None = None) -> Decision:
     """`causes.py` reads from `reason` whose fault it was."""
-    action = chooser.choice(recall.sight.legal_actions)
+    action = chooser.choice(info_state.view.legal_actions)
     return Decision(action, FALLBACK_PREFIX + reason, retries=retries, fallback=True)

@@ -1,4 +1,4 @@
-"""All that a seat learns while a match is live is built here, field by field."""
+"""All that a seat learns while a match is live: its view of the position, and the match's own facts."""
 
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -7,6 +7,7 @@ from typing import Any
 import orjson
 
 from arena_server.engine.match import Match, StepRecord
+from arena_server.engine.view import View, view_of
 
 _OWN_STEP_FIELDS = ("observation", "legal_actions", "reward", "rationale", "confidence")
 _OPEN_STEP_FIELDS = ("seat", "action", "interface", "latency_ms")
@@ -15,16 +16,15 @@ _OPEN_STEP_FIELDS = ("seat", "action", "interface", "latency_ms")
 def seat_view(match: Match, seat: int | None) -> dict[str, Any]:
     """With no seat, this holds only what anyone may know: whether the match has ended, and how."""
     ending = match.ending
-    seated = seat is not None
-    your_turn = seat in match.awaited
+    shown = _shown(match, seat)
     view = {
         "match_id": match.id,
         "seat": seat,
         "revision": None if seat is None else match.seats[seat].revision,
-        "observation": None if seat is None else match.position.observations[seat],
-        "legal_actions": match.position.legal_actions[seat] if seat is not None and your_turn else [],
-        "your_turn": your_turn,
-        "to_move": _to_move(match, seat) if seated or match.environment.is_open else [],
+        "observation": shown.observation,
+        "legal_actions": shown.legal_actions,
+        "your_turn": bool(shown.legal_actions),
+        "to_move": shown.to_move,
         "done": ending is not None,
         "returns": [other.total_reward if ending or n == seat else None for n, other in enumerate(match.seats)],
         "end_reason": ending and ending.reason,
@@ -37,12 +37,16 @@ def seat_view(match: Match, seat: int | None) -> dict[str, Any]:
     return view
 
 
-def _to_move(match: Match, seat: int | None) -> list[int]:
-    if match.ending:
-        return []
+def _shown(match: Match, seat: int | None) -> View:
+    pin = match.environment
+    if seat is None:
+        is_public = pin.is_open and not pin.hidden_turns and not match.ending
+        return View(None, [], match.position.movers if is_public else [], 0.0)
+    view = view_of(match.position, seat, match.seats[seat].total_reward, hidden_turns=pin.hidden_turns)
+    if seat in match.awaited:
+        return view
     # Others stay listed until the turn resolves: that they have chosen is not shown, and makes nobody stale.
-    others = [] if match.environment.hidden_turns else [mover for mover in match.position.movers if mover != seat]
-    return sorted([*others, *(mover for mover in match.awaited if mover == seat)])
+    return view._replace(legal_actions=[], to_move=[] if match.ending else [n for n in view.to_move if n != seat])
 
 
 def sees_all_moves(match: Match) -> bool:

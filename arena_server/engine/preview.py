@@ -1,31 +1,20 @@
 """A position reached from a seed and some actions. It is no match, and nothing is recorded."""
 
 import random
+from collections import deque
 from collections.abc import Sequence
+from itertools import islice
 
-from arena_server.engine import move_validation, seeds
-from arena_server.engine.state import Game, Move, Position, random_move
+from arena_server.engine import seeds
+from arena_server.engine.play import play_at_random, play_given
+from arena_server.engine.state import Game, Move, Position
 
 
 def position_after(game: Game, seed: int | str, players: int, actions: Sequence[Move]) -> Position:
-    secret = seeds.chosen_seed(seed)
-    position = game.start(secret, players)
-    for turn in range(len(actions)):
-        if position.terminal or turn == game.meta.max_steps:
-            raise move_validation.past_the_end(turn)
-        position = game.advance(
-            position, move_validation.checked_move(game.meta, position.legal_actions, actions, turn), secret
-        )
-    return position
+    return deque(play_given(game, seeds.chosen_seed(seed), players, actions), maxlen=1).pop().position
 
 
 def showcase(game: Game, turns: int) -> Position:
     """A position a few random turns in and short of the end, which looks more like the game than its opening."""
-    secret, chooser = seeds.chosen_seed(0), random.Random(3)
-    position = game.start(secret, game.meta.usual_seat_count)
-    for _ in range(turns):
-        following = game.advance(position, random_move(game.meta, position.legal_actions, chooser), secret)
-        if following.terminal:
-            break
-        position = following
-    return position
+    played = play_at_random(game, seeds.chosen_seed(0), game.meta.usual_seat_count, random.Random(3))
+    return [position for _, position in islice(played, turns + 1) if not position.terminal][-1]

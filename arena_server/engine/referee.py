@@ -120,8 +120,8 @@ class Referee:
             seat.total_reward += reward
         match.position = position
         match.turn_started_at = time.time()
-        if position.terminal or position.turn >= self.game.meta.max_steps:
-            self._set_ending(Ending("terminal" if position.terminal else "max_steps", match.turn_started_at))
+        if position.end_reason:
+            self._set_ending(Ending(position.end_reason, match.turn_started_at))
 
     def _log_turn(self, outcome: Position) -> None:
         match = self.match

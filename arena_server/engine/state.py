@@ -1,10 +1,10 @@
-"""The small protocol that every kind of game implements. Calls block, and raise GameError for the game's faults."""
+"""A game's position and moves, and the small protocol that every kind of game implements."""
 
 import random
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Any, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from arena_server.engine.meta import Meta
 
@@ -39,10 +39,31 @@ class Position:
     rewards: list[float]
     terminal: bool
     by_chance: bool = True  # False if the step that led here is known to have drawn nothing.
+    truncated: bool = False  # It has reached `max_steps` and is not terminal.
+
+    @property
+    def over(self) -> bool:
+        return self.terminal or self.truncated
+
+    @property
+    def end_reason(self) -> Literal["terminal", "max_steps"] | None:
+        return "terminal" if self.terminal else "max_steps" if self.truncated else None
 
     @property
     def movers(self) -> list[int]:
         return [seat for seat, actions in enumerate(self.legal_actions) if actions]
+
+
+def within_max_steps(position: Position, meta: Meta) -> Position:
+    """Every kind of game passes its positions through here."""
+    return replace(position, truncated=True) if position.turn >= meta.max_steps and not position.terminal else position
+
+
+class Turn(NamedTuple):
+    """A position, and the move that led to it. An opening has none."""
+
+    move: Move | None
+    position: Position
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +75,8 @@ class Board:
 
 
 class Game(Protocol):
+    """Calls block, and raise GameError for the game's faults."""
+
     @property
     def meta(self) -> Meta: ...
 

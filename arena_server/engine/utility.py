@@ -4,11 +4,13 @@ import math
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 
 from arena_server.engine import seeds
 from arena_server.engine.meta import Utility
+from arena_server.engine.play import play_at_random
 from arena_server.engine.sandbox.calls import GameError
-from arena_server.engine.state import Game, random_move
+from arena_server.engine.state import Game
 
 _PLAYOUTS = 20
 _STEPS = 5000
@@ -65,12 +67,8 @@ def _random_matches(game: Game, players: int) -> Iterator[list[Rewards]]:
     chooser, steps_left = random.Random(0), _STEPS
     with suppress(GameError):
         for seed in map(seeds.chosen_seed, range(_PLAYOUTS)):
-            position = game.start(seed, players)
-            steps: list[Rewards] = []
-            while not position.terminal and position.turn < game.meta.max_steps:
-                if len(steps) == steps_left:
-                    return
-                position = game.advance(position, random_move(game.meta, position.legal_actions, chooser), seed)
-                steps.append(position.rewards)
-            steps_left -= len(steps)
-            yield steps
+            _opening, *turns = islice(play_at_random(game, seed, players, chooser), steps_left + 1)
+            if not (turns and turns[-1].position.over):
+                return
+            steps_left -= len(turns)
+            yield [turn.position.rewards for turn in turns]

@@ -63,15 +63,15 @@ def test_play_by_search(name, players):
     for number in range(1 + SOAK // 500):
         seed = chosen_seed(f"search {number}")
         position = game.start(seed, players)
-        recalls = [InfoState.opening(game.meta, position, seat) for seat in range(players)]
+        info_states = [InfoState.opening(game.meta, position, seat) for seat in range(players)]
         while not position.terminal:
             choices = [
-                bot.decide(recall, chooser).action if recall.sight.legal_actions else None
-                for bot, recall in zip(bots, recalls, strict=True)
+                bot.decide(info_state, chooser).action if info_state.view.legal_actions else None
+                for bot, info_state in zip(bots, info_states, strict=True)
             ]
             move = move_of(game.meta, choices)
             position = game.advance(position, move, seed)
-            recalls = [recall.after(game.meta, move, position) for recall in recalls]
+            info_states = [info_state.after(game.meta, move, position) for info_state in info_states]
             ledger.check(position)
     assert len(ledger.vectors) >= 2
 

@@ -8,7 +8,7 @@ from arena_server.agents.search.beliefs import Worlds
 from arena_server.agents.search.bot import SearchBot
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.seeds import chosen_seed
-from tests.support.bots import against_random, recall_after
+from tests.support.bots import against_random, info_state_after
 from tests.support.games import GUESSING_GAME, HAYSTACK_GAME, KUHN, game_source, shipped_source
 
 
@@ -42,21 +42,21 @@ def test_it_never_loses_track_of_a_shipped_game(load, name, players):
 def test_it_takes_a_win_and_blocks_one(load):
     game = load("connect_four")
     for moves, seat in (("010101", 0), ("01010", 1)):
-        recall, _ = recall_after(game, 0, moves, seat)
-        assert SearchBot(game, 2, 200).decide(recall, random.Random(0)).action == "0"
+        info_state, _ = info_state_after(game, 0, moves, seat)
+        assert SearchBot(game, 2, 200).decide(info_state, random.Random(0)).action == "0"
 
 
 def test_it_acts_alike_in_worlds_that_its_seat_cannot_tell_apart(load):
     game = load("kuhn_poker")
     worlds = {}
     for seed in range(40):
-        recall, position = recall_after(game, seed, ["bet"], seat=1)
-        if recall.sight.observation["card"] == "Q":
-            worlds[position.state] = recall
+        info_state, position = info_state_after(game, seed, ["bet"], seat=1)
+        if info_state.view.observation["card"] == "Q":
+            worlds[position.state] = info_state
     assert len(worlds) == 2  # A bot that peeked would call the jack's bet and fold to the king's.
     first, second = (
-        [SearchBot(game, 2, 20).decide(recall, random.Random(number)).action for number in range(8)]
-        for recall in worlds.values()
+        [SearchBot(game, 2, 20).decide(info_state, random.Random(number)).action for number in range(8)]
+        for info_state in worlds.values()
     )
     assert first == second
 
@@ -64,19 +64,19 @@ def test_it_acts_alike_in_worlds_that_its_seat_cannot_tell_apart(load):
 def test_it_cannot_guess_a_hidden_coin_better_than_chance(load):
     game = load(GUESSING_GAME)
     bot = SearchBot(game, 2, 20)
-    recalls = [recall_after(game, 0, [side], seat=1)[0] for side in ("heads", "tails")]
+    info_states = [info_state_after(game, 0, [side], seat=1)[0] for side in ("heads", "tails")]
     right = [
-        bot.decide(recall, random.Random(number)).action == side
+        bot.decide(info_state, random.Random(number)).action == side
         for number in range(10)
-        for side, recall in zip(("heads", "tails"), recalls, strict=True)
+        for side, info_state in zip(("heads", "tails"), info_states, strict=True)
     ]
     assert sum(right) == 10
 
 
 def test_its_worlds_are_all_that_agree_with_what_it_saw(load):
     game = load("leduc_poker")
-    recall, position = recall_after(game, 1, ["raise", "call"], seat=0)
-    belief = Worlds(game, 2).around(recall, random.Random(0))
+    info_state, position = info_state_after(game, 1, ["raise", "call"], seat=0)
+    belief = Worlds(game, 2).around(info_state, random.Random(0))
     states, truth = [orjson.loads(world.state) for world in belief.worlds.values()], orjson.loads(position.state)
     assert {(state["cards"][0], state["shared"]) for state in states} == {(truth["cards"][0], truth["shared"])}
     assert len({state["cards"][1] for state in states}) == 4
@@ -84,7 +84,7 @@ def test_its_worlds_are_all_that_agree_with_what_it_saw(load):
 
 def test_its_worlds_include_moves_that_passed_unseen(load):
     game = load(GUESSING_GAME)
-    belief = Worlds(game, 2).around(recall_after(game, 0, ["heads"], seat=1)[0], random.Random(0))
+    belief = Worlds(game, 2).around(info_state_after(game, 0, ["heads"], seat=1)[0], random.Random(0))
     states = [orjson.loads(world.state) for world in belief.worlds.values()]
     assert {state["flips"] for state in states} == {0, 1, 2}
     assert {state["coin"] for state in states} == {"heads", "tails"}
@@ -95,15 +95,15 @@ def test_a_move_does_not_depend_on_what_the_bot_was_asked_before(load):
     used = SearchBot(game, 2, 10)
     against_random(game, used, 6)
     for seed in range(4):
-        recall, _ = recall_after(game, seed, ["pass", "bet"], seat=0)
-        assert used.decide(recall, random.Random(1)) == SearchBot(game, 2, 10).decide(recall, random.Random(1))
+        info_state, _ = info_state_after(game, seed, ["pass", "bet"], seat=0)
+        assert used.decide(info_state, random.Random(1)) == SearchBot(game, 2, 10).decide(info_state, random.Random(1))
 
 
 def test_a_game_that_hides_too_much_is_refused_or_its_move_is_marked(load):
     game = load(HAYSTACK_GAME)
     bot = SearchBot(game, 2, 10)
     assert "sample_state" in bot.why_unable()
-    decision = bot.decide(recall_after(game, 0, [], seat=0)[0], random.Random(0))
+    decision = bot.decide(info_state_after(game, 0, [], seat=0)[0], random.Random(0))
     assert decision.fallback is True
     assert decision.rationale.startswith("Fallback")
 
@@ -122,14 +122,14 @@ def test_a_game_that_breaks_in_a_guessed_world_costs_a_marked_move(load):
     game = load(
         game_source(step="if (state.n++) throw new Error('boom'); return {state, rewards: [0, 0], terminal: false}")
     )
-    decision = SearchBot(game, 2, 10).decide(recall_after(game, 0, [], seat=0)[0], random.Random(0))
+    decision = SearchBot(game, 2, 10).decide(info_state_after(game, 0, [], seat=0)[0], random.Random(0))
     assert decision.fallback is True
     assert "boom" in decision.rationale
 
 
 def test_a_search_that_is_cut_short_says_so(load):
     game = load("tic_tac_toe")
-    decision = SearchBot(game, 2, 50, seconds=-1).decide(recall_after(game, 0, [], seat=0)[0], random.Random(0))
+    decision = SearchBot(game, 2, 50, seconds=-1).decide(info_state_after(game, 0, [], seat=0)[0], random.Random(0))
     assert (decision.rationale, decision.fallback) == ("Out of time after 1 of 50 simulations.", False)
 
 

@@ -8,14 +8,14 @@ from arena_server.engine.seeds import chosen_seed
 from arena_server.engine.state import move_of
 
 
-def recall_after(game, seed, moves, seat, players=2):
-    """The seat's recall and the true position."""
+def info_state_after(game, seed, moves, seat, players=2):
+    """The seat's information state and the true position."""
     position = game.start(chosen_seed(seed), players)
-    recall = InfoState.opening(game.meta, position, seat)
+    info_state = InfoState.opening(game.meta, position, seat)
     for move in moves:
         position = game.advance(position, move, chosen_seed(seed))
-        recall = recall.after(game.meta, move, position)
-    return recall, position
+        info_state = info_state.after(game.meta, move, position)
+    return info_state, position
 
 
 def against_random(game, bot, matches, players=2):
@@ -23,15 +23,15 @@ def against_random(game, bot, matches, players=2):
     returns, decisions = [], []
     for number in range(matches):
         seed, seat, chooser = chosen_seed(number), number % players, random.Random(number)
-        recall, position = recall_after(game, number, [], seat, players)
+        info_state, position = info_state_after(game, number, [], seat, players)
         while not position.terminal:
             choices = [chooser.choice(mask) if mask else None for mask in position.legal_actions]
             if choices[seat]:
-                decisions.append(bot.decide(recall, chooser_for(seed, recall)))
+                decisions.append(bot.decide(info_state, chooser_for(seed, info_state)))
                 assert decisions[-1].action in position.legal_actions[seat]
                 choices[seat] = decisions[-1].action
             move = move_of(game.meta, choices)
             position = game.advance(position, move, seed)
-            recall = recall.after(game.meta, move, position)
-        returns.append(recall.sight.total_reward)
+            info_state = info_state.after(game.meta, move, position)
+        returns.append(info_state.view.reward)
     return returns, decisions

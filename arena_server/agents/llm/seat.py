@@ -1,4 +1,4 @@
-"""A seat that a language model plays. It is given its own recall, and so can tell the model nothing else."""
+"""A seat that a language model plays. It is given its own information state, and so can tell the model nothing else."""
 
 import random
 import threading
@@ -28,9 +28,9 @@ class ModelSeat:
         self._stop = stop or threading.Event()
         self._chat = Chat(model, self._stop)
 
-    def decide(self, recall: InfoState, chooser: random.Random) -> Decision:
+    def decide(self, info_state: InfoState, chooser: random.Random) -> Decision:
         """Blocks. An endpoint's fault ends in a marked fallback. Once `stop` is set, it raises `ArenaError`."""
-        history = recall.history()
+        history = info_state.history()
         # One draw however many tries follow, so that a passing fault leaves later moves as they would have been.
         seed = chooser.randrange(1, 2**30)
         complaints: list[str] = []
@@ -40,8 +40,8 @@ class ModelSeat:
             # After nonsense the question must change, or the same seed would bring the same answer.
             note = f"\n\nYour last try failed: {complaints[-1]}. Reply again." if complaints else ""
             try:
-                text = self._ask(recall.seat, history, note, seed + len(complaints), deadline)
-                move = read_move(text, recall.sight.legal_actions, self._model.redact)
+                text = self._ask(info_state.seat, history, note, seed + len(complaints), deadline)
+                move = read_move(text, info_state.view.legal_actions, self._model.redact)
             except ModelError as fault:
                 if isinstance(fault, NonsenseError):
                     complaints.append(fault.reason)
@@ -56,7 +56,7 @@ class ModelSeat:
             reason = failure.reason
             if own_failures and cause_of(reason) != "failure":
                 reason = f"{own_failures[-1]}, and then {reason}"
-            return fall_back(recall, chooser, f"{reason}.", failure.retries)
+            return fall_back(info_state, chooser, f"{reason}.", failure.retries)
 
     def _ask(self, seat: int, history: Sequence[Mapping[str, Any]], note: str, seed: int, deadline: float) -> str:
         """With as much of the past as the model's context holds."""

@@ -1,4 +1,4 @@
-"""Guesses at the true position, made from one seat's recall and from nothing else."""
+"""Guesses at the true position, made from one seat's information state and from nothing else."""
 
 import random
 from collections import OrderedDict
@@ -22,7 +22,7 @@ _TRIES_PER_RUN = 8
 
 
 class _Effort(NamedTuple):
-    """For each sight of the seat's: how many worlds to find, and how many steps may be run to find them."""
+    """For each view of the seat's: how many worlds to find, and how many steps may be run to find them."""
 
     worlds: int
     runs: int
@@ -65,26 +65,26 @@ class Worlds:
         self._beliefs: OrderedDict[tuple[str, _Effort], Belief] = OrderedDict()
         self._chars = 0
 
-    def around(self, recall: InfoState, chooser: random.Random, simulations: int = 1) -> Belief:
+    def around(self, info_state: InfoState, chooser: random.Random, simulations: int = 1) -> Belief:
         """For a seat that is to move. Empty if no world could be found."""
         if isinstance(self._game, JavaScriptGame) and self._game.samples_states:
             count = max(_FEWEST_SAMPLED, min(simulations // 4, _MOST_SAMPLED))
-            return self._sampled(self._game, recall, chooser, count)
-        beliefs = (self._followed(recall, effort) for effort in _EFFORTS)
+            return self._sampled(self._game, info_state, chooser, count)
+        beliefs = (self._followed(info_state, effort) for effort in _EFFORTS)
         return next((belief for belief in beliefs if belief.total), Belief())
 
-    def _sampled(self, game: JavaScriptGame, recall: InfoState, chooser: random.Random, count: int) -> Belief:
-        belief, history, seat = Belief(), recall.history(), recall.seat
+    def _sampled(self, game: JavaScriptGame, info_state: InfoState, chooser: random.Random, count: int) -> Belief:
+        belief, history, seat = Belief(), info_state.history(), info_state.seat
         for _ in range(count):
             world = game.sample(history, seat, self._players, imagined_seed(chooser))
-            if (world.observations[seat], world.legal_actions[seat]) == recall.sight[:2]:
+            if (world.observations[seat], world.legal_actions[seat]) == info_state.view[:2]:
                 belief.add(world)
         return belief
 
-    def _followed(self, recall: InfoState, effort: _Effort) -> Belief:
+    def _followed(self, info_state: InfoState, effort: _Effort) -> Belief:
         """A particle filter: deals at random, plays the other seats at random, and keeps what looks the same."""
         missing = []
-        link: InfoState | None = recall
+        link: InfoState | None = info_state
         while link and (link.key, effort) not in self._beliefs:
             missing.append(link)
             link = link.before
@@ -120,7 +120,7 @@ class Worlds:
         for start in known.stream(rng, _TRIES_PER_RUN * effort.runs):
             world, seen = start, before
             # Steps that the seat did not notice may come before the one that it did.
-            while seen is before and not stepper.is_over(world) and stepper.runs < effort.runs:
+            while seen is before and not world.over and stepper.runs < effort.runs:
                 move = self._guessed_move(world, after, rng)
                 if move is None:
                     break
@@ -136,8 +136,8 @@ class Worlds:
     def _guessed_move(self, world: Position, after: InfoState, chooser: random.Random) -> Move | None:
         """None if the move that all saw is not legal in this world."""
         meta, masks = self._game.meta, world.legal_actions
-        if (seen := after.sight.public_move) is not None:
+        if (seen := after.public_move) is not None:
             return seen if allows(meta, masks, seen) else None
         choices = [chooser.choice(mask) if mask else None for mask in masks]
-        choices[after.seat] = after.sight.own_action
+        choices[after.seat] = after.own_action
         return move_of(meta, choices)

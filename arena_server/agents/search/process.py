@@ -33,5 +33,5 @@ def why_unable(source: str, foreign: bool, players: int) -> str | None:
     return SearchBot(_game(source, foreign), players, 1).why_unable()
 
 
-def decide(setup: list[Any], seat: int, sights: list[Any], chance: str) -> dict[str, Any]:
-    return asdict(_bot(*setup).decide(InfoState.of(seat, sights), random.Random(chance)))
+def decide(setup: list[Any], seat: int, entries: list[Any], chance: str) -> dict[str, Any]:
+    return asdict(_bot(*setup).decide(InfoState.of(seat, entries), random.Random(chance)))

@@ -27,6 +27,3 @@ class Stepper:
         if not following.by_chance:
             self._known[key] = following
         return following
-
-    def is_over(self, position: Position) -> bool:
-        return position.terminal or position.turn >= self._game.meta.max_steps

@@ -1,4 +1,4 @@
-"""Information-set Monte Carlo tree search. A node is one seat's recall, so no seat acts on what it cannot see."""
+"""Information-set Monte Carlo tree search. A node is an information state, so no seat acts on what it cannot see."""
 
 import math
 import random
@@ -35,19 +35,21 @@ class Tree:
     def simulate(self, world: Position) -> None:
         """Follows the tree from one guessed world until it meets a new node, and plays on at random."""
         meta, seats = self._game.meta, range(len(world.rewards))
-        recalls = [self._root if seat == self._root.seat else InfoState.opening(meta, world, seat) for seat in seats]
+        info_states = [
+            self._root if seat == self._root.seat else InfoState.opening(meta, world, seat) for seat in seats
+        ]
         returns = [0.0 for _ in seats]
         taken: list[tuple[int, _Edge, float]] = []
-        while not self._stepper.is_over(world):
-            edges = {seat: self._select(recalls[seat]) for seat in world.movers}
+        while not world.over:
+            edges = {seat: self._select(info_states[seat]) for seat in world.movers}
             taken += [(seat, edge, returns[seat]) for seat, edge in edges.items()]
             move = move_of(meta, [edges[seat].action if seat in edges else None for seat in seats])
             world = self._stepper.advance(world, move)
             returns = [so_far + reward for so_far, reward in zip(returns, world.rewards, strict=True)]
             if any(edge.visits == 0 for edge in edges.values()):
                 break
-            recalls = [recall.after(meta, move, world) for recall in recalls]
-        if not self._stepper.is_over(world):
+            info_states = [info_state.after(meta, move, world) for info_state in info_states]
+        if not world.over:
             steps = min(_PLAYOUT_STEPS, meta.max_steps - world.turn)
             rest = self._game.playout(world, imagined_seed(self._chooser), steps)
             returns = [so_far + reward for so_far, reward in zip(returns, rest, strict=True)]
@@ -60,14 +62,14 @@ class Tree:
     def best_action(self) -> str:
         return max(self._edges(self._root), key=lambda edge: (edge.visits, edge.mean)).action
 
-    def _edges(self, recall: InfoState) -> list[_Edge]:
-        if recall.key not in self._nodes:
-            edges = self._nodes[recall.key] = [_Edge(action) for action in recall.sight.legal_actions]
+    def _edges(self, info_state: InfoState) -> list[_Edge]:
+        if info_state.key not in self._nodes:
+            edges = self._nodes[info_state.key] = [_Edge(action) for action in info_state.view.legal_actions]
             self._chooser.shuffle(edges)  # Ties go to the first, and seats that choose at once must not move in step.
-        return self._nodes[recall.key]
+        return self._nodes[info_state.key]
 
-    def _select(self, recall: InfoState) -> _Edge:
-        edges = self._edges(recall)
+    def _select(self, info_state: InfoState) -> _Edge:
+        edges = self._edges(info_state)
         if untried := next((edge for edge in edges if edge.visits == 0), None):
             return untried
         bonus = _EXPLORATION * (self._highest - self._lowest or 1) * math.sqrt(math.log(sum(e.visits for e in edges)))

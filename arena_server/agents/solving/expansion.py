@@ -20,7 +20,7 @@ class _Visit(NamedTuple):
     state: str
     outcome: Outcome
     returns: tuple[float, ...]
-    recalls: list[InfoState]
+    info_states: list[InfoState]
     move: Move
 
 
@@ -43,25 +43,27 @@ class _Expansion:
         moves = {state: graph.moves(state) for state in dict.fromkeys(visit.state for visit in visits)}
         graph.resolve((state, move) for state, listed in moves.items() for move in listed)
         for visit in visits:
-            recalls = self._recalls(visit, turn)
+            info_states = self._info_states(visit, turn)
             links = [visit.link]
             for seat in graph.places[visit.state].movers:
-                key, sight = recalls[seat].key, recalls[seat].sight
+                key, view = info_states[seat].key, info_states[seat].view
                 links = [
                     below
                     for link in links
-                    for below in self.tree.decision(link, seat, key, sight.observation, sight.legal_actions)
+                    for below in self.tree.decision(link, seat, key, view.observation, view.legal_actions)
                 ]
             for link, move in zip(links, moves[visit.state], strict=True):
-                self._branch(link, (visit.state, move), visit.returns, recalls, turn + 1)
+                self._branch(link, (visit.state, move), visit.returns, info_states, turn + 1)
 
-    def _recalls(self, visit: _Visit, turn: int) -> list[InfoState]:
+    def _info_states(self, visit: _Visit, turn: int) -> list[InfoState]:
         position = self._graph.position(visit.outcome, turn)
         if not turn:
             return [InfoState.opening(self._meta, position, seat) for seat in range(self._graph.players)]
-        return [recall.after(self._meta, visit.move, position) for recall in visit.recalls]
+        return [info_state.after(self._meta, visit.move, position) for info_state in visit.info_states]
 
-    def _branch(self, link: Link, cause: Cause, before: tuple[float, ...], recalls: list[InfoState], turn: int) -> None:
+    def _branch(
+        self, link: Link, cause: Cause, before: tuple[float, ...], info_states: list[InfoState], turn: int
+    ) -> None:
         outcomes = self._graph.outcomes[cause]
         links = self.tree.chance(link, [outcome.probability for outcome in outcomes])
         for below, outcome in zip(links, outcomes, strict=True):
@@ -70,7 +72,7 @@ class _Expansion:
                 self.tree.terminal(below, returns)
             else:
                 move = cause[1] if cause else ""
-                self.following.append(_Visit(below, outcome.state, outcome, returns, recalls, move))
+                self.following.append(_Visit(below, outcome.state, outcome, returns, info_states, move))
         self._graph.budget.check_nodes(len(self.tree) + len(self.following))
 
 

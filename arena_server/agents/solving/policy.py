@@ -34,12 +34,12 @@ class Policy:
     row_numbers: "array[int]"
     rows: list[list[float]]
 
-    def probabilities(self, recall: InfoState) -> dict[str, float]:
+    def probabilities(self, info_state: InfoState) -> dict[str, float]:
         """For each of the seat's legal actions."""
-        observation, actions = recall.sight[:2]
+        observation, actions = info_state.view[:2]
         if len(actions) < 2:
             return dict.fromkeys(actions, 1.0)
-        key = _view_number(recall.seat, observation, actions) if self.by_view else _recall_number(recall.key)
+        key = _view_number(info_state.seat, observation, actions) if self.by_view else _recall_number(info_state.key)
         place = bisect_left(self.keys, key)
         if place == len(self.keys) or self.keys[place] != key:
             raise ArenaError("not_found", "This position is not in the game's solved tree.")

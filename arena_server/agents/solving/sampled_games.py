@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from arena_server.agents.solving.budget import Budget
 from arena_server.engine import seeds
 from arena_server.engine.information_state import InfoState
-from arena_server.engine.state import Game, Position, move_of
+from arena_server.engine.play import play
+from arena_server.engine.state import Game, Move, Position, move_of
 
 _MOST_GAMES = 2000
 _FEWEST_GAMES = 30
@@ -36,33 +37,33 @@ class Played:
     def add(self, position: Position) -> None:
         self.returns = [total + reward for total, reward in zip(self.returns, position.rewards, strict=True)]
         self.length = position.turn
-        self.truncated = not position.terminal
+        self.truncated = position.truncated
         self.pays_midway |= any(position.rewards) and not position.terminal
         self.by_chance |= position.by_chance
         self.work += 1 + len(position.state) / _CHARS_PER_UNIT
 
 
-def play(
+def play_one(
     game: Game, players: int, name: str, budget: Budget, seat: int = 0, choose: Choose | None = None
 ) -> Played | None:
     """`choose` plays `seat`, and the others play at random. None if time ran out first."""
     meta, seed, chooser = game.meta, seeds.chosen_seed(name), random.Random(name)
-    position = game.start(seed, players)
-    recall = InfoState.opening(meta, position, seat)
-    played = Played([0.0] * players, by_chance=position.by_chance)
-    while not position.terminal and position.turn < meta.max_steps:
+    opening = game.start(seed, players)
+    info_state = InfoState.opening(meta, opening, seat)
+    played = Played([0.0] * players, by_chance=opening.by_chance)
+
+    def next_move(position: Position) -> Move | None:
         played.legal.update(*position.legal_actions)
-        choices = [chooser.choice(mask) if mask else None for mask in position.legal_actions]
+        choices = [chooser.choice(actions) if actions else None for actions in position.legal_actions]
         if choose and choices[seat] is not None:
-            choices[seat] = choose(recall, chooser)
-        if budget.seconds_left <= 0:
-            return None
-        move = move_of(meta, choices)
-        position = game.advance(position, move, seed)
-        played.add(position)
-        if choose:
-            recall = recall.after(meta, move, position)
-    return played
+            choices[seat] = choose(info_state, chooser)
+        return move_of(meta, choices) if budget.seconds_left > 0 else None
+
+    for move, position in play(game, seed, opening, next_move):
+        if move is not None:
+            played.add(position)
+            info_state = info_state.after(meta, move, position) if choose else info_state
+    return played if position.over else None
 
 
 def random_games(game: Game, players: int, budget: Budget, effort: float = 1.0) -> Iterator[Played]:
@@ -70,7 +71,7 @@ def random_games(game: Game, players: int, budget: Budget, effort: float = 1.0) 
     work = 0.0
     for number in range(round(_MOST_GAMES * effort)):
         done = max(number / _MOST_GAMES, min(work / _WORK, number / _FEWEST_GAMES)) / effort
-        if done >= 1 or (played := play(game, players, f"random/{number}", budget)) is None:
+        if done >= 1 or (played := play_one(game, players, f"random/{number}", budget)) is None:
             return
         budget.progress("Playing at random", done)
         work += played.work

@@ -8,7 +8,7 @@ from typing import Any
 from arena_server.agents.search.bot import SearchBot
 from arena_server.agents.solving import intervals
 from arena_server.agents.solving.budget import Budget
-from arena_server.agents.solving.sampled_games import Played, play
+from arena_server.agents.solving.sampled_games import Played, play_one
 from arena_server.engine.information_state import InfoState
 from arena_server.engine.state import Game
 
@@ -35,14 +35,14 @@ class SearchTrial:
     def play_next(self, budget: Budget) -> bool:
         fallbacks = 0
 
-        def choose(recall: InfoState, chooser: random.Random) -> str:
+        def choose(info_state: InfoState, chooser: random.Random) -> str:
             nonlocal fallbacks
-            decision = self._bots[recall.seat].decide(recall, chooser)
+            decision = self._bots[info_state.seat].decide(info_state, chooser)
             fallbacks += bool(decision.fallback)
             return decision.action
 
         number = len(self.games)
-        if played := play(self._game, self._players, f"search/{number}", budget, number % self._players, choose):
+        if played := play_one(self._game, self._players, f"search/{number}", budget, number % self._players, choose):
             self.games.append(played)
             self._fallbacks += fallbacks
         self.cut_short = played is None

@@ -2,14 +2,15 @@
 
 import random
 from dataclasses import replace
+from itertools import islice
 
 import orjson
 
 from arena_server.engine import seeds
 from arena_server.engine.games import javascript
 from arena_server.engine.games.javascript import JavaScriptGame
+from arena_server.engine.play import at_random, play
 from arena_server.engine.sandbox.calls import Call
-from arena_server.engine.state import Position, random_move
 
 _OPENINGS = 24
 _STEPS = 400
@@ -42,18 +43,10 @@ def uses_seed_argument(game: JavaScriptGame, players: int) -> bool:
 
 def _steps_alike(game: JavaScriptGame, players: int, seed: str, other_state: str) -> int | None:
     """Plays the same moves and draws from two openings. None if a seat could tell them apart."""
-    chooser = random.Random(seed)
     first = game.start(seed, players)
-    views = [
-        javascript.seat_call(name, other_state, seat)
-        for name in ("observe", "legal_actions")
-        for seat in range(players)
-    ]
-    shown = [result.parsed() for result in game.sandbox.run(game.program, views)]
-    second = Position(other_state, 0, shown[:players], shown[players:], first.rewards, False)
-    while orjson.dumps(replace(first, state="")) == orjson.dumps(replace(second, state="")):
-        if first.terminal or first.turn >= min(game.meta.max_steps, _STEPS):
-            return first.turn
-        move = random_move(game.meta, first.legal_actions, chooser)
-        first, second = game.advance(first, move, seed), game.advance(second, move, seed)
-    return None
+    second = game.viewed(other_state, 0, first.rewards, terminal=False)
+    plays = (play(game, seed, opening, at_random(game.meta, random.Random(seed))) for opening in (first, second))
+    for (_, one), (_, other) in zip(*(islice(turns, _STEPS + 1) for turns in plays), strict=True):
+        if orjson.dumps(replace(one, state="")) != orjson.dumps(replace(other, state="")):
+            return None
+    return int(one.turn)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,8 +19,9 @@ from arena_server.data.proofs import digest_of
 from arena_server.engine import seeds
 from arena_server.engine.games.spec import GameSpec
 from arena_server.engine.move_validation import check_seat_count
+from arena_server.engine.play import play_at_random
 from arena_server.engine.sandbox.calls import GameError
-from arena_server.engine.state import Game, move_of
+from arena_server.engine.state import Game
 from arena_server.errors import ArenaError
 
 if TYPE_CHECKING:
@@ -71,15 +73,15 @@ def plan_game(
 
 
 def _random_moves(game: Game, seed: str, players: int, most: int) -> list[Any]:
-    chooser, deadline = random.Random(seed), time.monotonic() + _PLANNING_SECONDS
-    position = game.start(seed, players)
+    deadline = time.monotonic() + _PLANNING_SECONDS
     moves: list[Any] = []
-    while position.movers and not position.terminal and position.turn < game.meta.max_steps and len(moves) < most:
+    for before, (move, _) in pairwise(play_at_random(game, seed, players, random.Random(seed))):
+        assert move is not None
+        moves += [[seat, move if isinstance(move, str) else move[seat]] for seat in before.position.movers]
+        if len(moves) >= most:
+            break
         if time.monotonic() > deadline:
             raise ArenaError("too_large", f"Choosing the moves took over {_PLANNING_SECONDS:g} s. Ask for fewer.")
-        choices = [chooser.choice(mask) if mask else None for mask in position.legal_actions]
-        moves += [[seat, choices[seat]] for seat in position.movers]
-        position = game.advance(position, move_of(game.meta, choices), seed)
     return moves
 
 

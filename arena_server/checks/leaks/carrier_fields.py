@@ -63,7 +63,7 @@ class Coincidences:
         before = Moment(playout, turn - 1).frame
         choices = self._rules.choices_of(playout.moves[turn - 1], before)
         real, twin = reading(case.pair.moment.frame.state), reading(case.pair.twin.state)
-        for action in _blends(before.masks[case.actor], choices[case.actor] or "", case.pair.action or ""):
+        for action in _blends(before.legal_actions[case.actor], choices[case.actor] or "", case.pair.action or ""):
             choices[case.actor] = action
             try:
                 after = yield from self._rules.step(before, self._rules.move_of(choices), playout.seed)

@@ -9,7 +9,8 @@ from typing import Any, Literal
 from arena_server.checks.leaks.field_values import Census
 from arena_server.checks.leaks.visibility import Visibility
 from arena_server.checks.paths import Path, dotted
-from arena_server.checks.playouts import Moment, View
+from arena_server.checks.playouts import Moment
+from arena_server.engine.view import View
 
 REFUSALS_ENOUGH = 20
 

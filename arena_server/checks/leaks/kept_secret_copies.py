@@ -120,7 +120,7 @@ class Exposures:
         try:
             for turn in range(real.turn, min(real.turn + _TURNS_AHEAD, len(playout.frames) - 1)):
                 frame = yield from self._rules.look(frame, [])
-                if frame.masks != playout.frames[turn].masks:
+                if frame.legal_actions != playout.frames[turn].legal_actions:
                     return True
                 frame = yield from self._rules.step(frame, playout.moves[turn], playout.seed)
                 real = playout.frames[turn + 1]

@@ -92,6 +92,6 @@ def _look_for(flows: Flows, holding: _Holding, rng: random.Random) -> Task[None]
         holding.tries += 1
         if holding.moment is None or moment.turn < holding.moment.turn:
             holding.moment = moment
-        holding.seen = observation.value != frame.observations[seat] or mask.parsed() != frame.masks[seat]
+        holding.seen = observation.value != frame.observations[seat] or mask.parsed() != frame.legal_actions[seat]
         if holding.seen or holding.tries >= _TRIES:
             return

@@ -12,9 +12,10 @@ import orjson
 from arena_server.checks.leaks.field_values import is_blank
 from arena_server.checks.leaks.flows import REFUSALS_ENOUGH, Flows, Leak
 from arena_server.checks.paths import ABSENT, Path, changes, edited, fields_of, is_leaf, same, value_at
-from arena_server.checks.playouts import Frame, Moment, View
+from arena_server.checks.playouts import Frame, Moment
 from arena_server.checks.runner import LIMIT_FAULTS, Runner, Task
 from arena_server.engine.sandbox.calls import GameError
+from arena_server.engine.view import View
 
 Edits = dict[Path, Any]
 
@@ -230,7 +231,9 @@ class Perturbation:
 
     def _only_takes_turn(self, moment: Moment, frame: Frame, seat: int) -> bool:
         """Even with hidden turns, a seat has to learn when its own has come."""
-        return self._rules.meta.hidden_turns and bool(frame.masks[seat]) != bool(moment.frame.masks[seat])
+        return self._rules.meta.hidden_turns and bool(frame.legal_actions[seat]) != bool(
+            moment.frame.legal_actions[seat]
+        )
 
     def _carriers(self, real: Frame, other: Frame, seat: int) -> list[str]:
         """The fields that the seat may know and that differ between the two states."""

@@ -116,11 +116,11 @@ class Step:
 
     def acting_otherwise(self) -> Variation | None:
         frame = self.moment.frame
-        choosers = [seat for seat, mask in enumerate(frame.masks) if len(mask) > 1]
+        choosers = [seat for seat, mask in enumerate(frame.legal_actions) if len(mask) > 1]
         if not choosers:
             return None
         seat, choices = self._rng.choice(choosers), self._rules.choices_of(self._move, frame)
-        choices[seat] = self._rng.choice([action for action in frame.masks[seat] if action != choices[seat]])
+        choices[seat] = self._rng.choice([action for action in frame.legal_actions[seat] if action != choices[seat]])
         return Variation(self._flows.visibility.everyone - {seat}, move=self._rules.move_of(choices))
 
     def sources(self, row: Path) -> list[Path]:

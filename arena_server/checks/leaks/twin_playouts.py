@@ -44,7 +44,7 @@ def sites_at(playout: Playout, turn: int) -> list[Site]:
     if turn >= len(playout.frames) or playout.frames[turn].terminal:
         return []
     draws = [Site(turn, "draw", place) for place, (span, _) in enumerate(playout.frames[turn].draws) if span > 1]
-    masks = playout.frames[turn - 1].masks if turn else []
+    masks = playout.frames[turn - 1].legal_actions if turn else []
     return draws + [Site(turn, "action", seat) for seat, mask in enumerate(masks) if len(mask) > 1]
 
 
@@ -75,7 +75,7 @@ def replay(
 def _other_action(rules: Rules, playout: Playout, site: Site, rng: random.Random) -> str:
     before = playout.frames[site.turn - 1]
     played = rules.choices_of(playout.moves[site.turn - 1], before)[site.place]
-    return rng.choice([action for action in before.masks[site.place] if action != played])
+    return rng.choice([action for action in before.legal_actions[site.place] if action != played])
 
 
 def _branch(rules: Rules, playout: Playout, site: Site, action: str | None, rng: random.Random) -> Task[Frame]:
@@ -95,8 +95,10 @@ def _branch(rules: Rules, playout: Playout, site: Site, action: str | None, rng:
 def _follow(rules: Rules, move: Move, real: Frame, twin: Frame, rng: random.Random) -> tuple[Move, frozenset[int]]:
     """The real move if it is legal. If it names a card that the twin lacks, the card that took its place."""
     choices = rules.choices_of(move, real)
-    replaced = frozenset(seat for seat in twin.movers if choices[seat] not in twin.masks[seat])
+    replaced = frozenset(seat for seat in twin.movers if choices[seat] not in twin.legal_actions[seat])
     for seat in sorted(replaced):
-        offered = set(real.masks[seat])
-        choices[seat] = rng.choice([action for action in twin.masks[seat] if action not in offered] or twin.masks[seat])
+        offered = set(real.legal_actions[seat])
+        choices[seat] = rng.choice(
+            [action for action in twin.legal_actions[seat] if action not in offered] or twin.legal_actions[seat]
+        )
     return rules.move_of(choices), replaced

@@ -6,6 +6,8 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
+import orjson
+
 from arena_server.checks.findings import Finding
 from arena_server.checks.formatting import abbreviate, counted, listing, quote
 from arena_server.checks.leaks.copies import look_for_copies
@@ -113,7 +115,7 @@ def _exposure_finding(exposure: Exposure, flows: Flows) -> Finding:
 
 def _leak_finding(flows: Flows) -> Finding:
     leak, *others = flows.leaks
-    first, second = (view.as_json() for view in leak.views)
+    first, second = (view._asdict() | {"observation": orjson.loads(view.observation)} for view in leak.views)
     # An observation often repeats the legal actions, and then they are the source.
     differs_at = sorted(
         differing_paths(first, second), key=lambda path: leak.kind == "read" and path[0] != "legal_actions"

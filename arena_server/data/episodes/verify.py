@@ -43,7 +43,7 @@ class _Replay:
         yield Turn([], None, position)
         totals, done = [0.0] * len(position.rewards), 0
         while done < len(steps):
-            if reason := self._natural_end(position):
+            if reason := position.end_reason:
                 raise self._wrong(done, "index", done, None, f"the match was over ({reason}) before this step")
             turn = self._turn(position, steps[done : done + len(position.movers)])
             position, done = turn.position, done + len(turn.steps)
@@ -105,12 +105,9 @@ class _Replay:
         for field, expected in (("rewards", rewards), ("reward", rewards[row["seat"]]), ("terminal", terminal)):
             self._same(row["index"], field, row[field], expected)
 
-    def _natural_end(self, position: Position) -> str | None:
-        return "terminal" if position.terminal else "max_steps" if position.turn >= self.game.meta.max_steps else None
-
     def _check_ending(self, position: Position) -> None:
         stated, by = self.episode["end_reason"], self.episode["ended_by"]
-        if natural := self._natural_end(position):
+        if natural := position.end_reason:
             self._same(None, "end_reason", stated, natural)
         elif stated in ("terminal", "max_steps"):
             raise self._wrong(None, "end_reason", stated, None, f'end_reason is "{stated}", but the game is not over')
@@ -128,7 +125,7 @@ class _Replay:
     def _check_pending(self, position: Position) -> None:
         pending = self.episode["pending_actions"] or []
         seats = [row["seat"] for row in pending]
-        movers = [] if self._natural_end(position) else position.movers
+        movers = [] if position.over else position.movers
         self._same(None, "pending_actions[*].seat", seats, [seat for seat in movers if seat in seats])
         for number, row in enumerate(pending):
             self._check_decision(None, f"pending_actions[{number}].", row, position)

@@ -6,27 +6,24 @@ from dataclasses import replace
 from arena_server.agents.llm.prompt import answer, system_prompt, turn_prompt
 from arena_server.data.episodes.archive import Episode, Row, split_of
 from arena_server.data.episodes.verify import verified_turns
-from arena_server.engine.information_state import InfoState
-from arena_server.engine.state import Game
+from arena_server.engine.information_state import InfoState, following
+from arena_server.engine.state import Game, Turn
 
 
 def chat_rows(game: Game, episode: Episode, indices: Collection[int]) -> Iterator[Row]:
     """One for each of those steps. The match is replayed, since a seat's history has the views between its turns."""
     seats = {episode["steps"][index]["seat"] for index in indices}
-    recalls: dict[int, InfoState] = {}
+    info_states: dict[int, InfoState] = {}
     histories: dict[int, list[Row]] = {seat: [] for seat in seats}
     for steps, move, position in verified_turns(game, episode):
         for step in steps:
             if step["index"] in indices:
                 yield _chat_row(game, episode, step, histories[step["seat"]])
         for seat in seats:
-            if move is None:
-                recall = InfoState.opening(game.meta, position, seat)
-            else:
-                recall = recalls[seat].after(game.meta, move, position)
-            # Only the newest view is kept in the recall, since listing all of them at each step takes quadratic time.
-            histories[seat][-1:] = recall.history()
-            recalls[seat] = replace(recall, before=None)
+            info_state = following(game.meta, info_states.get(seat), Turn(move, position), seat)
+            # Only the newest view is kept, since listing all of them at each step takes quadratic time.
+            histories[seat][-1:] = info_state.history()
+            info_states[seat] = replace(info_state, before=None)
 
 
 def _chat_row(game: Game, episode: Episode, step: Row, history: list[Row]) -> Row:

@@ -46,21 +46,23 @@ class Host:
         referee = dealt(self._game, self._pin, seats, seed, seed_chosen=self._plan.seed is not None)
         match, meta = referee.match, self._game.meta
         thinkers = [seat for seat, name in enumerate(names) if name != "random"]
-        recalls = {seat: InfoState.opening(meta, match.position, seat) for seat in thinkers}
+        info_states = {seat: InfoState.opening(meta, match.position, seat) for seat in thinkers}
         while not match.ending:
             choices: list[str | None] = [None] * len(seats)
             for seat in match.awaited:
-                choices[seat] = self._act(referee, seat, recalls.get(seat))
+                choices[seat] = self._act(referee, seat, info_states.get(seat))
             move = move_of(meta, choices)
-            recalls = {seat: recall.after(meta, move, match.position) for seat, recall in recalls.items()}
+            info_states = {
+                seat: info_state.after(meta, move, match.position) for seat, info_state in info_states.items()
+            }
         return match
 
-    def _act(self, referee: Referee, seat: int, recall: InfoState | None) -> str:
-        if recall is None:
+    def _act(self, referee: Referee, seat: int, info_state: InfoState | None) -> str:
+        if info_state is None:
             decision = referee.random_decision(seat)
         else:
             bot = self._bot(referee.match.seats[seat].kind)
-            decision = bot.decide(recall, registry.chooser_for(referee.match.seed, recall))
+            decision = bot.decide(info_state, registry.chooser_for(referee.match.seed, info_state))
         referee.act_for_bot(seat, decision)
         return decision.action
 

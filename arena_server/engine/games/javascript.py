@@ -10,7 +10,7 @@ import orjson
 from arena_server.engine import seeds
 from arena_server.engine.meta import Meta, parse_meta
 from arena_server.engine.sandbox.calls import Call, Chance, GameError, Program, Result, Sandbox
-from arena_server.engine.state import Board, Move, Position
+from arena_server.engine.state import Board, Move, Position, within_max_steps
 
 REQUIRED_FUNCTIONS = ("init", "legal_actions", "observe", "step", "render")
 # Far below the largest float, so that no sum of rewards can overflow.
@@ -98,7 +98,7 @@ class JavaScriptGame:
     def sample(self, history: Sequence[Any], seat: int, players: int, seed: str) -> Position:
         """What the game's `sample_state` draws. Its turn is unknown, and counted as if none had passed unseen."""
         call = Call("sample_state", orjson.dumps([history, seat]).decode(), Chance(seeds.chance_key(seed), 0))
-        return self._viewed(self._call(call).state, len(history) - 1, [0.0] * players, terminal=False)
+        return self.viewed(self._call(call).state, len(history) - 1, [0.0] * players, terminal=False)
 
     def position_from(self, call: Call, turn: int, players: int) -> Position:
         """The position after a call of `init` or `step`."""
@@ -108,7 +108,7 @@ class JavaScriptGame:
             # One by one, each call has the whole time limit, and a fault names its function.
             result = self._call(call)
             rewards, terminal = _outcome(result.parsed(), players)
-            return self._viewed(result.state, turn, rewards, terminal=terminal)
+            return self.viewed(result.state, turn, rewards, terminal=terminal)
         outcome, observations, masks, by_chance = orjson.loads(result.value)
         rewards, terminal = _outcome(outcome, players)
         masks = masks or [[] for _ in rewards]
@@ -117,7 +117,7 @@ class JavaScriptGame:
     def _call(self, call: Call) -> Result:
         return self.sandbox.run(self.program, [call])[0].checked()
 
-    def _viewed(self, state: str, turn: int, rewards: list[float], *, terminal: bool) -> Position:
+    def viewed(self, state: str, turn: int, rewards: list[float], *, terminal: bool) -> Position:
         players = len(rewards)
         functions = ["observe"] if terminal else ["observe", "legal_actions"]
         calls = [seat_call(function, state, seat) for function in functions for seat in range(players)]
@@ -128,7 +128,7 @@ class JavaScriptGame:
     def _checked(self, position: Position) -> Position:
         if not position.terminal:
             check_movers(position.movers, self.meta)
-        return position
+        return within_max_steps(position, self.meta)
 
     def _playout(self, position: Position, seed: str, steps: int, *, sharing: bool) -> list[float]:
         state, totals, key = position.state, [0.0] * len(position.rewards), seeds.chance_key(seed)

@@ -27,7 +27,7 @@ class Watcher:
     folder: Path
     environments: EnvironmentStore
     sandbox: Sandbox
-    validator: CheckRuns
+    check_runs: CheckRuns
     wakeups: Wakeups
     _stamps: dict[Path, tuple[int, int]] = field(default_factory=dict)
     _ids: dict[Path, str] = field(default_factory=dict)

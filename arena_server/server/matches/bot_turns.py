@@ -23,7 +23,7 @@ class BotTurns:
     match_service: MatchService
     library: Library
     opponents: Opponents
-    recalls: InfoStateCache
+    info_states: InfoStateCache
     admission: Admission
 
     def move(self, match_id: str) -> None:
@@ -41,15 +41,17 @@ class BotTurns:
         if not self.opponents.is_ready(thinker.kind, spec, len(match.seats)):
             return
         try:
-            recall = self.recalls.of(match, game, seat)
-            if recall.sight.legal_actions != match.position.legal_actions[seat]:
+            info_state = self.info_states.of(match, game, seat)
+            if info_state.view.legal_actions != match.position.legal_actions[seat]:
                 raise GameError("step", "ambient", "gave another result when the match was replayed")
             if thinker.model and self.opponents.offers(thinker.kind) and (spent := self._spend_model_move(match)):
                 if match.study:
                     return  # It stays due. A random move would spoil a match that counts.
-                decision = fall_back(recall, registry.chooser_for(match.seed, recall), spent, retries=0)
+                decision = fall_back(info_state, registry.chooser_for(match.seed, info_state), spent, retries=0)
             else:
-                decision = self.opponents.decide(thinker.kind, spec, game.meta, len(match.seats), recall, match.seed)
+                decision = self.opponents.decide(
+                    thinker.kind, spec, game.meta, len(match.seats), info_state, match.seed
+                )
         except GameError as error:
             self.match_service.fail(match_id, error)
             return

@@ -74,23 +74,23 @@ class Opponents:
                 solving.add_done_callback(lambda _done: self._solving.pop(key))
         return bool(wait([solving], _SOLUTION_WAIT_SECONDS).done)
 
-    def decide(self, name: str, spec: GameSpec, meta: Meta, players: int, recall: InfoState, seed: str) -> Decision:
+    def decide(self, name: str, spec: GameSpec, meta: Meta, players: int, info_state: InfoState, seed: str) -> Decision:
         """Blocks. If the server is stopping or a search stalls, it raises, so that the seat chooses later."""
-        chooser = registry.chooser_for(seed, recall)
+        chooser = registry.chooser_for(seed, info_state)
         try:
             if name == "cfr":
-                return registry.PolicyBot(self._solutions.policy(spec, players)).decide(recall, chooser)
+                return registry.PolicyBot(self._solutions.policy(spec, players)).decide(info_state, chooser)
             if name.startswith("mcts"):
-                return self._search([spec.source, spec.foreign, players, registry.simulations(name)], recall, seed)
+                return self._search([spec.source, spec.foreign, players, registry.simulations(name)], info_state, seed)
             if not self.offers(name):
-                return fall_back(recall, chooser, "the operator no longer offers this model.", retries=0)
-            return self._model_seat(name.removeprefix("llm:"), spec, meta, players).decide(recall, chooser)
+                return fall_back(info_state, chooser, "the operator no longer offers this model.", retries=0)
+            return self._model_seat(name.removeprefix("llm:"), spec, meta, players).decide(info_state, chooser)
         except (ArenaError, ServiceError) as error:
             if self._stopping.is_set():
                 raise ArenaError("unavailable", "The server is stopping.") from None
             if name.startswith("mcts") and isinstance(error, ArenaError) and error.code == "unavailable":
                 raise  # A stalled process says nothing about the game, so the seat stays due.
-            return fall_back(recall, chooser, f"{name} could not choose: {error}")
+            return fall_back(info_state, chooser, f"{name} could not choose: {error}")
 
     def close(self) -> None:
         self._stopping.set()
@@ -117,8 +117,8 @@ class Opponents:
         )
         return reason
 
-    def _search(self, setup: list[object], recall: InfoState, seed: str) -> Decision:
-        request = (setup, recall.seat, list(map(tuple, recall.sights())), registry.chance_for(seed, recall))
+    def _search(self, setup: list[object], info_state: InfoState, seed: str) -> Decision:
+        request = (setup, info_state.seat, info_state.entries(), registry.chance_for(seed, info_state))
         try:
             return Decision(**self._thinkers.call(search.decide, *request, seconds=2 * search.SEARCH_SECONDS))
         except ServiceError as error:

@@ -81,8 +81,8 @@ class Designer:
             return
         assert opponent is not None
         self.opponents.check(opponent, edition.spec, players)
-        recall = InfoState.opening(game.meta, opening, opening.movers[0])
-        decision = self.opponents.decide(opponent, edition.spec, game.meta, players, recall, seed)
+        info_state = InfoState.opening(game.meta, opening, opening.movers[0])
+        decision = self.opponents.decide(opponent, edition.spec, game.meta, players, info_state, seed)
         if decision.fallback:
             raise refusal(opponent, f"its trial move failed: {str(decision.rationale).partition(': ')[2]}")
 

@@ -38,12 +38,12 @@ class Player:
         model = Model(provider=self.provider, **self._settings | settings)
         return ModelSeat(model, Meta(name="Cards", rules="The high card wins."), 2, self.stop)
 
-    def recall(self, actions=("check", "bet"), past=()):
+    def info_state(self, actions=("check", "bet"), past=()):
         views = [*past, {"card": self.secret}]
         return InfoState.of(1, [(view, list(actions), [1], 0.0, actions[0]) for view in views])
 
     def decide(self, actions=("check", "bet"), past=(), seed=0, **settings):
-        return self.seat(**settings).decide(self.recall(actions, past), random.Random(seed))
+        return self.seat(**settings).decide(self.info_state(actions, past), random.Random(seed))
 
 
 @pytest.fixture

@@ -199,5 +199,5 @@ def test_stopping_ends_a_wait_without_a_move(player, stand_in, monkeypatch, faul
 def test_a_stopped_seat_asks_nothing(player, stand_in):
     player.stop.set()
     with pytest.raises(ArenaError, match="stopping"):
-        player.seat().decide(player.recall(), random.Random(0))
+        player.seat().decide(player.info_state(), random.Random(0))
     assert not stand_in.requests

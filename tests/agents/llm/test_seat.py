@@ -77,9 +77,9 @@ def test_the_seed_follows_the_chooser(player, stand_in):
 
 def test_a_passing_fault_changes_neither_the_question_nor_later_moves(player, stand_in):
     smooth, rough = random.Random(5), random.Random(5)
-    player.seat().decide(player.recall(), smooth)
+    player.seat().decide(player.info_state(), smooth)
     stand_in.script = [fails(503)]
-    player.seat().decide(player.recall(), rough)
+    player.seat().decide(player.info_state(), rough)
     assert smooth.getstate() == rough.getstate()
     assert stand_in.requests[0].body == stand_in.requests[2].body
 
@@ -91,7 +91,7 @@ def test_a_passing_fault_changes_neither_the_question_nor_later_moves(player, st
 def test_a_rejected_schema_gives_way_to_less(player, stand_in, status, message):
     stand_in.script = [fails(status, message)] * 2
     seat = player.seat(retries=0)
-    decisions = [seat.decide(player.recall(), random.Random(0)) for _ in range(2)]
+    decisions = [seat.decide(player.info_state(), random.Random(0)) for _ in range(2)]
     assert [(decision.retries, decision.fallback) for decision in decisions] == [(0, False)] * 2
     assert [request.form for request in stand_in.requests[1:]] == ["json", None, None]
 

@@ -33,17 +33,17 @@ def assert_matches(solution, name):
 def returns_against_random(game, policy, seat, number):
     seed, chooser = chosen_seed(number), random.Random(number)
     position = game.start(seed, 2)
-    recall, total = InfoState.opening(game.meta, position, seat), 0
+    info_state, total = InfoState.opening(game.meta, position, seat), 0
     while not position.terminal:
         choices = [chooser.choice(mask) if mask else None for mask in position.legal_actions]
         if choices[seat]:
-            odds = policy.probabilities(recall)
+            odds = policy.probabilities(info_state)
             assert list(odds) == position.legal_actions[seat]
             assert sum(odds.values()) == pytest.approx(1)
             choices[seat] = chooser.choices(list(odds), list(odds.values()))[0]
         move = move_of(game.meta, choices)
         position = game.advance(position, move, seed)
-        recall, total = recall.after(game.meta, move, position), total + position.rewards[seat]
+        info_state, total = info_state.after(game.meta, move, position), total + position.rewards[seat]
     return total
 
 

@@ -20,7 +20,7 @@ from arena_server.server.arena import Arena
 from arena_server.server.matches.moves import Submission
 from arena_server.server.matches.seating import Setup
 from arena_server.server.studies.reports import study_report
-from tests.support.bots import recall_after
+from tests.support.bots import info_state_after
 from tests.support.exports import rows_of, run
 from tests.support.games import HAYSTACK_GAME, game_source
 from tests.support.models import MODEL_ID, StandIn, fails, plays, says
@@ -150,7 +150,7 @@ def test_a_search_that_loses_track_has_failed_and_one_whose_game_breaks_has_not(
     breaking = game_source(step="if (state.n++) throw new Error(); return {state, rewards: [0, 0], terminal: false}")
     for source, cause in ((HAYSTACK_GAME, "failure"), (breaking, "outage")):
         game = JavaScriptGame.load(worker, source)
-        decision = SearchBot(game, 2, 10).decide(recall_after(game, 0, [], seat=0)[0], random.Random(0))
+        decision = SearchBot(game, 2, 10).decide(info_state_after(game, 0, [], seat=0)[0], random.Random(0))
         assert (decision.fallback, causes_by_seat([(0, decision.rationale)])) == (True, {0: cause})
 
 

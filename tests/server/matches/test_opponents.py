@@ -22,9 +22,9 @@ def test_a_stalled_search_is_not_replaced_by_a_random_move(arena, monkeypatch):
 
     monkeypatch.setattr(arena.opponents, "_search", stall)
     spec, game = arena.library.pinned("kuhn_poker", 1).spec, arena.library.game("kuhn_poker", 1)
-    recall = InfoState.opening(game.meta, game.start(chosen_seed(1), 2), 0)
+    info_state = InfoState.opening(game.meta, game.start(chosen_seed(1), 2), 0)
     with pytest.raises(ArenaError, match="stopped responding"):
-        arena.opponents.decide("mcts", spec, game.meta, 2, recall, chosen_seed(1))
+        arena.opponents.decide("mcts", spec, game.meta, 2, info_state, chosen_seed(1))
 
 
 def test_search_plays_a_match_and_the_seed_repeats_it(server):

@@ -19,7 +19,7 @@ from arena_server.engine.games.foreign.libraries.protocol import VIEW_VERSION
 from arena_server.engine.meta import Meta
 from arena_server.engine.processes.service import ServiceError, ServicePool
 from arena_server.engine.sandbox.calls import GameError
-from arena_server.engine.state import Board, Game, Move, Position
+from arena_server.engine.state import Board, Game, Move, Position, within_max_steps
 from arena_server.errors import ArenaError
 
 WORKERS = 4
@@ -91,7 +91,7 @@ class ForeignGame:
         state, *shown = _call(
             "step", self.id, position.state, move, _key(seed, str(turn)), self.first_views_until > turn
         )
-        return Position(state, turn, *shown)
+        return within_max_steps(Position(state, turn, *shown), self.meta)
 
     def render(self, observation: Any) -> Board:
         return boards.render(names.parse(self.id), observation)

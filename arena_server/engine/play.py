@@ -1,0 +1,49 @@
+"""The one loop that plays a game. Whoever needs more than the last position reads the turns as they come."""
+
+import random
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+from arena_server.engine.meta import Meta
+from arena_server.engine.move_validation import checked_move, past_the_end
+from arena_server.engine.state import Game, Move, Position, Turn, random_move
+
+# Gives the next move, or None to stop before the end.
+Choose = Callable[[Position], Move | None]
+
+
+def play(game: Game, seed: str, position: Position, choose: Choose) -> Iterator[Turn]:
+    """Yields `position` with no move, and then each turn. A move is chosen only when the next turn is asked for."""
+    yield Turn(None, position)
+    while not position.over and (move := choose(position)) is not None:
+        position = game.advance(position, move, seed)
+        yield Turn(move, position)
+
+
+def replay(game: Game, seed: str, position: Position, moves: Iterable[Move]) -> Iterator[Turn]:
+    """For moves that are known to be legal."""
+    remaining = iter(moves)
+    return play(game, seed, position, lambda _position: next(remaining, None))
+
+
+def play_given(
+    game: Game, seed: str, players: int, actions: Sequence[Any], then: Choose = lambda _position: None
+) -> Iterator[Turn]:
+    """Plays a caller's actions, refusing any that is illegal or past the end, and `then` goes on."""
+
+    def choose(position: Position) -> Move | None:
+        is_given = position.turn < len(actions)
+        return checked_move(game.meta, position.legal_actions, actions, position.turn) if is_given else then(position)
+
+    for turn in play(game, seed, game.start(seed, players), choose):
+        if turn.position.over and turn.position.turn < len(actions):
+            raise past_the_end(turn.position.turn)
+        yield turn
+
+
+def at_random(meta: Meta, chooser: random.Random) -> Choose:
+    return lambda position: random_move(meta, position.legal_actions, chooser)
+
+
+def play_at_random(game: Game, seed: str, players: int, chooser: random.Random) -> Iterator[Turn]:
+    return play(game, seed, game.start(seed, players), at_random(game.meta, chooser))
