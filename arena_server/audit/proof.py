@@ -7,7 +7,7 @@ from arena_server.audit.findings import Verdict, verdict_of
 from arena_server.audit.judge import judge
 from arena_server.audit.values import Sha256
 from arena_server.data.proofs import Keyring, ProofRefusedError, sign, subjects_of
-from arena_server.data.proofs.checked import Checked, Opened, predicate_as
+from arena_server.data.proofs.checker import CheckResult, SignedStatement, predicate_as
 
 PREDICATE_TYPE = "urn:arenamcp:audit:v1"
 
@@ -37,7 +37,7 @@ def sign_run(keyring: Keyring, run: Run) -> dict[str, Any] | None:
     return sign(keyring, PREDICATE_TYPE, {run.commitments.target: run.commitments.release}, predicate)
 
 
-def check(opened: Opened) -> Checked:
+def check(opened: SignedStatement) -> CheckResult:
     run = predicate_as(AuditPredicate, opened)
     commitments, findings = run.commitments, judge(run)
     verdict = verdict_of(findings)
@@ -63,4 +63,4 @@ def check(opened: Opened) -> Checked:
         "approval": run.approval.as_json(),
         "findings": list(map(vars, findings)),
     }
-    return Checked("\n".join(lines), verdict, details)
+    return CheckResult("\n".join(lines), verdict, details)

@@ -11,7 +11,7 @@ from arena_server.bouts.record import Json
 from arena_server.bouts.review import review
 from arena_server.bouts.wire import as_object
 from arena_server.data.proofs import Keyring, ProofRefusedError, digest_of, sign, subjects_of
-from arena_server.data.proofs.checked import Checked, Opened, predicate_as
+from arena_server.data.proofs.checker import CheckResult, SignedStatement, predicate_as
 from arena_server.errors import ArenaError
 
 PREDICATE_TYPE = "urn:arenamcp:bout:v1"
@@ -75,7 +75,7 @@ def signature_of(receipt: Json) -> Json:
     raise ArenaError("invalid_arguments", "This receipt is not signed. `arena receipt` checks it against its own wire.")
 
 
-def check(opened: Opened) -> Checked:
+def check(opened: SignedStatement) -> CheckResult:
     receipt = load_receipt(opened.path)
     if list(subjects_of(opened.statement).values()) != [_digest(receipt)]:
         raise ProofRefusedError("wrong_subject", "The receipt has been changed since it was signed.")
@@ -94,4 +94,4 @@ def check(opened: Opened) -> Checked:
         f"It covers {len(trials)} of {evidence.planned} planned trials, and these atoms: {', '.join(atoms)}."
     ) + (f"\nSkipped in one trial or more: {', '.join(skipped)}." if skipped else "")
     covered = {"atoms": atoms, "skipped": skipped, "trials": len(trials), "planned_trials": evidence.planned}
-    return Checked(summary, verdict, {"scores": receipt["scores"], "rates": receipt["arena"]["rates"], **covered})
+    return CheckResult(summary, verdict, {"scores": receipt["scores"], "rates": receipt["arena"]["rates"], **covered})

@@ -1,4 +1,8 @@
-"""The `arena` command. Heavy imports happen inside the commands, so that `arena --help` is instant."""
+"""The `arena` command.
+
+The modules imported here declare commands and their options. Longer work is in a `*_running.py` and longer printing in
+a `*_output.py`. Those and all heavy imports are loaded inside the commands, so that `arena --help` is instant.
+"""
 
 from importlib.metadata import version
 from typing import Annotated

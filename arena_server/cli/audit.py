@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from arena_server import limits
-from arena_server.cli.audit_runs import AuditOptions, audit_with
+from arena_server.cli.audit_running import AuditOptions, audit_with
 from arena_server.cli.common import DatabaseOption, DataOption, GameArgument, JsonOption, database_url
 from arena_server.errors import ArenaError
 

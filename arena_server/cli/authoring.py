@@ -51,15 +51,15 @@ def validate(
     database: DatabaseOption = None,
 ) -> None:
     """Run checks V0 to V8. Exits with 1 if one fails, and with 2 if one could not finish."""
-    from arena_server.cli import games, reports
+    from arena_server.cli import publish_running, validate_running
 
     with clear_errors(as_json=as_json):
-        source = games.find_source(game, database_url(data, database))
-        report = reports.run_checks(source, "quick" if quick else "full", show_progress=not as_json)
+        source = publish_running.find_source(game, database_url(data, database))
+        report = validate_running.run_checks(source, "quick" if quick else "full", show_progress=not as_json)
     if as_json:
         print_json(report)
     else:
-        reports.print_report(report, game)
+        validate_running.print_report(report, game)
     failed = any(check["status"] == "fail" for check in report["checks"])
     raise typer.Exit(0 if report["ok"] else FINDING if failed else UNDECIDED)
 
@@ -78,16 +78,16 @@ def trace(
     database: DatabaseOption = None,
 ) -> None:
     """Show each step's state, views and log, to the end or the first fault. Exits with 1 on a fault."""
-    from arena_server.cli import traces
+    from arena_server.cli import trace_running
     from arena_server.data.catalog.resolver import find_game
 
     with clear_errors(as_json=as_json):
         spec = find_game(game, database_url(data, database)).spec
-        found = traces.whole_trace(spec, seed, _parse_actions(actions), players)
+        found = trace_running.whole_trace(spec, seed, _parse_actions(actions), players)
     if as_json:
         print_json(found)
     else:
-        traces.print_trace(found)
+        trace_running.print_trace(found)
     raise typer.Exit(FINDING if found["fault"] else 0)
 
 
@@ -109,18 +109,18 @@ def publish(
     database: DatabaseOption = None,
 ) -> None:
     """Check a game, show who sees what, and on your confirmation put it in the gallery."""
-    from arena_server.cli import games, reports
+    from arena_server.cli import publish_running, validate_running
     from arena_server.server.authoring.publishing import require_passed
 
     with clear_errors():
         url = database_url(data, database)
-        source = games.find_source(game, url)
-        report = reports.run_checks(source, "full", show_progress=True)
-        reports.print_report(report, game)
+        source = publish_running.find_source(game, url)
+        report = validate_running.run_checks(source, "full", show_progress=True)
+        validate_running.print_report(report, game)
         require_passed(report)
         if not (yes or confirmed(f"Publish this code ({report['code_hash'][:12]})?")):
             raise ArenaError("forbidden", "Not confirmed, so nothing was published. --yes confirms without asking.")
-        edition = games.publish(game, source, report, url, data_folder(data))
+        edition = publish_running.publish(game, source, report, url, data_folder(data))
     print(f"Published {edition.id}, revision {edition.number}. Its page is /games/{edition.id} on your server.")
 
 
@@ -136,8 +136,8 @@ def withdraw(
     database: DatabaseOption = None,
 ) -> None:
     """Take a game out of the gallery. Its matches go on and still replay."""
-    from arena_server.cli import games
+    from arena_server.cli import publish_running
 
     with clear_errors():
-        games.withdraw(environment, database_url(data, database))
+        publish_running.withdraw(environment, database_url(data, database))
     print(f"Withdrew {environment}. `arena publish {environment}` brings it back.")

@@ -18,7 +18,7 @@ from arena_server.cli.common import (
     print_json,
     printable,
 )
-from arena_server.cli.proofs import RequireOption, TrustOption, check_proof, report_proof, trust_set
+from arena_server.cli.verify_proofs import RequireOption, TrustOption, check_proof, report_proof, trust_set
 from arena_server.errors import ArenaError
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ def export(
     as_json: JsonOption = False,
 ) -> None:
     """Write finished matches as an archive, as transitions or as conversations."""
-    from arena_server.cli.data_progress import shown_progress
+    from arena_server.cli.progress_bars import count_bar
     from arena_server.data.exports.destination import STANDARD_OUTPUT, format_and_shape, write_export
     from arena_server.data.exports.filters import FILTER_NAMES, parse_filter
     from arena_server.data.exports.formats import Order
@@ -93,7 +93,7 @@ def export(
         folder, target = data_folder(data), output.expanduser()
         require_not_read(target, files or (), url, folder)
         with (
-            shown_progress(as_json=as_json, quiet=output == STANDARD_OUTPUT and sys.stdout.isatty()) as progress,
+            count_bar(as_json=as_json, quiet=output == STANDARD_OUTPUT and sys.stdout.isatty()) as progress,
             from_files(order, files, game or (), url, folder, progress)
             if files
             else from_store(order, url, folder, progress) as made,
@@ -141,7 +141,7 @@ def verify(
     as_json: JsonOption = False,
 ) -> None:
     """Check a signed proof, or replay episodes through their pinned code and name the first row that differs."""
-    from arena_server.cli.folder_proofs import envelope_in
+    from arena_server.cli.verify_folders import envelope_in
 
     with clear_errors(as_json=as_json):
         url, paths = database_url(data, database), [Path(name).expanduser() for name in files]
@@ -159,8 +159,8 @@ def verify(
 def _verify_exports(
     files: list[str], games: list[str], trust: list[str] | None, data: Path | None, url: str, *, as_json: bool
 ) -> None:
-    from arena_server.cli.data_progress import shown_progress
-    from arena_server.cli.folder_proofs import FolderProofs
+    from arena_server.cli.progress_bars import count_bar
+    from arena_server.cli.verify_folders import FolderProofs
     from arena_server.data.exports.inputs import opened
     from arena_server.data.exports.verification import verify_episodes
 
@@ -169,7 +169,7 @@ def _verify_exports(
         for line in () if as_json else proofs.lines():
             print(printable(line))
         try:
-            with shown_progress(as_json=as_json) as progress:
+            with count_bar(as_json=as_json) as progress:
                 verdict = verify_episodes(proofs.replayable, progress=progress) if proofs.replayable.sources else None
         except ArenaError:
             proofs.require_sound()
@@ -199,14 +199,14 @@ def import_(
     as_json: JsonOption = False,
 ) -> None:
     """Verify exported matches, and add them to the store. Matches that are there already are left alone."""
-    from arena_server.cli.data_progress import shown_progress
+    from arena_server.cli.progress_bars import count_bar
     from arena_server.data.exports.importing import import_episodes
     from arena_server.data.exports.inputs import opened
 
     url = database_url(data, database)
     with (
         clear_errors(as_json=as_json),
-        shown_progress(as_json=as_json) as progress,
+        count_bar(as_json=as_json) as progress,
         opened(files, game or (), url) as inputs,
     ):
         result = import_episodes(inputs, url, progress)

@@ -22,7 +22,7 @@ def gallery(
         if any(getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE" for name in context.params):
             context.fail(f"Put the options after `{context.invoked_subcommand}`.")
         return
-    from arena_server.cli import submissions
+    from arena_server.cli import gallery_output
     from arena_server.server.operating.review import open_review
 
     with clear_errors(as_json=as_json), open_review(database_url(data, database)) as review:
@@ -30,7 +30,7 @@ def gallery(
     if as_json:
         print_json({"ok": True, "waiting": waiting})
     else:
-        submissions.print_waiting(waiting)
+        gallery_output.print_waiting(waiting)
 
 
 @app.command()
@@ -42,7 +42,7 @@ def show(
     database: DatabaseOption = None,
 ) -> None:
     """Show a waiting game: its rules, its checks, who sees what, and its source or what changed in it."""
-    from arena_server.cli import submissions
+    from arena_server.cli import gallery_output
     from arena_server.server.operating.review import open_review
 
     with clear_errors(as_json=as_json), open_review(database_url(data, database)) as review:
@@ -50,8 +50,8 @@ def show(
     if as_json:
         print_json({"ok": True, **shown})
     else:
-        submissions.print_submission(shown, whole=whole)
-        submissions.print_next_steps(shown)
+        gallery_output.print_submission(shown, whole=whole)
+        gallery_output.print_next_steps(shown)
 
 
 @app.command()
@@ -59,7 +59,7 @@ def accept(
     game: IdArgument, as_json: JsonOption = False, data: DataOption = None, database: DatabaseOption = None
 ) -> None:
     """Put a waiting game in the gallery. With a bare id, this shows the game and asks first."""
-    from arena_server.cli import submissions
+    from arena_server.cli import gallery_output
     from arena_server.cli.authoring import confirmed
     from arena_server.server.operating.review import open_review, pinned_name
 
@@ -68,7 +68,7 @@ def accept(
         name = pinned_name(edition)
         if game != name:  # Its owner may have sent other code since the operator last looked.
             if not as_json:
-                submissions.print_submission(review.describe(edition), whole=False)
+                gallery_output.print_submission(review.describe(edition), whole=False)
             if as_json or not confirmed(f"Put {name} in the gallery?"):
                 advice = f"`arena gallery accept {name}` accepts exactly that revision without asking."
                 raise ArenaError("forbidden", f"Not confirmed, so it still waits. {advice}")

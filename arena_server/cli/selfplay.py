@@ -63,7 +63,7 @@ def selfplay(
     database: DatabaseOption = None,
 ) -> None:
     """Play bots or models against each other, and write the matches to a file. Exits with 1 if the game broke."""
-    from arena_server.cli.runs import OnRay, Run
+    from arena_server.cli.selfplay_running import RayOptions, Run
 
     with clear_errors(as_json=as_json):
         if not ray and (shard_format or shard_size):
@@ -72,7 +72,7 @@ def selfplay(
             )
         kind = shard_format or ("parquet" if output.suffix == ".parquet" else "jsonl")
         places = (database_url(data, database), models_file(data, models), output)
-        run = Run(game, *places, force, workers, as_json, engine, OnRay(ray, kind, shard_size) if ray else None)
+        run = Run(game, *places, force, workers, as_json, engine, RayOptions(ray, kind, shard_size) if ray else None)
         raise typer.Exit(run.selfplay(seats, episodes, seed))
 
 
@@ -92,7 +92,7 @@ def tournament(
     database: DatabaseOption = None,
 ) -> None:
     """Rate bots or models against each other, with seats swapped over the same deals."""
-    from arena_server.cli.runs import Run
+    from arena_server.cli.selfplay_running import Run
 
     with clear_errors(as_json=as_json):
         run = Run(game, database_url(data, database), models_file(data, models), output, force, workers, as_json)

@@ -42,7 +42,8 @@ def solve(
     database: DatabaseOption = None,
 ) -> None:
     """Find a small game's value and an equilibrium. Exits with 2 if it is too large or the target is missed."""
-    from arena_server.cli import solutions
+    from arena_server.cli import solve_running
+    from arena_server.cli.progress_bars import fraction_bar
     from arena_server.data.catalog.resolver import find_game
     from arena_server.data.exports.destination import require_other_than
 
@@ -55,15 +56,18 @@ def solve(
         if policy:
             require_other_than(policy, [Path(game)])
         spec = find_game(game, database_url(data, database)).spec
-        with solutions.progress_bar(shown=not as_json) as progress, solutions.loaded(spec, players) as (loaded, seats):
+        with (
+            fraction_bar(shown=not as_json) as progress,
+            solve_running.loaded(spec, players) as (loaded, seats),
+        ):
             if balance:
-                report = solutions.run_balance(loaded, seats, seconds, progress)
+                report = solve_running.run_balance(loaded, seats, seconds, progress)
             else:
                 budget = Budget(max_nodes, seconds or SECONDS, progress)
-                report = solutions.run_solver(spec, loaded, seats, budget, target, only_cfr=cfr, policy=policy)
+                report = solve_running.run_solver(spec, loaded, seats, budget, target, only_cfr=cfr, policy=policy)
     if as_json:
         print_json(report)
     else:
-        solutions.print_report(report)
+        solve_running.print_report(report)
     if not report["ok"]:
         raise typer.Exit(UNDECIDED)

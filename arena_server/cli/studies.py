@@ -68,7 +68,7 @@ def create(
 ) -> None:
     """Try out the game and the opponent, and print the link to send to participants."""
     from arena_server.agents.llm.config import load_models
-    from arena_server.cli.study_setup import create_study, read_consent
+    from arena_server.cli.studies_running import create_study, read_consent
     from arena_server.data.store import Store
     from arena_server.data.store.addresses import last_url
     from arena_server.server.studies.design import Design

@@ -21,7 +21,7 @@ from hypothesis.stateful import (
 from arena_dataset import transitions
 from arena_server.data.callers import Caller
 from arena_server.data.episodes.archive import archive_lines, stored_episodes
-from arena_server.data.episodes.failures import doubt_about_failure
+from arena_server.data.episodes.game_errors import doubt_about_failure
 from arena_server.data.episodes.verify import verified_turns
 from arena_server.data.store.episodes import EpisodeFilter, EpisodeStore
 from arena_server.engine.random_seat import uniform_choice

@@ -29,7 +29,7 @@ def new_study(arena, game="rock_paper_scissors", **changes):
 
 def served_study(server, game, models=None, **changes):
     """Straight into a server's store, since the command costs a second. Returns the study and its link."""
-    from arena_server.cli.study_setup import create_study
+    from arena_server.cli.studies_running import create_study
 
     with closing(Store(server.database_url)) as store:
         study = create_study(store, game, replace(Design("random", 2, CONSENT), **changes), models or {})

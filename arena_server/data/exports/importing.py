@@ -18,10 +18,10 @@ from arena_server.data.catalog.foreign import foreign_edition, record_foreign
 from arena_server.data.episodes import records
 from arena_server.data.episodes.archive import Episode, Row, stored_episodes, without_steps
 from arena_server.data.episodes.differences import first_difference
+from arena_server.data.exports.import_limits import require_within_limits
 from arena_server.data.exports.inputs import Inputs
 from arena_server.data.exports.progress import Progress, counted, no_progress
 from arena_server.data.exports.repeats import id_conflict
-from arena_server.data.exports.sizes import require_within_limits
 from arena_server.data.exports.verification import Verdict, verify_episodes
 from arena_server.data.store import Store
 from arena_server.data.store.environments import Environment

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from arena_server.data.catalog.resolver import find_game
 from arena_server.data.episodes.archive import Episode, read_archives
-from arena_server.data.episodes.shapes import check_shapes
+from arena_server.data.episodes.row_types import check_shapes
 from arena_server.data.exports.code import GAMES_FOLDER, CodeFinder
 from arena_server.data.store import Store
 from arena_server.data.store.reading import reading_store

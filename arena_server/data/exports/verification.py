@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from arena_server.data.episodes.archive import Episode, place_of
 from arena_server.data.episodes.differences import Difference, MismatchError
-from arena_server.data.episodes.failures import doubt_about_failure
+from arena_server.data.episodes.game_errors import doubt_about_failure
 from arena_server.data.episodes.verify import verified_turns
 from arena_server.data.exports.code import MissingCodeError
 from arena_server.data.exports.inputs import Inputs

@@ -16,10 +16,10 @@ from arena_server import limits
 from arena_server.data.episodes import archive
 from arena_server.data.episodes.archive import Episode
 from arena_server.data.episodes.differences import MismatchError
-from arena_server.data.exports.card import card
 from arena_server.data.exports.chat import chat_rows
 from arena_server.data.exports.code import GAMES_FOLDER, CodeFinder, MissingCodeError
 from arena_server.data.exports.counts import Code, Tally
+from arena_server.data.exports.dataset_card import card
 from arena_server.data.exports.formats import Order
 from arena_server.data.exports.minari_datasets import MinariWriter, require_minari
 from arena_server.data.exports.progress import Progress, no_progress

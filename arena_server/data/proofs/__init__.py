@@ -2,8 +2,8 @@
 
 from arena_server.data.proofs.canonical import canonical, digest_of
 from arena_server.data.proofs.envelope import open_envelope, sign, subjects_of
+from arena_server.data.proofs.errors import ProofRefusedError
 from arena_server.data.proofs.keyring import Keyring
-from arena_server.data.proofs.refusal import ProofRefusedError
 from arena_server.data.proofs.trust import TrustSet
 
 __all__ = [

@@ -9,9 +9,9 @@ from typing import Any
 from cryptography.exceptions import InvalidSignature
 
 from arena_server.data.proofs.canonical import canonical
+from arena_server.data.proofs.errors import ProofRefusedError
 from arena_server.data.proofs.jwk import from_base64, key_id
 from arena_server.data.proofs.keyring import Keyring
-from arena_server.data.proofs.refusal import ProofRefusedError
 from arena_server.data.proofs.trust import TrustSet
 from arena_server.errors import ArenaError
 

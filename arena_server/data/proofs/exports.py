@@ -9,10 +9,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from arena_server.data.proofs.checked import Checked, Opened, predicate_as
+from arena_server.data.proofs.checker import CheckResult, SignedStatement, predicate_as
 from arena_server.data.proofs.envelope import sign, subjects_of
+from arena_server.data.proofs.errors import ProofRefusedError
 from arena_server.data.proofs.keyring import Keyring
-from arena_server.data.proofs.refusal import ProofRefusedError
 from arena_server.errors import ArenaError
 
 PREDICATE_TYPE = "urn:arenamcp:export:v1"
@@ -41,7 +41,7 @@ def sign_folder(keyring: Keyring, folder: Path, **facts: Any) -> None:
     (folder / PROOF_NAME).write_text(json.dumps(envelope) + "\n")
 
 
-def check(opened: Opened) -> Checked:
+def check(opened: SignedStatement) -> CheckResult:
     predicate, signed = predicate_as(ExportPredicate, opened), subjects_of(opened.statement)
     # The folder is listed and compared, so no name in a proof is ever opened as a path.
     present = _files(opened.path.parent, opened.path)
@@ -54,7 +54,7 @@ def check(opened: Opened) -> Checked:
             "wrong_subject", f"These are not the signed files: {', '.join(problems[:_NAMED])}{more}."
         )
     summary = f"The {len(signed)} files of this {predicate.format} export are as they were signed."
-    return Checked(summary, details={"export": predicate.model_dump()})
+    return CheckResult(summary, details={"export": predicate.model_dump()})
 
 
 def _files(folder: Path, proof: Path) -> Mapping[str, Path]:

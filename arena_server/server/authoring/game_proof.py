@@ -12,7 +12,7 @@ from arena_server.data.catalog.editions import Edition
 from arena_server.data.catalog.reports import was_cut_short
 from arena_server.data.catalog.resolver import find_game
 from arena_server.data.proofs import Keyring, ProofRefusedError, sign, subjects_of
-from arena_server.data.proofs.checked import Checked, Opened, predicate_as
+from arena_server.data.proofs.checker import CheckResult, SignedStatement, predicate_as
 from arena_server.data.store.game_proofs import GameProofStore
 
 PREDICATE_TYPE = "urn:arenamcp:game:v1"
@@ -75,7 +75,7 @@ def proving(
     store.put(edition.id, edition.number, json.dumps(envelope))
 
 
-def check(opened: Opened) -> Checked:
+def check(opened: SignedStatement) -> CheckResult:
     game, subjects = predicate_as(GamePredicate, opened), subjects_of(opened.statement)
     statuses = {one.id: one.status for one in game.report.checks}
     passed = game.report.depth == "full" and all(statuses.get(f"V{n}") in ("pass", "warn") for n in range(9))
@@ -93,4 +93,4 @@ def check(opened: Opened) -> Checked:
         "--game is that code." if hashes else "To compare a source with that code, pass --game FILE.",
     ]
     details = {"game": game.model_dump(mode="json"), "source_compared": bool(hashes)}
-    return Checked("\n".join(lines), verdict, details)
+    return CheckResult("\n".join(lines), verdict, details)

@@ -1,7 +1,7 @@
 import pytest
 
 from arena_server.data.episodes.archive import archive_lines
-from arena_server.data.episodes.failures import doubt_about_failure
+from arena_server.data.episodes.game_errors import doubt_about_failure
 from arena_server.data.episodes.verify import verified_turns
 from arena_server.data.selfplay.batch import unsaved_episode
 from arena_server.engine.games.javascript import JavaScriptGame

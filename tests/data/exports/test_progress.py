@@ -3,13 +3,13 @@ from itertools import count
 
 import pytest
 
-from arena_server.cli import data_progress
+from arena_server.cli import progress_bars
 from tests.support.exports import run
 
 
 @pytest.fixture(autouse=True)
 def _a_second_a_match(monkeypatch):
-    monkeypatch.setattr(data_progress, "monotonic", count().__next__)
+    monkeypatch.setattr(progress_bars, "monotonic", count().__next__)
 
 
 def test_long_commands_report_on_standard_error(exported, tmp_path):
@@ -33,7 +33,7 @@ def test_a_terminal_gets_a_bar_that_leaves_standard_output_alone(monkeypatch, ca
     terminal.isatty = lambda: True
     monkeypatch.setattr("sys.stderr", terminal)
     monkeypatch.setenv("TERM", "xterm")
-    with data_progress.shown_progress(as_json=True) as progress:
+    with progress_bars.count_bar(as_json=True) as progress:
         progress("Storing matches", 1500, 100_000)
         print("{}")
     assert "Storing matches: 1,500 of 100,000" in terminal.getvalue()

@@ -17,7 +17,7 @@ from arena_server.agents.llm.config import _Table as ModelSettings
 from arena_server.agents.registry import _STRENGTHS as SEARCH_BOTS
 from arena_server.audit import sdk
 from arena_server.cli import app
-from arena_server.cli.proofs import CHECKERS
+from arena_server.cli.verify_proofs import CHECKERS
 from arena_server.data.episodes.rows import SCHEMA
 from arena_server.data.exports.filters import CHOICES, FILTER_NAMES
 from arena_server.data.exports.formats import FORMATS

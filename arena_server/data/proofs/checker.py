@@ -8,13 +8,13 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from arena_server.data.proofs.canonical import canonical
-from arena_server.data.proofs.refusal import ProofRefusedError
+from arena_server.data.proofs.errors import ProofRefusedError
 
 Predicate = TypeVar("Predicate", bound=BaseModel)
 
 
 @dataclass(frozen=True)
-class Opened:
+class SignedStatement:
     """A statement whose signature holds."""
 
     statement: dict[str, Any]
@@ -24,13 +24,13 @@ class Opened:
 
 
 @dataclass(frozen=True)
-class Checked:
+class CheckResult:
     summary: str  # For a person.
     verdict: str | None = None  # As recomputed. `--require` compares it.
     details: dict[str, Any] = field(default_factory=dict)  # Joins the output of `--json`.
 
 
-def predicate_as(model: type[Predicate], opened: Opened) -> Predicate:
+def predicate_as(model: type[Predicate], opened: SignedStatement) -> Predicate:
     predicate = opened.statement["predicate"]
     try:
         parsed = model.model_validate(predicate)

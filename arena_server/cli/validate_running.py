@@ -1,4 +1,4 @@
-"""The checks in a terminal."""
+"""Runs the checks for `arena validate` and `publish`, and prints their report."""
 
 import json
 import shlex
@@ -6,25 +6,20 @@ from typing import Any, Literal
 
 from rich.console import Console
 from rich.padding import Padding
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
 from arena_server.checks.validate import validate
 from arena_server.cli.common import printable
+from arena_server.cli.progress_bars import fraction_bar
 
 _STATUS_STYLES = {"pass": "green", "warn": "yellow", "fail": "bold red", "skip": "dim"}
 _FLAG_STYLES = {"leak": "bold red", "never_seen": "bold red", "reveal": "yellow", "deducible": "yellow"}
 
 
 def run_checks(source: str, depth: Literal["quick", "full"], *, show_progress: bool) -> dict[str, Any]:
-    console = Console(stderr=True)
-    columns = (BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False))
-    with Progress(
-        *columns, console=console, transient=True, disable=not (show_progress and console.is_terminal)
-    ) as bar:
-        task = bar.add_task("Loading", total=1)
-        return validate(source, depth, lambda stage, done: bar.update(task, description=stage, completed=done))
+    with fraction_bar(shown=show_progress) as progress:
+        return validate(source, depth, progress)
 
 
 def print_report(report: dict[str, Any], game: str) -> None:

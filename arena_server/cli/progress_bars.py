@@ -1,7 +1,7 @@
-"""Shows on standard error how far `arena export`, `verify` and `import` have come."""
+"""Progress bars, on standard error."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
 
@@ -14,8 +14,18 @@ _LINE_SECONDS = 5
 
 
 @contextmanager
-def shown_progress(*, as_json: bool, quiet: bool = False) -> Iterator[Progress]:
-    """A terminal gets a bar. A log gets a line now and then, unless `2>&1` could mix that into JSON."""
+def fraction_bar(*, shown: bool) -> Iterator[Callable[[str, float], None]]:
+    """For work that reports its stage and the fraction that is done."""
+    console = Console(stderr=True)
+    columns = (bars.BarColumn(), bars.TimeElapsedColumn(), bars.TextColumn("{task.description}", markup=False))
+    with bars.Progress(*columns, console=console, transient=True, disable=not (shown and console.is_terminal)) as bar:
+        task = bar.add_task("Loading", total=1)
+        yield lambda stage, done: bar.update(task, description=stage, completed=min(done, 0.99))
+
+
+@contextmanager
+def count_bar(*, as_json: bool, quiet: bool = False) -> Iterator[Progress]:
+    """For work that counts items. A log gets a line now and then instead, unless `2>&1` could mix that into JSON."""
     if quiet or not sys.stderr.isatty():
         yield no_progress if quiet or as_json else _lines()
         return

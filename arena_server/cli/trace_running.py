@@ -1,4 +1,4 @@
-"""A trace in a terminal."""
+"""Collects every page of a trace for `arena trace`, and prints it."""
 
 import json
 from typing import Any

@@ -1,4 +1,4 @@
-"""Self-play and tournaments in a terminal."""
+"""Plays the matches of `arena selfplay` and `tournament`, and prints the results."""
 
 import os
 import shlex
@@ -36,7 +36,7 @@ from arena_server.engine.sandbox.calls import Engine
 from arena_server.engine.sandbox.worker import Worker
 
 
-class OnRay(NamedTuple):
+class RayOptions(NamedTuple):
     address: str
     kind: ShardFormat
     shard_size: int | None
@@ -52,7 +52,7 @@ class Run:
     workers: int | None
     as_json: bool
     engine: Engine = "quickjs"
-    ray: OnRay | None = None
+    ray: RayOptions | None = None
 
     def __post_init__(self) -> None:
         if self.output and not self.ray:
@@ -107,10 +107,10 @@ class Run:
             self._console.print(warning, markup=False)
         return plan
 
-    def _play(self, plan: Plan, total: int, *onlookers: Callable[[Batch], None]) -> Summary:
+    def _play(self, plan: Plan, total: int, *listeners: Callable[[Batch], None]) -> Summary:
         summary, workers = Summary(plan.players), min(total, self.workers or os.cpu_count() or 1)
         with (
-            self._counting(total, summary.add, *onlookers) as counted,
+            self._counting(total, summary.add, *listeners) as counted,
             closing(self._interruption.during(play_all(plan, range(total), workers))) as batches,
         ):
             if self.output:
@@ -119,7 +119,7 @@ class Run:
                 deque(map(counted, batches), maxlen=0)
         return summary
 
-    def _play_on_ray(self, plan: Plan, total: int, ray: OnRay) -> Summary:
+    def _play_on_ray(self, plan: Plan, total: int, ray: RayOptions) -> Summary:
         assert self.output is not None
         summary, shards = Summary(plan.players), Shards(self.output, plan, total, ray.kind, ray.shard_size)
         missing = shards.missing()
@@ -133,14 +133,14 @@ class Run:
         return summary
 
     @contextmanager
-    def _counting(self, total: int, *onlookers: Callable[[Batch], None]) -> Iterator[Callable[[Batch], Batch]]:
+    def _counting(self, total: int, *listeners: Callable[[Batch], None]) -> Iterator[Callable[[Batch], Batch]]:
         columns = (BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
         bar = Progress(*columns, console=self._console, transient=True, disable=not self._console.is_terminal)
         task = bar.add_task("", total=total)
 
         def counted(batch: Batch) -> Batch:
-            for onlooker in onlookers:
-                onlooker(batch)
+            for listener in listeners:
+                listener(batch)
             bar.advance(task, len(batch.outcomes))
             return batch
 

@@ -1,4 +1,4 @@
-"""The half of `arena verify` that checks signed proofs."""
+"""Checks a signed proof for `arena verify`."""
 
 import json
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from arena_server.errors import ArenaError
 if TYPE_CHECKING:
     from arena_server.data.proofs import TrustSet
 
-# For each predicate type, a function from `Opened` to `Checked` that raises `ProofRefusedError` (proofs/checked.py).
+# The function that checks each predicate type. data/proofs/checker.py has its argument and its result.
 CHECKERS = {
     "urn:arenamcp:audit:v1": "arena_server.audit.proof:check",
     "urn:arenamcp:bout:v1": "arena_server.bouts.proof:check",
@@ -33,7 +33,7 @@ RequireOption = Annotated[
     str | None, typer.Option("--require", metavar="VERDICT", help="Exit with 1 unless a proof's verdict is this: pass.")
 ]
 
-_LARGEST_BYTES = 64 * 1024 * 1024
+_MAX_BYTES = 64 * 1024 * 1024
 
 
 def trust_set(trust: list[str] | None, data: Path | None) -> "TrustSet":
@@ -58,7 +58,7 @@ def read_envelope(path: Path) -> dict[str, Any] | None:
                 return signature_of(load_receipt(path))
             if not any(b'"%s"' % key in start for key in (b"payloadType", b"payload", b"signatures")):
                 return None
-            value = json.loads(start + file.read(_LARGEST_BYTES))
+            value = json.loads(start + file.read(_MAX_BYTES))
     except (OSError, ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) and "payloadType" in value else None
@@ -71,7 +71,7 @@ def check_proof(
     from pkgutil import resolve_name
 
     from arena_server.data.proofs import subjects_of
-    from arena_server.data.proofs.checked import Opened
+    from arena_server.data.proofs.checker import SignedStatement
     from arena_server.data.proofs.envelope import open_with_signer
 
     statement, signer = open_with_signer(envelope, trust)
@@ -79,7 +79,7 @@ def check_proof(
         raise ArenaError("invalid_arguments", f'The signature holds, but this version cannot check a "{kind}".')
     if games and kind != "urn:arenamcp:game:v1":
         raise ArenaError("invalid_arguments", f'--game is not compared with a "{kind}". Leave it out.')
-    checked = resolve_name(CHECKERS[kind])(Opened(statement, path, games, database_url))
+    checked = resolve_name(CHECKERS[kind])(SignedStatement(statement, path, games, database_url))
     return {
         "ok": True,
         "predicate_type": kind,

@@ -1,12 +1,9 @@
-"""Solutions and balance reports in a terminal."""
+"""Runs the solver or the balance report for `arena solve`, and prints the result."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-
-from rich import progress as bars
-from rich.console import Console
 
 from arena_server.agents.solving import balance, solve
 from arena_server.agents.solving.balance_summary import signed, with_interval
@@ -30,15 +27,6 @@ _METHODS = {
 }
 
 Report = dict[str, Any]
-
-
-@contextmanager
-def progress_bar(*, shown: bool) -> Iterator[Progress]:
-    console = Console(stderr=True)
-    columns = (bars.BarColumn(), bars.TimeElapsedColumn(), bars.TextColumn("{task.description}", markup=False))
-    with bars.Progress(*columns, console=console, transient=True, disable=not (shown and console.is_terminal)) as bar:
-        task = bar.add_task("Loading", total=1)
-        yield lambda stage, done: bar.update(task, description=stage, completed=min(done, 0.99))
 
 
 @contextmanager

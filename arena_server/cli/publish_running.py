@@ -1,4 +1,4 @@
-"""The operator's changes to the catalogue."""
+"""Changes the catalogue for `arena publish` and `withdraw`."""
 
 import time
 from contextlib import closing

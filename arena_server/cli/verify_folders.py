@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from arena_server.cli.common import data_folder
-from arena_server.cli.proofs import check_proof, read_envelope, trust_set
+from arena_server.cli.verify_proofs import check_proof, read_envelope, trust_set
 from arena_server.data.exports.inputs import Inputs
 from arena_server.data.proofs import Keyring, ProofRefusedError, TrustSet
 from arena_server.data.proofs.exports import PREDICATE_TYPE, PROOF_NAME

@@ -1,4 +1,4 @@
-"""The parts of a server that creating a study needs, without the server."""
+"""Creates a study for `arena study`, with no server running."""
 
 from collections.abc import Mapping
 from contextlib import closing
