@@ -70,6 +70,12 @@ class Edition:
         return (self.meta and self.meta.utility) or measured or (self.report or {}).get("utility")
 
     @property
+    def ranking_utility(self) -> Utility | None:
+        """Random play that always draws looks cooperative, so unless that is declared, the matches decide."""
+        is_declared = self.meta is not None and self.meta.utility is not None
+        return self.utility if is_declared or self.utility != "cooperative" else None
+
+    @property
     def why_unplayable(self) -> str | None:
         loading = self.report["checks"][0] if self.report else None
         if loading and loading["status"] == "fail":

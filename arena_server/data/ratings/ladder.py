@@ -49,7 +49,9 @@ class Ladders:
         revisions = frozenset(row["revision"] for row in published)
         # A match can be marked as validated on the strength of a report that no longer counts.
         failing = frozenset() if environment.origin == "shipped" else self._environments.not_passing(environment_id)
-        ladder = self._kept(environment_id, revisions, failing, Edition(environment, revision).utility).current()
+        ladder = self._kept(
+            environment_id, revisions, failing, Edition(environment, revision).ranking_utility
+        ).current()
         ladder = with_bouts(ladder, self._bouts.standings(environment_id))
         _name_models_apart([*ladder["rows"], *ladder["shared_table"]["rows"]])
         own = {pseudonym(table, role) for table in tables for role in ("human", "agent")}

@@ -5,10 +5,7 @@ from typing import NamedTuple
 
 from arena_server.agents.fallback_causes import Cause, causes_by_seat
 from arena_server.data.episodes.archive import COMPLETE_ENDINGS
-from arena_server.data.episodes.records import from_record
-from arena_server.data.episodes.rows import episode_row
 from arena_server.data.ratings.bradley_terry import Seats
-from arena_server.data.store.matches import MatchRecord
 from arena_server.data.store.results import Finished
 from arena_server.engine.meta import Utility
 from arena_server.engine.utility import fits
@@ -17,7 +14,7 @@ from arena_server.engine.utility import fits
 class Played(NamedTuple):
     player: str
     total_reward: float
-    forfeited: bool  # It resigned, ran out of time or never came back.
+    forfeited: bool  # It resigned or ran out of time.
     failed: bool  # The server moved for it, through its own fault.
     had_outage: bool
     played_out: bool
@@ -42,18 +39,9 @@ def result_of(
 
 
 def stored_result(match: Finished, players: Sequence[str]) -> Result:
-    forfeits = _absent(match.lapsed) if match.lapsed else [seat.seat for seat in match.seats if seat.forfeited]
+    forfeits = [seat.seat for seat in match.seats if seat.forfeited]
     returns = [seat.total_reward for seat in match.seats]
     return result_of(players, returns, match.end_reason, causes_by_seat(match.fallbacks), forfeits)
-
-
-def _absent(record: MatchRecord) -> list[int]:
-    """The people and agents that a match was waiting for when it lapsed. Otherwise leaving a bad deal would pay."""
-    match = from_record(record)
-    if any(seat.kind == "open" for seat in match.seats):
-        return []
-    chosen = {pending["seat"] for pending in episode_row(match)["pending_actions"] or ()}
-    return [seat for seat in match.position.movers if seat not in chosen and not match.seats[seat].is_served]
 
 
 def why_no_result(result: Result) -> str | None:
@@ -76,9 +64,15 @@ def is_contest(utility: Utility | None, results: Collection[Result]) -> bool:
 
 def scores(result: Result) -> Seats:
     """A seat that fails or forfeits loses to the others, whatever the returns. A forfeit comes after any failure."""
-    if any(seat.failed or seat.forfeited for seat in result):
-        return tuple((seat.player, -2.0 if seat.failed else -float(seat.forfeited)) for seat in result)
-    return tuple((seat.player, seat.total_reward) for seat in result)
+    if not any(seat.failed or seat.forfeited for seat in result):
+        return tuple((seat.player, seat.total_reward) for seat in result)
+
+    def score(seat: Played) -> float:
+        if seat.failed or seat.forfeited:
+            return -2.0 if seat.failed else -1.0
+        return float(sum(other.total_reward < seat.total_reward for other in result)) if seat.played_out else 0.0
+
+    return tuple((seat.player, score(seat)) for seat in result)
 
 
 def lowest_return(results: Iterable[Result]) -> float:

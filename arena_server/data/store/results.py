@@ -8,7 +8,7 @@ import orjson
 from sqlalchemy import BigInteger, ColumnElement, Connection, Select, bindparam, cast, func, select
 
 from arena_server.data.store.database import Database
-from arena_server.data.store.matches import MatchRecord, ResultRecord
+from arena_server.data.store.matches import ResultRecord
 from arena_server.data.store.schema import matches, results, steps
 
 # Worked out from the index alone, and small enough that no sum of them overflows.
@@ -16,7 +16,6 @@ _CHECKSUM = cast(matches.c.ended_at * 1_000_000, BigInteger) % (2**31 - 1)
 
 _MATCH_COLUMNS = (matches.c.revision, matches.c.end_reason, matches.c.ended_at, _CHECKSUM)
 RESULTS = select(*_MATCH_COLUMNS, *(results.c[name] for name in ResultRecord._fields)).join_from(matches, results)
-_MATCH = select(matches).where(matches.c.id == bindparam("match"))
 _STEPS = select(steps.c.document).where(steps.c.match_id == bindparam("match"), steps.c.seat == bindparam("seat"))
 
 
@@ -34,7 +33,6 @@ class Finished(NamedTuple):
     checksum: int
     seats: list[ResultRecord]
     fallbacks: list[tuple[int, str | None]]  # The seat and the rationale of each fallback move.
-    lapsed: MatchRecord | None  # The whole match, if it was abandoned or ran out of time with no seat named.
 
 
 def _public(environment_id: str) -> tuple[ColumnElement[bool], ...]:
@@ -61,13 +59,10 @@ def read_finished(database: Database, query: Select[Any]) -> Iterator[Finished]:
     query = query.order_by(matches.c.ended_at, matches.c.id).execution_options(yield_per=1000)
     with database.reading() as connection:
         for key, rows in groupby(connection.execute(query), lambda row: row[:5]):
-            revision, end_reason, ended_at, checksum, match_id = key
+            revision, end_reason, ended_at, checksum, _ = key
             seats = sorted(ResultRecord._make(row[4:]) for row in rows)
             fallbacks = [move for seat in seats if seat.fallbacks for move in _fallbacks(connection, seat)]
-            lapsed = None
-            if end_reason in ("abandoned", "timeout") and not any(seat.forfeited for seat in seats):
-                lapsed = MatchRecord(**connection.execute(_MATCH, {"match": match_id}).mappings().one())
-            yield Finished(revision, end_reason, ended_at, checksum, seats, fallbacks, lapsed)
+            yield Finished(revision, end_reason, ended_at, checksum, seats, fallbacks)
 
 
 def _fallbacks(connection: Connection, seat: ResultRecord) -> list[tuple[int, str | None]]:

@@ -21,7 +21,7 @@ SLOW = "no whole reply came within 60 s."
 
 
 def seat(player_id, total_reward, **fields):
-    """`fallbacks` are reasons. `awaited` marks a seat whose turn it was at the end."""
+    """`fallbacks` are reasons."""
     kind = {"h": "human", "a": "agent", "l": "agent", "b": "bot"}[player_id[0]] if player_id else None
     interface = {"human": "human_ui", "agent": "mcp"}.get(kind, kind)
     usual = {
@@ -30,7 +30,6 @@ def seat(player_id, total_reward, **fields):
         "model": None,
         "interface": interface,
         "fallbacks": (),
-        "awaited": False,
     }
     return {**usual, "forfeited": False, "player_id": player_id, "total_reward": total_reward, **fields}
 
@@ -40,9 +39,7 @@ def record(store, *seats, game="kuhn_poker", revision=1, ending="terminal", at=N
     match_id, at = "m" + secrets.token_hex(16), at or next(_clock) + 0.25
     flags = {"shared_table": False, "seed_chosen": False, "validated": True, "has_secrets": True, **flags}
     results = [
-        ResultRecord(match_id, number, **{name: one[name] for name in one if name != "awaited"}, **flags)._replace(
-            fallbacks=len(one["fallbacks"])
-        )
+        ResultRecord(match_id, number, **one, **flags)._replace(fallbacks=len(one["fallbacks"]))
         for number, one in enumerate(seats)
     ]
     rows = [{"seat": 0, "interface": route, "latency_ms": latency, "fallback": None} for route, latency in moves]
@@ -55,7 +52,7 @@ def record(store, *seats, game="kuhn_poker", revision=1, ending="terminal", at=N
     ]
     pin = Pin(game, revision, "", "", flags["validated"], "", is_open=not flags["has_secrets"], hidden_turns=False)
     kinds = [Seat(one["player_type"] or "open") for one in seats]
-    legal = [["move"] * one["awaited"] for one in seats]
+    legal = [[] for _ in seats]
     position = Position("null", 0, [None] * len(seats), legal, [0.0] * len(seats), terminal=False)
     whole = Match(match_id, pin, "", "", False, None, kinds, position, at - 1, at, len(steps), Ending(ending, at))
     match = to_record(whole, None)

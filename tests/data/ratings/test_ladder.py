@@ -89,8 +89,8 @@ def test_what_does_not_count_is_counted_by_its_reason(store):
     beat(store, ANN, BOT, seed_chosen=True)
     beat(store, ANN, BOT, validated=False)
     beat(store, ANN, BOT, ending="game_error")
-    record(store, seat(ANN, 0), seat(BOT, 0, awaited=True), ending="abandoned")
-    record(store, seat(ANN, 0, awaited=True), seat(None, 0), ending="abandoned")
+    record(store, seat(ANN, 0), seat(BOT, 0), ending="abandoned")
+    record(store, seat(ANN, 0), seat(BOB, 0), ending="timeout")
     record(store, seat(ANN, 0, forfeited=True), seat(None, 0), ending="resigned")
     record(store, seat(ANN, -1), model("small", 1, OUTAGE))
     beat(store, BOT, BOT)
@@ -105,13 +105,10 @@ def test_what_does_not_count_is_counted_by_its_reason(store):
     assert found["unrated"] == reasons
 
 
-@pytest.mark.parametrize(
-    ("ending", "mark"),
-    [("resigned", "forfeited"), ("timeout", "forfeited"), ("timeout", "awaited"), ("abandoned", "awaited")],
-)
-def test_a_forfeit_is_a_loss_even_from_in_front_and_does_not_spare_the_mean_return(store, ending, mark):
+@pytest.mark.parametrize("ending", ["resigned", "timeout"])
+def test_a_forfeit_is_a_loss_even_from_in_front_and_does_not_spare_the_mean_return(store, ending):
     beat(store, AGENT, BOT, by=9)
-    record(store, seat(ANN, 3, **{mark: True}), seat(BOB, -3), ending=ending)
+    record(store, seat(ANN, 3, forfeited=True), seat(BOB, -3), ending=ending)
     found = ladder(store)
     assert column(found, "rating")[ANN] == column(found, "rating")[BOT] < 1500
     assert (column(found, "mean_return")[ANN], column(found, "mean_return")[BOB]) == (-9, None)
@@ -127,6 +124,12 @@ def test_a_failure_is_a_loss_however_the_match_goes_on(store, ending):
     theirs = {"terminal": -3, "resigned": -9}.get(ending)
     assert (column(found, "mean_return")["llm:a"], column(found, "mean_return")[ANN]) == (-9, theirs)
     assert (column(found, "failures")["llm:a"], column(found, "outages")["llm:a"]) == (1, 0)
+
+
+def test_one_seats_failure_leaves_the_others_in_the_order_of_their_returns(store):
+    record(store, seat(ANN, 5), seat(BOB, -5), model("a", 9, NONSENSE))
+    ratings = column(ladder(store), "rating")
+    assert ratings[ANN] > ratings[BOB] > ratings["llm:a"]
 
 
 def test_two_models_that_both_fail_both_get_the_lowest_return(store):
@@ -173,12 +176,17 @@ def test_without_rivals_players_rank_by_mean_return(store, partners):
     assert all(row["return_interval"][0] < row["mean_return"] < row["return_interval"][1] for row in found["rows"])
 
 
-@pytest.mark.parametrize("known", ["declared", "measured"])
 @pytest.mark.parametrize(
-    ("utility", "returns", "measure"),
-    [("cooperative", (5, 1), "mean_return"), ("general", (3, 3), "rating"), ("zero_sum", (0, 0), "rating")],
+    ("known", "utility", "returns", "measure"),
+    [
+        ("declared", "cooperative", (5, 1), "mean_return"),
+        ("measured", "cooperative", (5, 5), "mean_return"),
+        ("measured", "cooperative", (1, 0), "rating"),
+        *((known, "general", (3, 3), "rating") for known in ("declared", "measured")),
+        *((known, "zero_sum", (0, 0), "rating") for known in ("declared", "measured")),
+    ],
 )
-def test_a_games_utility_decides_whatever_a_match_looked_like(store, known, utility, returns, measure):
+def test_a_games_utility_decides_unless_a_match_disproves_what_was_measured(store, known, utility, returns, measure):
     read = publish(store, **{known: utility})
     record(store, *map(seat, (ANN, BOT), returns), game="mine")
     assert read()["ranked_by"] == measure
