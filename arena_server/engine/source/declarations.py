@@ -12,6 +12,9 @@ DECLARING_LINE = re.compile(rb"^" + _KEYWORD + rb"([\w$]+)", re.MULTILINE)
 _PARAMETERS = re.compile(rb"\s*(?:=\s*(?:function\s*)?)?(?:\([^()]*\))?")
 _STATEMENT_LINE = re.compile(rb"^(?![\s})\].,+?:|&]|//|\Z)", re.MULTILINE)
 _CLOSING_LINE = re.compile(rb"^[}\]][})\];]*(?=[ \t]*(?://.*)?$)", re.MULTILINE)
+# In a declaration with no closing line, what may as well come after it: text after an unindented closing bracket, or
+# another function.
+_MAY_FOLLOW = re.compile(rb"^[}\]][})\]; \t]*[\w$]|^\s+function\s+[\w$]", re.MULTILINE)
 _LAST_COMMENTS = re.compile(rb"(?:\n(?://.*|[ \t]*))*+\Z")
 _PUNCTUATION = re.compile(rb"[{}\[\];]|,(?=\s*[\w$]+\s*=[^=>])")
 _LINES_TRIED = 100  # Each try is a parse, and a broken statement uses them all.
@@ -96,6 +99,7 @@ def _by_layout(source: bytes, head: re.Match[bytes], limit: int) -> Declaration:
     following = [line.start() for line in DECLARING_LINE.finditer(source, end)] if closing else []
     rest_parses = any(_parsed(source, end, stop) is not None for stop in [*following, len(source)][:10])
     alone = _is_one_statement(source[head.end() : end], closed=closing is not None)
+    alone &= closing is not None or not _MAY_FOLLOW.search(source, head.end(), end)
     return Declaration([head[1].decode()], head.start(), end, rest_parses and alone)
 
 

@@ -200,3 +200,15 @@ def test_a_last_comment_does_not_take_in_the_next_statement():
 )
 def test_a_whole_source_with_a_syntax_error_loses_nothing(source):
     assert tidy(source) == source
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        'function step() {\n  if (x) {\n  return 1;\n}; meta.actions.push("3");',
+        'function step() {\n  return 1;\n  meta.actions.push("3");\n  function g() {\n    return 2;\n  }',
+    ],
+)
+def test_a_function_with_no_closing_line_never_takes_what_may_follow_it(broken):
+    with pytest.raises(ArenaError, match="unclear where step begins and ends"):
+        replace_function(f"const meta = {{}};\n{broken}\nfunction render() {{}}\n", "step", STEP)
