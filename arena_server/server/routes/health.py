@@ -1,6 +1,7 @@
 """`/healthz`, and what every route answers once the server has lost its database."""
 
 import asyncio
+from contextlib import suppress
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -13,12 +14,18 @@ from arena_server.server.routes.http import arena_of, json_response
 from arena_server.server.routes.page_routes import notice_page
 
 _STILL_SERVED = ("/static/", "/healthz", "/metrics")
+_CHECK_SECONDS = 0.5
 _TRY_LATER = 1013
 _INTERNAL_ERROR = -32603
 
 
 async def healthz(request: Request) -> Response:
-    await asyncio.to_thread(arena_of(request).store.database.check)
+    database = arena_of(request).store.database
+    # A busy server is alive. Its writes check the files for themselves.
+    with suppress(TimeoutError):
+        await asyncio.wait_for(asyncio.to_thread(database.check), _CHECK_SECONDS)
+    if database.lost:
+        raise ArenaError("unavailable", database.lost)
     return json_response({"ok": True})
 
 
