@@ -115,7 +115,7 @@ class Arena:
         scheduler = Scheduler(self.thinking, self.wakeups, self.store.database)
         background = (scheduler.watch_the_time(), scheduler.run(), self._follow_other_processes())
         tasks = [asyncio.create_task(work) for work in background]
-        tasks.append(asyncio.create_task(self.check_runs.check_cut_reports_again(self.library)))
+        tasks.append(asyncio.create_task(self.check_runs.update_old_reports(self.library)))
         if self._watch:
             watcher = Watcher(
                 self._watch, self.store.environments, self.workshop_workers, self.check_runs, self.wakeups

@@ -54,10 +54,10 @@ def test_who_sees_a_field_and_who_sees_anything_in_it(rules, players):
 
 
 @examples(40)
-@given(st.sampled_from(list(Meta.model_fields)), json_values(st.sampled_from(["", "a.", "a[0]", "$seat", "owner"])))
+@given(st.sampled_from(list(Meta().model_dump())), json_values(st.sampled_from(["", "a.", "a[0]", "$seat", "owner"])))
 def test_meta_is_taken_as_it_is_or_refused_by_its_field(field, value):
     try:
-        outcome = getattr(parse_meta({field: value}), field)
+        outcome = getattr(parse_meta({field: value}), "utility_as_written" if field == "utility" else field)
     except GameError as error:
         outcome = value if f"`{field}`" in str(error) else error
     assert json.dumps(outcome) == json.dumps(value)

@@ -163,6 +163,12 @@ class EnvironmentStore:
         query = query.where(revisions.c.report.like(_CUT_PASS))
         return [(row["environment_id"], row["revision"]) for row in self._database.rows(query)]
 
+    def published_without_utility(self) -> list[tuple[str, int]]:
+        """The ids and revisions that release 0.1.0 checked and published. It measured no utility."""
+        query = select(revisions.c.environment_id, revisions.c.revision).where(revisions.c.published_at.is_not(None))
+        query = query.where(revisions.c.report.not_like('%,"utility":%'))
+        return [(row["environment_id"], row["revision"]) for row in self._database.rows(query)]
+
     def request_publication(self, environment_id: str, revision: int) -> bool:
         """False if `revision` is no longer the head."""
         at_head = (environments.c.id == environment_id, environments.c.head_revision == revision)

@@ -121,7 +121,7 @@ class SqliteDatabase(Database):
                 if driver.total_changes != changes:
                     serial = self._files.count_commit()
             self._check_files(serial)
-            # The first one gives the database file a serial that no copy from before this run has.
+            # This run's first checkpoint writes a serial into the database file that no earlier copy has.
             if serial is not None and (self._files.wal_bytes > _WAL_BYTES or not self._has_checkpointed):
                 self._checkpoint()
 

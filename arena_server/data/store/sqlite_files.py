@@ -59,7 +59,7 @@ def _is_damage(error: sqlite3.DatabaseError) -> bool:
 
 
 class SqliteFiles:
-    """For one thread at a time, but for `is_in_place`."""
+    """Only `is_in_place` may be called from several threads at once."""
 
     def __init__(self, path: Path, writer: sqlite3.Connection) -> None:
         self._writer = writer

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -14,8 +15,10 @@ from arena_server.data.catalog.reports import was_cut_short
 from arena_server.data.store.environments import EnvironmentStore
 from arena_server.engine.games.foreign.descriptions import no_source
 from arena_server.engine.processes.jobs import run_job
+from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.scheduling.semaphore import FairSemaphore
 from arena_server.engine.scheduling.tasks import check_backlog, place_in
+from arena_server.engine.utility import measure_by_playing
 from arena_server.errors import ArenaError
 from arena_server.wakeups import Wakeups, environment_topic
 
@@ -42,6 +45,8 @@ class CheckRuns:
         self._environments = environments
         self._wakeups = wakeups
         self._runs: dict[tuple[str, int, Depth], Run] = {}
+        # Runs that were cut short after their callers had stopped waiting. The next call gets that report.
+        self._cut_unseen: set[tuple[str, int]] = set()
         self._saving = asyncio.Lock()
         # Apart, so that the check after an edit never queues behind somebody's long one.
         size = max(1, (os.cpu_count() or 1) // 2) + 1
@@ -51,12 +56,30 @@ class CheckRuns:
         """A stored report of at least this depth, or a new one. None if the check is still running."""
         if edition.is_foreign:
             raise no_source(edition.id, "checked")
-        if edition.report and depth in ("quick", edition.report["depth"]) and not was_cut_short(edition.report):
-            return edition.report
-        done, _ = await asyncio.wait([self._run(edition, depth)], timeout=_LONGEST_WAIT_SECONDS)
-        return done.pop().result() if done else None
+        key, report = (edition.id, edition.number), edition.report
+        is_deep_enough = report is not None and depth in ("quick", report["depth"])
+        if not is_deep_enough or (was_cut_short(report or {}) and key not in self._cut_unseen):
+            done, _ = await asyncio.wait([self._run(edition, depth)], timeout=_LONGEST_WAIT_SECONDS)
+            if not done:
+                return None
+            report = done.pop().result()
+        self._cut_unseen.discard(key)
+        return report
 
-    async def check_cut_reports_again(self, library: Library) -> None:
+    async def update_old_reports(self, library: Library) -> None:
+        """Brings what release 0.1.0 stored up to date."""
+        await self._check_cut_reports_again(library)
+        for key in await asyncio.to_thread(self._environments.published_without_utility):
+            with suppress(ArenaError, GameError):
+                await asyncio.to_thread(self._add_utility, library, *key)
+
+    def _add_utility(self, library: Library, environment_id: str, revision: int) -> None:
+        game = library.game(environment_id, revision)
+        utility = measure_by_playing(game, max(game.meta.seat_counts))
+        report = orjson.loads(library.pinned(environment_id, revision).revision.report or "")
+        self._environments.save_report(environment_id, revision, orjson.dumps({**report, "utility": utility}).decode())
+
+    async def _check_cut_reports_again(self, library: Library) -> None:
         """A game that passed on a sample that was cut short is not validated until this has passed it."""
         for key in await asyncio.to_thread(self._environments.with_cut_reports):
             try:
@@ -107,6 +130,8 @@ class CheckRuns:
             )
         async with self._saving:
             await asyncio.to_thread(save_report, self._environments, edition, report)
+        if was_cut_short(report):
+            self._cut_unseen.add((edition.id, edition.number))
         return report
 
     def _finished(self, key: tuple[str, int, Depth]) -> None:

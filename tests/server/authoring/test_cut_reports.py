@@ -1,5 +1,6 @@
 """Release 0.1.0 stored, published and signed reports that were `ok` on a sample that the clock had cut short."""
 
+import asyncio
 import json
 from contextlib import closing
 from dataclasses import replace
@@ -10,6 +11,7 @@ import pytest
 from arena_server.data.proofs import Keyring
 from arena_server.data.store import Store
 from arena_server.errors import ArenaError
+from arena_server.server.authoring import check_runs
 from arena_server.server.authoring.game_proof import proving
 from arena_server.server.operating.review import Review
 from tests.audit.support import command_json
@@ -72,3 +74,36 @@ def test_a_server_checks_such_games_again_when_it_starts(tmp_path):
             awaiting = [store.environments.get(game).pending_revision for game in (fair, leaky)]
 
     assert (passed, awaiting) == ([True, False], [1, None])
+
+
+def test_a_game_that_was_published_with_no_utility_has_it_measured(arena, caller):
+    game, environments = arena.drafts.create(caller.table, KUHN).id, arena.store.environments
+    report = {name: value for name, value in brief(KUHN).items() if name != "utility"}
+    environments.save_report(game, 1, orjson.dumps(report).decode())
+    environments.publish(game, 1, 0.0, if_pending=False)
+
+    asyncio.run(arena.check_runs.update_old_reports(arena.library))
+
+    assert arena.library.pinned(game, 1).report == report | {"utility": "zero_sum"}
+    assert environments.published_without_utility() == []
+
+
+def test_a_caller_who_comes_back_gets_the_cut_report_once_and_then_a_new_run(arena, caller, monkeypatch):
+    """The job is a stand-in that is always cut short."""
+    game, runs = arena.drafts.create(caller.table, KUHN).id, []
+    cut = {"ok": False, "depth": "full", "coverage": {"cut_short": True}}
+
+    async def job(*_, **__):
+        runs.append(None)
+        return cut
+
+    async def ask():
+        reply = await arena.check_runs.report(arena.library.pinned(game, 1), "full")
+        await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()})
+        return reply
+
+    monkeypatch.setattr(check_runs, "run_job", job)
+    monkeypatch.setattr(check_runs, "_LONGEST_WAIT_SECONDS", 0)
+
+    assert [asyncio.run(ask()) for _ in range(3)] == [None, cut, None]
+    assert len(runs) == 2
