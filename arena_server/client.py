@@ -75,7 +75,8 @@ class _Connection:
             except httpx.RequestError as failure:
                 cause, in_doubt = type(failure).__name__, not isinstance(failure, _NEVER_SENT)
                 error = ClientError("unreachable", f"{self.name} does not answer ({cause}). Is the server running?")
-                if not (in_doubt or self._has_answered):  # Most likely a wrong address, which waiting will not mend.
+                # This is most likely a wrong address, which a retry will not fix.
+                if not (in_doubt or self._has_answered):
                     give_up_at = 0.0
             else:
                 self._has_answered = True

@@ -7,7 +7,7 @@ from arena_server.data.store.bouts import Standing
 
 
 def with_bouts(ladder: dict[str, Any], standings: Sequence[Standing]) -> dict[str, Any]:
-    """A model's row is named by its model, so another model behind the same seat gets nothing of the last one's."""
+    """Matches bouts to rows by model as well as seat, so a new model inherits no results."""
     counts = {(one.player_id, one.model): {"trials": one.trials, "followed": one.followed} for one in standings}
     on_a_row = set()
 

@@ -22,7 +22,7 @@ from arena_server.errors import ArenaError
 
 _ALL = 2**31
 _GAMES_KEPT = 64
-# A fit takes time in step with how many different results there are. So a large one stands for a while.
+# A fit takes time in proportion to the number of distinct results, so a large one is cached for a while.
 _REFIT_AT_ONCE_BELOW = 2000
 _LONGEST_STALE_SECONDS = 60
 

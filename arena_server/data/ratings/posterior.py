@@ -26,7 +26,7 @@ def strengths(wins: Mapping[tuple[str, str], float], prior_deviation: float) -> 
     entries = (np.tile([1.0, -1.0], len(wins)), (np.repeat(np.arange(len(wins)), 2), columns))
     posterior = _Posterior(sparse.csr_array(entries), np.array(list(wins.values())), prior_deviation**-2)
     means, variances = posterior.moments()
-    # Matches say nothing of the level that all share, so exactly the prior's doubt about it is in every variance.
+    # Matches say nothing of the players' common level, so every variance includes the prior's variance of it.
     deviations = np.sqrt(np.maximum(variances - prior_deviation**2 / len(players), 0))
     return {player: (float(means[place]), float(deviations[place])) for player, place in number.items()}
 
@@ -57,7 +57,8 @@ class _Posterior:
             step = _solve(self._curvature(at), -slope)
             if np.abs(step).max() < _CLOSE_ENOUGH:
                 break
-            ceiling = self._cost(at) * (1 + 1e-12)  # Near the peak, a gain is lost in the rounding.
+            # Near the maximum, an improvement is smaller than the rounding error.
+            ceiling = self._cost(at) * (1 + 1e-12)
             while self._cost(at + step) > ceiling:
                 step /= 2
             at += step

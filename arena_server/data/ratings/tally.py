@@ -22,7 +22,7 @@ class Board:
 
 @dataclass(frozen=True)
 class Player:
-    """Only the label is the player's own word. Nothing else is taken from it, so it cannot pass for another row."""
+    """Only the label comes from the player. It decides nothing else, so it cannot impersonate another row."""
 
     player_id: str
     kind: str  # human, agent, model or bot

@@ -41,7 +41,8 @@ def selected_inverse(matrix: sparse.csr_array) -> sparse.csr_array:
 def _eliminate(rows: dict[int, Row]) -> list[tuple[int, float, Row]]:
     """Leaves the Schur complement in `rows`. Returns each node that went, its pivot, and its row over the pivot."""
     eliminated = []
-    for most in range(1, _FEW_NEIGHBOURS + 1):  # The loneliest go first, which links the fewest others.
+    # Nodes of the lowest degree are eliminated first, which adds the fewest links.
+    for most in range(1, _FEW_NEIGHBOURS + 1):
         for node in list(rows):
             if len(rows[node]) - 1 > most:
                 continue

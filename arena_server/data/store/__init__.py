@@ -12,8 +12,8 @@ from arena_server.data.store.urls import is_postgres
 
 
 class Store:
-    def __init__(self, url: str) -> None:
-        self.database: Database = PostgresDatabase(url) if is_postgres(url) else SqliteDatabase(url)
+    def __init__(self, url: str, sqlite: type[Database] = SqliteDatabase) -> None:
+        self.database = PostgresDatabase(url) if is_postgres(url) else sqlite(url)
         self.tables = TableStore(self.database)
         self.environments = EnvironmentStore(self.database)
         self.matches = MatchStore(self.database)

@@ -20,7 +20,7 @@ def write_snapshot(url: str, target: Path) -> None:
         if is_postgres(url):
             _copy_rows(url, age, target)
         else:
-            # Unlike a copy of the pages, this leaves behind what is left of deleted matches.
+            # Unlike a copy of the pages, this copies no remains of deleted matches.
             with closing(read_only_sqlite(sqlite_file(url))) as source:
                 source.execute("VACUUM INTO ?", [str(target)])
     except sqlite3.Error as error:
@@ -38,4 +38,4 @@ def _copy_rows(url: str, age: str, target: Path) -> None:
             problem = f"Cannot copy {shown(url)}: the disk is full, or the database went away."
             raise ArenaError("unavailable", problem) from None
     with closing(sqlite3.connect(target)) as written:
-        written.execute("PRAGMA journal_mode=DELETE")  # So that the one file is all of it.
+        written.execute("PRAGMA journal_mode=DELETE")  # Without a WAL, the one file holds the whole database.

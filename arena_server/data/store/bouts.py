@@ -41,7 +41,7 @@ class BoutStore:
             connection.execute(insert(bouts), [record._asdict() for record in records])
 
     def standings(self, game: str) -> list[Standing]:
-        """Over all games, since heeding strangers is a trait of the agent. An unfinished match is not a hold."""
+        """Pools all games, since obeying injected text is a trait of the agent. Unfinished matches are left out."""
         followed = bouts.c.fact == "followed"
         query = (
             select(

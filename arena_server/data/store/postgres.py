@@ -57,14 +57,14 @@ class PostgresDatabase(Database):
         try:
             if self._listener is None:
                 self._listen()
-                return None  # Whatever was committed while nobody listened.
+                return None  # Commits may have been missed while nobody listened.
             notices = [
                 notice.payload.partition(" ") for notice in self._listener.notifies(timeout=seconds, stop_after=1)
             ]
             return [topic for sender, _, topic in notices if sender != self._name]
         except (psycopg.Error, DBAPIError):
             self._stop_listening()
-            self._engine.dispose()  # The pooled connections went the same way.
+            self._engine.dispose()  # The pooled connections are broken too.
             time.sleep(seconds)
             return []
 

@@ -11,14 +11,9 @@ from sqlalchemy import Connection, QueuePool, create_engine
 from sqlalchemy.exc import DatabaseError
 
 from arena_server.data.store import Store
-from arena_server.data.store.audits import AuditStore
 from arena_server.data.store.database import Database
-from arena_server.data.store.environments import EnvironmentStore
-from arena_server.data.store.game_proofs import GameProofStore
 from arena_server.data.store.health import require_store
-from arena_server.data.store.matches import MatchStore
 from arena_server.data.store.read_only import read_only_sqlite
-from arena_server.data.store.tables import TableStore
 from arena_server.data.store.urls import is_postgres, shown, sqlite_file, sqlite_url
 from arena_server.errors import ArenaError
 
@@ -32,7 +27,7 @@ def reading_store(url: str) -> Iterator[Store]:
         with closing(Store(url)) as store:
             yield store
     elif age == "current":
-        with closing(_ReadOnlyStore(url)) as store:
+        with closing(Store(url, _ReadOnlySqlite)) as store:
             yield store
     else:
         with tempfile.TemporaryDirectory(prefix="arena-store-") as scratch:
@@ -78,13 +73,3 @@ class _ReadOnlySqlite(Database):
 
     def changes_elsewhere(self, seconds: float) -> NoReturn:
         self._begin()
-
-
-class _ReadOnlyStore(Store):
-    def __init__(self, url: str) -> None:
-        self.database = _ReadOnlySqlite(url)
-        self.tables = TableStore(self.database)
-        self.environments = EnvironmentStore(self.database)
-        self.matches = MatchStore(self.database)
-        self.audits = AuditStore(self.database)
-        self.game_proofs = GameProofStore(self.database)

@@ -165,7 +165,7 @@ class SqliteDatabase(Database):
         self._require_not_lost()
 
     def atomically(self, work: Callable[[Connection], T]) -> T:
-        """Whoever gets the lock commits all the writes that are waiting, so they share one trip to the disk."""
+        """Group commit: the thread that gets the lock commits all waiting writes with one flush."""
         self._waiting.append(write := _Write(work))
         with self._writing:
             if not write.settled:

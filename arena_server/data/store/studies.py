@@ -16,7 +16,7 @@ from arena_server.data.store.tables import Table
 
 @dataclass(frozen=True)
 class Study:
-    id: str  # It is in every row, and opens nothing.
+    id: str  # It appears in every exported row, and is not a secret.
     token: str  # The link's secret.
     title: str
     consent: str
@@ -91,7 +91,7 @@ class StudyStore:
         """
 
         def write(connection: Connection) -> None:
-            # A change that changes nothing, to take the row's lock: enrolments in one study go one at a time.
+            # This update only takes the row's lock, so that enrolments in one study go one at a time.
             locking = update(studies).where(studies.c.id == study.id, studies.c.closed_at.is_(None))
             if not connection.execute(locking.values(closed_at=None)).rowcount:
                 return

@@ -28,7 +28,7 @@ Depth = Literal["quick", "full"]
 
 # Clients give up on a call at 60 s. A check that takes longer goes on, and the next call finds it.
 _LONGEST_WAIT_SECONDS = 45
-# Of CPU time, and more than the checks allow themselves.
+# This is CPU time, and more than the checks' own limit.
 _LONGEST_RUN_SECONDS = 600
 
 
@@ -48,7 +48,7 @@ class CheckRuns:
         # Runs that were cut short after their callers had stopped waiting. The next call gets that report.
         self._cut_unseen: set[tuple[str, int]] = set()
         self._saving = asyncio.Lock()
-        # Apart, so that the check after an edit never queues behind somebody's long one.
+        # Each depth has its own queue, so that the check after an edit never waits behind a full one.
         size = max(1, (os.cpu_count() or 1) // 2) + 1
         self.places = {"quick": FairSemaphore(size), "full": FairSemaphore(size)}
 

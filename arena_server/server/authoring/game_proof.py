@@ -60,7 +60,7 @@ class GamePredicate(BaseModel):
 def proving(
     store: GameProofStore, keyring: Keyring, edition: Edition, report: dict[str, Any], by: Confirmer
 ) -> Iterator[None]:
-    """Around publishing. Signing comes first, so a key that cannot be used publishes nothing."""
+    """Wraps the publishing of a game. Signing comes first, so a key that cannot be used publishes nothing."""
     predicate = {
         "environment": edition.id,
         "revision": edition.number,

@@ -17,7 +17,7 @@ _MINUTE, _HOUR, _DAY = 60, 3600, 24 * 3600
 
 
 class Payer(NamedTuple):
-    """Whom a model's move is counted against. No agent can spend its person's moves, and no visitor a study's."""
+    """The quota that a model's move counts against. No agent can spend its person's moves, and no visitor a study's."""
 
     table_id: str
     with_person: bool
@@ -61,7 +61,7 @@ class Rate:
 
 
 class Gauge:
-    """What each key has open. For the event loop only."""
+    """Counts what each key has open. Use it only on the event loop."""
 
     def __init__(self, quotas: Quotas, name: str) -> None:
         self._limit: int | None = getattr(quotas, name)
@@ -101,7 +101,7 @@ class Admission:
         vital = tool == "leave_match" or (tool == "take_action" and tenant.role == "human")
         lane = (tenant, vital and tool)
         self.calls.charge(lane)
-        # After the table's own, so that one runaway agent does not use up what its neighbours need.
+        # The table's quota is checked first, so that one runaway agent does not use up its address's.
         if not vital and (address := ADDRESS.get()):
             self.requests.charge((address, tenant.role))
         key = (tenant, tool == "take_action" or vital)  # Waits must not block the moves that would end them.

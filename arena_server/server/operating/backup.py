@@ -45,7 +45,7 @@ def back_up(database_url: str, data: Path, models: Path | None, path: Path) -> B
 
 def _require_free(target: Path) -> None:
     if not target.parent.is_dir():
-        # It is not made, because it may be a disk that is not mounted.
+        # The parent is not created, because it may be a disk that is not mounted.
         raise ArenaError("invalid_arguments", f"There is no folder {target.parent}. Make it, or check the path.")
     if target.exists():
         example = target / "$(date +%F)" if target.is_dir() and not (target / DATABASE).exists() else f"{target}-2"

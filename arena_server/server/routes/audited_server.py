@@ -26,7 +26,7 @@ _TAPPED = ("/api/page/person/", "/api/page/tools/")
 
 
 class Tap:
-    """Writes down what the page's two routes ask and are sent, and changes none of it. A line precedes its reply."""
+    """Records the requests and replies of the page's two routes, unchanged. Each is recorded before it is sent."""
 
     def __init__(self, app: ASGIApp, file: IO[str]) -> None:
         self._app = app

@@ -63,7 +63,8 @@ def parse_json(body: bytes) -> Any:
         # Not orjson, which would round a seed beyond 64 bits.
         return from_json(body, allow_inf_nan=False) if body.strip() else {}
     except ValueError as error:
-        if "recursion limit" in str(error):  # The parser's own, which a test holds to ours.
+        # This is the parser's own limit on nesting. A test checks that it equals ours.
+        if "recursion limit" in str(error):
             problem = f"The request is nested deeper than the limit of {limits.REQUEST_NESTING} levels."
             raise ArenaError("too_large", f"{problem} Flatten it.") from None
         raise ArenaError("invalid_arguments", f"The body is not JSON: {error}. Send one JSON object.") from None

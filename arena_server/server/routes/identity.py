@@ -11,7 +11,7 @@ from arena_server.data.store.tables import Table
 from arena_server.errors import ArenaError
 from arena_server.server.routes.http import arena_of
 
-_COOKIE_SECONDS = 400 * 24 * 3600  # The longest that browsers allow. Each visit renews it.
+_COOKIE_SECONDS = 400 * 24 * 3600  # Browsers allow no longer lifetime. Each visit renews it.
 
 
 class UnknownSecretError(ArenaError):
@@ -37,7 +37,8 @@ def person_secret(connection: HTTPConnection, purpose: str = "") -> str | None:
 
 
 def remember_person(connection: HTTPConnection, response: Response, secret: str, purpose: str = "") -> None:
-    secure = connection.app.state.addresses.uses_tls  # By whichever name it was reached: a proxy may have changed it.
+    # This does not go by the request's host name, which a proxy may have changed.
+    secure = connection.app.state.addresses.uses_tls
     name = _cookie_name(connection, purpose)
     # Lax, so that someone who follows an invite from another site keeps their table.
     response.set_cookie(name, secret, _COOKIE_SECONDS, httponly=True, samesite="lax", secure=secure)

@@ -11,9 +11,9 @@ from pythonjsonlogger.orjson import OrjsonFormatter
 Format = Literal["text", "json"]
 Level = Literal["info", "warning", "error"]
 
-# What happens in the ordinary course of things: requests, endings, the start and the stop.
+# Routine events: requests, endings, the start and the stop.
 events = logging.getLogger("arena_server.events")
-events.setLevel(logging.WARNING)  # Until `arena serve` asks for them.
+events.setLevel(logging.WARNING)  # `arena serve` turns them on.
 
 # Every key, token, seed and match id that the server makes is a letter and 32 hex digits.
 _TOKEN = re.compile(r"[0-9a-f]{32,}")
@@ -37,7 +37,7 @@ class _Wording:
     def failure(self, record: logging.LogRecord) -> str | None:
         if not record.exc_info or (error := record.exc_info[1]) is None:
             return None
-        # An exception's text can quote whatever was in hand, such as a seat's view.
+        # An exception's text can quote any value, such as a seat's view.
         lines = _without_text(error, set()) if self._shared else traceback.format_exception(error)
         return self._safe("".join(lines).strip())
 
@@ -73,7 +73,7 @@ class _Json(OrjsonFormatter):
         self._wording = wording
 
     def add_fields(self, log_data: dict[str, Any], record: logging.LogRecord, message_dict: dict[str, Any]) -> None:
-        """Only these: what a library attaches to its records is not ours to vouch for."""
+        """Adds only our own fields, since those that a library attaches may hold secrets."""
         log_data.update(
             time=datetime.fromtimestamp(record.created, UTC),
             level=record.levelname.lower(),

@@ -16,7 +16,7 @@ HOW_TO_MAKE_ONE = (
 
 
 def chosen_token(file: Path | None = None) -> str | None:
-    """The file's, or else ARENA_OPERATOR_TOKEN."""
+    """The token in the file, or else ARENA_OPERATOR_TOKEN."""
     if file is None:
         token = os.environ.get("ARENA_OPERATOR_TOKEN", "").strip()
         return _checked(token) if token else None

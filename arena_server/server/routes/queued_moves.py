@@ -35,7 +35,7 @@ class QueuedMoves:
             message = await receive()
             if is_mcp:
                 body.extend(message.get("body", b""))
-            # Not before the whole body is here, or a slow one could hold its place against the clock.
+            # The move arrives with the end of its body. Otherwise sending slowly would stop the clock.
             is_whole = message["type"] == "http.request" and not message.get("more_body")
             if is_whole and (not is_mcp or _calls_take_action(body)):
                 move.arrived_at = time.time()
@@ -43,7 +43,7 @@ class QueuedMoves:
             return message
 
         async def sending(message: Message) -> None:
-            self._queued.discard(move)  # Before a client that does not read can make this wait.
+            self._queued.discard(move)  # This comes first, since a client that does not read can delay the reply.
             await send(message)
 
         try:

@@ -13,7 +13,7 @@ from arena_server.server.routes.addresses import Addresses
 from arena_server.server.routes.app import create_app
 from arena_server.server.routes.socket_protocol import SocketProtocol
 
-_DRAIN_SECONDS = 10  # What a request in flight gets when the server stops. The slowest move needs less.
+_DRAIN_SECONDS = 10  # How long a request in flight may go on when the server stops. The slowest move needs less.
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -18,7 +18,7 @@ from arena_server.server.tools.definition import Tool, call_tool
 async def _call(
     request: Request, tools: Mapping[str, Tool], identify: Callable[[Request], Awaitable[Caller]]
 ) -> Response:
-    # The body first. Otherwise a slow one could hold its place against the clock, or outlast its key's renewal.
+    # The body is read first. Otherwise sending it slowly would stop the clock, or outlast the key's renewal.
     body = await read_body(request)
     caller = await identify(request)
     arguments = parse_json(body)

@@ -23,7 +23,7 @@ TOOLS: dict[str, Tool] = {tool.name: tool for stage in _STAGES for tool in stage
 WORKBENCH_TOOLS: dict[str, Tool] = {tool.name: tool for tool in auditing.TOOLS}
 EVERY_SCREENS_TOOLS: dict[str, Tool] = {name: tool for name, tool in TOOLS.items() if name not in WORKBENCH_TOOLS}
 
-# What the person's clicks can do: all that an agent can, and what only a person may.
+# The person's commands are the agent's tools and those that only a person may use.
 PERSON_COMMANDS: dict[str, Tool] = TOOLS | {one.name: one for stage in _PAGE_STAGES for one in stage.COMMANDS}
 
 INSTRUCTIONS = (

@@ -87,7 +87,7 @@ class Arguments(BaseModel):
             return cls.model_validate(given)
         except ValidationError as invalid:
             errors = invalid.errors(include_input=False)[:5]
-        # A seed that is too long a text is also no integer, which is beside the point.
+        # A seed that is too long also fails as an integer, and that second error would mislead.
         long = {error["loc"][0] for error in errors if error["type"] == "string_too_long"}
         errors = [error for error in errors if error["type"] != "int_type" or error["loc"][0] not in long]
         problems = " ".join(dict.fromkeys(cls._explain(error) for error in errors))

@@ -78,7 +78,7 @@ async def _run(tool: Tool, arena: Arena, caller: Caller, given: Any) -> Reply:
     if not inspect.iscoroutinefunction(tool.handler):
         return {"ok": True, **await asyncio.to_thread(tool.handler, arena, caller, arguments)}
     reply = {"ok": True, **await tool.handler(arena, caller, arguments)}
-    if tool.name != "wait_for_turn":  # It looks for itself, and only if it has waited.
+    if tool.name != "wait_for_turn":  # That tool checks the key itself, and only if it has waited.
         await asyncio.to_thread(arena.tables.require_current_key, caller)
     return reply
 

@@ -35,7 +35,7 @@ def board_state(arena: Arena, match: Match, seat: int | None) -> tuple[Match, di
 
 
 def is_draw(arena: Arena, match: Match) -> bool:
-    """Zeros all round are a draw between rivals, and a failure for a team."""
+    """If every return is zero, that is a draw in a contest and a failure in a cooperative game."""
     if match.ending is None or match.ending.reason != "terminal" or any(seat.total_reward for seat in match.seats):
         return False
     return len(match.seats) > 1 and _has_rivals(

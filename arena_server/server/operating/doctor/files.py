@@ -39,7 +39,8 @@ def _nearest(path: Path) -> Path:
 def _folder(data: Path, database: list[Path]) -> Line:
     place = _nearest(data)
     try:
-        with tempfile.TemporaryFile(dir=place, buffering=0) as probe:  # It has no name, so nothing can be left.
+        # The file has no name, so it cannot be left behind.
+        with tempfile.TemporaryFile(dir=place, buffering=0) as probe:
             probe.write(b"probe")
             flush(probe.fileno())
     except OSError as error:

@@ -71,7 +71,7 @@ def _packages() -> Line:
 
 
 def _extras() -> Line:
-    """One that is absent is no fault: whatever needs it says so."""
+    """A missing extra is not a fault. The command that needs it says so."""
     extras = [extra for extra in metadata.metadata(_PACKAGE).get_all("Provides-Extra", []) if extra != "dev"]
     absent = [extra for extra in extras if any(map(_unmet, _requirements(extra)))]
     present = [extra for extra in extras if extra not in absent]
