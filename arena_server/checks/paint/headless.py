@@ -13,7 +13,7 @@ from arena_server import assets
 from arena_server.checks.paint import frame
 from arena_server.checks.paint.chromium import QUIET_FLAGS, find_chromium
 from arena_server.checks.paint.schema import Paint
-from arena_server.engine.processes.confinement import BROWSER_VARIABLES, child_environment
+from arena_server.engine.processes.environment import BROWSER_VARIABLES, child_environment
 from arena_server.engine.state import Board
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from arena_server.checks.paint.headless import HeadlessPainter
 from arena_server.checks.paint.markup import describe_markup
 from arena_server.checks.paint.schema import Paint
 from arena_server.engine.scheduling.semaphore import FairSemaphore
-from arena_server.engine.scheduling.tasks import place_in
+from arena_server.engine.scheduling.tasks import slot_in
 from arena_server.engine.state import Board
 
 PagePainter = Callable[[dict[str, Any]], Awaitable[Any]]
@@ -29,7 +29,7 @@ class Painter:
     def __init__(self) -> None:
         self._pages: defaultdict[str, list[PagePainter]] = defaultdict(list)
         self._headless = HeadlessPainter()
-        self._turns = FairSemaphore(1)
+        self._slots = FairSemaphore(1)
 
     @contextmanager
     def offer(self, table_id: str, page: PagePainter) -> Iterator[None]:
@@ -50,7 +50,7 @@ class Painter:
                 return Paint.model_validate(answer).model_dump()
             except (TimeoutError, ValidationError):
                 pass  # The page is asleep or closing.
-        async with place_in(self._turns):
+        async with slot_in(self._slots):
             painted = await self._headless.paint(board, legal)
         return painted or await asyncio.to_thread(describe_markup, board, legal)
 

@@ -16,7 +16,7 @@ from typing import Any
 from arena_server.data.selfplay.batch import Batch
 from arena_server.data.selfplay.plan import Plan
 from arena_server.data.selfplay.refereed import Host
-from arena_server.engine.processes.confinement import (
+from arena_server.engine.processes.environment import (
     FILE_VARIABLES,
     NETWORK_VARIABLES,
     child_environment,

@@ -1,25 +1,22 @@
 """Plays a run on several cores, and yields its matches in order."""
 
 import math
-import multiprocessing
-import os
+import pickle
 import signal
 import time
 from collections import deque
 from collections.abc import Generator
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from typing import IO
 
+from arena_server import limits
 from arena_server.data.selfplay.batch import Batch
 from arena_server.data.selfplay.plan import Plan
 from arena_server.data.selfplay.refereed import Host
-from arena_server.engine.processes.confinement import (
-    FILE_VARIABLES,
-    NETWORK_VARIABLES,
-    child_environment,
-    environment_replaced,
-)
-from arena_server.engine.processes.orphans import exit_with_parent
+from arena_server.engine.processes.environment import FILE_VARIABLES, NETWORK_VARIABLES
+from arena_server.engine.processes.protocol import OUTPUT, Request
+from arena_server.engine.processes.service import ServiceError, ServicePool, name_of
 from arena_server.engine.sandbox.worker import Worker
 from arena_server.errors import ArenaError
 
@@ -32,12 +29,12 @@ _host: Host
 
 
 def play_all(plan: Plan, numbers: range, workers: int) -> Generator[Batch]:
-    shares = _Shares(numbers, workers)
-    return _in_this_process(plan, shares) if workers == 1 else _in_workers(plan, shares, workers)
+    sizer = _BatchSizer(numbers, workers)
+    return _in_this_process(plan, sizer) if workers == 1 else _in_workers(plan, sizer, workers)
 
 
-class _Shares:
-    """Cuts the run into pieces that take about the same time, whatever a match takes."""
+class _BatchSizer:
+    """Cuts the run into batches that take about the same time, whatever a match takes."""
 
     def __init__(self, numbers: range, workers: int) -> None:
         self._left = numbers
@@ -46,10 +43,10 @@ class _Shares:
 
     def take(self) -> range:
         size = min(self._size, math.ceil(len(self._left) / self._workers))
-        share, self._left = self._left[:size], self._left[size:]
-        return share
+        numbers, self._left = self._left[:size], self._left[size:]
+        return numbers
 
-    def noting(self, batch: Batch, seconds: float) -> Batch:
+    def adjusted_to(self, batch: Batch, seconds: float) -> Batch:
         count = len(batch.outcomes)
         self._size = max(1, min(8 * count, int(count * _BATCH_SECONDS / max(seconds, 1e-6))))
         return batch
@@ -60,47 +57,46 @@ def _timed(host: Host, numbers: range) -> Timed:
     return host.play(numbers), time.monotonic() - started
 
 
-def _in_this_process(plan: Plan, shares: _Shares) -> Generator[Batch]:
+def _in_this_process(plan: Plan, sizer: _BatchSizer) -> Generator[Batch]:
     with Worker(plan.engine) as worker:
         host = Host(plan, worker)
-        while share := shares.take():
-            yield shares.noting(*_timed(host, share))
+        while numbers := sizer.take():
+            yield sizer.adjusted_to(*_timed(host, numbers))
 
 
-def _in_workers(plan: Plan, shares: _Shares, workers: int) -> Generator[Batch]:
-    others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (plan, os.getpid()))
-    waiting: deque[Future[Timed]] = deque()
-    try:
-        while True:
-            while len(waiting) < _BATCHES_AHEAD * workers and (share := shares.take()):
-                waiting.append(_submit(pool, share))
-            if not waiting:
-                return
-            yield shares.noting(*waiting.popleft().result())
-    except BrokenProcessPool:
-        raise ArenaError("unavailable", "A worker process died. The matches before that were kept.") from None
-    finally:
-        for process in set(multiprocessing.active_children()) - others:
-            process.kill()
-        pool.shutdown(cancel_futures=True)
+def _in_workers(plan: Plan, sizer: _BatchSizer, workers: int) -> Generator[Batch]:
+    """Plans and batches are pickled, since these workers are trusted as much as this process."""
+    pool = ServicePool(workers, variables=(*FILE_VARIABLES, *NETWORK_VARIABLES), may_log=True)
+    pickled_plan = pickle.dumps(plan).hex()
+
+    def play(numbers: range) -> bytes:
+        arguments = [numbers.start, numbers.stop, numbers.step]
+        request = Request(function=name_of(_play_in_worker), arguments=arguments, block_bytes=limits.MIB)
+        with pool.borrowed() as service:
+            if service.pid is None:
+                service.call(_start_worker, pickled_plan, seconds=math.inf)
+            return b"".join(block for kind, block in service.stream(request, math.inf) if kind == OUTPUT)
+
+    waiting: deque[Future[bytes]] = deque()
+    with ThreadPoolExecutor(workers) as threads, closing(pool):
+        try:
+            while True:
+                while len(waiting) < _BATCHES_AHEAD * workers and (numbers := sizer.take()):
+                    waiting.append(threads.submit(play, numbers))
+                if not waiting:
+                    return
+                yield sizer.adjusted_to(*pickle.loads(waiting.popleft().result()))
+        except ServiceError:
+            raise ArenaError("unavailable", "A worker process died. The matches before that were kept.") from None
 
 
-def _submit(pool: ProcessPoolExecutor, numbers: range) -> Future[Timed]:
-    # A worker that starts here inherits the mask, and so leaves Ctrl-C to this process.
-    usual = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])
-    try:
-        with environment_replaced(child_environment(*FILE_VARIABLES, *NETWORK_VARIABLES)):
-            return pool.submit(_play_in_worker, numbers)
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, usual)
-
-
-def _start_worker(plan: Plan, parent: int) -> None:
+def _start_worker(pickled_plan: str) -> None:
     global _host
-    exit_with_parent(parent)
+    for number in (signal.SIGINT, signal.SIGTERM):  # A job scheduler signals every process, and the parent decides.
+        signal.signal(number, signal.SIG_IGN)
+    plan = pickle.loads(bytes.fromhex(pickled_plan))
     _host = Host(plan, Worker(plan.engine))
 
 
-def _play_in_worker(numbers: range) -> Timed:
-    return _timed(_host, numbers)
+def _play_in_worker(start: int, stop: int, step: int, output: IO[bytes]) -> None:
+    pickle.dump(_timed(_host, range(start, stop, step)), output)

@@ -1,1 +1,1 @@
-"""Starting, limiting and ending our own child processes."""
+"""Helper processes: `service` starts, limits, calls and ends one, `child` runs in it, and `jobs` is its async form."""

@@ -1,12 +1,15 @@
 """The parent's end of a socket to a child process."""
 
 import io
+import signal
 import socket
 import struct
 from collections.abc import Callable
 from typing import Any
 
 from arena_server.engine.processes.deadline import Deadline, check_period
+
+CRASH_STATUSES = (-signal.SIGSEGV, -signal.SIGABRT, -signal.SIGBUS, -signal.SIGILL, -signal.SIGFPE, -signal.SIGTRAP)
 
 
 def blocking_pair() -> tuple[socket.socket, socket.socket]:
@@ -18,13 +21,20 @@ def blocking_pair() -> tuple[socket.socket, socket.socket]:
 
 
 class Connection(io.RawIOBase):
-    """Each wait for the child has a `Deadline`, and raises its errors."""
+    """A wait for the child raises the errors of its `Deadline`."""
 
     def __init__(self, ours: socket.socket, pid: int) -> None:
         self._socket = ours
         self._pid = pid
+        self._deadline: Deadline | None = None
 
-    def set_limits(self, cpu_seconds: float, blocked_seconds: float) -> None:
+    def limit_in_total(self, cpu_seconds: float, blocked_seconds: float) -> Deadline:
+        """All waits from now on share one deadline."""
+        self.limit_each_wait(cpu_seconds, blocked_seconds)
+        self._deadline = Deadline(self._pid, cpu_seconds, blocked_seconds)
+        return self._deadline
+
+    def limit_each_wait(self, cpu_seconds: float, blocked_seconds: float) -> None:
         self._limits = (cpu_seconds, blocked_seconds)
         # The kernel's own time-outs. Python's cost a poll, and so a loss of the GIL, before each read and write.
         period = struct.pack("ll", *divmod(round(check_period(min(self._limits)) * 1e6), 10**6))
@@ -50,7 +60,7 @@ class Connection(io.RawIOBase):
         super().close()
 
     def _wait_for(self, transfer: Callable[[Any], int], buffer: Any) -> int:
-        deadline = None
+        deadline = self._deadline
         while True:
             try:
                 return transfer(buffer)

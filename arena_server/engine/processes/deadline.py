@@ -1,5 +1,8 @@
 """Decides when to stop waiting for a child process, in a way that a busy or paused machine does not affect."""
 
+import math
+import time
+
 from arena_server.engine.processes.cpu_budget import CpuMeter
 
 
@@ -18,7 +21,7 @@ def check_period(seconds: float) -> float:
 class Deadline:
     """Call `check` after each `period` without an answer. Counting starts at the first, so a quick answer is free.
 
-    No clock is read. However long this process or the machine was paused, the pause counts as one period at most.
+    It counts periods and not wall time, so a pause of this process or the machine counts as one period at most.
     """
 
     def __init__(self, pid: int, cpu_seconds: float, blocked_seconds: float) -> None:
@@ -26,8 +29,16 @@ class Deadline:
         self._meter = CpuMeter(pid)
         self._cpu_left = cpu_seconds
         self._blocked_left = blocked_seconds
+        self._checked_at = time.monotonic()
+
+    def check_if_due(self) -> None:
+        if time.monotonic() > self._checked_at + self.period:
+            self.check()
 
     def check(self) -> None:
+        if self._cpu_left == self._blocked_left == math.inf:
+            return
+        self._checked_at = time.monotonic()
         spent, runnable = self._meter.read()
         self._cpu_left -= spent
         if not spent and not runnable:

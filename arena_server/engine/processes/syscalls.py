@@ -9,7 +9,7 @@ import struct
 import sys
 from collections.abc import Iterable
 
-# A system call, or one with a condition: its argument of this index, under this mask, must have this value.
+# A system call, or one with a condition: its argument of this index, in these bits, must have this value.
 Rule = str | tuple[str, int, int, int]
 
 _CLONE_THREAD = 0x10000
@@ -80,6 +80,19 @@ def allow_only(rules: Iterable[Rule]) -> str | None:
     failure = min(results) or library.seccomp_load(context)
     library.seccomp_release(context)
     return f"the filter was refused ({os.strerror(abs(failure))})" if failure else None
+
+
+def why_no_syscall_filter() -> str | None:
+    """Loads the game workers' filter in a process that is started as they are."""
+    import subprocess  # Workers import this module, and these would slow their start.
+
+    from arena_server.engine.processes.environment import child_environment
+
+    command = [sys.executable, "-P", "-m", __name__]
+    trial = subprocess.run(command, env=child_environment(), capture_output=True, text=True, check=False)
+    if trial.returncode:
+        return f"a trial of the filter ended with status {trial.returncode}"
+    return trial.stdout.strip() or None
 
 
 if __name__ == "__main__":

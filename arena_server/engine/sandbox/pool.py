@@ -17,7 +17,7 @@ class WorkerPool:
         # More workers than a small machine has cores, so that a few runaway games cannot hold them all.
         self.size = size or max(4, min(os.cpu_count() or 1, 16))
         self.workers = [Worker() for _ in range(self.size)]
-        self.places = FairSemaphore(self.size)
+        self.slots = FairSemaphore(self.size)
         self.stopping = False  # Ends work of many calls, such as a long trace, at its next one.
         # Last in, first out: the worker that ran last most likely has the program loaded.
         self._idle: LifoQueue[Worker] = LifoQueue()
@@ -25,7 +25,7 @@ class WorkerPool:
             self._idle.put(worker)
 
     def run(self, program: Program, calls: Sequence[Call]) -> list[Result]:
-        tenant = self.places.wait()
+        tenant = self.slots.acquire()
         worker = self._idle.get()
         try:
             if self.stopping:
@@ -33,7 +33,7 @@ class WorkerPool:
             return worker.run(program, calls)
         finally:
             self._idle.put(worker)
-            self.places.give_back(tenant)
+            self.slots.release(tenant)
 
     def close(self) -> None:
         for worker in self.workers:

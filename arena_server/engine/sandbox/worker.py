@@ -14,8 +14,8 @@ from typing import Any, Self
 import orjson
 
 from arena_server import limits
-from arena_server.engine.processes.confinement import CRASH_STATUSES, child_environment
-from arena_server.engine.processes.connection import Connection, blocking_pair
+from arena_server.engine.processes.connection import CRASH_STATUSES, Connection, blocking_pair
+from arena_server.engine.processes.environment import child_environment
 from arena_server.engine.sandbox.calls import Call, Engine, GameError, Program, Result
 from arena_server.errors import ArenaError, missing_extra
 
@@ -56,7 +56,7 @@ class _Process:
             )
         self._connection = Connection(ours, self.popen.pid)
         # The child's own timer stops a game long before this CPU limit, which is for a child whose timer has failed.
-        self._connection.set_limits(limits.CALL_WALL_SECONDS, limits.CALL_WALL_SECONDS)
+        self._connection.limit_each_wait(limits.CALL_WALL_SECONDS, limits.CALL_WALL_SECONDS)
         self._replies = io.BufferedReader(self._connection, _READ_BYTES)
         self._read_reply = partial(self._replies.readline, _LONGEST_REPLY_BYTES)
         # Later replies of a batch may already be in the buffer, where polling would not see them.

@@ -1,1 +1,1 @@
-"""Shares out whatever there is little of, so that one table's heavy work cannot starve the others."""
+"""Fair scheduling of workers and threads between tables, so that one's heavy work cannot starve the others."""

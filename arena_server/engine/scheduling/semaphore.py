@@ -1,4 +1,4 @@
-"""A semaphore that knows whom each place is for."""
+"""A semaphore that divides its slots fairly between tenants."""
 
 import threading
 from collections import deque
@@ -12,14 +12,14 @@ Wake = Callable[[], object]
 
 
 class Tenant(NamedTuple):
-    """Whom work is for: a table's id, or the address of a request that has no table."""
+    """Who work is charged to: a table's id, or the address of a request that has no table."""
 
     owner: str
     role: Literal["human", "agent", "server"]
 
 
 # Set where a request or a match's scheduler begins, and inherited by its tasks and threads. None is the operator's own
-# work, which may use every place.
+# work, which may use every slot.
 TENANT: ContextVar[Tenant | None] = ContextVar("tenant", default=None)
 
 
@@ -33,10 +33,10 @@ def working_for(tenant: Tenant) -> Iterator[None]:
 
 
 class FairSemaphore:
-    """No owner holds more than `share`. A free place goes to whoever holds fewest, and among those to each in turn.
+    """No owner holds more than `share` slots. A free one goes to whoever holds fewest, with ties in round robin.
 
-    A table's person, its agent and its bots queue apart, so none waits behind another's backlog. With `by_role` each
-    of them also has a share of its own.
+    A table's person, its agent and its bots queue separately, so none waits behind another's backlog. With `by_role`
+    each of them also has a share of its own.
     """
 
     def __init__(self, size: int, share: int | None = None, *, by_role: bool = False) -> None:
@@ -44,11 +44,11 @@ class FairSemaphore:
         self._by_role = by_role
         self._free = size
         self._held: dict[object, int] = {}
-        self._queues: dict[Tenant | None, deque[Wake]] = {}  # In the order of their turns.
+        self._queues: dict[Tenant | None, deque[Wake]] = {}  # In round-robin order.
         self._lock = threading.Lock()
 
-    def take(self, tenant: Tenant | None, wake: Wake | None = None) -> bool:
-        """False if it must wait. Then `wake` is called, from any thread, once the place is the tenant's."""
+    def try_acquire(self, tenant: Tenant | None, wake: Wake | None = None) -> bool:
+        """False if it must wait. Then `wake` is called, from any thread, once the slot is the tenant's."""
         with self._lock:
             if self._free and self._holding(tenant) < self.share:
                 self._count(tenant, 1)
@@ -57,37 +57,37 @@ class FairSemaphore:
                 self._queues.setdefault(tenant, deque()).append(wake)
             return False
 
-    def give_back(self, tenant: Tenant | None) -> None:
+    def release(self, tenant: Tenant | None) -> None:
         with self._lock:
             self._count(tenant, -1)
             wake = self._grant_next() if self._queues else None
         if wake:
             wake()
 
-    def leave(self, tenant: Tenant | None, wake: Wake) -> None:
-        """Stops waiting. A place that was granted meanwhile is passed on."""
+    def cancel(self, tenant: Tenant | None, wake: Wake) -> None:
+        """Stops waiting. A slot that was granted meanwhile is passed on."""
         with self._lock:
             if wake in (queue := self._queues.get(tenant, deque())):
                 queue.remove(wake)
                 if not queue:
                     del self._queues[tenant]
                 return
-        self.give_back(tenant)
+        self.release(tenant)
 
-    def wait(self) -> Tenant | None:
-        """Blocks until the current tenant has a place, and returns it for `give_back`."""
+    def acquire(self) -> Tenant | None:
+        """Blocks until the current tenant has a slot, and returns it for `release`."""
         tenant = TENANT.get()
-        if not self.take(tenant):
+        if not self.try_acquire(tenant):
             granted: SimpleQueue[None] = SimpleQueue()
 
             def wake() -> None:
                 granted.put(None)
 
-            if not self.take(tenant, wake):
+            if not self.try_acquire(tenant, wake):
                 try:
                     granted.get()
                 except BaseException:
-                    self.leave(tenant, wake)
+                    self.cancel(tenant, wake)
                     raise
         return tenant
 

@@ -1,4 +1,4 @@
-"""Waiting for a place in the event loop."""
+"""Acquiring a fair semaphore from the event loop."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -10,25 +10,25 @@ from arena_server.errors import ArenaError
 
 
 @asynccontextmanager
-async def place_in(places: FairSemaphore, seconds: float | None = None) -> AsyncIterator[None]:
-    """Raises TimeoutError after waiting for `seconds`. Only one event loop may use these places."""
+async def slot_in(slots: FairSemaphore, seconds: float | None = None) -> AsyncIterator[None]:
+    """Raises TimeoutError after waiting for `seconds`. Only one event loop may use these slots."""
     tenant, granted = TENANT.get(), asyncio.Event()
-    if not places.take(tenant, granted.set):
+    if not slots.try_acquire(tenant, granted.set):
         try:
             async with asyncio.timeout(seconds):
                 await granted.wait()
         except BaseException:
-            places.leave(tenant, granted.set)
+            slots.cancel(tenant, granted.set)
             raise
     try:
         yield
     finally:
-        places.give_back(tenant)
+        slots.release(tenant)
 
 
-def check_backlog(places: FairSemaphore, work: str) -> None:
+def check_backlog(slots: FairSemaphore, work: str) -> None:
     """For work that goes on after its request has been answered, and so could pile up without end."""
     tenant = TENANT.get()
-    if tenant and places.waiting(tenant) >= limits.JOBS_QUEUED:
+    if tenant and slots.waiting(tenant) >= limits.JOBS_QUEUED:
         problem = f"This table has {limits.JOBS_QUEUED} {work} queued, which is the limit."
         raise ArenaError("rate_limited", f"{problem} Ask again when they have ended.")

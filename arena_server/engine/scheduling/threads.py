@@ -1,4 +1,4 @@
-"""Threads that are shared out between tenants."""
+"""A thread pool that is shared fairly between tenants."""
 
 import asyncio
 from collections.abc import Callable
@@ -18,7 +18,7 @@ class FairThreads(ThreadPoolExecutor):
 
     def __init__(self, size: int, share: int | None = None, *, by_role: bool = False) -> None:
         super().__init__(size)
-        self.places = FairSemaphore(size, share, by_role=by_role)
+        self.slots = FairSemaphore(size, share, by_role=by_role)
         self._queued: set[Future[Any]] = set()
         self._closed = False
 
@@ -26,12 +26,12 @@ class FairThreads(ThreadPoolExecutor):
         tenant, work = TENANT.get(), partial(function, *args, **kwargs)
         if self._closed:
             raise RuntimeError("cannot schedule new futures after shutdown")
-        if self.places.take(tenant):
+        if self.slots.try_acquire(tenant):
             return self._start(tenant, work)
         future: Future[T] = Future()
         self._queued.add(future)
         start = partial(self._start_queued, tenant, work, future)
-        if self.places.take(tenant, start):
+        if self.slots.try_acquire(tenant, start):
             start()
         return future
 
@@ -45,17 +45,17 @@ class FairThreads(ThreadPoolExecutor):
         super().shutdown(wait, cancel_futures=cancel_futures)
 
     def _start(self, tenant: Tenant | None, work: Callable[[], T]) -> Future[T]:
-        future = super().submit(_work_for, tenant, work)
-        future.add_done_callback(lambda _done: self.places.give_back(tenant))
+        future = super().submit(_run_as, tenant, work)
+        future.add_done_callback(lambda _done: self.slots.release(tenant))
         return future
 
     def _start_queued(self, tenant: Tenant | None, work: Callable[[], T], future: Future[T]) -> None:
-        if self._closed:  # Shutting down gives places back while it holds the lock that `submit` takes.
+        if self._closed:  # Shutting down releases slots while it holds the lock that `submit` takes.
             return
         with suppress(RuntimeError):  # It has shut down, which cancelled the future.
-            self._start(tenant, partial(self._fulfil, work, future))
+            self._start(tenant, partial(self._run_queued, work, future))
 
-    def _fulfil(self, work: Callable[[], T], future: Future[T]) -> None:
+    def _run_queued(self, work: Callable[[], T], future: Future[T]) -> None:
         self._queued.discard(future)
         if future.set_running_or_notify_cancel():
             try:
@@ -64,6 +64,6 @@ class FairThreads(ThreadPoolExecutor):
                 future.set_exception(error)
 
 
-def _work_for(tenant: Tenant | None, work: Callable[[], T]) -> T:
+def _run_as(tenant: Tenant | None, work: Callable[[], T]) -> T:
     TENANT.set(tenant)
     return work()

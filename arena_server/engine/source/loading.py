@@ -6,7 +6,7 @@ from typing import Any
 from arena_server import limits
 from arena_server.engine.processes.jobs import run_job
 from arena_server.engine.scheduling.semaphore import FairSemaphore
-from arena_server.engine.scheduling.tasks import place_in
+from arena_server.engine.scheduling.tasks import slot_in
 from arena_server.errors import ArenaError
 
 _EDIT_SECONDS = 20
@@ -40,7 +40,7 @@ def read_source(path: Path) -> str:
 
 class SourceEditor:
     def __init__(self) -> None:
-        self.places = FairSemaphore(4)
+        self.slots = FairSemaphore(4)
 
     async def tidy(self, source: str) -> str:
         return within_limit(await self._run("normalise:tidy", source=within_limit(source)))
@@ -55,5 +55,5 @@ class SourceEditor:
         return line, code
 
     async def _run(self, function: str, **arguments: str) -> Any:
-        async with place_in(self.places):
+        async with slot_in(self.slots):
             return await run_job(f"{__package__}.{function}", arguments, seconds=_EDIT_SECONDS)

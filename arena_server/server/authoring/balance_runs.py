@@ -11,7 +11,7 @@ from arena_server.data.store.analyses import AnalysisStore
 from arena_server.engine.games.spec import GameSpec
 from arena_server.engine.processes.jobs import run_job
 from arena_server.engine.scheduling.semaphore import FairSemaphore
-from arena_server.engine.scheduling.tasks import check_backlog, place_in
+from arena_server.engine.scheduling.tasks import check_backlog, slot_in
 from arena_server.errors import ArenaError
 
 # Raise this when the report's fields or its method change.
@@ -44,7 +44,7 @@ class BalanceRuns:
     def __init__(self, store: Store) -> None:
         self._analyses = AnalysisStore(store.database)
         self._runs: dict[tuple[str, int], _Run] = {}
-        self.places = FairSemaphore(max(2, (os.cpu_count() or 1) // 2))
+        self.slots = FairSemaphore(max(2, (os.cpu_count() or 1) // 2))
 
     async def look(self, spec: GameSpec, players: int, seconds: float) -> Balance:
         """Starts nothing, and waits this long for a run that is under way."""
@@ -79,8 +79,8 @@ class BalanceRuns:
             return stored
         arguments = {"source": spec.source, "foreign": spec.foreign, "players": players}
         try:
-            check_backlog(self.places, "balance reports")
-            async with place_in(self.places):
+            check_backlog(self.slots, "balance reports")
+            async with slot_in(self.slots):
                 report = await run_job(
                     "arena_server.agents.solving.balance:measure",
                     arguments,

@@ -17,7 +17,7 @@ from arena_server.engine.games.foreign.descriptions import no_source
 from arena_server.engine.processes.jobs import run_job
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.scheduling.semaphore import FairSemaphore
-from arena_server.engine.scheduling.tasks import check_backlog, place_in
+from arena_server.engine.scheduling.tasks import check_backlog, slot_in
 from arena_server.engine.utility import measure_by_playing
 from arena_server.errors import ArenaError
 from arena_server.wakeups import Wakeups, environment_topic
@@ -50,7 +50,7 @@ class CheckRuns:
         self._saving = asyncio.Lock()
         # Each depth has its own queue, so that the check after an edit never waits behind a full one.
         size = max(1, (os.cpu_count() or 1) // 2) + 1
-        self.places = {"quick": FairSemaphore(size), "full": FairSemaphore(size)}
+        self.slots = {"quick": FairSemaphore(size), "full": FairSemaphore(size)}
 
     async def report(self, edition: Edition, depth: Depth) -> dict[str, Any] | None:
         """A stored report of at least this depth, or a new one. None if the check is still running."""
@@ -98,7 +98,7 @@ class CheckRuns:
     def _run(self, edition: Edition, depth: Depth) -> asyncio.Task[dict[str, Any]]:
         key = (edition.id, edition.number, depth)
         if key not in self._runs:
-            check_backlog(self.places[depth], "runs of the checks")
+            check_backlog(self.slots[depth], "runs of the checks")
             run = self._runs[key] = Run(depth)
             run.task = asyncio.create_task(self._check(edition, run))
             run.task.add_done_callback(lambda _task: self._finished(key))
@@ -124,7 +124,7 @@ class CheckRuns:
                 self._wakeups.wake(environment_topic(edition.id))
 
         arguments = {"source": edition.revision.source, "depth": run.depth}
-        async with place_in(self.places[run.depth]):
+        async with slot_in(self.slots[run.depth]):
             report: dict[str, Any] = await run_job(
                 "arena_server.checks.validate:validate", arguments, seconds=_LONGEST_RUN_SECONDS, progress=note
             )

@@ -3,7 +3,7 @@
 import logging
 from urllib.parse import urlsplit
 
-from arena_server.engine.processes.confinement import why_no_syscall_filter
+from arena_server.engine.processes.syscalls import why_no_syscall_filter
 from arena_server.errors import ArenaError
 from arena_server.server.routes.addresses import Addresses, is_loopback
 from arena_server.server.routes.operator_token import HOW_TO_MAKE_ONE

@@ -1,6 +1,5 @@
 import io
 import json
-import multiprocessing
 import os
 import pty
 import re
@@ -193,9 +192,10 @@ def test_code_from_a_client_is_not_run_on_v8(server):
 
 def test_workers_do_not_inherit_the_operators_secrets(monkeypatch):
     monkeypatch.setenv("ARENA_OPERATOR_TOKEN", "the-secret")
+    others = set(psutil.Process().children())
     with closing(play_all(Plan(find_game("tic_tac_toe"), [("random", "random")], "1"), range(2), 2)) as played:
         next(played)
-        found = [psutil.Process(child.pid).environ() for child in multiprocessing.active_children()]
+        found = [child.environ() for child in set(psutil.Process().children()) - others]
     assert {("PATH" in one, "the-secret" in one.values()) for one in found} == {(True, False)}
     assert os.environ["ARENA_OPERATOR_TOKEN"] == "the-secret"
 

@@ -8,11 +8,29 @@ from pathlib import Path
 
 from arena_server.engine.sandbox.calls import Call, Program
 from arena_server.engine.sandbox.worker import Worker
+from arena_server.errors import ArenaError
 
 
 def spin():
     while True:
         pass
+
+
+def spin_and_report(progress):
+    while True:
+        sum(range(100_000))
+        progress("Spinning", 0.5)
+
+
+def write(size, fail, output):
+    output.write(b"x" * size)
+    if fail:
+        raise ArenaError("not_found", "There is no more.")
+
+
+def announce_and_sleep(progress):
+    progress(os.getpid(), 0)
+    time.sleep(600)
 
 
 def keep_a_worker_busy():

@@ -57,6 +57,11 @@ def test_a_job_is_charged_for_its_workers():
     assert raised.value.code == "too_large"
 
 
+def test_reporting_progress_does_not_extend_a_deadline():
+    with pytest.raises(ArenaError, match=r"0\.2 s of CPU time"):
+        asyncio.run(run_job(f"{CHILDREN}:spin_and_report", {}, seconds=0.2, progress=lambda *_: None))
+
+
 def test_a_blocked_job_is_unavailable(monkeypatch):
     monkeypatch.setattr(limits, "CHILD_BLOCKED_SECONDS", 0.1)
     with pytest.raises(ArenaError, match="Try again") as raised:

@@ -18,7 +18,7 @@ from arena_server.data.ratings.ladder import Ladders
 from arena_server.engine.processes.service import Service
 from arena_server.engine.sandbox.worker import Worker
 from arena_server.engine.scheduling.semaphore import TENANT, FairSemaphore, Tenant, working_for
-from arena_server.engine.scheduling.tasks import check_backlog, place_in
+from arena_server.engine.scheduling.tasks import check_backlog, slot_in
 from arena_server.engine.scheduling.threads import FairThreads
 from arena_server.engine.source import loading
 from arena_server.engine.state import Board
@@ -40,28 +40,28 @@ HOG, HOGS_PERSON, SECOND_HOG, HONEST = (
 
 
 def test_a_free_place_goes_to_whoever_holds_fewest_and_then_by_turns():
-    places, served = FairSemaphore(4), []
+    slots, served = FairSemaphore(4), []
 
     def ask(tenant, times=1):
-        return [places.take(tenant, partial(served.append, tenant)) for _ in range(times)]
+        return [slots.try_acquire(tenant, partial(served.append, tenant)) for _ in range(times)]
 
     assert ask(HOG, 50) == [True] * 3 + [False] * 47
     assert ask(SECOND_HOG, 50) == [True] + [False] * 49
     assert ask(HONEST) + ask(HOGS_PERSON) == [False, False]
     for tenant in (HOG, HONEST, HOG, HOG):
-        places.give_back(tenant)
+        slots.release(tenant)
     assert served == [HONEST, SECOND_HOG, HOG, HOGS_PERSON]
 
 
 def test_a_wait_that_is_given_up_loses_no_place():
     async def run():
-        places = FairSemaphore(1)
+        slots = FairSemaphore(1)
 
         async def use(seconds=None):
-            async with place_in(places, seconds):
+            async with slot_in(slots, seconds):
                 pass
 
-        async with place_in(places):
+        async with slot_in(slots):
             with pytest.raises(TimeoutError):
                 await use(0)
             granted_too_late, following = asyncio.create_task(use()), asyncio.create_task(use())
@@ -69,21 +69,21 @@ def test_a_wait_that_is_given_up_loses_no_place():
             granted_too_late.cancel()
         await following
         assert granted_too_late.cancelled()
-        assert [places.take(None), places.take(None)] == [True, False]
+        assert [slots.try_acquire(None), slots.try_acquire(None)] == [True, False]
 
     asyncio.run(run())
 
 
 def test_a_backlog_of_jobs_is_bounded_for_each_table():
-    places = FairSemaphore(2)
+    slots = FairSemaphore(2)
     for _ in range(1 + limits.JOBS_QUEUED):
         with working_for(HOG):
-            check_backlog(places, "jobs")
-        places.take(HOG, object)
+            check_backlog(slots, "jobs")
+        slots.try_acquire(HOG, object)
     with working_for(HOG), pytest.raises(ArenaError, match=f"{limits.JOBS_QUEUED} jobs queued"):
-        check_backlog(places, "jobs")
+        check_backlog(slots, "jobs")
     with working_for(HONEST):
-        check_backlog(places, "jobs")
+        check_backlog(slots, "jobs")
 
 
 def test_a_place_that_comes_free_while_shutting_down_starts_nothing():
@@ -106,7 +106,7 @@ def test_waiting_work_holds_no_thread_and_is_run_or_cancelled():
     for tenant in (HOGS_PERSON, HONEST):
         with working_for(tenant):
             assert threads.submit(TENANT.get).result(60) == tenant
-    assert threads.places.waiting(HOG) == 101
+    assert threads.slots.waiting(HOG) == 101
     assert cancelled.cancel()
     gate.set()
     assert all(one.result(60) for one in held)

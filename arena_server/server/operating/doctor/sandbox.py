@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from arena_server import assets, limits
 from arena_server.engine.games.javascript import JavaScriptGame
-from arena_server.engine.processes.confinement import why_no_syscall_filter
+from arena_server.engine.processes.syscalls import why_no_syscall_filter
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.sandbox.worker import Worker
 from arena_server.errors import ArenaError
