@@ -7,7 +7,7 @@ from typing import Any
 from arena_server.adapters.episode import Episode, Info, Observation
 from arena_server.adapters.errors import IllegalActionError, UsageError
 from arena_server.adapters.loading import LoadedGame
-from arena_server.agents.registry import bot_name, chooser_for, make_bot
+from arena_server.agents.registry import Agent, Context, checked_bot, chooser_for, parse_agent
 from arena_server.engine.information_state import InfoState
 from arena_server.engine.move_validation import listed
 from arena_server.engine.random_seat import uniform_choice
@@ -43,15 +43,15 @@ class _Policy(Opponents):
 
 
 class _Bots(Opponents):
-    def __init__(self, name: str, loaded: LoadedGame) -> None:
+    def __init__(self, agent: Agent, loaded: LoadedGame) -> None:
         players, policy = loaded.codec.players, None
-        if bot_name(name) == "cfr":
+        if agent.needs_solution:
             from arena_server.data.solutions import Solutions
 
             with closing(Solutions(None)) as solutions:
                 policy = solutions.policy(loaded.spec, players)
         self._meta = loaded.game.meta
-        self._bots = [make_bot(name, loaded.game, players, policy=policy) for _ in range(players)]
+        self._bot = checked_bot(agent, Context(loaded.game, players, policy))
         self._info_states: dict[int, InfoState] = {}
 
     def begin(self, episode: Episode, seats: list[int]) -> None:
@@ -65,14 +65,15 @@ class _Bots(Opponents):
 
     def choose(self, episode: Episode, seat: int) -> str:
         info_state = self._info_states[seat]
-        decision = self._bots[seat].decide(info_state, chooser_for(episode.seed, info_state))
+        decision = self._bot.decide(info_state, chooser_for(episode.seed, info_state))
         self.fallbacks += bool(decision.fallback)
         return decision.action
 
 
 def opponents_for(opponent: Opponent, loaded: LoadedGame) -> Opponents:
     if isinstance(opponent, str):
-        return Opponents() if opponent == "random" else _Bots(opponent, loaded)
+        agent = parse_agent(opponent)
+        return Opponents() if agent.instant else _Bots(agent, loaded)
     if not callable(opponent):
         raise UsageError('opponent must be a name such as "mcts", or a function (observation, info) -> action.')
     return _Policy(opponent)

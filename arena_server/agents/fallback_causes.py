@@ -8,18 +8,19 @@ from arena_server.engine.decision import FALLBACK_PREFIX
 # A failure is the seat's own. A slow reply is an outage that the model may have caused: no request can tell.
 Cause = Literal["failure", "slow_reply", "outage"]
 
-# How each reason begins. Stored rows keep their words, so a reworded reason needs a new entry beside the old one.
-_FAILURES = (
-    "the reply held no JSON object",
-    "the reply's action was not one of the legal actions",
-    "the reply was over 1 MiB",
-    "the prompt is too long for the model",
-    "the model's content filter refused the prompt",
-    "no world was found",
-)
-_SLOW_REPLY = "no whole reply came within"
+# How each reason begins. Whoever gives a reason builds it from one of these. Stored rows keep their words, so a
+# reworded reason needs a new entry beside the old one.
+NO_JSON_OBJECT = "the reply held no JSON object"
+ILLEGAL_ACTION = "the reply's action was not one of the legal actions"
+REPLY_TOO_LARGE = "the reply was over 1 MiB"
+PROMPT_TOO_LONG = "the prompt is too long for the model"
+PROMPT_FILTERED = "the model's content filter refused the prompt"
+NO_WORLD_FOUND = "no world was found"
+SLOW_REPLY = "no whole reply came within"
+
+_FAILURES = (NO_JSON_OBJECT, ILLEGAL_ACTION, REPLY_TOO_LARGE, PROMPT_TOO_LONG, PROMPT_FILTERED, NO_WORLD_FOUND)
 # This status is about a proxy's or an account's limit on a request, and not about the model's context.
-_REQUEST_TOO_LARGE = "the prompt is too long for the model (HTTP 413)"
+_REQUEST_TOO_LARGE = f"{PROMPT_TOO_LONG} (HTTP 413)"
 _PRECEDENCE: tuple[Cause, ...] = ("failure", "slow_reply", "outage")
 
 
@@ -27,7 +28,7 @@ def cause_of(reason: str) -> Cause:
     """A reason that is not known is held against nobody."""
     if reason.startswith(_FAILURES) and not reason.startswith(_REQUEST_TOO_LARGE):
         return "failure"
-    return "slow_reply" if reason.startswith(_SLOW_REPLY) else "outage"
+    return "slow_reply" if reason.startswith(SLOW_REPLY) else "outage"
 
 
 def causes_by_seat(fallbacks: Iterable[tuple[int, str | None]]) -> dict[int, Cause]:

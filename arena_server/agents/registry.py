@@ -1,10 +1,16 @@
-"""The words that name a seat which the server plays, and the bot behind each."""
+"""The agents that the server can seat, by the word that names each. Other modules read an agent's traits, not its name.
 
+A new kind of agent is a subclass of `Agent` that is listed in `_KINDS`.
+"""
+
+import math
+import os
 import random
 import re
+import threading
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, field
+from typing import ClassVar, Protocol
 
 from arena_server.agents.llm.config import Model
 from arena_server.agents.search.bot import SearchBot
@@ -15,13 +21,13 @@ from arena_server.engine.match import Seat
 from arena_server.engine.state import Game
 from arena_server.errors import ArenaError
 
-USUAL_SIMULATIONS = 200
 MOST_SIMULATIONS = 5000
-_STRENGTHS = {"mcts:easy": 20, "mcts": USUAL_SIMULATIONS, "mcts:hard": 1000}
+SEARCHES_AT_ONCE = max(2, os.cpu_count() or 1) + 1  # One table may not have them all, and should still fill the cores.
+_STRENGTHS = {"mcts:easy": 20, "mcts": 200, "mcts:hard": 1000}
 
 
 class Bot(Protocol):
-    """A bot gets its seat's information state and a stream of chance, and nothing else of the match."""
+    """A bot gets its seat's information state and a random generator, and nothing else of the match."""
 
     def decide(self, info_state: InfoState, chooser: random.Random) -> Decision: ...
 
@@ -30,73 +36,174 @@ class Policy(Protocol):
     def probabilities(self, info_state: InfoState) -> Mapping[str, float]: ...
 
 
-class RandomBot:
-    def decide(self, info_state: InfoState, chooser: random.Random) -> Decision:
-        return Decision(chooser.choice(info_state.view.legal_actions))
+@dataclass(frozen=True)
+class Context:
+    """What a bot is built from."""
+
+    game: Game
+    players: int
+    solution: Policy | None = None  # For an agent that needs one.
+    models: Mapping[str, Model] = field(default_factory=dict)
+    search_seconds: float = math.inf
+    stop: threading.Event | None = None  # Set when the server is stopping.
 
 
 @dataclass(frozen=True)
-class PolicyBot:
-    policy: Policy
+class Agent:
+    name: str
 
-    def decide(self, info_state: InfoState, chooser: random.Random) -> Decision:
-        odds = self.policy.probabilities(info_state)
-        return Decision(chooser.choices(list(odds), list(odds.values()))[0], fallback=False)
+    word: ClassVar[str]  # Its names up to the first colon.
+    instant: ClassVar[bool] = False  # The referee draws its move at once. Any other moves in the background.
+    in_own_process: ClassVar[bool] = False  # It computes for long, so a server runs it in a search process.
+    needs_solution: ClassVar[bool] = False
+    moves_at_once: ClassVar[int] = 8  # In its queue.
+    counts_as_agent: ClassVar[bool] = False  # Its `player_type` is "agent", and otherwise "bot".
+    interface: ClassVar[str] = "bot"
+
+    @classmethod
+    def offered(cls, models: Collection[str]) -> list[str]:
+        return [cls.word]
+
+    @classmethod
+    def canonical(cls, word: str, models: Collection[str]) -> str | None:
+        """An agent has one name however it is written, so that a ladder has one row for it."""
+        return word if word in cls.offered(models) else None
+
+    @property
+    def queue(self) -> str:
+        """Agents that differ only in strength share a queue, and can play the same games."""
+        return self.word
+
+    @property
+    def model(self) -> str | None:
+        """The operator's name for the language model whose quota its moves cost."""
+        return None
+
+    def seat(self, models: Mapping[str, Model]) -> Seat:
+        return Seat(
+            self.name,
+            player_id=self.name if self.counts_as_agent else f"bot:{self.name}",
+            label=self.name,
+            interface=self.interface,
+            model=self.model and models[self.model].model,
+            instant=self.instant,
+            counts_as_agent=self.counts_as_agent,
+        )
+
+    def bot(self, context: Context) -> Bot:
+        """An instant agent has none."""
+        raise NotImplementedError
+
+    def why_unable(self, context: Context) -> str | None:
+        """Why it could not play this game fairly."""
+        return None
+
+    def refusal(self, reason: str) -> ArenaError:
+        sentence = f"{reason[:1].upper()}{reason[1:].rstrip('.')}."
+        return ArenaError("invalid_arguments", f"The bot {self.name} cannot play this game. {sentence}")
 
 
-def bot_name(word: str, models: Collection[str] = (), *, others: Collection[str] = ()) -> str:
-    """The one name of the bot that `word` means, so that a ladder has one row for it. `others` are for the refusal."""
-    if word in ("random", "cfr", *_STRENGTHS, *(f"llm:{model}" for model in models)):
-        return word
-    if counted := re.fullmatch(r"mcts:([0-9]{1,9})", word):
+class _Random(Agent):
+    word = "random"
+    instant = True
+
+
+class _Search(Agent):
+    word = "mcts"
+    in_own_process = True
+    moves_at_once = SEARCHES_AT_ONCE
+
+    @classmethod
+    def offered(cls, models: Collection[str]) -> list[str]:
+        return [*_STRENGTHS, "mcts:<simulations>"]
+
+    @classmethod
+    def canonical(cls, word: str, models: Collection[str]) -> str | None:
+        if not (counted := re.fullmatch(r"mcts:([0-9]{1,9})", word)):
+            return word if word in _STRENGTHS else None
         count = int(counted[1])
         if not 1 <= count <= MOST_SIMULATIONS:
             raise ArenaError("invalid_arguments", f"seats: mcts takes 1 to {MOST_SIMULATIONS} simulations.")
         return next((name for name, known in _STRENGTHS.items() if known == count), f"mcts:{count}")
-    offered = [*others, "random", *_STRENGTHS, "mcts:<simulations>", "cfr", *(f"llm:{model}" for model in models)]
+
+    def bot(self, context: Context) -> SearchBot:
+        simulations = _STRENGTHS.get(self.name) or int(self.name.removeprefix("mcts:"))
+        return SearchBot(context.game, context.players, simulations, context.search_seconds)
+
+    def why_unable(self, context: Context) -> str | None:
+        return self.bot(context).why_unable()
+
+
+@dataclass(frozen=True)
+class _SolutionBot:
+    solution: Policy
+
+    def decide(self, info_state: InfoState, chooser: random.Random) -> Decision:
+        odds = self.solution.probabilities(info_state)
+        return Decision(chooser.choices(list(odds), list(odds.values()))[0], fallback=False)
+
+
+class _Solution(Agent):
+    word = "cfr"
+    needs_solution = True
+
+    def bot(self, context: Context) -> Bot:
+        assert context.solution is not None
+        return _SolutionBot(context.solution)
+
+
+class _LanguageModel(Agent):
+    word = interface = "llm"
+    moves_at_once = 16
+    counts_as_agent = True
+
+    @classmethod
+    def offered(cls, models: Collection[str]) -> list[str]:
+        return [f"llm:{model}" for model in models]
+
+    @property
+    def queue(self) -> str:
+        return self.name
+
+    @property
+    def model(self) -> str:
+        return self.name.removeprefix("llm:")
+
+    def bot(self, context: Context) -> Bot:
+        from arena_server.agents.llm.seat import ModelSeat  # Its HTTP client is slow to import.
+
+        return ModelSeat(context.models[self.model], context.game.meta, context.players, context.stop)
+
+
+_KINDS: dict[str, type[Agent]] = {kind.word: kind for kind in (_Random, _Search, _Solution, _LanguageModel)}
+RANDOM = _Random("random")
+model_names = _LanguageModel.offered
+
+
+def parse_agent(word: str, models: Collection[str] = (), *, others: Collection[str] = ()) -> Agent:
+    """From a word that a user gave. `others` are the caller's own words, which a refusal lists too."""
+    if (kind := _KINDS.get(word.partition(":")[0])) and (name := kind.canonical(word, models)):
+        return kind(name)
+    offered = [*others, *(name for kind in _KINDS.values() for name in kind.offered(models))]
     hint = " The operator has set up no language model." if word.startswith("llm") and not models else ""
     raise ArenaError("invalid_arguments", f'seats: "{word}" is not offered here.{hint} Use {", ".join(offered)}.')
 
 
-def simulations(name: str) -> int:
-    return _STRENGTHS.get(name) or int(name.removeprefix("mcts:"))
+def agent_named(name: str) -> Agent:
+    """From a seat's stored kind. A word that names no agent, such as "human", has none of the traits."""
+    return _KINDS.get(name.partition(":")[0], Agent)(name)
 
 
-def chance_for(seed: str, info_state: InfoState) -> str:
+def checked_bot(agent: Agent, context: Context) -> Bot:
+    if reason := agent.why_unable(context):
+        raise agent.refusal(reason)
+    return agent.bot(context)
+
+
+def bot_seed(seed: str, info_state: InfoState) -> str:
     """The same after a restart, and in every world that the seat cannot tell from this one. It hides the seed."""
     return seeds.derive(seed, f"bot/{info_state.seat}/{info_state.key}").hex()
 
 
 def chooser_for(seed: str, info_state: InfoState) -> random.Random:
-    return random.Random(chance_for(seed, info_state))
-
-
-def refusal(name: str, reason: str) -> ArenaError:
-    sentence = f"{reason[:1].upper()}{reason[1:].rstrip('.')}."
-    return ArenaError("invalid_arguments", f"The bot {name} cannot play this game. {sentence}")
-
-
-def make_bot(
-    name: str, game: Game, players: int, *, policy: Policy | None = None, models: Mapping[str, Model] | None = None
-) -> Bot:
-    """`cfr` needs the game's solution as `policy`. A game that search cannot play fairly is refused."""
-    name = bot_name(name, models or ())
-    if models and name.startswith("llm:"):
-        from arena_server.agents.llm.seat import ModelSeat  # Its HTTP client is slow to import.
-
-        return ModelSeat(models[name.removeprefix("llm:")], game.meta, players)
-    if name == "random":
-        return RandomBot()
-    if name == "cfr":
-        assert policy is not None
-        return PolicyBot(policy)
-    bot = SearchBot(game, players, simulations(name))
-    if reason := bot.why_unable():
-        raise refusal(name, reason)
-    return bot
-
-
-def bot_seat(name: str, models: Mapping[str, Model]) -> Seat:
-    if name.startswith("llm:"):
-        return Seat(name, player_id=name, label=name, interface="llm", model=models[name.removeprefix("llm:")].model)
-    return Seat(name, player_id=f"bot:{name}", label=name, interface="bot")
+    return random.Random(bot_seed(seed, info_state))

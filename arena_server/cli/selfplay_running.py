@@ -95,9 +95,9 @@ class Run:
         with ExitStack() as held:
             game = named.load(held.enter_context(Worker()))
             plan = Plan(named, lineups(game.meta), seed, self.engine)
-            plan = replace(plan, models={name: one for name, one in self._models.items() if f"llm:{name}" in plan.bots})
+            plan = replace(plan, models={name: one for name, one in self._models.items() if name in plan.model_names})
             store = None
-            if "cfr" in plan.bots:
+            if plan.needs_solution:
                 held.enter_context(self._console.status("Solving the game"))
                 if store_exists(self.database_url):
                     store = held.enter_context(closing(Store(self.database_url)))

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
+from arena_server.agents.registry import agent_named
 from arena_server.cli.common import printable
 from arena_server.server.limits.quotas import SHARED
 
@@ -16,7 +17,7 @@ def print_created(study: Report, *, is_served: bool) -> None:
     notes = [_heading(study), f"Follow it with: arena study show {study['id']}"]
     if study["matches"] % study["players"]:
         notes.append(f"Seats even out only across participants, since --matches is no multiple of {study['players']}.")
-    if str(study["opponent"]).startswith("llm:"):
+    if agent_named(str(study["opponent"])).model:
         notes.append(_model_allowance(study))
     if not is_served:
         notes.append("No server has used this store yet. Start `arena serve` with the same --data or --database.")

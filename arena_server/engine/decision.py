@@ -19,6 +19,6 @@ class Decision:
 
 
 def fall_back(info_state: InfoState, chooser: random.Random, reason: str, retries: int | None = None) -> Decision:
-    """`causes.py` reads from `reason` whose fault it was."""
+    """`agents/fallback_causes.py` reads from `reason` whose fault it was."""
     action = chooser.choice(info_state.view.legal_actions)
     return Decision(action, FALLBACK_PREFIX + reason, retries=retries, fallback=True)

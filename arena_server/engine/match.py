@@ -50,6 +50,9 @@ class Seat:
     held: Choice | None = None
     model: str | None = None
     fallbacks: int = 0
+    # Traits of a seat that the server plays, from the agent registry.
+    instant: bool = False  # The referee draws its move at once.
+    counts_as_agent: bool = False
 
     def shares_table_with(self, other: "Seat") -> bool:
         mine, theirs = {self.table_id, self.person_id}, {other.table_id, other.person_id}
@@ -61,8 +64,15 @@ class Seat:
         return self.kind not in ("human", "agent", "open")
 
     @property
+    def in_background(self) -> bool:
+        """The server plays it, and takes time to choose."""
+        return self.is_served and not self.instant
+
+    @property
     def player_type(self) -> str | None:
-        return {"human": "human", "agent": "agent", "open": None}.get(self.kind, "agent" if self.model else "bot")
+        if self.is_served:
+            return "agent" if self.counts_as_agent or self.model else "bot"
+        return None if self.kind == "open" else self.kind
 
 
 @dataclass(frozen=True)
@@ -132,14 +142,13 @@ class Match:
         return [] if self.ending else [seat for seat in self.position.movers if not self.seats[seat].held]
 
     @property
-    def awaited_random(self) -> int | None:
-        return next((seat for seat in self.awaited if self.seats[seat].kind == "random"), None)
+    def awaited_instant(self) -> int | None:
+        return next((seat for seat in self.awaited if self.seats[seat].instant), None)
 
     @property
-    def awaited_thinker(self) -> int | None:
-        """A seat that the server plays and that takes time to choose."""
-        return next((n for n in self.awaited if self.seats[n].is_served and self.seats[n].kind != "random"), None)
+    def awaited_in_background(self) -> int | None:
+        return next((seat for seat in self.awaited if self.seats[seat].in_background), None)
 
     @property
     def awaits_server(self) -> bool:
-        return self.awaited_random is not None or self.awaited_thinker is not None
+        return any(self.seats[seat].is_served for seat in self.awaited)

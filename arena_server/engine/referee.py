@@ -3,12 +3,13 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import orjson
 
 from arena_server.engine.decision import Decision
+from arena_server.engine.information_state import InfoState
 from arena_server.engine.match import Choice, Ending, Fault, Match, Pin, Seat, StepRecord
 from arena_server.engine.match_views import seat_view
 from arena_server.engine.move_validation import listed
@@ -52,6 +53,8 @@ class Referee:
     game: Game
     # The time between two moments that a seat is charged for. A server leaves out its own stalls.
     seconds_taken: Callable[[Match, float, float], float] = _elapsed
+    # By seat. Those that the caller puts here are kept up to date.
+    info_states: dict[int, InfoState] = field(default_factory=dict)
 
     def latency_ms(self, seat: int, arrived_at: float) -> int:
         could_move_at = max(self.match.turn_started_at, self.match.seats[seat].seated_at)
@@ -79,7 +82,7 @@ class Referee:
 
     def play_random_bots(self, seconds: float) -> None:
         stop_at = time.monotonic() + seconds
-        while (seat := self.match.awaited_random) is not None and time.monotonic() < stop_at:
+        while (seat := self.match.awaited_instant) is not None and time.monotonic() < stop_at:
             self.act_for_bot(seat, self.random_decision(seat))
 
     def end(self, ending: Ending) -> None:
@@ -119,6 +122,7 @@ class Referee:
             seat.held = None
             seat.total_reward += reward
         match.position = position
+        self.info_states = {n: known.after(self.game.meta, move, position) for n, known in self.info_states.items()}
         match.turn_started_at = time.time()
         if position.end_reason:
             self._set_ending(Ending(position.end_reason, match.turn_started_at))
@@ -156,7 +160,7 @@ class Referee:
         """Raises the revision of the seat that acts and of each whose view changes, and of no other."""
         match = self.match
         # Nobody reads the view of a random bot.
-        watching = (n for n, seat in enumerate(match.seats) if n != actor and seat.kind != "random")
+        watching = (n for n, seat in enumerate(match.seats) if n != actor and not seat.instant)
         before = {seat: orjson.dumps(seat_view(match, seat)) for seat in watching}
         yield
         for number, seat in enumerate(match.seats):

@@ -31,7 +31,6 @@ from arena_server.server.limits.quotas import Quotas
 from arena_server.server.limits.stored_quotas import StoredQuotas
 from arena_server.server.matches.bot_turns import BotTurns
 from arena_server.server.matches.clock import Clock
-from arena_server.server.matches.information_states import InfoStateCache
 from arena_server.server.matches.moves import Moves
 from arena_server.server.matches.opponents import Opponents
 from arena_server.server.matches.quota_checks import BoundedSeating, BoundedTables
@@ -79,9 +78,7 @@ class Arena:
         self.match_service = MatchService(self.store.matches, self.library, self.wakeups, clock)
         self.solutions = Solutions(self.store)
         self.opponents = Opponents(self.solutions, models or {})
-        self.thinking = BotTurns(
-            self.match_service, self.library, self.opponents, InfoStateCache(self.store.matches), self.admission
-        )
+        self.bot_turns = BotTurns(self.match_service, self.library, self.opponents, self.admission)
         self.seating = BoundedSeating(
             self.match_service,
             self.library,
@@ -112,7 +109,7 @@ class Arena:
         threads = FairThreads(_THREADS, _THREADS_PER_TENANT, by_role=True)
         loop.set_default_executor(threads)
         await asyncio.to_thread(self._prepare)
-        scheduler = Scheduler(self.thinking, self.wakeups, self.store.database)
+        scheduler = Scheduler(self.bot_turns, self.wakeups, self.store.database)
         background = (scheduler.watch_the_time(), scheduler.run(), self._follow_other_processes())
         tasks = [asyncio.create_task(work) for work in background]
         tasks.append(asyncio.create_task(self.check_runs.update_old_reports(self.library)))
@@ -132,20 +129,20 @@ class Arena:
             await self.balance_runs.close()
             await self.workbench.queue.close()
             await self.painter.close()
-            self._stop_thinking()
+            self._stop_bots()
             self.workshop_workers.stopping = True
             scheduler.close()
             threads.shutdown(cancel_futures=True)  # A move that has begun is finished and committed.
             self.close()
 
     def close(self) -> None:
-        self._stop_thinking()
+        self._stop_bots()
         self.ladder_threads.shutdown(cancel_futures=True)
         self.match_workers.close()
         self.workshop_workers.close()
         self.store.close()
 
-    def _stop_thinking(self) -> None:
+    def _stop_bots(self) -> None:
         self.opponents.close()
         self.solutions.close()
 

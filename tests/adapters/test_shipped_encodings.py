@@ -7,7 +7,7 @@ import orjson
 import pytest
 
 from arena_server.adapters.loading import LoadedGame
-from arena_server.agents.registry import make_bot
+from arena_server.agents.registry import Context, agent_named, checked_bot
 from arena_server.data.catalog.resolver import find_game, shipped_files
 from arena_server.engine.information_state import InfoState
 from arena_server.engine.seeds import chosen_seed
@@ -59,7 +59,7 @@ def test_random_play(name, players):
 def test_play_by_search(name, players):
     loaded = LoadedGame.named(name, players)
     game, ledger, chooser = loaded.game, Ledger(loaded.codec), random.Random(0)
-    bots = [make_bot("mcts:easy", game, players) for _ in range(players)]
+    bots = [checked_bot(agent_named("mcts:easy"), Context(game, players)) for _ in range(players)]
     for number in range(1 + SOAK // 500):
         seed = chosen_seed(f"search {number}")
         position = game.start(seed, players)

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterable
 from email.utils import parsedate_to_datetime
 
+from arena_server.agents.fallback_causes import PROMPT_FILTERED, PROMPT_TOO_LONG
 from arena_server.errors import ArenaError
 
 
@@ -58,10 +59,10 @@ def refusal(status: int, body: bytes, retry_after: str | None, settings: Iterabl
     http = f"(HTTP {status})"
     malformed = status in (400, 422)
     if malformed and _FILTERED.search(said):
-        return ModelError(f"the model's content filter refused the prompt {http}", "Relax it, or seat another model.")
+        return ModelError(f"{PROMPT_FILTERED} {http}", "Relax it, or seat another model.")
     if status == 413 or ((malformed or status == 500) and _TOO_LONG.search(said)):
         advice = "Give it a longer context (for Ollama, extra.options.num_ctx), or seat another model."
-        return TooLongError(f"the prompt is too long for the model {http}", advice)
+        return TooLongError(f"{PROMPT_TOO_LONG} {http}", advice)
     if malformed and re.search(r"\bseed\b", said):
         return SeedRejectedError(f"the endpoint rejected the request {http}", _blame(said, settings))
     about_format = (malformed or status in (500, 501)) and _FORMAT.search(said)

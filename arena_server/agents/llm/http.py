@@ -18,6 +18,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from arena_server import limits
+from arena_server.agents.fallback_causes import REPLY_TOO_LARGE, SLOW_REPLY
 from arena_server.agents.llm.config import Model
 from arena_server.agents.llm.faults import ModelError, PassingError, stopping
 
@@ -66,7 +67,7 @@ def post(model: Model, route: str, body: bytes, deadline: float, stop: threading
             if outcome.done():
                 return outcome.result()
             if time.monotonic() >= deadline:
-                reason = f"no whole reply came within {model.timeout_seconds:g} s"
+                reason = f"{SLOW_REPLY} {model.timeout_seconds:g} s"
                 raise PassingError(reason, "Raise `timeout_seconds`, or seat a faster model.")
     finally:
         abandoned.set()
@@ -93,7 +94,7 @@ async def _exchange(model: Model, route: str, body: bytes) -> Response:
                     if len(received) > most:
                         break
     if response.is_success and len(received) > most:
-        raise PassingError("the reply was over 1 MiB", "Check `url`, or limit the model's output in `extra`.")
+        raise PassingError(REPLY_TOO_LARGE, "Check `url`, or limit the model's output in `extra`.")
     return Response(response.status_code, bytes(received[:most]), response.headers.get("Retry-After"))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from arena_server import limits
+from arena_server.agents.fallback_causes import ILLEGAL_ACTION, NO_JSON_OBJECT
 from arena_server.agents.llm.faults import PassingError
 from arena_server.engine.decision import Decision
 
@@ -46,10 +47,10 @@ def read_move(text: str, actions: Sequence[str], redact: Callable[[str], str]) -
     """Only the action must be right. A rationale or a confidence that makes no sense is left out, never made up."""
     answer = _answer(text)
     if answer is None:
-        raise NonsenseError('the reply held no JSON object with an "action"')
+        raise NonsenseError(f'{NO_JSON_OBJECT} with an "action"')
     action = _legal(answer["action"], actions)
     if action is None:
-        raise NonsenseError("the reply's action was not one of the legal actions")
+        raise NonsenseError(ILLEGAL_ACTION)
     return Decision(action, _rationale(answer.get("rationale"), redact), _confidence(answer.get("confidence")))
 
 

@@ -4,6 +4,7 @@ import math
 import random
 from itertools import islice
 
+from arena_server.agents.fallback_causes import NO_WORLD_FOUND
 from arena_server.agents.search.beliefs import Worlds
 from arena_server.agents.search.tree import Tree
 from arena_server.engine import seeds
@@ -52,7 +53,7 @@ class SearchBot:
         cpu = CpuBudget(self._seconds)
         belief = self._worlds.around(info_state, chooser, self._simulations)
         if not belief.total:
-            return fall_back(info_state, chooser, "no world was found that agrees with what this seat has seen.")
+            return fall_back(info_state, chooser, f"{NO_WORLD_FOUND} that agrees with what this seat has seen.")
         tree = Tree(self._game, info_state, chooser)
         for done, world in enumerate(belief.stream(chooser, self._simulations), 1):
             tree.simulate(world)

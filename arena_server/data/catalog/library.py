@@ -21,6 +21,7 @@ class Library:
         self._environments = environments
         self._sandbox = sandbox
         self.game = lru_cache(maxsize=256)(self._load_game)
+        self.spec = lru_cache(maxsize=256)(lambda *pin: self.pinned(*pin).spec)
 
     def find(self, table: Table, environment_id: str | None = None, revision: int | None = None) -> Edition:
         """The owner gets the newest revision and any other, and everyone else only those that are published."""

@@ -3,6 +3,7 @@
 import orjson
 from pydantic import TypeAdapter
 
+from arena_server.agents.registry import agent_named
 from arena_server.data.store.matches import MatchRecord, ResultRecord
 from arena_server.engine.match import Match
 
@@ -12,7 +13,10 @@ _NOT_IN_DOCUMENT = ("version", "unsaved_steps", "ending_saved")
 
 def from_record(record: MatchRecord) -> Match:
     stored = {"version": record.version, "ending_saved": record.ended_at is not None}
-    return _MATCH.validate_python(orjson.loads(record.document) | stored)
+    match = _MATCH.validate_python(orjson.loads(record.document) | stored)
+    for seat in match.seats:  # Release 0.1.0 did not store this trait.
+        seat.instant = agent_named(seat.kind).instant
+    return match
 
 
 def to_record(match: Match, due_at: float | None) -> MatchRecord:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import orjson
 
+from arena_server.agents.registry import RANDOM
 from arena_server.data.selfplay.in_engine import lasting
 from arena_server.data.selfplay.plan import Plan
 from arena_server.data.selfplay.refereed import Host
@@ -28,7 +29,7 @@ def engine_warning(plan: Plan) -> str | None:
 
 
 def _trial(plan: Plan, engine: Engine) -> list[object]:
-    trial = replace(plan, lineups=[("random",) * plan.players], seed="trial")
+    trial = replace(plan, lineups=[(RANDOM.name,) * plan.players], seed="trial")
     with Worker(engine) as worker:
         lines = b"".join(Host(trial, worker).play(range(_TRIALS)).blocks).splitlines()
     return [lasting(orjson.loads(line)) | {"engine": None} for line in lines]

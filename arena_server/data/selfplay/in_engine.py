@@ -1,6 +1,6 @@
 """Matches between random seats, played and written out inside the JavaScript engine, many to a request.
 
-The referee stays the definition. It plays the first matches too, to see that the rows agree and to give their shape,
+The referee stays the definition. It plays a few trial matches too, to see that the rows agree and to give their shape,
 and it plays any match in which something goes wrong.
 """
 
@@ -10,10 +10,12 @@ import secrets
 import struct
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import orjson
 
+from arena_server.agents.registry import RANDOM
 from arena_server.data.episodes.archive import ascii_json, without_steps
 from arena_server.data.episodes.rows import timestamp
 from arena_server.data.selfplay.batch import Batch, unsaved_episode
@@ -24,6 +26,7 @@ from arena_server.engine.match import Match
 from arena_server.engine.sandbox.calls import Call
 
 _TRIALS = 3
+_TRIAL_TURNS = 1000  # Every worker plays the trials, so they must not grow with the game's matches.
 _REQUEST_SECONDS = 0.1  # Of the one second that a request may take.
 _REPLY_CHARS = 2**19  # A reply is copied several times, which is far faster while it fits the processor's cache.
 _LINE_END = "\x1e"  # A reply is one line. JSON text never holds this character bare.
@@ -50,9 +53,9 @@ class InEngine:
     def __init__(self, game: JavaScriptGame, example: dict[str, Any]) -> None:
         self._game = game
         self._episode = without_steps(example) | {"pending_actions": None}
-        self._names = ("random",) * len(example["seats"])
+        self._names = (RANDOM.name,) * len(example["seats"])
         step = example["steps"][0] | {"latency_ms": 0}
-        self._manner = GameTraits.of(game, len(self._names))
+        self._traits = GameTraits.of(game, len(self._names))
         self._rows = {
             "maxSteps": game.meta.max_steps,
             "stepRow": _around(step, [name for name in step if name not in _STEP_CONSTANTS]),
@@ -61,13 +64,11 @@ class InEngine:
         self._too_slow = False
 
     @classmethod
-    def if_faithful(cls, game: JavaScriptGame, referee: Callable[[str], Match]) -> Self | None:
-        trials = [unsaved_episode(referee(seeds.chosen_seed(number))) for number in range(_TRIALS)]
+    def if_faithful(cls, game: JavaScriptGame, referee: Callable[[JavaScriptGame, str], Match]) -> Self | None:
+        cut = replace(game, meta=game.meta.model_copy(update={"max_steps": min(game.meta.max_steps, _TRIAL_TURNS)}))
+        trials = [unsaved_episode(referee(cut, seeds.chosen_seed(number))) for number in range(_TRIALS)]
         whole = [episode for episode in trials if episode["end_reason"] != "game_error"]
-        if not whole:
-            return None
-        in_engine = cls(game, whole[0])
-        return in_engine if all(map(in_engine._repeats, whole)) else None
+        return cls(game, whole[0]) if whole and all(map(cls(cut, whole[0])._repeats, whole)) else None
 
     def play(self, match_seeds: Sequence[str], batch: Batch) -> bool:
         """Adds some of the matches, from the first on. False if it could not play even that one."""
@@ -76,7 +77,7 @@ class InEngine:
         now, started = timestamp(time.time()), time.monotonic()
         episode_row = _around(self._episode | {"started_at": now, "ended_at": now}, _EPISODE_VALUES)
         match_seeds = match_seeds[: self._at_once]
-        request = [tuple(self._manner), self._rows | {"episodeRow": episode_row}, self._deals(match_seeds)]
+        request = [tuple(self._traits), self._rows | {"episodeRow": episode_row}, self._deals(match_seeds)]
         call = Call("episodes", orjson.dumps(request).decode())
         result = self._game.sandbox.run(self._game.program, [call])[0]
         if result.error:
@@ -95,7 +96,7 @@ class InEngine:
     def _deals(self, match_seeds: Sequence[str]) -> list[tuple[object, ...]]:
         ids = secrets.token_bytes(16 * len(match_seeds)).hex(" ", 16).split()
         keys = _KEY_WORDS.iter_unpack(bytes.fromhex("".join(map(seeds.chance_key, match_seeds))))
-        arguments = [0] * len(ids) if self._manner.seedless else map(seeds.init_argument, match_seeds)
+        arguments = [0] * len(ids) if self._traits.seedless else map(seeds.init_argument, match_seeds)
         return list(zip(["m" + digits for digits in ids], match_seeds, keys, arguments, strict=True))
 
     def _repeats(self, episode: dict[str, Any]) -> bool:

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
-from arena_server.agents import registry
 from arena_server.agents.llm.config import Model
+from arena_server.agents.registry import Agent, Context, Policy, agent_named, parse_agent
 from arena_server.data.catalog.resolver import NamedGame
 from arena_server.data.solutions import Solutions
 from arena_server.data.store import Store
@@ -28,15 +28,23 @@ class Plan:
     seed: str | None
     engine: Engine = "quickjs"
     models: Mapping[str, Model] = field(default_factory=dict)
-    policy: registry.Policy | None = None
+    policy: Policy | None = None
 
     @property
     def players(self) -> int:
         return len(self.lineups[0])
 
     @property
-    def bots(self) -> set[str]:
-        return {name for seats in self.lineups for name in seats}
+    def agents(self) -> list[Agent]:
+        return [agent_named(name) for name in sorted({name for seats in self.lineups for name in seats})]
+
+    @property
+    def model_names(self) -> set[str]:
+        return {agent.model for agent in self.agents if agent.model}
+
+    @property
+    def needs_solution(self) -> bool:
+        return any(agent.needs_solution for agent in self.agents)
 
     def seed_of(self, number: int) -> str:
         return (
@@ -45,7 +53,7 @@ class Plan:
 
 
 def bot_names(listed: str, models: Mapping[str, Model]) -> list[str]:
-    return [registry.bot_name(word.strip(), models) for word in listed.split(",")]
+    return [parse_agent(word.strip(), models).name for word in listed.split(",")]
 
 
 def utility_of(plan: Plan) -> Utility | None:
@@ -59,13 +67,15 @@ def utility_of(plan: Plan) -> Utility | None:
 def prepared(plan: Plan, game: Game, store: Store | None) -> Plan:
     """Refuses a seat that cannot play the game, and solves it for `cfr`. `store` keeps solutions between runs."""
     check_seat_count(game.meta, plan.players)
-    for name in sorted(plan.bots - {"cfr"}):
-        registry.make_bot(name, game, plan.players, models=plan.models)
-    if "cfr" not in plan.bots:
+    for agent in plan.agents:
+        if reason := agent.why_unable(Context(game, plan.players, models=plan.models)):
+            raise agent.refusal(reason)
+    solved = next((agent for agent in plan.agents if agent.needs_solution), None)
+    if solved is None:
         return plan
     with closing(Solutions(store)) as solutions:
         try:
             solutions.check(plan.game.spec, plan.players)
         except ArenaError as error:
-            raise (error if error.code == "unavailable" else registry.refusal("cfr", error.message)) from None
+            raise (error if error.code == "unavailable" else solved.refusal(error.message)) from None
         return replace(plan, policy=solutions.policy(plan.game.spec, plan.players))

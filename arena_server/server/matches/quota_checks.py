@@ -3,6 +3,7 @@
 from contextlib import nullcontext
 from typing import Any
 
+from arena_server.agents.registry import agent_named
 from arena_server.data.callers import Caller
 from arena_server.data.catalog.editions import Edition
 from arena_server.data.store.tables import Table
@@ -47,5 +48,5 @@ class BoundedSeating(Seating):
 
     def _check_models(self, caller: Caller, setup: Setup, study_id: str | None = None) -> None:
         kinds = setup.seats or ()
-        if any(kind.startswith("llm:") for kind in kinds):
+        if any(agent_named(kind).model for kind in kinds):
             self._admission.check_model_match(Payer(caller.table.id, "human" in kinds, study_id))

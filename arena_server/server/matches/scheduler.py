@@ -3,14 +3,16 @@
 import asyncio
 import logging
 import time
+from collections import Counter
 from contextlib import suppress
 
+from arena_server.agents.registry import agent_named
 from arena_server.data.store.database import Database
+from arena_server.engine.match import Match
 from arena_server.engine.scheduling.semaphore import TENANT, Tenant
 from arena_server.engine.scheduling.threads import FairThreads
 from arena_server.errors import ArenaError
 from arena_server.server.matches.bot_turns import BotTurns
-from arena_server.server.matches.opponents import SEARCHES_AT_ONCE
 from arena_server.server.matches.service import needs_tending
 from arena_server.server.matches.stalls import TICK_SECONDS
 from arena_server.wakeups import SCHEDULER, Wakeups
@@ -22,19 +24,19 @@ _PAUSE_AFTER_FAILURE_SECONDS = 2.0
 _TENDED_AT_ONCE = 4
 _TAKEN_AT_ONCE = 50
 _CLAIM_SECONDS = 6.0  # How long a match waits for a server that died while tending it.
-# Each model and each kind of bot queues by itself, a move at a time, so a slow one holds up no other and no clock.
-_MOVES_AT_ONCE = {"mcts": SEARCHES_AT_ONCE, "cfr": 8, "llm": 16}
 
 
 class Scheduler:
-    def __init__(self, thinking: BotTurns, wakeups: Wakeups, database: Database) -> None:
+    def __init__(self, bot_turns: BotTurns, wakeups: Wakeups, database: Database) -> None:
         self._database = database
-        self._thinking = thinking
-        self._match_service = thinking.match_service
+        self._bot_turns = bot_turns
+        self._match_service = bot_turns.match_service
         self._wakeups = wakeups
         self._claims: dict[str, float] = {}  # The matches in hand, and when others may take them.
         self._tending = FairThreads(_TENDED_AT_ONCE)
+        # Each model and each kind of bot has its own queue, so that a slow one holds up no other and no clock.
         self._queues: dict[str, FairThreads] = {}
+        self._queued: Counter[str] = Counter()
         self._all_due_at: list[float] = []  # When to look at every match again, on the monotonic clock.
 
     async def run(self) -> None:
@@ -44,7 +46,7 @@ class Scheduler:
                 while not self._database.lost:
                     nudged.clear()
                     for match_id in await self._claim_due():
-                        group.create_task(self._attend(match_id))
+                        group.create_task(self._run_due(match_id))
                     with suppress(TimeoutError):
                         async with asyncio.timeout(_POLL_SECONDS):
                             await nudged.wait()
@@ -67,12 +69,17 @@ class Scheduler:
         for queue in (self._tending, *self._queues.values()):
             queue.shutdown(cancel_futures=True)
 
-    def _queue_for(self, kind: str) -> FairThreads:
-        family = kind.partition(":")[0]
-        name = kind if family == "llm" else family
-        if name not in self._queues:
-            self._queues[name] = FairThreads(_MOVES_AT_ONCE[family])
-        return self._queues[name]
+    async def _move_in_background(self, match: Match, seat: int) -> None:
+        agent = agent_named(match.seats[seat].kind)
+        if agent.queue not in self._queues:
+            self._queues[agent.queue] = FairThreads(agent.moves_at_once)
+        # A match that may have to wait is loaded again afterwards, so that no move is chosen for one that has ended.
+        which = match.id if self._queued[agent.queue] else match
+        self._queued[agent.queue] += 1
+        try:
+            await self._queues[agent.queue].run(self._bot_turns.move, which)
+        finally:
+            self._queued[agent.queue] -= 1
 
     async def _claim_due(self) -> list[str]:
         store, now = self._match_service.store, time.time()
@@ -91,14 +98,14 @@ class Scheduler:
         self._claims |= dict.fromkeys(due, until)
         return due
 
-    async def _attend(self, match_id: str) -> None:
+    async def _run_due(self, match_id: str) -> None:
         try:
             match = await asyncio.to_thread(self._match_service.load, match_id)
             TENANT.set(Tenant(match.host_table, "server"))
             if needs_tending(match):
                 match = await self._tending.run(self._match_service.tend, match_id)
-            if (seat := match.awaited_thinker) is not None:
-                await self._queue_for(match.seats[seat].kind).run(self._thinking.move, match_id)
+            if (seat := match.awaited_in_background) is not None:
+                await self._move_in_background(match, seat)
         except Exception as error:
             await _pause_after(error)
         finally:

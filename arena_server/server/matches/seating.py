@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from arena_server import limits
-from arena_server.agents.registry import bot_name, bot_seat
+from arena_server.agents.registry import RANDOM, agent_named, parse_agent
 from arena_server.data.callers import Caller, Role, pseudonym
 from arena_server.data.catalog.editions import Edition
 from arena_server.data.catalog.library import Library
@@ -44,8 +44,8 @@ class Setup:
 
 def _seat_kinds(requested: Sequence[str] | None, meta: Meta, models: Collection[str]) -> Sequence[str]:
     if requested is None:
-        return (["human", "agent"] + ["random"] * limits.SEATS)[: meta.usual_seat_count]
-    kinds = [word if word in _CALLERS else bot_name(word, models, others=_CALLERS) for word in requested]
+        return (["human", "agent"] + [RANDOM.name] * limits.SEATS)[: meta.usual_seat_count]
+    kinds = [word if word in _CALLERS else parse_agent(word, models, others=_CALLERS).name for word in requested]
     check_seat_count(meta, len(kinds))
     if twice := [role for role in _ROLES if requested.count(role) > 1]:
         raise ArenaError("invalid_arguments", f'seats: a table has one {twice[0]}. Use "open" to invite another.')
@@ -62,7 +62,7 @@ def _deal(caller: Caller, edition: Edition, game: Game, seats: list[Seat], setup
 
 def rehearse(caller: Caller, edition: Edition, game: Game) -> Match:
     """A match between bots that is never stored. Its rows are in `unsaved_steps`."""
-    seats = [bot_seat("random", {}) for _ in range(game.meta.usual_seat_count)]
+    seats = [RANDOM.seat({}) for _ in range(game.meta.usual_seat_count)]
     referee = _deal(caller, edition, game, seats, Setup(seed=0))
     referee.play_random_bots(_REHEARSAL_SECONDS)
     if not referee.match.ending:
@@ -88,7 +88,7 @@ class Seating:
         game = self._library.playable(edition)
         kinds = _seat_kinds(setup.seats, game.meta, self._opponents.models)
         for kind in dict.fromkeys(kinds):
-            self._opponents.check(kind, edition.spec, len(kinds))
+            self._opponents.check(agent_named(kind), edition.spec, len(kinds))
         seats = [self._new_seat(caller, kind, setup.label) for kind in kinds]
         for seat in seats:
             if seat.kind == "agent":
@@ -141,7 +141,7 @@ class Seating:
         if kind == "open":
             return Seat(kind, invite=new_token("i"))
         if kind not in _ROLES:
-            return bot_seat(kind, self._opponents.models)
+            return agent_named(kind).seat(self._opponents.models)
         own = kind == caller.role
         return Seat(
             kind,

@@ -14,6 +14,7 @@ from arena_server.engine.referee import Referee
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.errors import ArenaError
 from arena_server.server.matches.clock import Clock, wait_from_now, waits_from_the_future
+from arena_server.server.matches.information_states import InfoStateCache
 from arena_server.server.matches.stalls import SHORTEST_STALL_SECONDS, TICK_SECONDS
 from arena_server.wakeups import SCHEDULER, Wakeups
 
@@ -28,13 +29,14 @@ def _no_edit(_referee: Referee) -> None:
 
 def needs_tending(match: Match) -> bool:
     """Otherwise it only waits for a slow seat that the server plays."""
-    return match.awaited_thinker is None or match.awaited_random is not None or waits_from_the_future(match)
+    return match.awaited_in_background is None or match.awaited_instant is not None or waits_from_the_future(match)
 
 
 class MatchService:
     def __init__(self, store: MatchStore, library: Library, wakeups: Wakeups, clock: Clock) -> None:
         self.store = store
         self.clock = clock
+        self.info_states = InfoStateCache(store)
         self.on_saved: Callable[[Match], None] = lambda _match: None  # Sees new steps and a new ending as unsaved.
         self._library = library
         self._wakeups = wakeups
@@ -71,7 +73,7 @@ class MatchService:
                 if waits_from_the_future(match):
                     wait_from_now(match)
                 game = self._library.game(match.environment.id, match.environment.revision)
-                referee = Referee(match, game, self.clock.seconds_taken)
+                referee = Referee(match, game, self.clock.seconds_taken, self.info_states.current(match))
                 lapse = None if match.awaits_server else self.clock.lapse(match, now)
                 if lapse and not self.clock.has_punctual_move_queued(match):
                     referee.end(lapse)
@@ -95,6 +97,7 @@ class MatchService:
             self.clock.shown_at.pop(match.id, None)
         elif starts_a_wait and (saved := time.time()) - began > SHORTEST_STALL_SECONDS:
             self.clock.shown_at[match.id] = saved
+        self.info_states.keep(referee)
         self.on_saved(match)
         match.ending_saved = match.ending is not None
         match.version += 1

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, Field
 
 from arena_server import limits
+from arena_server.agents.registry import model_names
 from arena_server.data.callers import Caller
 from arena_server.data.catalog.editions import Edition
 from arena_server.data.episodes import records
@@ -101,7 +102,7 @@ def _environment(arena: Arena, caller: Caller, edition: Edition) -> dict[str, An
         "rules": edition.meta.rules if edition.meta else "",
         "url": game_url(caller, edition),
         "proof_url": proof_url(arena, caller, edition.id, edition.environment.public_revision),
-        "models": [f"llm:{name}" for name in arena.opponents.models],
+        "models": model_names(arena.opponents.models),
         "code_hash": edition.revision.code_hash,
         "own": edition.environment.owner_table == caller.table.id,
         "published_revision": edition.environment.public_revision,

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from arena_server.agents.registry import bot_name, refusal
+from arena_server.agents.registry import Agent, parse_agent
 from arena_server.data.catalog.editions import Edition
 from arena_server.data.catalog.library import Library
 from arena_server.data.store.studies import Study, StudyStore
@@ -64,7 +64,7 @@ class Designer:
             environment_id=edition.id,
             revision=edition.number,
             players=players,
-            opponent=opponent,
+            opponent=opponent.name if opponent else None,
             matches=design.matches,
             places=design.places,
             move_seconds=design.move_seconds,
@@ -73,21 +73,20 @@ class Designer:
         self.studies.add(study)
         return study
 
-    def _try_out(self, opponent: str | None, edition: Edition, game: Game, players: int) -> None:
+    def _try_out(self, opponent: Agent | None, edition: Edition, game: Game, players: int) -> None:
         """A deal, and one real decision. The solution that `cfr` needs for it is stored, so no participant waits."""
         seed = seeds.new_seed()
         opening = game.start(seed, players)
-        if opponent in (None, "random"):
+        if opponent is None or opponent.instant:
             return
-        assert opponent is not None
         self.opponents.check(opponent, edition.spec, players)
         info_state = InfoState.opening(game.meta, opening, opening.movers[0])
-        decision = self.opponents.decide(opponent, edition.spec, game.meta, players, info_state, seed)
+        decision = self.opponents.decide(opponent, edition.spec, game, players, info_state, seed)
         if decision.fallback:
-            raise refusal(opponent, f"its trial move failed: {str(decision.rationale).partition(': ')[2]}")
+            raise opponent.refusal(f"its trial move failed: {str(decision.rationale).partition(': ')[2]}")
 
 
-def _opponent(word: str | None, players: int, models: Collection[str]) -> str | None:
+def _opponent(word: str | None, players: int, models: Collection[str]) -> Agent | None:
     if players == 1:
         if word is not None:
             raise _invalid("A game of one seat has no opponent. Leave out --opponent.")
@@ -98,7 +97,7 @@ def _opponent(word: str | None, players: int, models: Collection[str]) -> str | 
         problem = "A study's opponent is played by the server, so that it is always there and never the visitor's own."
         raise _invalid(f"{problem} Use {_OPPONENTS}.")
     try:
-        return bot_name(word, models)
+        return parse_agent(word, models)
     except ArenaError as error:
         raise _invalid(error.message.replace("seats:", "--opponent:", 1)) from None
 

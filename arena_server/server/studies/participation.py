@@ -9,6 +9,7 @@ import time
 from dataclasses import dataclass
 from typing import Literal
 
+from arena_server.agents.registry import agent_named
 from arena_server.data.callers import Caller, pseudonym
 from arena_server.data.catalog.library import Library
 from arena_server.data.store import Store
@@ -105,7 +106,7 @@ class Participation:
         return participant
 
     def _require_opponent(self, study: Study) -> None:
-        if study.opponent and not self._opponents.offers(study.opponent):
+        if study.opponent and not self._opponents.offers(agent_named(study.opponent)):
             raise ArenaError("forbidden", "This study's opponent is not set up on the server. Tell the researcher.")
 
 

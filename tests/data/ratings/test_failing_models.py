@@ -56,8 +56,8 @@ def arena(stand_in, database_url, tmp_path):
 def play(arena, caller, game, *seats):
     """Until the match ends, or waits for a seat that the server does not play."""
     match = arena.seating.start(caller, arena.library.find(caller.table, game), Setup(seats))
-    while match.awaited_thinker is not None:
-        arena.thinking.move(match.id)
+    while match.awaited_in_background is not None:
+        arena.bot_turns.move(match.id)
         match = arena.match_service.load(match.id)
     return match
 
@@ -162,7 +162,7 @@ def test_a_studys_report_tells_failures_from_outages(arena, stand_in):
         person.do("agree")
         match_id = person.start()["match"]["view"]["match_id"]
         while not (match := arena.match_service.load(match_id)).ending:
-            arena.thinking.move(match_id) if match.awaits_server else person.move(person.do("state"))
+            arena.bot_turns.move(match_id) if match.awaits_server else person.move(person.do("state"))
     report = study_report(StudyStore(arena.store.database), study, "")
     assert [report[f"matches_with_{name}"] for name in ("fallbacks", "failures", "outages")] == [3, 2, 1]
 

@@ -30,7 +30,7 @@ class Scene:
         self.serve(arena)
 
     def serve(self, arena):
-        self.arena, self.scheduler = arena, Scheduler(arena.thinking, arena.wakeups, arena.store.database)
+        self.arena, self.scheduler = arena, Scheduler(arena.bot_turns, arena.wakeups, arena.store.database)
         self.scheduler.tick()
 
     def start(self, game="tic_tac_toe", other="open", move_seconds=6):
@@ -156,7 +156,7 @@ def test_a_restart_with_the_clock_set_back_keeps_times_in_order_and_bots_playing
     assert scene.ending() is None
     scene.run(1)
     scene.jump(8)
-    scene.arena.thinking.move(scene.id)
+    scene.arena.bot_turns.move(scene.id)
     assert scene.latencies() == [0, 1100]
     assert scene.view()["seconds_left"] == 6
     scene.arena.moves.resign(scene.caller(0), scene.id)

@@ -1,11 +1,14 @@
+import json
 from collections import Counter
 
 import pytest
 
-from arena_server.engine.information_state import InfoState
+from arena_server.agents.fallback_causes import causes_by_seat
+from arena_server.agents.registry import agent_named
 from arena_server.engine.random_seat import uniform_choice
 from arena_server.engine.seeds import chosen_seed
 from arena_server.errors import ArenaError
+from arena_server.server.matches.seating import Setup
 from tests.support.games import GUESSING_GAME, HAYSTACK_GAME, game_source
 from tests.support.server import Server, eventually
 
@@ -16,15 +19,22 @@ def play_out(agent):
     return agent.server.episode(view["match_id"])
 
 
-def test_a_stalled_search_is_not_replaced_by_a_random_move(arena, monkeypatch):
+def test_a_stalled_search_is_tried_again_and_then_falls_back_as_an_outage(arena, caller, monkeypatch):
     def stall(*_):
         raise ArenaError("unavailable", "A worker process stopped responding. Try again.")
 
     monkeypatch.setattr(arena.opponents, "_search", stall)
-    spec, game = arena.library.pinned("kuhn_poker", 1).spec, arena.library.game("kuhn_poker", 1)
-    info_state = InfoState.opening(game.meta, game.start(chosen_seed(1), 2), 0)
-    with pytest.raises(ArenaError, match="stopped responding"):
-        arena.opponents.decide("mcts", spec, game.meta, 2, info_state, chosen_seed(1))
+    monkeypatch.setattr(arena.opponents, "check", lambda *_: None)
+    match = arena.seating.start(caller, arena.library.find(caller.table, "tic_tac_toe"), Setup(["mcts", "mcts"]))
+    for length in range(2):  # Each move has tries of its own.
+        for _ in range(2):
+            with pytest.raises(ArenaError, match="stopped responding"):
+                arena.bot_turns.move(match.id)
+        assert arena.match_service.load(match.id).length == length
+        arena.bot_turns.move(match.id)
+    steps = list(map(json.loads, arena.store.matches.steps(match.id, 2)))
+    assert [step["fallback"] for step in steps] == [True, True]
+    assert causes_by_seat((step["seat"], step["rationale"]) for step in steps) == {0: "outage", 1: "outage"}
 
 
 def test_search_plays_a_match_and_the_seed_repeats_it(server):
@@ -137,7 +147,7 @@ def test_only_its_table_can_stop_a_match_between_bots(server):
 def test_one_trial_of_search_that_ran_out_of_time_is_not_remembered(arena, monkeypatch, timeouts, remembered):
     def refusal():
         try:
-            return arena.opponents.check("mcts", arena.library.pinned("card_duel", 1).spec, 2)
+            return arena.opponents.check(agent_named("mcts"), arena.library.pinned("card_duel", 1).spec, 2)
         except ArenaError as error:
             return error.message
 
