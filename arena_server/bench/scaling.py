@@ -132,11 +132,11 @@ def _bare(file: Path) -> Iterator[Any]:
 
 
 def _without_orjson(file: Path) -> Iterator[Any]:
-    usual, arena_dataset._fast_loads = arena_dataset._fast_loads, None
+    usual, arena_dataset.fast_loads = arena_dataset.fast_loads, None
     try:
         yield from arena_dataset.load(file)
     finally:
-        arena_dataset._fast_loads = usual
+        arena_dataset.fast_loads = usual
 
 
 def loading(bench: Bench) -> Iterator[Figure]:

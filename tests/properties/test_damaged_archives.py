@@ -37,12 +37,10 @@ def outcome(content, **options):
 
 
 def every_way(content, **options):
-    """With orjson, without it, and a line at a time."""
+    """With orjson and without it."""
     usual = outcome(content, **options)
-    with patch.object(arena_dataset, "_fast_loads", None):
+    with patch.object(arena_dataset, "fast_loads", None):
         assert outcome(content, **options) == usual
-        with patch.object(arena_dataset, "_flawless_steps", lambda *_: None):
-            assert outcome(content, **options) == usual
     return usual
 
 
@@ -82,7 +80,7 @@ def test_cut_bytes_read_the_same_in_every_way(start, length, filling):
     ],
 )
 def test_what_once_passed_in_silence(old, new, problem):
-    with patch.object(arena_dataset, "_fast_loads", None), pytest.raises(DatasetError, match=f"<file>:{problem}"):
+    with patch.object(arena_dataset, "fast_loads", None), pytest.raises(DatasetError, match=f"<file>:{problem}"):
         list(load(io.StringIO(WIN.replace(old, new))))
 
 

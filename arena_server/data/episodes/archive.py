@@ -1,7 +1,7 @@
 """Whole episodes, to and from the JSONL archive. An episode is its episode row with its step rows as `steps`.
 
-The loader is the one reader of files and the one definition of a transition and of a split. It ships with the server,
-and this module alone reaches into its private parts.
+The loader is the one reader of files and the one definition of a transition and of a split. The server uses only its
+public names and those in its `SHARED_WITH_SERVER`.
 """
 
 import json
@@ -21,13 +21,6 @@ from arena_server.errors import ArenaError
 
 Row = dict[str, Any]
 Episode = dict[str, Any]
-
-SPLITS = ("train", "validation", "test")
-COMPLETE_ENDINGS = arena_dataset._COMPLETE_ENDINGS
-PARQUET_VERSION_KEY = arena_dataset._PARQUET_VERSION_KEY
-whole_number = arena_dataset._whole
-split_of = arena_dataset._split_of
-transitions_of = arena_dataset._transitions_of
 
 
 def ascii_json(value: Any) -> bytes:
@@ -53,18 +46,20 @@ def stored_episodes(store: EpisodeStore, wanted: EpisodeFilter) -> Iterator[Epis
 
 def decision_filter(wanted: EpisodeFilter) -> Callable[[Row], bool]:
     """Whether a transition was chosen by the kind of player that is asked for."""
-    return arena_dataset._Selection.of(interface=wanted.interface or None, player_type=wanted.player_type or None).keeps
+    return arena_dataset.select(interface=wanted.interface or None, player_type=wanted.player_type or None).keeps
 
 
-def read_archives(sources: Sequence[Path | str], *, check_returns: bool = True) -> Iterator[Episode]:
+def read_archives(sources: Sequence[Path | str], *, cross_check: bool = True) -> Iterator[Episode]:
     """Every match, however it ended. Raises MismatchError where an archive is damaged."""
-    everything = arena_dataset._Selection.of(unfinished=True)
     try:
-        yield from arena_dataset._read(sources, everything, whole=True, check_returns=check_returns)
-    except arena_dataset._DamageError as damage:
-        raise MismatchError(Difference(damage.file, damage.line, problem=damage.problem)) from None
+        yield from arena_dataset.read_matches(sources, arena_dataset.select(), whole=True, cross_check=cross_check)
     except arena_dataset.DatasetError as error:
-        problem = str(error).removesuffix(arena_dataset._TORN_ADVICE)
+        problem = str(error)
+        if isinstance(error, arena_dataset.RowError):
+            difference = Difference(error.file, error.line, problem=error.problem)
+            if error.in_archive:
+                raise MismatchError(difference) from None
+            problem = str(difference)  # Without the advice about the loader's own options.
         raise ArenaError("invalid_arguments", problem if problem.endswith("?") else f"{problem}.") from None
     except OSError as error:
         name = error.filename or "the export"
@@ -75,21 +70,14 @@ def archive_files(paths: Iterable[Path]) -> Iterator[Path]:
     """The archives that reading these folders would open."""
     for folder in filter(Path.is_dir, paths):
         with suppress(arena_dataset.DatasetError, OSError):  # Reading it will say what is wrong.
-            yield from arena_dataset._files_in(folder)[0]
-
-
-def pandas_advice(episode: Episode) -> str:
-    """To end a message about this episode. It is empty unless the episode has been through a data frame."""
-    return arena_dataset._PANDAS_ADVICE if arena_dataset._is_from_data_frame(episode) else ""
+            yield from arena_dataset.files_in(folder)[0]
 
 
 def place_of(episode: Episode, step: int | None = None) -> tuple[str, int]:
     """The file and line of the episode row, or of one of its steps."""
-    if not isinstance(episode, arena_dataset.Episode):
-        return "the store", 0
-    return episode._file, episode._lines[0 if step is None else step + 1]
+    return arena_dataset.place_of(episode, step) if isinstance(episode, arena_dataset.Episode) else ("the store", 0)
 
 
 def mismatch(episode: Episode, step: int | None, field: str, found: Any, expected: Any, problem: str) -> MismatchError:
-    problem += pandas_advice(episode)
+    problem += arena_dataset.pandas_advice(episode)
     return MismatchError(Difference(*place_of(episode, step), episode["match_id"], field, found, expected, problem))

@@ -8,8 +8,9 @@ import orjson
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError, with_config
 from typing_extensions import TypedDict
 
+from arena_dataset import whole_number
 from arena_server import limits
-from arena_server.data.episodes.archive import Episode, Row, mismatch, whole_number, without_steps
+from arena_server.data.episodes.archive import Episode, Row, mismatch, without_steps
 from arena_server.data.episodes.differences import shown
 from arena_server.engine.match import EndReason
 

@@ -3,8 +3,9 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+from arena_dataset import split_of
 from arena_server.agents.llm.prompt import answer, system_prompt, turn_prompt
-from arena_server.data.episodes.archive import Episode, Row, split_of
+from arena_server.data.episodes.archive import Episode, Row
 from arena_server.data.episodes.verify import verified_turns
 from arena_server.engine.information_state import InfoState, following
 from arena_server.engine.state import Game, Turn

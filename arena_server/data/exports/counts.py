@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from arena_server.data.episodes.archive import Episode, Row, split_of
+from arena_dataset import split_of
+from arena_server.data.episodes.archive import Episode, Row
 
 _WORDS = {
     "no_decision": "with no such decision",

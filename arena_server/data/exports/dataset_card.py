@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from arena_server.data.episodes.archive import SPLITS
+from arena_dataset import SPLITS
 from arena_server.data.episodes.rows import SCHEMA_VERSION
 from arena_server.data.exports.counts import Code, Tally
 from arena_server.data.exports.filters import filter_texts

@@ -25,8 +25,8 @@ class Inputs:
     code: CodeFinder
     zips: dict[str, str]  # Where each was unpacked, and its name.
 
-    def episodes(self, *, check_returns: bool = True) -> Iterator[Episode]:
-        return map(check_shapes, read_archives(self.sources, check_returns=check_returns))
+    def episodes(self, *, cross_check: bool = True) -> Iterator[Episode]:
+        return map(check_shapes, read_archives(self.sources, cross_check=cross_check))
 
     def as_given(self, text: str) -> str:
         """With the places where zips were unpacked turned back into their names."""

@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.json as pj
 import pyarrow.parquet as pq
 
+from arena_dataset import PARQUET_VERSION_KEY, transitions_of
 from arena_server import limits
-from arena_server.data.episodes.archive import PARQUET_VERSION_KEY, Episode, Row, transitions_of
+from arena_server.data.episodes.archive import Episode, Row
 from arena_server.data.episodes.rows import SCHEMA_VERSION
 
 _GROUP_BYTES = 4 * limits.MIB

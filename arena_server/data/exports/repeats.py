@@ -5,7 +5,8 @@ from typing import Literal
 
 import orjson
 
-from arena_server.data.episodes.archive import Episode, pandas_advice, place_of, without_steps
+from arena_dataset import pandas_advice
+from arena_server.data.episodes.archive import Episode, place_of, without_steps
 
 
 class Repeats:

@@ -53,7 +53,7 @@ def verify_episodes(
     verdict, repeats = Verdict(), Repeats()
     try:
         # A wrong reward is left for the replay, which can say which row holds it.
-        for episode in counted(inputs.episodes(check_returns=False), progress, "Verifying matches"):
+        for episode in counted(inputs.episodes(cross_check=False), progress, "Verifying matches"):
             if (arrival := repeats.compare(episode)) == "same":
                 verdict.repeated += 1
                 continue

@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import IO, Any
 
+from arena_dataset import COMPLETE_ENDINGS, split_of, transitions_of
 from arena_server import limits
 from arena_server.data.episodes import archive
 from arena_server.data.episodes.archive import Episode
@@ -116,8 +117,8 @@ class Export:
             writer_for = cache(lambda file: stack.enter_context(TransitionWriter(file)))
             for episode in self.episodes:
                 # A match that was cut short would teach a false ending, so it must be asked for by its reason.
-                trusted = episode["end_reason"] in (wanted.end_reason or archive.COMPLETE_ENDINGS)
-                transitions = list(filter(keeps, archive.transitions_of(episode))) if trusted else []
+                trusted = episode["end_reason"] in (wanted.end_reason or COMPLETE_ENDINGS)
+                transitions = list(filter(keeps, transitions_of(episode))) if trusted else []
                 if minari and any("\0" in one["action"] for one in transitions):
                     self.tally.left_out["nul_in_action"] += 1
                     continue
@@ -135,7 +136,7 @@ class Export:
     def _write_chat(self, file_for: _FileFor) -> None:
         keeps = archive.decision_filter(self.order.wanted)
         for episode in self.episodes:
-            chosen = {one["index"] for one in archive.transitions_of(episode) if keeps(one) and not one["fallback"]}
+            chosen = {one["index"] for one in transitions_of(episode) if keeps(one) and not one["fallback"]}
             if not chosen:
                 self.tally.left_out["no_decision"] += 1
                 continue
@@ -148,7 +149,7 @@ class Export:
                     self.tally.left_out["no_replay"] += 1
                     continue
                 lines.seek(0)
-                shutil.copyfileobj(lines, file_for(archive.split_of(episode["match_id"])))
+                shutil.copyfileobj(lines, file_for(split_of(episode["match_id"])))
             self.tally.count(episode, [episode["steps"][index] for index in chosen])
 
     def _require_some(self) -> None:

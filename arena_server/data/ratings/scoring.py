@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from arena_dataset import COMPLETE_ENDINGS
 from arena_server.agents.fallback_causes import Cause, causes_by_seat
-from arena_server.data.episodes.archive import COMPLETE_ENDINGS
 from arena_server.data.ratings.bradley_terry import Seats
 from arena_server.data.store.results import Finished
 from arena_server.engine.meta import Utility

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from arena_server.data.episodes.archive import COMPLETE_ENDINGS
+from arena_dataset import COMPLETE_ENDINGS
 from arena_server.data.ratings.means import Sample
 from arena_server.data.selfplay.batch import Batch
 
