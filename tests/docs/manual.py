@@ -47,4 +47,5 @@ def inline_code(page):
     return [child.content for token in _tokens(page) for child in token.children or () if child.type == "code_inline"]
 
 
-BLOCKS = [block for page in PAGES for block in blocks_of(page)]
+# A tutorial's blocks build on each other, so each tutorial has a test of its own.
+BLOCKS = [block for page in PAGES if not page.name.startswith("tutorial-") for block in blocks_of(page)]

@@ -1,4 +1,4 @@
-"""The manual as machines want it: llms.txt and a JSON index, both worked out from the pages."""
+"""The manual's contents for programs: llms.txt and a JSON index, both built from the pages."""
 
 import re
 from dataclasses import dataclass
@@ -10,6 +10,17 @@ from typing import Any
 from arena_server import assets
 
 FOLDER = assets.GUIDE.parent
+
+# The pages by reader, in reading order. A test holds the README's table to this one.
+GROUPS = {
+    "Tutorials": ("tutorial-play", "tutorial-game", "tutorial-train"),
+    "Players and agents": ("tools", "matches", "games", "other-libraries", "opponents", "models", "client", "ladder"),
+    "Game authors": ("writing-games", "checks", "paint", "solving", "publishing"),
+    "Researchers": ("data", "exports", "training", "selfplay", "studies"),
+    "Operators": ("cli", "sharing", "operating", "servers", "limits", "drills"),
+    "Security testers": ("audit", "audit-adapters", "bouts", "proofs"),
+    "Contributors": ("architecture", "promises", "speed"),
+}
 
 _FENCED = re.compile(r"^```.*?^```", re.DOTALL | re.MULTILINE)
 _LINK = re.compile(r"\[([^\]]*)\]\([^)]*\)")
@@ -32,8 +43,8 @@ def files() -> dict[str, Path]:
 
 
 @cache
-def pages() -> list[Page]:
-    return [read_page(name, path.read_text("utf-8")) for name, path in files().items() if name.endswith(".md")]
+def pages_of(group: str) -> list[Page]:
+    return [read_page(f"{name}.md", (FOLDER / f"{name}.md").read_text("utf-8")) for name in GROUPS[group]]
 
 
 def read_page(path: str, markdown: str) -> Page:
@@ -65,7 +76,8 @@ def index(base_url: str) -> dict[str, Any]:
                 "summary": page.summary,
                 "sections": [{"title": heading, "anchor": _anchor(heading)} for heading in page.headings],
             }
-            for page in pages()
+            for group in GROUPS
+            for page in pages_of(group)
         ],
         "schemas": [f"{base_url}/docs/{name}" for name in _others("schemas")],
         "examples": [f"{base_url}/docs/{name}" for name in _others("examples")],
@@ -76,8 +88,10 @@ def index(base_url: str) -> dict[str, Any]:
 def llms_txt(base_url: str) -> str:
     """In the form of llmstxt.org: a name, a quoted summary, and lists of links."""
     listed = index(base_url)
-    lines = [f"# {listed['name']}", "", f"> {listed['summary']}.", "", "## Manual", ""]
-    lines += [f"- [{page['title']}]({page['url']}): {page['summary']}" for page in listed["pages"]]
+    lines = [f"# {listed['name']}", "", f"> {listed['summary']}."]
+    for group in GROUPS:
+        lines += ["", f"## {group}", ""]
+        lines += [f"- [{page.title}]({base_url}/docs/{page.path}): {page.summary}" for page in pages_of(group)]
     lines += ["", "## Reference", "", f"- [Tools]({listed['tools']}): Every tool with its schema, as JSON"]
     lines += [f"- [Index]({base_url}/docs/index.json): These pages with their sections, as JSON", "", "## Optional", ""]
     lines += [f"- [{url.partition('/docs/')[2]}]({url})" for url in listed["schemas"] + listed["examples"]]
