@@ -1,6 +1,6 @@
 """Learns to imitate the players in an export.
 
-arena selfplay tic_tac_toe --seats mcts,mcts --episodes 200 --seed 0 -o bot_play.jsonl
+arena selfplay tic_tac_toe --seats mcts:easy,mcts:easy --episodes 200 --seed 0 -o bot_play.jsonl
 python clone_behaviour.py bot_play.jsonl
 python clone_behaviour.py games.jsonl --player-type human --play http://127.0.0.1:8000
 """

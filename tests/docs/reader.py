@@ -11,6 +11,7 @@ from pathlib import Path
 from tests.docs.manual import BLOCKS, DOCS
 from tests.promises.questions import THIS_RELEASE, unpack
 from tests.support.exports import run
+from tests.support.games import KUHN
 from tests.support.models import KEY, StandIn, plays, says
 from tests.support.server import Server
 
@@ -119,7 +120,7 @@ class Reader(ExitStack):
     _GIVEN = {  # noqa: RUF012
         "games.jsonl": _kuhn,
         "games.parquet": _kuhn,
-        "my_game.js": lambda self, path: arena("new", path),
+        "my_game.js": lambda self, path: path.write_text(KUHN),
         "proof.json": lambda self, path: path.write_bytes((self._release / "game.proof.json").read_bytes()),
         "server.py": lambda self, path: path.write_text(_SUMS),
         "consent.txt": lambda self, path: path.write_text("A script agrees to this."),

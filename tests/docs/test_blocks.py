@@ -33,7 +33,7 @@ NOT_RUN_HERE = {
     "pip install": _INSTALLS,
 }
 
-# These run only with --whole-sweeps.
+# The starts of the names of the blocks that are marked `slow`.
 SLOW = (
     *("README.md-sh", "audit", "bouts.md", "cli.md-json", "data.md-python-3", "exports.md-python-2", "models.md-sh"),
     *(
@@ -171,9 +171,10 @@ def runner_of(block):
 _RUN_HERE = [block for block in BLOCKS if runner_of(block) and str(block) not in NOT_RUN_HERE]
 
 
-@pytest.mark.sweep(*(str(block) for block in _RUN_HERE if not str(block).startswith(SLOW)))
 @pytest.mark.timeout(900)
-@pytest.mark.parametrize("block", _RUN_HERE, ids=str)
+@pytest.mark.parametrize(
+    "block", [pytest.param(one, marks=[pytest.mark.slow] * str(one).startswith(SLOW)) for one in _RUN_HERE], ids=str
+)
 def test_a_block_runs_as_written(block, reader):
     runner_of(block)(block, reader)
 
