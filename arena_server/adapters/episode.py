@@ -12,9 +12,8 @@ from arena_server.adapters.codec import Codec
 from arena_server.adapters.errors import BrokenGameError, UsageError
 from arena_server.adapters.loading import LoadedGame
 from arena_server.engine import seeds
-from arena_server.engine.batched_step import FrozenMove
 from arena_server.engine.sandbox.calls import GameError
-from arena_server.engine.state import Move, Position
+from arena_server.engine.state import Held, Move, Position, joint_move, reached_max_steps
 from arena_server.engine.step_cache import Request, Step
 
 Observation = dict[str, Any]
@@ -56,24 +55,24 @@ class Episode:
         self._meta = loaded.game.meta
         self._steps = loaded.steps
         self._codec = loaded.codec
-        self._spot, _ = self._step(self._steps.deal(seed))
+        self._node, _ = self._step(self._steps.deal(seed))
         self.turn = 0
         # What each seat may do now. It is emptied for a seat that has chosen, and for all at the end.
-        self.legal: Sequence[tuple[str, ...]] = self._spot.legal
-        self.awaited: Sequence[int] = self._spot.movers
+        self.legal: Sequence[tuple[str, ...]] = self._node.legal
+        self.awaited: Sequence[int] = self._node.movers
         self.last_move: Move = ""
         self.terminated = self.truncated = self.over = False
-        self._held: dict[int, str] = {}
+        self._held: Held = ()
         self._rewards = self._unrewarded = (0.0,) * len(self.legal)
 
     @property
     def position(self) -> Position:
-        return self._spot.position(self.turn, self._rewards)
+        return self._node.position(self._meta, self.turn, self._rewards)
 
     @property
     def movers(self) -> tuple[int, ...]:
         """This turn's, with those that have already chosen."""
-        return self._spot.movers
+        return self._node.movers
 
     def action_id(self, action: Any) -> str:
         """`action` is an index of any integer type, or an id."""
@@ -88,44 +87,45 @@ class Episode:
         return self._codec.actions[index]
 
     def choose(self, choices: dict[int, str]) -> Sequence[float] | None:
-        """Holds legal choices, unseen. Once all are in, steps and returns the rewards. An error changes nothing."""
-        move: FrozenMove
-        if self._meta.simultaneous:
-            held = self._held | choices
-            if awaited := [seat for seat in self.awaited if seat not in held]:
-                self.legal = [() if seat in held else actions for seat, actions in enumerate(self.legal)]
-                self._held, self.awaited = held, awaited
-                return None
-            move = tuple(map(held.get, range(len(self.legal))))
-        else:
-            move = choices[self.awaited[0]]
-        spot, rewards = self._step((self.seed, self.turn, self._spot, move))
-        self._spot, self._rewards, self._held = spot, rewards or self._unrewarded, {}
-        self.last_move = move if isinstance(move, str) else list(move)
-        self.legal, self.awaited = spot.legal, spot.movers
+        """Holds legal choices of the first awaited seats, unseen. Once all are in, steps and returns the rewards.
+
+        An error changes nothing.
+        """
+        awaited = self.awaited
+        held = self._held
+        for seat in awaited[: len(choices)]:
+            held += (choices[seat],)
+        if (move := joint_move(self._meta, len(self.legal), self._node.movers, held)) is None:
+            self.legal = [() if seat in choices else actions for seat, actions in enumerate(self.legal)]
+            self._held, self.awaited = held, awaited[len(choices) :]
+            return None
+        node, rewards = self._step((self.seed, self.turn, self._node, move))
+        self._node, self._rewards, self._held = node, rewards or self._unrewarded, ()
+        self.last_move = move
+        self.legal, self.awaited = node.legal, node.movers
         self.turn += 1
-        if not spot.movers or self.turn >= self._meta.max_steps:
-            self._end(truncated=bool(spot.movers))
+        if not node.movers or reached_max_steps(self._meta, self.turn):
+            self._end(truncated=bool(node.movers))
         return self._rewards
 
     def forfeit(self) -> None:
         self._end(truncated=False)
 
     def observe(self, seat: int) -> Observation:
-        vectors = self._spot.vectors
+        vectors = self._node.vectors
         if not vectors[seat]:
-            (vectors[seat],) = self._codec.packed([self._spot.observations[seat]])
+            (vectors[seat],) = self._codec.packed([self._node.observations[seat]])
         numbers = np.frombuffer(bytearray(vectors[seat]), np.float32)
-        return {"observation": numbers, "action_mask": self._codec.mask(self._masked(seat))}
+        return {"observation": numbers, "action_mask": self._codec.mask(self._offered(seat))}
 
     def mask(self, seat: int) -> Any:
-        return self._codec.mask(self._masked(seat)).view(np.bool_)
+        return self._codec.mask(self._offered(seat)).view(np.bool_)
 
     def info(self, seat: int) -> Info:
-        return {"observation": orjson.loads(self._spot.observations[seat]), "legal_actions": list(self._masked(seat))}
+        return {"observation": orjson.loads(self._node.observations[seat]), "legal_actions": list(self._offered(seat))}
 
     def text(self, seat: int) -> str:
-        return orjson.dumps(orjson.loads(self._spot.observations[seat]), option=orjson.OPT_INDENT_2).decode()
+        return orjson.dumps(orjson.loads(self._node.observations[seat]), option=orjson.OPT_INDENT_2).decode()
 
     def _step(self, request: Request) -> Step:
         try:
@@ -137,6 +137,6 @@ class Episode:
         self.over, self.terminated, self.truncated = True, not truncated, truncated
         self.legal, self.awaited = [()] * len(self.legal), ()
 
-    def _masked(self, seat: int) -> tuple[str, ...]:
+    def _offered(self, seat: int) -> tuple[str, ...]:
         # A learner bootstraps from a truncated episode's last observation, over the actions that it would have had.
-        return self._spot.legal[seat] if self.truncated else self.legal[seat]
+        return self._node.legal[seat] if self.truncated else self.legal[seat]

@@ -16,14 +16,14 @@ from arena_server.adapters.errors import BrokenGameError, UsageError
 from arena_server.adapters.own_worker import OwnWorker
 from arena_server.data.catalog.resolver import find_game
 from arena_server.data.store.urls import sqlite_url
-from arena_server.engine.batched_step import Walker
+from arena_server.engine.batched_step import BatchStepper
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.games.spec import GameSpec
 from arena_server.engine.move_validation import seat_count
 from arena_server.engine.sandbox.calls import Engine, GameError
 from arena_server.engine.source.portability import engine_dependent_features
 from arena_server.engine.state import Game
-from arena_server.engine.step_cache import StepMemory
+from arena_server.engine.step_cache import StepCache
 
 
 def _database_url() -> str:
@@ -45,8 +45,8 @@ class LoadedGame:
     game: Game
     codec: Codec
     worker: OwnWorker
-    walker: Walker
-    steps: StepMemory
+    stepper: BatchStepper
+    steps: StepCache
 
     @classmethod
     def named(
@@ -75,6 +75,6 @@ class LoadedGame:
             raise BrokenGameError.of(error) from None
         finally:
             worker.close()  # An environment is often made in one process to be used in another.
-        walker = Walker(game, players)
-        steps = StepMemory(walker, codec.size)
-        return cls(found.id, found.spec, game, codec.running_in(worker), worker, walker, steps)
+        stepper = BatchStepper(game, players)
+        steps = StepCache(stepper, codec.size)
+        return cls(found.id, found.spec, game, codec.running_in(worker), worker, stepper, steps)

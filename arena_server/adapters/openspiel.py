@@ -13,8 +13,8 @@ import pyspiel
 from arena_server import limits
 from arena_server.adapters.errors import BrokenGameError, IllegalActionError, UsageError
 from arena_server.adapters.loading import LoadedGame
-from arena_server.adapters.openspiel_nodes import CHANCE_OUTCOMES, Moment, Unfolding
-from arena_server.adapters.openspiel_properties import Claims, guess_claims
+from arena_server.adapters.openspiel_nodes import CHANCE_OUTCOMES, HistoryNode, Transitions
+from arena_server.adapters.openspiel_properties import Properties, guess_properties
 from arena_server.adapters.own_worker import OwnWorker
 from arena_server.agents.solving.seed_use import uses_seed_argument
 from arena_server.data.catalog.resolver import is_file
@@ -28,16 +28,18 @@ _PARAMETERS = {"game": "kuhn_poker", "players": 0, "guess": True}
 _Kind = pyspiel.GameType
 
 
-def _game_type(meta: Meta, claims: Claims) -> Any:
+def _game_type(meta: Meta, properties: Properties) -> Any:
     sees_all = meta.is_open and not meta.simultaneous
     return _Kind(
         short_name="arena",
         long_name=meta.name,
         dynamics=_Kind.Dynamics.SEQUENTIAL,
-        chance_mode=_Kind.ChanceMode.DETERMINISTIC if claims.deterministic else _Kind.ChanceMode.EXPLICIT_STOCHASTIC,
+        chance_mode=_Kind.ChanceMode.DETERMINISTIC
+        if properties.deterministic
+        else _Kind.ChanceMode.EXPLICIT_STOCHASTIC,
         information=_Kind.Information.PERFECT_INFORMATION if sees_all else _Kind.Information.IMPERFECT_INFORMATION,
-        utility=_Kind.Utility.ZERO_SUM if claims.zero_sum else _Kind.Utility.GENERAL_SUM,
-        reward_model=_Kind.RewardModel.TERMINAL if claims.pays_at_end else _Kind.RewardModel.REWARDS,
+        utility=_Kind.Utility.ZERO_SUM if properties.zero_sum else _Kind.Utility.GENERAL_SUM,
+        reward_model=_Kind.RewardModel.TERMINAL if properties.pays_at_end else _Kind.RewardModel.REWARDS,
         max_num_players=meta.seat_counts[-1],
         min_num_players=meta.seat_counts[0],
         provides_information_state_string=True,
@@ -49,11 +51,11 @@ def _game_type(meta: Meta, claims: Claims) -> Any:
 
 
 @lru_cache(maxsize=16)  # OpenSpiel loads a game anew for every state that it deserialises.
-def _studied(spec: GameSpec, players: int, guess: bool) -> tuple[Unfolding, Claims]:
+def _prepared(spec: GameSpec, players: int, guess: bool) -> tuple[Transitions, Properties]:
     game = JavaScriptGame.load(OwnWorker(), spec.source)
     draws_seed = uses_seed_argument(game, players)
-    claims = guess_claims(game, players, draws_seed=draws_seed) if guess else Claims()
-    return Unfolding(game, players, draws_seed=draws_seed), claims
+    properties = guess_properties(game, players, draws_seed=draws_seed) if guess else Properties()
+    return Transitions(game, players, draws_seed=draws_seed), properties
 
 
 class ArenaGame(pyspiel.Game):  # type: ignore[misc]
@@ -63,20 +65,20 @@ class ArenaGame(pyspiel.Game):  # type: ignore[misc]
         self.codec = loaded.codec
         meta, players = loaded.game.meta, loaded.codec.players
         try:
-            self.unfolding, self.claims = _studied(loaded.spec, players, parameters["guess"])
-            self.opening = self.unfolding.opening()
+            self.transitions, self.properties = _prepared(loaded.spec, players, parameters["guess"])
+            self.opening = self.transitions.opening()
         except GameError as error:
             raise BrokenGameError.of(error) from None
         facts = pyspiel.GameInfo(
             num_distinct_actions=len(self.codec.actions),
-            max_chance_outcomes=0 if self.claims.deterministic else CHANCE_OUTCOMES,
+            max_chance_outcomes=0 if self.properties.deterministic else CHANCE_OUTCOMES,
             num_players=players,
-            min_utility=self.claims.lowest,
-            max_utility=self.claims.highest,
-            utility_sum=0.0 if self.claims.zero_sum else None,
+            min_utility=self.properties.lowest,
+            max_utility=self.properties.highest,
+            utility_sum=0.0 if self.properties.zero_sum else None,
             max_game_length=meta.max_steps * (players if meta.simultaneous else 1),
         )
-        super().__init__(_game_type(meta, self.claims), facts, parameters)
+        super().__init__(_game_type(meta, self.properties), facts, parameters)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ArenaGame, (self.get_parameters(),)
@@ -85,7 +87,7 @@ class ArenaGame(pyspiel.Game):  # type: ignore[misc]
         return ArenaState(self)
 
     def max_chance_nodes_in_history(self) -> int:
-        return 0 if self.claims.deterministic else _CHANCE_NODES
+        return 0 if self.properties.deterministic else _CHANCE_NODES
 
     def make_py_observer(self, kind: Any = None, parameters: Any = None) -> "_Observer":
         kind = kind or pyspiel.IIGObservationType(perfect_recall=False)
@@ -99,62 +101,62 @@ class ArenaState(pyspiel.State):  # type: ignore[misc]
 
     def __init__(self, game: ArenaGame) -> None:
         super().__init__(game)
-        self.moment: Moment = game.opening
+        self.node: HistoryNode = game.opening
         self.chance_nodes = 0
 
     def current_player(self) -> int:
-        moment = self.moment
-        if moment.undrawn is not None:
+        node = self.node
+        if node.undrawn is not None:
             return int(pyspiel.PlayerId.CHANCE)
-        assert moment.position is not None
-        return int(pyspiel.PlayerId.TERMINAL) if self.is_terminal() else moment.position.movers[len(moment.held)]
+        assert node.position is not None
+        return int(pyspiel.PlayerId.TERMINAL) if self.is_terminal() else node.position.movers[len(node.held)]
 
     def is_terminal(self) -> bool:
-        return bool(self.get_game().unfolding.is_over(self.moment))
+        return self.node.over
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
-        whole = len(self.moment.undrawn or ())
-        return [(outcome, len(part) / whole) for outcome, part in enumerate(self.moment.parts())]
+        whole = len(self.node.undrawn or ())
+        return [(outcome, len(part) / whole) for outcome, part in enumerate(self.node.parts())]
 
     def returns(self) -> list[float]:
-        return list(self.moment.returns)
+        return list(self.node.returns)
 
     def rewards(self) -> list[float]:
-        moment = self.moment
-        return list(moment.position.rewards) if moment.position and moment.stepped else [0.0] * len(moment.returns)
+        node = self.node
+        return list(node.position.rewards) if node.position and node.stepped else [0.0] * len(node.returns)
 
     def _legal_actions(self, player: int) -> list[int]:
-        assert self.moment.position is not None
-        return sorted(map(self.get_game().codec.index, self.moment.position.legal_actions[player]))
+        assert self.node.position is not None
+        return sorted(map(self.get_game().codec.index, self.node.position.legal_actions[player]))
 
     def _apply_action(self, action: int) -> None:
-        game, moment = self.get_game(), self.moment
+        game, node = self.get_game(), self.node
         if action not in self.legal_actions():
             raise IllegalActionError(f"{action} is not among this state's legal_actions().")
         try:
-            if moment.undrawn is None:
-                after = game.unfolding.chosen(moment, game.codec.actions[action])
+            if node.undrawn is None:
+                after = game.transitions.chosen(node, game.codec.actions[action])
             else:
-                after = game.unfolding.drawn(moment, moment.parts()[action])
+                after = game.transitions.drawn(node, node.parts()[action])
         except GameError as error:
             raise BrokenGameError.of(error) from None
         if after.undrawn is not None:
-            game.claims.check_draw()
+            game.properties.check_draw()
             if self.chance_nodes + 1 >= _CHANCE_NODES:
                 raise UsageError(f"This game has drawn more than the {_CHANCE_NODES:,} times that OpenSpiel was told.")
-        game.claims.check_returns(after.returns, over=game.unfolding.is_over(after))
-        self.chance_nodes += moment.undrawn is not None
-        self.moment = after
+        game.properties.check_returns(after.returns, over=after.over)
+        self.chance_nodes += node.undrawn is not None
+        self.node = after
 
     def _action_to_string(self, player: int, action: int) -> str:
         return f"draw {action}" if player == pyspiel.PlayerId.CHANCE else str(self.get_game().codec.actions[action])
 
     def __str__(self) -> str:
         """The whole state, secrets included, as in OpenSpiel's own games."""
-        moment = self.moment
-        lines = [f"turn {moment.position.turn}: {moment.position.state}" if moment.position else "init"]
-        lines += [f"chosen: {list(moment.held)}"] * bool(moment.held)
-        lines += [f"drawn: {list(moment.draws)}, next in {moment.undrawn}"] * bool(moment.undrawn)
+        node = self.node
+        lines = [f"turn {node.position.turn}: {node.position.state}" if node.position else "init"]
+        lines += [f"chosen: {list(node.held)}"] * bool(node.held)
+        lines += [f"drawn: {list(node.draws)}, next in {node.undrawn}"] * bool(node.undrawn)
         return "\n".join(lines)
 
 
@@ -167,18 +169,18 @@ class _Observer:
     def set_from(self, state: ArenaState, player: int) -> None:
         if self.tensor is None:
             raise UsageError("An Arena game's information state is a string. For numbers, use observation_tensor.")
-        position = state.moment.position
+        position = state.node.position
         self.tensor[:] = state.get_game().codec.encode(position.observations[player]) if position else 0
 
     def string_from(self, state: ArenaState, player: int) -> str:
-        moment = state.moment
-        if moment.position is None:
+        node = state.node
+        if node.position is None:
             return ""
-        seen = orjson.dumps(moment.position.observations[player]).decode()
+        seen = orjson.dumps(node.position.observations[player]).decode()
         if not self._perfect_recall:
             return seen
-        held = moment.held_by(player)
-        return f"{moment.info_states[player].key} {seen}" + ("" if held is None else f" {held}")
+        held = node.held_by(player)
+        return f"{node.info_states[player].key} {seen}" + ("" if held is None else f" {held}")
 
 
 def openspiel_game(game: str | PathLike[str], *, players: int | None = None, guess: bool = True) -> ArenaGame:
@@ -193,4 +195,4 @@ def openspiel_game(game: str | PathLike[str], *, players: int | None = None, gue
     return ArenaGame({"game": quoted, "players": players or 0, "guess": bool(guess)})
 
 
-pyspiel.register_game(_game_type(Meta(name="An Arena game", players=[1, limits.SEATS]), Claims()), ArenaGame)
+pyspiel.register_game(_game_type(Meta(name="An Arena game", players=[1, limits.SEATS]), Properties()), ArenaGame)

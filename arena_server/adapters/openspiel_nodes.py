@@ -5,10 +5,10 @@ from functools import lru_cache
 from typing import Any, Self
 
 from arena_server.engine import seeds
-from arena_server.engine.games import javascript
 from arena_server.engine.games.javascript import JavaScriptGame
-from arena_server.engine.information_state import InfoState
-from arena_server.engine.state import Move, Position, move_of
+from arena_server.engine.games.rules import Rules
+from arena_server.engine.information_state import InfoState, following
+from arena_server.engine.state import Held, Move, Position, Turn, joint_move
 
 # A wider draw takes several chance nodes, each of which narrows it to one of this many parts.
 CHANCE_OUTCOMES = 256
@@ -18,13 +18,13 @@ _CALLS_KEPT = 2**15
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Moment:
-    """Immutable, so that cloning a state copies nothing."""
+class HistoryNode:
+    """A position, and the choices and draws made since. Immutable, so that cloning a state copies nothing."""
 
     returns: tuple[float, ...]
     position: Position | None = None  # None until init has made all its draws.
     info_states: tuple[InfoState, ...] = ()
-    held: tuple[str, ...] = ()  # What the first movers of this turn have chosen.
+    held: Held = ()
     draws: tuple[int, ...] = ()
     undrawn: range | None = None  # At a chance node, the values that the next draw may still take.
     stepped: bool = False  # Whether the last choice or draw completed a step.
@@ -37,6 +37,10 @@ class Moment:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         return _unpickled, ({**values, "info_states": [info_state.entries() for info_state in self.info_states]},)
 
+    @property
+    def over(self) -> bool:
+        return self.position is not None and self.position.over
+
     def parts(self) -> list[range]:
         """A chance node's outcomes."""
         assert self.undrawn is not None
@@ -47,71 +51,59 @@ class Moment:
         return dict(zip(self.position.movers if self.position else (), self.held, strict=False)).get(seat)
 
 
-def _unpickled(values: dict[str, Any]) -> Moment:
-    return Moment(**{**values, "info_states": tuple(InfoState.of(*each) for each in enumerate(values["info_states"]))})
+def _unpickled(values: dict[str, Any]) -> HistoryNode:
+    return HistoryNode(
+        **{**values, "info_states": tuple(InfoState.of(*each) for each in enumerate(values["info_states"]))}
+    )
 
 
-class Unfolding:
-    """With `draws_seed`, init's seed argument is the first draw."""
+class Transitions:
+    """Leads from one node to the next. With `draws_seed`, init's seed argument is the first draw."""
 
     def __init__(self, game: JavaScriptGame, players: int, *, draws_seed: bool) -> None:
         self._game = game
-        self._players = players
+        self._rules = Rules(game.meta, players)
         self._draws_seed = draws_seed
         self._attempt = lru_cache(_CALLS_KEPT)(self._run)
 
-    def opening(self) -> Moment:
-        moment = Moment((0.0,) * self._players)
-        return replace(moment, undrawn=range(_SEED_ARGUMENTS)) if self._draws_seed else self._resumed(moment)
+    def opening(self) -> HistoryNode:
+        node = HistoryNode((0.0,) * self._rules.players)
+        return replace(node, undrawn=range(_SEED_ARGUMENTS)) if self._draws_seed else self._resumed(node)
 
-    def is_over(self, moment: Moment) -> bool:
-        position = moment.position
-        return position is not None and (position.terminal or position.turn >= self._game.meta.max_steps)
+    def chosen(self, node: HistoryNode, action: str) -> HistoryNode:
+        return self._resumed(replace(node, held=(*node.held, action), stepped=False))
 
-    def chosen(self, moment: Moment, action: str) -> Moment:
-        moment = replace(moment, held=(*moment.held, action), stepped=False)
-        assert moment.position is not None
-        return self._resumed(moment) if len(moment.held) == len(moment.position.movers) else moment
-
-    def drawn(self, moment: Moment, part: range) -> Moment:
+    def drawn(self, node: HistoryNode, part: range) -> HistoryNode:
         if len(part) > 1:
-            return replace(moment, undrawn=part)
-        return self._resumed(replace(moment, draws=(*moment.draws, part[0])))
+            return replace(node, undrawn=part)
+        return self._resumed(replace(node, draws=(*node.draws, part[0])))
 
-    def _resumed(self, moment: Moment) -> Moment:
-        """Calls init or step afresh with the draws so far, to learn its result or what it draws next."""
-        meta, before = self._game.meta, moment.position
+    def _resumed(self, node: HistoryNode) -> HistoryNode:
+        """Once all have chosen, calls init or step with the draws so far, to learn its result or its next draw."""
+        meta, players, before = self._game.meta, self._rules.players, node.position
         if before is None:
-            after = self._attempt(None, "", 0, moment.draws)
+            move, after = None, self._attempt(None, "", 0, node.draws)
+        elif (move := joint_move(meta, players, before.movers, node.held)) is None:
+            return node
         else:
-            move = move_of(meta, [moment.held_by(seat) for seat in range(self._players)])
-            move = move if isinstance(move, str) else tuple(move)
-            after = self._attempt(before.state, move, before.turn + 1, moment.draws)
+            after = self._attempt(before.state, move, before.turn + 1, node.draws)
         if isinstance(after, range):
-            return replace(moment, undrawn=after)
-        if before is None:
-            return Moment(
-                moment.returns, after, tuple(InfoState.opening(meta, after, seat) for seat in range(self._players))
-            )
-        returns = tuple(total + reward for total, reward in zip(moment.returns, after.rewards, strict=True))
-        return Moment(
-            returns,
-            after,
-            tuple(info_state.after(meta, move, after) for info_state in moment.info_states),
-            stepped=True,
-        )
+            return replace(node, undrawn=after)
+        returns = tuple(total + reward for total, reward in zip(node.returns, after.rewards, strict=True))
+        known = enumerate(node.info_states or [None] * players)
+        info_states = tuple(following(meta, info_state, Turn(move, after), seat) for seat, info_state in known)
+        return HistoryNode(returns, after, info_states, stepped=before is not None)
 
     def _run(self, state: str | None, move: Move, turn: int, draws: tuple[int, ...]) -> Position | range:
         if state is not None:
-            call = javascript.step_call(state, move, _SEED, turn, draws)
+            call = self._rules.step_call(state, move, _SEED, turn, draws)
         elif self._draws_seed:
             argument, draws = draws[0], draws[1:]
-            call = javascript.init_call(_SEED, self._players, draws)
-            call = call._replace(arguments=f"[{argument},{call.arguments.partition(',')[2]}")
+            call = self._rules.init_call(_SEED, draws, argument)
         else:
-            call = javascript.init_call(_SEED, self._players, draws)
-        # A fault that follows draws which are not yet ours is not ours either.
+            call = self._rules.init_call(_SEED, draws)
+        # A fault after a draw that OpenSpiel has not chosen yet may not happen once it has, so it is ignored.
         made = self._game.sandbox.run(self._game.program, [call._replace(inspect=True)])[0].draws
         if len(made) > len(draws):
             return range(made[len(draws)][0])
-        return self._game.position_from(call, turn, self._players)
+        return self._game.position_after(self._rules, call, turn)

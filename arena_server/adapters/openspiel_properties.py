@@ -16,7 +16,7 @@ _SMALL_TREE = 20_000
 
 
 @dataclass(frozen=True)
-class Claims:
+class Properties:
     """The defaults hold for every game. Anything stronger is checked at each step of play."""
 
     lowest: float = -math.inf
@@ -48,7 +48,7 @@ def _sums_to_zero(returns: tuple[float, ...] | list[float]) -> bool:
     return abs(math.fsum(returns)) <= 1e-9 * max(map(abs, returns))
 
 
-def guess_claims(game: JavaScriptGame, players: int, *, draws_seed: bool) -> Claims:
+def guess_properties(game: JavaScriptGame, players: int, *, draws_seed: bool) -> Properties:
     """Counted and seeded, so that a game is described alike in every process."""
     games = list(random_games(game, players, Budget(seconds=math.inf), _EFFORT))
     endings = [played.returns for played in games]
@@ -59,7 +59,7 @@ def guess_claims(game: JavaScriptGame, players: int, *, draws_seed: bool) -> Cla
         endings = tree_of(game, players, Budget(_SMALL_TREE, math.inf)).returns.tolist()
         bounds = (min(map(min, endings)), max(map(max, endings)))
     pays = any(map(any, endings))
-    return Claims(
+    return Properties(
         *bounds,
         zero_sum=pays and all(map(_sums_to_zero, endings)),
         pays_at_end=pays and not any(played.pays_midway for played in games),

@@ -3,21 +3,23 @@
 import hashlib
 import re
 from dataclasses import dataclass, field
-from itertools import count
+from functools import partial
 from typing import Any
 
 import orjson
 
-from arena_server.engine.batched_step import Walker
+from arena_server.engine.batched_step import BatchStepper
+from arena_server.engine.meta import Meta
+from arena_server.engine.play import play
 from arena_server.engine.seeds import chosen_seed
-from arena_server.engine.state import Game
-from arena_server.engine.step_cache import StepMemory, frozen_move
+from arena_server.engine.state import Game, Move, Position, move_of
+from arena_server.engine.step_cache import StepCache
 
 _FEWEST_PLAYOUTS = 8
 _MOST_PLAYOUTS = 600
 # A step's cost, in characters of state and views: one of this size doubles it.
 _STEP_CHARS = 600
-# Uniform play seldom reaches the longest bidding or the fullest column. A player with a habit does.
+# Uniform play seldom reaches the longest bidding or the fullest column. A player with fixed preferences does.
 _STYLES = ("uniform", "first", "favourites", "uniform", "last", "favourites")
 
 
@@ -37,34 +39,32 @@ def _draw(*key: object) -> int:
 def _choose(legal: list[str], playout: int, turn: int, seat: int) -> str:
     style = _STYLES[playout % len(_STYLES)]
     draw = _draw(playout, turn, seat)
-    if style == "uniform" or draw % 16 == 0:  # A habit alone might never end the game.
+    if style == "uniform" or draw % 16 == 0:  # Preferences alone might never end the game.
         return legal[draw // 16 % len(legal)]
     if style == "favourites":
         return max(legal, key=lambda action: _draw(playout, seat, action))
     return legal[0 if style == "first" else -1]
 
 
+def _move(meta: Meta, playout: int, position: Position) -> Move:
+    by_seat = enumerate(position.legal_actions)
+    return move_of(meta, [_choose(legal, playout, position.turn, seat) if legal else None for seat, legal in by_seat])
+
+
 def sample(game: Game, players: int, effort: int) -> Sample:
     """Plays until about `effort` small steps' worth is spent."""
-    found, steps = Sample(), StepMemory(Walker(game, players))
+    found, steps = Sample(), StepCache(BatchStepper(game, players))
     spent = 0.0
     while found.playouts < _MOST_PLAYOUTS and spent < effort * (4 if found.playouts < _FEWEST_PLAYOUTS else 1):
         seed = chosen_seed(f"codec {found.playouts}")
-        spot, _ = steps.step(steps.deal(seed))
         distinct: dict[bytes, Any] = {}
-        for turn in count():
-            position = spot.position(turn, ())
+        for _, position in play(steps, seed, steps.start(seed, players), partial(_move, game.meta, found.playouts)):
             texts = [orjson.dumps(observation) for observation in position.observations]
             distinct.update(zip(texts, position.observations, strict=True))
             found.actions.update(*position.legal_actions)
             spent += 1 + (sum(map(len, texts)) + 8 * sum(map(len, position.legal_actions))) / _STEP_CHARS
-            if position.terminal or turn >= game.meta.max_steps or spent > 8 * effort:
+            if spent > 8 * effort:
                 break
-            choices = [
-                _choose(legal, found.playouts, turn, seat) if legal else None
-                for seat, legal in enumerate(position.legal_actions)
-            ]
-            spot, _ = steps.step((seed, turn, spot, frozen_move(game.meta, choices)))
         found.observations += [(found.playouts, observation) for observation in distinct.values()]
         found.playouts += 1
     return found

@@ -14,9 +14,10 @@ from arena_server.adapters.loading import LoadedGame
 from arena_server.engine import seeds
 from arena_server.engine.move_validation import listed
 from arena_server.engine.sandbox.calls import GameError
-from arena_server.engine.step_cache import Request, Spot, Step, StepMemory
+from arena_server.engine.state import Held, joint_move, reached_max_steps
+from arena_server.engine.step_cache import Node, Request, Step, StepCache
 
-_REMEMBERED_BYTES = 64 * 2**20
+_CACHE_BYTES = 64 * 2**20
 
 
 class Turns(NamedTuple):
@@ -31,8 +32,8 @@ class Turns(NamedTuple):
     final_observation: dict[int, NDArray[np.float32]]  # By seat, for each row whose match has just ended.
 
 
-# A seed, a turn, its spot, and the choices so far if the turn is simultaneous.
-_Match = tuple[str, int, Spot, tuple[str, ...]]
+# A seed, a turn, its node, and the choices so far if the turn is simultaneous.
+_Match = tuple[str, int, Node, Held]
 
 
 class ArenaVectorEnv:
@@ -44,7 +45,7 @@ class ArenaVectorEnv:
         self.codec = loaded.codec
         self.count = count
         self._loaded = loaded
-        self._memory = StepMemory(loaded.walker, self.codec.size, _REMEMBERED_BYTES)
+        self._cache = StepCache(loaded.stepper, self.codec.size, _CACHE_BYTES)
         self._matches: list[_Match] = []
         self._masks = b""
         # Each row's next match is dealt ahead, in the request of some step, so that an ending needs none of its own.
@@ -63,9 +64,9 @@ class ArenaVectorEnv:
     def reset(self, seed: int | str | None = None) -> Turns:
         """Row k gets the deal of the seed `<seed>/<k>`, which also fixes all its later ones."""
         base = seeds.new_seed() if seed is None else seed
-        deals = [self._memory.deal(seeds.chosen_seed(f"{base}/{row}")) for row in range(self.count)]
+        deals = [self._cache.deal(seeds.chosen_seed(f"{base}/{row}")) for row in range(self.count)]
         matches: list[_Match] = [
-            (deal[0], 0, spot, ()) for deal, (spot, _) in zip(deals, self._take(deals), strict=True)
+            (deal[0], 0, node, ()) for deal, (node, _) in zip(deals, self._step_all(deals), strict=True)
         ]
         turns = self._move_on(matches, np.zeros((self.count, self.codec.players)), {})
         self._dealt_ahead, self._undealt = {}, list(range(self.count))
@@ -74,19 +75,19 @@ class ArenaVectorEnv:
     def step(self, actions: ArrayLike) -> Turns:
         matches = self._matches[:]
         rows, requests = self._requests(matches, self._choices(actions))
-        deals = [self._memory.deal(seed_after(matches[row][0])) for row in self._undealt]
-        steps = self._take(requests + deals)
-        for row, deal, (spot, _) in zip(self._undealt, deals, steps[len(requests) :], strict=True):
-            self._dealt_ahead[row] = (deal[0], 0, spot, ())
+        deals = [self._cache.deal(seed_after(matches[row][0])) for row in self._undealt]
+        steps = self._step_all(requests + deals)
+        for row, deal, (node, _) in zip(self._undealt, deals, steps[len(requests) :], strict=True):
+            self._dealt_ahead[row] = (deal[0], 0, node, ())
         rewards, ended = np.zeros((self.count, self.codec.players)), {}
-        last_turn = self._loaded.game.meta.max_steps - 1
-        for row, (seed, turn, _, _), (spot, earned) in zip(rows, requests, steps, strict=False):
+        meta = self._loaded.game.meta
+        for row, (seed, turn, _, _), (node, earned) in zip(rows, requests, steps, strict=False):
             if earned:
                 rewards[row] = earned
-            if spot.movers and turn < last_turn:
-                matches[row] = (seed, turn + 1, spot, ())
+            if node.movers and not reached_max_steps(meta, turn + 1):
+                matches[row] = (seed, turn + 1, node, ())
             else:
-                matches[row], ended[row] = self._dealt_ahead[row], spot
+                matches[row], ended[row] = self._dealt_ahead[row], node
         turns = self._move_on(matches, rewards, ended)
         self._undealt = list(ended)
         return turns
@@ -109,46 +110,47 @@ class ArenaVectorEnv:
 
     def _requests(self, matches: list[_Match], choices: list[str]) -> tuple[Sequence[int], list[Request]]:
         """The rows whose turn is now complete, and their steps. The other rows' choices are held in `matches`."""
-        if not self._loaded.game.meta.simultaneous:
+        meta, players = self._loaded.game.meta, self.codec.players
+        if not meta.simultaneous:
             return range(self.count), [
-                (seed, turn, spot, choice) for (seed, turn, spot, _), choice in zip(matches, choices, strict=True)
+                (seed, turn, node, choice) for (seed, turn, node, _), choice in zip(matches, choices, strict=True)
             ]
         complete: dict[int, Request] = {}
-        for row, ((seed, turn, spot, earlier), choice) in enumerate(zip(matches, choices, strict=True)):
-            if len(held := (*earlier, choice)) < len(spot.movers):
-                matches[row] = (seed, turn, spot, held)
+        for row, ((seed, turn, node, earlier), choice) in enumerate(zip(matches, choices, strict=True)):
+            held = (*earlier, choice)
+            if (move := joint_move(meta, players, node.movers, held)) is None:
+                matches[row] = (seed, turn, node, held)
             else:
-                by_seat = dict(zip(spot.movers, held, strict=True))
-                complete[row] = (seed, turn, spot, tuple(map(by_seat.get, range(self.codec.players))))
+                complete[row] = (seed, turn, node, move)
         return list(complete), list(complete.values())
 
-    def _take(self, requests: list[Request]) -> list[Step]:
+    def _step_all(self, requests: list[Request]) -> list[Step]:
         try:
             # A supplied encoding runs in the engine, and so has to wait for it.
-            return self._memory.take(requests, None if self.codec.is_supplied else self._encode_ahead)
+            return self._cache.step_all(requests, None if self.codec.is_supplied else self._encode_ahead)
         except GameError as error:
             raise BrokenGameError.of(error) from None
 
     def _encode_ahead(self, steps: list[Step]) -> None:
         with suppress(EncodingError):  # It is raised again when the view is due, with the engine at rest.
-            self._encode([(spot, seat) for spot, _ in steps for seat in spot.movers if not spot.vectors[seat]])
+            self._encode([(node, seat) for node, _ in steps for seat in node.movers if not node.vectors[seat]])
 
-    def _encode(self, views: list[tuple[Spot, int]]) -> None:
-        vectors = self.codec.packed([spot.observations[seat] for spot, seat in views])
-        for (spot, seat), vector in zip(views, vectors, strict=True):
-            spot.vectors[seat] = vector
+    def _encode(self, views: list[tuple[Node, int]]) -> None:
+        vectors = self.codec.packed([node.observations[seat] for node, seat in views])
+        for (node, seat), vector in zip(views, vectors, strict=True):
+            node.vectors[seat] = vector
 
-    def _move_on(self, matches: list[_Match], rewards: NDArray[np.float64], ended: dict[int, Spot]) -> Turns:
+    def _move_on(self, matches: list[_Match], rewards: NDArray[np.float64], ended: dict[int, Node]) -> Turns:
         """The matches become the environment's own only once nothing more can fail."""
         count, players, packed_mask = self.count, self.codec.players, self.codec.packed_mask
-        views = [(spot, spot.movers[len(held)]) for _, _, spot, held in matches]
-        last_views = [(spot, seat) for spot in ended.values() for seat in range(players)]
-        self._encode([(spot, seat) for spot, seat in views + last_views if not spot.vectors[seat]])
-        masks = b"".join([packed_mask(spot.legal[seat]) for spot, seat in views])
+        views = [(node, node.movers[len(held)]) for _, _, node, held in matches]
+        last_views = [(node, seat) for node in ended.values() for seat in range(players)]
+        self._encode([(node, seat) for node, seat in views + last_views if not node.vectors[seat]])
+        masks = b"".join([packed_mask(node.legal[seat]) for node, seat in views])
         self._matches, self._masks = matches, masks
         terminated, truncated = np.zeros((2, count), np.bool_)
-        for row, spot in ended.items():
-            (truncated if spot.movers else terminated)[row] = True
+        for row, node in ended.items():
+            (truncated if node.movers else terminated)[row] = True
         return Turns(
             np.array([seat for _, seat in views], np.int64),
             _stacked(views).reshape(count, -1),
@@ -160,5 +162,5 @@ class ArenaVectorEnv:
         )
 
 
-def _stacked(views: list[tuple[Spot, int]]) -> NDArray[np.float32]:
-    return np.frombuffer(bytearray().join([spot.vectors[seat] for spot, seat in views]), np.float32)
+def _stacked(views: list[tuple[Node, int]]) -> NDArray[np.float32]:
+    return np.frombuffer(bytearray().join([node.vectors[seat] for node, seat in views]), np.float32)

@@ -14,8 +14,9 @@ from arena_server.checks.formatting import counted, listing, quote
 from arena_server.checks.injection_hints import Hints
 from arena_server.checks.markup_scan import Scan, scan
 from arena_server.checks.paths import Path, dotted, edited, is_leaf, nodes, same
-from arena_server.checks.playouts import Moment, render_call
-from arena_server.checks.runner import Runner, Task
+from arena_server.checks.playouts import Point, render_call
+from arena_server.checks.runner import Runner
+from arena_server.engine.games.rules import Task
 from arena_server.engine.state import Board
 
 _KEPT_CHARS = 400_000
@@ -33,44 +34,44 @@ class Boards:
         # Observations with the hash of their markup, for V7.
         self._kept: dict[str, int] = {}
         self._kept_chars = 0
-        self._first: Moment | None = None
+        self._first: Point | None = None
         self._markups: set[int] = set()
         self._finished = False
         self.rendered = 0
 
-    def draw(self, runner: Runner, moments: Sequence[Moment], budget: float) -> None:
-        self._finished = runner.run(self._renders(runner, moments), budget, at_least=16)
+    def draw(self, runner: Runner, points: Sequence[Point], budget: float) -> None:
+        self._finished = runner.run(self._renders(runner, points), budget, at_least=16)
 
-    def _renders(self, runner: Runner, moments: Sequence[Moment]) -> Iterator[Task[None]]:
+    def _renders(self, runner: Runner, points: Sequence[Point]) -> Iterator[Task[None]]:
         met: set[tuple[str, tuple[str, ...]]] = set()
-        for moment in moments:
-            for seat, observation in enumerate(moment.frame.observations):
-                if (key := (observation, tuple(moment.frame.legal_actions[seat]))) not in met:
+        for point in points:
+            for seat, observation in enumerate(point.position.observations):
+                if (key := (observation, tuple(point.position.legal_actions[seat]))) not in met:
                     met.add(key)
-                    yield self._render(runner, moment, seat)
+                    yield self._render(runner, point, seat)
 
-    def _render(self, runner: Runner, moment: Moment, seat: int) -> Task[None]:
-        observation = moment.frame.observations[seat]
+    def _render(self, runner: Runner, point: Point, seat: int) -> Task[None]:
+        observation = point.position.observations[seat]
         (result,) = yield [render_call(observation)]
         if result.error:
-            self._add(fault_finding(result.error, moment))
+            self._add(fault_finding(result.error, point))
             return
         self.rendered += 1
         runner.work += len(result.value) / _SCAN_CHARS_PER_UNIT
         self._markups.add(hash(result.value))
-        if self._first is None or moment.turn < self._first.turn:
-            self._first = moment
+        if self._first is None or point.turn < self._first.turn:
+            self._first = point
         if self._kept_chars < _KEPT_CHARS:
             self._kept[observation] = hash(result.value)
             self._kept_chars += len(observation)
         board = Board(**result.parsed())
-        self._hints.sample(observation, moment.frame.legal_actions[seat], board.html)
-        for finding in _faults_in(scan(board), moment, seat):
+        self._hints.sample(observation, point.position.legal_actions[seat], board.html)
+        for finding in _faults_in(scan(board), point, seat):
             self._add(finding)
 
     def _add(self, finding: Finding) -> None:
         known = self._found.get((finding.check, finding.status))
-        if not (known and known.moment and finding.moment and known.moment.turn <= finding.moment.turn):
+        if not (known and known.point and finding.point and known.point.turn <= finding.point.turn):
             self._found[finding.check, finding.status] = finding
 
     def findings(self, runner: Runner, budget: float) -> list[Finding]:
@@ -91,7 +92,7 @@ class Boards:
         if len(self._markups) == 1:
             text = f"returned the same markup for {counted(len(self._kept), 'different observation')}"
             return Finding(
-                "V7", "fail", text, "Build the html from the observation's fields.", "render", moment=self._first
+                "V7", "fail", text, "Build the html from the observation's fields.", "render", point=self._first
             )
         unused: list[Path] = []
         fields = _fields(list(self._kept))
@@ -106,7 +107,7 @@ class Boards:
         names = listing([f"`{dotted(name)}`" for name in outermost], 12)
         repair = "Show each on the board, or leave it out of the observation, so that people and agents know the same."
         return Finding(
-            "V7", "warn", f"never lets {names} of the observation reach the board", repair, "render", moment=self._first
+            "V7", "warn", f"never lets {names} of the observation reach the board", repair, "render", point=self._first
         )
 
     def _try_field(self, name: Path, places: list[tuple[str, Path, Any]], unused: list[Path]) -> Task[None]:
@@ -165,12 +166,12 @@ def _made_up(value: Any) -> Any:
     return value + 1 if is_leaf(value) and value is not None else value
 
 
-def _faults_in(found: Scan, moment: Moment, seat: int) -> Iterator[Finding]:
-    where = f"for seat {seat} at turn {moment.turn}"
-    missing = [action for action in moment.frame.legal_actions[seat] if action not in found.controls]
+def _faults_in(found: Scan, point: Point, seat: int) -> Iterator[Finding]:
+    where = f"for seat {seat} at turn {point.turn}"
+    missing = [action for action in point.position.legal_actions[seat] if action not in found.controls]
     if found.stripped:
         what, repair, clue = found.stripped
-        yield Finding("V6", "fail", f"uses {what}, {where}", repair, "render", moment=moment, clue=clue)
+        yield Finding("V6", "fail", f"uses {what}, {where}", repair, "render", point=point, clue=clue)
     elif missing:
         repair = (
             f"Add an element with data-action={quote(missing[0])}, "
@@ -182,7 +183,7 @@ def _faults_in(found: Scan, moment: Moment, seat: int) -> Iterator[Finding]:
             f"offers no control for the legal {'action' if len(missing) == 1 else 'actions'} "
             f"{listing(list(map(quote, missing)))} {where}"
         )
-        yield Finding("V6", "fail", text, repair, "render", moment=moment)
+        yield Finding("V6", "fail", text, repair, "render", point=point)
     if found.accident:
         word, context, shown = found.accident
         text = f"{'shows' if shown else 'has in its attributes or styles'} `{word}` {where}, in {quote(context, 100)}"
@@ -190,4 +191,4 @@ def _faults_in(found: Scan, moment: Moment, seat: int) -> Iterator[Finding]:
             "Read only fields that observe returns, give those that may be missing a default, "
             "and print an object's fields one by one."
         )
-        yield Finding("V8", "fail" if shown else "warn", text, repair, "render", moment=moment)
+        yield Finding("V8", "fail" if shown else "warn", text, repair, "render", point=point)

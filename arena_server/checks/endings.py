@@ -18,7 +18,7 @@ def check_endings(plays: Sequence[Exploration]) -> Iterator[Finding]:
                 f"within max_steps ({play.rules.meta.max_steps})"
             )
             yield Finding(
-                "V4", "fail" if 2 * overlong > judged else "warn", text, _REPAIR, "step", moment=play.overlong[0]
+                "V4", "fail" if 2 * overlong > judged else "warn", text, _REPAIR, "step", point=play.overlong[0]
             )
     if all(play.ended for play in plays):
         ended, longest = sum(play.ended for play in plays), max(play.longest for play in plays)

@@ -7,11 +7,12 @@ from itertools import count
 
 from arena_server import limits
 from arena_server.checks.faults import check_of
-from arena_server.checks.playouts import Frame, Moment, Playout, Rules
-from arena_server.checks.runner import LIMIT_FAULTS, Runner, Task
+from arena_server.checks.playouts import Playout, Point
+from arena_server.checks.runner import LIMIT_FAULTS, Runner
 from arena_server.engine import seeds
+from arena_server.engine.games.rules import Rules, Task
 from arena_server.engine.sandbox.calls import GameError
-from arena_server.engine.state import Move
+from arena_server.engine.state import Move, Position, choices_of, move_of, random_move
 
 Style = Callable[[list[str]], str]
 
@@ -35,13 +36,13 @@ class Exploration:
         self._seeds = (seeds.chosen_seed(f"0/{rules.players}/{number}") for number in count())
         self.playouts: list[Playout] = []
         # The first sight of each distinct state: of a game in progress, and of one that is over.
-        self.states: dict[str, Moment] = {}
-        self.endings: dict[str, Moment] = {}
+        self.states: dict[str, Point] = {}
+        self.endings: dict[str, Point] = {}
         # For each check, the fault that takes the fewest moves to reach.
-        self.faults: dict[str, tuple[GameError, Moment]] = {}
+        self.faults: dict[str, tuple[GameError, Point]] = {}
         # Uniformly random playouts, which alone decide whether the game ends.
         self.ended = 0
-        self.overlong: list[Moment] = []
+        self.overlong: list[Point] = []
         self.steps = 0
         self.longest = 0
         self.exhausted = False
@@ -70,8 +71,8 @@ class Exploration:
         )
         runner.run(openings, max(0.15 * budget, budget - (runner.work - start)))
 
-    def try_other_actions(self, runner: Runner, moments: Sequence[Moment], budget: float) -> None:
-        runner.run((self._fan_out(moment) for moment in moments if self._worth_going_on), budget)
+    def try_other_actions(self, runner: Runner, points: Sequence[Point], budget: float) -> None:
+        runner.run((self._fan_out(point) for point in points if self._worth_going_on), budget)
 
     @property
     def _worth_going_on(self) -> bool:
@@ -85,7 +86,7 @@ class Exploration:
             yield make()
 
     def _natural(self) -> Task[None]:
-        return self._play(None, self.rules.meta.max_steps)
+        return self._play(None)
 
     def _style(self) -> Style:
         rng = self.rng
@@ -108,71 +109,71 @@ class Exploration:
         styles: list[Style] = [by_taste, by_taste, least_tried, early, late, rng.choice]
         return rng.choice(styles)
 
-    def _play(self, style: Style | None, turns: int) -> Task[None]:
+    def _play(self, style: Style | None, turns: int | None = None) -> Task[None]:
         playout = Playout(next(self._seeds), self.rules.players, natural=style is None)
         self.playouts.append(playout)
         choose = style or random.Random(playout.seed).choice
         retries = _RETRIES_TO_GO_ON if style and self.rng.random() < 0.6 else 0
         kept = 0
         try:
-            frame = yield from self.rules.start(playout.seed)
+            position = yield from self.rules.start(playout.seed)
             while True:
-                self.rules.check_listed(frame)
-                kept += len(frame.state) + sum(map(len, frame.observations))
+                self.rules.check_listed(position)
+                kept += len(position.state) + sum(map(len, position.observations))
                 if kept < _KEPT_CHARS_PER_PLAYOUT:
-                    self._keep(playout, frame)
-                if frame.terminal or frame.turn >= turns:
+                    self._keep(playout, position)
+                if position.over or position.turn == turns:
                     break
-                frame = yield from self._next(playout, frame, choose, retries)
+                position = yield from self._next(playout, position, choose, retries)
         except GameError as error:
             self._record(error, playout)
             return
-        if playout.natural and frame.terminal:
+        if playout.natural and position.terminal:
             self.ended += 1
-            self.longest = max(self.longest, frame.turn)
+            self.longest = max(self.longest, position.turn)
         elif playout.natural:
-            self.overlong.append(Moment(playout, frame.turn))
+            self.overlong.append(Point(playout, position.turn))
 
-    def _next(self, playout: Playout, frame: Frame, choose: Style, retries: int) -> Task[Frame]:
+    def _next(self, playout: Playout, position: Position, choose: Style, retries: int) -> Task[Position]:
         """With `retries`, a move that ends the game is taken back for another, to reach the late phases."""
         while True:
-            choices = [choose(mask) if mask else None for mask in frame.legal_actions]
+            choices = [choose(mask) if mask else None for mask in position.legal_actions]
             self._tried.update(choice for choice in choices if choice)
-            playout.moves.append(self.rules.move_of(choices))
-            following = yield from self.rules.step(frame, playout.moves[-1], playout.seed)
+            playout.moves.append(move_of(self.rules.meta, choices))
+            following = yield from self.rules.step(position, playout.moves[-1], playout.seed)
             self.steps += 1
             if not (following.terminal and retries):
-                return (yield from self.rules.look(following))
+                return (yield from self.rules.with_views(following))
             playout.moves.pop()
             choose, retries = self.rng.choice, retries - 1
 
-    def _keep(self, playout: Playout, frame: Frame) -> None:
-        playout.frames.append(frame)
-        known = self.endings if frame.terminal else self.states
-        first = known.get(frame.state)
+    def _keep(self, playout: Playout, position: Position) -> None:
+        playout.positions.append(position)
+        known = self.endings if position.terminal else self.states
+        first = known.get(position.state)
         if first is None:
             self._last_news = len(self.playouts)
-        if first is None or frame.turn < first.turn:
-            known[frame.state] = Moment(playout, frame.turn)
+        if first is None or position.turn < first.turn:
+            known[position.state] = Point(playout, position.turn)
 
-    def _fan_out(self, moment: Moment) -> Task[None]:
-        frame, base = moment.frame, moment.playout
-        if frame.turn >= self.rules.meta.max_steps:
+    def _fan_out(self, point: Point) -> Task[None]:
+        position, base = point.position, point.playout
+        if position.truncated:
             return
-        options = [(seat, action) for seat, mask in enumerate(frame.legal_actions) for action in mask]
+        options = [(seat, action) for seat, mask in enumerate(position.legal_actions) for action in mask]
         self.rng.shuffle(options)
         for seat, action in sorted(options, key=lambda option: self._tried[option[1]])[:_ACTIONS_PER_STATE]:
-            choices = self.rules.choices_of(self.rules.random_move(frame, self.rng), frame)
+            choices = choices_of(random_move(self.rules.meta, position.legal_actions, self.rng), position)
             choices[seat] = action
-            move: Move = self.rules.move_of(choices)
+            move: Move = move_of(self.rules.meta, choices)
             self._tried[action] += 1
             self.steps += 1
             try:
-                following = yield from self.rules.step(frame, move, base.seed)
+                following = yield from self.rules.step(position, move, base.seed)
                 if following.state not in (self.endings if following.terminal else self.states):
-                    self.rules.check_listed((yield from self.rules.look(following)))
+                    self.rules.check_listed((yield from self.rules.with_views(following)))
             except GameError as error:
-                self._record(error, Playout(base.seed, base.players, moves=[*base.moves[: frame.turn], move]))
+                self._record(error, Playout(base.seed, base.players, moves=[*base.moves[: position.turn], move]))
                 return
 
     def _record(self, error: GameError, playout: Playout) -> None:
@@ -181,4 +182,4 @@ class Exploration:
         self.hit_limit |= error.kind in LIMIT_FAULTS
         check, turn = check_of(error), len(playout.moves)
         if check not in self.faults or turn < self.faults[check][1].turn:
-            self.faults[check] = error, Moment(playout, turn)
+            self.faults[check] = error, Point(playout, turn)

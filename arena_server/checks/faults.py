@@ -2,7 +2,7 @@
 
 from arena_server.checks.findings import Finding
 from arena_server.checks.formatting import clip
-from arena_server.checks.playouts import Moment
+from arena_server.checks.playouts import Point
 from arena_server.engine.sandbox.calls import FaultKind, GameError
 
 _CHECKS: dict[FaultKind, str] = {
@@ -47,10 +47,10 @@ def check_of(error: GameError) -> str:
     return _CHECKS.get(error.kind, "V6" if error.function == "render" else "V3")
 
 
-def fault_finding(error: GameError, moment: Moment | None = None, check: str | None = None) -> Finding:
+def fault_finding(error: GameError, point: Point | None = None, check: str | None = None) -> Finding:
     repair = _REPAIRS_BY_FUNCTION.get((error.kind, error.function)) or _REPAIRS.get(
         error.kind, "Make it handle that state for every seat; a trace of the seed and actions shows the state."
     )
     # These two kinds end with advice of their own, which the repair would repeat.
     text = clip(error.problem.rsplit(": ", 1)[0] if error.kind in ("ambient", "not_json") else error.problem, 400)
-    return Finding(check or check_of(error), "fail", text, repair, error.function, error.line, moment)
+    return Finding(check or check_of(error), "fail", text, repair, error.function, error.line, point)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from arena_server.checks.formatting import size_of
-from arena_server.checks.playouts import Moment
+from arena_server.checks.playouts import Point
 
 Status = Literal["pass", "warn", "fail", "skip"]
 
@@ -34,7 +34,7 @@ class Finding:
     repair: str | None = None
     function: str | None = None
     line: int | None = None
-    moment: Moment | None = None
+    point: Point | None = None
     views: dict[str, Any] | None = None
     # Where no error gave a line, the function's first line that holds this text is named.
     clue: str | None = None
@@ -47,12 +47,12 @@ def check_entry(check: str, findings: list[Finding], source: str) -> dict[str, A
     line = first.line or _locate(source, first)
     subject = f"{first.function}{f' (line {line})' if line else ''} " if first.function else ""
     sentences = [subject + first.text.rstrip(".") + "."]
-    moment, actions = first.moment, None
-    if moment:
-        actions = moment.playout.moves[: moment.turn]
-        if moment.playout.natural and size_of(actions) > _ACTIONS_BYTES:
+    point, actions = first.point, None
+    if point:
+        actions = point.playout.moves[: point.turn]
+        if point.playout.natural and size_of(actions) > _ACTIONS_BYTES:
             actions = []
-            sentences.append(f"A trace of the seed with no actions gets there at turn {moment.turn}.")
+            sentences.append(f"A trace of the seed with no actions gets there at turn {point.turn}.")
     for other in others:
         if other.status == first.status == "warn":
             sentences.append(f"Also, {other.function or ''} {other.text}.".replace(",  ", ", "))
@@ -64,9 +64,9 @@ def check_entry(check: str, findings: list[Finding], source: str) -> dict[str, A
         "function": first.function,
         "line": line,
         "repair": first.repair,
-        "seed": moment.playout.seed if moment else None,
+        "seed": point.playout.seed if point else None,
         "actions": actions,
-        "players": moment.playout.players if moment else None,
+        "players": point.playout.players if point else None,
         "views": first.views,
     }
 

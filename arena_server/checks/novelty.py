@@ -7,7 +7,8 @@ from typing import Any
 
 import orjson
 
-from arena_server.checks.playouts import Frame, Moment
+from arena_server.checks.playouts import Point
+from arena_server.engine.state import Position
 
 Feature = tuple[str, Any]
 
@@ -16,30 +17,30 @@ _ITEMS_READ = 8
 _KEYS_READ = 32
 
 
-def by_novelty(moments: Sequence[Moment], rng: random.Random) -> list[Moment]:
+def by_novelty(points: Sequence[Point], rng: random.Random) -> list[Point]:
     """A random order, weighted by each state's rarest feature."""
-    described = [_features(moment.frame) for moment in moments]
+    described = [_features(point.position) for point in points]
     counts = Counter(feature for features in described for feature in features)
     spread: defaultdict[str, int] = defaultdict(int)
     for place, _ in counts:
         spread[place] += 1
     # Where nearly every state has a value of its own, a new value says nothing about the phase.
     rarity = {
-        feature: times if spread[feature[0]] <= _FEW_VALUES or feature[0] == "turn" else len(moments)
+        feature: times if spread[feature[0]] <= _FEW_VALUES or feature[0] == "turn" else len(points)
         for feature, times in counts.items()
     }
     keys = [rng.expovariate(1) * min(map(rarity.__getitem__, features)) for features in described]
-    return [moments[place] for place in sorted(range(len(moments)), key=keys.__getitem__)]
+    return [points[place] for place in sorted(range(len(points)), key=keys.__getitem__)]
 
 
-def _features(frame: Frame) -> set[Feature]:
-    found: set[Feature] = {("turn", frame.turn.bit_length() if frame.turn > 32 else -frame.turn)}
-    found.add(("masks", tuple(min(len(mask), 4) for mask in frame.legal_actions)))
-    found.add(("paid", any(frame.rewards)))
-    found.add(("drew", bool(frame.draws)))
-    found.update(("verb", action[:3]) for mask in frame.legal_actions for action in mask[:_KEYS_READ])
-    _describe(orjson.loads(frame.state), "state", found)
-    for observation in frame.observations:
+def _features(position: Position) -> set[Feature]:
+    found: set[Feature] = {("turn", position.turn.bit_length() if position.turn > 32 else -position.turn)}
+    found.add(("masks", tuple(min(len(mask), 4) for mask in position.legal_actions)))
+    found.add(("paid", any(position.rewards)))
+    found.add(("drew", bool(position.draws)))
+    found.update(("verb", action[:3]) for mask in position.legal_actions for action in mask[:_KEYS_READ])
+    _describe(orjson.loads(position.state), "state", found)
+    for observation in position.observations:
         _describe(orjson.loads(observation), "view", found)
     return found
 

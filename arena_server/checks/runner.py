@@ -2,17 +2,13 @@
 
 import math
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator
 
 from arena_server import limits
+from arena_server.engine.games.rules import Task
 from arena_server.engine.processes.cpu_budget import CpuBudget
 from arena_server.engine.sandbox.calls import Call, Program, Result
 from arena_server.engine.sandbox.worker import Worker
-
-T = TypeVar("T")
-# A task yields the calls that it needs and is sent their results.
-Task = Generator[list[Call], list[Result], T]
 
 # Such a fault costs about a second and voids the rest of its batch.
 LIMIT_FAULTS = ("time", "memory", "crash")

@@ -1,29 +1,33 @@
 """One playout, step by step, with the state, every seat's view and the log: the author's debugger."""
 
+import math
 import random
 import time
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import orjson
 
 from arena_server.checks.formatting import abbreviate, size_of
-from arena_server.checks.playouts import Frame, Rules, render_call
-from arena_server.checks.runner import Task
+from arena_server.checks.playouts import render_call
 from arena_server.engine import seeds
+from arena_server.engine.games.foreign import game as foreign_game
 from arena_server.engine.games.javascript import JavaScriptGame
-from arena_server.engine.move_validation import checked_move, past_the_end, seat_count
-from arena_server.engine.sandbox.calls import GameError, Sandbox
-from arena_server.engine.state import Move
+from arena_server.engine.games.rules import Rules, Task, run_tasks
+from arena_server.engine.move_validation import seat_count
+from arena_server.engine.play import play_given
+from arena_server.engine.sandbox.calls import Call, GameError, Result, Sandbox
+from arena_server.engine.state import Game, Move, Position, random_move
 from arena_server.errors import ArenaError
 
-T = TypeVar("T")
+Page = dict[str, Any]
 
 _PAGE_BYTES = 36_000
 _STATE_BYTES = 12_000
 _VIEWS_BYTES = 12_000
-_MASKS_BYTES = 4_000
+_LEGAL_ACTIONS_BYTES = 4_000
 _LOG_BYTES = 3_000
+_FOREIGN_FIELD_BYTES = 3_000
 _PAGE_SECONDS = 10
 _TURNS_AHEAD = 1000
 
@@ -35,128 +39,146 @@ def trace(
     actions: list[Any] | None = None,
     players: int | None = None,
     cursor: int = 0,
-) -> dict[str, Any]:
+    *,
+    whole: bool = False,
+) -> Page:
     """Plays `actions`, then random moves that follow from the seed. `end` is null while the end is still far off."""
-    page: dict[str, Any] = {
-        "seed": seeds.chosen_seed(seed),
-        "players": players,
-        "steps": [],
-        "end": None,
-        "fault": None,
-        "next_cursor": None,
-    }
+    page = _blank_page(seed, players)
     try:
         game = JavaScriptGame.load(sandbox, source)
     except GameError as error:
         return page | {"end": "game_error", "fault": _fault(error, None, None, [])}
-    page["players"] = seat_count(game.meta, players)
-    if cursor < 0:
-        raise ArenaError("invalid_arguments", "cursor is the turn to start from: 0, or a page's next_cursor.")
-    _Tracer(game, page, actions or [], cursor).play()
-    return page
+    return _JavaScriptTracer(game, page, cursor, whole=whole).fill(actions or [])
+
+
+def foreign_trace(
+    name: str, seed: str | int, actions: Sequence[Any], players: int | None, cursor: int = 0, *, whole: bool = False
+) -> Page:
+    """The same for another library's game, whose state is the record of what was applied."""
+    return _Tracer(foreign_game.load(name), _blank_page(seed, players), cursor, whole=whole).fill(actions)
 
 
 class _Tracer:
-    def __init__(self, game: JavaScriptGame, page: dict[str, Any], actions: Sequence[Any], cursor: int) -> None:
+    """Stands between `play` and the game, so that it knows which step a fault belongs to."""
+
+    def __init__(self, game: Game, page: Page, cursor: int, *, whole: bool) -> None:
+        self.meta = game.meta
+        page["players"] = seat_count(game.meta, page["players"])
+        if cursor < 0:
+            raise ArenaError("invalid_arguments", "cursor is the turn to start from: 0, or a page's next_cursor.")
         self._game = game
-        self._rules = Rules(game.meta, page["players"])
         self._page = page
-        self._actions = actions
         self._cursor = cursor
+        self._room = math.inf if whole else _PAGE_BYTES
+        self._deadline = math.inf
+        self._turn = 0
+        self._move: Move | None = None
         self._log: list[str] = []
-        self._room = _PAGE_BYTES
-        self._deadline = time.monotonic() + _PAGE_SECONDS
 
-    def play(self) -> None:
-        page, seed = self._page, self._page["seed"]
-        rng = random.Random(seed)
-        turn, move = 0, None
-        task = self._rules.start(seed)
-        while True:
-            try:
-                frame = self._finish(task)
-                self._rules.check_listed(frame)
-            except GameError as error:
-                page |= {"end": "game_error", "fault": _fault(error, turn, move, self._log)}
-                return
-            self._render(frame, move)
-            self._write(frame, move)
+    def fill(self, actions: Sequence[Any]) -> Page:
+        page, chooser = self._page, random.Random(self._page["seed"])
+
+        def choose(position: Position) -> Move | None:
             # A broken board does not stop the given actions, which may lead to another fault.
-            given = turn < len(self._actions)
-            page["end"] = self._ending(frame, given=given)
-            if page["end"] or (not given and self._has_looked_far_enough(turn)):
-                return
-            move = (
-                checked_move(self._game.meta, frame.legal_actions, self._actions, frame.turn)
-                if given
-                else self._rules.random_move(frame, rng)
-            )
-            task, turn = self._rules.advance(frame, move, seed), turn + 1
-
-    def _has_looked_far_enough(self, turn: int) -> bool:
-        """Play goes on past a full page, so that the first page can already say how it ends."""
-        next_cursor = self._page["next_cursor"]
-        return next_cursor is not None and (turn >= next_cursor + _TURNS_AHEAD or time.monotonic() > self._deadline)
-
-    def _ending(self, frame: Frame, *, given: bool) -> str | None:
-        end = "terminal" if frame.terminal else "max_steps" if frame.turn >= self._game.meta.max_steps else None
-        if end and given:
-            raise past_the_end(frame.turn)
-        return "game_error" if self._page["fault"] and not given else end
-
-    def _finish(self, task: Task[T]) -> T:
-        try:
-            calls = next(task)
-            while True:
-                results = self._game.sandbox.run(self._game.program, calls)
-                self._log += [
-                    f"{call.function}: {line}"
-                    for call, result in zip(calls, results, strict=True)
-                    for line in result.log
-                ]
-                calls = task.send(results)
-        except StopIteration as stop:
-            value: T = stop.value
-            return value
-
-    def _render(self, frame: Frame, move: Move | None) -> None:
-        def draw() -> Task[None]:
-            for result in (yield [render_call(observation) for observation in frame.observations]):
-                result.checked()
+            is_done = page["fault"] or (page["next_cursor"] is not None and not self._looks_ahead())
+            return None if is_done else random_move(self.meta, position.legal_actions, chooser)
 
         try:
-            if self._page["fault"] is None:
-                self._finish(draw())
+            for _, position in play_given(self, page["seed"], page["players"], actions, choose):
+                self._write(position)
         except GameError as error:
-            self._page["fault"] = _fault(error, frame.turn, move, self._log)
+            page["fault"] = _fault(error, self._turn, self._move, self._log)
+        return page | {"end": "game_error" if page["fault"] else position.end_reason}
 
-    def _write(self, frame: Frame, move: Move | None) -> None:
+    def start(self, seed: str, players: int) -> Position:
+        return self._game.start(seed, players)
+
+    def advance(self, position: Position, move: Move, seed: str) -> Position:
+        self._turn, self._move = position.turn + 1, move if isinstance(move, str) else list(move)
+        return self._step(position, move, seed)
+
+    def _step(self, position: Position, move: Move, seed: str) -> Position:
+        return self._game.advance(position, move, seed)
+
+    def _looks_ahead(self) -> bool:
+        return False
+
+    def _shown(self, position: Position) -> tuple[Any, list[Any], list[Any]]:
+        """The state, the observations and the legal actions, each cut to its share of a page."""
+        observations, legal_actions = (
+            [abbreviate(value, _FOREIGN_FIELD_BYTES) for value in by_seat]
+            for by_seat in (position.observations, position.legal_actions)
+        )
+        return abbreviate(position.state, _FOREIGN_FIELD_BYTES), observations, legal_actions
+
+    def _write(self, position: Position) -> None:
         log, self._log = self._log, []
         steps = self._page["steps"]
-        if frame.turn < self._cursor or self._page["next_cursor"] is not None:
+        if position.turn < self._cursor or self._page["next_cursor"] is not None:
             return
-        players = self._rules.players
-        views = [
-            {
-                "observation": abbreviate(orjson.loads(observation), _VIEWS_BYTES // players),
-                "legal_actions": abbreviate(mask, _MASKS_BYTES // max(1, len(frame.movers))),
-            }
-            for observation, mask in zip(frame.observations, frame.legal_actions, strict=True)
-        ]
+        state, *views = self._shown(position)
         step = {
-            "turn": frame.turn,
-            "action": move,
-            "state": abbreviate(orjson.loads(frame.state), _STATE_BYTES),
-            "views": views,
-            "rewards": frame.rewards,
-            "terminal": frame.terminal,
+            "turn": position.turn,
+            "action": self._move,
+            "state": state,
+            "views": [{"observation": seen, "legal_actions": legal} for seen, legal in zip(*views, strict=True)],
+            "rewards": position.rewards,
+            "terminal": position.terminal,
             "log": abbreviate(log, _LOG_BYTES),
         }
         self._room -= size_of(step) + 1
         if steps and (self._room < 0 or time.monotonic() > self._deadline):
-            self._page["next_cursor"] = frame.turn
+            self._page["next_cursor"] = position.turn
         else:
             steps.append(step)
+
+
+class _JavaScriptTracer(_Tracer):
+    """Also keeps the log, and draws each board."""
+
+    _game: JavaScriptGame
+
+    def __init__(self, game: JavaScriptGame, page: Page, cursor: int, *, whole: bool) -> None:
+        super().__init__(game, page, cursor, whole=whole)
+        self._rules = Rules(game.meta, page["players"], inspect=True)
+        self._deadline = math.inf if whole else time.monotonic() + _PAGE_SECONDS
+
+    def start(self, seed: str, players: int) -> Position:
+        return self._run(self._rules.start(seed))
+
+    def _step(self, position: Position, move: Move, seed: str) -> Position:
+        return self._run(self._rules.advance(position, move, seed))
+
+    def _looks_ahead(self) -> bool:
+        """Play goes on past a full page, so that the first page can already say how it ends."""
+        return bool(self._turn < self._page["next_cursor"] + _TURNS_AHEAD) and time.monotonic() <= self._deadline
+
+    def _shown(self, position: Position) -> tuple[Any, list[Any], list[Any]]:
+        view_bytes, movers = _VIEWS_BYTES // self._rules.players, max(1, len(position.movers))
+        return (
+            abbreviate(orjson.loads(position.state), _STATE_BYTES),
+            [abbreviate(orjson.loads(observation), view_bytes) for observation in position.observations],
+            [abbreviate(actions, _LEGAL_ACTIONS_BYTES // movers) for actions in position.legal_actions],
+        )
+
+    def _run(self, task: Task[Position]) -> Position:
+        (position,) = run_tasks([task], self._execute)
+        self._rules.check_listed(position)
+        boards = [] if self._page["fault"] else self._execute(list(map(render_call, position.observations)))
+        if error := next((board.error for board in boards if board.error), None):
+            self._page["fault"] = _fault(error, self._turn, self._move, self._log)
+        return position
+
+    def _execute(self, calls: list[Call]) -> list[Result]:
+        results = self._game.sandbox.run(self._game.program, calls)
+        for call, result in zip(calls, results, strict=True):
+            self._log += [f"{call.function}: {line}" for line in result.log]
+        return results
+
+
+def _blank_page(seed: str | int, players: int | None) -> Page:
+    outcome = dict.fromkeys(("end", "fault", "next_cursor"))
+    return {"seed": seeds.chosen_seed(seed), "players": players, "steps": [], **outcome}
 
 
 def _fault(error: GameError, turn: int | None, move: Move | None, log: list[str]) -> dict[str, Any]:

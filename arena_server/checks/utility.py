@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from arena_server.checks.findings import Finding
 from arena_server.checks.formatting import quote
-from arena_server.checks.playouts import Moment, Playout
+from arena_server.checks.playouts import Playout, Point
 from arena_server.engine import utility
 from arena_server.engine.meta import Meta, Utility
 
@@ -13,8 +13,8 @@ _REPAIR = 'Correct the rewards, or set meta.utility to "zero_sum", "cooperative"
 
 def _finished(playouts: Sequence[Playout]) -> Iterator[tuple[Playout, list[list[float]]]]:
     for playout in playouts:
-        if playout.players > 1 and playout.frames and playout.frames[-1].terminal:
-            yield playout, [frame.rewards for frame in playout.frames]
+        if playout.players > 1 and playout.positions and playout.positions[-1].terminal:
+            yield playout, [position.rewards for position in playout.positions]
 
 
 def utility_of(meta: Meta, playouts: Sequence[Playout]) -> Utility | None:
@@ -30,5 +30,5 @@ def check_utility(meta: Meta, playouts: Sequence[Playout]) -> Iterator[Finding]:
     for playout, steps in _finished(playouts):
         if not utility.fits(meta.utility, returns := utility.returns_of(steps)):
             text = f"ended a match with the returns {quote(returns)}, though meta.utility is {quote(meta.utility)}"
-            yield Finding("V4", "warn", text, _REPAIR, "step", moment=Moment(playout, len(playout.moves)))
+            yield Finding("V4", "warn", text, _REPAIR, "step", point=Point(playout, len(playout.moves)))
             return

@@ -23,10 +23,11 @@ from arena_server.checks.leaks.proposal import Table, propose
 from arena_server.checks.leaks.verdict import look_for_leaks, verdict
 from arena_server.checks.leaks.visibility import Visibility
 from arena_server.checks.novelty import by_novelty
-from arena_server.checks.playouts import Moment, Playout, Rules
+from arena_server.checks.playouts import Playout, Point
 from arena_server.checks.runner import CutShortError, Runner
 from arena_server.checks.utility import check_utility, utility_of
 from arena_server.engine.games.javascript import JavaScriptGame
+from arena_server.engine.games.rules import Rules
 from arena_server.engine.meta import Meta, Utility
 from arena_server.engine.processes.cpu_budget import CpuBudget
 from arena_server.engine.sandbox.calls import GameError, Program
@@ -90,7 +91,7 @@ class _Validation:
         self.hints.read("name", meta.name)
         self.hints.read("rules", meta.rules)
         counts = sorted(meta.seat_counts, key=lambda count: count != meta.usual_seat_count)
-        self._plays = [Exploration(Rules(meta, players)) for players in counts]
+        self._plays = [Exploration(Rules(meta, players, inspect=True)) for players in counts]
         try:
             self._run_stages(meta, elsewhere)
         except CutShortError:
@@ -102,11 +103,11 @@ class _Validation:
 
     def _run_stages(self, meta: Meta, elsewhere: Runner) -> None:
         self._play(self._start_stage("Playing games", 0.32))
-        playouts = _interleaved([[playout for playout in play.playouts if playout.frames] for play in self._plays])
+        playouts = _interleaved([[playout for playout in play.playouts if playout.positions] for play in self._plays])
         self.utility = utility_of(meta, playouts)
         self.findings += check_utility(meta, playouts)
         if playouts:
-            self._replay(playouts, elsewhere, self._start_stage("Replaying in another process", 0.08))
+            self._replay(meta, playouts, elsewhere, self._start_stage("Replaying in another process", 0.08))
             self._draw(self._start_stage("Drawing boards", 0.15))
             self._test_secrets(meta, self._start_stage("Looking for leaks", 0.45))
 
@@ -123,13 +124,13 @@ class _Validation:
         for play in self._plays:
             play.play_once(self._runner)
             play.play(self._runner, 0.82 * budget / len(self._plays), self._depth.patience)
-            moments = by_novelty(list(play.states.values()), play.rng)
-            play.try_other_actions(self._runner, moments, 0.18 * budget / len(self._plays))
+            points = by_novelty(list(play.states.values()), play.rng)
+            play.try_other_actions(self._runner, points, 0.18 * budget / len(self._plays))
             meta = play.rules.meta
             visibility = Visibility(meta.visibility or {}, meta.deducible, play.rules.players)
-            if moments:
-                self._tables.append(Table(Flows(Census(play.rules, moments), visibility), play.playouts, play.rng))
-            self.findings += [fault_finding(error, moment) for error, moment in play.faults.values()]
+            if points:
+                self._tables.append(Table(Flows(Census(play.rules, points), visibility), play.playouts, play.rng))
+            self.findings += [fault_finding(error, point) for error, point in play.faults.values()]
             if play.hit_limit:
                 break
         self.findings.append(Finding("V0", "pass", "The source loads, and every state and observation met was JSON"))
@@ -138,23 +139,23 @@ class _Validation:
             self.findings.append(Finding("V3", "pass", f"Every mask was sound, and no legal action threw, in {steps}"))
         self.findings += check_endings(self._plays)
 
-    def _replay(self, playouts: list[Playout], elsewhere: Runner, budget: float) -> None:
-        self.findings.append(replays.check_replay(elsewhere, playouts, 0.5 * budget))
+    def _replay(self, meta: Meta, playouts: list[Playout], elsewhere: Runner, budget: float) -> None:
+        self.findings.append(replays.check_replay(elsewhere, meta, playouts, 0.5 * budget))
         for flows, played, _ in self._tables:
-            own = [playout for playout in played if playout.frames]
+            own = [playout for playout in played if playout.positions]
             self._generator = self._generator or replays.find_generator(
                 self._runner, flows, own, self._program.source, 0.2 * budget / len(self._tables)
             )
         self.findings += [replays.generator_finding(self._generator, "V2")] if self._generator else []
-        self.findings += replays.check_variables(elsewhere, playouts, 0.3 * budget)
+        self.findings += replays.check_variables(elsewhere, meta, playouts, 0.3 * budget)
         self.findings.append(Finding("V2", "pass", "No call used the clock, or any chance but random in init and step"))
 
     def _draw(self, budget: float) -> None:
-        openings = [Moment(playout, 0) for play in self._plays for playout in play.playouts[:2] if playout.frames]
+        openings = [Point(playout, 0) for play in self._plays for playout in play.playouts[:2] if playout.positions]
         endings = _interleaved([by_novelty(list(play.endings.values())[:500], play.rng) for play in self._plays])
-        playing = _interleaved([table.flows.census.moments for table in self._tables])
-        moments = openings + _interleaved([playing[::3], endings, playing[1::3], playing[2::3]])
-        self._boards.draw(self._runner, moments, 0.8 * budget)
+        playing = _interleaved([table.flows.census.points for table in self._tables])
+        points = openings + _interleaved([playing[::3], endings, playing[1::3], playing[2::3]])
+        self._boards.draw(self._runner, points, 0.8 * budget)
         self.findings += self._boards.findings(self._runner, 0.2 * budget)
 
     def _test_secrets(self, meta: Meta, budget: float) -> None:

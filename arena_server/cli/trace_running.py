@@ -3,8 +3,7 @@
 import json
 from typing import Any
 
-from arena_server.checks.foreign_trace import foreign_trace
-from arena_server.checks.trace import trace
+from arena_server.checks.trace import foreign_trace, trace
 from arena_server.cli.common import printable
 from arena_server.engine.games.spec import GameSpec
 from arena_server.engine.sandbox.worker import Worker
@@ -14,12 +13,7 @@ def whole_trace(spec: GameSpec, seed: str, actions: list[Any], players: int | No
     if spec.foreign:
         return foreign_trace(spec.source, seed, actions, players, whole=True)
     with Worker() as worker:
-        page = trace(worker, spec.source, seed, actions, players)
-        steps = list(page["steps"])
-        while page["next_cursor"] is not None:
-            page = trace(worker, spec.source, seed, actions, players, page["next_cursor"])
-            steps += page["steps"]
-    return {**page, "steps": steps}
+        return trace(worker, spec.source, seed, actions, players, whole=True)
 
 
 def print_trace(found: dict[str, Any]) -> None:

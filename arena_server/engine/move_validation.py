@@ -24,19 +24,19 @@ def seat_count(meta: Meta, players: int | None) -> int:
     return players or meta.usual_seat_count
 
 
-def allows(meta: Meta, masks: Sequence[Sequence[str]], move: Any) -> bool:
+def allows(meta: Meta, legal_actions: Sequence[Sequence[str]], move: Any) -> bool:
     if not meta.simultaneous:
-        return isinstance(move, str) and any(move in mask for mask in masks)
-    if not isinstance(move, list | tuple) or len(move) != len(masks):
+        return isinstance(move, str) and any(move in legal for legal in legal_actions)
+    if not isinstance(move, list | tuple) or len(move) != len(legal_actions):
         return False
-    return all(choice in mask if mask else choice is None for choice, mask in zip(move, masks, strict=True))
+    return all(choice in legal if legal else choice is None for choice, legal in zip(move, legal_actions, strict=True))
 
 
-def checked_move(meta: Meta, masks: Sequence[Sequence[str]], actions: Sequence[Any], turn: int) -> Move:
+def checked_move(meta: Meta, legal_actions: Sequence[Sequence[str]], actions: Sequence[Any], turn: int) -> Move:
     move: Move = actions[turn]
-    if allows(meta, masks, move):
+    if allows(meta, legal_actions, move):
         return move
-    choices = "; ".join(f"seat {seat}: {listed(mask)}" for seat, mask in enumerate(masks) if mask)
+    choices = "; ".join(f"seat {seat}: {listed(legal)}" for seat, legal in enumerate(legal_actions) if legal)
     form = "Give a list by seat, with null for a seat that has no move" if meta.simultaneous else "Choose from these"
     raise ArenaError("illegal_action", f"actions[{turn}], {move!r:.80}, is not legal there. {form}: {choices}.")
 

@@ -6,13 +6,13 @@ from typing import Any
 
 from arena_server.engine.meta import Meta
 from arena_server.engine.move_validation import checked_move, past_the_end
-from arena_server.engine.state import Game, Move, Position, Turn, random_move
+from arena_server.engine.state import Move, Position, Steppable, Turn, random_move
 
 # Gives the next move, or None to stop before the end.
 Choose = Callable[[Position], Move | None]
 
 
-def play(game: Game, seed: str, position: Position, choose: Choose) -> Iterator[Turn]:
+def play(game: Steppable, seed: str, position: Position, choose: Choose) -> Iterator[Turn]:
     """Yields `position` with no move, and then each turn. A move is chosen only when the next turn is asked for."""
     yield Turn(None, position)
     while not position.over and (move := choose(position)) is not None:
@@ -20,14 +20,14 @@ def play(game: Game, seed: str, position: Position, choose: Choose) -> Iterator[
         yield Turn(move, position)
 
 
-def replay(game: Game, seed: str, position: Position, moves: Iterable[Move]) -> Iterator[Turn]:
+def replay(game: Steppable, seed: str, position: Position, moves: Iterable[Move]) -> Iterator[Turn]:
     """For moves that are known to be legal."""
     remaining = iter(moves)
     return play(game, seed, position, lambda _position: next(remaining, None))
 
 
 def play_given(
-    game: Game, seed: str, players: int, actions: Sequence[Any], then: Choose = lambda _position: None
+    game: Steppable, seed: str, players: int, actions: Sequence[Any], then: Choose = lambda _position: None
 ) -> Iterator[Turn]:
     """Plays a caller's actions, refusing any that is illegal or past the end, and `then` goes on."""
 
@@ -45,5 +45,5 @@ def at_random(meta: Meta, chooser: random.Random) -> Choose:
     return lambda position: random_move(meta, position.legal_actions, chooser)
 
 
-def play_at_random(game: Game, seed: str, players: int, chooser: random.Random) -> Iterator[Turn]:
+def play_at_random(game: Steppable, seed: str, players: int, chooser: random.Random) -> Iterator[Turn]:
     return play(game, seed, game.start(seed, players), at_random(game.meta, chooser))

@@ -10,11 +10,26 @@ from arena_server.engine.meta import Meta
 
 # One action, or in a simultaneous game one for each seat, with None where a seat had no choice.
 Move = str | Sequence[str | None]
+HashableMove = str | tuple[str | None, ...]
+# What the first movers of a turn have chosen, in seat order. The later ones are not shown it.
+Held = tuple[str, ...]
 
 
-def move_of(meta: Meta, choices: Sequence[str | None]) -> Move:
+def move_of(meta: Meta, choices: Sequence[str | None]) -> HashableMove:
     """What `step` gets for each seat's choice."""
-    return list(choices) if meta.simultaneous else next(choice for choice in choices if choice is not None)
+    return tuple(choices) if meta.simultaneous else next(choice for choice in choices if choice is not None)
+
+
+def choices_of(move: Move, position: "Position") -> list[str | None]:
+    """The inverse of `move_of`."""
+    return [move if actions else None for actions in position.legal_actions] if isinstance(move, str) else list(move)
+
+
+def joint_move(meta: Meta, players: int, movers: Sequence[int], held: Held) -> HashableMove | None:
+    """The turn's move, or None while some mover has yet to choose."""
+    if len(held) < len(movers):
+        return None
+    return tuple(map(dict(zip(movers, held, strict=True)).get, range(players))) if meta.simultaneous else held[0]
 
 
 def moves_in(meta: Meta, players: int, step_rows: Iterable[dict[str, Any]]) -> Iterator[Move]:
@@ -24,8 +39,13 @@ def moves_in(meta: Meta, players: int, step_rows: Iterable[dict[str, Any]]) -> I
         yield move_of(meta, [chosen.get(seat) for seat in range(players)])
 
 
-def random_move(meta: Meta, masks: Sequence[Sequence[str]], chooser: random.Random) -> Move:
-    return move_of(meta, [chooser.choice(mask) if mask else None for mask in masks])
+def random_move(meta: Meta, legal_actions: Sequence[Sequence[str]], chooser: random.Random) -> HashableMove:
+    return move_of(meta, [chooser.choice(actions) if actions else None for actions in legal_actions])
+
+
+def reached_max_steps(meta: Meta, turn: int) -> bool:
+    """Code that has a `Position` reads its `truncated`. This is for a cache's nodes, which many turns share."""
+    return turn >= meta.max_steps
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +60,7 @@ class Position:
     terminal: bool
     by_chance: bool = True  # False if the step that led here is known to have drawn nothing.
     truncated: bool = False  # It has reached `max_steps` and is not terminal.
+    draws: tuple[Sequence[int], ...] = ()  # That step's `[range, value]` pairs. Only the checks ask for them.
 
     @property
     def over(self) -> bool:
@@ -53,10 +74,15 @@ class Position:
     def movers(self) -> list[int]:
         return [seat for seat, actions in enumerate(self.legal_actions) if actions]
 
+    def with_views(self, observations: list[Any], legal_actions: list[list[str]]) -> "Position":
+        """Every step passes through here, and `dataclasses.replace` takes twice as long."""
+        rest = self.rewards, self.terminal, self.by_chance, self.truncated, self.draws
+        return Position(self.state, self.turn, observations, legal_actions, *rest)
+
 
 def within_max_steps(position: Position, meta: Meta) -> Position:
-    """Every kind of game passes its positions through here."""
-    return replace(position, truncated=True) if position.turn >= meta.max_steps and not position.terminal else position
+    is_cut_off = reached_max_steps(meta, position.turn) and not position.terminal
+    return replace(position, truncated=True) if is_cut_off else position
 
 
 class Turn(NamedTuple):
@@ -74,18 +100,20 @@ class Board:
     css: str
 
 
-class Game(Protocol):
-    """Calls block, and raise GameError for the game's faults."""
+class Steppable(Protocol):
+    """All that `play` needs. Calls block, and raise GameError for the game's faults."""
 
     @property
     def meta(self) -> Meta: ...
 
-    @property
-    def engine(self) -> str: ...
-
     def start(self, seed: str, players: int) -> Position: ...
 
     def advance(self, position: Position, move: Move, seed: str) -> Position: ...
+
+
+class Game(Steppable, Protocol):
+    @property
+    def engine(self) -> str: ...
 
     def render(self, observation: Any) -> Board: ...
 

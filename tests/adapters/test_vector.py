@@ -64,8 +64,8 @@ def test_each_row_plays_as_an_environment_of_its_own(game_file, game, engine):
 
 def test_a_step_is_one_request_at_most(monkeypatch):
     with vector_env("rock_paper_scissors", COUNT) as env:
-        turns, requests, run = env.reset(), [], env._loaded.walker._stream
-        monkeypatch.setattr(env._loaded.walker, "_stream", lambda *request: requests.append(1) or run(*request))
+        turns, requests, run = env.reset(), [], env._loaded.stepper._stream
+        monkeypatch.setattr(env._loaded.stepper, "_stream", lambda *request: requests.append(1) or run(*request))
         for _ in range(8):
             requests.clear()
             turns = env.step(turns.action_mask.argmax(axis=1))

@@ -5,10 +5,10 @@ import math
 import pytest
 
 from arena_server.checks.explore import Exploration
-from arena_server.checks.playouts import Rules
 from arena_server.checks.replays import check_replay
 from arena_server.checks.runner import Runner
 from arena_server.engine.games.javascript import JavaScriptGame
+from arena_server.engine.games.rules import Rules
 from arena_server.engine.processes.cpu_budget import CpuBudget
 from arena_server.engine.sandbox.calls import Program
 from tests.checks.support import brief, check, complaints, game
@@ -31,11 +31,12 @@ DEAL = "random.shuffle([0, 1, 2])"
 def test_v1_fails_when_the_second_process_disagrees(worker, change, function):
     """The sandbox leaves a game no known way to disagree with itself, so here the second run is of an edited game."""
     loaded = JavaScriptGame.load(worker, KUHN)
-    play = Exploration(Rules(loaded.meta, 2))
+    play = Exploration(Rules(loaded.meta, 2, inspect=True))
     cpu = CpuBudget(math.inf)
     play.play(Runner(worker, loaded.program, cpu), 1000, 300)
 
-    finding = check_replay(Runner(worker, Program(game("kuhn", change)), cpu, remember=False), play.playouts, 2000)
+    elsewhere = Runner(worker, Program(game("kuhn", change)), cpu, remember=False)
+    finding = check_replay(elsewhere, loaded.meta, play.playouts, 2000)
 
     assert (finding.status, finding.function) == ("fail", function)
 

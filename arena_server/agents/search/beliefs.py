@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import cycle, islice
 from typing import NamedTuple
 
-from arena_server.agents.search.stepper import Stepper, imagined_seed
+from arena_server.agents.search.stepper import Stepper, fresh_seed
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.information_state import InfoState
 from arena_server.engine.move_validation import allows
@@ -76,7 +76,7 @@ class Worlds:
     def _sampled(self, game: JavaScriptGame, info_state: InfoState, chooser: random.Random, count: int) -> Belief:
         belief, history, seat = Belief(), info_state.history(), info_state.seat
         for _ in range(count):
-            world = game.sample(history, seat, self._players, imagined_seed(chooser))
+            world = game.sample(history, seat, self._players, fresh_seed(chooser))
             if (world.observations[seat], world.legal_actions[seat]) == info_state.view[:2]:
                 belief.add(world)
         return belief
@@ -104,7 +104,7 @@ class Worlds:
     def _dealt(self, opening: InfoState, effort: _Effort, chooser: random.Random) -> Belief:
         belief, deals = Belief(), set()
         for tried in range(1, effort.runs + 1):
-            world = self._game.start(imagined_seed(chooser), self._players)
+            world = self._game.start(fresh_seed(chooser), self._players)
             deals.add(world.state)
             if InfoState.opening(self._game.meta, world, opening.seat).key == opening.key:
                 belief.add(world)
@@ -135,9 +135,9 @@ class Worlds:
 
     def _guessed_move(self, world: Position, after: InfoState, chooser: random.Random) -> Move | None:
         """None if the move that all saw is not legal in this world."""
-        meta, masks = self._game.meta, world.legal_actions
+        meta, legal_actions = self._game.meta, world.legal_actions
         if (seen := after.public_move) is not None:
-            return seen if allows(meta, masks, seen) else None
-        choices = [chooser.choice(mask) if mask else None for mask in masks]
+            return seen if allows(meta, legal_actions, seen) else None
+        choices = [chooser.choice(actions) if actions else None for actions in legal_actions]
         choices[after.seat] = after.own_action
         return move_of(meta, choices)

@@ -4,7 +4,7 @@ import math
 import random
 from dataclasses import dataclass
 
-from arena_server.agents.search.stepper import Stepper, imagined_seed
+from arena_server.agents.search.stepper import Stepper, fresh_seed
 from arena_server.engine.information_state import InfoState
 from arena_server.engine.state import Game, Position, move_of
 
@@ -51,7 +51,7 @@ class Tree:
             info_states = [info_state.after(meta, move, world) for info_state in info_states]
         if not world.over:
             steps = min(_PLAYOUT_STEPS, meta.max_steps - world.turn)
-            rest = self._game.playout(world, imagined_seed(self._chooser), steps)
+            rest = self._game.playout(world, fresh_seed(self._chooser), steps)
             returns = [so_far + reward for so_far, reward in zip(returns, rest, strict=True)]
         for seat, edge, earlier in taken:
             earned = returns[seat] - earlier

@@ -1,14 +1,14 @@
-"""Unfolds a JavaScript game into its tree, one turn at a time, so that each turn's calls can be batched."""
+"""Expands a JavaScript game into its tree, one turn at a time, so that each turn's calls can be batched."""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from arena_server.agents.solving.graph import Cause, Graph, Outcome
+from arena_server.agents.solving.graph import Edge, Graph, Outcome
 from arena_server.agents.solving.tree import Link, Tree, TreeBuilder
 from arena_server.engine.information_state import InfoState
-from arena_server.engine.state import Move
+from arena_server.engine.state import Move, reached_max_steps
 
 _VISITS_AT_ONCE = 2000
 
@@ -37,15 +37,15 @@ class _Expansion:
 
     def visit(self, visits: list[_Visit], turn: int) -> None:
         graph = self._graph
-        graph.look(visit.state for visit in visits)
+        graph.add_views(visit.state for visit in visits)
         # Before the moves are listed, since a few seats that move at once can have billions.
-        graph.budget.check_nodes(len(self.tree) + sum(graph.places[visit.state].move_count for visit in visits))
+        graph.budget.check_nodes(len(self.tree) + sum(graph.move_count(visit.state) for visit in visits))
         moves = {state: graph.moves(state) for state in dict.fromkeys(visit.state for visit in visits)}
         graph.resolve((state, move) for state, listed in moves.items() for move in listed)
         for visit in visits:
             info_states = self._info_states(visit, turn)
             links = [visit.link]
-            for seat in graph.places[visit.state].movers:
+            for seat in graph.positions[visit.state].movers:
                 key, view = info_states[seat].key, info_states[seat].view
                 links = [
                     below
@@ -62,16 +62,16 @@ class _Expansion:
         return [info_state.after(self._meta, visit.move, position) for info_state in visit.info_states]
 
     def _branch(
-        self, link: Link, cause: Cause, before: tuple[float, ...], info_states: list[InfoState], turn: int
+        self, link: Link, edge: Edge, before: tuple[float, ...], info_states: list[InfoState], turn: int
     ) -> None:
-        outcomes = self._graph.outcomes[cause]
+        outcomes = self._graph.outcomes[edge]
         links = self.tree.chance(link, [outcome.probability for outcome in outcomes])
         for below, outcome in zip(links, outcomes, strict=True):
             returns = tuple(map(float.__add__, before, outcome.rewards)) if any(outcome.rewards) else before
-            if outcome.state is None or turn >= self._meta.max_steps:
+            if outcome.state is None or reached_max_steps(self._meta, turn):
                 self.tree.terminal(below, returns)
             else:
-                move = cause[1] if cause else ""
+                move = edge[1] if edge else ""
                 self.following.append(_Visit(below, outcome.state, outcome, returns, info_states, move))
         self._graph.budget.check_nodes(len(self.tree) + len(self.following))
 

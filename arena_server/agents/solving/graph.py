@@ -4,7 +4,7 @@ import itertools
 import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import orjson
@@ -12,8 +12,8 @@ import orjson
 from arena_server import limits
 from arena_server.agents.solving.budget import Budget, TooLargeError
 from arena_server.engine import seeds
-from arena_server.engine.games import javascript
 from arena_server.engine.games.javascript import JavaScriptGame
+from arena_server.engine.games.rules import Rules, run_tasks
 from arena_server.engine.sandbox.calls import Call, Result
 from arena_server.engine.state import Move, Position
 
@@ -27,7 +27,7 @@ _SEED = seeds.chosen_seed("solver")
 _ADVICE = "Draw each card when it is dealt, with random.choice from those left"
 
 # A state and the move made in it. None stands for `init`.
-Cause = tuple[str, Move] | None
+Edge = tuple[str, Move] | None
 
 
 class Outcome(NamedTuple):
@@ -36,21 +36,9 @@ class Outcome(NamedTuple):
     rewards: tuple[float, ...]
 
 
-class Place(NamedTuple):
-    """What the seats are shown in one state."""
-
-    observations: list[Any]
-    legal_actions: list[list[str]]
-    movers: list[int]
-
-    @property
-    def move_count(self) -> int:
-        return math.prod(len(self.legal_actions[seat]) for seat in self.movers)
-
-
 @dataclass
 class _Enumeration:
-    cause: Cause
+    edge: Edge
     ways: int = 1
     # Draws that give the same result are one outcome, so a shuffle counts only for what the state keeps of it.
     found: dict[tuple[str, str], float] = field(default_factory=dict)
@@ -66,48 +54,50 @@ class Graph:
         self.game = game
         self.players = players
         self.budget = budget
-        self.places: dict[str, Place] = {}
-        self.outcomes: dict[Cause, list[Outcome]] = {}
+        # Each live state's views. Its turn and rewards depend on the way to it, and are left at 0.
+        self.positions: dict[str, Position] = {}
+        self.outcomes: dict[Edge, list[Outcome]] = {}
         self.calls = 0
         self._chars = 0
         self._batch = 4
         self._values: dict[str, Any] = {}
-        self._endings = {"null": ((0.0,) * players, False)}
+        self._endings: dict[str, tuple[tuple[float, ...], bool]] = {}
+        self._rules = Rules(game.meta, players, parse=self._value)
+        self._with_draws = replace(self._rules, inspect=True)
 
     def moves(self, state: str) -> Sequence[Move]:
         """Joint moves come in the order of a tree in which the seats choose one after another."""
-        place = self.places[state]
+        position = self.positions[state]
         if not self.game.meta.simultaneous:
-            return place.legal_actions[place.movers[0]]
-        masks: list[Sequence[str | None]] = [mask or [None] for mask in place.legal_actions]
-        return list(itertools.product(*masks))
+            return position.legal_actions[position.movers[0]]
+        choices: list[Sequence[str | None]] = [actions or [None] for actions in position.legal_actions]
+        return list(itertools.product(*choices))
+
+    def move_count(self, state: str) -> int:
+        return math.prod(len(actions) or 1 for actions in self.positions[state].legal_actions)
 
     def position(self, outcome: Outcome, turn: int) -> Position:
         assert outcome.state is not None
-        place = self.places[outcome.state]
-        return Position(outcome.state, turn, place.observations, place.legal_actions, list(outcome.rewards), False)
+        seen = self.positions[outcome.state]
+        return Position(outcome.state, turn, seen.observations, seen.legal_actions, list(outcome.rewards), False)
 
-    def look(self, states: Iterable[str]) -> None:
-        """Fills `places`."""
-        new = [state for state in dict.fromkeys(states) if state not in self.places]
-        asked = list(itertools.product(("observe", "legal_actions"), range(self.players)))
-        results = self.run(javascript.seat_call(function, state, seat) for state in new for function, seat in asked)
-        for state in new:
-            values = [self._value(next(results).value) for _ in asked]
-            masks = values[self.players :]
-            movers = [seat for seat, mask in enumerate(masks) if mask]
-            javascript.check_movers(movers, self.game.meta)
-            self.places[state] = Place(values[: self.players], masks, movers)
+    def add_views(self, states: Iterable[str]) -> None:
+        """Fills `positions`."""
+        new = [state for state in dict.fromkeys(states) if state not in self.positions]
+        rules, at_once = self._rules, _LARGEST_BATCH // (2 * self.players)
+        for start in range(0, len(new), at_once):
+            tasks = [rules.with_views(rules.unviewed(state, 0)) for state in new[start : start + at_once]]
+            self.positions.update((position.state, position) for position in run_tasks(tasks, self.run))
 
-    def resolve(self, causes: Iterable[Cause]) -> None:
+    def resolve(self, edges: Iterable[Edge]) -> None:
         """Fills `outcomes`. Each call follows one way for the draws to fall, and shows where others branch off it."""
-        new = [cause for cause in dict.fromkeys(causes) if cause not in self.outcomes]
+        new = [edge for edge in dict.fromkeys(edges) if edge not in self.outcomes]
         for start in range(0, len(new), _LARGEST_BATCH):
-            group = [_Enumeration(cause) for cause in new[start : start + _LARGEST_BATCH]]
+            group = [_Enumeration(edge) for edge in new[start : start + _LARGEST_BATCH]]
             waiting: list[tuple[_Enumeration, list[int]]] = [(enumeration, []) for enumeration in group]
             while waiting:
                 batch, waiting[-_LARGEST_BATCH:] = waiting[-_LARGEST_BATCH:], []
-                results = self.run(self.call(enumeration.cause, _SEED, forced) for enumeration, forced in batch)
+                results = self.run(self.call(enumeration.edge, _SEED, forced) for enumeration, forced in batch)
                 for (enumeration, forced), result in zip(batch, results, strict=True):
                     if len(result.draws) > len(forced):
                         waiting += ((enumeration, other) for other in _branches(enumeration, result, len(forced)))
@@ -117,18 +107,15 @@ class Graph:
                     enumeration.found[key] = enumeration.found.get(key, 0.0) + 1 / ways_of(result)
             for enumeration in group:
                 found = sorted(enumeration.found.items())
-                self.outcomes[enumeration.cause] = [self.outcome(chance, *key) for key, chance in found]
+                self.outcomes[enumeration.edge] = [self.outcome(chance, *key) for key, chance in found]
 
-    def call(self, cause: Cause, seed: str, forced: Sequence[int] = ()) -> Call:
-        if cause is None:
-            call = javascript.init_call(seed, self.players, forced)
-        else:
-            call = javascript.step_call(*cause, seed, 0, forced)
-        return Call(call.function, call.arguments, call.chance, inspect=True)
+    def call(self, edge: Edge, seed: str, forced: Sequence[int] = ()) -> Call:
+        rules = self._with_draws
+        return rules.init_call(seed, forced) if edge is None else rules.step_call(*edge, seed, 0, forced)
 
     def outcome(self, probability: float, state: str, value: str) -> Outcome:
         if value not in self._endings:
-            rewards, terminal = javascript.read_outcome(Result(value), self.players)
+            rewards, terminal = self._rules.read_outcome(orjson.loads(value))
             self._endings[value] = (tuple(rewards), terminal)
         paid, over = self._endings[value]
         return Outcome(probability, None if over else state, paid)
@@ -160,7 +147,7 @@ class Graph:
 
 def _branches(enumeration: _Enumeration, result: Result, forced: int) -> list[list[int]]:
     """Every way that leaves this result's draws after the first `forced`."""
-    function = "init" if enumeration.cause is None else "step"
+    function = "init" if enumeration.edge is None else "step"
     enumeration.ways += sum(size - 1 for size, _ in result.draws[forced:])
     # The first result was left to chance, so this guess is a thousand times too high at most once in a thousand.
     if enumeration.ways > WAYS_PER_CALL or (not forced and ways_of(result) > 1000 * WAYS_PER_CALL):

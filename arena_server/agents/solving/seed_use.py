@@ -7,10 +7,9 @@ from itertools import islice
 import orjson
 
 from arena_server.engine import seeds
-from arena_server.engine.games import javascript
 from arena_server.engine.games.javascript import JavaScriptGame
+from arena_server.engine.games.rules import Rules
 from arena_server.engine.play import at_random, play
-from arena_server.engine.sandbox.calls import Call
 
 _OPENINGS = 24
 _STEPS = 400
@@ -23,8 +22,8 @@ REASON = (
 def uses_seed_argument(game: JavaScriptGame, players: int) -> bool:
     """Changes the argument and keeps the draws. A seed that is stored and never read does no harm."""
     names = [seeds.chosen_seed(f"seed use/{number}") for number in range(_OPENINGS + 1)]
-    calls = [javascript.init_call(name, players) for name in names]
-    pairs = [[Call("init", argument.arguments, call.chance) for argument in (call, calls[0])] for call in calls[1:]]
+    rules, other = Rules(game.meta, players), seeds.init_argument(names[0])
+    pairs = [[rules.init_call(name), rules.init_call(name, argument=other)] for name in names[1:]]
     states = [[result.checked().state for result in game.sandbox.run(game.program, pair)] for pair in pairs]
     differing = [(name, pair) for name, pair in zip(names[1:], states, strict=True) if pair[0] != pair[1]]
     for name, pair in differing:
@@ -44,7 +43,7 @@ def uses_seed_argument(game: JavaScriptGame, players: int) -> bool:
 def _steps_alike(game: JavaScriptGame, players: int, seed: str, other_state: str) -> int | None:
     """Plays the same moves and draws from two openings. None if a seat could tell them apart."""
     first = game.start(seed, players)
-    second = game.viewed(other_state, 0, first.rewards, terminal=False)
+    second = game.run(Rules(game.meta, players).with_views(replace(first, state=other_state)))
     plays = (play(game, seed, opening, at_random(game.meta, random.Random(seed))) for opening in (first, second))
     for (_, one), (_, other) in zip(*(islice(turns, _STEPS + 1) for turns in plays), strict=True):
         if orjson.dumps(replace(one, state="")) != orjson.dumps(replace(other, state="")):

@@ -4,7 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Iterator
 
-from arena_server.agents.solving.graph import WAYS_PER_CALL, Cause, Graph, ways_of
+from arena_server.agents.solving.graph import WAYS_PER_CALL, Edge, Graph, ways_of
 from arena_server.engine import seeds
 from arena_server.engine.state import random_move
 
@@ -27,11 +27,11 @@ class Beam:
 
     def sizes(self) -> Iterator[float]:
         """The estimated number of nodes down to each turn. The last is the whole tree's."""
-        causes: dict[Cause, float] = {None: 1.0}
+        edges: dict[Edge, float] = {None: 1.0}
         nodes = 0.0
         for _turn in range(self._graph.game.meta.max_steps + 1):
             states: defaultdict[str, float] = defaultdict(float)
-            for weight, (outcomes, reached) in zip(causes.values(), self._follow(list(causes)), strict=True):
+            for weight, (outcomes, reached) in zip(edges.values(), self._follow(list(edges)), strict=True):
                 nodes += weight * (outcomes + (outcomes > 1))
                 for state in filter(None, reached):
                     states[state] += weight * outcomes / len(reached)
@@ -39,23 +39,23 @@ class Beam:
             if not states or nodes >= LARGEST_ESTIMATE:
                 return
             kept = self._thinned(states)
-            self._graph.look(kept)
+            self._graph.add_views(kept)
             nodes += sum(weight * self._later_movers_nodes(state) for state, weight in kept.items())
-            causes = self._moves(kept)
+            edges = self._moves(kept)
 
-    def _follow(self, causes: list[Cause]) -> Iterator[tuple[float, list[str | None]]]:
-        """For each cause, how many outcomes it has and the states of some."""
+    def _follow(self, edges: list[Edge]) -> Iterator[tuple[float, list[str | None]]]:
+        """For each edge, how many outcomes it has and the states of some."""
         graph = self._graph
-        calls = [graph.call(cause, seeds.chosen_seed(self._chooser.getrandbits(64))) for cause in causes]
-        for cause, result in zip(causes, graph.run(calls), strict=True):
+        calls = [graph.call(edge, seeds.chosen_seed(self._chooser.getrandbits(64))) for edge in edges]
+        for edge, result in zip(edges, graph.run(calls), strict=True):
             ways, reached = ways_of(result), [graph.outcome(1.0, result.state, result.value).state]
             if ways == 1 or not self._merge_draws:
                 yield min(ways, LARGEST_ESTIMATE), reached
-            elif cause is None or ways > WAYS_PER_CALL or self._ways_followed < _CALLS_FOR_MERGING:
+            elif edge is None or ways > WAYS_PER_CALL or self._ways_followed < _CALLS_FOR_MERGING:
                 before = graph.calls
-                graph.resolve([cause])
-                outcomes = graph.outcomes[cause]
-                if cause is not None:
+                graph.resolve([edge])
+                outcomes = graph.outcomes[edge]
+                if edge is not None:
                     self._ways_followed += graph.calls - before
                     self._outcomes_found += len(outcomes)
                 yield len(outcomes), [outcome.state for outcome in outcomes]
@@ -80,20 +80,20 @@ class Beam:
             kept[state] += share
         return kept
 
-    def _moves(self, states: dict[str, float]) -> dict[Cause, float]:
+    def _moves(self, states: dict[str, float]) -> dict[Edge, float]:
         graph = self._graph
-        counts = {state: graph.places[state].move_count for state in states}
+        counts = {state: graph.move_count(state) for state in states}
         if sum(counts.values()) <= self._width:
             return {(state, move): weight for state, weight in states.items() for move in graph.moves(state)}
-        causes: defaultdict[Cause, float] = defaultdict(float)
+        edges: defaultdict[Edge, float] = defaultdict(float)
         for state, share in self._picks({state: weight * counts[state] for state, weight in states.items()}):
-            move = random_move(graph.game.meta, graph.places[state].legal_actions, self._chooser)
-            causes[state, move if isinstance(move, str) else tuple(move)] += share
-        return causes
+            move = random_move(graph.game.meta, graph.positions[state].legal_actions, self._chooser)
+            edges[state, move] += share
+        return edges
 
     def _later_movers_nodes(self, state: str) -> int:
-        place, nodes, width = self._graph.places[state], 0, 1
-        for seat in place.movers[:-1]:
-            width *= len(place.legal_actions[seat])
+        position, nodes, width = self._graph.positions[state], 0, 1
+        for seat in position.movers[:-1]:
+            width *= len(position.legal_actions[seat])
             nodes += width
         return nodes

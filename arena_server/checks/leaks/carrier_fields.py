@@ -10,9 +10,10 @@ import orjson
 from arena_server.checks.leaks.flows import Flows
 from arena_server.checks.leaks.twin_playouts import Pair
 from arena_server.checks.paths import Path, value_at
-from arena_server.checks.playouts import Moment
-from arena_server.checks.runner import Task
+from arena_server.checks.playouts import Point
+from arena_server.engine.games.rules import Task
 from arena_server.engine.sandbox.calls import GameError
+from arena_server.engine.state import choices_of, move_of
 
 _CASES_PER_LINK = 3
 _BLENDS = 6
@@ -59,14 +60,14 @@ class Coincidences:
             state = orjson.loads(text)
             return value_at(state, case.secret), value_at(state, case.carrier)
 
-        playout, turn = case.pair.moment
-        before = Moment(playout, turn - 1).frame
-        choices = self._rules.choices_of(playout.moves[turn - 1], before)
-        real, twin = reading(case.pair.moment.frame.state), reading(case.pair.twin.state)
+        playout, turn = case.pair.point
+        before = Point(playout, turn - 1).position
+        choices = choices_of(playout.moves[turn - 1], before)
+        real, twin = reading(case.pair.point.position.state), reading(case.pair.twin.state)
         for action in _blends(before.legal_actions[case.actor], choices[case.actor] or "", case.pair.action or ""):
             choices[case.actor] = action
             try:
-                after = yield from self._rules.step(before, self._rules.move_of(choices), playout.seed)
+                after = yield from self._rules.step(before, move_of(self._rules.meta, choices), playout.seed)
             except GameError:
                 continue
             if reading(after.state) in ((real[0], twin[1]), (twin[0], real[1])):

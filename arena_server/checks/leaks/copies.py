@@ -9,7 +9,8 @@ from arena_server.checks.leaks.kept_secret_copies import Exposures
 from arena_server.checks.leaks.new_secret_copies import Arrivals
 from arena_server.checks.leaks.step_variants import Step
 from arena_server.checks.playouts import Playout
-from arena_server.checks.runner import Runner, Task
+from arena_server.checks.runner import Runner
+from arena_server.engine.games.rules import Task
 
 _LARGEST_STATE_CHARS = 20_000
 _FEWEST_STEPS = 24
@@ -20,16 +21,16 @@ _TRIAL_WORK = 8000
 
 
 def look_for_copies(runner: Runner, flows: Flows, playouts: list[Playout], rng: random.Random, budget: float) -> None:
-    moments = [
-        moment for moment in flows.census.moments if moment.has_next and len(moment.frame.state) <= _LARGEST_STATE_CHARS
+    points = [
+        point for point in flows.census.points if point.has_next and len(point.position.state) <= _LARGEST_STATE_CHARS
     ]
-    if not moments:
+    if not points:
         return
     arrivals, exposures = Arrivals(flows, playouts, rng), Exposures(flows, rng)
 
     def survey() -> Iterator[Task[None]]:
-        for moment in islice(cycle(moments), min(_MOST_STEPS, _VISITS_PER_STEP * len(moments))):
-            step = Step(flows, moment, rng)
+        for point in islice(cycle(points), min(_MOST_STEPS, _VISITS_PER_STEP * len(points))):
+            step = Step(flows, point, rng)
             yield arrivals.survey(step)
             yield exposures.survey(step)
 

@@ -11,7 +11,7 @@ import orjson
 from arena_server.checks.formatting import quote
 from arena_server.checks.leaks.flows import Flows
 from arena_server.checks.paths import Path, fields_of
-from arena_server.checks.playouts import Moment
+from arena_server.checks.playouts import Point
 
 _ENDINGS = 40
 _DECLARATIONS = re.compile(r"""visibility["']?\s*:\s*\{[^}]*\}|deducible["']?\s*:\s*\[[^\]]*\]""")
@@ -45,13 +45,13 @@ def deducible_path(flows: Flows, path: Path, *, whole_item: bool = False) -> str
     return ".".join(pattern)
 
 
-def unmatched_paths(tables: Sequence[Flows], endings: Iterable[Moment], source: str) -> list[Unmatched]:
+def unmatched_paths(tables: Sequence[Flows], endings: Iterable[Point], source: str) -> list[Unmatched]:
     meta = tables[0].census.rules.meta
     if tables[0].visibility.is_open:
         return []
     met = {path for flows in tables for path in flows.census.holders}
     for ending in islice(endings, _ENDINGS):
-        met.update(path for path, _ in fields_of(orjson.loads(ending.frame.state), len(ending.frame.state)))
+        met.update(path for path, _ in fields_of(orjson.loads(ending.position.state), len(ending.position.state)))
     code = _DECLARATIONS.sub("", source)
     found = []
     for name, declared in (("visibility", list(meta.visibility or ())), ("deducible", meta.deducible)):

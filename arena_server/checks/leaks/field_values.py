@@ -11,7 +11,8 @@ import orjson
 from arena_server import limits
 from arena_server.checks.leaks.visibility import Visibility
 from arena_server.checks.paths import ABSENT, Path, fields_of, is_leaf, outline, same, text_of, value_at
-from arena_server.checks.playouts import Moment, Rules
+from arena_server.checks.playouts import Point
+from arena_server.engine.games.rules import Rules
 
 _STATES = 2500
 _CHARS = limits.MIB // 2
@@ -30,15 +31,15 @@ def is_blank(value: Any) -> bool:
 class Census:
     """Finished games are left out: a value that only they hold, such as `over: true`, may unlock anything."""
 
-    def __init__(self, rules: Rules, moments: Sequence[Moment]) -> None:
+    def __init__(self, rules: Rules, points: Sequence[Point]) -> None:
         self.rules = rules
-        self.moments = moments
-        self.parsed: list[tuple[Moment, Any]] = []
+        self.points = points
+        self.parsed: list[tuple[Point, Any]] = []
         self.values: dict[Path, list[Any]] = {}
         self.lengths: defaultdict[Path, set[int]] = defaultdict(set)
         # Objects whose keys differ from state to state, so that the keys may be the secret.
         self.maps: dict[Path, list[dict[str, Any]]] = {}
-        self.holders: defaultdict[Path, list[Moment]] = defaultdict(list)
+        self.holders: defaultdict[Path, list[Point]] = defaultdict(list)
         self._keys: defaultdict[Path, set[str]] = defaultdict(set)
         self._count()
 
@@ -46,13 +47,13 @@ class Census:
         values: defaultdict[Path, dict[tuple[type, Any], Any]] = defaultdict(dict)
         objects: defaultdict[Path, dict[tuple[str, ...], Any]] = defaultdict(dict)
         chars = 0
-        for moment in self.moments[:_STATES]:
-            chars += len(moment.frame.state)
+        for point in self.points[:_STATES]:
+            chars += len(point.position.state)
             if chars > _CHARS and len(self.parsed) >= _FEWEST_STATES:
                 break
-            self.parsed.append((moment, orjson.loads(moment.frame.state)))
-            for path, value in fields_of(self.parsed[-1][1], len(moment.frame.state)):
-                self.holders[path].append(moment)
+            self.parsed.append((point, orjson.loads(point.position.state)))
+            for path, value in fields_of(self.parsed[-1][1], len(point.position.state)):
+                self.holders[path].append(point)
                 if isinstance(value, list):
                     self.lengths[path].add(len(value))
                 elif isinstance(value, dict):
@@ -113,11 +114,11 @@ class Census:
         values = self.values.get(path, [])
         if sum(not is_blank(value) for value in values) < 2 and not any(value is None for value in values):
             return False  # 0 and 1 are two values, not a blank and a choice.
-        held = [(moment, state, value_at(state, path)) for moment, state in self.parsed]
+        held = [(point, state, value_at(state, path)) for point, state in self.parsed]
         blanks = [value is ABSENT or is_blank(value) for _, _, value in held]
         hidden_turns = self.rules.meta.hidden_turns
-        movers = [() if hidden_turns else tuple(moment.frame.movers) for moment, _, _ in held]
-        clocks: list[Sequence[Hashable]] = [] if hidden_turns else [[moment.turn for moment, _, _ in held], movers]
+        movers = [() if hidden_turns else tuple(point.position.movers) for point, _, _ in held]
+        clocks: list[Sequence[Hashable]] = [] if hidden_turns else [[point.turn for point, _, _ in held], movers]
         for name, values in self.values.items():
             if len(name) == 1 and 1 < len(values) <= _PHASES and visibility.access(name).seats == visibility.everyone:
                 phases = [text_of(state.get(name[0])) if isinstance(state, dict) else "" for _, state, _ in held]

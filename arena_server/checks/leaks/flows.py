@@ -9,7 +9,7 @@ from typing import Any, Literal
 from arena_server.checks.leaks.field_values import Census
 from arena_server.checks.leaks.visibility import Visibility
 from arena_server.checks.paths import Path, dotted
-from arena_server.checks.playouts import Moment
+from arena_server.checks.playouts import Point
 from arena_server.engine.view import View
 
 REFUSALS_ENOUGH = 20
@@ -25,7 +25,7 @@ class Leak:
     path: Path
     values: tuple[Any, Any]
     views: tuple[View, View]
-    moment: Moment
+    point: Point
     # For "told": the visible fields that changed with it, whether they only traded values with it, and the tries.
     carriers: tuple[Path, ...] = ()
     by_elimination: bool = False
@@ -36,12 +36,12 @@ class Leak:
 
 @dataclass(frozen=True)
 class Exposure:
-    """The step to `moment` copied a secret that is still in play into the public `carriers`."""
+    """The step to `point` copied a secret that is still in play into the public `carriers`."""
 
     seat: int
     path: Path
     carriers: tuple[Path, ...]
-    moment: Moment
+    point: Point
     # What that step put into the field, as against all that it held.
     arriving: bool
 
@@ -107,12 +107,12 @@ class Flows:
     def leaks(self) -> list[Leak]:
         """The plainest first."""
         found = [cell.leak for cell in self.cells.values() if cell.leak]
-        return sorted(found, key=lambda leak: (leak.kind != "read", leak.by_elimination, leak.moment.turn, leak.seat))
+        return sorted(found, key=lambda leak: (leak.kind != "read", leak.by_elimination, leak.point.turn, leak.seat))
 
     def add_leak(self, leak: Leak) -> None:
         cell = self.cell(leak.path, leak.seat)
         cell.seen |= leak.kind == "read"
-        if cell.leak is None or (leak.kind, leak.moment.turn) < (cell.leak.kind, cell.leak.moment.turn):
+        if cell.leak is None or (leak.kind, leak.point.turn) < (cell.leak.kind, cell.leak.point.turn):
             cell.leak = leak
 
     def add_twin_leak(self, leak: Leak) -> None:

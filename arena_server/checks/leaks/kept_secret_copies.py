@@ -2,13 +2,13 @@
 
 import random
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from arena_server.checks.leaks.flows import Exposure, Flows
 from arena_server.checks.leaks.step_variants import Outcome, Step, Variation
 from arena_server.checks.paths import Path, edited, text_of
-from arena_server.checks.playouts import Frame
-from arena_server.checks.runner import Task
+from arena_server.engine.games.rules import Task
 from arena_server.engine.sandbox.calls import GameError
 
 _ROWS_PER_STEP = 4
@@ -106,27 +106,27 @@ class Exposures:
     def _seats_shown(self, step: Step, outcome: Outcome, path: Path) -> Task[list[int]]:
         seats = sorted(self._flows.hidden_from(path))
         try:
-            frame = yield from self._rules.look(outcome.frame, seats)
+            position = yield from self._rules.with_views(outcome.position, seats)
         except GameError:
             return []
-        return [seat for seat in seats if frame.observations[seat] != step.real.frame.observations[seat]]
+        return [seat for seat in seats if position.observations[seat] != step.real.position.observations[seat]]
 
     def _still_matters(self, step: Step, outcome: Outcome, row: Path) -> Task[bool]:
         """With the other secret in the real game, later play differs. After a showdown it does not."""
-        playout, real = step.next.playout, step.real.frame
+        playout, real = step.next.playout, step.real.position
         fields = step.real.after.rows[row]
         edits = {path: value for path, value in outcome.after.rows[row].items() if path in fields}
-        frame = Frame(real.turn, edited(real.state, edits), real.rewards)
+        position = replace(real, state=edited(real.state, edits))
         try:
-            for turn in range(real.turn, min(real.turn + _TURNS_AHEAD, len(playout.frames) - 1)):
-                frame = yield from self._rules.look(frame, [])
-                if frame.legal_actions != playout.frames[turn].legal_actions:
+            for turn in range(real.turn, min(real.turn + _TURNS_AHEAD, len(playout.positions) - 1)):
+                position = yield from self._rules.with_views(position, [])
+                if position.legal_actions != playout.positions[turn].legal_actions:
                     return True
-                frame = yield from self._rules.step(frame, playout.moves[turn], playout.seed)
-                real = playout.frames[turn + 1]
-                if (frame.rewards, frame.terminal) != (real.rewards, real.terminal):
+                position = yield from self._rules.step(position, playout.moves[turn], playout.seed)
+                real = playout.positions[turn + 1]
+                if (position.rewards, position.terminal) != (real.rewards, real.terminal):
                     return True
-                if frame.terminal or frame.state == real.state:
+                if position.terminal or position.state == real.state:
                     return False
         except GameError:
             return False

@@ -10,8 +10,8 @@ from arena_server.checks.leaks.flows import Flows, Leak
 from arena_server.checks.leaks.step_variants import Holdings, Outcome, Step, Variation
 from arena_server.checks.leaks.twins import is_trade
 from arena_server.checks.paths import Path
-from arena_server.checks.playouts import Moment, Playout
-from arena_server.checks.runner import Task
+from arena_server.checks.playouts import Playout, Point
+from arena_server.engine.games.rules import Task
 from arena_server.engine.sandbox.calls import GameError
 
 _PROOF = 60
@@ -30,7 +30,7 @@ class _Record:
     # Variants in which something else arrived, and the seat's view was the same.
     slips: int = 0
     trials: int = 0
-    steps: dict[Moment, None] = field(default_factory=dict)
+    steps: dict[Point, None] = field(default_factory=dict)
     example: Leak | None = None
 
     @property
@@ -51,7 +51,7 @@ class Arrivals:
         self._rng = rng
         self._records: defaultdict[tuple[Path, int], _Record] = defaultdict(_Record)
         self._steps: defaultdict[Path, list[Step]] = defaultdict(list)
-        deals = [Holdings(flows, playout.frames[0].state) for playout in playouts[:_DEALS] if playout.frames]
+        deals = [Holdings(flows, playout.positions[0].state) for playout in playouts[:_DEALS] if playout.positions]
         # Cards and dice, as against a private note of some public event.
         self._dealt = {value for deal in deals for fields in deal.rows.values() for value in fields.values()}
 
@@ -119,19 +119,19 @@ class Arrivals:
         differences = step.differences(outcome)
         rules = self._flows.census.rules
         try:
-            yield from rules.look(outcome.frame, seats)
+            viewed = yield from rules.with_views(outcome.position, seats)
         except GameError:
             return False
         for seat in seats:
             record = self._records[row, seat]
-            views = rules.view(step.real.frame, seat), rules.view(outcome.frame, seat)
+            views = rules.view(step.real.position, seat), rules.view(viewed, seat)
             visible = [change for change in differences if seat in self._flows.seeing(change.path)]
             secrets = [change for change in differences if self._flows.row_of(change.path) == row]
             if views[0] == views[1]:
                 record.slips += 1
             elif charging and visible and self._dealt.issuperset(real - other) and not is_trade(secrets, visible):
                 record.told += 1
-                record.steps[step.moment] = None
+                record.steps[step.point] = None
                 values = next(iter(real - other)), next(iter(other - real))
                 carriers = tuple(change.path for change in visible[:8])
                 leak = Leak("told", seat, _place(step.real, row, values[0]), values, views, step.next, carriers)
@@ -145,4 +145,4 @@ def _place(outcome: Outcome, row: Path, value: object) -> Path:
 
 
 def _plainness(leak: Leak) -> tuple[int, int]:
-    return len(leak.carriers), leak.moment.turn
+    return len(leak.carriers), leak.point.turn

@@ -1,7 +1,7 @@
 """Half of V8: a seat's view has to depend on each field that it owns."""
 
 import random
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import cycle, islice
 
 import orjson
@@ -9,9 +9,9 @@ import orjson
 from arena_server.checks.findings import Finding
 from arena_server.checks.leaks.flows import Flows
 from arena_server.checks.paths import ABSENT, Path, dotted, edited, value_at
-from arena_server.checks.playouts import Moment
-from arena_server.checks.runner import Runner, Task
-from arena_server.engine.games.javascript import seat_call
+from arena_server.checks.playouts import Point
+from arena_server.checks.runner import Runner
+from arena_server.engine.games.rules import Task
 
 _TRIES = 200
 _FEWEST_TRIES = 40
@@ -27,7 +27,7 @@ class _Holding:
     paths: list[Path] = field(default_factory=list)
     tries: int = 0
     seen: bool = False
-    moment: Moment | None = None
+    point: Point | None = None
 
 
 def check_ownership(runner: Runner, flows: Flows, rng: random.Random, budget: float) -> list[Finding]:
@@ -49,7 +49,7 @@ def check_ownership(runner: Runner, flows: Flows, rng: random.Random, budget: fl
         repair = 'Put it in that seat\'s observation, or declare it "nobody" if the seat is not meant to see it.'
         # A card whose rank and suit are shown is seen, though its id is not.
         is_detail = holding.item_of in seen_lists
-        findings.append(Finding("V8", "warn" if is_detail else "fail", text, repair, "observe", moment=holding.moment))
+        findings.append(Finding("V8", "warn" if is_detail else "fail", text, repair, "observe", point=holding.point))
     return findings[:1] + [finding for finding in findings[1:] if finding.status == "fail"][:1]
 
 
@@ -76,22 +76,23 @@ def _holdings(flows: Flows) -> dict[Path, _Holding]:
 
 def _look_for(flows: Flows, holding: _Holding, rng: random.Random) -> Task[None]:
     census, seat = flows.census, holding.seat
+    rules = replace(census.rules, inspect=False)
     for attempt, path in enumerate(islice(cycle(holding.paths), 2 * _TRIES)):
         holders = census.holders[path]
-        moment = holders[attempt // len(holding.paths) % len(holders)]
-        frame = moment.frame
-        other = census.other_value(path, value_at(orjson.loads(frame.state), path), rng)
+        point = holders[attempt // len(holding.paths) % len(holders)]
+        position = point.position
+        other = census.other_value(path, value_at(orjson.loads(position.state), path), rng)
         if other is ABSENT:
             continue
-        state = edited(frame.state, {path: other})
-        observation, mask = yield [seat_call(function, state, seat) for function in ("observe", "legal_actions")]
+        state = edited(position.state, {path: other})
+        observation, mask = yield [rules.seat_call(function, state, seat) for function in ("observe", "legal_actions")]
         if observation.error or mask.error:
             if any(result.error and result.error.kind != "threw" for result in (observation, mask)):
                 return
             continue
         holding.tries += 1
-        if holding.moment is None or moment.turn < holding.moment.turn:
-            holding.moment = moment
-        holding.seen = observation.value != frame.observations[seat] or mask.parsed() != frame.legal_actions[seat]
+        if holding.point is None or point.turn < holding.point.turn:
+            holding.point = point
+        holding.seen = observation.value != position.observations[seat] or mask.parsed() != position.legal_actions[seat]
         if holding.seen or holding.tries >= _TRIES:
             return

@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import cycle, islice
 from typing import Any, NamedTuple
@@ -12,9 +13,12 @@ import orjson
 from arena_server.checks.leaks.field_values import is_blank
 from arena_server.checks.leaks.flows import REFUSALS_ENOUGH, Flows, Leak
 from arena_server.checks.paths import ABSENT, Path, changes, edited, fields_of, is_leaf, same, value_at
-from arena_server.checks.playouts import Frame, Moment
-from arena_server.checks.runner import LIMIT_FAULTS, Runner, Task
+from arena_server.checks.playouts import Point
+from arena_server.checks.runner import LIMIT_FAULTS, Runner
+from arena_server.engine.games.rules import Task
+from arena_server.engine.move_validation import allows
 from arena_server.engine.sandbox.calls import GameError
+from arena_server.engine.state import Position
 from arena_server.engine.view import View
 
 Edits = dict[Path, Any]
@@ -58,10 +62,10 @@ class Perturbation:
     def hunt(self, runner: Runner, budget: float) -> None:
         """All of one seat's secrets at once, so that even a state that was met only once is tested in full."""
         seats = sorted({seat for path in self._flows.secrets for seat in self._flows.hidden_from(path)})
-        moments = islice(cycle(self._census.moments), max(200, _TRIES_PER_STATE * len(self._census.moments)))
-        pairs = ((moment, seat) for moment in (moments if seats else ()) for seat in seats)
+        points = islice(cycle(self._census.points), max(200, _TRIES_PER_STATE * len(self._census.points)))
+        pairs = ((point, seat) for point in (points if seats else ()) for seat in seats)
         before = self._flows.perturbations
-        tasks = (self._scramble(moment, seat) for moment, seat in pairs if self._leaks_found < _LEAKS_ENOUGH)
+        tasks = (self._scramble(point, seat) for point, seat in pairs if self._leaks_found < _LEAKS_ENOUGH)
         finished = runner.run(tasks, budget, at_least=_FEWEST_TRIES, strikes=_STRIKES)
         if not finished and self._flows.perturbations - before < _FEWEST_TRIES:
             self._flows.decided = False
@@ -69,7 +73,7 @@ class Perturbation:
     def _row_tries(self) -> Iterator[Task[None]]:
         rows = {row: [path for path in paths if self._census.varies(path)] for row, paths in self._flows.rows.items()}
         rows = {row: paths for row, paths in rows.items() if paths}
-        for attempt in range(min(_TRIES_PER_ROW, 30 + _TRIES_PER_STATE * len(self._census.moments))):
+        for attempt in range(min(_TRIES_PER_ROW, 30 + _TRIES_PER_STATE * len(self._census.points))):
             for row, paths in list(rows.items()):
                 settled = all(self._flows.cells[row, seat].seen for seat in range(self._rules.players))
                 public = not self._flows.hidden_from(paths[0])
@@ -80,8 +84,8 @@ class Perturbation:
 
     def _try_row(self, paths: list[Path], *, whole: bool) -> Task[None]:
         chosen = self._rng.choice(paths)
-        moment = self._rng.choice(self._census.holders[chosen])
-        state = orjson.loads(moment.frame.state)
+        point = self._rng.choice(self._census.holders[chosen])
+        state = orjson.loads(point.position.state)
         edits = self._fresh_values(state, paths if whole else [chosen])
         hidden = self._flows.hidden_from(chosen)
         if hidden and self._rng.random() < 0.7:
@@ -90,22 +94,22 @@ class Perturbation:
         fair = len(self._without_schedule(state, edits)) == len(edits) if hidden else True
         seats = [seat for seat in range(self._rules.players) if fair or seat not in hidden]
         judged = hidden if fair and self._judging else frozenset()
-        yield from self._test(moment, edits, seats, judged, note_reveals=True)
+        yield from self._test(point, edits, seats, judged, note_reveals=True)
 
-    def _scramble(self, moment: Moment, seat: int) -> Task[None]:
-        state = orjson.loads(moment.frame.state)
+    def _scramble(self, point: Point, seat: int) -> Task[None]:
+        state = orjson.loads(point.position.state)
         # A reshuffle makes no impossible card, so it gets a second chance in a row that has looped.
         way = self._rng.choice([self._fresh_values, self._fresh_values, self._transplant, self._reshuffle])
         secrets = [
             path
-            for path, value in fields_of(state, len(moment.frame.state))
+            for path, value in fields_of(state, len(point.position.state))
             if (is_leaf(value) or path in self._census.maps)
             and seat not in self._flows.seeing(path)
             and self._loops[self._flows.row_of(path)] <= (way == self._reshuffle)
         ]
         edits = self._without_schedule(state, way(state, secrets))
         # Some games throw on most such states, and the next step needs the move to stay legal: try fewer too.
-        while not (yield from self._test(moment, edits, [seat], frozenset([seat]))) and len(edits) > 1:
+        while not (yield from self._test(point, edits, [seat], frozenset([seat]))) and len(edits) > 1:
             edits = dict(self._rng.sample(list(edits.items()), max(1, len(edits) // 4)))
 
     def _fresh_values(self, state: Any, paths: Sequence[Path]) -> Edits:
@@ -154,19 +158,19 @@ class Perturbation:
         }
 
     def _test(
-        self, moment: Moment, edits: Edits, seats: list[int], hidden: frozenset[int], *, note_reveals: bool = False
+        self, point: Point, edits: Edits, seats: list[int], hidden: frozenset[int], *, note_reveals: bool = False
     ) -> Task[bool]:
         """Records what the edits do to `seats`. False if the game refused them."""
         if not edits or not seats:
             return True
-        frame = yield from self._look(moment, edits, seats)
-        if frame is None:
+        position = yield from self._look(point, edits, seats)
+        if position is None:
             return False
         self._flows.perturbations += 1
         rows = {self._flows.row_of(path) for path in edits}
         unmoved = []
         for seat in seats:
-            if (seat in hidden or not self._judging) and self._only_takes_turn(moment, frame, seat):
+            if (seat in hidden or not self._judging) and self._only_takes_turn(point, position, seat):
                 if note_reveals:
                     self._flows.add_reveal(next(iter(edits)), seat, ["when its turn comes"])
                 elif len(edits) > 1:
@@ -174,22 +178,22 @@ class Perturbation:
                 continue
             for row in rows:
                 self._flows.cells[row, seat].tries += 1
-            if self._rules.view(frame, seat) == self._rules.view(moment.frame, seat):
+            if self._rules.view(position, seat) == self._rules.view(point.position, seat):
                 unmoved += [seat] if seat in hidden else []
             elif seat in hidden:
-                yield from self._pin_down(moment, edits, seat)
+                yield from self._pin_down(point, edits, seat)
             else:
                 self._flows.cell(next(iter(edits)), seat).seen = True
-        return (yield from self._test_step(moment, frame, edits, unmoved, note_reveals=note_reveals))
+        return (yield from self._test_step(point, position, edits, unmoved, note_reveals=note_reveals))
 
     def _test_step(
-        self, moment: Moment, frame: Frame, edits: Edits, seats: list[int], *, note_reveals: bool
+        self, point: Point, position: Position, edits: Edits, seats: list[int], *, note_reveals: bool
     ) -> Task[bool]:
         """Rewards come from step, and so do reveals."""
-        if not (seats and moment.has_next):
+        if not (seats and point.has_next):
             return True
-        real = moment.playout.frames[moment.turn + 1]
-        following = yield from self._step(moment, frame, edits)
+        real = point.playout.positions[point.turn + 1]
+        following = yield from self._step(point, position, edits)
         if following is None:
             return not any(real.rewards)
         for seat in seats:
@@ -201,23 +205,23 @@ class Perturbation:
                 elif len(edits) > 1:
                     return False
             elif following.rewards[seat] != real.rewards[seat]:
-                yield from self._pin_down(moment, edits, seat)
+                yield from self._pin_down(point, edits, seat)
         return True
 
-    def _look(self, moment: Moment, edits: Edits, seats: list[int]) -> Task[Frame | None]:
-        real = moment.frame
+    def _look(self, point: Point, edits: Edits, seats: list[int]) -> Task[Position | None]:
+        real = point.position
         try:
-            return (yield from self._rules.look(Frame(real.turn, edited(real.state, edits), real.rewards), seats))
+            return (yield from self._rules.with_views(replace(real, state=edited(real.state, edits)), seats))
         except GameError as error:
             self._note_refusal(error, edits)
             return None
 
-    def _step(self, moment: Moment, frame: Frame, edits: Edits) -> Task[Frame | None]:
-        move = moment.playout.moves[moment.turn]
-        if frame.movers != moment.frame.movers or not self._rules.allows(frame, move):
+    def _step(self, point: Point, position: Position, edits: Edits) -> Task[Position | None]:
+        move = point.playout.moves[point.turn]
+        if position.movers != point.position.movers or not allows(self._rules.meta, position.legal_actions, move):
             return None
         try:
-            following = yield from self._rules.step(frame, move, moment.playout.seed)
+            following = yield from self._rules.step(position, move, point.playout.seed)
         except GameError as error:
             self._note_refusal(error, edits)
             return None
@@ -229,37 +233,37 @@ class Perturbation:
         self._loops.update(rows if looped else ())
         self._flows.refusals.update(dict.fromkeys(rows, REFUSALS_ENOUGH if looped else 1))
 
-    def _only_takes_turn(self, moment: Moment, frame: Frame, seat: int) -> bool:
+    def _only_takes_turn(self, point: Point, position: Position, seat: int) -> bool:
         """Even with hidden turns, a seat has to learn when its own has come."""
-        return self._rules.meta.hidden_turns and bool(frame.legal_actions[seat]) != bool(
-            moment.frame.legal_actions[seat]
+        return self._rules.meta.hidden_turns and bool(position.legal_actions[seat]) != bool(
+            point.position.legal_actions[seat]
         )
 
-    def _carriers(self, real: Frame, other: Frame, seat: int) -> list[str]:
+    def _carriers(self, real: Position, other: Position, seat: int) -> list[str]:
         """The fields that the seat may know and that differ between the two states."""
         found = changes(orjson.loads(real.state), orjson.loads(other.state))
         known = (change for change in found if change.kind == "size" or seat in self._flows.seeing(change.path))
         return [self._flows.name(change.path) for change in islice(known, 8)]
 
-    def _effect(self, moment: Moment, edits: Edits, seat: int) -> Task[Effect | None]:
-        frame = yield from self._look(moment, edits, [seat])
-        if frame is None or self._only_takes_turn(moment, frame, seat):
+    def _effect(self, point: Point, edits: Edits, seat: int) -> Task[Effect | None]:
+        position = yield from self._look(point, edits, [seat])
+        if position is None or self._only_takes_turn(point, position, seat):
             return None
-        views = self._rules.view(moment.frame, seat), self._rules.view(frame, seat)
+        views = self._rules.view(point.position, seat), self._rules.view(position, seat)
         if views[0] != views[1]:
-            return Effect(moment.turn, views)
-        following = (yield from self._step(moment, frame, edits)) if moment.has_next else None
+            return Effect(point.turn, views)
+        following = (yield from self._step(point, position, edits)) if point.has_next else None
         if following is None:
             return None
-        real = moment.playout.frames[moment.turn + 1]
+        real = point.playout.positions[point.turn + 1]
         if following.rewards[seat] == real.rewards[seat] or self._carriers(real, following, seat):
             return None
         view = self._rules.view(real, seat)
-        return Effect(moment.turn + 1, (view, view._replace(reward=following.rewards[seat])))
+        return Effect(point.turn + 1, (view, view._replace(reward=following.rewards[seat])))
 
-    def _pin_down(self, moment: Moment, edits: Edits, seat: int) -> Task[None]:
+    def _pin_down(self, point: Point, edits: Edits, seat: int) -> Task[None]:
         """Drops edits for as long as the view still differs, to name the field that leaks."""
-        effect = yield from self._effect(moment, edits, seat)
+        effect = yield from self._effect(point, edits, seat)
         if effect is None:
             return
         self._leaks_found += len(edits) > 1
@@ -269,14 +273,14 @@ class Perturbation:
             for start in reversed(range(0, len(kept), span)):
                 fewer = kept[:start] + kept[start + span :]
                 smaller = (
-                    (yield from self._effect(moment, {path: edits[path] for path in fewer}, seat)) if fewer else None
+                    (yield from self._effect(point, {path: edits[path] for path in fewer}, seat)) if fewer else None
                 )
                 if smaller:
                     kept, effect = fewer, smaller
             span = min(span, len(kept)) // 2
         path = kept[0]
-        values = value_at(orjson.loads(moment.frame.state), path), edits[path]
-        self._flows.add_leak(Leak("read", seat, path, values, effect.views, Moment(moment.playout, effect.turn)))
+        values = value_at(orjson.loads(point.position.state), path), edits[path]
+        self._flows.add_leak(Leak("read", seat, path, values, effect.views, Point(point.playout, effect.turn)))
 
 
 def _is_below(path: Path, above: Path) -> bool:

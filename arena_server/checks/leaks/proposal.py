@@ -13,12 +13,12 @@ from arena_server.checks.leaks.perturb import Perturbation
 from arena_server.checks.leaks.verdict import look_for_leaks, rule_path
 from arena_server.checks.leaks.visibility import Visibility
 from arena_server.checks.paths import Path
-from arena_server.checks.playouts import Moment, Playout
+from arena_server.checks.playouts import Playout, Point
 from arena_server.checks.runner import Runner
 from arena_server.engine.meta import Audience
 
 Pattern = tuple[str, ...]
-Rules = dict[Pattern, Audience]
+Audiences = dict[Pattern, Audience]
 
 _ROUNDS = 4
 _PROPOSAL_CHARS = 2500
@@ -56,8 +56,8 @@ def propose(runner: Runner, tables: Sequence[Table], budget: float) -> Finding:
         "has no visibility, so no seat's view can be checked. The proposal says what each seat sees now: "
         "read it, since a leak would be in it too"
     )
-    first = next((Moment(playout, 0) for playout in tables[0].playouts if playout.frames), None)
-    return Finding("V5", "fail", text, f"Add this to meta: {clip(proposal, _PROPOSAL_CHARS)}", "meta", moment=first)
+    first = next((Point(playout, 0) for playout in tables[0].playouts if playout.positions), None)
+    return Finding("V5", "fail", text, f"Add this to meta: {clip(proposal, _PROPOSAL_CHARS)}", "meta", point=first)
 
 
 def _mark_seen(flows: Flows, path: Path, seat: int) -> bool:
@@ -101,7 +101,7 @@ def _audience(seats: frozenset[int], everyone: frozenset[int], owner: int | None
     return {**named, frozenset(): "nobody", everyone: "everyone"}.get(seats, sorted(seats))
 
 
-def _describe(sight: Mapping[Pattern, frozenset[int]], everyone: frozenset[int], owner: int | None = None) -> Rules:
+def _describe(sight: Mapping[Pattern, frozenset[int]], everyone: frozenset[int], owner: int | None = None) -> Audiences:
     """The fewest rules, relative to one field, that give each field below it its seats."""
     # Only one seat's entry may have varied in play: that of the seat which chooses first.
     by_owner = owner is None and all(pattern[:1] == tuple(map(str, seats)) != () for pattern, seats in sight.items())
@@ -111,7 +111,7 @@ def _describe(sight: Mapping[Pattern, frozenset[int]], everyone: frozenset[int],
     for pattern, seats in sight.items():
         if pattern:
             children.setdefault(pattern[0], {})[pattern[1:]] = seats
-    rules: Rules = {(): _audience(sight[()], everyone, owner)} if () in sight else {}
+    rules: Audiences = {(): _audience(sight[()], everyone, owner)} if () in sight else {}
     if owner is None and children and children.keys() <= {str(seat) for seat in everyone}:
         by_seat = [_describe(below, everyone, int(key)) for key, below in children.items()]
         if all(described == by_seat[0] for described in by_seat):

@@ -3,6 +3,7 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,10 +12,10 @@ import orjson
 from arena_server.checks.leaks.field_values import is_blank
 from arena_server.checks.leaks.flows import Flows
 from arena_server.checks.paths import ABSENT, Change, Path, changes, edited, is_leaf, nodes
-from arena_server.checks.playouts import Frame, Moment
-from arena_server.checks.runner import Task
-from arena_server.engine.sandbox.calls import Call, GameError
-from arena_server.engine.state import Move
+from arena_server.checks.playouts import Point
+from arena_server.engine.games.rules import Task
+from arena_server.engine.sandbox.calls import GameError
+from arena_server.engine.state import Move, Position, choices_of, move_of
 
 Bag = Counter[Any]
 
@@ -44,49 +45,49 @@ class Holdings:
 
 
 class Outcome(NamedTuple):
-    """A step that did not end the game. `frame` may lack its views."""
+    """A step that did not end the game. `position` may lack its views."""
 
     before: Holdings
     after: Holdings
-    frame: Frame
+    position: Position
 
     def entered(self, row: Path) -> Bag:
         return self.after.bag(row) - self.before.bag(row)
 
 
 class Step:
-    """The step that a playout took from `moment`."""
+    """The step that a playout took from `point`."""
 
-    def __init__(self, flows: Flows, moment: Moment, rng: random.Random) -> None:
+    def __init__(self, flows: Flows, point: Point, rng: random.Random) -> None:
         self._flows = flows
         self._rules = flows.census.rules
         self._rng = rng
-        self.moment = moment
-        self.next = Moment(moment.playout, moment.turn + 1)
-        self._move = moment.playout.moves[moment.turn]
+        self.point = point
+        self.next = Point(point.playout, point.turn + 1)
+        self._move = point.playout.moves[point.turn]
         self.real = Outcome(
-            Holdings(flows, moment.frame.state), Holdings(flows, self.next.frame.state), self.next.frame
+            Holdings(flows, point.position.state), Holdings(flows, self.next.position.state), self.next.position
         )
 
     def run(self, variation: Variation) -> Task[Outcome | None]:
         """None if the move is no longer legal, or the game throws or ends."""
-        frame, before = self.moment.frame, self.real.before
+        position, before = self.point.position, self.real.before
         try:
             if variation.edits:
-                frame = Frame(frame.turn, edited(frame.state, variation.edits), frame.rewards)
-                if not (yield from self._is_legal(frame.state)):
+                position = replace(position, state=edited(position.state, variation.edits))
+                if not (yield from self._is_legal(position.state)):
                     return None
-                before = Holdings(self._flows, frame.state)
+                before = Holdings(self._flows, position.state)
             move = self._move if variation.move is None else variation.move
-            after = yield from self._rules.step(frame, move, self.moment.playout.seed, variation.forced)
+            after = yield from self._rules.step(position, move, self.point.playout.seed, variation.forced)
         except GameError:
             return None
         return None if after.terminal else Outcome(before, Holdings(self._flows, after.state), after)
 
     def _is_legal(self, state: str) -> Task[bool]:
-        movers = self.moment.frame.movers
-        choices = self._rules.choices_of(self._move, self.moment.frame)
-        results = yield [Call("legal_actions", f"[{state},{seat}]", inspect=True) for seat in movers]
+        movers = self.point.position.movers
+        choices = choices_of(self._move, self.point.position)
+        results = yield [self._rules.seat_call("legal_actions", state, seat) for seat in movers]
         return all(choices[seat] in result.parsed() for seat, result in zip(movers, results, strict=True))
 
     def differences(self, outcome: Outcome) -> list[Change]:
@@ -105,7 +106,7 @@ class Step:
         return Variation(unaware, edits)
 
     def redrawing(self) -> Variation | None:
-        draws = self.next.frame.draws
+        draws = self.next.position.draws
         places = [place for place, (span, _) in enumerate(draws) if span > 1]
         if not places:
             return None
@@ -115,13 +116,13 @@ class Step:
         return Variation(self._flows.visibility.everyone, forced=forced)
 
     def acting_otherwise(self) -> Variation | None:
-        frame = self.moment.frame
-        choosers = [seat for seat, mask in enumerate(frame.legal_actions) if len(mask) > 1]
+        position = self.point.position
+        choosers = [seat for seat, mask in enumerate(position.legal_actions) if len(mask) > 1]
         if not choosers:
             return None
-        seat, choices = self._rng.choice(choosers), self._rules.choices_of(self._move, frame)
-        choices[seat] = self._rng.choice([action for action in frame.legal_actions[seat] if action != choices[seat]])
-        return Variation(self._flows.visibility.everyone - {seat}, move=self._rules.move_of(choices))
+        seat, choices = self._rng.choice(choosers), choices_of(self._move, position)
+        choices[seat] = self._rng.choice([action for action in position.legal_actions[seat] if action != choices[seat]])
+        return Variation(self._flows.visibility.everyone - {seat}, move=move_of(self._rules.meta, choices))
 
     def sources(self, row: Path) -> list[Path]:
         """The hidden fields that the row's new values may have come from, the ends of a deck first."""

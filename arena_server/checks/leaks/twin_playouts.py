@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple
 import orjson
 
 from arena_server.checks.paths import Change, changes
-from arena_server.checks.playouts import Frame, Moment, Playout, Rules
-from arena_server.checks.runner import Task
+from arena_server.checks.playouts import Playout, Point
+from arena_server.engine.games.rules import Rules, Task
 from arena_server.engine.sandbox.calls import GameError
-from arena_server.engine.state import Move
+from arena_server.engine.state import Move, Position, choices_of, move_of
 
 _MOST_CHANGES = 2000
 
@@ -29,8 +29,8 @@ class Site(NamedTuple):
 class Pair:
     """The real playout and its twin at one turn."""
 
-    moment: Moment
-    twin: Frame
+    point: Point
+    twin: Position
     changes: list[Change]
     # The seats whose own action differed in the last step.
     acted: frozenset[int]
@@ -41,10 +41,10 @@ class Pair:
 
 
 def sites_at(playout: Playout, turn: int) -> list[Site]:
-    if turn >= len(playout.frames) or playout.frames[turn].terminal:
+    if turn >= len(playout.positions) or playout.positions[turn].terminal:
         return []
-    draws = [Site(turn, "draw", place) for place, (span, _) in enumerate(playout.frames[turn].draws) if span > 1]
-    masks = playout.frames[turn - 1].legal_actions if turn else []
+    draws = [Site(turn, "draw", place) for place, (span, _) in enumerate(playout.positions[turn].draws) if span > 1]
+    masks = playout.positions[turn - 1].legal_actions if turn else []
     return draws + [Site(turn, "action", seat) for seat, mask in enumerate(masks) if len(mask) > 1]
 
 
@@ -58,12 +58,12 @@ def replay(
     try:
         twin = yield from _branch(rules, playout, site, action, rng)
         while not twin.terminal:
-            moment = Moment(playout, twin.turn)
-            real = moment.frame
+            point = Point(playout, twin.turn)
+            real = point.position
             found = list(islice(changes(orjson.loads(real.state), orjson.loads(twin.state)), _MOST_CHANGES))
-            if not (0 < len(found) < _MOST_CHANGES and compare(Pair(moment, twin, found, acted, strayed, action))):
+            if not (0 < len(found) < _MOST_CHANGES and compare(Pair(point, twin, found, acted, strayed, action))):
                 return
-            if twin.turn >= last_turn or not moment.has_next or twin.movers != real.movers:
+            if twin.turn >= last_turn or not point.has_next or twin.movers != real.movers:
                 return
             move, acted = _follow(rules, playout.moves[twin.turn], real, twin, rng)
             strayed |= bool(acted)
@@ -73,32 +73,34 @@ def replay(
 
 
 def _other_action(rules: Rules, playout: Playout, site: Site, rng: random.Random) -> str:
-    before = playout.frames[site.turn - 1]
-    played = rules.choices_of(playout.moves[site.turn - 1], before)[site.place]
+    before = playout.positions[site.turn - 1]
+    played = choices_of(playout.moves[site.turn - 1], before)[site.place]
     return rng.choice([action for action in before.legal_actions[site.place] if action != played])
 
 
-def _branch(rules: Rules, playout: Playout, site: Site, action: str | None, rng: random.Random) -> Task[Frame]:
+def _branch(rules: Rules, playout: Playout, site: Site, action: str | None, rng: random.Random) -> Task[Position]:
     forced: list[int | None] = []
     if site.kind == "draw":
-        span, value = playout.frames[site.turn].draws[site.place]
+        span, value = playout.positions[site.turn].draws[site.place]
         forced = [*[None] * site.place, (value + rng.randrange(1, span)) % span]
     if site.turn == 0:
         return (yield from rules.start(playout.seed, forced))
-    before = playout.frames[site.turn - 1]
-    choices = rules.choices_of(playout.moves[site.turn - 1], before)
+    before = playout.positions[site.turn - 1]
+    choices = choices_of(playout.moves[site.turn - 1], before)
     if site.kind == "action":
         choices[site.place] = action
-    return (yield from rules.advance(before, rules.move_of(choices), playout.seed, forced))
+    return (yield from rules.advance(before, move_of(rules.meta, choices), playout.seed, forced))
 
 
-def _follow(rules: Rules, move: Move, real: Frame, twin: Frame, rng: random.Random) -> tuple[Move, frozenset[int]]:
+def _follow(
+    rules: Rules, move: Move, real: Position, twin: Position, rng: random.Random
+) -> tuple[Move, frozenset[int]]:
     """The real move if it is legal. If it names a card that the twin lacks, the card that took its place."""
-    choices = rules.choices_of(move, real)
+    choices = choices_of(move, real)
     replaced = frozenset(seat for seat in twin.movers if choices[seat] not in twin.legal_actions[seat])
     for seat in sorted(replaced):
         offered = set(real.legal_actions[seat])
         choices[seat] = rng.choice(
             [action for action in twin.legal_actions[seat] if action not in offered] or twin.legal_actions[seat]
         )
-    return rules.move_of(choices), replaced
+    return move_of(rules.meta, choices), replaced

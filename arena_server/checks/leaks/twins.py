@@ -15,8 +15,9 @@ from arena_server.checks.leaks.field_values import is_blank
 from arena_server.checks.leaks.flows import Flows, Leak
 from arena_server.checks.leaks.twin_playouts import Pair, Site, replay, sites_at
 from arena_server.checks.paths import Change, Path, changes, is_leaf, text_of, value_at
-from arena_server.checks.playouts import Moment, Playout
-from arena_server.checks.runner import Runner, Task
+from arena_server.checks.playouts import Playout, Point
+from arena_server.checks.runner import Runner
+from arena_server.engine.games.rules import Task
 
 # Two fields that no path names: a list's last item, wherever that is, and its contents in any order.
 LAST, CONTENTS = -1, "*"
@@ -60,7 +61,7 @@ class Record:
     trials: int = 0
     swept: int = 0
     example: Leak | None = None
-    witnesses: list[tuple[Moment, Site]] = field(default_factory=list)
+    witnesses: list[tuple[Point, Site]] = field(default_factory=list)
 
     @property
     def cleared(self) -> bool:
@@ -83,7 +84,7 @@ class Telling:
     def __init__(self, flows: Flows, playouts: list[Playout], rng: random.Random) -> None:
         self._flows = flows
         self._rules = flows.census.rules
-        self._playouts = [playout for playout in playouts if playout.frames]
+        self._playouts = [playout for playout in playouts if playout.positions]
         self._rng = rng
         self._records: defaultdict[tuple[Path, int], Record] = defaultdict(Record)
         self._coincidences = Coincidences(flows)
@@ -92,7 +93,7 @@ class Telling:
 
     def run(self, runner: Runner, budget: float) -> None:
         """Surveys the whole game, then spends the rest on trying to clear each suspect before it is charged."""
-        limit = max(300, 12 * len(self._flows.census.moments))
+        limit = max(300, 12 * len(self._flows.census.points))
         finished = runner.run(
             islice(self._survey(), limit),
             0.6 * budget,
@@ -119,13 +120,13 @@ class Telling:
 
     def _survey(self) -> Iterator[Task[None]]:
         yield from self._deal_twins()
-        for moment in islice(cycle(self._flows.census.moments), 100_000):
-            playout = moment.playout
+        for point in islice(cycle(self._flows.census.points), 100_000):
+            playout = point.playout
             if dealt := sites_at(playout, 0):
-                yield self._twin(playout, self._rng.choice(dealt), moment.turn + 1 if self._rng.random() < 0.15 else 0)
-            for turn in (moment.turn, self._rng.randint(0, moment.turn)):
+                yield self._twin(playout, self._rng.choice(dealt), point.turn + 1 if self._rng.random() < 0.15 else 0)
+            for turn in (point.turn, self._rng.randint(0, point.turn)):
                 if turn and (site := self._any_site(playout, turn)):
-                    yield self._twin(playout, site, min(moment.turn, turn + 8) + 1)
+                    yield self._twin(playout, site, min(point.turn, turn + 8) + 1)
 
     def _deal_twins(self) -> Iterator[Task[None]]:
         """Changes each draw of the deal, so that every card is moved at least once."""
@@ -167,29 +168,29 @@ class Telling:
     def _trial(self, record: Record) -> Task[None]:
         """Either repeats a change that moved the secret, or sweeps the other changes that came before it."""
         record.trials += 1
-        moment, site = min(self._rng.choices(record.witnesses, k=2), key=lambda witness: witness[0].turn)
+        point, site = min(self._rng.choices(record.witnesses, k=2), key=lambda witness: witness[0].turn)
         other = self._rng.choice(self._playouts)
-        playout = other if len(other.frames) > moment.turn and self._rng.random() < 0.75 else moment.playout
+        playout = other if len(other.positions) > point.turn and self._rng.random() < 0.75 else point.playout
         unbiased = False
         if record.trials % 2 or (record.weight >= _PROOF and not self._is_proven(record)):
             record.swept += 1
-            turn = self._rng.choice([0, moment.turn, self._rng.randint(0, moment.turn)])
+            turn = self._rng.choice([0, point.turn, self._rng.randint(0, point.turn)])
             if swept := self._any_site(playout, turn):
                 site, unbiased = swept, playout is other or swept.kind == "action"
         if site not in sites_at(playout, site.turn):
-            playout = moment.playout
-        last_turn = moment.turn + (0 if record.by_chance else _TURNS_AFTER_NOTICE)
+            playout = point.playout
+        last_turn = point.turn + (0 if record.by_chance else _TURNS_AFTER_NOTICE)
         return self._twin(playout, site, last_turn, unbiased=unbiased)
 
     def _twin(self, playout: Playout, site: Site, last_turn: int, *, unbiased: bool = True) -> Task[None]:
         watches = [_Watch(unbiased) for _ in range(self._rules.players)]
 
         def compare(pair: Pair) -> bool:
-            self._flows.twins += pair.moment.turn == site.turn
+            self._flows.twins += pair.point.turn == site.turn
             fields = self._changed_fields(pair)
             for seat, watch in enumerate(watches):
                 self._weigh(pair, site, seat, watch, fields)
-            turn = pair.moment.turn
+            turn = pair.point.turn
             return any(watch.noticed_at is None or turn < watch.noticed_at + _TURNS_AFTER_NOTICE for watch in watches)
 
         return replay(self._rules, playout, site, last_turn, self._rng, compare)
@@ -204,7 +205,7 @@ class Telling:
                 for depth, key in enumerate(change.path):
                     if isinstance(key, int) and self._flows.hidden_from(change.path[:depth]):
                         lists.setdefault(change.path[:depth], []).append(change)
-        states = [orjson.loads(frame.state) for frame in (pair.moment.frame, pair.twin)] if lists else []
+        states = [orjson.loads(position.state) for position in (pair.point.position, pair.twin)] if lists else []
         for path, inside in lists.items():
             real, twin = (value_at(state, path) for state in states)
             if sorted(map(text_of, real)) != sorted(map(text_of, twin)):
@@ -222,7 +223,7 @@ class Telling:
         new = [path for path in secrets if path not in watch.changed]
         watch.changed.update(new)
         watch.blind &= not (visible or resized or seat in pair.acted)
-        views = self._rules.view(pair.moment.frame, seat), self._rules.view(pair.twin, seat)
+        views = self._rules.view(pair.point.position, seat), self._rules.view(pair.twin, seat)
         if views[0] == views[1]:
             for path in secrets:
                 self._records[path, seat].faded = True
@@ -232,20 +233,18 @@ class Telling:
                     self._kept_rows.add((self._flows.row_of(path), seat))
             return
         first_notice = watch.noticed_at is None
-        watch.noticed_at = pair.moment.turn if watch.noticed_at is None else watch.noticed_at
+        watch.noticed_at = pair.point.turn if watch.noticed_at is None else watch.noticed_at
         if not (first_notice and secrets):
             return
         turn_came = self._rules.meta.hidden_turns and views[0].to_move != views[1].to_move
         if watch.blind and not turn_came:
             change = secrets[(new or list(secrets))[0]]
-            self._flows.add_twin_leak(
-                Leak("read", seat, change.path, (change.before, change.after), views, pair.moment)
-            )
+            self._flows.add_twin_leak(Leak("read", seat, change.path, (change.before, change.after), views, pair.point))
         elif not (
             pair.strayed or seat in pair.acted or (resized and site.kind == "action") or (turn_came and watch.blind)
         ):
             carriers = tuple(change.path for change in visible[:8])
-            leak = Leak("told", seat, (), (None, None), views, pair.moment, carriers)
+            leak = Leak("told", seat, (), (None, None), views, pair.point, carriers)
             self._charge(leak, pair, site, {path: secrets[path] for path in new}, visible, watch)
 
     def _charge(
@@ -255,7 +254,7 @@ class Telling:
         traded = is_trade(real, visible)
         weight = _TRADE_WEIGHT if traded else 1
         for path, change in secrets.items():
-            if path == change.path and site.kind == "action" and site.turn == leak.moment.turn:
+            if path == change.path and site.kind == "action" and site.turn == leak.point.turn:
                 self._coincidences.note(pair, site.place, leak.seat, path, leak.carriers)
             elif path == change.path and not (traded and site.kind == "draw"):
                 self._flows.add_reveal(path, leak.seat, map(self._flows.name, leak.carriers))
@@ -264,12 +263,12 @@ class Telling:
                 continue
             record.told += 1
             record.told_blank += site.kind == "action" and path == change.path and _has_blank(change)
-            record.copies += not traded and leak.moment.turn == 0
+            record.copies += not traded and leak.point.turn == 0
             record.weight += weight
             record.unbiased_weight += weight * watch.unbiased
             record.by_chance |= site.kind == "draw"
             if len(record.witnesses) < _WITNESSES:
-                record.witnesses.append((leak.moment, site))
+                record.witnesses.append((leak.point, site))
             known = record.example
             if known is None or (traded, _plainness(leak)) < (known.by_elimination, _plainness(known)):
                 named = path if _whole(path, change) != change.path else change.path
@@ -298,11 +297,11 @@ class Telling:
     @cached_property
     def _moving_rows(self) -> set[Path]:
         """The rows that play changes."""
-        moments = islice(self._flows.census.parsed, _STATES_COMPARED)
+        points = islice(self._flows.census.parsed, _STATES_COMPARED)
         return {
             self._flows.row_of(change.path)
-            for moment, state in moments
-            for change in islice(changes(orjson.loads(moment.playout.frames[0].state), state), 200)
+            for point, state in points
+            for change in islice(changes(orjson.loads(point.playout.positions[0].state), state), 200)
         }
 
 
@@ -312,7 +311,7 @@ def _has_blank(change: Change) -> bool:
 
 def _plainness(leak: Leak) -> tuple[bool, int, int]:
     """The twin that changes the fewest visible fields is the least likely to blame an innocent one."""
-    return leak.moment.turn > 0, len(leak.carriers), leak.moment.turn
+    return leak.point.turn > 0, len(leak.carriers), leak.point.turn
 
 
 def _whole(path: Path, change: Change) -> Path:

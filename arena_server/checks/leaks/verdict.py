@@ -103,14 +103,14 @@ def _exposure_finding(exposure: Exposure, flows: Flows) -> Finding:
     rule = _entries([deducible_path(flows, exposure.path, whole_item=True)])
     secret = f"what it puts into {field}" if exposure.arriving else f"all of {field}"
     text = (
-        f"copies or encodes {secret} into {_carriers(exposure.carriers, flows)} at turn {exposure.moment.turn}, so "
+        f"copies or encodes {secret} into {_carriers(exposure.carriers, flows)} at turn {exposure.point.turn}, so "
         f"seat {exposure.seat} can tell a secret that is still in play"
     )
     repair = (
         "If that is a slip, keep it out of visible fields. If it is a rule of the game, have step move the secret to "
         f"a visible field instead of copying it, or add {rule} to meta.deducible."
     )
-    return Finding("V5", "warn", text, repair, "step", moment=exposure.moment, clue=_clue(exposure.carriers))
+    return Finding("V5", "warn", text, repair, "step", point=exposure.point, clue=_clue(exposure.carriers))
 
 
 def _leak_finding(flows: Flows) -> Finding:
@@ -127,7 +127,7 @@ def _leak_finding(flows: Flows) -> Finding:
     if leak.kind == "read":
         text, repair = _read(leak, flows, function, place)
     else:
-        function = "step" if leak.moment.turn else "init"
+        function = "step" if leak.point.turn else "init"
         clue = _clue(leak.carriers)
         text, repair = _told(leak, flows, place)
     more = dict.fromkeys(flows.name(rule_path(other.path)) for other in others if other.kind == leak.kind)
@@ -141,7 +141,7 @@ def _leak_finding(flows: Flows) -> Finding:
         "differs_at": [dotted(path) for path in differs_at[:8]],
     }
     text += f". Also leaking: {listing(list(more))}" if more else ""
-    return Finding("V5", "fail", text, repair, function, moment=leak.moment, views=views, clue=clue)
+    return Finding("V5", "fail", text, repair, function, point=leak.point, views=views, clue=clue)
 
 
 def _read(leak: Leak, flows: Flows, function: str, place: str) -> tuple[str, str]:
@@ -149,7 +149,7 @@ def _read(leak: Leak, flows: Flows, function: str, place: str) -> tuple[str, str
     before, after = map(quote, leak.values)
     text = (
         f"leaks `{name}` to seat {leak.seat}: with {after} there in place of {before}, "
-        f"{place} changes at turn {leak.moment.turn}"
+        f"{place} changes at turn {leak.point.turn}"
     )
     if flows.visibility.access(leak.path).rule is None:
         return f"{text}. {_NO_RULE}", _declare(leak.path)

@@ -2,61 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import orjson
 
 from arena_server.engine import seeds
+from arena_server.engine.games.rules import Rules, Task, run_tasks
 from arena_server.engine.meta import Meta, parse_meta
 from arena_server.engine.sandbox.calls import Call, Chance, GameError, Program, Result, Sandbox
-from arena_server.engine.state import Board, Move, Position, within_max_steps
+from arena_server.engine.state import Board, Move, Position
 
 REQUIRED_FUNCTIONS = ("init", "legal_actions", "observe", "step", "render")
-# Far below the largest float, so that no sum of rewards can overflow.
-_LARGEST_REWARD = 1e100
 _STEPS_PER_CALL = 48  # Of a playout. They share one call's time limit.
 _SHARING_TRIALS = 4
-
-
-def init_call(seed: str, players: int, forced: Sequence[int | None] = ()) -> Call:
-    arguments = f'[{seeds.init_argument(seed)},{{"players":{players}}}]'
-    return Call("init", arguments, Chance(seeds.chance_key(seed), 0, forced))
-
-
-def step_call(state: str, move: Move, seed: str, turn: int, forced: Sequence[int | None] = ()) -> Call:
-    """The step that leaves `turn`. Each step has a stream of its own, so no stream position is stored."""
-    return Call("step", f"[{state},{orjson.dumps(move).decode()}]", Chance(seeds.chance_key(seed), turn + 1, forced))
-
-
-def seat_call(function: str, state: str, seat: int) -> Call:
-    return Call(function, f"[{state},{seat}]")
-
-
-def render_call(observation: str) -> Call:
-    return Call("render", f"[{observation}]")
-
-
-def read_outcome(result: Result, players: int) -> tuple[list[float], bool]:
-    """The rewards and the terminal flag of a step's result."""
-    rewards, terminal = result.parsed()
-    return _checked_rewards(rewards, players), terminal
-
-
-def _checked_rewards(rewards: list[float], players: int) -> list[float]:
-    if len(rewards) != players:
-        raise GameError("step", "rewards", f"returned {len(rewards)} rewards for {players} seats")
-    if max(map(abs, rewards)) > _LARGEST_REWARD:
-        raise GameError("step", "rewards", f"returned a reward beyond ±{_LARGEST_REWARD:g}")
-    return list(map(float, rewards))
-
-
-def check_movers(movers: Sequence[int], meta: Meta) -> None:
-    if not movers:
-        raise GameError("legal_actions", "turns", "gave no seat a move, though step has not returned terminal: true")
-    if len(movers) > 1 and not meta.simultaneous:
-        problem = f"gave moves to seats {list(movers)} at once, though meta.simultaneous is not true"
-        raise GameError("legal_actions", "turns", problem)
 
 
 @dataclass(frozen=True)
@@ -79,14 +38,15 @@ class JavaScriptGame:
         return cls(sandbox, program, parse_meta(found["meta"]))
 
     def start(self, seed: str, players: int) -> Position:
-        return self.position_from(init_call(seed, players), 0, players)
+        rules = Rules(self.meta, players)
+        return self.position_after(rules, rules.init_call(seed), 0)
 
     def advance(self, position: Position, move: Move, seed: str) -> Position:
-        call = step_call(position.state, move, seed, position.turn)
-        return self.position_from(call, position.turn + 1, len(position.rewards))
+        rules = Rules(self.meta, len(position.rewards))
+        return self.position_after(rules, rules.step_call(position.state, move, seed, position.turn), position.turn + 1)
 
     def render(self, observation: Any) -> Board:
-        return Board(**self._call(render_call(orjson.dumps(observation).decode())).parsed())
+        return Board(**self._call(Call("render", orjson.dumps([observation]).decode())).parsed())
 
     def playout(self, position: Position, seed: str, steps: int) -> list[float]:
         return self._playout(position, seed, steps, sharing=self._plays_alike_when_shared)
@@ -98,37 +58,23 @@ class JavaScriptGame:
     def sample(self, history: Sequence[Any], seat: int, players: int, seed: str) -> Position:
         """What the game's `sample_state` draws. Its turn is unknown, and counted as if none had passed unseen."""
         call = Call("sample_state", orjson.dumps([history, seat]).decode(), Chance(seeds.chance_key(seed), 0))
-        return self.viewed(self._call(call).state, len(history) - 1, [0.0] * players, terminal=False)
+        rules = Rules(self.meta, players)
+        return self.run(rules.with_views(rules.unviewed(self._call(call).state, len(history) - 1)))
 
-    def position_from(self, call: Call, turn: int, players: int) -> Position:
-        """The position after a call of `init` or `step`."""
-        together = call._replace(function=f"{call.function}+views", arguments=f"{players}{call.arguments}")
-        result = self.sandbox.run(self.program, [together])[0]
-        if result.error:
-            # One by one, each call has the whole time limit, and a fault names its function.
-            result = self._call(call)
-            rewards, terminal = _outcome(result.parsed(), players)
-            return self.viewed(result.state, turn, rewards, terminal=terminal)
-        outcome, observations, masks, by_chance = orjson.loads(result.value)
-        rewards, terminal = _outcome(outcome, players)
-        masks = masks or [[] for _ in rewards]
-        return self._checked(Position(result.state, turn, observations, masks, rewards, terminal, by_chance))
+    def position_after(self, rules: Rules, call: Call, turn: int) -> Position:
+        """What `Rules.position_after` gives, in one request to the prelude's routines.js instead of two."""
+        together = Call(f"{call.function}+views", f"{rules.players}{call.arguments}", call.chance)
+        (result,) = self.sandbox.run(self.program, [together])
+        if result.error:  # One by one, each call has the whole time limit, and a fault names its function.
+            return self.run(rules.position_after(call, turn))
+        outcome, observations, legal_actions, by_chance = orjson.loads(result.value)
+        return rules.completed(rules.unviewed(result.state, turn, outcome, by_chance), observations, legal_actions)
+
+    def run(self, task: Task[Position]) -> Position:
+        return run_tasks([task], partial(self.sandbox.run, self.program))[0]
 
     def _call(self, call: Call) -> Result:
         return self.sandbox.run(self.program, [call])[0].checked()
-
-    def viewed(self, state: str, turn: int, rewards: list[float], *, terminal: bool) -> Position:
-        players = len(rewards)
-        functions = ["observe"] if terminal else ["observe", "legal_actions"]
-        calls = [seat_call(function, state, seat) for function in functions for seat in range(players)]
-        values = [result.parsed() for result in self.sandbox.run(self.program, calls)]
-        masks = values[players:] or [[] for _ in rewards]
-        return self._checked(Position(state, turn, values[:players], masks, rewards, terminal))
-
-    def _checked(self, position: Position) -> Position:
-        if not position.terminal:
-            check_movers(position.movers, self.meta)
-        return within_max_steps(position, self.meta)
 
     def _playout(self, position: Position, seed: str, steps: int, *, sharing: bool) -> list[float]:
         state, totals, key = position.state, [0.0] * len(position.rewards), seeds.chance_key(seed)
@@ -136,7 +82,7 @@ class JavaScriptGame:
             options = [len(totals), self.meta.simultaneous, min(_STEPS_PER_CALL, steps - done), int(key[:7], 16) + done]
             arguments = f"[{state},{orjson.dumps([*options, sharing]).decode()[1:]}"
             result = self._call(Call("playout", arguments, Chance(key, position.turn + 1 + done)))
-            rewards, terminal = read_outcome(result, len(totals))
+            rewards, terminal = Rules(self.meta, len(totals)).read_outcome(result.parsed())
             state, totals = result.state, [total + reward for total, reward in zip(totals, rewards, strict=True)]
             if terminal:
                 break
@@ -159,8 +105,3 @@ class JavaScriptGame:
         except GameError:
             return False
         return True
-
-
-def _outcome(value: list[Any] | None, players: int) -> tuple[list[float], bool]:
-    """`init` has none."""
-    return ([0.0] * players, False) if value is None else (_checked_rewards(value[0], players), value[1])

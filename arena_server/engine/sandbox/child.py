@@ -18,7 +18,7 @@ from typing import Any
 
 import _quickjs  # The `quickjs` wrapper starts a thread on import, and the CPU timer counts every thread.
 
-PRELUDE_FILES = ("realm.js", "random.js", "values.js", "routines.js", "memory.js", "walker.js", "bulk.js", "host.js")
+PRELUDE_FILES = ("realm.js", "random.js", "values.js", "routines.js", "cache.js", "stepper.js", "bulk.js", "host.js")
 OUT_OF_MEMORY = 'fault\t{"kind":"memory"'
 SPIN_SECONDS = 0.0005
 

@@ -7,10 +7,9 @@ from typing import Annotated, Any
 from pydantic import Field, WithJsonSchema
 
 from arena_server import limits
-from arena_server.checks.foreign_trace import foreign_trace
 from arena_server.checks.paint.markup import describe_markup
 from arena_server.checks.paint.painter import paint_request
-from arena_server.checks.trace import trace
+from arena_server.checks.trace import foreign_trace, trace
 from arena_server.data.callers import Caller
 from arena_server.data.catalog.editions import Edition
 from arena_server.engine.match_views import seat_view, sees_all_moves

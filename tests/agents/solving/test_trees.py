@@ -56,9 +56,10 @@ def test_a_deal_from_the_seed_argument_is_refused(solved, source):
         solved(source, 1)
 
 
-def test_a_seed_that_is_only_stored_does_no_harm(solved):
-    source = guessing("card = random.int(3)").replace("return { card }", "return { card, seed }")
-    assert solved(source, 1).report["value"] == pytest.approx([1 / 3])
+@pytest.mark.parametrize(("deal", "value"), [("card = random.int(3)", 1 / 3), ("card = 2", 1)])
+def test_a_seed_that_is_only_stored_does_no_harm(solved, deal, value):
+    source = guessing(deal).replace("return { card }", "return { card, seed }")
+    assert solved(source, 1).report["value"] == pytest.approx([value])
 
 
 def test_rewards_add_up_until_max_steps_while_one_seat_keeps_the_move(solved):

@@ -4,10 +4,10 @@ import json
 import random
 
 from arena_server import assets
-from arena_server.engine.games.javascript import JavaScriptGame, seat_call
+from arena_server.engine.games.javascript import JavaScriptGame
+from arena_server.engine.games.rules import Rules
 from arena_server.engine.sandbox.calls import Call, Chance
 from arena_server.engine.seeds import chance_key, chosen_seed
-from arena_server.engine.state import Position
 
 
 def shipped_game(worker, name):
@@ -16,15 +16,8 @@ def shipped_game(worker, name):
 
 def position_of(game, state, players):
     """The live position that has this state."""
-    text = json.dumps(state)
-    observations, legal_actions = (
-        [
-            result.parsed()
-            for result in game.sandbox.run(game.program, [seat_call(function, text, seat) for seat in range(players)])
-        ]
-        for function in ("observe", "legal_actions")
-    )
-    return Position(text, 0, observations, legal_actions, [0.0] * players, terminal=False)
+    rules = Rules(game.meta, players)
+    return game.run(rules.with_views(rules.unviewed(json.dumps(state), 0)))
 
 
 def after(game, position, *actions):

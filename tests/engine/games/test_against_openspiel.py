@@ -13,9 +13,12 @@ import pyspiel
 import pytest
 
 from arena_server import assets
-from arena_server.engine.games.javascript import JavaScriptGame, init_call, seat_call, step_call
+from arena_server.engine.games.javascript import JavaScriptGame
+from arena_server.engine.games.rules import Rules
+from arena_server.engine.meta import Meta
 from arena_server.engine.seeds import chosen_seed
 
+RULES = Rules(Meta(), 2)
 SEED = chosen_seed(0)
 SEATS = (0, 1)
 OTHELLO_CENTRE = {"d4", "e4", "d5", "e5"}
@@ -163,7 +166,9 @@ def every_outcome(game, tree, pending):
 
 
 def ask_seats(game, function, states):
-    results = game.sandbox.run(game.program, [seat_call(function, state, seat) for state in states for seat in SEATS])
+    results = game.sandbox.run(
+        game.program, [RULES.seat_call(function, state, seat) for state in states for seat in SEATS]
+    )
     values = [result.checked().value for result in results]
     return list(zip(values[::2], values[1::2], strict=True))
 
@@ -172,7 +177,7 @@ def walk(game, deals=((),)):
     """Every history that starts with one of `deals`, which are the first draws of `init`."""
     tree, numbers = Tree(), {}
     root = Node("", 1 / len(deals), (None, None))
-    starts = [(root, partial(init_call, SEED, 2), deal) for deal in deals]
+    starts = [(root, partial(RULES.init_call, SEED), deal) for deal in deals]
     level = [node._replace(state=result.state) for node, result in every_outcome(game, tree, starts)]
     while level:
         states, branches = [node.state for node in level], []
@@ -190,7 +195,7 @@ def walk(game, deals=((),)):
             for choices in joint:
                 move = choices if game.meta.simultaneous else choices[movers[0]]
                 child = Node("", node.probability / len(joint), tuple(zip(known, choices, strict=True)))
-                branches.append((child, partial(step_call, node.state, move, SEED, 0), ()))
+                branches.append((child, partial(RULES.step_call, node.state, move, SEED, 0), ()))
         level = []
         for node, result in every_outcome(game, tree, branches):
             (reward, other_reward), terminal = result.parsed()
@@ -244,14 +249,14 @@ def test_liars_dice_has_the_known_counts_in_a_sixth_of_its_tree(worker):
 
 def test_liars_dice_settles_every_bid_on_every_roll_as_openspiel_does(worker):
     game, tree, reference = load(worker, "liars_dice"), Tree(), pyspiel.load_game("liars_dice")
-    rolls = list(every_outcome(game, tree, [(Node("", 1, ()), partial(init_call, SEED, 2), ())]))
+    rolls = list(every_outcome(game, tree, [(Node("", 1, ()), partial(RULES.init_call, SEED), ())]))
     assert (len(rolls), tree.chance_nodes) == (36, 7)
     for (_, roll), (number, bid) in product(rolls, enumerate(game.meta.actions[:-1])):
         theirs = reference.new_initial_state()
         for action in [*COUNTERPARTS["liars_dice"].deal(json.loads(roll.state)), number, 12]:
             theirs.apply_action(action)
-        (after_bid,) = worker.run(game.program, [step_call(roll.state, bid, SEED, 0)])
-        (ending,) = worker.run(game.program, [step_call(after_bid.state, "liar", SEED, 1)])
+        (after_bid,) = worker.run(game.program, [RULES.step_call(roll.state, bid, SEED, 0)])
+        (ending,) = worker.run(game.program, [RULES.step_call(after_bid.state, "liar", SEED, 1)])
         assert ending.parsed() == [theirs.returns(), True]
 
 
@@ -266,7 +271,7 @@ def test_openings_have_the_known_number_of_move_sequences(worker, name, sequence
             states = [result.checked().state for result in worker.run(game.program, moves)]
         masks = ask_seats(game, "legal_actions", states)
         moves = [
-            step_call(state, action, SEED, turn)
+            RULES.step_call(state, action, SEED, turn)
             for state, mask in zip(states, masks, strict=True)
             for action in json.loads(mask[turn % 2])
         ]

@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from arena_server.engine.games.javascript import step_call
+from arena_server.engine.games.rules import Rules
 from arena_server.engine.seeds import chosen_seed
 from tests.engine.games.support import after, any_action, played_out, position_of, sampled_states, shipped_game
 
@@ -92,7 +92,7 @@ def test_what_each_attack_does_and_spends(game, card, attack, flips, against_sam
     position = duel(game, [creature(card, 4)], [creature(card, hp=20)])
     assert f"attack {attack}" in position.legal_actions[0]
     (result,) = game.sandbox.run(
-        game.program, [step_call(position.state, f"attack {attack}", chosen_seed(0), 0, flips)]
+        game.program, [Rules(game.meta, 2).step_call(position.state, f"attack {attack}", chosen_seed(0), 0, flips)]
     )
     own, foe = (one["field"][0] for one in json.loads(result.checked().state)["sides"])
     assert (20 - foe["hp"], own["energy"]) == (against_same_element, energy_left)

@@ -1,8 +1,8 @@
 // Whole matches, or a step of each of many, in one request.
 
 const FIRST_BOT_STREAM = 2 ** 31;
-// A mask's text is kept once for each of its actions, so a long one would fill the heap.
-const LONGEST_MASK_COPIED = 400;
+// A list of legal actions is kept as text once for each of them, so a long one would fill the heap.
+const LONGEST_LEGAL_COPIED = 400;
 // JSON text never holds these bare.
 const NEXT_RECORD = "\x1e";
 const NEXT_FIELD = "\x1f";
@@ -20,8 +20,8 @@ const flat = (...parts) => parts.join("");
  * Returns a function that plays one match between `random` seats, and adds its rows to `parts` in pieces. The two rows
  * are given as the text around the values.
  */
-function createRecorder(walker, [players, simultaneous], { maxSteps, stepRow, episodeRow }) {
-  const [toId, toIndex, toTurn, toSeat, toObservation, toMask, toAction, toReward, toRewards, toTerminal, end] =
+function createRecorder(stepper, [players, simultaneous], { maxSteps, stepRow, episodeRow }) {
+  const [toId, toIndex, toTurn, toSeat, toObservation, toLegal, toAction, toReward, toRewards, toTerminal, end] =
     stepRow;
   const [toMatch, toSeed, toReturns, toLength, toReason, toObservations, rest] = episodeRow;
   const nothing = Array(players).fill(0);
@@ -37,9 +37,9 @@ function createRecorder(walker, [players, simultaneous], { maxSteps, stepRow, ep
     const blocks = [];
     let totals = nothing;
     let index = 0;
-    let { spot, terminal } = walker.start(key, argument);
+    let { node, terminal } = stepper.start(key, argument);
     for (let turn = 0; turn < maxSteps && !terminal; turn++) {
-      const { movers, masks, observations } = spot;
+      const { movers, legalBySeat, observations } = node;
       const joint = simultaneous ? Array(players).fill(null) : null;
       let action;
       let seat;
@@ -48,39 +48,39 @@ function createRecorder(walker, [players, simultaneous], { maxSteps, stepRow, ep
         if (place > 0) parts.push(uneventful);
         seat = movers[place];
         blocks[place] ??= chachaBlock(key, turn >> 4, FIRST_BOT_STREAM + place);
-        const { actions, text, written } = masks[seat];
+        const { actions, text, written } = legalBySeat[seat];
         const chosen = Math.floor((blocks[place][turn % 16] * actions.length) / WORD_RANGE);
         action = actions[chosen];
         if (joint) joint[seat] = action;
-        const choice = written[chosen] ?? flat(toMask, text, toAction, JSON.stringify(action));
-        if (text.length <= LONGEST_MASK_COPIED) written[chosen] = choice;
+        const choice = written[chosen] ?? flat(toLegal, text, toAction, JSON.stringify(action));
+        if (text.length <= LONGEST_LEGAL_COPIED) written[chosen] = choice;
         if (!joint) counts[turn * players + seat] ??= counted(turn, turn, seat);
         const count = joint ? counted(index, turn, seat) : counts[turn * players + seat];
         parts.push(head, count, observations[seat], choice);
       }
-      const step = walker.step(spot, key, turn, joint ?? action);
+      const step = stepper.step(node, key, turn, joint ?? action);
       const { rewards } = step;
-      ({ spot, terminal } = step);
+      ({ node, terminal } = step);
       if (rewards) totals = totals.map((total, other) => total + rewards[other]);
-      // A step is always taken from the same spot, and so by the same seat.
+      // A step is always taken from the same node, and so by the same seat.
       if (rewards || terminal) step.written ??= ending(seat, rewards ?? nothing, terminal);
       parts.push(step.written ?? uneventful);
     }
     const returns = `[${totals.map(floatText)}]`;
     const reason = terminal ? '"terminal"' : '"max_steps"';
     parts[episodeAt] =
-      `${toMatch}"${id}"${toSeed}"${seed}"${toReturns}${returns}${toLength}${index}${toReason}${reason}${toObservations}[${spot.observations}]${rest}`;
+      `${toMatch}"${id}"${toSeed}"${seed}"${toReturns}${returns}${toLength}${index}${toReason}${reason}${toObservations}[${node.observations}]${rest}`;
     return `[${returns},${index},${reason}]`;
   };
 }
 
 function createBulk(host, limits) {
   let latest = {};
-  // A recorder leaves pieces of its rows with the walker, so rows of another shape get another.
-  const walkerFor = (manner, stepRow = "") => {
-    const name = manner.join() + stepRow;
-    if (latest.name !== name) latest = { name, walker: createWalker(host, limits, manner) };
-    return latest.walker;
+  // A recorder leaves pieces of its rows with the stepper, so rows of another shape get another.
+  const stepperFor = (traits, stepRow = "") => {
+    const name = traits.join() + stepRow;
+    if (latest.name !== name) latest = { name, stepper: createStepper(host, limits, traits) };
+    return latest.stepper;
   };
 
   /**
@@ -88,8 +88,8 @@ function createBulk(host, limits) {
    * at a match that fails, and once the reply is large.
    */
   const episodes = (text) => {
-    const [manner, rows, deals] = JSON.parse(text);
-    const record = createRecorder(walkerFor(manner, rows.stepRow), manner, rows);
+    const [traits, rows, deals] = JSON.parse(text);
+    const record = createRecorder(stepperFor(traits, rows.stepRow), traits, rows);
     const outcomes = [];
     let matches = "";
     try {
@@ -107,21 +107,21 @@ function createBulk(host, limits) {
     return [`[${outcomes}]`, matches];
   };
 
-  /** For each `[key, init's argument]` or `[key, turn, state, move]`, the fields of walking.py's `Found`, or nothing. */
+  /** For each `[key, init's argument]` or `[key, turn, state, move]`, the fields of Python's `StepReply`, or nothing. */
   const positions = (text) => {
     const request = JSON.parse(text);
-    const walker = walkerFor(request[0]);
+    const stepper = stepperFor(request[0]);
     const records = [];
     for (let at = 1; at < request.length; at++) {
       const { 0: key, 1: number, 2: state, 3: move } = request[at];
       try {
-        const { spot, rewards, draws } =
-          state === undefined ? walker.start(key, number) : walker.step(walker.spotAt(state), key, number, move);
-        let masks = spot.masks[0].text;
-        for (let seat = 1; seat < spot.masks.length; seat++) masks += `,${spot.masks[seat].text}`;
+        const { node, rewards, draws } =
+          state === undefined ? stepper.start(key, number) : stepper.step(stepper.nodeAt(state), key, number, move);
+        let legalBySeat = node.legalBySeat[0].text;
+        for (let seat = 1; seat < node.legalBySeat.length; seat++) legalBySeat += `,${node.legalBySeat[seat].text}`;
         const drawn = draws.length === 0 ? "" : hasFewOutcomes(draws) ? JSON.stringify(draws) : "null";
         const earned = rewards ? rewards.join() : "";
-        records.push([spot.text, masks, earned, drawn, spot.observations.join(NEXT_FIELD)].join(NEXT_FIELD));
+        records.push([node.text, legalBySeat, earned, drawn, node.observations.join(NEXT_FIELD)].join(NEXT_FIELD));
       } catch {
         host.forget();
         records.push("");

@@ -12,20 +12,20 @@ function createPicker(seed) {
 }
 
 function createRoutines({ single, load, apply, current }, limits) {
-  /** `init` or `step`, then each seat's observation and mask. The calls are as far apart as ever. */
+  /** `init` or `step`, then each seat's views, each in a fresh instance. The seat count precedes the arguments. */
   const position = (name) => (text, chance) => {
-    const players = Number(text[0]);
-    const [outcome, state] = single(name, text.slice(1), chance);
+    const players = Number.parseInt(text, 10);
+    const [outcome, state] = single(name, text.slice(text.indexOf("[")), chance);
     const byChance = current().draws.length > 0;
     const bySeat = (view) => Array.from({ length: players }, (_, seat) => single(view, `[${state},${seat}]`)[0]);
     const observations = bySeat("observe");
-    const masks = outcome.endsWith("true]") ? [] : bySeat("legal_actions");
-    return [withinSize(`[${outcome},[${observations}],[${masks}],${byChance}]`, "views", limits.state), state];
+    const legalBySeat = outcome.endsWith("true]") ? [] : bySeat("legal_actions");
+    return [withinSize(`[${outcome},[${observations}],[${legalBySeat}],${byChance}]`, "views", limits.state), state];
   };
 
   /** The game as a match calls it. */
   const apart = () => ({
-    mask: (state, seat) => JSON.parse(single("legal_actions", `[${state},${seat}]`)[0]),
+    legal: (state, seat) => JSON.parse(single("legal_actions", `[${state},${seat}]`)[0]),
     step(state, move, chance) {
       const [outcome, following] = single("step", `[${state},${JSON.stringify(move)}]`, chance);
       const [rewards, terminal] = JSON.parse(outcome);
@@ -36,7 +36,7 @@ function createRoutines({ single, load, apply, current }, limits) {
   });
   /** One instance and one state for the whole playout. Most games play the same so, several times as fast. */
   const together = (game = load(false)) => ({
-    mask: (state, seat) => apply(game, "legal_actions", [state, seat]),
+    legal: (state, seat) => apply(game, "legal_actions", [state, seat]),
     step: (state, move, chance) => apply(game, "step", [state, move], chance),
     open: (state) => state,
     close: (state) => encodeResult("init", state, limits, false)[1],
@@ -53,13 +53,13 @@ function createRoutines({ single, load, apply, current }, limits) {
     const loneMove = () => {
       for (let tried = 0; tried < players; tried++) {
         mover = (mover + 1) % players;
-        const mask = game.mask(state, mover);
-        if (mask.length > 0) return pick(mask);
+        const legal = game.legal(state, mover);
+        if (legal.length > 0) return pick(legal);
       }
       throw new Fault("turns", "gave no seat a move, though step has not returned terminal: true");
     };
     for (let turn = 0; turn < steps; turn++) {
-      const move = simultaneous ? totals.map((_, seat) => pick(game.mask(state, seat)) ?? null) : loneMove();
+      const move = simultaneous ? totals.map((_, seat) => pick(game.legal(state, seat)) ?? null) : loneMove();
       const outcome = game.step(state, move, [key, firstStream + turn, []]);
       for (let seat = 0; seat < players; seat++) totals[seat] += outcome.rewards[seat];
       if (outcome.terminal) return [encodeOutcome({ state, rewards: totals, terminal: true }), ""];

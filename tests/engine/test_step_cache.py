@@ -9,12 +9,13 @@ from unittest.mock import Mock
 import pytest
 
 from arena_server.adapters.own_worker import OwnWorker
-from arena_server.engine.batched_step import Walker
+from arena_server.engine.batched_step import BatchStepper
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.random_streams import WORD_RANGE, block_of
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.seeds import chosen_seed
-from arena_server.engine.step_cache import StepMemory, frozen_move
+from arena_server.engine.state import random_move
+from arena_server.engine.step_cache import StepCache
 from tests.support.games import game_source, shipped_source
 from tests.support.misbehaving import MISBEHAVING, misbehaving_source
 
@@ -25,43 +26,39 @@ def sandbox():
         yield started
 
 
-def outcome_of(work):
+def outcome_of(game, position, move, seed):
     try:
-        return work()
+        return game.advance(position, move, seed)
     except GameError as error:
         return error.args
 
 
-def compare_play(game, memory, matches):
-    """Spoils each position that the memory gives. Returns the number of steps."""
+def compare_play(game, cache, matches):
+    """Spoils each position that the cache gives. Returns the number of steps."""
     chooser, steps = random.Random(0), 0
     for seed in map(chosen_seed, range(matches)):
-        expected, request = game.start(seed, 2), memory.deal(seed)
-        while True:
-            steps += 1
-            if isinstance(expected, tuple):
-                assert outcome_of(lambda: memory.step(request)) == expected  # noqa: B023
-                break
-            spot, rewards = memory.step(request)
-            found = spot.position(expected.turn, rewards or [0.0, 0.0])
+        expected, found = game.start(seed, 2), cache.start(seed, 2)
+        steps += 1
+        while not isinstance(expected, tuple):
             assert repr(found) == repr(replace(expected, by_chance=True))
             found.observations.clear()
             found.legal_actions[0].append("spoiled")
-            if expected.terminal:
+            if expected.over:
                 break
-            move = frozen_move(game.meta, [chooser.choice(mask) if mask else None for mask in expected.legal_actions])
-            request = (seed, expected.turn, spot, move)
-            expected = outcome_of(lambda: game.advance(expected, move, seed))  # noqa: B023
+            move, steps = random_move(game.meta, expected.legal_actions, chooser), steps + 1
+            expected, found = outcome_of(game, expected, move, seed), outcome_of(cache, found, move, seed)
+        else:
+            assert found == expected
     return steps
 
 
 @pytest.mark.parametrize("name", ["leduc_poker", "goofspiel"])
 def test_it_gives_what_the_game_gives_with_fewer_requests(sandbox, name):
     game = JavaScriptGame.load(sandbox, shipped_source(name))
-    walker = Mock(wraps=Walker(game, 2), players=2, seedless=True)
-    steps = compare_play(game, StepMemory(walker), 150)
-    assert walker.take.call_count < 0.8 * steps
-    assert not walker.call_by_call.called
+    stepper = Mock(wraps=BatchStepper(game, 2), game=game, players=2, seedless=True)
+    steps = compare_play(game, StepCache(stepper), 150)
+    assert stepper.step_all.call_count < 0.8 * steps
+    assert not stepper.step_one.called
 
 
 @pytest.mark.sweep(
@@ -76,7 +73,7 @@ def test_it_gives_what_the_game_gives_with_fewer_requests(sandbox, name):
 @pytest.mark.parametrize("name", MISBEHAVING)
 def test_a_game_that_misbehaves_rarely_gets_what_a_match_would_give(sandbox, name):
     game = JavaScriptGame.load(sandbox, misbehaving_source(name))
-    compare_play(game, StepMemory(Walker(game, 2)), 24)
+    compare_play(game, StepCache(BatchStepper(game, 2)), 24)
 
 
 def test_a_word_that_the_stream_passes_over_does_not_choose_a_remembered_step(sandbox):
@@ -85,33 +82,33 @@ def test_a_word_that_the_stream_passes_over_does_not_choose_a_remembered_step(sa
     assert block_of(seed, passed_over)[0] % size == block_of(seed, usual)[0] % size
     step = f"return {{ state, rewards: [random.int({size}), 0], terminal: true }};"
     game = JavaScriptGame.load(sandbox, game_source(step=step))
-    memory, opening, turns = StepMemory(Walker(game, 2)), game.start(seed, 2), (usual - 1, passed_over - 1)
-    spot, _ = memory.step(memory.deal(seed))
+    cache, opening, turns = StepCache(BatchStepper(game, 2)), game.start(seed, 2), (usual - 1, passed_over - 1)
+    node, _ = cache.step(cache.deal(seed))
     expected = [game.advance(replace(opening, turn=turn), "a", seed).rewards for turn in turns]
-    assert [list(memory.step((seed, turn, spot, "a"))[1]) for turn in turns] == expected
+    assert [list(cache.step((seed, turn, node, "a"))[1]) for turn in turns] == expected
     assert expected[0] != expected[1]
 
 
 def test_steps_that_pass_a_limit_only_together_are_asked_for_in_smaller_parts(sandbox):
     init = "return { n: 0, players: 2, seed, filler: 'x'.repeat(200000) };"
     game = JavaScriptGame.load(sandbox, game_source(init=init))
-    walker, match_seeds = Walker(game, 2), list(map(chosen_seed, range(24)))
-    walker.call_by_call = Mock(wraps=walker.call_by_call)
-    memory = StepMemory(walker)
-    first, second = ([spot.state for spot, _ in memory.take(list(map(memory.deal, match_seeds)))] for _ in range(2))
+    stepper, match_seeds = BatchStepper(game, 2), list(map(chosen_seed, range(24)))
+    stepper.step_one = Mock(wraps=stepper.step_one)
+    cache = StepCache(stepper)
+    first, second = ([node.state for node, _ in cache.step_all(list(map(cache.deal, match_seeds)))] for _ in range(2))
     assert first == second
-    assert len(set(first)) == walker.call_by_call.call_count == len(match_seeds)
+    assert len(set(first)) == stepper.step_one.call_count == len(match_seeds)
 
 
 def test_it_forgets_when_it_is_full_and_is_left_out_of_a_pickle(sandbox):
     game = JavaScriptGame.load(sandbox, shipped_source("tic_tac_toe"))
-    memory = StepMemory(Walker(game, 2), most_bytes=5000)
-    first, _ = memory.step(memory.deal("s"))
-    compare_play(game, memory, 20)
-    assert 0 < len(memory._live) + len(memory._final) <= 6
-    assert memory.step(memory.deal("s"))[0] is not first
-    memory = StepMemory(Walker(game, 2))
-    spot, _ = memory.step(memory.deal("s"))
-    memory.step(("s", 0, spot, "4"))
-    assert spot.steps
-    assert not pickle.loads(pickle.dumps(spot)).steps
+    cache = StepCache(BatchStepper(game, 2), most_bytes=5000)
+    first, _ = cache.step(cache.deal("s"))
+    compare_play(game, cache, 20)
+    assert 0 < len(cache._live) + len(cache._final) <= 6
+    assert cache.step(cache.deal("s"))[0] is not first
+    cache = StepCache(BatchStepper(game, 2))
+    node, _ = cache.step(cache.deal("s"))
+    cache.step(("s", 0, node, "4"))
+    assert node.steps
+    assert not pickle.loads(pickle.dumps(node)).steps

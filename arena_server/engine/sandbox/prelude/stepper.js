@@ -5,16 +5,16 @@ const LARGEST_REWARD = 1e100;
 const NOTHING_FORCED = [];
 
 /**
- * A spot is a state's text with every seat's views of it. A step is `{ spot, rewards, terminal, draws }`.
+ * A node is a state's text with every seat's views of it. A step is `{ node, rewards, terminal, draws }`.
  *
  * With `seemsPure`, the views and the next step share an instance and a state, since only it writes. With `seedless`,
- * `init` does not read its first argument, so a deal is remembered like any step. A mask's or a step's `written` is for
- * the caller, to keep its own text of it.
+ * `init` does not read its first argument, so a deal is cached like any step. The caller keeps its own text of a step,
+ * or of a list of legal actions, in its `written`.
  */
-function createWalker({ load, current }, limits, [players, simultaneous, seemsPure, seedless]) {
+function createStepper({ load, current }, limits, [players, simultaneous, seemsPure, seedless]) {
   const { nesting, state: stateChars, observation: observationChars } = limits;
-  const memory = createMemory();
-  const maskOf = createMasks(limits);
+  const cache = createCache();
+  const actionListOf = createActionLists(limits);
   const origin = { text: "null", steps: seedless ? new Map() : null };
   let pure = seemsPure;
   let game;
@@ -37,19 +37,19 @@ function createWalker({ load, current }, limits, [players, simultaneous, seemsPu
   };
   const viewed = (text, terminal) => {
     const observations = [];
-    const masks = [];
+    const legalBySeat = [];
     const movers = [];
     for (let seat = 0; seat < players; seat++) {
       if (seat === 0 || !pure) prepareAgain(text);
       const observe = game.observe;
       const seen = observe(state, seat);
       observations[seat] = toJsonQuickly(seen, "observation", observationChars, nesting, pure ? state : null);
-      masks[seat] = NO_MASK;
+      legalBySeat[seat] = NO_ACTIONS;
       if (terminal) continue;
       if (!pure) prepareAgain(text);
       const legalActions = game.legal_actions;
-      masks[seat] = maskOf(legalActions(state, seat));
-      if (masks[seat] !== NO_MASK) movers.push(seat);
+      legalBySeat[seat] = actionListOf(legalActions(state, seat));
+      if (legalBySeat[seat] !== NO_ACTIONS) movers.push(seat);
     }
     checkCall();
     // A second guard, since a write that was missed would change the next step's result.
@@ -58,28 +58,28 @@ function createWalker({ load, current }, limits, [players, simultaneous, seemsPu
       return viewed(text, terminal);
     }
     if (movers.length > 1 ? !simultaneous : movers.length === 0 && !terminal) throw new Fault("turns");
-    return { text, observations, masks, movers, steps: null };
+    return { text, observations, legalBySeat, movers, steps: null };
   };
   const arrive = (from, name, value, rewards, terminal) => {
     const { draws } = call;
     const text = toJsonQuickly(value, "state", stateChars, nesting, null);
     checkCall();
-    let spot = memory.spotAt(text, terminal);
-    if (!spot) {
-      spot = viewed(text, terminal);
-      memory.keepSpot(spot, terminal);
+    let node = cache.nodeAt(text, terminal);
+    if (!node) {
+      node = viewed(text, terminal);
+      cache.keepNode(node, terminal);
     }
-    const step = { spot, rewards, terminal, draws, written: null };
-    if (from.steps) memory.keepStep(from, name, step);
+    const step = { node, rewards, terminal, draws, written: null };
+    if (from.steps) cache.keepStep(from, name, step);
     return step;
   };
-  /** The step if it is remembered. Otherwise the game is made ready to take it. */
-  const recallOrPrepare = (from, name, key, stream) => {
+  /** The step if it is cached. Otherwise the game is made ready to take it. */
+  const cachedOrPrepare = (from, name, key, stream) => {
     let known = from.steps?.get(name);
     let block;
     if (known?.range) {
       block = chachaBlock(keyWords(key), 0, stream);
-      known = followForks(known, block);
+      known = followDraws(known, block);
     }
     if (known) return known;
     if (from.text !== untouched || call !== current()) prepare(from.text);
@@ -105,15 +105,15 @@ function createWalker({ load, current }, limits, [players, simultaneous, seemsPu
 
   return {
     start(key, argument) {
-      const known = recallOrPrepare(origin, "", key, 0);
+      const known = cachedOrPrepare(origin, "", key, 0);
       if (known) return known;
       const init = game.init;
       return arrive(origin, "", init(argument, { players }), null, false);
     },
-    spotAt: (text) => memory.spotAt(text, false) ?? { text, steps: null },
+    nodeAt: (text) => cache.nodeAt(text, false) ?? { text, steps: null },
     step(from, key, turn, move) {
       const name = simultaneous ? JSON.stringify(move) : move;
-      const known = recallOrPrepare(from, name, key, turn + 1);
+      const known = cachedOrPrepare(from, name, key, turn + 1);
       if (known) return known;
       const step = game.step;
       const outcome = step(state, move);
