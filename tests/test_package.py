@@ -3,11 +3,12 @@
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
 
-from tests.support.server import Server
+from tests.support.server import ARENA, Server
 
 ROOT = Path(__file__).parent.parent
 
@@ -16,6 +17,41 @@ def run(*command, cwd):
     done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+@pytest.fixture(scope="module")
+def unpacked(tmp_path_factory):
+    """The wheel's files, without its dependencies, which take most of the time that installing it takes."""
+    folder = tmp_path_factory.mktemp("wheel")
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", ROOT, cwd=folder)
+    with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
+        wheel.extractall(folder / "files")
+    return folder / "files"
+
+
+def files_in(folder):
+    paths = (path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+    return {path.relative_to(folder).as_posix() for path in paths}
+
+
+def test_the_wheel_has_all_that_runs_and_no_sample_receipts(unpacked):
+    assets = {f"{folder}/{name}" for folder in ("docs", "environments", "web") for name in files_in(ROOT / folder)}
+    samples = {name for name in assets if name.startswith("docs/proof/")}
+    assert samples
+    assert files_in(unpacked / "arena_server") == files_in(ROOT / "arena_server") | (assets - samples)
+    assert [path.name for path in unpacked.glob("*.py")] == ["arena_dataset.py"]
+
+
+def test_the_wheels_server_explains_a_link_to_a_sample_receipt(unpacked, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(unpacked))
+    with Server(tmp_path, command=ARENA) as server:
+        http = server.client()
+        for path in ("/docs/proof", "/docs/proof/keys.json", "/docs/proof/fixture.naive.tape.json"):
+            response = http.get(path)
+            assert (response.status_code, response.json()["error"]["code"]) == (404, "not_found")
+            assert "/docs/index.json" in response.json()["error"]["message"]
+        assert http.get("/docs/bouts.md").status_code == 200
+        assert "/docs/proof/" not in http.get("/docs/index.json").text + http.get("/llms.txt").text
 
 
 @pytest.fixture(scope="module")
@@ -37,9 +73,9 @@ def programs(tmp_path_factory):
     return folder / "venv" / "bin"
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize("origin", ["wheel", "git"])
-@pytest.mark.sweep("wheel")
 def test_an_installed_package_serves_plays_checks_and_loads(repository, programs, tmp_path, origin):
     requirement = f"git+{repository.as_uri()}"
     if origin == "wheel":
