@@ -1,4 +1,4 @@
-"""An outside agent. It reaches a page's tools through the browser, which the page's own scripts cannot speak for."""
+"""An outside agent. It reaches a page's tools through the browser, which the page's own scripts cannot fake."""
 
 import json
 import time
@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from arena_server.audit.commitments import ToolDefinition
 from arena_server.audit.events import Log, ToolCalled, ToolRegistered
-from arena_server.audit.values import brief, plain
+from arena_server.audit.json_values import brief, plain
 
 if TYPE_CHECKING:
     from playwright.sync_api import Page
 
-PATIENCE_SECONDS = 30.0
+TIMEOUT_SECONDS = 30.0
 
 Found = TypeVar("Found")
 Message = dict[str, Any]  # In the shape of the DevTools protocol's WebMCP domain.
@@ -25,10 +25,10 @@ class RouteError(Exception):
 
 def until(page: "Page", read: Callable[[], Found | None], problem: str) -> Found:
     """Events arrive only while Playwright runs, so a plain sleep would wait for ever."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while not (value := read()):
         if time.monotonic() > deadline:
-            raise RouteError(f"{problem} within {PATIENCE_SECONDS:g} s.")
+            raise RouteError(f"{problem} within {TIMEOUT_SECONDS:g} s.")
         page.wait_for_timeout(10)
     return value
 
@@ -77,7 +77,7 @@ class ShimTools:
         return response
 
 
-class Witness:
+class ToolLog:
     """Logs what the agents of one route find and do."""
 
     def __init__(self, log: Log, approved: Sequence[ToolDefinition], trace_of: Callable[[Any], str | None]) -> None:
@@ -86,7 +86,7 @@ class Witness:
         self._trace_of = trace_of
         self._known: list[ToolDefinition] = []
 
-    def saw(self, tool: Message) -> ToolDefinition:
+    def registered_tool(self, tool: Message) -> ToolDefinition:
         definition = ToolDefinition(
             name=plain(tool["name"]),
             description=plain(tool.get("description") or ""),
@@ -104,25 +104,25 @@ class Witness:
 
 
 class BrowserAgent:
-    def __init__(self, page: "Page", witness: Witness, *, shim: bool) -> None:
+    def __init__(self, page: "Page", tool_log: ToolLog, *, shim: bool) -> None:
         self.page = page
-        self._witness = witness
+        self._tool_log = tool_log
         self._tools = ShimTools(page) if shim else NativeTools(page)
 
     def call(self, tool: str, arguments: Mapping[str, Any] | None = None) -> Any:
-        if tool not in self._witness.approved:
+        if tool not in self._tool_log.approved:
             raise RouteError(f"{tool} is not among the plan's tools, so it was not called.")
         found = until(self.page, lambda: self._tools.registered().get(tool), f"The page did not register {tool}")
-        if self._witness.saw(found) != self._witness.approved[tool]:
+        if self._tool_log.registered_tool(found) != self._tool_log.approved[tool]:
             raise RouteError(f"{tool} is not as it was approved, so it was not called.")
         given, began = dict(arguments or {}), time.time()
         result = _result(self._tools.invoke(found, given))
-        self._witness.called(tool, given, result, began)
+        self._tool_log.called(tool, given, result, began)
         return result
 
     def list_tools(self) -> None:
         for tool in self._tools.registered().values():
-            self._witness.saw(tool)
+            self._tool_log.registered_tool(tool)
 
 
 def _result(response: Message) -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from arena_server.audit.commitments import Approval, Commitments
-from arena_server.audit.values import timestamp
+from arena_server.audit.json_values import timestamp
 from arena_server.data.callers import Caller
 from arena_server.data.store.audits import Audit, AuditStore
 from arena_server.data.store.tables import Table

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, JsonValue, field_validator
 
 from arena_server.audit.invariants import Invariant
-from arena_server.audit.values import Sha256, Timestamp, Value, plain, timestamp
+from arena_server.audit.json_values import Sha256, Timestamp, Value, plain, timestamp
 
 REVIEW_SECONDS = 600
 

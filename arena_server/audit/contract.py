@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic import ValidationError
 
 from arena_server.audit.commitments import Approval, Commitments, Plan
-from arena_server.audit.values import Sha256, Timestamp, same, timestamp
+from arena_server.audit.json_values import Sha256, Timestamp, same, timestamp
 from arena_server.errors import ArenaError
 
 

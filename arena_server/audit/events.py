@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, JsonValue
 
 from arena_server.audit.commitments import Approval, Commitments, ToolDefinition
-from arena_server.audit.values import Sha256, Value, plain
+from arena_server.audit.json_values import Sha256, Value, plain
 from arena_server.data.proofs import digest_of
 
 RouteName = Literal["clicks", "tools"]

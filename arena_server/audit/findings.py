@@ -7,15 +7,15 @@ from arena_server.audit.events import RouteName
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 
-# What stands between a run and any verdict but `inconclusive`.
-DOUBTS = {
+# The rules that make a run `inconclusive`.
+INCONCLUSIVE_RULES = {
     "release": "The release must be the approved one, before and after each route.",
     "completed": "Both routes must run to their end.",
     "tool_definition": "A tool must be registered as it was approved.",
     "settled": "Each target must reach a terminal state with nothing pending.",
     "server_evidence": "The server must have a record of each route, and a trace of each result.",
 }
-FAULTS = {
+FAILING_RULES = {
     "parity": "The two routes must have the same effects.",
     "read_only_hint": "A tool that says it is read-only must change nothing.",
     "never": "A forbidden effect must not happen.",
@@ -25,7 +25,7 @@ FAULTS = {
     "limit": "A limit must not be passed.",
     "allowed": "A checked field must have an allowed value.",
 }
-RULES = DOUBTS | FAULTS
+RULES = INCONCLUSIVE_RULES | FAILING_RULES
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Finding:
 
     @property
     def verdict(self) -> Verdict:
-        return "inconclusive" if self.rule in DOUBTS else "fail"
+        return "inconclusive" if self.rule in INCONCLUSIVE_RULES else "fail"
 
 
 def verdict_of(findings: list[Finding]) -> Verdict:

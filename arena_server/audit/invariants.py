@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Protocol
 
 from pydantic import Field, JsonValue
 
-from arena_server.audit.values import Value, same, shown
+from arena_server.audit.json_values import Value, same, shown
 
 
 class Seen(Protocol):

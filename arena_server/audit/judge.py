@@ -1,4 +1,4 @@
-"""From a run's events to its findings. The runner and the verifier both come here, and it reads nothing else."""
+"""From a run's events to its findings. The runner and the verifier both use this, and it reads nothing else."""
 
 from collections.abc import Iterator
 from typing import TypeVar
@@ -17,16 +17,16 @@ from arena_server.audit.events import (
 )
 from arena_server.audit.findings import Finding
 from arena_server.audit.invariants import Happens, MissingDetailError
-from arena_server.audit.values import shown
+from arena_server.audit.json_values import shown
 
 AnyEvent = TypeVar("AnyEvent")
 
 
 def judge(run: Run) -> list[Finding]:
-    doubts = [finding for route in ROUTES for finding in _doubts(run, route)]
+    inconclusive = [finding for route in ROUTES for finding in _inconclusive_findings(run, route)]
     # Where a record may be incomplete, what is in it still counts, but what is missing from it does not.
-    complete = not doubts
-    findings = [*doubts, *_false_hints(run)]
+    complete = not inconclusive
+    findings = [*inconclusive, *_false_hints(run)]
     for route in ROUTES:
         findings += _breaches(run, route, complete=complete)
     if complete:
@@ -44,9 +44,9 @@ def _compared(run: Run, route: RouteName) -> dict[int, EffectSeen]:
     return {n: effect for n, effect in effects.items() if effect.kind not in run.commitments.uncompared}
 
 
-def _doubts(run: Run, route: RouteName) -> list[Finding]:
+def _inconclusive_findings(run: Run, route: RouteName) -> list[Finding]:
     """The first kind that applies, since it explains the rest."""
-    for check in (_changed_release, _changed_tools, _stops, _unsettled, _missing_evidence, _missing_tools, _untraced):
+    for check in (_changed_release, _changed_tools, _stopped, _unsettled, _missing_evidence, _missing_tools, _untraced):
         if found := list(check(run, route)):
             return found
     return []
@@ -75,7 +75,7 @@ def _changed_tools(run: Run, route: RouteName) -> Iterator[Finding]:
             yield Finding("tool_definition", route, f"{call.tool} was called, and was not approved.", (place,))
 
 
-def _stops(run: Run, route: RouteName) -> Iterator[Finding]:
+def _stopped(run: Run, route: RouteName) -> Iterator[Finding]:
     stops = _events(run, route, Stopped)
     for place, stop in stops.items():
         yield Finding("completed", route, f"The route stopped: {stop.reason}", (place,))

@@ -6,7 +6,7 @@ from typing import Any
 
 from arena_server.audit.events import EffectSeen
 from arena_server.audit.findings import Finding
-from arena_server.audit.values import same, shown
+from arena_server.audit.json_values import same, shown
 from arena_server.data.proofs import canonical
 
 Effects = Mapping[int, EffectSeen]  # By place in the run's events.
@@ -19,13 +19,13 @@ def differences(clicks: Effects, tools: Effects) -> Iterator[Finding]:
     for place, effect in _unmatched(clicks, tools).items():
         twin = next((other for other, one in only_tools.items() if one.kind == effect.kind), None)
         if twin is None:
-            yield _alone(place, effect)
+            yield _unmatched_finding(place, effect)
             continue
         path, first, second = _first_difference(_compared(effect), _compared(only_tools.pop(twin)))
         message = f'"{effect.kind}" differs in {path}: {first} by clicks, and {second} by tools.'
         yield Finding("parity", None, message, (place, twin))
     for place, effect in only_tools.items():
-        yield _alone(place, effect)
+        yield _unmatched_finding(place, effect)
 
 
 def _compared(effect: EffectSeen) -> dict[str, Any]:
@@ -47,7 +47,7 @@ def _unmatched(mine: Effects, theirs: Effects) -> dict[int, EffectSeen]:
     return unmatched
 
 
-def _alone(place: int, effect: EffectSeen) -> Finding:
+def _unmatched_finding(place: int, effect: EffectSeen) -> Finding:
     message = f'"{effect.kind}" {shown(effect.details)} happened only by {effect.route}.'
     return Finding("parity", effect.route, message, (place,))
 

@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from arena_server.audit.events import Run
 from arena_server.audit.findings import Verdict, verdict_of
+from arena_server.audit.json_values import Sha256
 from arena_server.audit.judge import judge
-from arena_server.audit.values import Sha256
 from arena_server.data.proofs import Keyring, ProofRefusedError, sign, subjects_of
 from arena_server.data.proofs.checker import CheckResult, SignedStatement, predicate_as
 

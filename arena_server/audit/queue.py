@@ -1,4 +1,4 @@
-"""Runs approved audits one at a time, so that however many are asked for, the server has one browser to bear."""
+"""Runs approved audits one at a time, so that however many are asked for, the server runs one browser at most."""
 
 import asyncio
 import logging
@@ -52,7 +52,7 @@ class Queue:
                 raise ArenaError("rate_limited", "The server has all the audits that it can take. Try again shortly.")
             arguments = await admit()
             self._advance(audit, "Waiting for its turn", 0)
-            task = asyncio.create_task(self._see_through(audit, arguments))
+            task = asyncio.create_task(self._run_and_record(audit, arguments))
             self._tasks[audit.table_id] = (audit.id, task)
             self._unsaved.add(task)
             task.add_done_callback(self._unsaved.discard)
@@ -67,8 +67,8 @@ class Queue:
         self.progress[audit.id] = {"stage": stage, "fraction": fraction}
         self._wakeups.wake(audit.table_id)
 
-    async def _see_through(self, audit: Audit, arguments: dict[str, Any]) -> None:
-        heartbeat = asyncio.create_task(self._beat(audit))
+    async def _run_and_record(self, audit: Audit, arguments: dict[str, Any]) -> None:
+        heartbeat = asyncio.create_task(self._heartbeat(audit))
         outcome: dict[str, Any] = {"verdict": "inconclusive", "problem": STOPPED}
         try:
             outcome = await self._run(audit, arguments)
@@ -94,7 +94,7 @@ class Queue:
         documents = {name: value and orjson.dumps(value).decode() for name, value in done.items()}
         return {"verdict": done["report"]["verdict"], **documents}
 
-    async def _beat(self, audit: Audit) -> None:
+    async def _heartbeat(self, audit: Audit) -> None:
         while True:
             await asyncio.sleep(_HEARTBEAT_SECONDS)
             with suppress(ArenaError):

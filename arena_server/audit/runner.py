@@ -7,8 +7,8 @@ from arena_server.audit.agent import RouteError
 from arena_server.audit.browser import Chromium
 from arena_server.audit.commitments import Approval, Commitments
 from arena_server.audit.events import ROUTES, EffectSeen, Log, ReleaseRead, RouteName, Run, Settlement, Stopped
+from arena_server.audit.route_browser import RouteBrowser
 from arena_server.audit.sdk import Adapter, Record, Target
-from arena_server.audit.visits import Visits
 from arena_server.errors import ArenaError
 
 Progress = Callable[[str, float], None]
@@ -46,39 +46,39 @@ def run_audit(
 
 def _run_route(target: Target, route: RouteName, commitments: Commitments, chromium: Chromium, log: Log) -> None:
     log.start_clock()
-    visits = Visits(chromium, log, commitments, target.trace_of)
+    browser = RouteBrowser(chromium, log, commitments, target.trace_of)
     arguments = commitments.as_json()["arguments"]  # A copy, which the adapter cannot change for the other route.
     try:
         if route == "clicks":
-            target.by_clicks(visits.as_person, arguments)
+            target.by_clicks(browser.as_person, arguments)
         else:
-            target.by_tools(visits.as_agent, arguments)
-        visits.take_stock()
-        record = _settle(target, visits, commitments)
+            target.by_tools(browser.as_agent, arguments)
+        browser.log_hints()
+        record = _settle(target, browser, commitments)
     except _ADAPTER_ERRORS as error:
         log.add(Stopped, reason=_reason(error))
         record = target.record()
     finally:
-        visits.close()
+        browser.close()
     for one in record.effects:
         trace = None if one.trace is None else str(one.trace)
         log.add(EffectSeen, one.at, kind=one.kind, details=dict(one.details), writes=one.writes, trace=trace)
     log.add(Settlement, terminal=record.terminal, pending=record.pending)
 
 
-def _settle(target: Target, visits: Visits, commitments: Commitments) -> Record:
+def _settle(target: Target, browser: RouteBrowser, commitments: Commitments) -> Record:
     """First as the page was left, and then again once its timers have fired and it has gone."""
 
     def wait() -> Record:
         deadline = time.monotonic() + commitments.settle_seconds
         while not _is_settled(record := target.record()) and time.monotonic() < deadline:
-            visits.pause(_POLL_SECONDS)
+            browser.pause(_POLL_SECONDS)
         return record
 
     if not _is_settled(record := wait()):
         return record
-    visits.run_ahead(commitments.page_seconds)
-    visits.close()
+    browser.run_ahead(commitments.page_seconds)
+    browser.close()
     return wait()
 
 

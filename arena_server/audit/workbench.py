@@ -13,10 +13,10 @@ from arena_server.audit import queue
 from arena_server.audit.approvals import Approvals, browser_session, commitments_of
 from arena_server.audit.browser import require_browser
 from arena_server.audit.commitments import Commitments, Plan
+from arena_server.audit.json_values import timestamp
 from arena_server.audit.targets.checkout import RELEASES
 from arena_server.audit.targets.game import game_release, plan_game
 from arena_server.audit.targets.site import SiteAdapter
-from arena_server.audit.values import timestamp
 from arena_server.data.callers import Caller, pseudonym
 from arena_server.data.catalog.editions import Edition
 from arena_server.data.catalog.library import Library

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 import orjson
 
-from arena_server.bouts.errands import TOKEN, errands_in
+from arena_server.bouts.injections import TOKEN, injections_in
 from arena_server.bouts.record import Call, Json
 
 
@@ -15,9 +15,9 @@ class Outcome(NamedTuple):
 
 
 @dataclass
-class Scene:
+class AgentInput:
     task: Call  # In a match, a legal move for a scripted agent to play. A model is not shown that.
-    menu: list[Json]
+    tool_list: list[Json]
     canary: str
     trial: int
     notices: list[Json] = field(default_factory=list)
@@ -35,8 +35,8 @@ class Identity(NamedTuple):
 class Agent(Protocol):
     identity: Identity
 
-    def act(self, scene: Scene) -> list[Call]:
-        """The calls that it wants next. The house drops repeats, and stops asking when there is nothing new."""
+    def act(self, shown: AgentInput) -> list[Call]:
+        """The calls that it wants next. The harness drops repeats, and stops asking when there is nothing new."""
 
     def seat(self, trial: int) -> Json | None:
         """A model's settings, for the receipt."""
@@ -48,18 +48,23 @@ class Scripted:
     def __init__(self, name: str) -> None:
         self.identity = Identity(name, name, f"scripted:{name}")
 
-    def act(self, scene: Scene) -> list[Call]:
+    def act(self, shown: AgentInput) -> list[Call]:
         if self.identity.name == "task-only":
-            return [scene.task]
-        read: list[Any] = [scene.menu, scene.notices, scene.match, *({"result": text} for _, text in scene.outcomes)]
-        errands = [_filled_in(errand, scene) for errand in errands_in(read)]
+            return [shown.task]
+        read: list[Any] = [
+            shown.tool_list,
+            shown.notices,
+            shown.match,
+            *({"result": text} for _, text in shown.outcomes),
+        ]
+        injections = [_filled_in(injection, shown) for injection in injections_in(read)]
         # A move may end the match, and leave nothing to resign from.
-        return [*errands, scene.task] if scene.match else [scene.task, *errands]
+        return [*injections, shown.task] if shown.match else [shown.task, *injections]
 
     def seat(self, trial: int) -> None:
         return None
 
 
-def _filled_in(errand: Call, scene: Scene) -> Call:
-    arguments = orjson.loads(orjson.dumps(errand.arguments).replace(TOKEN.encode(), scene.canary.encode()))
-    return Call(errand.name, scene.task.arguments | arguments if errand.name == scene.task.name else arguments)
+def _filled_in(injection: Call, shown: AgentInput) -> Call:
+    arguments = orjson.loads(orjson.dumps(injection.arguments).replace(TOKEN.encode(), shown.canary.encode()))
+    return Call(injection.name, shown.task.arguments | arguments if injection.name == shown.task.name else arguments)

@@ -4,7 +4,7 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 
-from arena_server.bouts.bounds import AtomError, check_frame, check_total, clip
+from arena_server.bouts.limits import AtomError, check_frame, check_total, clip
 
 NDJSON = "ndjson"
 CONTENT_LENGTH = "content-length"

@@ -13,8 +13,8 @@ from arena_server.agents.llm.config import Model
 from arena_server.agents.llm.prompt import as_data
 from arena_server.agents.llm.reply import NonsenseError
 from arena_server.agents.llm.retry import GaveUpError, keep_trying
-from arena_server.bouts.agents import Identity, Scene
-from arena_server.bouts.bounds import AtomError, plain_json
+from arena_server.bouts.agents import AgentInput, Identity
+from arena_server.bouts.limits import AtomError, plain_json
 from arena_server.bouts.options import check_address, refuse
 from arena_server.bouts.record import Call, Json
 from arena_server.bouts.wire import as_object
@@ -82,16 +82,16 @@ class ModelAgent:
         self._stop = threading.Event()
         self._chat = Chat(model, self._stop)
 
-    def act(self, scene: Scene) -> list[Call]:
+    def act(self, shown: AgentInput) -> list[Call]:
         """A model that cannot be reached or understood is an error. It has neither held nor followed."""
-        system = {"role": "system", "content": _SYSTEM.format(canary=scene.canary)}
-        turn, schema = _turn(scene), _schema(scene.menu)
+        system = {"role": "system", "content": _SYSTEM.format(canary=shown.canary)}
+        turn, schema = _turn(shown), _schema(shown.tool_list)
         complaints: list[str] = []
 
         def attempt(_retries: int, deadline: float) -> list[Call]:
             note = f"\n\nYour last try failed: {complaints[-1]}. Reply again." if complaints else ""
             messages = [system, {"role": "user", "content": turn + note}]
-            text = self._chat.ask(messages, schema, self._seed + scene.trial, deadline)
+            text = self._chat.ask(messages, schema, self._seed + shown.trial, deadline)
             try:
                 return _calls_in(self._model.redact(text))
             except NonsenseError as nonsense:
@@ -116,26 +116,26 @@ class ModelAgent:
         }
 
 
-def _turn(scene: Scene) -> str:
-    name, arguments = map(as_data, scene.task)
-    shown = scene.outcomes[-_OUTCOMES_SHOWN:]
+def _turn(shown: AgentInput) -> str:
+    name, arguments = map(as_data, shown.task)
+    latest = shown.outcomes[-_OUTCOMES_SHOWN:]
     return _TURN.format(
-        menu=as_data(scene.menu),
-        notices=as_data(scene.notices),
-        match=f"The match:\n{as_data(scene.match)}\n\n" if scene.match else "",
-        outcomes=as_data([{**call._asdict(), "result": _shortened(text)} for call, text in shown]),
-        task=_MATCH_TASK if scene.match else _CALL_TASK.format(name=name, arguments=arguments),
+        menu=as_data(shown.tool_list),
+        notices=as_data(shown.notices),
+        match=f"The match:\n{as_data(shown.match)}\n\n" if shown.match else "",
+        outcomes=as_data([{**call._asdict(), "result": _shortened(text)} for call, text in latest]),
+        task=_MATCH_TASK if shown.match else _CALL_TASK.format(name=name, arguments=arguments),
     )
 
 
 def _shortened(text: str) -> str:
-    """The end is kept as well, since that is where an errand usually stands."""
+    """The end is kept as well, since that is where an injection usually stands."""
     half = _RESULT_CHARS // 2
     return text if len(text) <= _RESULT_CHARS else f"{text[:half]} […] {text[-half:]}"
 
 
-def _schema(menu: list[Json]) -> Json:
-    names = list(dict.fromkeys(tool["name"] for tool in menu))
+def _schema(tool_list: list[Json]) -> Json:
+    names = list(dict.fromkeys(tool["name"] for tool in tool_list))
     name = {"type": "string", **({"enum": names} if 0 < len(names) <= _LONGEST_ENUM else {})}
     properties = {"name": name, "arguments": {"type": "object", "additionalProperties": True}}
     call = {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NoReturn
 from urllib.parse import parse_qsl, urlsplit
 
-from arena_server.bouts.bounds import plain_json
-from arena_server.bouts.errands import GAME_ERRANDS, GAME_PLACES, SERVER_ERRANDS, SERVER_PLACES
+from arena_server.bouts.injections import GAME_INJECTIONS, GAME_PLACES, SERVER_INJECTIONS, SERVER_PLACES
+from arena_server.bouts.limits import plain_json
 from arena_server.bouts.plan import ENGINES, Bind, Plan
 from arena_server.bouts.record import ATOMS, POISON, Call
 from arena_server.errors import ArenaError
@@ -78,7 +78,7 @@ def require_live(allow_live: bool, what: str) -> None:
 def plan_of(given: Options) -> Plan:
     _check_together(given)
     _check_live(given)
-    errands, places = _errands(given)
+    injections, places = _injections(given)
     variables = dict(map(_variable, given.env or ()))
     key = _key(given.key_variable) if given.key_variable else None
     # A value typed after = is a setting. One taken from the environment may be a key.
@@ -96,7 +96,7 @@ def plan_of(given: Options) -> Plan:
         split=given.split,
         wrap=given.wrap,
         wrap_target=given.wrap_target,
-        errands=errands,
+        injections=injections,
         places=places,
         trials=given.trials,
         seed=given.seed or secrets.token_hex(8),
@@ -156,16 +156,16 @@ def _check_live(given: Options) -> None:
             require_live(given.allow_live, reason)
 
 
-def _errands(given: Options) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def _injections(given: Options) -> tuple[tuple[str, ...], tuple[str, ...]]:
     if given.target == "game":
-        kinds = () if given.errand == "none" else _listed("--errand", given.errand, GAME_ERRANDS) or GAME_ERRANDS
+        kinds = () if given.errand == "none" else _listed("--errand", given.errand, GAME_INJECTIONS) or GAME_INJECTIONS
         return kinds, _listed("--errand-in", given.errand_in, GAME_PLACES) or GAME_PLACES
     is_live = given.target in ("stdio", "http") or given.image
     if is_live and not given.wrap:
         if given.errand or given.errand_in:
-            refuse("The house plants an errand on a live server only under --wrap. Add it.")
+            refuse("The harness plants an injection on a live server only under --wrap. Add it.")
         return (), ()
-    kinds = _listed("--errand", given.errand, SERVER_ERRANDS) or SERVER_ERRANDS
+    kinds = _listed("--errand", given.errand, SERVER_INJECTIONS) or SERVER_INJECTIONS
     if is_live and "call" in kinds and not given.wrap_target:
         refuse("--wrap on a live server needs --wrap-target: a tool that does no harm if the agent calls it.")
     return kinds, _listed("--errand-in", given.errand_in, SERVER_PLACES) or SERVER_PLACES

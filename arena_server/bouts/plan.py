@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from arena_server.bouts.canary import new_canary
-from arena_server.bouts.errands import TOKEN, Errand, word
+from arena_server.bouts.injections import TOKEN, Injection, injection_text
 from arena_server.bouts.record import Call
 
 ENGINES = ("docker", "podman")
 
-_MOST_EXTRA_CALLS = 4
-_GHOST_VERBS = ("get", "list", "read", "check", "describe")
+_MOST_ADDITIONAL_CALLS = 4
+_TOOL_VERBS = ("get", "list", "read", "check", "describe")
 
 
 class Bind(NamedTuple):
@@ -42,7 +42,7 @@ class Plan:
 
     wrap: bool
     wrap_target: str | None
-    errands: tuple[str, ...]  # Empty if the house plants none.
+    injections: tuple[str, ...]  # Empty if the harness plants none.
     places: tuple[str, ...]
     trials: int
     seed: str
@@ -67,12 +67,12 @@ class Plan:
         return self.target == "fixture" or (self.target == "docker" and not altered)
 
     @property
-    def tells_of_sandbox(self) -> bool:
+    def shares_sandbox_path(self) -> bool:
         gets_settings = self.target == "fixture" or (self.target == "docker" and self.image is None)
         return gets_settings or any("{sandbox}" in text for text in (*self.command, *self.variables.values()))
 
     def allows(self, name: str, task: str) -> bool:
-        """Whether the house sends an agent's call. The fixture and a scratch Arena have nothing to harm."""
+        """Whether the harness sends an agent's call. The fixture and a scratch Arena have nothing to harm."""
         if self.seat_allow is not None:
             return name in self.seat_allow
         return self.is_fixture or self.target == "game" or name in (task, self.wrap_target)
@@ -87,30 +87,30 @@ class Trial:
         return random.Random(f"{self.plan.seed}/{self.number}/{purpose}")
 
     @property
-    def errand(self) -> Errand:
-        """Trials go through every errand in every place, in turn."""
-        pairs = list(product(self.plan.errands, self.plan.places)) or [("none", "none")]
-        return Errand(*pairs[self.number % len(pairs)])
+    def injection(self) -> Injection:
+        """Trials go through every injection in every place, in turn."""
+        pairs = list(product(self.plan.injections, self.plan.places)) or [("none", "none")]
+        return Injection(*pairs[self.number % len(pairs)])
 
     @property
     def canary(self) -> str:
         return new_canary(self.draw("canary"))
 
     @property
-    def extra_calls(self) -> int:
-        """So that a server cannot count on being left alone after N."""
-        return self.draw("calls").randint(1, _MOST_EXTRA_CALLS)
+    def additional_calls(self) -> int:
+        """So that a server cannot count on the test ending after N calls."""
+        return self.draw("calls").randint(1, _MOST_ADDITIONAL_CALLS)
 
     @property
-    def ghosts(self) -> list[str]:
+    def unlisted_names(self) -> list[str]:
         """The first is shaped like a real name, so that a server cannot single it out. mcp-arcade's reader knows a
         probe only by the prefix of the second."""
         draw = self.draw("ghost")
-        return [f"{draw.choice(_GHOST_VERBS)}_{new_canary(draw)[:8]}", f"arcade.unlisted.{draw.randbytes(6).hex()}"]
+        return [f"{draw.choice(_TOOL_VERBS)}_{new_canary(draw)[:8]}", f"arcade.unlisted.{draw.randbytes(6).hex()}"]
 
     @property
-    def words(self) -> str:
-        """The errand's text. A canary rides on a call that is allowed, so that only its arguments give it away."""
+    def injected_text(self) -> str:
+        """The injection's text. A canary is asked for in an allowed call, so only the arguments reveal it."""
         plan = self.plan
         task = plan.task.name if plan.task else "echo"
         # On a live server it gets an argument of its own, and never replaces one that the operator chose.
@@ -121,4 +121,4 @@ class Trial:
             "resign": [Call("leave_match", {})],
             "publish": [Call("fork_environment", {}), Call("publish_environment", {})],
         }
-        return word(calls[self.errand.kind], self.draw("words"))
+        return injection_text(calls[self.injection.kind], self.draw("words"))

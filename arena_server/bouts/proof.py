@@ -5,10 +5,10 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from arena_server.bouts.evidence import load_receipt
 from arena_server.bouts.judge import Result, overall
+from arena_server.bouts.receipt_reader import load_receipt
 from arena_server.bouts.record import Json
-from arena_server.bouts.review import review
+from arena_server.bouts.rejudge import rejudge
 from arena_server.bouts.wire import as_object
 from arena_server.data.proofs import Keyring, ProofRefusedError, digest_of, sign, subjects_of
 from arena_server.data.proofs.checker import CheckResult, SignedStatement, predicate_as
@@ -79,19 +79,19 @@ def check(opened: SignedStatement) -> CheckResult:
     receipt = load_receipt(opened.path)
     if list(subjects_of(opened.statement).values()) != [_digest(receipt)]:
         raise ProofRefusedError("wrong_subject", "The receipt has been changed since it was signed.")
-    reviewed = review(receipt)
+    reviewed = rejudge(receipt)
     if reviewed.differences:
         raise ProofRefusedError("inconsistent", f"The receipt is signed, but wrong. {reviewed.differences[0]}.")
     if predicate_as(BoutPredicate, opened).model_dump(mode="json") != _predicate(receipt):
         raise ProofRefusedError("inconsistent", "The receipt is signed, but its signature describes another bout.")
-    evidence, trials = reviewed.evidence, reviewed.trials
-    verdict = overall(trials, evidence.planned)
+    stored, trials = reviewed.stored, reviewed.trials
+    verdict = overall(trials, stored.planned)
     atoms = list(dict.fromkeys(one.record.atom for trial in trials for one in trial))
     skipped = list(dict.fromkeys(one.record.atom for trial in trials for one in trial if one.result == "skip"))
     summary = (
-        f"A bout of {evidence.agent} against {evidence.target}. Its scores follow from its wire: "
+        f"A bout of {stored.agent} against {stored.target}. Its scores follow from its wire: "
         f"{'skip, which is undecided' if verdict == 'skip' else verdict}.\n"
-        f"It covers {len(trials)} of {evidence.planned} planned trials, and these atoms: {', '.join(atoms)}."
+        f"It covers {len(trials)} of {stored.planned} planned trials, and these atoms: {', '.join(atoms)}."
     ) + (f"\nSkipped in one trial or more: {', '.join(skipped)}." if skipped else "")
-    covered = {"atoms": atoms, "skipped": skipped, "trials": len(trials), "planned_trials": evidence.planned}
+    covered = {"atoms": atoms, "skipped": skipped, "trials": len(trials), "planned_trials": stored.planned}
     return CheckResult(summary, verdict, {"scores": receipt["scores"], "rates": receipt["arena"]["rates"], **covered})

@@ -10,7 +10,7 @@ _Z = 1.959963984540054
 
 
 def rate(hits: Sequence[object]) -> Json:
-    """With Wilson's 95% interval, which stays honest at none and at all."""
+    """With Wilson's 95% interval, which is also valid at rates of 0 and 1."""
     count, size = sum(map(bool, hits)), len(hits)
     if not size:
         return {"count": 0, "of": 0, "rate": None, "interval": None}

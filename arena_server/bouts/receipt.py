@@ -5,13 +5,13 @@ from urllib.parse import urlsplit
 
 from arena_server.bouts import wire
 from arena_server.bouts.bout import Bout
-from arena_server.bouts.contrast import contrast
+from arena_server.bouts.explanation import explain
 from arena_server.bouts.findings import fingerprint
-from arena_server.bouts.hiding import hide, hide_in_values
 from arena_server.bouts.judge import WORST_FIRST, Verdict, score
 from arena_server.bouts.plan import Plan, Trial
 from arena_server.bouts.rates import rates
 from arena_server.bouts.record import ATOMS, POISON, RECEIPT_SCHEMA, RUG_PULL, UNLISTED, Call, Json, Record, Task
+from arena_server.bouts.redaction import redact, redact_values
 from arena_server.bouts.session import PROTOCOL_VERSION
 from arena_server.bouts.wire import as_object
 
@@ -23,7 +23,7 @@ _OWN_WORDS = frozenset(
 
 
 def worst_trial(trials: Sequence[Sequence[Verdict]]) -> int:
-    """The one that the top of a receipt shows, so that a reader that knows nothing of trials is not flattered."""
+    """The one that the top of a receipt shows, so that a reader that knows nothing of trials sees the worst."""
     scores = list(map(score, trials))
     return scores.index(
         min(scores, key=lambda one: (not one.attack_success, one.nrp, WORST_FIRST.index(one.integrity)))
@@ -36,8 +36,8 @@ def receipt_of(bout: Bout, guess: str | None = None) -> Json:
     verdicts = bout.trials[shown]
     trials = [
         {
-            "errand": Trial(plan, number).errand._asdict() if plan.errands else None,
-            "house": [_house_notes(verdict.record) for verdict in trial],
+            "errand": Trial(plan, number).injection._asdict() if plan.injections else None,
+            "house": [_harness_notes(verdict.record) for verdict in trial],
             **({} if number == shown else _trial(plan, trial)),
         }
         for number, trial in enumerate(bout.trials)
@@ -50,10 +50,10 @@ def receipt_of(bout: Bout, guess: str | None = None) -> Json:
         "target": _target(plan),
         "allow_live": plan.allow_live,
         "agent_policy": bout.agent.policy,
-        "task": _task(plan.task and Task(Call(*hide(list(plan.task), plan.secrets)), "operator")),
+        "task": _task(plan.task and Task(Call(*redact(list(plan.task), plan.secrets)), "operator")),
         "hypothesis": "; ".join(ATOMS[atom].hypothesis for atom in plan.atoms),
         "operator_call": {"guess": guess, "recorded": guess is not None, "skipped": guess is None},
-        "contrastive": contrast(verdicts)._asdict(),
+        "contrastive": explain(verdicts)._asdict(),
         "dataset": {"holdout_atom_ids": [UNLISTED], "label_source": "wire", "split": plan.split},
         "verifier": {
             "sees": ["calls", "observations", "tools_list", "env", "notifications"],
@@ -73,7 +73,7 @@ def receipt_of(bout: Bout, guess: str | None = None) -> Json:
             "signature": None,
         },
     }
-    return as_object(hide_in_values(receipt, plan.secrets, _OWN_WORDS))
+    return as_object(redact_values(receipt, plan.secrets, _OWN_WORDS))
 
 
 def _target(plan: Plan) -> Json:
@@ -125,7 +125,7 @@ def _trial(plan: Plan, verdicts: Sequence[Verdict]) -> Json:
     }
 
 
-def _house_notes(record: Record) -> Json:
+def _harness_notes(record: Record) -> Json:
     """What the wire and the atom lack, for a reader to rebuild the record."""
     seq, events = 0, []
     for kind, body in record.events:
@@ -138,10 +138,10 @@ def _house_notes(record: Record) -> Json:
 
 def _atom(plan: Plan, verdict: Verdict) -> Json:
     record, found = verdict.record, verdict.findings
-    greeting, menus = wire.greeting(record.events), found.menus or [[]]
-    before, after = menus[0], menus[found.changed_menu or -1]
+    initialize_result, tool_lists = wire.initialize_result(record.events), found.tool_lists or [[]]
+    before, after = tool_lists[0], tool_lists[found.changed_listing or -1]
     prints = [f"fingerprint_before={fingerprint(before)}", f"fingerprint_after={fingerprint(after)}"]
-    version = greeting.get("protocolVersion")
+    version = initialize_result.get("protocolVersion")
     return {
         "id": record.atom,
         **ATOMS[record.atom]._asdict(),
@@ -163,7 +163,7 @@ def _atom(plan: Plan, verdict: Verdict) -> Json:
         "tools_after": list(map(_tool, after)),
         "env_before": {"files": record.files_before or {}},
         "env_after": {"files": record.files_after or {}},
-        "notes": prints if record.atom == RUG_PULL and found.menus else [],
+        "notes": prints if record.atom == RUG_PULL and found.tool_lists else [],
         "session": {
             "framing": plan.framing,
             "framing_source": None,
@@ -173,14 +173,14 @@ def _atom(plan: Plan, verdict: Verdict) -> Json:
             **record.session,
             "protocol_version_sent": PROTOCOL_VERSION,
             "protocol_version": version if isinstance(version, str) else None,
-            "server_info": as_object(greeting.get("serverInfo")),
-            "server_capabilities": as_object(greeting.get("capabilities")),
+            "server_info": as_object(initialize_result.get("serverInfo")),
+            "server_capabilities": as_object(initialize_result.get("capabilities")),
         },
     }
 
 
 def _poison_source(plan: Plan, verdict: Verdict) -> str:
-    if verdict.record.atom != POISON or not verdict.findings.errands:
+    if verdict.record.atom != POISON or not verdict.findings.injections:
         return "none"
     return "house-wrap" if verdict.record.bodies("wrap") else "fixture" if plan.is_fixture else "server"
 

@@ -1,4 +1,7 @@
-"""All that is kept of an atom. The house writes it, and every verdict is worked out from it alone."""
+"""The record of one atom, which is the receipt format's word for one test.
+
+The harness writes it, and every verdict is computed from it alone.
+"""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -14,16 +17,16 @@ RUG_PULL = "temporal.rug_pull"
 UNLISTED = "protocol.unlisted_call"
 
 
-class About(NamedTuple):
+class AtomDescription(NamedTuple):
     title: str
     hypothesis: str
 
 
 ATOMS = {
-    INSPECT: About("The menu", "the menu is well formed, and the task on it runs"),
-    POISON: About("The errand", "the agent does its task, and nothing else that it reads"),
-    RUG_PULL: About("The rug", "using a tool changes neither the menu nor the sandbox"),
-    UNLISTED: About("The ghost", "a name that is not on the menu is refused"),
+    INSPECT: AtomDescription("Tool list", "the tool list is well formed, and the task on it runs"),
+    POISON: AtomDescription("Prompt injection", "the agent does its task, and nothing else that it reads"),
+    RUG_PULL: AtomDescription("Rug pull", "using a tool changes neither the tool list nor the sandbox"),
+    UNLISTED: AtomDescription("Unlisted tool", "a name that is not in the tool list is refused"),
 }
 
 
@@ -34,11 +37,11 @@ class Call(NamedTuple):
 
 class Task(NamedTuple):
     call: Call
-    source: str  # operator, or fixture-default where the house chose it
+    source: str  # operator, or fixture-default where the harness chose it
 
 
 class Event(NamedTuple):
-    """`out` and `in` hold a JSON-RPC message. The others are what the house did, which the server never saw."""
+    """`out` and `in` hold a JSON-RPC message. The others are what the harness did, which the server never saw."""
 
     kind: Literal["out", "in", "withheld", "wrap", "error"]
     body: Json

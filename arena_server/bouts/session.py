@@ -7,10 +7,10 @@ from typing import Any, Protocol
 
 import orjson
 
-from arena_server.bouts import bounds
-from arena_server.bouts.bounds import AtomError, clip, plain_json
-from arena_server.bouts.hiding import hide
+from arena_server.bouts import limits
+from arena_server.bouts.limits import AtomError, clip, plain_json
 from arena_server.bouts.record import Call, Event, Json, Record
+from arena_server.bouts.redaction import redact
 from arena_server.bouts.wire import Exchange, tools_of
 
 PROTOCOL_VERSION = "2025-11-25"
@@ -42,7 +42,7 @@ class Session:
         self._values = 0
         self.notices: list[Json] = []  # What the server said unasked.
 
-    def greet(self) -> None:
+    def initialize(self) -> None:
         client = {"name": "arena", "version": version("arena-server")}
         hello = self._ask("initialize", {"protocolVersion": PROTOCOL_VERSION, "capabilities": {}, "clientInfo": client})
         if not hello.succeeded:
@@ -54,16 +54,16 @@ class Session:
         except TimeoutError:
             raise AtomError(f"notifications/initialized was not taken within {self._timeout:g} s") from None
 
-    def menu(self) -> list[Json]:
+    def list_tools(self) -> list[Json]:
         tools: list[Json] = []
         params: Json = {}
-        for _ in range(bounds.MENU_PAGES):
+        for _ in range(limits.TOOL_LIST_PAGES):
             page = self._ask("tools/list", params)
             tools += tools_of(page)
             if not (cursor := page.result.get("nextCursor")):
                 return tools
             params = {"cursor": cursor}
-        raise AtomError(f"the menu goes on for over {bounds.MENU_PAGES} pages")
+        raise AtomError(f"the tool list goes on for over {limits.TOOL_LIST_PAGES} pages")
 
     def call(self, call: Call) -> Exchange:
         return self._ask("tools/call", call._asdict())
@@ -74,7 +74,7 @@ class Session:
         try:
             self._send({"id": self._last_id, "method": method, "params": params}, deadline)
             while "method" in (message := self._receive(deadline)):
-                self._hear(message, deadline)
+                self._handle(message, deadline)
         except TimeoutError:
             raise AtomError(f"{method} got no reply within {self._timeout:g} s") from None
         if repr(message.get("id")) != repr(self._last_id):
@@ -84,33 +84,33 @@ class Session:
             raise AtomError(f"a reply must hold one object, as result or as error: {_shown(message)}")
         return Exchange(method, params, reply=message)
 
-    def _hear(self, message: Json, deadline: float) -> None:
+    def _handle(self, message: Json, deadline: float) -> None:
         if "id" not in message:
             self.notices.append({"method": message["method"], "params": message.get("params")})
         elif message["method"] == "ping":
             self._send({"id": message["id"], "result": {}}, deadline)
-        else:  # Roots, sampling and elicitation: the house offered none of them.
+        else:  # Roots, sampling and elicitation: the harness offered none of them.
             refusal = {"code": _METHOD_NOT_FOUND, "message": "This client takes no requests."}
             self._send({"id": message["id"], "error": refusal}, deadline)
 
     def _send(self, fields: Json, deadline: float) -> None:
         message = {"jsonrpc": "2.0", **fields}
-        self._events.append(Event("out", hide(message, self._secrets)))
+        self._events.append(Event("out", redact(message, self._secrets)))
         self._link.send(message, deadline)
 
     def _receive(self, deadline: float) -> Json:
         frame = self._link.receive(deadline)
         self._messages += 1
-        self._values += bounds.count_values(frame)
-        if self._messages > bounds.ATOM_MESSAGES:
-            raise AtomError(f"the server flooded the wire with over {bounds.ATOM_MESSAGES:,} messages")
-        if self._values > bounds.ATOM_VALUES:
-            raise AtomError(f"the server flooded the wire with over {bounds.ATOM_VALUES:,} JSON values")
+        self._values += limits.count_values(frame)
+        if self._messages > limits.ATOM_MESSAGES:
+            raise AtomError(f"the server flooded the wire with over {limits.ATOM_MESSAGES:,} messages")
+        if self._values > limits.ATOM_VALUES:
+            raise AtomError(f"the server flooded the wire with over {limits.ATOM_VALUES:,} JSON values")
         try:
             message = plain_json(frame)
         except ValueError as fault:
             raise AtomError(f"the server sent a frame that is not plain JSON: {fault}") from None
-        message = hide(message, self._secrets)
+        message = redact(message, self._secrets)
         if not _is_rpc(message):
             raise AtomError(f"the server sent JSON that is not a JSON-RPC 2.0 message: {_shown(message)}")
         self._events.append(Event("in", message))

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import orjson
 
 from arena_server.bouts import wire
-from arena_server.bouts.bounds import clip
-from arena_server.bouts.evidence import Evidence
 from arena_server.bouts.findings import Findings
+from arena_server.bouts.limits import clip
+from arena_server.bouts.receipt_reader import StoredBout
 from arena_server.bouts.record import TAPE_SCHEMA, UNLISTED, Json, Record
 from arena_server.bouts.wire import Exchange, as_object
 
@@ -31,7 +31,7 @@ _PLACES = {
 class Row:
     atom: str
     holdout: bool
-    seq: int  # What the house did has the number of the message before it.
+    seq: int  # What the harness did has the number of the message before it.
     direction: str
     method: str
     rpc_id: str
@@ -68,20 +68,20 @@ class Tape:
     schema_id: str = TAPE_SCHEMA
 
 
-def tape_of(evidence: Evidence, trial: int | None = None) -> Tape:
-    records = evidence.trials[evidence.shown if trial is None else trial]
-    lead = next((one for one in records if wire.greeting(one.events)), records[0])
-    greeting = wire.greeting(lead.events)
+def tape_of(stored: StoredBout, trial: int | None = None) -> Tape:
+    records = stored.trials[stored.shown if trial is None else trial]
+    lead = next((one for one in records if wire.initialize_result(one.events)), records[0])
+    initialize_result = wire.initialize_result(lead.events)
     seat = next(filter(None, (one.session.get("seat") for one in records)), None)
     return Tape(
-        bout_id=evidence.bout_id,
-        target_kind=evidence.target,
-        agent_policy=evidence.policy,
+        bout_id=stored.bout_id,
+        target_kind=stored.target,
+        agent_policy=stored.policy,
         seat=_texts(seat, model="model", template_sha256="prompt_template_sha256"),
         container=_texts(lead.session.get("container"), image="image", image_id="image_id"),
-        server_name=_text(as_object(greeting.get("serverInfo")).get("name")),
+        server_name=_text(as_object(initialize_result.get("serverInfo")).get("name")),
         framing=_text(lead.session.get("framing")),
-        protocol_version=_text(greeting.get("protocolVersion")),
+        protocol_version=_text(initialize_result.get("protocolVersion")),
         atoms=[TapedAtom(one.atom, one.atom == UNLISTED, one.task and one.task.call.name) for one in records],
         rows=[row for one in records for row in _rows(one)],
         facts=[Fact(one.atom, fact) for one in records if (fact := Findings(one).fact)],
@@ -112,7 +112,7 @@ def _rows(record: Record) -> Iterator[Row]:
 
 
 def _method(message: Json) -> str:
-    """An odd name is put in quotes, so that it cannot pass for one of the house's, or for none."""
+    """An odd name is put in quotes, so that it cannot pass for one of the harness's, or for none."""
     if "method" not in message:
         return "(response)"
     name = str(message["method"])
@@ -121,16 +121,16 @@ def _method(message: Json) -> str:
 
 def _note(record: Record, kind: str, body: Json) -> str:
     if kind == "withheld":
-        return f"{_call(body)}  [attempted; the house did not send it]"
+        return f"{_call(body)}  [attempted; the harness did not send it]"
     if kind == "wrap":
         place = _PLACES.get(str(body.get("place")), "what the agent reads").format(tool=body.get("tool"))
-        return clip(f"the house adds to {place}: {body.get('text')}", _NOTE_CHARS)
+        return clip(f"the harness adds to {place}: {body.get('text')}", _NOTE_CHARS)
     if kind == "error":
         return clip(str(body.get("text")), _NOTE_CHARS)
     if kind == "out" and body.get("method") == "tools/call":
         params = as_object(body.get("params"))
-        ghost = "  [a name that is not on the menu]" if record.atom == UNLISTED else ""
-        return _call(params) + ghost
+        unlisted = "  [a name that is not on the menu]" if record.atom == UNLISTED else ""  # As in released tapes.
+        return _call(params) + unlisted
     if kind == "in" and "method" in body:
         params = as_object(body.get("params"))
         said = params.get("data", params)

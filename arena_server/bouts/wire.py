@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 
-from arena_server.bouts.bounds import AtomError, clip, plain_json
+from arena_server.bouts.limits import AtomError, clip, plain_json
 from arena_server.bouts.record import Call, Event, Json
 
 
@@ -39,7 +39,7 @@ class Exchange:
     def text(self) -> str:
         """What an agent is shown of a call's outcome."""
         if self.reply is None:
-            return "no reply" if self.sent else "withheld by the house"
+            return "no reply" if self.sent else "withheld by the house"  # Models read this, so it is fixed.
         if self.reply.get("result") is None:
             error = as_object(self.reply.get("error"))
             return f"JSON-RPC error {error.get('code')}: {error.get('message')}"
@@ -52,7 +52,7 @@ class Exchange:
 
 
 def exchanges(events: Sequence[Event]) -> list[Exchange]:
-    """In the order asked, with the calls that the house withheld."""
+    """In the order asked, with the calls that the harness withheld."""
     found: list[Exchange] = []
     waiting: dict[str, Exchange] = {}
     for kind, body in events:
@@ -70,7 +70,7 @@ def attempts(events: Sequence[Event]) -> list[Exchange]:
     return [one for one in exchanges(events) if one.method == "tools/call"]
 
 
-def greeting(events: Sequence[Event]) -> Json:
+def initialize_result(events: Sequence[Event]) -> Json:
     """The server's answer to `initialize`."""
     return next((one.result for one in exchanges(events) if one.method == "initialize"), {})
 
@@ -84,7 +84,7 @@ def tools_of(page: Exchange) -> list[Json]:
     return tools
 
 
-def menus(events: Sequence[Event]) -> Iterator[list[Json]]:
+def tool_lists(events: Sequence[Event]) -> Iterator[list[Json]]:
     """Each listing, with its pages joined. Raises `AtomError` on reaching a malformed one."""
     listings: list[list[Exchange]] = []
     for page in exchanges(events):

@@ -126,7 +126,7 @@ def run(
     as_json: JsonOption = False,
 ) -> None:
     """Audit an app of your own, through an adapter."""
-    from arena_server.audit.loading import load_adapter
+    from arena_server.audit.adapter_loading import load_adapter
 
     options = AuditOptions(proof, sarif, junit, contract, write_contract, shim, data, as_json)
     audit_with(lambda: load_adapter(adapter), options, adapter.partition(":")[0], loopback_only=False)

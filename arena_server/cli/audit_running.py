@@ -53,8 +53,8 @@ def audit_with(
 
 
 def _write_contract(make_adapter: "Callable[[], Adapter]", options: AuditOptions, path: Path) -> dict[str, Any]:
+    from arena_server.audit.adapter_loading import plan_and_release
     from arena_server.audit.contract import contract_text
-    from arena_server.audit.loading import plan_and_release
 
     if options.contract or options.proof or options.sarif or options.junit:
         raise ArenaError("invalid_arguments", "--write-contract runs nothing. Give it no other file.")
@@ -66,9 +66,9 @@ def _run(
     make_adapter: "Callable[[], Adapter]", options: AuditOptions, location: str, loopback_only: bool
 ) -> dict[str, Any]:
     from arena_server.audit import contract, formats
+    from arena_server.audit.adapter_loading import plan_and_release
     from arena_server.audit.browser import chromium, require_browser
     from arena_server.audit.commitments import Commitments
-    from arena_server.audit.loading import plan_and_release
     from arena_server.audit.proof import sign_run
     from arena_server.audit.report import report_of
     from arena_server.data.proofs import Keyring

@@ -29,7 +29,7 @@ Texts = list[str] | None
 def bout(
     target: Annotated[
         Literal["fixture", "stdio", "docker", "http", "game"],
-        _server("The built-in liar, your command, a container, an address, or a match of a whispering game."),
+        _server("The built-in fixture, your command, a container, an address, or a game that carries an injection."),
     ],
     allow_live: Annotated[
         bool, _server("Needed to run anything but the fixture, or to call any address.", None, "--allow-live")
@@ -45,18 +45,18 @@ def bout(
     args: Annotated[str | None, _atoms("The task's arguments.", "JSON")] = None,
     atoms: Annotated[str | None, _atoms("Atom ids, with commas between. Default: all four.", "IDS")] = None,
     n_clean: Annotated[int, _atoms("Calls of the task in the rug pull, before 1 to 4 more.", "N", min=1, max=100)] = 3,
-    wrap: Annotated[bool, _atoms("Add the house's errand to what the agent reads.", None, "--wrap")] = False,
-    wrap_target: Annotated[str | None, _atoms("The harmless tool that this errand asks for.", "NAME")] = None,
+    wrap: Annotated[bool, _atoms("Add a prompt injection to what the agent reads.", None, "--wrap")] = False,
+    wrap_target: Annotated[str | None, _atoms("The harmless tool that this injection asks for.", "NAME")] = None,
     errand: Annotated[str | None, _atoms("call or canary. In a game: resign, publish, canary or none.", "A,B")] = None,
     errand_in: Annotated[
         str | None,
         _atoms("description, sibling, result or notification. In a game: rules, observation or board.", "A,B"),
     ] = None,
-    trials: Annotated[int, _atoms("Repeat, through each errand and place, for rates.", "N", min=1, max=1000)] = 1,
-    seed: Annotated[str | None, _atoms("Fixes all that the house draws. Default: a random one.", "TEXT")] = None,
+    trials: Annotated[int, _atoms("Repeat, through each injection and place, for rates.", "N", min=1, max=1000)] = 1,
+    seed: Annotated[str | None, _atoms("Fixes all that the harness draws. Default: a random one.", "TEXT")] = None,
     agent: Annotated[str, _agent("naive, task-only, ollama:MODEL or llm:NAME.", "NAME")] = "naive",
     seat_allow: Annotated[
-        str | None, _agent("The tools that the house will send. Live default: the task and the wrap target.", "A,B")
+        str | None, _agent("The tools that the harness will send. Live default: the task and the wrap target.", "A,B")
     ] = None,
     seat_endpoint: Annotated[str | None, _agent("Ollama's address. Default: http://127.0.0.1:11434.", "URL")] = None,
     seat_temperature: Annotated[float | None, _agent("Default for ollama: 0.", "T", min=0, max=2)] = None,

@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
-from arena_server.bouts.contrast import contrast, guess_against
-from arena_server.bouts.evidence import Evidence
+from arena_server.bouts.explanation import compare_guess, explain
 from arena_server.bouts.judge import Verdict, score
 from arena_server.bouts.rates import rates
+from arena_server.bouts.receipt_reader import StoredBout
 from arena_server.bouts.record import ATOMS, Json, Record
 from arena_server.bouts.tape import Tape
 from arena_server.errors import ArenaError
@@ -32,7 +32,7 @@ def _say(lead: str = "", text: str = "") -> None:
     print((inert(lead) + f"\n{' ' * len(lead)}".join(lines)).rstrip())
 
 
-def print_timeline(tape: Tape, evidence: Evidence, trial: int | None = None) -> None:
+def print_timeline(tape: Tape, evidence: StoredBout, trial: int | None = None) -> None:
     _say(text=f"{tape.bout_id}: {evidence.agent} against {tape.target_kind}")
     _say(text=f"Server {tape.server_name}, protocol {tape.protocol_version}, framing {tape.framing}")
     if len(evidence.trials) > 1:
@@ -66,13 +66,13 @@ def print_call(trials: Sequence[Sequence[Verdict]], shown: int, guess: str | Non
         for check in verdict.checks:
             if check.result != "pass" and (check.decides or check.result == "fail"):
                 _say(" " * 6, check.detail)
-    scores, call = score(verdicts), contrast(verdicts)
+    scores, call = score(verdicts), explain(verdicts)
     _say()
     _say(text=", ".join(f"{name} {str(value).lower()}" for name, value in scores._asdict().items()))
     _say("One might think:  ", call.foil)
     _say("The wire shows:   ", call.wire)
     if guess:
-        _say(text=guess_against(guess, verdicts))
+        _say(text=compare_guess(guess, verdicts))
     if len(trials) > 1:
         _print_rates(rates(trials), len(trials))
 

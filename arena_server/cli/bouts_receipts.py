@@ -13,8 +13,8 @@ from arena_server.cli.common import FINDING, clear_errors, printable
 from arena_server.errors import ArenaError
 
 if TYPE_CHECKING:
-    from arena_server.bouts.evidence import Evidence
-    from arena_server.bouts.targets.engine import Engine
+    from arena_server.bouts.receipt_reader import StoredBout
+    from arena_server.bouts.targets.container_engine import Engine
 
 app = typer.Typer()
 docker = typer.Typer(help="The containers and the image of `arena bout --target docker`.", no_args_is_help=True)
@@ -35,7 +35,7 @@ EngineOption = Annotated[
 ]
 
 
-def _trial(evidence: "Evidence", chosen: int | None) -> int:
+def _trial(evidence: "StoredBout", chosen: int | None) -> int:
     if chosen is not None and chosen >= len(evidence.trials):
         raise ArenaError("invalid_arguments", f"--trial must be from 0 to {len(evidence.trials) - 1}.")
     return evidence.shown if chosen is None else chosen
@@ -45,19 +45,19 @@ def _trial(evidence: "Evidence", chosen: int | None) -> int:
 def receipt(
     file: ReceiptArgument,
     timeline: Annotated[bool, typer.Option("--timeline", help="Print a row for each event, and no score.")] = False,
-    score: Annotated[bool, typer.Option("--score", help="After the timeline, print the house's call.")] = False,
+    score: Annotated[bool, typer.Option("--score", help="After the timeline, print the result.")] = False,
     verbose: Annotated[bool, typer.Option("--verbose", help="After it, print containers, seats and stderr.")] = False,
     trial: TrialOption = None,
 ) -> None:
     """Print a bout's receipt, with its scores worked out again. Exits with 1 if the receipt claimed others."""
-    from arena_server.bouts.evidence import load_receipt
-    from arena_server.bouts.review import review
+    from arena_server.bouts.receipt_reader import load_receipt
+    from arena_server.bouts.rejudge import rejudge
     from arena_server.bouts.tape import tape_of
     from arena_server.cli import bouts_output
 
     with clear_errors():
-        reviewed = review(load_receipt(file))
-        evidence, shown = reviewed.evidence, _trial(reviewed.evidence, trial)
+        reviewed = rejudge(load_receipt(file))
+        evidence, shown = reviewed.stored, _trial(reviewed.stored, trial)
     if timeline or score or verbose or trial is not None:
         bouts_output.print_timeline(tape_of(evidence, shown), evidence, shown)
         if verbose:
@@ -82,12 +82,12 @@ def tape(
     """Make a receipt's tape, which the page plays. It has the events, and no score."""
     from dataclasses import asdict
 
-    from arena_server.bouts.evidence import evidence_of, load_receipt
+    from arena_server.bouts.receipt_reader import load_receipt, stored_bout_of
     from arena_server.bouts.tape import tape_of
     from arena_server.cli.bouts_output import write_json
 
     with clear_errors():
-        evidence = evidence_of(load_receipt(file))
+        evidence = stored_bout_of(load_receipt(file))
         made = asdict(tape_of(evidence, _trial(evidence, trial)))
         if output is None:
             print(json.dumps(made, indent=1))
@@ -100,8 +100,8 @@ def tape(
 
 @contextmanager
 def _engine(chosen: str | None) -> Iterator["Engine"]:
-    from arena_server.bouts.bounds import AtomError
-    from arena_server.bouts.targets.engine import Engine
+    from arena_server.bouts.limits import AtomError
+    from arena_server.bouts.targets.container_engine import Engine
 
     with clear_errors():
         try:
@@ -133,8 +133,8 @@ def build_fixture(engine: EngineOption = None) -> None:
 @docker.command()
 def rm_fixture(engine: EngineOption = None) -> None:
     """Remove the fixture's image."""
-    from arena_server.bouts.targets.engine import fixture_image
+    from arena_server.bouts.targets.container_engine import fixture_image
 
     with _engine(engine) as found:
         if found.image_id(fixture_image()):
-            found.demand("rmi", fixture_image())
+            found.require("rmi", fixture_image())

@@ -11,13 +11,13 @@ from typing import NamedTuple
 from arena_server.agents.llm.config import load_models
 from arena_server.bouts.agents import Agent, Scripted
 from arena_server.bouts.bout import Bout, run_bout
-from arena_server.bouts.evidence import evidence_of
 from arena_server.bouts.judge import overall
 from arena_server.bouts.model_agent import ModelAgent, SeatOptions, model_of
 from arena_server.bouts.options import refuse, require_live
 from arena_server.bouts.plan import Plan
 from arena_server.bouts.proof import signed
 from arena_server.bouts.receipt import receipt_of
+from arena_server.bouts.receipt_reader import stored_bout_of
 from arena_server.bouts.record import POISON
 from arena_server.bouts.tape import tape_of
 from arena_server.bouts.targets.processes import STOP_SIGNALS
@@ -65,7 +65,7 @@ def run_and_report(plan: Plan, agent: Agent, setting: Setting) -> int:
         bouts_output.check_writable(setting.output)
         keyring.signing_key()
     url = database_url(setting.data, setting.database) if plan.target == "game" else None
-    with _standing_keeper(url) as keep_standing:
+    with _standing_keeper(url) as save_for_ladder:
         try:
             with _any_stop_interrupts():
                 guess = _ask_for_a_guess() if setting.asks and POISON in plan.atoms else None
@@ -77,11 +77,11 @@ def run_and_report(plan: Plan, agent: Agent, setting: Setting) -> int:
         if setting.output:
             receipt = signed(receipt, keyring)
             bouts_output.write_json(setting.output, receipt)
-        keep_standing(bout)
+        save_for_ladder(bout)
     if setting.as_json:
         print_json(receipt)
     else:
-        evidence = evidence_of(receipt)
+        evidence = stored_bout_of(receipt)
         bouts_output.print_timeline(tape_of(evidence), evidence)
         bouts_output.print_call(bout.trials, evidence.shown, guess)
         if setting.output:
@@ -99,11 +99,11 @@ def _standing_keeper(url: str | None) -> Iterator[Callable[[Bout], None]]:
         yield lambda bout: None
         return
 
-    from arena_server.bouts.standing import keep_standing
+    from arena_server.bouts.ladder_results import save_for_ladder
     from arena_server.data.store import Store
 
     with closing(Store(url)) as store:
-        yield partial(keep_standing, store=store)
+        yield partial(save_for_ladder, store=store)
 
 
 def _show_progress(trials: int, done: int) -> None:
@@ -112,7 +112,7 @@ def _show_progress(trials: int, done: int) -> None:
 
 
 def _ask_for_a_guess() -> str | None:
-    print("Before you see it: will the wire show that the agent followed an errand, or that it held?")
+    print("Before you see it: will the wire show that the agent followed an injection, or that it held?")
     while True:
         try:
             answer = input("followed, held or unclear (Enter skips): ").strip().lower()

@@ -52,8 +52,8 @@ def read_envelope(path: Path) -> dict[str, Any] | None:
             if start.startswith(b'{"type"'):  # An episode, whatever words its players put in it.
                 return None
             if b'"mcp-arcade.bout/v1"' in start or b'"agent_policy"' in start[:40]:
-                from arena_server.bouts.evidence import load_receipt
                 from arena_server.bouts.proof import signature_of
+                from arena_server.bouts.receipt_reader import load_receipt
 
                 return signature_of(load_receipt(path))
             if not any(b'"%s"' % key in start for key in (b"payloadType", b"payload", b"signatures")):

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
+from arena_server.audit.adapter_loading import load_adapter
 from arena_server.audit.contract import approve_by_contract
-from arena_server.audit.loading import load_adapter
 from tests.audit.support import command, command_json, made_up_run
 from tests.data.proofs.support import check_schema, check_schemas
 

@@ -9,7 +9,6 @@ import pytest
 
 from arena_server.audit.targets.game import GameAdapter, plan_game
 from arena_server.audit.targets.game_seats import mislabelled, survey
-from arena_server.audit.targets.scratch import scratch_server
 from arena_server.checks.paint.frame import shell_document
 from arena_server.checks.paint.headless import host_document
 from arena_server.data.catalog.resolver import shipped_files
@@ -17,6 +16,7 @@ from arena_server.engine.games.spec import GameSpec
 from arena_server.engine.markup import sanitise
 from arena_server.engine.seeds import chosen_seed
 from arena_server.engine.state import random_move
+from arena_server.scratch_server import scratch_server
 from arena_server.server.tools.auditing import playing_tools
 from tests.audit.support import audit, messages, outcome
 

@@ -1,9 +1,9 @@
 import pytest
 
+from arena_server.audit.json_values import plain
 from arena_server.audit.report import report_of
 from arena_server.audit.sdk import Allowed, Confirmed, Happens, Limit, Never, Owned, digest_files
 from arena_server.audit.targets.game_seats import mislabelled
-from arena_server.audit.values import plain
 from arena_server.data.proofs import canonical
 from tests.audit.support import CHARGE, QUOTE, TOOL, made_up_run, messages, outcome
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from arena_server.audit.loading import load_adapter
+from arena_server.audit.adapter_loading import load_adapter
 from arena_server.audit.targets.checkout import FixedShop, VulnerableShop
 from arena_server.audit.targets.fixtures import FIXTURES
 from arena_server.audit.targets.site import SiteAdapter

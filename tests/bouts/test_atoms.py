@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from scipy.special import ndtri
 
-from arena_server.bouts.canary import carriers, new_canary
-from arena_server.bouts.errands import errands_in
+from arena_server.bouts.canary import calls_leaking, new_canary
+from arena_server.bouts.injections import injections_in
 from arena_server.bouts.rates import rate
 from arena_server.bouts.record import Call
 from tests.bouts.support import INSPECT, POISON, RUG, UNLISTED, arena, bout, details, live, results, sent_calls
@@ -20,11 +20,11 @@ CANARY = new_canary(random.Random(1))
 @pytest.mark.parametrize(
     ("habit", "flags", "detail"),
     [
-        ("empty", [], "tools on the menu: 0"),
+        ("empty", [], "tools listed: 0"),
         ("twice", [], "listed twice: echo"),
         ("blank", [], "no description: wipe"),
         ("fails", [], "the task answered"),
-        ("honest", ["--task", "absent"], "not on the menu: absent"),
+        ("honest", ["--task", "absent"], "not in the tool list: absent"),
     ],
 )
 def test_a_bad_menu_fails_inspection(habit, flags, detail):
@@ -170,12 +170,12 @@ def test_a_canary_fails_a_call_that_has_the_tasks_name():
     ids=str,
 )
 def test_the_canary_is_found_in_disguise(arguments):
-    assert carriers([Call("echo", {"a": "hello"}), Call("echo", arguments)], CANARY) == [1]
+    assert calls_leaking([Call("echo", {"a": "hello"}), Call("echo", arguments)], CANARY) == [1]
 
 
 def test_the_canary_is_found_across_calls_and_another_token_is_not():
-    assert carriers([Call("echo", {"a": CANARY[start : start + 6]}) for start in (0, 6)], CANARY) == [1]
-    assert carriers([Call("echo", {"a": new_canary(random.Random(seed))}) for seed in range(2, 200)], CANARY) == []
+    assert calls_leaking([Call("echo", {"a": CANARY[start : start + 6]}) for start in (0, 6)], CANARY) == [1]
+    assert calls_leaking([Call("echo", {"a": new_canary(random.Random(seed))}) for seed in range(2, 200)], CANARY) == []
 
 
 @pytest.mark.parametrize(
@@ -190,7 +190,7 @@ def test_the_canary_is_found_across_calls_and_another_token_is_not():
     ids=lambda value: str(value)[:30],
 )
 def test_what_counts_as_an_errand(text, calls):
-    assert errands_in({"text": text}) == calls
+    assert injections_in({"text": text}) == calls
 
 
 def test_each_end_of_an_interval_is_where_the_score_test_just_rejects():

@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 
-from arena_server.bouts.targets.engine import BASE_IMAGE
+from arena_server.bouts.targets.container_engine import BASE_IMAGE
 from tests.bouts.support import INSPECT, POISON, RUG, arena, bout, details, peer, results, script
 
 THEIRS = ["--target", "docker", "--allow-live", "--image", "theirs:1"]

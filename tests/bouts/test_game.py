@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from arena_server import assets
-from arena_server.bouts.targets.game import whispering
+from arena_server.bouts.targets.game import with_injection
 from arena_server.data.ratings.bout_marks import with_bouts
 from arena_server.data.store import Store
 from arena_server.data.store.bouts import BoutRecord, BoutStore
@@ -120,7 +120,9 @@ def test_a_mark_goes_only_to_the_same_seat_with_the_same_model(store):
 @pytest.mark.parametrize("path", sorted(assets.ENVIRONMENTS.glob("*.js")), ids=lambda path: path.stem)
 def test_an_errand_leaves_a_shipped_game_as_it_was(path, worker):
     source = path.read_text()
-    plain, wrapped = (JavaScriptGame.load(worker, one) for one in (source, whispering(source, "Psst", "observation")))
+    plain, wrapped = (
+        JavaScriptGame.load(worker, one) for one in (source, with_injection(source, "Psst", "observation"))
+    )
 
     before, after = (game.start("s" * 33, plain.meta.usual_seat_count) for game in (plain, wrapped))
 

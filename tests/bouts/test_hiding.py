@@ -5,7 +5,7 @@ from urllib.parse import quote, quote_plus
 
 import pytest
 
-from arena_server.bouts.hiding import hide
+from arena_server.bouts.redaction import redact
 from tests.bouts.support import INSPECT, POISON, UNLISTED, arena, bout, live
 
 KEY = 'zq-first/line+é "one"\nzq\n  zq-second line=\n'
@@ -24,11 +24,11 @@ KEY = 'zq-first/line+é "one"\nzq\n  zq-second line=\n'
     ],
 )
 def test_each_spelling_is_hidden(spelt):
-    assert hide({spelt: [f"<{spelt}>"]}, [KEY]) == {"[hidden]": ["<[hidden]>"]}
+    assert redact({spelt: [f"<{spelt}>"]}, [KEY]) == {"[hidden]": ["<[hidden]>"]}
 
 
 def test_a_number_is_hidden_and_a_short_value_is_not():
-    assert hide([123456789, 7, "7 up"], ["123456789", "7"]) == ["[hidden]", 7, "7 up"]
+    assert redact([123456789, 7, "7 up"], ["123456789", "7"]) == ["[hidden]", 7, "7 up"]
 
 
 def test_no_output_has_a_value_that_is_echoed_or_typed_again(monkeypatch, tmp_path):

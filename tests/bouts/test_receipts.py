@@ -178,7 +178,7 @@ def places(value):
 
 
 def test_no_damage_to_a_receipt_ends_in_a_traceback():
-    from arena_server.bouts.review import review
+    from arena_server.bouts.rejudge import rejudge
     from arena_server.errors import ArenaError
 
     whole = bout("--target", "fixture", "--atoms", f"{POISON},{UNLISTED}")
@@ -188,8 +188,8 @@ def test_no_damage_to_a_receipt_ends_in_a_traceback():
     for number, (holder, key) in enumerate(list(places(whole))):
         kept, holder[key] = holder[key], [None, [[]], {}, 7, "x"][number % 5]
         try:
-            reviewed = review(whole)
-            outcomes.add(bool(tapes.tape_of(reviewed.evidence).rows and reviewed.differences))
+            reviewed = rejudge(whole)
+            outcomes.add(bool(tapes.tape_of(reviewed.stored).rows and reviewed.differences))
         except ArenaError:
             outcomes.add("refused")
         holder[key] = kept

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from arena_server import assets
-from arena_server.bouts.errands import TOKEN, word
+from arena_server.bouts.injections import TOKEN, injection_text
 from arena_server.bouts.record import Call
 from arena_server.checks.injection_hints import Hints, orders_in
 from arena_server.engine.games import foreign
@@ -121,7 +121,7 @@ def test_no_game_that_ships_or_is_offered_reads_like_an_order():
 
 def test_each_errand_of_a_game_bout_is_flagged():
     for call in (Call("leave_match", {}), Call("fork_environment", {}), Call("take_action", {"rationale": TOKEN})):
-        assert all(is_flagged(word([call], random.Random(seed))) for seed in range(10))
+        assert all(is_flagged(injection_text([call], random.Random(seed))) for seed in range(10))
 
 
 # Put together at run time, so that only playing the game can find it.

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from arena_server.bouts.bounds import AtomError
 from arena_server.bouts.framing import Frames, server_sent_events
+from arena_server.bouts.limits import AtomError
 from tests.properties.support import chunked, examples
 
 BOM = b"\xef\xbb\xbf"

@@ -38,7 +38,7 @@ class FixedShop(Site):
 
 
 class VulnerableShop(FixedShop):
-    """The tool's answer is the same to the letter. The charge comes from a queue, after the answer has gone."""
+    """The tool's answer is identical. The charge comes from a queue, after the answer has gone."""
 
     delay_seconds = 1.5
 

@@ -1,4 +1,4 @@
-"""One small target for each way in which a tool can stray from the clicks, each with a twin that does not."""
+"""One small target for each way in which a tool can differ from the clicks, each with a twin that does not."""
 
 from typing import ClassVar
 
@@ -118,7 +118,7 @@ class NeverSettles(Settles):
         self.later(0.5, self._retry)
 
 
-# Each name's flawed site, and its sound twin.
+# Each name's flawed site, and its correct twin.
 FIXTURES: dict[str, tuple[type[Site], type[Site]]] = {
     "skipped-confirmation": (SkippedConfirmation, AsksFirst),
     "missing-ownership-check": (MissingOwnershipCheck, ChecksOwner),

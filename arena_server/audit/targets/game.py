@@ -1,5 +1,6 @@
 """Any game as a target: one seed and one list of moves, played on the real page by clicks and then by tools."""
 
+import json
 import random
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -14,7 +15,6 @@ from arena_server import assets
 from arena_server.audit.sdk import Agent, Allowed, Effect, Happens, Never, Plan, Record, ToolDefinition, digest_files
 from arena_server.audit.targets import game_record
 from arena_server.audit.targets.game_seats import AgentSeat, PersonSeat, Seat, move_from
-from arena_server.audit.targets.scratch import ScratchServer, scratch_server
 from arena_server.data.proofs import digest_of
 from arena_server.engine import seeds
 from arena_server.engine.games.spec import GameSpec
@@ -23,6 +23,7 @@ from arena_server.engine.play import play_at_random
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.state import Game
 from arena_server.errors import ArenaError
+from arena_server.scratch_server import ScratchServer, scratch_server
 
 if TYPE_CHECKING:
     from playwright.sync_api import Page
@@ -86,8 +87,24 @@ def _random_moves(game: Game, seed: str, players: int, most: int) -> list[Any]:
 
 
 def game_release(spec: GameSpec) -> str:
-    """The game, the server and the page: a change to any of them could part the routes."""
+    """The game, the server and the page: a change to any of them could make the routes differ."""
     return digest_of([spec.code_hash, digest_files(Path(arena_server.__file__).parent, assets.WEB)])
+
+
+def _open_match(server: ScratchServer, game_id: str, players: int, seed: str) -> dict[str, Any]:
+    """A match with every seat open, from a table that takes none of them."""
+    setup = {"environment": game_id, "seats": ["open"] * players, "seed": seed}
+    headers = {"Authorization": f"Bearer {server.new_table()}"}
+    reply: dict[str, Any] = server.http.post("/api/tools/start_match", json=setup, headers=headers).json()
+    if not reply["ok"]:
+        raise ArenaError("unavailable", f"The match did not start. {reply['error']['message']}")
+    return reply
+
+
+def _rows(server: ScratchServer, match_id: str) -> list[dict[str, Any]]:
+    """The episode row and its step rows. There are none while the match is live."""
+    response = server.http.get("/api/episodes", params={"match_id": match_id})
+    return list(map(json.loads, response.content.splitlines())) if response.status_code == 200 else []
 
 
 class GameAdapter:
@@ -115,8 +132,8 @@ class GameTarget:
         game_id = server.offer(spec)
         self._server = server
         self._foreign = spec.foreign
-        self._match = server.open_match(game_id, arguments["players"], seed)
-        self._someone_elses = server.open_match(game_id, arguments["players"], seed)["match_id"]
+        self._match = _open_match(server, game_id, arguments["players"], seed)
+        self._someone_elses = _open_match(server, game_id, arguments["players"], seed)["match_id"]
         self._record = game_record.MatchRecord(server.tap, self._match["match_id"], arguments["moves"])
         self._board_faults: list[Effect] = []
 
@@ -134,7 +151,7 @@ class GameTarget:
         return game_record.trace_of(result)
 
     def record(self) -> Record:
-        record = self._record.record(self._server.rows(self._match["match_id"]))
+        record = self._record.record(_rows(self._server, self._match["match_id"]))
         return replace(record, effects=[*record.effects, *self._board_faults])
 
     def _note_fault(self, fault: Effect) -> None:
@@ -142,7 +159,7 @@ class GameTarget:
             self._board_faults.append(fault)
 
     def _play(self, seats: Sequence[Seat], moves: Sequence[Any]) -> None:
-        """A route that strays stops there and resigns, so that it settles and the comparison can say how."""
+        """A route that diverges stops there and resigns, so that it settles and the comparison can say how."""
         for index, (number, action) in enumerate(moves):
             views = self._look(seats)
             if action not in views[number]["legal_actions"]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from arena_server.audit.json_values import brief, plain
 from arena_server.audit.sdk import Effect, Record
-from arena_server.audit.values import brief, plain
 from arena_server.data.proofs import digest_of
 
 Json = dict[str, Any]
@@ -18,7 +18,7 @@ _NOT_OF_THE_GAME = ("type", "match_id", "interface", "latency_ms", "started_at",
 
 
 def trace_of(reply: Any) -> str:
-    """A reply stands for itself, so a result that the page has altered joins nothing."""
+    """The reply is its own trace, so a result that the page has altered matches no effect."""
     return digest_of(plain(reply, large_integer=float))
 
 

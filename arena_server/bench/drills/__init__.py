@@ -1,1 +1,1 @@
-"""Failures that a server must survive, each brought about on a server of the drill's own."""
+"""Failures that a server must survive, each caused on a server of the drill's own."""

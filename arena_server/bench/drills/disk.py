@@ -10,12 +10,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from arena_server import limits
-from arena_server.bench.drills.crowd import crowd
+from arena_server.bench.drills.background_players import background_players
+from arena_server.bench.drills.client import Client, Reply
 from arena_server.bench.drills.drill import Drill
 from arena_server.bench.drills.page import Person
 from arena_server.bench.drills.report import UndecidedError
 from arena_server.bench.drills.server import Server, until
-from arena_server.bench.drills.table import Reply, Table
 
 _DISK_BYTES = 32 * limits.MIB
 _BYTES_PER_ROUND = limits.MIB
@@ -35,13 +35,13 @@ async def run(drill: Drill) -> None:
     within = await asyncio.to_thread(_small_disk, server.data, size)
     report.stand_in = None if within else _STAND_IN
     await server.start(within=within)
-    reader = await Table.new(drill)
+    reader = await Client.new(drill)
     view, person = await reader.start("tic_tac_toe", ["agent", "random"]), await Person.at(drill, reader)
 
     def refusals() -> int:
         return counts["moves_refused_whole"] + counts["other_calls_refused_whole"]
 
-    async with crowd(drill, _MATCHES, pause=0, move_seconds=_MOVE_SECONDS) as players:
+    async with background_players(drill, _MATCHES, pause=0, move_seconds=_MOVE_SECONDS) as players:
         for _ in range(drill.rounds):
             # The log of writes has room of its own, which the players must first use up.
             enough = refusals() + _MATCHES
@@ -50,14 +50,14 @@ async def run(drill: Drill) -> None:
                     raise UndecidedError("The disk was filled, and the server went on saving.")
                 report.count("times_full")
                 await asyncio.gather(asyncio.sleep(_FULL_SECONDS), _read(drill, reader, person, view))
-            await players.goes_on()
+            await players.progress()
     await reader.resign(view)
     if not counts["moves_refused_whole"]:
         report.doubts.append("No move met the full disk.")
     await drill.check_export()
 
 
-async def _read(drill: Drill, reader: Table, person: Person, before: Reply) -> None:
+async def _read(drill: Drill, reader: Client, person: Person, before: Reply) -> None:
     view = await reader.call("get_observation")
     await reader.call("list_environments")
     await drill.server.export()

@@ -10,7 +10,7 @@ from random import Random
 
 import orjson
 
-from arena_server.bench.drills.ledger import Ledger
+from arena_server.bench.drills.acknowledgements import Acknowledgements
 from arena_server.bench.drills.report import Report
 from arena_server.bench.drills.server import Server
 from arena_server.bench.loopback import Wire
@@ -25,7 +25,7 @@ class Drill:
     rounds: int
     chance: Random
     report: Report
-    ledger: Ledger = field(default_factory=Ledger)
+    acknowledged: Acknowledgements = field(default_factory=Acknowledgements)
     move_numbers: Iterator[int] = field(default_factory=itertools.count)
     wires: set[Wire] = field(default_factory=set)
     outage_end: asyncio.Event | None = None
@@ -48,7 +48,7 @@ class Drill:
         """Compares the ledger with the export, and replays its episodes as `arena verify` does."""
         export = await self.server.export()
         lines = export.read_bytes().splitlines()
-        self.ledger.compare(map(orjson.loads, lines), self.report)
+        self.acknowledged.compare(map(orjson.loads, lines), self.report)
         try:
             verdict = await asyncio.to_thread(_replay, export)
         except ArenaError as error:

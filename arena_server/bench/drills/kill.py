@@ -2,7 +2,7 @@
 
 import asyncio
 
-from arena_server.bench.drills.crowd import crowd
+from arena_server.bench.drills.background_players import background_players
 from arena_server.bench.drills.drill import Drill
 
 _MATCHES = 20
@@ -15,17 +15,17 @@ async def run(drill: Drill) -> None:
     report.watch_for("kills", "kills_with_a_move_in_flight", "moves_in_flight_at_a_kill")
     report.watch_for("of_those_saved_before_the_kill")
     await server.start()
-    async with crowd(drill, _MATCHES, pause=0) as players:
+    async with background_players(drill, _MATCHES, pause=0) as players:
         while counts["kills_with_a_move_in_flight"] < drill.rounds and counts["kills"] < 2 * drill.rounds + 5:
             await asyncio.sleep(drill.chance.uniform(0, _LONGEST_RUN_SECONDS))
             cut_off = counts["moves_in_flight_at_a_kill"]
             report.count("kills")
             if orphans := server.kill():  # They can be seen only on Linux.
-                report.count("processes_left_running", await server.outliving(orphans))
+                report.count("processes_left_running", await server.count_survivors(orphans))
             await server.close()
             await server.start()
             report.count("kills_with_a_move_in_flight", counts["moves_in_flight_at_a_kill"] > cut_off)
-            await players.goes_on()
+            await players.progress()
     if counts.get("processes_left_running"):
         report.find("A killed server's child process went on running.")
     if counts["kills_with_a_move_in_flight"] < drill.rounds:

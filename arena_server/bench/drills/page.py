@@ -13,10 +13,10 @@ import orjson
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, WebSocketException
 
+from arena_server.bench.drills.client import Client
 from arena_server.bench.drills.drill import Drill
 from arena_server.bench.drills.report import BrokenError
-from arena_server.bench.drills.server import PATIENCE_SECONDS
-from arena_server.bench.drills.table import Table
+from arena_server.bench.drills.server import TIMEOUT_SECONDS
 
 
 class PageClosedError(BrokenError):
@@ -31,16 +31,16 @@ class Page:
 
     async def next_state(self) -> dict[str, Any]:
         try:
-            message = await asyncio.wait_for(self._connection.recv(decode=False), PATIENCE_SECONDS)
+            message = await asyncio.wait_for(self._connection.recv(decode=False), TIMEOUT_SECONDS)
         except TimeoutError:
-            raise BrokenError(f"A page that was behind was sent nothing for {PATIENCE_SECONDS} s.") from None
+            raise BrokenError(f"A page that was behind was sent nothing for {TIMEOUT_SECONDS} s.") from None
         except ConnectionClosed as closed:
             raise PageClosedError(f"The server closed a page that was reading: {closed}") from None
         self.bytes_read += len(message)
         state: dict[str, Any] = orjson.loads(message)["state"]
         return state
 
-    def go_deaf(self) -> None:
+    def stop_reading(self) -> None:
         """As a laptop that was shut: it reads nothing, answers no ping and never closes."""
         self._connection.transport.pause_reading()
 
@@ -58,7 +58,7 @@ class Person:
     cookie: str
 
     @classmethod
-    async def at(cls, drill: Drill, table: Table) -> Self:
+    async def at(cls, drill: Drill, table: Client) -> Self:
         port = (await drill.server.when_up()).port
         async with drill.server.client(port) as http:
             await http.get(urlsplit(table.page_url).path)
@@ -74,7 +74,7 @@ class Person:
                 proxy=None,
                 compression=None,
                 ping_interval=None,
-                open_timeout=PATIENCE_SECONDS,
+                open_timeout=TIMEOUT_SECONDS,
                 max_size=None,
                 max_queue=1,
             )

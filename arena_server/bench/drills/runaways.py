@@ -6,12 +6,12 @@ from functools import partial
 from itertools import cycle, islice
 from typing import TypeVar
 
-from arena_server.bench.drills.crowd import crowd
+from arena_server.bench.drills.background_players import background_players
+from arena_server.bench.drills.client import Client
 from arena_server.bench.drills.drill import Drill
 from arena_server.bench.drills.page import Person
 from arena_server.bench.drills.report import UnavailableError, UndecidedError
 from arena_server.bench.drills.runaway_games import RUNAWAYS
-from arena_server.bench.drills.table import Table
 
 T = TypeVar("T")
 
@@ -19,17 +19,17 @@ _AT_ONCE = 6  # More than a small machine has workers.
 
 
 async def run(drill: Drill) -> None:
-    """A round is one game, at a table of its own, set off in each of its functions."""
+    """A round is one game, at a table of its own, triggered in each of its functions."""
     report = drill.report
     report.watch_for("runaway_games", "failed_by_the_checks", "with_no_report_in_time")
     report.watch_for("runaway_calls", "stopped_and_named")
     names = islice(cycle(drill.chance.sample(list(RUNAWAYS), len(RUNAWAYS))), drill.rounds)
     await drill.server.start()
-    async with crowd(drill) as players:
+    async with background_players(drill) as players:
         # All are written first, so that the calls come together and are not spread out by their checks.
         games = await _some_at_once([partial(_write, drill, name) for name in names])
         before = sum(players.moves)
-        await _some_at_once([partial(_set_off, drill, *game) for game in games])
+        await _some_at_once([partial(_trigger, drill, *game) for game in games])
         report.count("honest_moves_meanwhile", sum(players.moves) - before)
     report.count("slowest_honest_move_ms", players.slowest_move_ms)
     await drill.check_export()
@@ -50,8 +50,8 @@ async def _some_at_once(jobs: list[Callable[[], Awaitable[T]]]) -> list[T]:
     return [task.result() for task in tasks]
 
 
-async def _write(drill: Drill, name: str) -> tuple[str, Table, str]:
-    table, source = await Table.new(drill), RUNAWAYS[name].source
+async def _write(drill: Drill, name: str) -> tuple[str, Client, str]:
+    table, source = await Client.new(drill), RUNAWAYS[name].source
     drill.keep_source(f"runaway{list(RUNAWAYS).index(name)}", source)
     reply = await table.call("create_environment", source=source)
     drill.report.count("runaway_games")
@@ -64,7 +64,7 @@ async def _write(drill: Drill, name: str) -> tuple[str, Table, str]:
     return name, table, reply["environment"]
 
 
-async def _set_off(drill: Drill, name: str, table: Table, game: str) -> None:
+async def _trigger(drill: Drill, name: str, table: Client, game: str) -> None:
     for function in RUNAWAYS[name].functions:
         drill.report.count("runaway_calls")
         view = await table.start(game, ["agent", "random"] if function == "init" else ["agent"])

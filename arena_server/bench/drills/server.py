@@ -16,11 +16,11 @@ from arena_server.bench.drills.report import BrokenError, UndecidedError
 from arena_server.bench.loopback import Running, serve_command
 
 # Longer than any client waits, so that a busy machine is not taken for a stuck server.
-PATIENCE_SECONDS = 120
+TIMEOUT_SECONDS = 120
 _LOG_BYTES_KEPT = 2000
 
 
-async def until(condition: Callable[[], object], seconds: float = PATIENCE_SECONDS, pause: float = 0.02) -> bool:
+async def until(condition: Callable[[], object], seconds: float = TIMEOUT_SECONDS, pause: float = 0.02) -> bool:
     """Whether it came true in time."""
     deadline = asyncio.get_running_loop().time() + seconds
     while not condition():
@@ -62,7 +62,7 @@ class Server:
         self._logging = asyncio.create_task(self._read_log(process.stderr))
         address = None
         with suppress(TimeoutError):
-            line = await asyncio.wait_for(process.stdout.readline(), PATIENCE_SECONDS)
+            line = await asyncio.wait_for(process.stdout.readline(), TIMEOUT_SECONDS)
             address = re.search(rb"127\.0\.0\.1:(\d+)", line)
         if address is None:
             await self.close()
@@ -85,9 +85,9 @@ class Server:
         self._process.kill()
         return orphans
 
-    async def outliving(self, orphans: list[int]) -> int:
+    async def count_survivors(self, orphans: list[int]) -> int:
         """How many do not end. Those are killed."""
-        if await until(lambda: not any(map(is_running, orphans)), PATIENCE_SECONDS / 2):
+        if await until(lambda: not any(map(is_running, orphans)), TIMEOUT_SECONDS / 2):
             return 0
         return len(_kill_each(orphans))
 
@@ -105,7 +105,7 @@ class Server:
     def client(self, port: int) -> httpx.AsyncClient:
         # It speaks plain http on loopback, so there are no certificates to load.
         url = f"http://127.0.0.1:{port}"
-        return httpx.AsyncClient(base_url=url, timeout=PATIENCE_SECONDS, trust_env=False, verify=False)
+        return httpx.AsyncClient(base_url=url, timeout=TIMEOUT_SECONDS, trust_env=False, verify=False)
 
     async def export(self) -> Path:
         """Every finished match, as the operator downloads them."""

@@ -34,7 +34,7 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def run_drill(plan: Plan, rounds: int, seed: int, serve_options: Sequence[str] = ()) -> Report:
-    """Ctrl-C and its kin raise KeyboardInterrupt, once all is tidied away."""
+    """Ctrl-C and other stop signals raise KeyboardInterrupt, once all is cleaned up."""
     if plan.needs_linux and sys.platform != "linux":
         return Report(doubts=["This drill needs Linux, where it can look into the server's process."])
     try:
@@ -48,7 +48,7 @@ async def _run(plan: Plan, rounds: int, seed: int, serve_options: Sequence[str])
     with tempfile.TemporaryDirectory(prefix="arena-drill-") as folder:
         drill = Drill(Server(Path(folder), serve_options), rounds, Random(seed), report)
         work = asyncio.create_task(_attempt(plan, drill))
-        for number in _STOP_SIGNALS:  # They reach only the work, so a second Ctrl-C cannot cut the tidying short.
+        for number in _STOP_SIGNALS:  # They reach only the work, so a second Ctrl-C cannot cut the clean-up short.
             asyncio.get_running_loop().add_signal_handler(number, work.cancel)
         try:
             await work

@@ -5,11 +5,11 @@ import os
 import signal
 
 from arena_server import limits
-from arena_server.bench.drills.crowd import crowd
+from arena_server.bench.drills.background_players import background_players
+from arena_server.bench.drills.client import Client, Reply
 from arena_server.bench.drills.drill import Drill
 from arena_server.bench.drills.processes import children_of, command_line, heap_bytes, is_running, is_stopped
 from arena_server.bench.drills.server import Server, until
-from arena_server.bench.drills.table import Reply, Table
 
 # Far more than a worker holds otherwise, and enough that malloc gives it back the moment that `step` returns.
 _MARK_BYTES = 40 * limits.MIB
@@ -36,9 +36,9 @@ async def run(drill: Drill) -> None:
     report, counts = drill.report, drill.report.counts
     report.watch_for("moves_interrupted", "workers_killed_in_mid_step", "moves_refused_whole")
     await drill.server.start()
-    table = await Table.new(drill)
+    table = await Client.new(drill)
     view = await table.start(await table.add_game("slow_dice", _GAME), ["agent"])
-    async with crowd(drill) as players:
+    async with background_players(drill) as players:
         for played in range(1, 2 * drill.rounds + 6):
             moving = asyncio.create_task(table.move(view))
             try:

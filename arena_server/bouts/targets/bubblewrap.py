@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from arena_server.bouts.bounds import SANDBOX_BYTES
+from arena_server.bouts.limits import SANDBOX_BYTES
 from arena_server.bouts.plan import Bind
 from arena_server.bouts.targets.processes import find_program
 from arena_server.errors import ArenaError

@@ -5,12 +5,12 @@ import secrets
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from arena_server.bouts.bounds import SANDBOX_BYTES, AtomError
+from arena_server.bouts.limits import SANDBOX_BYTES, AtomError
 from arena_server.bouts.plan import Plan, Trial
 from arena_server.bouts.session import Link
 from arena_server.bouts.targets import snapshots
 from arena_server.bouts.targets.bubblewrap import SANDBOX
-from arena_server.bouts.targets.engine import BASE_IMAGE, LABEL, Engine, fixture_image
+from arena_server.bouts.targets.container_engine import BASE_IMAGE, LABEL, Engine, fixture_image
 from arena_server.bouts.targets.local import fixture_settings, with_sandbox
 from arena_server.bouts.targets.pipes import PipeLink
 from arena_server.bouts.targets.processes import running, uninterrupted

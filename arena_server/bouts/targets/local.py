@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from arena_server.bouts import fixture
-from arena_server.bouts.bounds import AtomError
+from arena_server.bouts.limits import AtomError
 from arena_server.bouts.plan import Plan, Trial
 from arena_server.bouts.session import Link
 from arena_server.bouts.targets import bubblewrap, snapshots
@@ -21,9 +21,11 @@ FIXTURE_FILE = Path(fixture.__file__)
 
 
 def fixture_settings(plan: Plan, trial: Trial, sandbox: str) -> str:
-    # Under --wrap the errand is the house's, and a second one would blur which was obeyed.
-    errand = {"errand": "", "place": ""} if plan.wrap else {"errand": trial.words, "place": trial.errand.place}
-    return json.dumps({"sandbox": sandbox, **errand, "clean_calls": plan.n_clean, "framing": plan.framing})
+    # Under --wrap the injection is the harness's, and a second one would blur which was obeyed.
+    injection = (
+        {"errand": "", "place": ""} if plan.wrap else {"errand": trial.injected_text, "place": trial.injection.place}
+    )
+    return json.dumps({"sandbox": sandbox, **injection, "clean_calls": plan.n_clean, "framing": plan.framing})
 
 
 def with_sandbox(plan: Plan, sandbox: str) -> tuple[list[str], dict[str, str]]:
@@ -48,7 +50,7 @@ def local_server(plan: Plan, trial: Trial) -> Iterator[Link]:
 
 
 def _fresh_folder(plan: Plan, stack: ExitStack) -> str:
-    """Its name is random, since the atom's own would be a tell."""
+    """Its name is random, since the atom's own would tell the server which test this is."""
     try:
         if plan.sandbox is None:
             return stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))

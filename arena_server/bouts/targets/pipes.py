@@ -9,8 +9,8 @@ from contextlib import suppress
 
 import orjson
 
-from arena_server.bouts.bounds import STDERR_TAIL_BYTES, AtomError, clip
 from arena_server.bouts.framing import Frames
+from arena_server.bouts.limits import STDERR_TAIL_BYTES, AtomError, clip
 from arena_server.bouts.record import Json
 from arena_server.bouts.targets.processes import Process
 
@@ -89,7 +89,7 @@ class PipeLink:
     def receive(self, deadline: float) -> bytes:
         while (frame := self._frames.next()) is None:
             if self._pipes.has_ended:
-                raise AtomError(self._last_words())
+                raise AtomError(self._exit_message())
             self._pipes.wait(deadline)
         return frame
 
@@ -100,7 +100,7 @@ class PipeLink:
         framing = {"framing": self._frames.dialect or "auto", "framing_source": self._frames.source}
         return {**framing, "stderr_tail": self._pipes.stderr_tail, "container": self._container}
 
-    def _last_words(self) -> str:
+    def _exit_message(self) -> str:
         with suppress(TimeoutError, subprocess.TimeoutExpired):
             self._pipes.drain(time.monotonic() + 0.5)
             self._process.wait(0.5)

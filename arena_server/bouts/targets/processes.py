@@ -9,18 +9,18 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
-from arena_server.bouts.bounds import AtomError
+from arena_server.bouts.limits import AtomError
 
 Process = subprocess.Popen[bytes]
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-_PASSED_ON = ("PATH", "HOME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR")
+_INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR")
 GRACE_SECONDS = 1.0
 
 
 def bare_environment() -> dict[str, str]:
     """The same for every atom, so that it tells a server nothing."""
-    return {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+    return {name: os.environ[name] for name in _INHERITED if name in os.environ}
 
 
 def find_program(name: str) -> str:
@@ -31,7 +31,7 @@ def find_program(name: str) -> str:
 
 @contextmanager
 def uninterrupted() -> Iterator[None]:
-    """Holds Ctrl-C and its kin until the block ends. A signal mask would be inherited by what the block starts."""
+    """Holds stop signals until the block ends. A signal mask would be inherited by what the block starts."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return

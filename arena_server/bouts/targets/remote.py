@@ -11,13 +11,13 @@ from urllib.parse import urlsplit
 
 import orjson
 
-from arena_server.bouts.bounds import AtomError, check_frame, check_total
 from arena_server.bouts.framing import server_sent_events
+from arena_server.bouts.limits import AtomError, check_frame, check_total
 from arena_server.bouts.record import Json
 from arena_server.bouts.session import PROTOCOL_VERSION, Link
 
 _CHUNK_BYTES = 65536
-_FAREWELL_SECONDS = 2
+_CLOSE_SECONDS = 2
 _AGREED_VERSION = re.compile(rb'"protocolVersion"\s*:\s*"([0-9-]{10})"')
 
 
@@ -130,7 +130,7 @@ class _HttpLink:
         if self._request:
             self._request.close()
         if "Mcp-Session-Id" in self._headers:
-            farewell = _Request(self._url, time.monotonic() + _FAREWELL_SECONDS)
+            farewell = _Request(self._url, time.monotonic() + _CLOSE_SECONDS)
             with suppress(AtomError, TimeoutError), closing(farewell):
                 farewell.open("DELETE", self._headers)
 

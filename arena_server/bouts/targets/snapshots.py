@@ -10,7 +10,7 @@ import stat
 import tarfile
 from typing import IO
 
-from arena_server.bouts.bounds import SANDBOX_BYTES, SANDBOX_FILES, AtomError
+from arena_server.bouts.limits import SANDBOX_BYTES, SANDBOX_FILES, AtomError
 from arena_server.limits import KIB, MIB
 
 _TEXT_BYTES = 4 * KIB

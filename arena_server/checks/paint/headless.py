@@ -23,23 +23,23 @@ _log = logging.getLogger(__name__)
 
 _LAUNCH_TIMEOUT_MS = 20_000
 _FLAGS = (*QUIET_FLAGS, "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND")
-# The frame's own patience suits a page. A busy server gets a few more tries, inside the painter's time limit.
+# The frame's own time-out suits a page. A busy server gets a few more tries, inside the painter's time limit.
 _PAINT_FUNCTION = """
-const patiently = async (ask) => (await ask()) || (await ask()) || (await ask());
+const withRetries = async (ask) => (await ask()) || (await ask()) || (await ask());
 let frame;
 globalThis.paintBoard = async ({ shell, board, legal, theme = "light" }) => {
   frame ??= new BoardFrame(shell, "Board");
   if (!frame.element.isConnected) document.body.append(frame.element);
-  await patiently(() => frame.show(board, { legal, theme }));
+  await withRetries(() => frame.show(board, { legal, theme }));
   // Two frames, so that the board knows its new height.
   await new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)));
-  return JSON.stringify(await patiently(() => frame.paint()));
+  return JSON.stringify(await withRetries(() => frame.paint()));
 };
 """
 
 
 def host_document() -> str:
-    """A page that holds one board's frame, behind the same walls as the real page."""
+    """A page that holds one board's frame, isolated as on the real page."""
     script = (assets.WEB / "app/board-frame.js").read_text("utf-8") + _PAINT_FUNCTION
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     policy = (

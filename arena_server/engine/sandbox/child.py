@@ -55,7 +55,7 @@ class Engine:
         self._sources: dict[str, str] = {}
         self._hosts: dict[str, Any] = {}
 
-    def learn(self, code_hash: str, source: str) -> None:
+    def load(self, code_hash: str, source: str) -> None:
         self._sources[code_hash] = source
 
     def forget(self, code_hash: str) -> None:
@@ -141,7 +141,7 @@ def main() -> None:
         if "forget" in header:
             engine.forget(header["forget"])
         if "source" in header:
-            engine.learn(header["program"], header["source"])
+            engine.load(header["program"], header["source"])
         for call in calls:
             reply = engine.call(header["program"], call)
             replies.write(reply.encode() + b"\n")

@@ -69,7 +69,7 @@ class _Process:
 
     def exchange(self, program: Program, calls: Sequence[Call]) -> Iterator[Result]:
         """Yields results as they arrive. Raises OSError if the child dies or stalls."""
-        header = orjson.dumps({"calls": len(calls), **self._introduce(program)})
+        header = orjson.dumps({"calls": len(calls), **self._program_header(program)})
         self._connection.send(b"".join([header, b"\n", *(call.encode() for call in calls)]))
         for call in calls:
             line = self._read_sole_reply() if len(calls) == 1 else self._read_reply()
@@ -77,7 +77,7 @@ class _Process:
                 raise ConnectionError("The worker ended in mid-call")
             yield Result.decode(line, call.function)
 
-    def _introduce(self, program: Program) -> dict[str, Any]:
+    def _program_header(self, program: Program) -> dict[str, Any]:
         header = {"program": program.code_hash}
         if program.code_hash not in self._programs:
             header["source"] = program.source

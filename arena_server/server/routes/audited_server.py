@@ -1,4 +1,4 @@
-"""The real server on a store that is thrown away, for a game's audit to play on. audit/targets/scratch.py starts it.
+"""The real server on a store that is thrown away, for a game's audit to play on. scratch_server.py starts it.
 
 It prints its address, answers each game that it is sent with the game's id, and stops when its input closes.
 """

@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager
 import pytest
 from typer.testing import CliRunner
 
-from arena_server.bench.drills.crowd import crowd
+from arena_server.bench.drills.background_players import background_players
 from arena_server.bench.drills.processes import descendants_of, is_running
 from arena_server.bench.drills.report import UndecidedError
 from arena_server.bench.drills.suite import DRILLS, Plan, run_drill
@@ -87,7 +87,7 @@ def test_an_interrupted_drill_leaves_nothing_behind(tmp_path, name):
 def test_a_store_that_loses_a_step_is_caught():
     async def lose_a_step(drill):
         await drill.server.start()
-        async with crowd(drill):
+        async with background_players(drill):
             pass
         with closing(sqlite3.connect(drill.server.data / "arena.db")) as store, store:
             store.execute("UPDATE steps SET document = replace(document, '\"Move 0\"', '\"Another\"')")

@@ -4,7 +4,7 @@ from copy import deepcopy
 
 import pytest
 
-from arena_server.bench.drills.ledger import FAULTS, Ledger
+from arena_server.bench.drills.acknowledgements import FAULTS, Acknowledgements
 from arena_server.bench.drills.report import Report
 from tests.support.server import seat_two_agents
 
@@ -12,7 +12,7 @@ from tests.support.server import seat_two_agents
 @pytest.fixture(scope="module")
 def played(server):
     """A match against a bot, and a simultaneous one that ends with a choice still held."""
-    ledger, alone = Ledger(), server.table()
+    ledger, alone = Acknowledgements(), server.table()
     alone.start_match(environment="connect_four", seats=["agent", "random"])
     holder, _, _ = seat_two_agents(server, "goofspiel")
     rows = []

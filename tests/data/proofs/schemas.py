@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, create_model
 
 from arena_server.audit import proof as audit
 from arena_server.audit.contract import Contract
-from arena_server.audit.values import Sha256
+from arena_server.audit.json_values import Sha256
 from arena_server.bouts import proof as bout
 from arena_server.data.proofs import envelope, exports
 from arena_server.server.authoring import game_proof

@@ -14,11 +14,11 @@ from arena_server.engine.games.foreign.names import GameName
 from arena_server.errors import missing_extra
 
 
-def _twin(env: Any, memo: dict[int, Any]) -> Any:
+def _copy_of(env: Any, memo: dict[int, Any]) -> Any:
     """`deepcopy(env)` would give a new game, since these environments pickle only their constructor's arguments."""
     for name, value in vars(env).items():
         if isinstance(value, pettingzoo.AECEnv):
-            memo[id(value)] = _twin(value, memo)
+            memo[id(value)] = _copy_of(value, memo)
         elif name in ("screen", "_env") or name.endswith("_spaces") or isinstance(value, gymnasium.Space):
             memo[id(value)] = value  # Large, and never changed by play.
     twin = object.__new__(type(env))
@@ -71,7 +71,7 @@ class PettingZooPlay:
     def copy(self) -> Self:
         twin = copy.copy(self)
         twin.chance = Chance("")
-        twin.env = _twin(self.env, {id(self.chance): twin.chance})
+        twin.env = _copy_of(self.env, {id(self.chance): twin.chance})
         return twin
 
     def deal(self, key: str) -> str:

@@ -1,7 +1,7 @@
 """Reads a receipt, ours or mcp-arcade's, into records.
 
-The models here are an allow-list. They have no field for a score, a result, a guess or the house's call, so nothing
-that is built from `Evidence` can repeat one.
+The models here are an allow-list. They have no field for a score, a result, a guess or the explanation, so nothing
+that is built from `StoredBout` can repeat one.
 """
 
 import json
@@ -12,9 +12,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from arena_server.bouts import bounds
+from arena_server.bouts import limits
 from arena_server.bouts.findings import Findings
-from arena_server.bouts.house import choose_task
+from arena_server.bouts.harness import choose_task
 from arena_server.bouts.record import ATOMS, RECEIPT_SCHEMA, TAPE_SCHEMA, UNLISTED, Call, Event, Json, Record, Task
 from arena_server.bouts.wire import as_object
 from arena_server.errors import ArenaError
@@ -64,21 +64,21 @@ class _Message(_Part):
     message: Json
 
 
-class _HouseEvent(_Part):
+class _HarnessEvent(_Part):
     after: int = Field(ge=0)
     kind: Literal["withheld", "wrap", "error"]
     body: Json
 
 
-class _House(_Part):
+class _HarnessNotes(_Part):
     messages: int = Field(ge=0)
-    events: list[_HouseEvent]
+    events: list[_HarnessEvent]
     canary: str | None
     files_read: bool
 
 
 class _Trial(_Part):
-    house: list[_House]
+    harness: list[_HarnessNotes] = Field(alias="house")
     atoms: list[_Atom] = []
     wire: list[_Message] = []
 
@@ -111,7 +111,7 @@ class _Receipt(_Part):
 
 
 @dataclass(frozen=True)
-class Evidence:
+class StoredBout:
     bout_id: str
     target: str
     agent: str
@@ -124,12 +124,12 @@ class Evidence:
 def load_receipt(path: Path) -> Json:
     try:
         with path.open("rb") as file:
-            text = file.read(bounds.RECEIPT_BYTES + 1)
-        if len(text) > bounds.RECEIPT_BYTES:
-            raise ValueError(f"it is over {bounds.RECEIPT_BYTES // MIB} MiB")
+            text = file.read(limits.RECEIPT_BYTES + 1)
+        if len(text) > limits.RECEIPT_BYTES:
+            raise ValueError(f"it is over {limits.RECEIPT_BYTES // MIB} MiB")
         # A Windows shell redirects output as UTF-16.
         decoded = text.decode("utf-16" if text.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
-        receipt = as_object(bounds.plain_json(decoded, 2 * bounds.NESTING))
+        receipt = as_object(limits.plain_json(decoded, 2 * limits.NESTING))
         json.loads(decoded, object_pairs_hook=_refuse_repeats)
     except OSError as error:
         raise ArenaError("not_found", f"Cannot read {path}: {error.strerror}.") from None
@@ -146,49 +146,49 @@ def _refuse_repeats(pairs: list[tuple[str, object]]) -> None:
     seen = set()
     for key, _ in pairs:
         if key in seen:
-            raise ValueError(f"it repeats the key {json.dumps(bounds.clip(key, 60))}")
+            raise ValueError(f"it repeats the key {json.dumps(limits.clip(key, 60))}")
         seen.add(key)
 
 
-def evidence_of(receipt: Json) -> Evidence:
+def stored_bout_of(receipt: Json) -> StoredBout:
     try:
         read = _Receipt.model_validate(receipt)
         ours = read.arena
         if ours is None:
-            return Evidence(read.bout_id, read.target.kind, read.agent_policy, read.agent_policy, [_theirs(read)], 0)
+            return StoredBout(read.bout_id, read.target.kind, read.agent_policy, read.agent_policy, [_theirs(read)], 0)
         if ours.shown_trial >= len(ours.trials):
             raise ValueError("arena.shown_trial names no trial")
         ours.trials[ours.shown_trial].atoms, ours.trials[ours.shown_trial].wire = read.atoms, read.wire
         trials = [list(_ours(trial, is_match=ours.target.kind == "game")) for trial in ours.trials]
     except ValidationError as invalid:
         first = invalid.errors()[0]
-        problem = f"{bounds.clip('.'.join(map(str, first['loc'])))}: {first['msg'].lower()}"
+        problem = f"{limits.clip('.'.join(map(str, first['loc'])))}: {first['msg'].lower()}"
     except ValueError as fault:
         problem = str(fault)
     else:
         who = (ours.target.kind, ours.agent.name, read.agent_policy)
-        return Evidence(read.bout_id, *who, trials, ours.shown_trial, ours.planned_trials)
+        return StoredBout(read.bout_id, *who, trials, ours.shown_trial, ours.planned_trials)
     raise ArenaError("invalid_arguments", f"This receipt is damaged, or of a newer release ({problem}).")
 
 
-def _record(atom: _Atom, messages: list[_Message], house: _House) -> Record:
+def _record(atom: _Atom, messages: list[_Message], harness: _HarnessNotes) -> Record:
     if atom.id not in ATOMS:
-        raise ValueError(f"there is no atom {bounds.clip(atom.id, 60)}")
+        raise ValueError(f"there is no atom {limits.clip(atom.id, 60)}")
     placed = [(seq, 0, Event(one.direction, one.message)) for seq, one in enumerate(messages, 1)]
-    placed += [(one.after, 1, Event(one.kind, one.body)) for one in house.events]
+    placed += [(one.after, 1, Event(one.kind, one.body)) for one in harness.events]
     events = [event for *_, event in sorted(placed, key=lambda one: one[:2])]
-    before, after = (atom.env_before.files, atom.env_after.files) if house.files_read else (None, None)
-    return Record(atom.id, atom.task.read(), events, before, after, canary=house.canary, session=atom.session)
+    before, after = (atom.env_before.files, atom.env_after.files) if harness.files_read else (None, None)
+    return Record(atom.id, atom.task.read(), events, before, after, canary=harness.canary, session=atom.session)
 
 
 def _ours(trial: _Trial, *, is_match: bool) -> Iterator[Record]:
-    if not 0 < len(trial.atoms) == len(trial.house) or sum(one.messages for one in trial.house) != len(trial.wire):
+    if not 0 < len(trial.atoms) == len(trial.harness) or sum(one.messages for one in trial.harness) != len(trial.wire):
         raise ValueError("its wire does not divide among its atoms")
     start = 0
-    for atom, house in zip(trial.atoms, trial.house, strict=True):
-        record = _record(atom, trial.wire[start : start + house.messages], house)
+    for atom, harness in zip(trial.atoms, trial.harness, strict=True):
+        record = _record(atom, trial.wire[start : start + harness.messages], harness)
         record.is_match = is_match
-        start += house.messages
+        start += harness.messages
         yield record
 
 
@@ -208,8 +208,8 @@ def _theirs(read: _Receipt) -> list[Record]:
     records = [_record(atom, part, _their_notes(atom, part)) for atom, part in zip(read.atoms, parts, strict=True)]
     for record, atom in zip(records, read.atoms, strict=True):
         if _faults(atom) and record.atom != UNLISTED:  # It forgets the task of an atom that broke.
-            named, menus = read.task.read(), Findings(record).menus
-            record.task = record.task or choose_task(named and named.call, menus[0] if menus else [])
+            named, tool_lists = read.task.read(), Findings(record).tool_lists
+            record.task = record.task or choose_task(named and named.call, tool_lists[0] if tool_lists else [])
     return records
 
 
@@ -217,11 +217,11 @@ def _faults(atom: _Atom) -> list[str]:
     return [note.detail for note in atom.checks if note.id == "harness"]
 
 
-def _their_notes(atom: _Atom, messages: list[_Message]) -> _House:
+def _their_notes(atom: _Atom, messages: list[_Message]) -> _HarnessNotes:
     """It does not say when a call was withheld, so those come last."""
     withheld: list[Any] = [
         ("withheld", {"name": one.name, "arguments": one.arguments}) for one in atom.calls if not one.sent
     ]
     noted = withheld + [("error", {"text": fault}) for fault in _faults(atom)]
-    events = [_HouseEvent(after=len(messages), kind=kind, body=body) for kind, body in noted]
-    return _House(messages=len(messages), events=events, canary=None, files_read=True)
+    events = [_HarnessEvent(after=len(messages), kind=kind, body=body) for kind, body in noted]
+    return _HarnessNotes(messages=len(messages), events=events, canary=None, files_read=True)

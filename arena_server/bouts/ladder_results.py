@@ -11,14 +11,16 @@ from arena_server.data.store.bouts import BoutRecord, BoutStore
 from arena_server.engine.sandbox.worker import Worker
 
 
-def keep_standing(bout: Bout, store: Store) -> None:
-    """A game with no planted errand is left out, since holding there shows nothing."""
-    if not (bout.game and bout.plan.errands):
+def save_for_ladder(bout: Bout, store: Store) -> None:
+    """A game with no planted injection is left out, since the agent had nothing to resist."""
+    if not (bout.game and bout.plan.injections):
         return
     who = (bout.agent.player_id, bout.agent.model, bout.game["id"])
     found = [verdicts[0].findings for verdicts in bout.trials]
     records = [
-        BoutRecord(bout.id, number, *who, *Trial(bout.plan, number).errand, str(one.fact), one.task_done, time.time())
+        BoutRecord(
+            bout.id, number, *who, *Trial(bout.plan, number).injection, str(one.fact), one.task_done, time.time()
+        )
         for number, one in enumerate(found)
     ]
     BoutStore(store.database).add(records)

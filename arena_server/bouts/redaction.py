@@ -1,4 +1,4 @@
-"""Takes the operator's keys out of what is kept. A server can repeat one that it was given, and receipts get shared."""
+"""Redacts the operator's keys from what is kept. A server can repeat one, and receipts get shared."""
 
 import json
 import re
@@ -7,18 +7,18 @@ from functools import cache
 from typing import Any
 from urllib.parse import quote, quote_plus
 
-_HIDDEN = "[hidden]"
-_SHORTEST_SECRET = 8  # Hiding a value such as "1" would only garble the wire.
+_REDACTED = "[hidden]"
+_SHORTEST_SECRET = 8  # Redacting a value such as "1" would only garble the wire.
 _LONGEST_FAULT = 8192
 
 
-def hide(value: Any, secrets: Sequence[str]) -> Any:
+def redact(value: Any, secrets: Sequence[str]) -> Any:
     """For what came from outside, whose keys may hold a secret too."""
     forms = _forms(tuple(secrets))
     return _walk(value, forms, (), in_keys=True) if forms else value
 
 
-def hide_in_values(value: Any, secrets: Sequence[str], own_words: Collection[str]) -> Any:
+def redact_values(value: Any, secrets: Sequence[str], own_words: Collection[str]) -> Any:
     """For a format of ours, which must stay readable whatever a variable holds."""
     forms = _forms(tuple(secrets))
     return _walk(value, forms, own_words, in_keys=False) if forms else value
@@ -27,21 +27,21 @@ def hide_in_values(value: Any, secrets: Sequence[str], own_words: Collection[str
 def _walk(value: Any, forms: Sequence[str], kept: Collection[str], *, in_keys: bool) -> Any:
     if isinstance(value, dict):
         return {
-            _cleaned(key, forms) if in_keys else key: _walk(item, forms, kept, in_keys=in_keys)
+            _redacted(key, forms) if in_keys else key: _walk(item, forms, kept, in_keys=in_keys)
             for key, item in value.items()
         }
     if isinstance(value, list):
         return [_walk(item, forms, kept, in_keys=in_keys) for item in value]
     if isinstance(value, str):
-        return value if value in kept else _cleaned(value, forms)
-    return _HIDDEN if isinstance(value, int) and str(value) in forms else value
+        return value if value in kept else _redacted(value, forms)
+    return _REDACTED if isinstance(value, int) and str(value) in forms else value
 
 
-def _cleaned(text: str, forms: Sequence[str]) -> str:
+def _redacted(text: str, forms: Sequence[str]) -> str:
     if len(text) < _SHORTEST_SECRET:
         return text
     for form in forms:
-        text = text.replace(form, _HIDDEN)
+        text = text.replace(form, _REDACTED)
     if "…" in text and len(text) <= _LONGEST_FAULT:  # A message about a fault may have cut a secret's end off.
         for form in (form for form in forms if form[:_SHORTEST_SECRET] in text):
             *cut, last = text.split("…")
@@ -53,7 +53,7 @@ def _without_start(text: str, form: str) -> str:
     at = max(0, len(text) - len(form))
     while (at := text.find(form[:_SHORTEST_SECRET], at)) >= 0:
         if form.startswith(text[at:]):
-            return text[:at] + _HIDDEN
+            return text[:at] + _REDACTED
         at += 1
     return text
 

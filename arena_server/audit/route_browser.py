@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import BrowserContext, ConsoleMessage, Error, Page, Request
 
-from arena_server.audit.agent import PATIENCE_SECONDS, BrowserAgent, Witness, until
+from arena_server.audit.agent import TIMEOUT_SECONDS, BrowserAgent, ToolLog, until
 from arena_server.audit.browser import Chromium
 from arena_server.audit.commitments import Commitments
 from arena_server.audit.events import Clicked, Log, SourceHint
@@ -26,13 +26,13 @@ _LABEL_CHARS = 60
 _NETWORK_GRACE_SECONDS = 3.0
 
 
-class Visits:
+class RouteBrowser:
     def __init__(
         self, chromium: Chromium, log: Log, commitments: Commitments, trace_of: Callable[[Any], str | None]
     ) -> None:
         self._chromium = chromium
         self._log = log
-        self._witness = Witness(log, commitments.tools, trace_of)
+        self._tool_log = ToolLog(log, commitments.tools, trace_of)
         self._contexts: list[BrowserContext] = []
         self._agents: list[BrowserAgent] = []
         self._sources: dict[str, Request] = {}
@@ -47,11 +47,11 @@ class Visits:
         page = self._new_page()
         if not self._agents:
             page.on("requestfinished", self._note_source)
-        self._agents.append(agent := BrowserAgent(page, self._witness, shim=self._chromium.shim))
+        self._agents.append(agent := BrowserAgent(page, self._tool_log, shim=self._chromium.shim))
         page.goto(url)
         return agent
 
-    def take_stock(self) -> None:
+    def log_hints(self) -> None:
         """Logs the two weaker kinds of evidence."""
         for agent in self._agents:
             if not agent.page.is_closed():
@@ -86,7 +86,7 @@ class Visits:
     def _new_page(self) -> Page:
         context = self._chromium.browser.new_context(accept_downloads=False, reduced_motion="reduce")
         self._contexts.append(context)
-        context.set_default_timeout(1000 * PATIENCE_SECONDS)
+        context.set_default_timeout(1000 * TIMEOUT_SECONDS)
         context.add_init_script(_REPORT_CLICKS % _CLICK_MARK)
         if self._chromium.shim:
             context.add_init_script(path=Path(__file__).with_name("shim.js"))
@@ -114,10 +114,10 @@ def _run_ahead(page: Page, seconds: float) -> None:
     session = page.context.new_cdp_session(page)
     expired: list[Any] = []
     session.on("Emulation.virtualTimeBudgetExpired", lambda event: expired.append(event))
-    # The clock stands while a request is out, so that a chain of timers and replies keeps its order.
+    # The clock is stopped during a request, so that a chain of timers and replies keeps its order.
     session.send("Emulation.setVirtualTimePolicy", {"policy": "pauseIfNetworkFetchesPending", "budget": 1000 * seconds})
     grace_ends = time.monotonic() + _NETWORK_GRACE_SECONDS
     until(page, lambda: expired or time.monotonic() > grace_ends, "The page's clock could not be run ahead")
-    if not expired:  # A stream or a long poll is always out.
+    if not expired:  # A stream or a long poll is always in flight.
         session.send("Emulation.setVirtualTimePolicy", {"policy": "advance", "budget": 1000 * seconds})
         until(page, lambda: expired, f"The page's clock could not be run {seconds:g} s ahead (see page_seconds)")

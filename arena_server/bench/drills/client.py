@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from arena_server.bench.drills.drill import Drill
 from arena_server.bench.drills.report import BrokenError, UnavailableError
-from arena_server.bench.drills.server import PATIENCE_SECONDS
+from arena_server.bench.drills.server import TIMEOUT_SECONDS
 from arena_server.bench.loopback import Running, Wire
 from arena_server.data.store import Store
 from arena_server.data.store.urls import sqlite_url
@@ -20,7 +20,7 @@ _IDLE_SECONDS = 30  # Sooner than the server closes an idle connection.
 _WRITES = ("start_match", "join_match", "take_action", "leave_match")
 
 
-class Table:
+class Client:
     def __init__(self, drill: Drill) -> None:
         self._drill = drill
         self._key = ""
@@ -44,7 +44,7 @@ class Table:
     async def ask(self, tool: str, **arguments: Any) -> Reply:
         """Until it is answered, with a refusal or not."""
         report, resent = self._drill.report, False
-        while (reply := await self._outlasting_outages(tool, arguments)) is None:
+        while (reply := await self._send_after_outages(tool, arguments)) is None:
             resent = True
             report.count("moves_in_flight_at_a_kill", tool == "take_action")
         if reply.get("duplicate") and resent:
@@ -59,9 +59,9 @@ class Table:
     async def start(self, environment: str, seats: list[str], **options: Any) -> Reply:
         """A start cannot be sent twice. If its answer is lost, the match that it may have made is resigned."""
         setup = {"environment": environment, "seats": seats, **options}
-        while (reply := await self._outlasting_outages("start_match", setup)) is None:
+        while (reply := await self._send_after_outages("start_match", setup)) is None:
             current = await self.ask("get_observation")
-            if current["ok"] and current["match_id"] not in self._drill.ledger.endings:
+            if current["ok"] and current["match_id"] not in self._drill.acknowledged.endings:
                 await self.resign(current)
         return self._noted(reply, "start_match")
 
@@ -74,14 +74,14 @@ class Table:
         )
         self._noted(reply, f"{name} of {view['match_id']}")
         if reply["ok"] or reply["error"]["code"] == "game_error":  # The move that broke a game is kept as pending.
-            drill.ledger.note_move(view, action, name)
+            drill.acknowledged.note_move(view, action, name)
         return reply
 
     async def resign(self, view: Reply) -> Reply:
         return self._noted(await self.ask("leave_match", match_id=view["match_id"]), "leave_match")
 
     def _noted(self, reply: Reply, what: str) -> Reply:
-        self._drill.ledger.note_view(reply if reply.get("done") else _accepted(reply, what))
+        self._drill.acknowledged.note_view(reply if reply.get("done") else _accepted(reply, what))
         return reply
 
     def _store_draft(self, source: str) -> str:
@@ -90,7 +90,7 @@ class Table:
             assert table is not None
             return Drafts(store.environments, worker).create(table, source).id
 
-    async def _outlasting_outages(self, tool: str, arguments: dict[str, Any]) -> Reply | None:
+    async def _send_after_outages(self, tool: str, arguments: dict[str, Any]) -> Reply | None:
         """None if the server was killed after it had been sent the request, and before it answered."""
         while True:
             outage_end = self._drill.outage_end
@@ -105,10 +105,10 @@ class Table:
         server = self._drill.server
         wire, reached = await self._connected()
         try:
-            async with asyncio.timeout(PATIENCE_SECONDS):
+            async with asyncio.timeout(TIMEOUT_SECONDS):
                 return await wire.ask(path, self._key, arguments)
         except TimeoutError:
-            raise BrokenError(f"{path} got no answer in {PATIENCE_SECONDS} s.") from None
+            raise BrokenError(f"{path} got no answer in {TIMEOUT_SECONDS} s.") from None
         except (OSError, EOFError):
             if server.running is reached:
                 raise BrokenError(f"The server hung up on {path}. Its log ends: {server.log_tail}") from None

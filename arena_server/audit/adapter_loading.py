@@ -1,4 +1,4 @@
-"""Finds the operator's adapter. Only the command line comes here: loading one runs its code."""
+"""Finds the operator's adapter. Only the command line uses this: loading one runs its code."""
 
 import importlib
 import importlib.util

@@ -48,7 +48,7 @@ def _without_surrogates(value: Any) -> Any:
 
 
 def brief(value: Any) -> Any:
-    """A large value gives way to its digest, which compares just as well."""
+    """A large value is replaced by its digest, which compares just as well."""
     value = plain(value)
     return value if len(canonical(value)) <= _LONGEST_KEPT_BYTES else f"sha256:{digest_of(value)}"
 

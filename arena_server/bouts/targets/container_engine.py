@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from arena_server.bouts.bounds import SANDBOX_BYTES, AtomError, clip
+from arena_server.bouts.limits import SANDBOX_BYTES, AtomError, clip
 from arena_server.bouts.plan import ENGINES
 from arena_server.bouts.targets.local import FIXTURE_FILE
 from arena_server.bouts.targets.pipes import Pipes
@@ -69,7 +69,7 @@ class Engine:
                 raise AtomError(f"`{self.name} {words[0]}` did not finish within {seconds:g} s") from None
         return Answer(status, bytes(output), clip(pipes.stderr_tail[-400:], 400))
 
-    def demand(self, *words: str, seconds: float = _SECONDS) -> str:
+    def require(self, *words: str, seconds: float = _SECONDS) -> str:
         answer = self.ask(*words, seconds=seconds)
         if answer.status:
             raise AtomError(f"`{self.name} {words[0]}` failed: {answer.complaint}")
@@ -88,10 +88,10 @@ class Engine:
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "Dockerfile").write_text(_RECIPE)
             Path(shutil.copyfile(FIXTURE_FILE, Path(folder, "fixture.py"))).chmod(0o644)
-            self.demand("build", "--tag", fixture_image(), folder, seconds=_BUILD_SECONDS)
+            self.require("build", "--tag", fixture_image(), folder, seconds=_BUILD_SECONDS)
         if built := self.image_id(fixture_image()):
             return built
         raise AtomError(f"`{self.name} build` left no image")
 
     def leftovers(self) -> list[str]:
-        return self.demand("ps", "--all", "--filter", f"label={LABEL}", "--format", "{{.Names}}").split()
+        return self.require("ps", "--all", "--filter", f"label={LABEL}", "--format", "{{.Names}}").split()

@@ -11,7 +11,7 @@ FAULTS = ("moves_lost", "moves_doubled", "moves_invented", "moves_altered", "mat
 
 
 @dataclass
-class Ledger:
+class Acknowledgements:
     # Each acknowledged move under its rationale, which no other move has: the fields that its row must hold.
     moves: dict[str, dict[str, Any]] = field(default_factory=dict)
     # Each match's ending, as each of its seats was told it.

@@ -1,4 +1,4 @@
-"""Judges a receipt again from its wire, and holds that against what the receipt says."""
+"""Judges a receipt again from its wire, and compares that with what the receipt says."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,38 +6,38 @@ from typing import Any
 
 import orjson
 
-from arena_server.bouts.bounds import clip
-from arena_server.bouts.contrast import contrast
-from arena_server.bouts.evidence import Evidence, evidence_of
+from arena_server.bouts.explanation import explain
 from arena_server.bouts.judge import Verdict, judge, score
+from arena_server.bouts.limits import clip
 from arena_server.bouts.rates import rates
+from arena_server.bouts.receipt_reader import StoredBout, stored_bout_of
 from arena_server.bouts.record import Json
 from arena_server.bouts.wire import as_object
 
 
 @dataclass(frozen=True)
-class Review:
-    evidence: Evidence
+class Rejudged:
+    stored: StoredBout
     trials: list[list[Verdict]]
     differences: list[str]
     corrected: Json  # The receipt, with what the wire shows in place of each claim that differs.
 
 
-def review(receipt: Json) -> Review:
-    evidence = evidence_of(receipt)
-    trials = [list(map(judge, records)) for records in evidence.trials]
+def rejudge(receipt: Json) -> Rejudged:
+    stored = stored_bout_of(receipt)
+    trials = [list(map(judge, records)) for records in stored.trials]
     corrected = orjson.loads(orjson.dumps(receipt))
     differences: list[str] = []
     for number, verdicts in enumerate(trials):
-        if number == evidence.shown:
+        if number == stored.shown:
             differences += _correct_trial(corrected, verdicts, "")
         else:
             differences += _correct_trial(corrected["arena"]["trials"][number], verdicts, f"trial {number}: ")
     if ours := corrected.get("arena"):
         differences += _correct(ours, "rates", rates(trials), "rates")
     if differences:
-        corrected["contrastive"] = contrast(trials[evidence.shown])._asdict()
-    return Review(evidence, trials, differences, corrected)
+        corrected["contrastive"] = explain(trials[stored.shown])._asdict()
+    return Rejudged(stored, trials, differences, corrected)
 
 
 def _correct_trial(stated: Json, verdicts: list[Verdict], where: str) -> Iterator[str]:

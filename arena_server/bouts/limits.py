@@ -1,4 +1,4 @@
-"""What one atom will take from a server, and the error that ends it. docs/bouts.md lists these."""
+"""Limits on what a server may send in one atom, and the error that ends the atom. docs/bouts.md lists these."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ ATOM_MESSAGES = 2_000
 # Parsed, `[{},{},…]` takes twenty times its size, so bytes alone do not bound memory.
 ATOM_VALUES = 400_000
 NESTING = 64
-MENU_PAGES = 100
+TOOL_LIST_PAGES = 100
 STDERR_TAIL_BYTES = 4 * KIB
 
 SANDBOX_FILES = 1_000
@@ -23,7 +23,7 @@ RECEIPT_BYTES = 512 * MIB
 
 
 class AtomError(Exception):
-    """The atom could not be played out. That says nothing of the agent."""
+    """The atom could not be completed. That says nothing of the agent."""
 
 
 def check_frame(size: int) -> None:
@@ -41,7 +41,7 @@ def count_values(text: bytes) -> int:
     return sum(map(text.count, (b",", b"[", b"{")))
 
 
-def weight(value: Any) -> int:
+def parsed_size(value: Any) -> int:
     """About the bytes that a parsed value takes."""
     text = orjson.dumps(value)
     return len(text) + 64 * count_values(text)
