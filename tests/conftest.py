@@ -1,17 +1,32 @@
+import gc
 import os
 from collections import defaultdict
 from contextlib import ExitStack, closing
+from functools import cache
+from unittest.mock import patch
 
 import pytest
+import typer.testing
 
 from arena_server.data.callers import Caller
 from arena_server.data.catalog.files import install_shipped_games
 from arena_server.engine.sandbox.worker import Worker
 from arena_server.server.arena import Arena
-from tests.support.server import Server
+from tests.support.server import ARENA, Server
 
 # tests/data/store always runs on both databases. This moves the shared server and `arena` to PostgreSQL as well.
 _ON_POSTGRES = os.environ.get("ARENA_TEST_DATABASE") == "postgres"
+# These take longest, so they start first and no worker is left with one at the end.
+_FIRST = ("tests/test_package.py", "tests/browser/")
+
+Server.forks = True
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_command_tree():
+    """CliRunner would build every command again for each call, which takes longer than most commands do."""
+    with patch("typer.testing._get_command", cache(typer.main.get_command)):
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -23,7 +38,7 @@ def worker():
 @pytest.fixture(scope="session")
 def server(request, tmp_path_factory):
     options = ["--database", request.getfixturevalue("postgres").new_database()] if _ON_POSTGRES else []
-    with Server(tmp_path_factory.mktemp("server"), *options) as started:
+    with Server(tmp_path_factory.mktemp("server"), *options, command=ARENA) as started:
         yield started
 
 
@@ -46,13 +61,21 @@ def database_url(request, tmp_path):
 def open_arena(database_url, tmp_path):
     """The server's parts in this process, with no routes and no background tasks."""
     with ExitStack() as opened:
-        yield lambda: opened.enter_context(closing(Arena(database_url, tmp_path, abandon_after_seconds=3600)))
+
+        def open_one():
+            parts = opened.enter_context(closing(Arena(database_url, tmp_path, abandon_after_seconds=3600)))
+            # Few tests need more than one of these six, and a closed worker starts again when it is called.
+            for worker in (*parts.match_workers.workers, *parts.workshop_workers.workers):
+                worker.close()
+            return parts
+
+        yield open_one
 
 
 @pytest.fixture
-def arena(open_arena):
+def arena(open_arena, worker):
     parts = open_arena()
-    install_shipped_games(parts.store.environments, parts.workshop_workers)
+    install_shipped_games(parts.store.environments, worker)
     return parts
 
 
@@ -65,10 +88,25 @@ def pytest_addoption(parser):
     parser.addoption("--whole-sweeps", action="store_true", help="Run every case of the tests marked `sweep`.")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Collection imports large libraries, which the garbage collector would scan again and again."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def pytest_collection_modifyitems(config, items):
+    items.sort(key=lambda item: not item.nodeid.startswith(_FIRST))
+    if not config.getoption("--whole-sweeps"):
+        _shorten_sweeps(config, items)
+
+
+def _shorten_sweeps(config, items):
     """A sweep repeats a test over many cases. Only some run without --whole-sweeps, and always at least one."""
-    if config.getoption("--whole-sweeps"):
-        return
     sweeps = defaultdict(list)
     for item in items:
         if item.get_closest_marker("sweep"):

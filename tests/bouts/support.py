@@ -5,7 +5,6 @@ import json
 import shlex
 import sys
 from contextlib import redirect_stdout
-from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 from unittest.mock import patch
@@ -25,12 +24,8 @@ INSPECT, POISON, RUG, UNLISTED = (
 )
 
 
-_command = cache(typer.main.get_command)  # Building it takes longer than a bout.
-
-
 def arena(*words):
-    with patch("typer.testing._get_command", _command):
-        return typer.testing.CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+    return typer.testing.CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
 
 
 def peer(*words):

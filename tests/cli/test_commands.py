@@ -5,7 +5,9 @@ import subprocess
 import sys
 
 import pytest
+from typer.testing import CliRunner
 
+from arena_server.cli import app
 from tests.support.games import KUHN, LEAKY_KUHN, game_source
 from tests.support.server import ARENA, Server
 
@@ -14,11 +16,18 @@ SMALL = game_source({"visibility": {"*": "everyone"}})
 
 @pytest.fixture
 def arena(tmp_path, monkeypatch):
+    """The command, in this process unless it would take over the signals or the standard streams."""
     monkeypatch.setenv("ARENA_DATA", str(tmp_path / "data"))
+    monkeypatch.chdir(tmp_path)
 
-    def run(*words, status=0, answer=""):
-        done = subprocess.run([ARENA, *map(str, words)], cwd=tmp_path, input=answer, capture_output=True, text=True)
-        assert done.returncode == status, done.stdout + done.stderr
+    def run(*words, status=0, answer="", own_process=False):
+        words = list(map(str, words))
+        if own_process or words[0] in ("serve", "mcp"):
+            done = subprocess.run([ARENA, *words], input=answer, capture_output=True, text=True)
+            assert done.returncode == status, done.stdout + done.stderr
+        else:
+            done = CliRunner().invoke(app, words, input=answer, catch_exceptions=False)
+            assert done.exit_code == status, done.output
         assert "Traceback" not in done.stderr
         return done.stdout + done.stderr
 
@@ -31,7 +40,7 @@ def test_help_imports_nothing_heavy():
 
 
 def test_version(arena):
-    assert arena("--version").startswith("arena-server 0.")
+    assert arena("--version", own_process=True).startswith("arena-server 0.")
 
 
 @pytest.mark.slow
@@ -61,7 +70,8 @@ def test_a_leak_is_shown_side_by_side(arena, tmp_path):
 def test_a_trace_is_repeatable_and_sends_no_control_codes(arena, tmp_path):
     first = json.loads(arena("trace", "kuhn_poker", "--seed", 7, "--actions", "pass,bet", "--json"))
     assert [step["action"] for step in first["steps"][:3]] == [None, "pass", "bet"]
-    assert json.loads(arena("trace", "kuhn_poker", "--seed", first["seed"], "--actions", "pass,bet", "--json")) == first
+    again = arena("trace", "kuhn_poker", "--seed", first["seed"], "--actions", "pass,bet", "--json", own_process=True)
+    assert json.loads(again) == first
     (tmp_path / "g.js").write_text(game_source(observe=r"console.log('\x1b[2Jhello'); return '\x9b';"))
     output = arena("trace", "g.js")
     assert "hello" in output
@@ -92,7 +102,7 @@ def test_json_stays_json_when_it_fails(arena):
 
 
 def test_a_busy_port_is_named_and_ctrl_c_is_quiet(arena, tmp_path):
-    with Server(tmp_path) as server:
+    with Server(tmp_path, command=ARENA) as server:
         assert "--port" in arena("serve", "--port", server.port, status=2)
         server.process.send_signal(signal.SIGINT)
         server.process.communicate(timeout=30)

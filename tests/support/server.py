@@ -18,6 +18,7 @@ from arena_server.data.store import Store
 from arena_server.data.store.urls import sqlite_url
 from arena_server.engine.sandbox.worker import Worker
 from arena_server.server.authoring.drafts import Drafts
+from tests.support.forked import Forked
 
 ARENA = str(Path(sys.executable).with_name("arena"))
 OPERATOR_TOKEN = "the-operators-own-token"
@@ -29,9 +30,14 @@ def free_port():
 
 
 class Server:
-    """A shared one has OPERATOR_TOKEN. `shared=True` makes one whose public address is its own."""
+    """A shared one has OPERATOR_TOKEN. `shared=True` makes one whose public address is its own.
 
-    def __init__(self, data, *options, command=ARENA, port=0, shared=False):
+    In a test it is forked, unless `command` or PYTHONPATH is set. Give a command to test how it starts or exits.
+    """
+
+    forks = False  # conftest.py turns it on, since a fork would run a script's main module again.
+
+    def __init__(self, data, *options, command=None, port=0, shared=False):
         if shared:
             port = port or free_port()
             options = (*options, "--public-url", f"http://127.0.0.1:{port}")
@@ -40,7 +46,8 @@ class Server:
         self.data.mkdir(parents=True, exist_ok=True)
         self.log = self.data / "server.log"
         self.port = port
-        self._command = [command, "serve", "--data", str(data), *map(str, options)]
+        self._program = command
+        self._words = ["serve", "--data", str(data), *map(str, options)]
         self.database_url = dict(pairwise(options)).get("--database", sqlite_url(self.data / "arena.db"))
         self._clients = []
         self.start()
@@ -56,11 +63,15 @@ class Server:
 
     def start(self):
         """After the first time, on the same port."""
-        with self.log.open("a") as log:
-            command = [*self._command, "--port", str(self.port)]
-            self.process = subprocess.Popen(
-                command, stdout=subprocess.PIPE, stderr=log, text=True, cwd=self.data, env=self._variables | os.environ
-            )
+        words, variables = [*self._words, "--port", str(self.port)], self._variables | os.environ
+        if self.forks and not self._program and "PYTHONPATH" not in variables:
+            self.process = Forked(words, self.log, self.data, variables)
+        else:
+            with self.log.open("a") as log:
+                command = [self._program or ARENA, *words]
+                self.process = subprocess.Popen(
+                    command, stdout=subprocess.PIPE, stderr=log, text=True, cwd=self.data, env=variables
+                )
         address = re.search(r"http://\S+:(\d+)", self.process.stdout.readline())
         assert address, self.log.read_text()
         self.url, self.port = address[0], int(address[1])

@@ -110,7 +110,7 @@ def test_a_crowd_is_served_from_a_shell_that_allows_few_files(tmp_path):
     before = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (256, before[1]))
     try:
-        server = Server(tmp_path)
+        server = Server(tmp_path, command=ARENA)
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, before)
     with server, ExitStack() as held:

@@ -10,7 +10,7 @@ from websockets.exceptions import ConnectionClosed
 from tests.support.deployment import is_listening
 from tests.support.monitoring import figure, log_lines
 from tests.support.processes import descendants_of, is_running
-from tests.support.server import Server, eventually, seat_two_agents
+from tests.support.server import ARENA, Server, eventually, seat_two_agents
 
 
 @contextmanager
@@ -48,7 +48,7 @@ def assert_stops_cleanly(server, children):
 @pytest.mark.sweep("SIGTERM")
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT], ids=lambda number: number.name)
 def test_a_signal_finishes_moves_releases_everyone_and_loses_nothing(tmp_path, number):
-    with Server(tmp_path, shared=True) as server, ThreadPoolExecutor() as threads:
+    with Server(tmp_path, command=ARENA, shared=True) as server, ThreadPoolExecutor() as threads:
         host, guest, _ = seat_two_agents(server, "tic_tac_toe")
         waiting = threads.submit(guest.wait_for_turn, timeout_seconds=50)
         eventually(lambda: figure(server, "arena_waiters") == 1)
@@ -73,7 +73,7 @@ def test_a_signal_finishes_moves_releases_everyone_and_loses_nothing(tmp_path, n
 @pytest.mark.slow
 @pytest.mark.parametrize("cause", ["second_ctrl_c", "time_is_up"])
 def test_a_request_that_cannot_be_waited_for_is_told_to_come_again(tmp_path, cause):
-    with Server(tmp_path, shared=True) as server:
+    with Server(tmp_path, command=ARENA, shared=True) as server:
         host, _, _ = seat_two_agents(server, "tic_tac_toe")
         children = descendants_of(server.process.pid)
         with move_in_flight(host, "4") as reply:

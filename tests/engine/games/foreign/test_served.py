@@ -1,7 +1,5 @@
 """Games of other libraries on a real server, and on the command line."""
 
-import json
-import subprocess
 from dataclasses import replace
 
 import pytest
@@ -10,7 +8,8 @@ import arena_dataset
 from arena_server.data.episodes import replay
 from arena_server.engine.games.foreign import offers
 from tests.engine.games.foreign.support import OPENSPIEL, PETTINGZOO, load
-from tests.support.server import ARENA, Server, eventually, seat_two_agents
+from tests.support.exports import run
+from tests.support.server import Server, eventually, seat_two_agents
 
 GOOFSPIEL = "openspiel:goofspiel(imp_info=True,num_cards=3)"
 
@@ -144,8 +143,8 @@ def test_the_tools_that_need_a_source_refuse_and_say_why(server, tool):
 
 def test_the_command_line_traces_and_does_not_validate(tmp_path):
     def arena(*words):
-        done = subprocess.run([ARENA, *words, "--json", "--data", tmp_path], capture_output=True, text=True)
-        return done.returncode, json.loads(done.stdout)
+        done = run(*words, "--json", "--data", tmp_path)
+        return done.status, done.json
 
     status, traced = arena("trace", "openspiel:tic_tac_toe", "--actions", "x(0,0),o(1,1)")
     assert (status, traced["end"], traced["steps"][2]["action"]) == (0, "terminal", "o(1,1)")
