@@ -1,3 +1,5 @@
+from contextlib import ExitStack, closing
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -7,17 +9,24 @@ from tests.support.browser import WebMcpAgent
 expect.set_options(timeout=30_000)
 
 
-@pytest.fixture(scope="module")
-def launch():
+@pytest.fixture(scope="package")
+def _launch():
     executable = find_chromium()
     assert executable, "The browser tests need Chromium on PATH, or named in ARENA_CHROMIUM"
     with sync_playwright() as playwright:
         yield lambda *flags: playwright.chromium.launch(executable_path=executable, args=[*QUIET_FLAGS, *flags])
 
 
-@pytest.fixture(scope="module")
-def browser(launch):
-    return launch("--enable-features=WebMCP")
+@pytest.fixture(scope="package")
+def browser(_launch):
+    return _launch("--enable-features=WebMCP")
+
+
+@pytest.fixture
+def launch(_launch):
+    """Starts another Chromium, with these flags, for one test."""
+    with ExitStack() as started:
+        yield lambda *flags: started.enter_context(closing(_launch(*flags)))
 
 
 @pytest.fixture
