@@ -3,7 +3,9 @@
 supported = $(shell $(1) -c 'import sys; (3, 11) <= sys.version_info < (3, 15) and print("$(1)")' 2>/dev/null)
 PYTHON ?= $(firstword $(foreach name,python3 python3.14 python3.13 python3.12 python3.11,$(call supported,$(name))))
 BIN := .venv/bin
-PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+# Three workers keep two cores busy, since many tests wait. All run at the lowest priority, or they would starve
+# each other's checks, searches and downloads, which the server runs at a low one.
+PYTEST := nice -n 19 $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --constraint constraints.txt
 # Quicker than pip's own compiling, which takes one core and includes the libraries' tests.
 COMPILE := $(BIN)/python -m compileall -qq -j 0 -x '/(tests?|torch|ray|sympy|matplotlib|fontTools)/' .venv/lib arena_server || true
