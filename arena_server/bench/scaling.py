@@ -5,13 +5,15 @@ import json
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
+
+import httpx2 as httpx
 
 import arena_dataset
 from arena_server.bench.loopback import ARENA, Running, Wire, running, serve_command, store_options
@@ -31,11 +33,13 @@ from arena_server.engine.seeds import new_token
 _LONG_MATCH = 5000
 _MOVES_TIMED = 300
 _USUAL_STEPS = 100_000
+_REPLIES = 1000
 _ENDLESS_GAME = """
-const meta = { players: 1, max_steps: 100000, visibility: { "*": "everyone" } };
-const init = () => ({ n: 0 }), legal_actions = () => ["go", "stop"], observe = (state) => state;
-const render = ({ n }) => ({ html: `${n} <b data-action="go">Go</b> <b data-action="stop">Stop</b>` });
-const step = ({ n }, action) => ({ state: { n: n + 1 }, rewards: [1], terminal: action === "stop" });
+const meta = { players: SEATS, max_steps: 100000, visibility: { "*": "everyone" } };
+const init = () => ({ n: 0 }), observe = (state) => state;
+const legal_actions = ({ n }, seat) => (n % SEATS === seat ? ["go", "wait"] : []);
+const render = ({ n }) => ({ html: `${n} <b data-action="go">Go</b> <b data-action="wait">Wait</b>` });
+const step = ({ n }) => ({ state: { n: n + 1 }, rewards: Array(SEATS).fill(1), terminal: false });
 """
 # In a process of its own, so that the peak is that of the one child.
 _PEAK = """import resource, subprocess, sys
@@ -49,15 +53,27 @@ class _Player:
         self._wire, self._key, self._view = wire, key, view
 
     @classmethod
-    async def at(cls, server: Running) -> "_Player":
+    async def at(cls, server: Running, *opponents: str) -> "_Player":
         wire = await Wire.to(server)
         key = await wire.new_table()
-        return cls(wire, key, await wire.call(key, "start_match", environment="endless", seats=["agent"]))
+        game = {"environment": f"endless{1 + len(opponents)}", "seats": ["agent", *opponents]}
+        return cls(wire, key, await wire.call(key, "start_match", **game))
 
     async def move(self) -> float:
+        """The milliseconds until it can move again."""
         started = time.perf_counter()
         self._view = await self._wire.move(self._key, self._view, "go")
+        while not self._view["your_turn"]:
+            self._view = await self._wire.call(self._key, "wait_for_turn")
         return 1000 * (time.perf_counter() - started)
+
+    async def leave(self) -> str:
+        return str((await self._wire.call(self._key, "leave_match"))["match_id"])
+
+
+def _late_and_early(name: str, beside: str, times: Iterable[Sequence[float]]) -> Figure:
+    late, early = map(median, zip(*times, strict=True))
+    return Figure(name, late, "ms", beside, early, late / early)
 
 
 async def _move_costs(bench: Bench, small: Running, large: Running, stored_steps: int) -> list[Figure]:
@@ -65,10 +81,37 @@ async def _move_costs(bench: Bench, small: Running, large: Running, stored_steps
     for _ in range(length := bench.count(_LONG_MATCH)):
         await late.move()
     times = [[await player.move() for player in (fresh, late, crowded)] for _ in range(bench.count(_MOVES_TIMED))]
-    usual, *others = map(median, zip(*times, strict=True))
-    names = (f"A move after {length:,} others in its match", f"A move in a store of {stored_steps:,} steps")
     beside = "A new match in a new store"
-    return [Figure(name, cost, "ms", beside, usual, cost / usual) for name, cost in zip(names, others, strict=True)]
+    return [
+        _late_and_early(f"A move after {length:,} others in its match", beside, ((b, a) for a, b, _ in times)),
+        _late_and_early(f"A move in a store of {stored_steps:,} steps", beside, ((c, a) for a, _, c in times)),
+        await _reply_cost(bench, small),
+        *_click_costs(bench, small, await late.leave(), length),
+    ]
+
+
+async def _reply_cost(bench: Bench, server: Running) -> Figure:
+    """With one simulation, so that what is done around the search shows."""
+    late, fresh = await _Player.at(server, "mcts:1"), await _Player.at(server, "mcts:1")
+    for _ in range(replies := bench.count(_REPLIES)):
+        await late.move()
+    times = [(await late.move(), await fresh.move()) for _ in range(bench.count(_MOVES_TIMED))]
+    return _late_and_early(f"A move and the reply of mcts:1 after {2 * replies:,} turns", "A new match", times)
+
+
+def _click_costs(bench: Bench, server: Running, match_id: str, length: int) -> list[Figure]:
+    def click(turn: int) -> float:
+        started = time.perf_counter()
+        page.post(
+            "/api/page/person/replay_turn", json={"match_id": match_id, "seat": 0, "turn": turn}
+        ).raise_for_status()
+        return 1000 * (time.perf_counter() - started)
+
+    with httpx.Client(base_url=f"http://127.0.0.1:{server.port}", trust_env=False, timeout=None) as page:
+        page.get("/", follow_redirects=True)
+        first = Figure(f"The first click in a replay, at turn {length:,}", click(length), "ms")
+        times = [(click(length - turn), click(turn)) for turn in range(bench.count(_MOVES_TIMED))]
+    return [first, _late_and_early(f"A later click near turn {length:,}", "A click near turn 0", times)]
 
 
 def _fill(folder: Path, steps: int) -> int:
@@ -99,7 +142,8 @@ def _peak_megabytes(*command: str) -> float:
 def growth(bench: Bench) -> Iterator[Figure]:
     games, large = bench.scratch / "games", bench.scratch / "large"
     games.mkdir()
-    (games / "endless.js").write_text(_ENDLESS_GAME)
+    for seats in "12":
+        (games / f"endless{seats}.js").write_text(_ENDLESS_GAME.replace("SEATS", seats))
     steps = _fill(large, bench.count(10 * _USUAL_STEPS))
     with (
         running(serve_command(bench.scratch / "small", "--watch", str(games))) as small_server,

@@ -12,6 +12,7 @@ from arena_server.checks.paint.boards import Boards
 from arena_server.checks.paint.painter import Painter
 from arena_server.data.catalog.files import install_shipped_games
 from arena_server.data.catalog.library import Library
+from arena_server.data.episodes.replay import Replays
 from arena_server.data.proofs import Keyring
 from arena_server.data.ratings.ladder import Ladders
 from arena_server.data.solutions import Solutions
@@ -90,6 +91,7 @@ class Arena:
         self.participation = Participation(self.store, self.library, self.seating, self.opponents, self.wakeups)
         self.rematches = Rematches(self.match_service, self.seating, self.library, self.tables)
         self.moves = Moves(self.match_service)
+        self.replays = Replays(self.store.matches)
         self.boards = Boards()
         self.painter = Painter()
         self.editor = SourceEditor()

@@ -30,15 +30,20 @@ def system_prompt(meta: Meta, seat: int, players: int) -> str:
     )
 
 
-def turn_prompt(history: Sequence[Mapping[str, Any]], past_chars: int = PAST_CHARS) -> str:
-    """`history` is `InfoState.history()`, ending with the open turn, whose `action` is never shown."""
+def turn_prompt(
+    history: Sequence[Mapping[str, Any]], past_chars: int = PAST_CHARS, known_lines: dict[int, str] | None = None
+) -> str:
+    """`history` is `InfoState.history()`, ending with the open turn, whose `action` is never shown.
+
+    A caller that asks about one history as it grows passes the same `known_lines`, so that each view is written once.
+    """
+    past = _past(history, past_chars, {} if known_lines is None else known_lines)
     now = history[-1]
     actions = _first_of(now["legal_actions"], OPEN_ACTIONS_CHARS)
     total = len(now["legal_actions"])
     which = "" if len(actions) == total else f" (the first {len(actions)} of {total})"
     return (
-        f"{_past(history, past_chars)}Your observation now:\n{as_data(now['observation'])}\n\n"
-        f"Your legal actions{which}:\n{as_data(actions)}"
+        f"{past}Your observation now:\n{as_data(now['observation'])}\n\nYour legal actions{which}:\n{as_data(actions)}"
     )
 
 
@@ -52,13 +57,13 @@ def as_data(value: Any) -> str:
     return _TEMPLATE_MARK.sub(lambda mark: f"\\u{ord(mark[0]):04x}", orjson.dumps(value).decode())
 
 
-def _past(history: Sequence[Mapping[str, Any]], room: int) -> str:
+def _past(history: Sequence[Mapping[str, Any]], room: int, known_lines: dict[int, str]) -> str:
     earlier = len(history) - 1
     if not earlier:
         return ""
     lines: list[str] = []
     for index in reversed(range(earlier)):
-        line = _past_line(history[index])
+        line = known_lines.get(index) or known_lines.setdefault(index, _past_line(history[index]))
         room -= len(line) + 1
         if room < 0:
             break

@@ -7,7 +7,6 @@ from typing import Any, Literal
 
 from arena_server.data.catalog.reports import read_report
 from arena_server.data.store.environments import Environment, Revision
-from arena_server.engine.games.foreign.game import ForeignGame
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.games.spec import GameSpec
 from arena_server.engine.meta import Meta, Utility
@@ -83,11 +82,7 @@ class Edition:
         return None if self.meta else "Its source does not load."
 
     def load(self, sandbox: Sandbox) -> Game:
-        if self.meta is None:
-            return JavaScriptGame.load(sandbox, self.revision.source)  # Raises what is wrong with it.
-        if self.is_foreign:
-            return ForeignGame(self.id, self.meta)
-        return JavaScriptGame(sandbox, Program(self.revision.source), self.meta)
+        return self.spec.load(sandbox, self.meta)
 
     def summary(self) -> dict[str, Any]:
         players = self.meta.players if self.meta else None

@@ -2,8 +2,8 @@
 
 import time
 
-from arena_server import assets
 from arena_server.data.catalog.editions import Edition, new_revision
+from arena_server.data.catalog.resolver import shipped_files
 from arena_server.data.store.environments import Environment, EnvironmentStore, Origin
 from arena_server.engine.sandbox.calls import Sandbox
 from arena_server.errors import ArenaError
@@ -26,7 +26,7 @@ def record_file(store: EnvironmentStore, sandbox: Sandbox, environment_id: str, 
 
 
 def install_shipped_games(store: EnvironmentStore, sandbox: Sandbox) -> None:
-    for path in sorted(assets.ENVIRONMENTS.glob("*.js")):
-        edition = record_file(store, sandbox, path.stem, path.read_text("utf-8"), "shipped")
+    for game_id, path in shipped_files().items():
+        edition = record_file(store, sandbox, game_id, path.read_text("utf-8"), "shipped")
         if edition.environment.public_revision != edition.number and not edition.environment.withdrawn_by:
             store.publish(edition.id, edition.number, time.time(), if_pending=False)

@@ -1,14 +1,14 @@
-"""Finds environments for a table. Another table's draft looks exactly like one that does not exist."""
+"""Which games a table may see. Another table's draft looks exactly like one that does not exist."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from arena_server.data.catalog.editions import Edition
-from arena_server.data.catalog.foreign import foreign_edition, offer_summary, record_foreign
-from arena_server.data.store.environments import EnvironmentStore
+from arena_server.data.catalog.foreign import offer_summary, record_foreign
+from arena_server.data.catalog.resolver import find_edition, pinned_edition
+from arena_server.data.store.environments import Environment, EnvironmentStore
 from arena_server.data.store.tables import Table
 from arena_server.engine.games.foreign import offers
-from arena_server.engine.games.foreign.names import is_foreign
 from arena_server.engine.sandbox.calls import Sandbox
 from arena_server.engine.state import Game
 from arena_server.errors import ArenaError
@@ -19,8 +19,8 @@ _HISTORY_SHOWN = 50
 class Library:
     def __init__(self, environments: EnvironmentStore, sandbox: Sandbox) -> None:
         self._environments = environments
-        self._sandbox = sandbox
-        self.game = lru_cache(maxsize=256)(self._load_game)
+        self.pinned = partial(pinned_edition, environments)  # Whoever may see it now.
+        self.game = lru_cache(maxsize=256)(lambda *pin: self.pinned(*pin).load(sandbox))
         self.spec = lru_cache(maxsize=256)(lambda *pin: self.pinned(*pin).spec)
 
     def find(self, table: Table, environment_id: str | None = None, revision: int | None = None) -> Edition:
@@ -28,29 +28,16 @@ class Library:
         environment_id = environment_id or table.environment_id
         if environment_id is None:
             raise ArenaError("not_found", "This table has no current game. Pass `environment`: see list_environments.")
-        if is_foreign(environment_id):
-            if revision not in (None, 1):
-                raise ArenaError("not_found", "A game of another library has only revision 1.")
-            return foreign_edition(environment_id)
-        environment = self._environments.get(environment_id)
-        own = environment is not None and environment.owner_table == table.id
-        newest = environment and (environment.head_revision if own else environment.public_revision)
-        if not environment or not newest:
-            raise ArenaError("not_found", f'There is no game "{environment_id}" here. list_environments has the ids.')
-        found = self._environments.revision(environment_id, revision or newest)
-        if not found or not (own or found.is_public or environment.origin == "watched"):
-            raise ArenaError("not_found", f'"{environment_id}" has no revision {revision}. The newest is {newest}.')
-        return Edition(environment, found)
 
-    def pinned(self, environment_id: str, revision: int) -> Edition:
-        """What a match was started with, whoever may see it now."""
-        environment = self._environments.get(environment_id)
-        found = self._environments.revision(environment_id, revision)
-        if found is None and is_foreign(environment_id):
-            return foreign_edition(environment_id)
-        assert environment is not None
-        assert found is not None
-        return Edition(environment, found)
+        def newest(environment: Environment) -> int | None:
+            return environment.head_revision if environment.owner_table == table.id else environment.public_revision
+
+        def is_visible(edition: Edition) -> bool:
+            return edition.revision.is_public or _sees_all(table, edition)
+
+        if found := find_edition(self._environments, environment_id, revision, newest, is_visible):
+            return found
+        raise ArenaError("not_found", f'There is no game "{environment_id}" here. list_environments has the ids.')
 
     def browse(self, table: Table, query: str, offset: int, limit: int) -> tuple[list[Edition], bool]:
         """A page of editions, and whether more follow."""
@@ -69,7 +56,7 @@ class Library:
         return listed + [offer_summary(offer) for offer in rest[:room]], len(rest) > room
 
     def history(self, table: Table, edition: Edition) -> list[dict[str, Any]]:
-        sees_all = edition.environment.owner_table == table.id or edition.environment.origin == "watched"
+        sees_all = _sees_all(table, edition)
         rows = self._environments.history(edition.id, _HISTORY_SHOWN, published_only=not sees_all)
         return rows if sees_all else list(map(self._without_private_parent, rows))
 
@@ -87,5 +74,6 @@ class Library:
             record_foreign(self._environments, edition)
         return self.game(edition.id, edition.number)
 
-    def _load_game(self, environment_id: str, revision: int) -> Game:
-        return self.pinned(environment_id, revision).load(self._sandbox)
+
+def _sees_all(table: Table, edition: Edition) -> bool:
+    return edition.environment.owner_table == table.id or edition.environment.origin == "watched"

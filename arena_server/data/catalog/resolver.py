@@ -1,14 +1,17 @@
-"""What a GAME argument names: a file, a shipped or stored game's id, or a game of another library."""
+"""The one place where a name or a hash gives a game: a file, a shipped or stored game, or one of another library."""
 
 import re
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, closing
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from arena_server import assets
+from arena_server import assets, limits
 from arena_server.data.catalog.editions import Edition
+from arena_server.data.catalog.foreign import foreign_edition
 from arena_server.data.store import Store
+from arena_server.data.store.environments import Environment, EnvironmentStore
+from arena_server.data.store.episodes import EpisodeStore
 from arena_server.data.store.reading import reading_store
 from arena_server.data.store.urls import store_exists
 from arena_server.engine.games.foreign.game import load as load_foreign
@@ -60,20 +63,43 @@ def _unknown(game: str, alike: Sequence[str] = ()) -> ArenaError:
     return ArenaError("not_found", f'"{game}" is neither a file nor a stored game. {advice}')
 
 
+def find_edition(
+    environments: EnvironmentStore,
+    game_id: str,
+    revision: int | None = None,
+    newest: Callable[[Environment], int | None] = lambda environment: environment.head_revision,
+    is_visible: Callable[[Edition], bool] = lambda _edition: True,
+) -> Edition | None:
+    """None if the game has no `newest` revision. What the caller may not see looks like what does not exist."""
+    if is_foreign(game_id):
+        if revision not in (None, 1):
+            raise ArenaError("not_found", "A game of another library has only revision 1.")
+        return foreign_edition(game_id)
+    environment = environments.get(game_id)
+    if environment is None or not (latest := newest(environment)):
+        return None
+    found = environments.revision(game_id, revision or latest)
+    if found is None or not is_visible(edition := Edition(environment, found)):
+        raise ArenaError("not_found", f'"{game_id}" has no revision {revision}. The newest is {latest}.')
+    return edition
+
+
+def pinned_edition(environments: EnvironmentStore, game_id: str, revision: int) -> Edition:
+    """What a match was started with. Another library's game has its stored description, and so needs no library."""
+    environment, found = environments.get(game_id), environments.revision(game_id, revision)
+    return Edition(environment, found) if environment and found else foreign_edition(game_id)
+
+
 def stored_edition(store: Store, name: str) -> Edition:
     """`id@3` is that revision. A bare id is what was published or else submitted, never its owner's edits since."""
-    environment, number = store.environments.get(name), None
-    if environment is None and (pinned := re.fullmatch(r"(.+)@([1-9][0-9]{0,8})", name)):
-        environment, number = store.environments.get(pinned[1]), int(pinned[2])
-    if environment is None:
-        alike = [found for found, _ in store.environments.visible_to("", name, 0, _MOST_SUGGESTED)]
-        raise _unknown(name, alike)
-    number = number or store.environments.last_published(environment.id) or environment.submitted_revision
-    revision = store.environments.revision(environment.id, number or environment.head_revision)
-    if revision is None:
-        newest = f"The newest is {environment.head_revision}."
-        raise ArenaError("not_found", f'"{environment.id}" has no revision {number}. {newest}')
-    return Edition(environment, revision)
+    environments, game_id, number = store.environments, name, None
+    if environment := environments.get(name):
+        number = environments.last_published(name) or environment.submitted_revision
+    elif pinned := re.fullmatch(r"(.+)@([1-9][0-9]{0,8})", name):
+        game_id, number = pinned[1], int(pinned[2])
+    if edition := find_edition(environments, game_id, number):
+        return edition
+    raise _unknown(name, [alike for alike, _ in environments.visible_to("", name, 0, _MOST_SUGGESTED)])
 
 
 def existing_store(database_url: str | None, game: str, *, to_write: bool = False) -> AbstractContextManager[Store]:
@@ -96,3 +122,24 @@ def find_game(game: str, database_url: str | None = None) -> NamedGame:
         edition = stored_edition(store, game)
         from_client = edition.environment.owner_table is not None or edition.environment.origin == "imported"
         return NamedGame(edition.id, edition.spec, edition.number, edition.validated, from_client, edition.utility)
+
+
+def files_by_hash(folders: Iterable[Path]) -> dict[str, GameSpec]:
+    """The shipped games, and those in the folders."""
+    paths = [*shipped_files().values(), *(path for folder in folders for path in sorted(folder.glob("*.js")))]
+    return {spec.code_hash: spec for path in paths for spec in map(GameSpec, _readings(path))}
+
+
+def stored_by_hash(store: Store, code_hash: str) -> GameSpec | None:
+    keys = (key for key in EpisodeStore(store.database).revisions_with(code_hash) if not is_foreign(key[0]))
+    return next((GameSpec(found.source) for key in keys if (found := store.environments.revision(*key))), None)
+
+
+def _readings(path: Path) -> Iterator[str]:
+    """As it is, and then without what a checkout on Windows or an editor may have added."""
+    with suppress(OSError, UnicodeError, ArenaError):
+        if path.stat().st_size <= 2 * limits.SOURCE_BYTES:
+            data = path.read_bytes()
+            yield data.decode(errors="replace")
+            if not data.isascii() or b"\r" in data:
+                yield read_source(path)

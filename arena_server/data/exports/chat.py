@@ -16,10 +16,12 @@ def chat_rows(game: Game, episode: Episode, indices: Collection[int]) -> Iterato
     seats = {episode["steps"][index]["seat"] for index in indices}
     info_states: dict[int, InfoState] = {}
     histories: dict[int, list[Row]] = {seat: [] for seat in seats}
+    known_lines: dict[int, dict[int, str]] = {seat: {} for seat in seats}
     for steps, move, position in verified_turns(game, episode):
         for step in steps:
             if step["index"] in indices:
-                yield _chat_row(game, episode, step, histories[step["seat"]])
+                prompt = turn_prompt(histories[step["seat"]], known_lines=known_lines[step["seat"]])
+                yield _chat_row(game, episode, step, prompt)
         for seat in seats:
             info_state = following(game.meta, info_states.get(seat), Turn(move, position), seat)
             # Only the newest view is kept, since listing all of them at each step takes quadratic time.
@@ -27,13 +29,13 @@ def chat_rows(game: Game, episode: Episode, indices: Collection[int]) -> Iterato
             info_states[seat] = replace(info_state, before=None)
 
 
-def _chat_row(game: Game, episode: Episode, step: Row, history: list[Row]) -> Row:
+def _chat_row(game: Game, episode: Episode, step: Row, prompt: str) -> Row:
     """No value is null, because readers that guess a column's type from its first rows fail on a later one."""
     seat = episode["seats"][step["seat"]]
     return {
         "messages": [
             {"role": "system", "content": system_prompt(game.meta, step["seat"], len(episode["seats"]))},
-            {"role": "user", "content": turn_prompt(history)},
+            {"role": "user", "content": prompt},
             {"role": "assistant", "content": answer(step["action"], step["rationale"], step["confidence"])},
         ],
         "match_id": episode["match_id"],

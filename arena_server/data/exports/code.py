@@ -1,20 +1,16 @@
 """Finds the code that an episode was played with. Only its hash counts, never its name."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-from arena_server import limits
-from arena_server.data.catalog.resolver import shipped_files
+from arena_server.data.catalog.resolver import files_by_hash, stored_by_hash
 from arena_server.data.store import Store
-from arena_server.data.store.episodes import EpisodeStore
 from arena_server.engine.games.foreign.names import is_foreign
 from arena_server.engine.games.spec import GameSpec
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.sandbox.worker import Worker
-from arena_server.engine.source.loading import read_source
 from arena_server.engine.state import Game
 from arena_server.errors import ArenaError
 
@@ -70,28 +66,10 @@ class CodeFinder:
         if is_foreign(environment_id):
             named = GameSpec(environment_id, foreign=True)
             return named if named.code_hash == code_hash else None
-        return self._in_files.get(code_hash) or self._in_store(code_hash)
+        if spec := self._in_files.get(code_hash):
+            return spec
+        return stored_by_hash(store, code_hash) if (store := self._store()) else None
 
     @cached_property
     def _in_files(self) -> dict[str, GameSpec]:
-        beside = [path for folder in self._folders for path in sorted(folder.glob("*.js"))]
-        specs = [GameSpec(source) for path in [*shipped_files().values(), *beside] for source in _readings(path)]
-        return {spec.code_hash: spec for spec in [*specs, *self._given] if not spec.foreign}
-
-    def _in_store(self, code_hash: str) -> GameSpec | None:
-        if (store := self._store()) is None:
-            return None
-        for key in EpisodeStore(store.database).revisions_with(code_hash):
-            if not is_foreign(key[0]) and (revision := store.environments.revision(*key)):
-                return GameSpec(revision.source)
-        return None
-
-
-def _readings(path: Path) -> Iterator[str]:
-    """As it is, and then without what a checkout on Windows or an editor may have added."""
-    with suppress(OSError, UnicodeError, ArenaError):
-        if path.stat().st_size <= 2 * limits.SOURCE_BYTES:
-            data = path.read_bytes()
-            yield data.decode(errors="replace")
-            if not data.isascii() or b"\r" in data:
-                yield read_source(path)
+        return files_by_hash(self._folders) | {spec.code_hash: spec for spec in self._given if not spec.foreign}

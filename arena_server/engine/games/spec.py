@@ -4,9 +4,11 @@ import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 
+from arena_server.engine.games.foreign.game import ForeignGame
 from arena_server.engine.games.foreign.game import load as load_foreign
 from arena_server.engine.games.javascript import JavaScriptGame
-from arena_server.engine.sandbox.calls import Sandbox
+from arena_server.engine.meta import Meta
+from arena_server.engine.sandbox.calls import Program, Sandbox
 from arena_server.engine.state import Game
 
 
@@ -21,7 +23,10 @@ class GameSpec:
     def code_hash(self) -> str:
         return hashlib.sha256(self.source.encode()).hexdigest()
 
-    def load(self, sandbox: Sandbox) -> Game:
+    def load(self, sandbox: Sandbox, meta: Meta | None = None) -> Game:
+        """With a `meta` that was stored, none of the game's code runs."""
         if self.foreign:
-            return load_foreign(self.source)
-        return JavaScriptGame.load(sandbox, self.source)
+            return ForeignGame(self.source, meta) if meta else load_foreign(self.source)
+        return (
+            JavaScriptGame(sandbox, Program(self.source), meta) if meta else JavaScriptGame.load(sandbox, self.source)
+        )

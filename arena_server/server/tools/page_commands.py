@@ -2,7 +2,6 @@
 
 from dataclasses import asdict
 from functools import lru_cache
-from itertools import islice
 from typing import Annotated
 
 from pydantic import Field
@@ -10,7 +9,7 @@ from pydantic import Field
 from arena_server import limits
 from arena_server.checks.paint.schema import Paint
 from arena_server.data.callers import Caller
-from arena_server.data.episodes import replay, rows
+from arena_server.data.episodes import rows
 from arena_server.engine.preview import showcase
 from arena_server.errors import ArenaError
 from arena_server.server.arena import Arena
@@ -63,14 +62,10 @@ class ReplayTurn(OneMatch):
 def replay_turn(arena: Arena, caller: Caller, arguments: ReplayTurn) -> Reply:
     match = arena.match_service.load(arguments.match_id)
     rows.require_public(match)
-    steps = rows.step_rows(arena.store.matches, match)
     if arguments.seat >= len(match.seats) or arguments.turn > match.position.turn:
         raise ArenaError("invalid_arguments", "The match has no such seat or turn.")
     edition = arena.library.pinned(match.environment.id, match.environment.revision)
-    position = match.position
-    if arguments.turn < position.turn:
-        replayed = replay.positions(edition.load(arena.workshop_workers), match.seed, len(match.seats), steps)
-        position = next(islice(replayed, arguments.turn, None))
+    position = arena.replays.position_at(match, edition.load(arena.workshop_workers), arguments.turn)
     return {"board": asdict(render_board(arena, edition, position.observations[arguments.seat]))}
 
 

@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 from unittest.mock import patch
 
+import orjson
 import pytest
 
 from arena_server.data.catalog.resolver import NamedGame, find_game, shipped_files
@@ -11,9 +12,11 @@ from arena_server.data.selfplay.engines import engine_warning
 from arena_server.data.selfplay.in_engine import InEngine, lasting
 from arena_server.data.selfplay.plan import Plan
 from arena_server.data.selfplay.refereed import Host
+from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.games.spec import GameSpec
 from arena_server.engine.sandbox.calls import Call, Program
 from arena_server.engine.sandbox.worker import Worker
+from tests.support.counting import IN_TURNS, counting
 from tests.support.games import game_source
 from tests.support.misbehaving import MISBEHAVING, OPENING, RARE, STEP, misbehaving_source
 
@@ -58,6 +61,23 @@ def test_a_game_that_misbehaves_rarely_gets_what_a_match_would_give(worker, name
     assert any('"action": "b"' in row and '"bbb"' in row for row in expected[0])
     with patch.object(InEngine, "_repeats", return_value=True):  # Without the help of the trial matches.
         assert rows(plan, worker, 40) == expected
+
+
+def test_the_trials_of_a_game_with_long_matches_are_cut_short(worker):
+    plan = plan_for(IN_TURNS)
+    with patch("arena_server.data.selfplay.in_engine._TRIAL_TURNS", 10), counting(JavaScriptGame, "advance") as steps:
+        played = rows(plan, worker, 1)
+    assert steps.call_count == 3 * 10
+    assert played == refereed(plan, worker, 1)
+    assert played[1][0][2:] == (200, "terminal")
+
+
+def test_the_referees_rows_are_parsed_only_to_escape_them(worker):
+    for text, parsed in (("plain", False), ("caf\u00e9", True)):
+        plan = plan_for(game_source(observe=f'return "{text}";'))
+        with patch("arena_server.data.selfplay.refereed.orjson", wraps=orjson) as parser:
+            lines = refereed(plan, worker, 1)[0]
+        assert (json.loads(lines[1])["observation"], parser.loads.called) == (text, parsed)
 
 
 def test_a_difference_between_the_engines_is_found_and_said():

@@ -2,12 +2,12 @@
 
 import asyncio
 from contextlib import closing
-from unittest.mock import patch
 
 import orjson
 import pytest
 
 from arena_server.agents.search import process
+from arena_server.data.episodes import replay, rows
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.seeds import chosen_seed
 from arena_server.lru import LruCache
@@ -15,25 +15,11 @@ from arena_server.server.matches.moves import Submission
 from arena_server.server.matches.scheduler import Scheduler
 from arena_server.server.matches.seating import Setup
 from tests.support.bots import info_state_after
-
-COUNTING_GAME = """
-const meta = { players: 2, max_steps: 1000, simultaneous: %s, visibility: { "*": "everyone" } };
-const init = () => ({ n: 100, trail: 0 }), observe = (state, seat) => ({ ...state, seat });
-const legal_actions = ({ n }, seat) => (meta.simultaneous || n %% 2 === seat ? ["a", "b"] : []);
-const render = ({ n, trail, seat }) => ({ html: `${n} ${trail} ${seat}` });
-const step = ({ n, trail }) => ({
-  state: { n: n + 1, trail: (trail + random.int(9)) %% 10 }, rewards: [0, 0], terminal: n === 299,
-});
-"""
-IN_TURNS, AT_ONCE = COUNTING_GAME % "false", COUNTING_GAME % "true"
+from tests.support.counting import AT_ONCE, IN_TURNS, counting
 
 
 def start(arena, caller, source, *seats):
     return arena.seating.start(caller, arena.drafts.create(caller.table, source), Setup(seats))
-
-
-def counting(owner, name):
-    return patch.object(owner, name, autospec=True, side_effect=getattr(owner, name))
 
 
 def move(arena, caller, match):
@@ -78,6 +64,21 @@ def test_servers_that_share_a_match_replay_only_what_they_missed(arena, open_are
     match = arena.match_service.load(match.id)
     kept, rebuilt = (one.match_service.info_states.of(match, game, 1) for one in (arena, other))
     assert kept.key == rebuilt.key
+
+
+@pytest.mark.parametrize("source", [IN_TURNS, AT_ONCE], ids=["in_turns", "at_once"])
+def test_a_click_in_a_replay_starts_from_a_checkpoint(arena, caller, source):
+    match = start(arena, caller, source, "random", "random")
+    while not match.ending:
+        match = arena.match_service.tend(match.id)
+    game = arena.library.game(match.environment.id, 1)
+    expected = list(replay.positions(game, match.seed, 2, rows.step_rows(arena.store.matches, match)))
+    assert arena.replays.position_at(match, game, 199) == expected[199]
+    for turn in (198, 0, 31, 32, 33, 191, 192, 200):
+        with counting(JavaScriptGame, "advance") as steps, counting(type(arena.store.matches), "last_steps") as reads:
+            assert arena.replays.position_at(match, game, turn) == expected[turn]
+        assert steps.call_count < 32
+        assert sum(read.args[3] for read in reads.call_args_list) <= 2 * 32
 
 
 def test_any_search_process_can_take_any_request(worker, monkeypatch):
