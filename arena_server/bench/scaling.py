@@ -22,7 +22,7 @@ from arena_server.bench.playing import random_plan
 from arena_server.data.catalog.files import install_shipped_games
 from arena_server.data.episodes import records
 from arena_server.data.selfplay.output import write_matches
-from arena_server.data.selfplay.refereed import Host
+from arena_server.data.selfplay.refereed import MatchRunner
 from arena_server.data.selfplay.workers import play_all
 from arena_server.data.store import Store
 from arena_server.data.store.episodes import EpisodeStore, WholeMatch
@@ -119,8 +119,8 @@ def _fill(folder: Path, steps: int) -> int:
     with closing(Store(sqlite_url(folder / "arena.db"))) as store, Worker() as worker:
         install_shipped_games(store.environments, worker)
         plan, stored = random_plan("connect_four"), 0
-        host = Host(plan, worker)
-        matches = [host.refereed(plan.lineups[0], plan.seed_of(number)) for number in range(min(100, steps // 20))]
+        runner = MatchRunner(plan, worker)
+        matches = [runner.refereed(plan.lineups[0], plan.seed_of(number)) for number in range(min(100, steps // 20))]
         while stored < steps:
             copies = []
             for match in matches:

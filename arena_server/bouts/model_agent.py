@@ -11,7 +11,7 @@ from typing import Any
 from arena_server.agents.llm.chat import Chat
 from arena_server.agents.llm.config import Model
 from arena_server.agents.llm.prompt import as_data
-from arena_server.agents.llm.reply import NonsenseError
+from arena_server.agents.llm.reply import InvalidReplyError
 from arena_server.agents.llm.retry import GaveUpError, keep_trying
 from arena_server.bouts.agents import AgentInput, Identity
 from arena_server.bouts.limits import AtomError, plain_json
@@ -94,7 +94,7 @@ class ModelAgent:
             text = self._chat.ask(messages, schema, self._seed + shown.trial, deadline)
             try:
                 return _calls_in(self._model.redact(text))
-            except NonsenseError as nonsense:
+            except InvalidReplyError as nonsense:
                 complaints.append(nonsense.reason)
                 raise
 
@@ -155,11 +155,11 @@ def _calls_in(text: str) -> list[Call]:
             continue
         if isinstance(listed, list):
             return list(map(_call, listed))
-    raise NonsenseError('the reply held no JSON object with a list of "calls"')
+    raise InvalidReplyError('the reply held no JSON object with a list of "calls"')
 
 
 def _call(given: Any) -> Call:
     name, arguments = as_object(given).get("name"), as_object(given).get("arguments") or {}
     if not (isinstance(name, str) and isinstance(arguments, dict)):
-        raise NonsenseError('each call needs a "name", and an object of "arguments"')
+        raise InvalidReplyError('each call needs a "name", and an object of "arguments"')
     return Call(name, arguments)

@@ -59,18 +59,17 @@ class Seat:
         return other is not self and bool(mine & theirs - {None})
 
     @property
-    def is_served(self) -> bool:
-        """The server plays it."""
+    def is_server_played(self) -> bool:
         return self.kind not in ("human", "agent", "open")
 
     @property
     def in_background(self) -> bool:
         """The server plays it, and takes time to choose."""
-        return self.is_served and not self.instant
+        return self.is_server_played and not self.instant
 
     @property
     def player_type(self) -> str | None:
-        if self.is_served:
+        if self.is_server_played:
             return "agent" if self.counts_as_agent or self.model else "bot"
         return None if self.kind == "open" else self.kind
 
@@ -151,4 +150,4 @@ class Match:
 
     @property
     def awaits_server(self) -> bool:
-        return any(self.seats[seat].is_served for seat in self.awaited)
+        return any(self.seats[seat].is_server_played for seat in self.awaited)

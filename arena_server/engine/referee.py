@@ -1,4 +1,4 @@
-"""The rules of a match. A click, a tool call and a bot all end in `Referee.act`."""
+"""Applies moves to a recorded match, adding seat revisions, latencies and step rows to the game's own rules."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -90,7 +90,7 @@ class Referee:
             self._set_ending(ending)
 
     def fail(self, error: GameError) -> None:
-        self.end(_broken(error))
+        self.end(_game_error_ending(error))
 
     def _set_ending(self, ending: Ending) -> None:
         """The wall clock may have been set back since the match began."""
@@ -115,7 +115,7 @@ class Referee:
         try:
             position = self.game.advance(match.position, move, match.seed)
         except GameError as error:
-            self._set_ending(_broken(error))  # The choices stay held, and are logged as pending.
+            self._set_ending(_game_error_ending(error))  # The choices stay held, and are logged as pending.
             return
         self._log_turn(position)
         for seat, reward in zip(match.seats, position.rewards, strict=True):
@@ -168,7 +168,9 @@ class Referee:
                 seat.revision += 1
 
 
-def dealt(game: Game, pin: Pin, seats: list[Seat], seed: str, *, seed_chosen: bool, host_table: str = "") -> Referee:
+def new_match(
+    game: Game, pin: Pin, seats: list[Seat], seed: str, *, seed_chosen: bool, host_table: str = ""
+) -> Referee:
     """A new match. If `init` fails, it has ended already."""
     now, blank = time.time(), blank_position(len(seats))
     referee = Referee(Match(new_token("m"), pin, host_table, seed, seed_chosen, None, seats, blank, now, now), game)
@@ -180,5 +182,5 @@ def dealt(game: Game, pin: Pin, seats: list[Seat], seed: str, *, seed_chosen: bo
     return referee
 
 
-def _broken(error: GameError) -> Ending:
+def _game_error_ending(error: GameError) -> Ending:
     return Ending("game_error", time.time(), fault=Fault(error.function, str(error)))

@@ -34,7 +34,7 @@ from arena_server.server.matches.bot_turns import BotTurns
 from arena_server.server.matches.clock import Clock
 from arena_server.server.matches.moves import Moves
 from arena_server.server.matches.opponents import Opponents
-from arena_server.server.matches.quota_checks import BoundedSeating, BoundedTables
+from arena_server.server.matches.quota_checks import SeatingWithQuotas, TablesWithQuotas
 from arena_server.server.matches.rematch import Rematches
 from arena_server.server.matches.scheduler import Scheduler
 from arena_server.server.matches.service import MatchService
@@ -73,14 +73,14 @@ class Arena:
         self.match_workers = WorkerPool()
         # Previews, traces and replays have workers of their own, so that they never hold up a move.
         self.workshop_workers = WorkerPool(2)
-        self.tables = BoundedTables(self.store.tables, self.wakeups, admission=self.admission)
+        self.tables = TablesWithQuotas(self.store.tables, self.wakeups, admission=self.admission)
         self.library = Library(self.store.environments, self.match_workers)
         clock = Clock(abandon_after_seconds, lambda: self.store.database.working_since)
         self.match_service = MatchService(self.store.matches, self.library, self.wakeups, clock)
         self.solutions = Solutions(self.store)
         self.opponents = Opponents(self.solutions, models or {})
         self.bot_turns = BotTurns(self.match_service, self.library, self.opponents, self.admission)
-        self.seating = BoundedSeating(
+        self.seating = SeatingWithQuotas(
             self.match_service,
             self.library,
             self.store.tables,

@@ -12,7 +12,7 @@ from arena_server.data.exports.parquet import write_parquet
 from arena_server.data.selfplay.batch import unsaved_episode
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.match import Choice, Ending, Pin, Seat
-from arena_server.engine.referee import dealt
+from arena_server.engine.referee import new_match
 from arena_server.engine.seeds import chosen_seed
 from tests.properties.plans import Play, assert_logged, assert_rows_hold, plans
 from tests.properties.support import examples
@@ -23,7 +23,7 @@ TUPLE = ("obs", "legal", "action", "reward", "next_obs", "done")
 def played(game, plan, chooser):
     pin = Pin.of(game, "planned", 1, game.program.code_hash, validated=False)
     seats = [Seat("agent") for _ in range(plan.players)]
-    referee = dealt(game, pin, seats, chosen_seed(chooser.randrange(100)), seed_chosen=True)
+    referee = new_match(game, pin, seats, chosen_seed(chooser.randrange(100)), seed_chosen=True)
     play = Play(plan, [observation["word"] for observation in referee.match.position.observations])
     while not play.end_reason:
         seat = chooser.choice(play.awaited)

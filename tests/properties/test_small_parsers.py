@@ -5,7 +5,7 @@ import json
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from arena_server.agents.llm.reply import NonsenseError, read_move
+from arena_server.agents.llm.reply import InvalidReplyError, read_move
 from arena_server.engine.games.foreign import names
 from arena_server.engine.source.patch import replace_function
 from arena_server.engine.source.syntax import declared_names, parse, text_of
@@ -79,6 +79,6 @@ def test_a_reply_gives_its_action_whatever_stands_beside_it(action, rationale, c
 def test_a_reply_never_gives_an_action_that_it_did_not_name(action):
     try:
         found = read_move(json.dumps({"action": action}), ACTIONS, str).action
-    except NonsenseError:
+    except InvalidReplyError:
         found = None
     assert found == (action if action in ("bet", "Bet") else None)

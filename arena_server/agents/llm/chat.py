@@ -8,7 +8,7 @@ from typing import Any, Literal
 import orjson
 
 from arena_server.agents.llm.config import Model
-from arena_server.agents.llm.faults import PassingError, RejectedError, SeedRejectedError, refusal
+from arena_server.agents.llm.faults import RejectedError, SeedRejectedError, TransientError, refusal
 from arena_server.agents.llm.http import post
 
 Message = Mapping[str, str]
@@ -89,11 +89,11 @@ def _text(model: Model, body: bytes) -> str:
         ending = choice.get("finish_reason")
         # A gateway that loses its model in mid-answer has sent its 200 already.
         if ending in _BROKEN_OFF:
-            raise PassingError("the endpoint failed in mid-reply", "Look at the endpoint's own log.")
+            raise TransientError("the endpoint failed in mid-reply", "Look at the endpoint's own log.")
         message = (choice.get("message") or {}) if ending in _STOPPED_SHORT else choice["message"]
         content = message.get("content") or ""
         if isinstance(content, str):
             return content
         return "".join(part["text"] for part in content if part["type"] == "text")
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise PassingError("the endpoint's reply was not a chat message", "Check `provider` and `url`.") from None
+        raise TransientError("the endpoint's reply was not a chat message", "Check `provider` and `url`.") from None

@@ -134,7 +134,7 @@ def _model(name: str, table: Any) -> Model:
     try:
         settings = _Table.model_validate(table)
     except ValidationError as invalid:
-        # A misspelt key is also a missing one, and the misspelling is the news.
+        # A misspelt key is also a missing one, and the misspelling is the error to report.
         error = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
         raise ValueError(_explain(name, str(error["loc"][0]), table)) from None
     if settings.key_variable and "@" in urlsplit(settings.url).netloc:

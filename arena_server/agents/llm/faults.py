@@ -22,7 +22,7 @@ class ModelError(Exception):
         self.advice = advice
 
 
-class PassingError(ModelError):
+class TransientError(ModelError):
     """Another try may go better."""
 
     def __init__(self, reason: str, advice: str, retry_after: float | None = None) -> None:
@@ -78,9 +78,9 @@ def refusal(status: int, body: bytes, retry_after: str | None, settings: Iterabl
         return ModelError(f"the account has no credit left {http}", "Add credit, or use another key.")
     if status == 429:
         advice = "Play fewer matches at once, or raise `retries`."
-        return PassingError(f"the endpoint's rate limit was reached {http}", advice, _seconds(retry_after))
+        return TransientError(f"the endpoint's rate limit was reached {http}", advice, _seconds(retry_after))
     if status in (408, 409, 425) or status >= 500:
-        return PassingError(f"the endpoint failed {http}", "Look at the endpoint's own log.", _seconds(retry_after))
+        return TransientError(f"the endpoint failed {http}", "Look at the endpoint's own log.", _seconds(retry_after))
     if 300 <= status < 400:
         advice = "Redirects are not followed, to keep the key in one place. Set `url` to the final address."
         return ModelError(f"the endpoint redirected the request {http}", advice)

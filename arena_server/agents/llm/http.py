@@ -20,7 +20,7 @@ from urllib.parse import urlsplit
 from arena_server import limits
 from arena_server.agents.fallback_causes import REPLY_TOO_LARGE, SLOW_REPLY
 from arena_server.agents.llm.config import Model
-from arena_server.agents.llm.faults import ModelError, PassingError, stopping
+from arena_server.agents.llm.faults import ModelError, TransientError, stopping
 
 REPLY_BYTES = 1 * limits.MIB
 _ERROR_BYTES = 16 * limits.KIB
@@ -68,7 +68,7 @@ def post(model: Model, route: str, body: bytes, deadline: float, stop: threading
                 return outcome.result()
             if time.monotonic() >= deadline:
                 reason = f"{SLOW_REPLY} {model.timeout_seconds:g} s"
-                raise PassingError(reason, "Raise `timeout_seconds`, or seat a faster model.")
+                raise TransientError(reason, "Raise `timeout_seconds`, or seat a faster model.")
     finally:
         abandoned.set()
 
@@ -94,7 +94,7 @@ async def _exchange(model: Model, route: str, body: bytes) -> Response:
                     if len(received) > most:
                         break
     if response.is_success and len(received) > most:
-        raise PassingError(REPLY_TOO_LARGE, "Check `url`, or limit the model's output in `extra`.")
+        raise TransientError(REPLY_TOO_LARGE, "Check `url`, or limit the model's output in `extra`.")
     return Response(response.status_code, bytes(received[:most]), response.headers.get("Retry-After"))
 
 
@@ -129,4 +129,4 @@ def _reworded(error: Exception) -> ModelError:
     if cause:
         return ModelError("the endpoint's certificate is not trusted", "Check `url`, or name its CA in SSL_CERT_FILE.")
     advice = "Check that the endpoint is running, and that `url` and any proxy are right."
-    return PassingError(f"the connection failed ({type(error).__name__})", advice)
+    return TransientError(f"the connection failed ({type(error).__name__})", advice)

@@ -1,5 +1,5 @@
 """What a model is told, and what it is asked to answer. The chat export uses the same words, so that a model that is
-tuned on one is at home in a seat."""
+tuned on one sees the same prompts in a seat."""
 
 import re
 from collections.abc import Mapping, Sequence

@@ -7,7 +7,7 @@ from typing import Any
 
 from arena_server import limits
 from arena_server.agents.fallback_causes import ILLEGAL_ACTION, NO_JSON_OBJECT
-from arena_server.agents.llm.faults import PassingError
+from arena_server.agents.llm.faults import TransientError
 from arena_server.engine.decision import Decision
 
 _CONFIDENCES = [1, 2, 3, 4, 5]
@@ -25,8 +25,8 @@ _UNFIT_FOR_TEXT = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _DECODER = json.JSONDecoder(strict=False)  # Models put bare line breaks in strings.
 
 
-class NonsenseError(PassingError):
-    """The endpoint is well, so there is no cause to pause. The reason quotes nothing of the reply."""
+class InvalidReplyError(TransientError):
+    """The endpoint works, so a retry needs no pause. The reason quotes nothing of the reply."""
 
     def __init__(self, reason: str) -> None:
         super().__init__(reason, "Seat a stronger model, or use an endpoint that enforces a JSON schema.", 0)
@@ -47,10 +47,10 @@ def read_move(text: str, actions: Sequence[str], redact: Callable[[str], str]) -
     """Only the action must be right. A rationale or a confidence that makes no sense is left out, never made up."""
     answer = _answer(text)
     if answer is None:
-        raise NonsenseError(f'{NO_JSON_OBJECT} with an "action"')
+        raise InvalidReplyError(f'{NO_JSON_OBJECT} with an "action"')
     action = _legal(answer["action"], actions)
     if action is None:
-        raise NonsenseError(ILLEGAL_ACTION)
+        raise InvalidReplyError(ILLEGAL_ACTION)
     return Decision(action, _rationale(answer.get("rationale"), redact), _confidence(answer.get("confidence")))
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from arena_server.agents.llm.config import Model
-from arena_server.agents.llm.faults import ModelError, PassingError, stopping
+from arena_server.agents.llm.faults import ModelError, TransientError, stopping
 
 logger = logging.getLogger(__name__)
 
@@ -30,13 +30,13 @@ class GaveUpError(Exception):
 
 
 def keep_trying(model: Model, stop: threading.Event, attempt: Callable[[int, float], T]) -> T:
-    """Calls `attempt` with the number of retries so far and its deadline, until it returns or there is no hope."""
+    """Calls `attempt` with the number of retries so far and its deadline, until it returns or may not be retried."""
     retries = 0
     while True:
         try:
             return attempt(retries, time.monotonic() + model.timeout_seconds)
         except ModelError as fault:
-            if not isinstance(fault, PassingError) or retries == model.retries:
+            if not isinstance(fault, TransientError) or retries == model.retries:
                 _report(model, fault)
                 raise GaveUpError(fault.reason, retries) from None
             if stop.wait(_pause(fault, retries)):
@@ -44,8 +44,8 @@ def keep_trying(model: Model, stop: threading.Event, attempt: Callable[[int, flo
         retries += 1
 
 
-def _pause(fault: PassingError, retries: int) -> float:
-    # The jitter parts seats that were refused together.
+def _pause(fault: TransientError, retries: int) -> float:
+    # With jitter, seats that were refused together do not all retry together.
     backoff = FIRST_PAUSE_SECONDS * 2**retries * random.uniform(0.5, 1)
     return min(backoff if fault.retry_after is None else fault.retry_after, LONGEST_PAUSE_SECONDS)
 

@@ -11,7 +11,7 @@ from arena_server.agents.llm.chat import Chat
 from arena_server.agents.llm.config import Model
 from arena_server.agents.llm.faults import ModelError, TooLongError
 from arena_server.agents.llm.prompt import PAST_CHARS, system_prompt, turn_prompt
-from arena_server.agents.llm.reply import NonsenseError, move_schema, read_move
+from arena_server.agents.llm.reply import InvalidReplyError, move_schema, read_move
 from arena_server.agents.llm.retry import GaveUpError, keep_trying
 from arena_server.engine.decision import Decision, fall_back
 from arena_server.engine.information_state import InfoState
@@ -31,19 +31,19 @@ class ModelSeat:
     def decide(self, info_state: InfoState, chooser: random.Random) -> Decision:
         """Blocks. An endpoint's fault ends in a marked fallback. Once `stop` is set, it raises `ArenaError`."""
         history = info_state.history()
-        # One draw however many tries follow, so that a passing fault leaves later moves as they would have been.
+        # One draw however many tries follow, so that a transient fault leaves later moves as they would have been.
         seed = chooser.randrange(1, 2**30)
         complaints: list[str] = []
         own_failures: list[str] = []
 
         def attempt(retries: int, deadline: float) -> Decision:
-            # After nonsense the question must change, or the same seed would bring the same answer.
+            # After an invalid reply the question must change, or the same seed would bring the same answer.
             note = f"\n\nYour last try failed: {complaints[-1]}. Reply again." if complaints else ""
             try:
                 text = self._ask(info_state.seat, history, note, seed + len(complaints), deadline)
                 move = read_move(text, info_state.view.legal_actions, self._model.redact)
             except ModelError as fault:
-                if isinstance(fault, NonsenseError):
+                if isinstance(fault, InvalidReplyError):
                     complaints.append(fault.reason)
                 if cause_of(fault.reason) == "failure":
                     own_failures.append(fault.reason)

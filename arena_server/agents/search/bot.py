@@ -1,4 +1,4 @@
-"""The `mcts` seat. It is never given the match's state, so it cannot peek."""
+"""The `mcts` seat. It is never given the match's state, so it cannot use hidden information."""
 
 import math
 import random
@@ -39,7 +39,7 @@ class SearchBot:
     def why_unable(self) -> str | None:
         """Tries to guess worlds through the first turns of a few random matches."""
         try:
-            if all(map(self._keeps_up, range(_TRIAL_MATCHES))):
+            if all(map(self._finds_worlds, range(_TRIAL_MATCHES))):
                 return None
         except GameError as error:
             return f"the game failed when it was tried: {error}"
@@ -62,7 +62,7 @@ class SearchBot:
                 return Decision(tree.best_action(), note, fallback=False)
         return Decision(tree.best_action(), fallback=False)
 
-    def _keeps_up(self, trial: int) -> bool:
+    def _finds_worlds(self, trial: int) -> bool:
         game, chooser, seat = self._game, random.Random(trial), trial % self._players
         info_state = None
         for turn in islice(play_at_random(game, seeds.chosen_seed(trial), self._players, chooser), _TRIAL_TURNS):

@@ -15,7 +15,7 @@ from typing import Any
 
 from arena_server.data.selfplay.batch import Batch
 from arena_server.data.selfplay.plan import Plan
-from arena_server.data.selfplay.refereed import Host
+from arena_server.data.selfplay.refereed import MatchRunner
 from arena_server.engine.processes.environment import (
     FILE_VARIABLES,
     NETWORK_VARIABLES,
@@ -30,7 +30,7 @@ LOCAL = "local"
 _RETRIES = 5
 _SHARDS_AHEAD = 2  # For each core.
 
-_hosts: dict[str, tuple[Worker, Host]] = {}
+_hosts: dict[str, tuple[Worker, MatchRunner]] = {}
 
 
 def play_shards(
@@ -62,7 +62,7 @@ def _play_shard(run_id: str, plan: Plan, numbers: range) -> Batch:
         while _hosts:
             _hosts.popitem()[1][0].close()
         worker = Worker(plan.engine)
-        _hosts[run_id] = worker, Host(plan, worker)
+        _hosts[run_id] = worker, MatchRunner(plan, worker)
     return _hosts[run_id][1].play(numbers)
 
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 import orjson
 
 from arena_server.agents.registry import RANDOM
-from arena_server.data.selfplay.in_engine import lasting
+from arena_server.data.selfplay.in_engine import without_ids_and_times
 from arena_server.data.selfplay.plan import Plan
-from arena_server.data.selfplay.refereed import Host
+from arena_server.data.selfplay.refereed import MatchRunner
 from arena_server.engine.sandbox.calls import Engine
 from arena_server.engine.sandbox.worker import Worker
 from arena_server.engine.source.portability import engine_dependent_features
@@ -31,5 +31,5 @@ def engine_warning(plan: Plan) -> str | None:
 def _trial(plan: Plan, engine: Engine) -> list[object]:
     trial = replace(plan, lineups=[(RANDOM.name,) * plan.players], seed="trial")
     with Worker(engine) as worker:
-        lines = b"".join(Host(trial, worker).play(range(_TRIALS)).blocks).splitlines()
-    return [lasting(orjson.loads(line)) | {"engine": None} for line in lines]
+        lines = b"".join(MatchRunner(trial, worker).play(range(_TRIALS)).blocks).splitlines()
+    return [without_ids_and_times(orjson.loads(line)) | {"engine": None} for line in lines]

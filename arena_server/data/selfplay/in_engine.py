@@ -37,13 +37,13 @@ _STEP_CONSTANTS = ("type", "interface", "latency_ms", "rationale", "confidence",
 _VARYING = dict.fromkeys(("match_id", "started_at", "ended_at", "latency_ms"))
 
 
-def lasting(row: dict[str, Any]) -> dict[str, Any]:
-    """The row without its ids and times, which differ from one run to the next."""
+def without_ids_and_times(row: dict[str, Any]) -> dict[str, Any]:
+    """They differ from one run to the next."""
     pending = row.get("pending_actions")
-    return row | _VARYING | ({"pending_actions": list(map(lasting, pending))} if pending else {})
+    return row | _VARYING | ({"pending_actions": list(map(without_ids_and_times, pending))} if pending else {})
 
 
-def _around(row: dict[str, Any], names: Sequence[str]) -> list[str]:
+def _template(row: dict[str, Any], names: Sequence[str]) -> list[str]:
     """The text of a row, cut where those values go."""
     gap = secrets.token_hex(8)
     return (ascii_json(row | dict.fromkeys(names, gap)).decode() + _LINE_END).split(f'"{gap}"')
@@ -58,24 +58,24 @@ class InEngine:
         self._traits = GameTraits.of(game, len(self._names))
         self._rows = {
             "maxSteps": game.meta.max_steps,
-            "stepRow": _around(step, [name for name in step if name not in _STEP_CONSTANTS]),
+            "stepRow": _template(step, [name for name in step if name not in _STEP_CONSTANTS]),
         }
         self._at_once = 1
         self._too_slow = False
 
     @classmethod
-    def if_faithful(cls, game: JavaScriptGame, referee: Callable[[JavaScriptGame, str], Match]) -> Self | None:
+    def if_rows_agree(cls, game: JavaScriptGame, referee: Callable[[JavaScriptGame, str], Match]) -> Self | None:
         cut = replace(game, meta=game.meta.model_copy(update={"max_steps": min(game.meta.max_steps, _TRIAL_TURNS)}))
         trials = [unsaved_episode(referee(cut, seeds.chosen_seed(number))) for number in range(_TRIALS)]
         whole = [episode for episode in trials if episode["end_reason"] != "game_error"]
-        return cls(game, whole[0]) if whole and all(map(cls(cut, whole[0])._repeats, whole)) else None
+        return cls(game, whole[0]) if whole and all(map(cls(cut, whole[0])._gives_same_rows, whole)) else None
 
     def play(self, match_seeds: Sequence[str], batch: Batch) -> bool:
         """Adds some of the matches, from the first on. False if it could not play even that one."""
         if self._too_slow:
             return False
         now, started = timestamp(time.time()), time.monotonic()
-        episode_row = _around(self._episode | {"started_at": now, "ended_at": now}, _EPISODE_VALUES)
+        episode_row = _template(self._episode | {"started_at": now, "ended_at": now}, _EPISODE_VALUES)
         match_seeds = match_seeds[: self._at_once]
         request = [tuple(self._traits), self._rows | {"episodeRow": episode_row}, self._deals(match_seeds)]
         call = Call("episodes", orjson.dumps(request).decode())
@@ -99,11 +99,13 @@ class InEngine:
         arguments = [0] * len(ids) if self._traits.seedless else map(seeds.init_argument, match_seeds)
         return list(zip(["m" + digits for digits in ids], match_seeds, keys, arguments, strict=True))
 
-    def _repeats(self, episode: dict[str, Any]) -> bool:
+    def _gives_same_rows(self, episode: dict[str, Any]) -> bool:
         batch = Batch()
         self.play([episode["seed"]], batch)
         rows = map(orjson.loads, b"".join(batch.blocks).splitlines())
-        return list(map(lasting, rows)) == list(map(lasting, [without_steps(episode), *episode["steps"]]))
+        return list(map(without_ids_and_times, rows)) == list(
+            map(without_ids_and_times, [without_steps(episode), *episode["steps"]])
+        )
 
 
 def _escaped(found: re.Match[str]) -> str:

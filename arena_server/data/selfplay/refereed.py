@@ -12,12 +12,12 @@ from arena_server.data.selfplay.plan import Plan
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.information_state import InfoState
 from arena_server.engine.match import Match, Pin
-from arena_server.engine.referee import dealt
+from arena_server.engine.referee import new_match
 from arena_server.engine.sandbox.calls import Sandbox
 from arena_server.engine.state import Game
 
 
-class Host:
+class MatchRunner:
     def __init__(self, plan: Plan, sandbox: Sandbox) -> None:
         self._plan = plan
         self._game = game = plan.game.spec.load(sandbox)
@@ -27,7 +27,7 @@ class Host:
         self._bots = {agent.name: agent.bot(context) for agent in plan.agents if not agent.instant}
         self._in_engine = None
         if not self._bots and isinstance(game, JavaScriptGame):
-            self._in_engine = InEngine.if_faithful(game, lambda cut, seed: self.refereed(plan.lineups[0], seed, cut))
+            self._in_engine = InEngine.if_rows_agree(game, lambda cut, seed: self.refereed(plan.lineups[0], seed, cut))
 
     def play(self, numbers: range) -> Batch:
         """Each match depends on its seed alone, so it comes out the same in any process and in any order."""
@@ -39,7 +39,7 @@ class Host:
 
     def refereed(self, names: tuple[str, ...], seed: str, game: Game | None = None) -> Match:
         game, seats = game or self._game, [agent_named(name).seat(self._plan.models) for name in names]
-        referee = dealt(game, self._pin, seats, seed, seed_chosen=self._plan.seed is not None)
+        referee = new_match(game, self._pin, seats, seed, seed_chosen=self._plan.seed is not None)
         match = referee.match
         referee.info_states = {
             n: InfoState.opening(game.meta, match.position, n) for n, seat in enumerate(seats) if not seat.instant

@@ -13,7 +13,7 @@ from typing import IO
 from arena_server import limits
 from arena_server.data.selfplay.batch import Batch
 from arena_server.data.selfplay.plan import Plan
-from arena_server.data.selfplay.refereed import Host
+from arena_server.data.selfplay.refereed import MatchRunner
 from arena_server.engine.processes.environment import FILE_VARIABLES, NETWORK_VARIABLES
 from arena_server.engine.processes.protocol import OUTPUT, Request
 from arena_server.engine.processes.service import ServiceError, ServicePool, name_of
@@ -25,7 +25,7 @@ _BATCHES_AHEAD = 3  # For each worker, so that one long match does not leave the
 
 Timed = tuple[Batch, float]
 
-_host: Host
+_host: MatchRunner
 
 
 def play_all(plan: Plan, numbers: range, workers: int) -> Generator[Batch]:
@@ -52,14 +52,14 @@ class _BatchSizer:
         return batch
 
 
-def _timed(host: Host, numbers: range) -> Timed:
+def _timed(host: MatchRunner, numbers: range) -> Timed:
     started = time.monotonic()
     return host.play(numbers), time.monotonic() - started
 
 
 def _in_this_process(plan: Plan, sizer: _BatchSizer) -> Generator[Batch]:
     with Worker(plan.engine) as worker:
-        host = Host(plan, worker)
+        host = MatchRunner(plan, worker)
         while numbers := sizer.take():
             yield sizer.adjusted_to(*_timed(host, numbers))
 
@@ -95,7 +95,7 @@ def _start_worker(pickled_plan: str) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):  # A job scheduler signals every process, and the parent decides.
         signal.signal(number, signal.SIG_IGN)
     plan = pickle.loads(bytes.fromhex(pickled_plan))
-    _host = Host(plan, Worker(plan.engine))
+    _host = MatchRunner(plan, Worker(plan.engine))
 
 
 def _play_in_worker(start: int, stop: int, step: int, output: IO[bytes]) -> None:

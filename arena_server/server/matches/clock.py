@@ -8,7 +8,7 @@ from arena_server.engine.match import Ending, Match
 from arena_server.server.matches.queued import QueuedMove
 from arena_server.server.matches.stalls import Stalls
 
-_STUDY_PATIENCE_SECONDS = 7 * 24 * 3600  # A participant who comes back the next day finds their match.
+_STUDY_ABANDON_SECONDS = 7 * 24 * 3600  # A participant who comes back the next day finds their match.
 
 
 @dataclass(frozen=True)
@@ -28,10 +28,10 @@ class Clock:
         return self._after(match, match.move_seconds)
 
     def expiry(self, match: Match) -> float:
-        patience = max(self.abandon_after_seconds, _STUDY_PATIENCE_SECONDS if match.study else 0)
-        return self.move_deadline(match) or self._after(match, patience)
+        abandon_after = max(self.abandon_after_seconds, _STUDY_ABANDON_SECONDS if match.study else 0)
+        return self.move_deadline(match) or self._after(match, abandon_after)
 
-    def lapse(self, match: Match, now: float) -> Ending | None:
+    def ending_by_time(self, match: Match, now: float) -> Ending | None:
         if match.ending or self.stalls.not_after_now(now) < self.expiry(match):
             return None
         if self.move_deadline(match) is None:
@@ -39,7 +39,7 @@ class Clock:
         late = match.awaited
         return Ending("timeout", now, by=late[0] if len(late) == 1 else None)
 
-    def has_punctual_move_queued(self, match: Match) -> bool:
+    def has_timely_move_queued(self, match: Match) -> bool:
         expiry = self.expiry(match)
         return any(move.may_be_for(match, before=expiry) for move in self.queued.copy())
 
@@ -56,12 +56,12 @@ def _waiting_since(match: Match) -> float:
     return max(match.turn_started_at, *(seat.seated_at for seat in match.seats))
 
 
-def waits_from_the_future(match: Match) -> bool:
-    """So it does once the wall clock has been set back."""
+def wait_starts_in_future(match: Match) -> bool:
+    """This happens when the wall clock has been set back."""
     return not match.ending and _waiting_since(match) > time.time()
 
 
-def wait_from_now(match: Match) -> None:
+def restart_wait(match: Match) -> None:
     match.turn_started_at = min(match.turn_started_at, now := time.time())
     for seat in match.seats:
         seat.seated_at = min(seat.seated_at, now)

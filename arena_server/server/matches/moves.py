@@ -91,7 +91,7 @@ class Moves:
     def resign(self, caller: Caller, match_id: str | None) -> dict[str, Any]:
         """The table that started a match between bots may stop it, since no seat ever will."""
         found = self._match_service.find(caller, match_id)
-        stops_bots = found.host_table == caller.table.id and all(seat.is_served for seat in found.seats)
+        stops_bots = found.host_table == caller.table.id and all(seat.is_server_played for seat in found.seats)
         seat = None if stops_bots else own_seat(found, caller)
         reason: EndReason = "abandoned" if stops_bots else "resigned"
 

@@ -14,7 +14,7 @@ from arena_server.server.matches.seating import Seating, Setup
 from arena_server.server.matches.tables import Tables
 
 
-class BoundedTables(Tables):
+class TablesWithQuotas(Tables):
     def __init__(self, *parts: Any, admission: Admission) -> None:
         super().__init__(*parts)
         self._admission = admission
@@ -24,7 +24,7 @@ class BoundedTables(Tables):
         return super().create(person_secret)
 
 
-class BoundedSeating(Seating):
+class SeatingWithQuotas(Seating):
     def __init__(self, *parts: Any, admission: Admission, stored_quotas: StoredQuotas) -> None:
         super().__init__(*parts)
         self._admission = admission

@@ -13,7 +13,7 @@ from arena_server.engine.scheduling.semaphore import TENANT, Tenant
 from arena_server.engine.scheduling.threads import FairThreads
 from arena_server.errors import ArenaError
 from arena_server.server.matches.bot_turns import BotTurns
-from arena_server.server.matches.service import needs_tending
+from arena_server.server.matches.service import has_work_due
 from arena_server.server.matches.stalls import TICK_SECONDS
 from arena_server.wakeups import SCHEDULER, Wakeups
 
@@ -21,9 +21,9 @@ logger = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.2
 _PAUSE_AFTER_FAILURE_SECONDS = 2.0
-_TENDED_AT_ONCE = 4
+_DUE_WORK_THREADS = 4
 _TAKEN_AT_ONCE = 50
-_CLAIM_SECONDS = 6.0  # How long a match waits for a server that died while tending it.
+_CLAIM_SECONDS = 6.0  # How long a match waits for a server that died while working on it.
 
 
 class Scheduler:
@@ -32,8 +32,8 @@ class Scheduler:
         self._bot_turns = bot_turns
         self._match_service = bot_turns.match_service
         self._wakeups = wakeups
-        self._claims: dict[str, float] = {}  # The matches in hand, and when others may take them.
-        self._tending = FairThreads(_TENDED_AT_ONCE)
+        self._claims: dict[str, float] = {}  # The matches that this server works on, and when each claim expires.
+        self._due_work = FairThreads(_DUE_WORK_THREADS)
         # Each model and each kind of bot has its own queue, so that a slow one holds up no other and no clock.
         self._queues: dict[str, FairThreads] = {}
         self._queued: Counter[str] = Counter()
@@ -41,15 +41,15 @@ class Scheduler:
 
     async def run(self) -> None:
         # What is due is read from the store and not kept in timers, so a restart forgets nothing.
-        with self._wakeups.listen(SCHEDULER) as nudged:
+        with self._wakeups.listen(SCHEDULER) as woken:
             async with asyncio.TaskGroup() as group:
                 while not self._database.lost:
-                    nudged.clear()
+                    woken.clear()
                     for match_id in await self._claim_due():
                         group.create_task(self._run_due(match_id))
                     with suppress(TimeoutError):
                         async with asyncio.timeout(_POLL_SECONDS):
-                            await nudged.wait()
+                            await woken.wait()
 
     async def watch_the_time(self) -> None:
         self._match_service.clock.stalls.tick(self._database.working_since)  # Starting up is a stall too.
@@ -66,7 +66,7 @@ class Scheduler:
             self._all_due_at = [time.monotonic(), time.monotonic() + _CLAIM_SECONDS]
 
     def close(self) -> None:
-        for queue in (self._tending, *self._queues.values()):
+        for queue in (self._due_work, *self._queues.values()):
             queue.shutdown(cancel_futures=True)
 
     async def _move_in_background(self, match: Match, seat: int) -> None:
@@ -88,9 +88,9 @@ class Scheduler:
             if (looks := self._all_due_at) and looks[0] <= time.monotonic():
                 await asyncio.to_thread(store.make_all_due, now)
                 del looks[0]
-            if lapsing := {match: end for match, end in self._claims.items() if end < now + _CLAIM_SECONDS / 2}:
-                await asyncio.to_thread(store.renew_claims, lapsing, until)
-                self._claims |= dict.fromkeys(lapsing.keys() & self._claims.keys(), until)
+            if expiring := {match: end for match, end in self._claims.items() if end < now + _CLAIM_SECONDS / 2}:
+                await asyncio.to_thread(store.renew_claims, expiring, until)
+                self._claims |= dict.fromkeys(expiring.keys() & self._claims.keys(), until)
             due = await asyncio.to_thread(store.claim_due, now, until, _TAKEN_AT_ONCE, list(self._claims))
         except Exception as error:
             await _pause_after(error)
@@ -102,8 +102,8 @@ class Scheduler:
         try:
             match = await asyncio.to_thread(self._match_service.load, match_id)
             TENANT.set(Tenant(match.host_table, "server"))
-            if needs_tending(match):
-                match = await self._tending.run(self._match_service.tend, match_id)
+            if has_work_due(match):
+                match = await self._due_work.run(self._match_service.run_due, match_id)
             if (seat := match.awaited_in_background) is not None:
                 await self._move_in_background(match, seat)
         except Exception as error:
@@ -115,7 +115,7 @@ class Scheduler:
 
 async def _pause_after(error: Exception) -> None:
     if not isinstance(error, ArenaError):
-        logger.error("Could not tend the matches", exc_info=error)
+        logger.error("Could not do what is due in the matches", exc_info=error)
     elif error.code != "not_found":
-        logger.warning("Could not tend the matches: %s", error.message)
+        logger.warning("Could not do what is due in the matches: %s", error.message)
     await asyncio.sleep(_PAUSE_AFTER_FAILURE_SECONDS)

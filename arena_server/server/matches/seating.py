@@ -16,7 +16,7 @@ from arena_server.engine import seeds
 from arena_server.engine.match import Ending, Match, Pin, Seat
 from arena_server.engine.meta import Meta
 from arena_server.engine.move_validation import check_seat_count
-from arena_server.engine.referee import Referee, dealt
+from arena_server.engine.referee import Referee, new_match
 from arena_server.engine.seeds import new_token
 from arena_server.engine.state import Game
 from arena_server.errors import ArenaError
@@ -26,7 +26,7 @@ from arena_server.server.matches.service import MatchService
 # Each seat that a table takes gets a block of revisions to itself, so that none is ever used twice. A counter shared
 # with the table's other seats would show their hidden moves as gaps. A turn raises a revision at most twice.
 _REVISIONS_PER_SEAT = 10 * limits.MAX_STEPS
-_REHEARSAL_SECONDS = 1.0
+_SAMPLE_SECONDS = 1.0
 _ALL = 2**31 - 1
 _CALLERS = ("human", "agent", "open")
 _ROLES: dict[str, Role] = {"human": "human", "agent": "agent"}
@@ -55,16 +55,16 @@ def _seat_kinds(requested: Sequence[str] | None, meta: Meta, models: Collection[
 def _deal(caller: Caller, edition: Edition, game: Game, seats: list[Seat], setup: Setup) -> Referee:
     pin = Pin.of(game, edition.id, edition.number, edition.revision.code_hash, validated=edition.validated)
     seed = seeds.new_seed() if setup.seed is None else seeds.chosen_seed(setup.seed)
-    referee = dealt(game, pin, seats, seed, seed_chosen=setup.seed is not None, host_table=caller.table.id)
+    referee = new_match(game, pin, seats, seed, seed_chosen=setup.seed is not None, host_table=caller.table.id)
     referee.match.move_seconds, referee.match.is_rematch = setup.move_seconds, setup.is_rematch
     return referee
 
 
-def rehearse(caller: Caller, edition: Edition, game: Game) -> Match:
+def sample_match(caller: Caller, edition: Edition, game: Game) -> Match:
     """A match between bots that is never stored. Its rows are in `unsaved_steps`."""
     seats = [RANDOM.seat({}) for _ in range(game.meta.usual_seat_count)]
     referee = _deal(caller, edition, game, seats, Setup(seed=0))
-    referee.play_random_bots(_REHEARSAL_SECONDS)
+    referee.play_random_bots(_SAMPLE_SECONDS)
     if not referee.match.ending:
         referee.end(Ending("abandoned", time.time()))
     return referee.match

@@ -13,23 +13,25 @@ from arena_server.engine.match import Match
 from arena_server.engine.referee import Referee
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.errors import ArenaError
-from arena_server.server.matches.clock import Clock, wait_from_now, waits_from_the_future
+from arena_server.server.matches.clock import Clock, restart_wait, wait_starts_in_future
 from arena_server.server.matches.information_states import InfoStateCache
 from arena_server.server.matches.stalls import SHORTEST_STALL_SECONDS, TICK_SECONDS
 from arena_server.wakeups import SCHEDULER, Wakeups
 
 # Bots that need longer than this go on in the background, a slice at a time.
 _BOT_SECONDS = 2.0
-_UNDECIDED = "This match's time is up, but a move that came in time is still waiting its turn. Send this again."
+_TIMELY_MOVE_QUEUED = (
+    "This match's time is up, but a move that came in time is still waiting its turn. Send this again."
+)
 
 
 def _no_edit(_referee: Referee) -> None:
     pass
 
 
-def needs_tending(match: Match) -> bool:
-    """Otherwise it only waits for a slow seat that the server plays."""
-    return match.awaited_in_background is None or match.awaited_instant is not None or waits_from_the_future(match)
+def has_work_due(match: Match) -> bool:
+    """For a match that is due. False if it only waits for a seat that moves in the background."""
+    return match.awaited_in_background is None or match.awaited_instant is not None or wait_starts_in_future(match)
 
 
 class MatchService:
@@ -70,16 +72,16 @@ class MatchService:
             while True:
                 match = self.load(which) if isinstance(which, str) else which
                 which = match.id
-                if waits_from_the_future(match):
-                    wait_from_now(match)
+                if wait_starts_in_future(match):
+                    restart_wait(match)
                 game = self._library.game(match.environment.id, match.environment.revision)
                 referee = Referee(match, game, self.clock.seconds_taken, self.info_states.current(match))
-                lapse = None if match.awaits_server else self.clock.lapse(match, now)
-                if lapse and not self.clock.has_punctual_move_queued(match):
-                    referee.end(lapse)
+                expired = None if match.awaits_server else self.clock.ending_by_time(match, now)
+                if expired and not self.clock.has_timely_move_queued(match):
+                    referee.end(expired)
                     self.commit(referee)
-                elif lapse and edit is not _no_edit:
-                    raise ArenaError("unavailable", _UNDECIDED)
+                elif expired and edit is not _no_edit:
+                    raise ArenaError("unavailable", _TIMELY_MOVE_QUEUED)
                 elif self.commit(referee, edit(referee)):
                     return match
 
@@ -105,10 +107,10 @@ class MatchService:
         self._wakeups.wake(*match.tables, *([SCHEDULER] if match.awaits_server else []))
         return True
 
-    def tend(self, match_id: str) -> Match:
+    def run_due(self, match_id: str) -> Match:
         """Does what is due: ends a match that has run out of time, or lets its random bots go on."""
         match = self.load(match_id)
-        return self.change(match, _no_edit) if needs_tending(match) else match
+        return self.change(match, _no_edit) if has_work_due(match) else match
 
     def fail(self, match_id: str, error: GameError) -> Match:
         return self.change(match_id, lambda referee: None if referee.match.ending else referee.fail(error))

@@ -1,4 +1,4 @@
-"""Creating a study. Whatever would fail in the night is refused now."""
+"""Creating a study. Whatever would fail later, while participants play, is refused now."""
 
 import secrets
 import time

@@ -16,7 +16,7 @@ from arena_server.data.store.episodes import EpisodeFilter, EpisodeStore
 from arena_server.engine.match import Match
 from arena_server.errors import ArenaError
 from arena_server.server.arena import Arena
-from arena_server.server.matches.seating import rehearse
+from arena_server.server.matches.seating import sample_match
 from arena_server.server.tools.arguments import Arguments, Identifier, InEnvironment, RevisionNumber
 from arena_server.server.tools.definition import Reply, Stage
 
@@ -167,5 +167,5 @@ def _rehearsed_sample(arena: Arena, caller: Caller, environment_id: str | None) 
     if environment_id is None:
         return []
     edition = arena.library.find(caller.table, environment_id)
-    match = rehearse(caller, edition, edition.load(arena.workshop_workers))
+    match = sample_match(caller, edition, edition.load(arena.workshop_workers))
     return [rows.episode_row(match), *(orjson.loads(step.document) for step in match.unsaved_steps[:1])]

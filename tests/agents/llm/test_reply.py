@@ -5,7 +5,7 @@ import pytest
 
 from arena_server import limits
 from arena_server.agents.llm.prompt import answer
-from arena_server.agents.llm.reply import NonsenseError, read_move
+from arena_server.agents.llm.reply import InvalidReplyError, read_move
 from arena_server.engine.decision import Decision
 
 ACTIONS = ["check", "bet", "3", "Qa", "qa", "True", "None"]
@@ -57,7 +57,7 @@ def test_an_unconstrained_reply_is_understood(reply, action):
     ],
 )
 def test_no_action_is_guessed(reply):
-    with pytest.raises(NonsenseError):
+    with pytest.raises(InvalidReplyError):
         read(reply)
 
 

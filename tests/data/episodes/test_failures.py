@@ -6,7 +6,7 @@ from arena_server.data.episodes.verify import verified_turns
 from arena_server.data.selfplay.batch import unsaved_episode
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.match import Choice, Pin, Seat
-from arena_server.engine.referee import blank_position, dealt
+from arena_server.engine.referee import blank_position, new_match
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.seeds import chosen_seed
 from tests.support.exports import run
@@ -16,7 +16,7 @@ from tests.support.games import game_source
 def broken_at(place, game):
     """A match that ends as a game_error there, whether or not the game fails."""
     pin = Pin.of(game, "game", 1, game.program.code_hash, validated=False)
-    referee = dealt(game, pin, [Seat("agent"), Seat("agent")], chosen_seed(1), seed_chosen=True)
+    referee = new_match(game, pin, [Seat("agent"), Seat("agent")], chosen_seed(1), seed_chosen=True)
     if place == "init":
         referee.match.position = blank_position(2)
     elif place == "step":

@@ -5,7 +5,7 @@ from arena_server.data.catalog.resolver import NamedGame
 from arena_server.data.exports.chat import chat_rows
 from arena_server.data.selfplay.batch import unsaved_episode
 from arena_server.data.selfplay.plan import Plan
-from arena_server.data.selfplay.refereed import Host
+from arena_server.data.selfplay.refereed import MatchRunner
 from arena_server.engine.games.spec import GameSpec
 from arena_server.engine.seeds import chosen_seed
 from tests.support.bots import info_state_after
@@ -14,7 +14,9 @@ from tests.support.counting import IN_TURNS
 
 def test_a_chat_export_writes_each_earlier_view_once(worker):
     spec, seats = GameSpec(IN_TURNS), ("random", "random")
-    episode = unsaved_episode(Host(Plan(NamedGame("test", spec), [seats], "1"), worker).refereed(seats, chosen_seed(0)))
+    episode = unsaved_episode(
+        MatchRunner(Plan(NamedGame("test", spec), [seats], "1"), worker).refereed(seats, chosen_seed(0))
+    )
     game = spec.load(worker)
     with patch.object(prompt, "_past_line", wraps=prompt._past_line) as written:
         *_, last = chat_rows(game, episode, range(200))

@@ -9,9 +9,9 @@ import pytest
 
 from arena_server.data.catalog.resolver import NamedGame, find_game, shipped_files
 from arena_server.data.selfplay.engines import engine_warning
-from arena_server.data.selfplay.in_engine import InEngine, lasting
+from arena_server.data.selfplay.in_engine import InEngine, without_ids_and_times
 from arena_server.data.selfplay.plan import Plan
-from arena_server.data.selfplay.refereed import Host
+from arena_server.data.selfplay.refereed import MatchRunner
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.games.spec import GameSpec
 from arena_server.engine.sandbox.calls import Call, Program
@@ -33,13 +33,13 @@ def plan_for(source, players=2):
 
 def rows(plan, worker, count):
     """As text, so that 1 and 1.0 differ and so does the order of keys."""
-    batch = Host(plan, worker).play(range(count))
+    batch = MatchRunner(plan, worker).play(range(count))
     lines = b"".join(batch.blocks).decode("ascii").splitlines()
-    return [json.dumps(lasting(json.loads(line)) | {"engine": None}) for line in lines], batch.outcomes
+    return [json.dumps(without_ids_and_times(json.loads(line)) | {"engine": None}) for line in lines], batch.outcomes
 
 
 def refereed(plan, worker, count):
-    with patch.object(InEngine, "if_faithful", return_value=None):
+    with patch.object(InEngine, "if_rows_agree", return_value=None):
         return rows(plan, worker, count)
 
 
@@ -59,7 +59,7 @@ def test_a_game_that_misbehaves_rarely_gets_what_a_match_would_give(worker, name
     plan = plan_for(misbehaving_source(name))
     expected = refereed(plan, worker, 40)
     assert any('"action": "b"' in row and '"bbb"' in row for row in expected[0])
-    with patch.object(InEngine, "_repeats", return_value=True):  # Without the help of the trial matches.
+    with patch.object(InEngine, "_gives_same_rows", return_value=True):  # Without the help of the trial matches.
         assert rows(plan, worker, 40) == expected
 
 

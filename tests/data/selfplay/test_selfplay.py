@@ -9,8 +9,10 @@ from contextlib import closing, suppress
 
 import psutil
 import pytest
+from typer.testing import CliRunner
 
 import arena_dataset
+from arena_server.cli import app
 from arena_server.data.catalog.resolver import find_game
 from arena_server.data.selfplay.batch import Batch
 from arena_server.data.selfplay.output import write_matches
@@ -25,16 +27,13 @@ _VARYING = ("match_id", "started_at", "ended_at", "latency_ms")
 
 
 @pytest.fixture
-def arena_command(tmp_path):
-    def run(*words):
-        command = [ARENA, *map(str, words), "--data", tmp_path / "data"]
-        return subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=False)
-
-    return run
+def arena_command(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda *words: CliRunner().invoke(app, [*map(str, words), "--data", "data"], catch_exceptions=False)
 
 
-def lasting(row):
-    return {key: [lasting(step) for step in value] if key == "steps" else value
+def without_ids_and_times(row):
+    return {key: [without_ids_and_times(step) for step in value] if key == "steps" else value
             for key, value in row.items() if key not in _VARYING}  # fmt: skip
 
 
@@ -42,13 +41,13 @@ def test_a_seed_gives_the_same_episodes_on_any_number_of_workers(arena_command, 
     for workers, name in ((1, "one.jsonl"), (3, "three.jsonl.gz")):
         options = ["--seats", "cfr,mcts:10", "--episodes", 40, "--seed", 7, "--workers", workers]
         done = arena_command("selfplay", "kuhn_poker", *options, "-o", name)
-        assert done.returncode == 0, done.stderr
+        assert done.exit_code == 0, done.stderr
     one, three = (list(arena_dataset.episodes(tmp_path / name)) for name in ("one.jsonl", "three.jsonl.gz"))
-    assert list(map(lasting, one)) == list(map(lasting, three))
+    assert list(map(without_ids_and_times, one)) == list(map(without_ids_and_times, three))
     assert len({episode.seed for episode in one}) == len({episode.match_id for episode in one}) == 40
     assert [(seat["player_type"], seat["label"]) for seat in one[0].seats] == [("bot", "cfr"), ("bot", "mcts:10")]
     assert one[0].seed_chosen is True
-    assert arena_command("verify", "one.jsonl").returncode == 0
+    assert arena_command("verify", "one.jsonl").exit_code == 0
 
 
 @pytest.mark.parametrize(("game", "seats"), [("goofspiel", "random,mcts:5"), ("oh_hell", "random,random,random")])
@@ -60,7 +59,7 @@ def test_an_episode_is_the_match_that_a_server_plays_from_its_seed(arena_command
     agent = server.table()
     agent.start_match(environment=game, seats=seats.split(","), seed=episode.seed)
     (served,) = arena_dataset.episodes(eventually(lambda: agent.call("export_episodes").get("url")))
-    assert lasting(served) == lasting({**episode, "seed_chosen": True})
+    assert without_ids_and_times(served) == without_ids_and_times({**episode, "seed_chosen": True})
     assert episode.seed_chosen is False
     assert [seat["mean_return"] for seat in report["seats"]] == episode.returns
     assert (report["episodes"], report["steps"]) == (1, episode.length)
@@ -94,7 +93,7 @@ def test_a_broken_game_is_a_finding_and_its_matches_are_kept(arena_command, tmp_
     step = "if (action === 'b') throw new Error('no b'); return { state, rewards: [1, 0], terminal: true };"
     (tmp_path / "broken.js").write_text(game_source(step=step))
     done = arena_command("selfplay", "broken.js", "--episodes", 12, "--seed", 1, "--workers", 1, "-o", "a.jsonl")
-    assert done.returncode == 1
+    assert done.exit_code == 1
     assert "step (line 5) threw Error: no b" in done.stderr
     episodes = list(arena_dataset.episodes(tmp_path / "a.jsonl", unfinished=True))
     assert len(episodes) == 12
@@ -115,7 +114,7 @@ def test_a_broken_game_is_a_finding_and_its_matches_are_kept(arena_command, tmp_
 def test_bad_usage_writes_nothing(arena_command, tmp_path, words, said):
     (tmp_path / "kept.jsonl").write_text("mine")
     done = arena_command("selfplay", "kuhn_poker", "-o", "new.jsonl", *words)
-    assert (done.returncode, said in done.stderr) == (2, True)
+    assert (done.exit_code, said in done.stderr) == (2, True)
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"kept.jsonl": "mine"}
 
 
@@ -183,11 +182,10 @@ def test_partners_rank_by_mean_return(utility, returns):
     assert (found["ranked_by"], {row["rating"] for row in found["standings"]}) == ("mean_return", {None})
 
 
-def test_code_from_a_client_is_not_run_on_v8(server):
-    game = server.table().draft(game_source())
-    command = [ARENA, "selfplay", game, "--engine", "v8", "-o", "never.jsonl", "--database", server.database_url]
-    done = subprocess.run(command, capture_output=True, text=True, cwd=server.data, check=False)
-    assert (done.returncode, "only on QuickJS" in done.stderr) == (2, True)
+def test_code_from_a_client_is_not_run_on_v8(arena_command, arena, caller, database_url):
+    game = arena.drafts.create(caller.table, game_source()).id
+    done = arena_command("selfplay", game, "--engine", "v8", "-o", "never.jsonl", "--database", database_url)
+    assert (done.exit_code, "only on QuickJS" in done.stderr) == (2, True)
 
 
 def test_workers_do_not_inherit_the_operators_secrets(monkeypatch):

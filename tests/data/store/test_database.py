@@ -92,5 +92,5 @@ def test_time_in_which_the_store_refused_moves_is_not_charged_to_the_seat(arena,
     deadline = arena.match_service.clock.move_deadline(match)
     with pytest.raises(ArenaError), arena.store.database.transaction() as connection:
         connection.exec_driver_sql("SELECT * FROM a_table_that_is_gone")
-    assert arena.match_service.clock.lapse(match, deadline) is None
-    assert arena.match_service.clock.lapse(match, time.time() + 60).reason == "timeout"
+    assert arena.match_service.clock.ending_by_time(match, deadline) is None
+    assert arena.match_service.clock.ending_by_time(match, time.time() + 60).reason == "timeout"

@@ -13,10 +13,10 @@ def match_at(turn_started_at, move_seconds, seats, legal=(["a"], [])):
 
 def test_the_clock_starts_when_the_last_seat_is_taken():
     clock = Clock(abandon_after_seconds=1000, running_since=lambda: 0)
-    assert clock.lapse(match_at(100, 10, [Seat("agent"), Seat("open")]), 500) is None
+    assert clock.ending_by_time(match_at(100, 10, [Seat("agent"), Seat("open")]), 500) is None
     joined = match_at(100, 10, [Seat("agent"), Seat("agent", seated_at=500)])
-    assert clock.lapse(joined, 509.9) is None
-    assert (clock.lapse(joined, 510).reason, clock.lapse(joined, 510).by) == ("timeout", 0)
+    assert clock.ending_by_time(joined, 509.9) is None
+    assert (clock.ending_by_time(joined, 510).reason, clock.ending_by_time(joined, 510).by) == ("timeout", 0)
 
 
 def test_downtime_is_charged_to_nobody():
@@ -27,8 +27,8 @@ def test_downtime_is_charged_to_nobody():
 def test_only_a_seat_that_alone_is_late_is_blamed():
     clock, both = Clock(1000, lambda: 0), (["a"], ["a"])
     chosen = Seat("agent", held=Choice("a", 1, "http", 0))
-    assert clock.lapse(match_at(0, 10, [chosen, Seat("agent")], both), 11).by == 1
-    assert clock.lapse(match_at(0, 10, [Seat("agent"), Seat("agent")], both), 11).by is None
+    assert clock.ending_by_time(match_at(0, 10, [chosen, Seat("agent")], both), 11).by == 1
+    assert clock.ending_by_time(match_at(0, 10, [Seat("agent"), Seat("agent")], both), 11).by is None
 
 
 def test_running_out_of_time_wakes_the_other_seat(server):

@@ -63,7 +63,7 @@ class Scene:
         return self.arena.moves.act(caller or self.caller(seat), self.id, submission)
 
     def ending(self):
-        ending = self.arena.match_service.tend(self.id).ending
+        ending = self.arena.match_service.run_due(self.id).ending
         return ending and (ending.reason, ending.by)
 
     def latencies(self):
@@ -169,9 +169,9 @@ def test_a_second_server_whose_clock_is_a_little_behind_takes_no_time_away(scene
     scene.run(60)
     scene.start()
     scene.now -= 0.5
-    assert second.match_service.tend(scene.id).ending is None
+    assert second.match_service.run_due(scene.id).ending is None
     scene.now += 5.5
-    assert second.match_service.tend(scene.id).ending is None
+    assert second.match_service.run_due(scene.id).ending is None
 
 
 def test_a_slow_commit_is_not_charged_to_the_next_seat(scene, monkeypatch):

@@ -70,7 +70,7 @@ def test_servers_that_share_a_match_replay_only_what_they_missed(arena, open_are
 def test_a_click_in_a_replay_starts_from_a_checkpoint(arena, caller, source):
     match = start(arena, caller, source, "random", "random")
     while not match.ending:
-        match = arena.match_service.tend(match.id)
+        match = arena.match_service.run_due(match.id)
     game = arena.library.game(match.environment.id, 1)
     expected = list(replay.positions(game, match.seed, 2, rows.step_rows(arena.store.matches, match)))
     assert arena.replays.position_at(match, game, 199) == expected[199]
