@@ -26,6 +26,7 @@ class Connection(io.RawIOBase):
     def __init__(self, ours: socket.socket, pid: int) -> None:
         self._socket = ours
         self._pid = pid
+        self._limits = (0.0, 0.0)
         self._deadline: Deadline | None = None
 
     def limit_in_total(self, cpu_seconds: float, blocked_seconds: float) -> Deadline:
@@ -35,6 +36,8 @@ class Connection(io.RawIOBase):
         return self._deadline
 
     def limit_each_wait(self, cpu_seconds: float, blocked_seconds: float) -> None:
+        if self._limits == (cpu_seconds, blocked_seconds):
+            return
         self._limits = (cpu_seconds, blocked_seconds)
         # The kernel's own time-outs. Python's cost a poll, and so a loss of the GIL, before each read and write.
         period = struct.pack("ll", *divmod(round(check_period(min(self._limits)) * 1e6), 10**6))

@@ -10,7 +10,7 @@ import orjson
 from arena_server import limits
 from arena_server.engine.games.foreign import boards, names
 from arena_server.engine.games.foreign.libraries.chance import Chance
-from arena_server.engine.games.foreign.libraries.protocol import Play
+from arena_server.engine.games.foreign.libraries.protocol import LibraryState
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.state import Move
 from arena_server.errors import ArenaError
@@ -23,7 +23,7 @@ _TRIAL_STEPS = 12
 class _Rules:
     def __init__(self, game_id: str) -> None:
         self.name = names.parse(game_id)
-        self.undealt = _new_play(self.name)
+        self.undealt = _new_state(self.name)
         self.facts = self.undealt.facts()
         self.is_open = self.facts["visibility"] == {"*": "everyone"}
 
@@ -31,7 +31,7 @@ class _Rules:
 class _Node:
     """A position. Its play is never changed, since a search goes on from it many times."""
 
-    def __init__(self, play: Play) -> None:
+    def __init__(self, play: LibraryState) -> None:
         self.play = play
 
     @cached_property
@@ -50,11 +50,11 @@ def describe(game_id: str) -> dict[str, Any]:
     if rules.facts["players"] > limits.SEATS:
         raise ArenaError("invalid_arguments", f"{game_id} has more than {limits.SEATS} players. Choose fewer.")
     chooser = Chance("trial")
-    state, _, masks, _, over, _ = init(game_id, "trial")
+    state, _, legal_actions, _, over, _ = init(game_id, "trial")
     for turn in range(_TRIAL_STEPS):
         if not over:
-            choices = [chooser.choice(mask) if mask else None for mask in masks]
-            state, _, masks, _, over, _ = step(game_id, state, choices, f"trial{turn}")
+            choices = [chooser.choice(legal) if legal else None for legal in legal_actions]
+            state, _, legal_actions, _, over, _ = step(game_id, state, choices, f"trial{turn}")
     return rules.facts
 
 
@@ -90,17 +90,17 @@ def playout(game_id: str, state: str, key: str, steps: int) -> list[float]:
     return totals
 
 
-def _new_play(name: names.GameName) -> Play:
+def _new_state(name: names.GameName) -> LibraryState:
     if name.offer.library == "openspiel":
-        from arena_server.engine.games.foreign.libraries.openspiel import OpenSpielPlay
+        from arena_server.engine.games.foreign.libraries.openspiel import OpenSpielState
 
-        return OpenSpielPlay(name)
+        return OpenSpielState(name)
     from arena_server.engine.games.foreign.libraries.classics import new_classic
 
     return new_classic(name)
 
 
-def _options(play: Play, seat: int, actions: Sequence[int]) -> dict[str, int]:
+def _options(play: LibraryState, seat: int, actions: Sequence[int]) -> dict[str, int]:
     if len(actions) > limits.LEGAL_ACTIONS:
         raise GameError("legal_actions", "size", f"gave more than {limits.LEGAL_ACTIONS} actions")
     labels = play.labels(seat, actions)
@@ -125,19 +125,19 @@ def _choices(options: Sequence[dict[str, int]], move: Move) -> list[int | None]:
 def _position(
     function: str, rules: _Rules, state: str, node: _Node, rewards: list[float], move: Move | None, first_views: bool
 ) -> list[Any]:
-    masks = [list(options) for options in node.options]
+    legal_actions = [list(options) for options in node.options]
     observations, view = [], node.play.first_view if first_views else node.play.view
-    for seat, mask in enumerate(masks):
-        observation = {"seat": seat, **view(seat), "controls": boards.controls(rules.name, mask)}
+    for seat, legal in enumerate(legal_actions):
+        observation = {"seat": seat, **view(seat), "controls": boards.controls(rules.name, legal)}
         if rules.is_open:  # Elsewhere an action's label can be a secret.
             observation["last_move"] = move
         if len(orjson.dumps(observation)) > limits.OBSERVATION_CHARS:
             raise GameError(function, "size", f"gave an observation of more than {limits.OBSERVATION_CHARS} bytes")
         observations.append(observation)
-    return [state, observations, masks, rewards, not any(masks), node.play.drew]
+    return [state, observations, legal_actions, rewards, not any(legal_actions), node.play.drew]
 
 
-def _keep(game_id: str, state: str, play: Play) -> _Node:
+def _keep(game_id: str, state: str, play: LibraryState) -> _Node:
     node = _nodes[game_id, state] = _Node(play)
     if len(_nodes) > _NODES_KEPT:
         _nodes.popitem(last=False)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 from arena_server.engine.games.foreign.libraries import chess_text, openspiel_events
-from arena_server.engine.games.foreign.libraries.pettingzoo import PettingZooPlay
+from arena_server.engine.games.foreign.libraries.pettingzoo import PettingZooState
 from arena_server.engine.games.foreign.libraries.protocol import VIEW_VERSION
 from arena_server.engine.games.foreign.names import GameName
 
@@ -21,7 +21,7 @@ def _listed(items: Iterable[Any]) -> str:
     return " ".join(map(str, items))
 
 
-class TicTacToe(PettingZooPlay):
+class TicTacToe(PettingZooState):
     """The library numbers the cells down each column."""
 
     def action_names(self) -> list[str]:
@@ -31,7 +31,7 @@ class TicTacToe(PettingZooPlay):
         return {"text": _marks([self.env.board.squares[3 * (cell % 3) + cell // 3] for cell in range(9)], 3)}
 
 
-class ConnectFour(PettingZooPlay):
+class ConnectFour(PettingZooState):
     def action_names(self) -> list[str]:
         return [str(column) for column in range(7)]
 
@@ -39,7 +39,7 @@ class ConnectFour(PettingZooPlay):
         return {"text": _marks(self.env.board, 7)}
 
 
-class Go(PettingZooPlay):
+class Go(PettingZooState):
     max_steps = 5000
 
     def prepare(self) -> None:
@@ -60,7 +60,7 @@ class Go(PettingZooPlay):
         return {"text": "\n".join([*lines, f"   {_GO_COLUMNS[: len(board)].upper()}", f"Komi: {self.env._go.komi}"])}
 
 
-class Chess(PettingZooPlay):
+class Chess(PettingZooState):
     max_steps = 12_000
 
     def copy(self) -> Self:
@@ -79,7 +79,7 @@ class Chess(PettingZooPlay):
         self.legal()
         super().redo(record)
 
-    def mask(self, agent: str) -> list[int]:
+    def legal_numbers(self, agent: str) -> list[int]:
         """`observe` would also build 111 planes."""
         from pettingzoo.classic.chess import chess_utils
 
@@ -98,7 +98,7 @@ class Chess(PettingZooPlay):
         return {"colour": "black" if seat else "white", "text": chess_text.diagram(fen.split(" ")[0]), "fen": fen}
 
 
-class RockPaperScissors(PettingZooPlay):
+class RockPaperScissors(PettingZooState):
     """The library takes the two choices in turn. Here they are one step, so neither is ever pending inside it."""
 
     simultaneous = True
@@ -117,7 +117,7 @@ class RockPaperScissors(PettingZooPlay):
         return {"text": "\n".join(lines)}
 
 
-class Hanabi(PettingZooPlay):
+class Hanabi(PettingZooState):
     is_open = False
     has_chance = True
     _events: tuple[openspiel_events.Event, ...] = ()
@@ -151,7 +151,7 @@ class Hanabi(PettingZooPlay):
         return {"text": self.env.hanabi_env.game_state.observation_string(seat)}
 
 
-class Poker(PettingZooPlay):
+class Poker(PettingZooState):
     is_open = False
     has_chance = True
 
@@ -188,7 +188,7 @@ def _card(index: str) -> str:
     return index[1] + index[0].translate(_SUITS)
 
 
-_CLASSICS: dict[str, type[PettingZooPlay]] = {
+_CLASSICS: dict[str, type[PettingZooState]] = {
     "chess_v6": Chess,
     "connect_four_v3": ConnectFour,
     "go_v6": Go,
@@ -201,5 +201,5 @@ _CLASSICS: dict[str, type[PettingZooPlay]] = {
 }
 
 
-def new_classic(name: GameName) -> PettingZooPlay:
+def new_classic(name: GameName) -> PettingZooState:
     return _CLASSICS[name.offer.game](name)

@@ -21,7 +21,7 @@ def parameters(name: GameName) -> dict[str, Any]:
     return {"name": name.offer.game, **values}
 
 
-class OpenSpielPlay:
+class OpenSpielState:
     def __init__(self, name: GameName) -> None:
         values = parameters(name)
         self._name = name

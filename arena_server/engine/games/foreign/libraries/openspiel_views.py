@@ -21,7 +21,7 @@ _SKAT_MOVES = 35
 
 
 @dataclass(frozen=True)
-class _Seen:
+class _SeatState:
     """`text` is version 1's."""
 
     game: GameName
@@ -44,7 +44,7 @@ class _Seen:
 def view(name: GameName, state: Any, seat: int, events: Sequence[Event]) -> View:
     first, game = openspiel_text.view(name, state, seat), name.innermost
     if revise := _REVISED.get(game.offer.game):
-        return {**first, **revise(_Seen(game, state, seat, events, first["text"])), VIEW_VERSION: 2}
+        return {**first, **revise(_SeatState(game, state, seat, events, first["text"])), VIEW_VERSION: 2}
     return first
 
 
@@ -56,11 +56,11 @@ def _listed(items: Iterable[Any], between: str = " ") -> str:
     return between.join(map(str, items)) or "none"
 
 
-def _with_latest(seen: _Seen) -> View:
+def _with_latest(seen: _SeatState) -> View:
     return _text(seen.text, *latest(seen.events, seen.seat))
 
 
-def _battleship(seen: _Seen) -> View:
+def _battleship(seen: _SeatState) -> View:
     known, sizes = seen.state.information_state_string(seen.seat), re.findall(r"\d", seen.setting("ship_sizes"))
     if unplaced := sizes[len(re.findall(r"/[hv]_", known)) :]:
         return _text(seen.text, f"Lengths of the ships to place, in order: {_listed(unplaced)}")
@@ -70,11 +70,11 @@ def _battleship(seen: _Seen) -> View:
     return _text(seen.text, f"Your shots that sank a ship: {_listed(sinking)}", f"Your shots left: {left}")
 
 
-def _blind_chess(seen: _Seen) -> View:
+def _blind_chess(seen: _SeatState) -> View:
     return _text(*seen.text.split("\n")[:9], *latest(seen.events, seen.seat, at_least=4))
 
 
-def _colored_trails(seen: _Seen) -> View:
+def _colored_trails(seen: _SeatState) -> View:
     *squares, flag = (f"({int(at) // 4},{int(at) % 4})" for at in field(seen.text, "Pos:").split())
     lines = [seen.text, f"Squares as (row,column), by seat: {_listed(squares)}. Flag: {flag}"]
     if seen.seat == 2:  # The library shows the responder's chips only to the proposers.
@@ -84,7 +84,7 @@ def _colored_trails(seen: _Seen) -> View:
     return _text(*lines)
 
 
-def _crazy_eights(seen: _Seen) -> View:
+def _crazy_eights(seen: _SeatState) -> View:
     """The library's counts of the other players' cards start with the seat's own."""
     rows = re.findall(r"^Suit (\w): (.*)", seen.text, re.MULTILINE)
     counts = re.findall(r"\d+", field(seen.text, "other players have:"))
@@ -99,11 +99,11 @@ def _crazy_eights(seen: _Seen) -> View:
     )
 
 
-def _cribbage(seen: _Seen) -> View:
+def _cribbage(seen: _SeatState) -> View:
     return _text(seen.text, *latest(seen.events, seen.seat, at_least=12 * seen.state.num_players()))
 
 
-def _dou_dizhu(seen: _Seen) -> View:
+def _dou_dizhu(seen: _SeatState) -> View:
     moves = seen.moves()
     bids = list(itertools.takewhile(lambda move: move[1] < _DOU_DIZHU_FIRST_PLAY, moves))
     hands = [field(seen.state.observation_string(seat), "My hand") for seat in range(3)]
@@ -127,7 +127,7 @@ def _dou_dizhu(seen: _Seen) -> View:
     return _text(*lines)
 
 
-def _euchre(seen: _Seen) -> View:
+def _euchre(seen: _SeatState) -> View:
     """The library writes "Pick up!" in place of the suit that opens the second round of bids."""
     if seen.state.is_terminal():
         return {}
@@ -144,7 +144,7 @@ def _euchre(seen: _Seen) -> View:
     )
 
 
-def _go_fish(seen: _Seen) -> View:
+def _go_fish(seen: _SeatState) -> View:
     """The library's own list of events names each card that the others draw, so none of it is kept."""
     cards, books = go_fish_counts(seen.text)
     hand = "".join(held[0] * int(held[1]) for held in field(seen.text, "Your cards:").split())
@@ -159,7 +159,7 @@ def _go_fish(seen: _Seen) -> View:
     )
 
 
-def _goofspiel(seen: _Seen) -> View:
+def _goofspiel(seen: _SeatState) -> View:
     """The library runs the numbers of the remaining cards together, and writes a tie as a win for seat -3."""
     known = seen.state.information_state_string(seen.seat)
     turned = [int(card) for card in field(known, "Point card sequence:").split()]
@@ -177,7 +177,7 @@ def _goofspiel(seen: _Seen) -> View:
     )
 
 
-def _hearts(seen: _Seen) -> View:
+def _hearts(seen: _SeatState) -> View:
     """The library's table of points stays at zero until the end."""
     text, has_table, _ = seen.text.partition("\n\nPoints:")
     if seen.state.is_terminal() or not has_table:
@@ -192,7 +192,7 @@ def _hearts(seen: _Seen) -> View:
     return _text(text, f"Points taken, by seat: {_listed(points)}")
 
 
-def _kriegspiel(seen: _Seen) -> View:
+def _kriegspiel(seen: _SeatState) -> View:
     """A run of illegal tries must not push out what was announced since the seat last moved."""
     said = seen.state.information_state_string(seen.seat).splitlines()[2:]
     heard = [line + event.public for line, event in zip(said, seen.events, strict=True)]
@@ -201,11 +201,11 @@ def _kriegspiel(seen: _Seen) -> View:
     return _text(*seen.text.split("\n")[:9], *heard[start:])
 
 
-def _phantom_go(seen: _Seen) -> View:
+def _phantom_go(seen: _SeatState) -> View:
     return _text(seen.text.partition("\nPrevious move")[0], *latest(seen.events, seen.seat, at_least=4))
 
 
-def _repeated_leduc(seen: _Seen) -> View:
+def _repeated_leduc(seen: _SeatState) -> View:
     known = seen.state.information_state_string(seen.seat)
     heading = f"Hand {int(re.findall(r'[0-9]+', known)[0]) + 1} of {seen.setting('num_hands')}"
     if "[Private" in known:
@@ -225,11 +225,11 @@ def _repeated_leduc(seen: _Seen) -> View:
     return {"hand": private[seen.seat], "public": public, **text}
 
 
-def _skat(seen: _Seen) -> View:
+def _skat(seen: _SeatState) -> View:
     return _text(seen.text, *latest(seen.events, seen.seat, at_least=_SKAT_MOVES))
 
 
-def _tiny_hanabi(seen: _Seen) -> View:
+def _tiny_hanabi(seen: _SeatState) -> View:
     return _text(seen.text, *_tiny_hanabi_rewards(str(seen.state.get_game())))
 
 
@@ -245,14 +245,14 @@ def _tiny_hanabi_rewards(game: str) -> list[str]:
     return lines
 
 
-def _universal_poker(seen: _Seen) -> View:
+def _universal_poker(seen: _SeatState) -> View:
     """The library's pot counts the highest bet once for each seat that is still in, whether or not it has called."""
     spent = field(seen.state.observation_string(seen.seat), "PlayerContribution:").rstrip("]").split()
     pot = f"Pot: {sum(map(int, spent))}\nChips put in, by seat: {_listed(spent)}"
     return _text(re.sub(r"Pot: \d+", pot, seen.text))
 
 
-_REVISED: dict[str, Callable[[_Seen], View]] = {
+_REVISED: dict[str, Callable[[_SeatState], View]] = {
     "battleship": _battleship,
     "colored_trails": _colored_trails,
     "crazy_eights": _crazy_eights,

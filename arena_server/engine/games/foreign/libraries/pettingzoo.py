@@ -26,7 +26,7 @@ def _copy_of(env: Any, memo: dict[int, Any]) -> Any:
     return twin
 
 
-class PettingZooPlay:
+class PettingZooState:
     """A subclass names one environment's actions and says what a seat sees."""
 
     is_open = True
@@ -102,11 +102,11 @@ class PettingZooPlay:
         return any(self.env.terminations.values()) or any(self.env.truncations.values())
 
     def legal(self) -> list[list[int]]:
-        """Only the mover is asked: the poker games give its mask to the waiting seats too."""
+        """Only the mover is asked: the poker games give its action mask to the waiting seats too."""
         mover = None if self.is_over else self.env.agent_selection
-        return [self.mask(agent) if agent == mover else [] for agent in self.env.possible_agents]
+        return [self.legal_numbers(agent) if agent == mover else [] for agent in self.env.possible_agents]
 
-    def mask(self, agent: str) -> list[int]:
+    def legal_numbers(self, agent: str) -> list[int]:
         return [int(action) for action in np.flatnonzero(self.env.observe(agent)["action_mask"])]
 
     def labels(self, seat: int, actions: Sequence[int]) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any, Protocol, Self
 VIEW_VERSION = "view_version"
 
 
-class Play(Protocol):
+class LibraryState(Protocol):
     """A game in progress, before its deal when new. Actions are the library's numbers, with None for no choice.
 
     A record is text without a space that says what happened in one step, and nothing about later ones.
