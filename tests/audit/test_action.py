@@ -69,6 +69,7 @@ def test_the_worked_example_passes_the_gate_with_a_proof_by_the_given_key(tmp_pa
     assert json.loads(keyring.path.read_text())["keys"][0]["d"] not in published
 
 
+@pytest.mark.slow
 def test_the_vulnerable_checkout_stops_a_release(tmp_path):
     target = "checkout --release vulnerable"
     assert command("audit", *target.split(), "--write-contract", tmp_path / "contract.json").exit_code == 0

@@ -52,6 +52,7 @@ def test_a_shipped_game_passes(play, name):
         assert counts["move"] == counts["step_row"] == len(report["commitments"]["arguments"]["moves"])
 
 
+@pytest.mark.slow
 def test_a_server_whose_tool_route_leaks_mislabels_and_refuses_less_is_caught(play):
     report = play(KUHN, seed="broken tools")
     assert outcome(report) == ("fail", {"parity", "allowed"})

@@ -35,6 +35,7 @@ def test_an_agents_full_checks_bring_the_report_to_the_page(page, agent):
     expect(page.locator(".balance")).to_contain_text("seat 0 is ahead", timeout=120_000)
 
 
+@pytest.mark.slow
 def test_a_game_that_breaks_says_so(page, agent):
     agent.create_environment(source=game_source(step="throw new Error('no such card');"))
     press(page, "Measure balance")

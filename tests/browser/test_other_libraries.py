@@ -54,6 +54,7 @@ def test_black_moves_by_two_clicks_and_chooses_a_promotion(visit, server, name, 
     assert agent.wait_for_turn()["observation"]["last_move"] == "g2h1n"
 
 
+@pytest.mark.slow
 def test_many_actions_are_searched_at_an_address_with_parameters(visit, server):
     page = visit(f"{server.url}/games/openspiel:blotto(fields=4,coins=12)")
     expect(page.get_by_role("heading", level=1)).to_have_text("Colonel Blotto (OpenSpiel, coins=12, fields=4)")

@@ -42,6 +42,7 @@ def test_clicks_against_native_webmcp(page, agent):
     expect(page.locator(".trajectory tr", has_text="A check looks weak")).to_contain_text("4 of 5")
 
 
+@pytest.mark.slow
 def test_clicks_against_the_python_mcp_client(page):
     with mcp_agent(mcp_address(page)) as agent:
         play_kuhn_against(page, agent)
@@ -168,6 +169,7 @@ def test_a_two_click_move_with_svg_controls(page, agent):
     expect(page.locator(".trajectory tbody td:nth-child(2)")).to_have_text(["b"])
 
 
+@pytest.mark.slow
 def test_a_full_board_with_no_line_is_called_a_draw(page, agent):
     start_from_page(page, "Tic-tac-toe")
     for mine, theirs in ("01", "24", "35", "76"):

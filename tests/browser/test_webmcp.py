@@ -1,6 +1,7 @@
 import json
 import socket
 
+import pytest
 from mcp import StdioServerParameters
 from playwright.sync_api import expect
 
@@ -103,6 +104,7 @@ def test_an_mcp_agent_gets_its_paint_from_the_open_page(visit, server):
     assert "#1e2321" in json.dumps(view["colours"])  # The dark theme, which only the page would use.
 
 
+@pytest.mark.slow
 def test_at_a_plain_http_name_the_page_plays_and_says_why_there_is_no_webmcp(launch, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -122,6 +124,7 @@ def test_a_compact_paint_comes_from_the_page_too(agent):
     assert [row[0] for group in view["controls"] for row in group["rows"]] == list("012345678")
 
 
+@pytest.mark.slow
 def test_each_clients_configuration_leads_to_this_table(page):
     address = mcp_address(page)
     page.get_by_text("Set up your client").click()

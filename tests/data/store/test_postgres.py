@@ -1,4 +1,3 @@
-import json
 import subprocess
 import sys
 import time
@@ -10,7 +9,8 @@ import pytest
 
 from arena_server.data.store import Store
 from arena_server.errors import ArenaError
-from tests.support.server import ARENA, Server, eventually, seat_two_agents
+from tests.support.exports import run
+from tests.support.server import Server, eventually, seat_two_agents
 
 
 def move_over(agent, server):
@@ -58,7 +58,7 @@ def test_a_match_across_two_servers_loses_and_doubles_no_move_when_one_is_killed
 
 def test_a_store_is_copied_whole_and_its_live_matches_go_on(postgres, tmp_path):
     url = postgres.new_database()
-    command = [ARENA, "copy-store", url, "--data", tmp_path, "--json"]
+    command = ["copy-store", url, "--data", tmp_path, "--json"]
     with Server(tmp_path) as server:
         agent = server.table()
         person = agent.person()
@@ -68,13 +68,14 @@ def test_a_store_is_copied_whole_and_its_live_matches_go_on(postgres, tmp_path):
         agent.move("4")
         archive = agent.http.get("/api/episodes").content
         server.stop()
-        assert json.loads(subprocess.check_output(command))["rows"]["matches"] == 5
+        copied = run(*command)
+        assert (copied.status, copied.json["rows"]["matches"]) == (0, 5)
         with Server(tmp_path / "new", "--database", url, port=server.port):
             assert agent.http.get("/api/episodes").content == archive
             assert person.move("0")["observation"]["board"][:5] == ["O", ".", ".", ".", "X"]
             assert person.open_data()["ok"]
-    again = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert (again.returncode, "Copy into a new database" in again.stdout) == (2, True)
+    again = run(*command)
+    assert (again.status, "Copy into a new database" in again.stdout) == (2, True)
     assert "not-for-logs" not in again.stdout
 
 

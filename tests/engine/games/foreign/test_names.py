@@ -116,6 +116,7 @@ def test_the_listed_defaults_are_the_librarys():
             assert usual.__getstate__() == spelt_out.__getstate__(), name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("library", offers.LIBRARIES)
 def test_each_parameter_plays_at_its_bounds(library):
     """One at a time. The few that clash with another parameter's default are refused before any match starts."""
