@@ -11,6 +11,7 @@ from sqlalchemy import ClauseElement, Connection, Engine, Executable, select
 from sqlalchemy.exc import DatabaseError, InternalError, OperationalError, TimeoutError  # noqa: A004
 
 from arena_server.data.store import schema
+from arena_server.data.store.migrations import VERSIONS, version_of
 from arena_server.data.store.urls import shown
 from arena_server.errors import ArenaError
 
@@ -97,19 +98,19 @@ class Database(ABC):
         self._engine.dispose()
 
     def _migrate(self) -> None:
-        from alembic import command
-        from alembic.config import Config
-        from alembic.util import CommandError
-
         with self._engine.begin() as connection:
             connection.exec_driver_sql(self._LOCK_FOR_MIGRATION)
-            config = Config(attributes={"connection": connection})
-            config.set_main_option("script_location", "arena_server.data.store:migrations")
-            try:
-                command.upgrade(config, "head")
-            except CommandError:
+            version = version_of(connection)
+            if version not in (None, *VERSIONS):
                 message = f"{shown(self.url)} was written by a newer release: upgrade arena-server."
-                raise ArenaError("unavailable", message) from None
+                raise ArenaError("unavailable", message)
+            if version != VERSIONS[-1]:
+                from alembic import command
+                from alembic.config import Config
+
+                config = Config(attributes={"connection": connection})
+                config.set_main_option("script_location", "arena_server.data.store:migrations")
+                command.upgrade(config, "head")
 
     def _require_not_lost(self) -> None:
         if self.lost:

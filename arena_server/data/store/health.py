@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Literal
 
 from sqlalchemy import (
@@ -23,19 +21,12 @@ from sqlalchemy import (
 from sqlalchemy.exc import DBAPIError
 
 from arena_server.data.store import schema
+from arena_server.data.store.migrations import VERSIONS, version_of
 from arena_server.data.store.read_only import read_only_sqlite
 from arena_server.data.store.urls import is_postgres, postgres_address, shown, sqlite_file, store_exists
 from arena_server.errors import ArenaError, missing_extra
 
 _FAULTS_SHOWN = 3
-
-
-@cache
-def _known_versions() -> list[str]:
-    """The newest first."""
-    from alembic.script import ScriptDirectory
-
-    return [script.revision for script in ScriptDirectory(Path(__file__).with_name("migrations")).walk_revisions()]
 
 
 class Inspection:
@@ -44,19 +35,16 @@ class Inspection:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._tables = inspect(connection).get_table_names()
-        stamped = "alembic_version" in self._tables
-        self.version: str | None = (
-            connection.scalar(text("SELECT version_num FROM alembic_version")) if stamped else None
-        )
+        self.version = version_of(connection)
 
     @property
     def age(self) -> Literal["empty", "older", "current", "newer"]:
         """Of its schema, beside this release's."""
         if self.version is None:
             return "empty"
-        if self.version not in _known_versions():
+        if self.version not in VERSIONS:
             return "newer"
-        return "current" if self.version == _known_versions()[0] else "older"
+        return "current" if self.version == VERSIONS[-1] else "older"
 
     def counts(self) -> dict[str, int]:
         names = [name for name in self._tables if name != "alembic_version"]

@@ -1,12 +1,15 @@
 import sqlite3
+import subprocess
+import sys
 import time
 from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 
-from arena_server.data.store import Store, schema
+from arena_server.data.store import Store, migrations, schema
 from arena_server.data.store.urls import sqlite_url
 from arena_server.errors import ArenaError
 from arena_server.server.matches.moves import Submission
@@ -18,6 +21,17 @@ def test_the_migrations_give_the_declared_schema(database_url):
         # SQLite's rowid is a real column on PostgreSQL.
         options = {"include_name": lambda name, *_: name not in ("rowid", "matches_rowid_key")}
         assert compare_metadata(MigrationContext.configure(connection, opts=options), schema.metadata) == []
+
+
+def test_the_listed_versions_are_those_of_the_migrations():
+    newest_first = ScriptDirectory(migrations.__path__[0]).walk_revisions()
+    assert [script.revision for script in newest_first] == list(reversed(migrations.VERSIONS))
+
+
+def test_a_store_that_is_up_to_date_opens_without_alembic(tmp_path):
+    Store(url := sqlite_url(tmp_path / "arena.db")).close()
+    script = f"import sys; from arena_server.data.store import Store; Store({url!r}); print('alembic' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 
 
 def test_a_sqlite_file_is_private_and_durable(tmp_path):
