@@ -90,7 +90,7 @@ def game(
 @app.command()
 def fixture(
     name: Annotated[str, typer.Argument(metavar="NAME", help="Such as skipped-confirmation. A wrong one lists them.")],
-    fixed: Annotated[bool, typer.Option("--fixed", help="Audit its twin, which lacks the flaw.")] = False,
+    fixed: Annotated[bool, typer.Option("--fixed", help="Audit the same target without the flaw.")] = False,
     proof: ProofOption = None,
     sarif: SarifOption = None,
     junit: JunitOption = None,
@@ -107,8 +107,8 @@ def fixture(
     def adapter() -> SiteAdapter:
         if name not in FIXTURES:
             raise ArenaError("not_found", f'There is no fixture "{name}". Use one of: {", ".join(FIXTURES)}.')
-        flawed, sound = FIXTURES[name]
-        return SiteAdapter(sound if fixed else flawed)
+        flawed, repaired = FIXTURES[name]
+        return SiteAdapter(repaired if fixed else flawed)
 
     audit_with(adapter, AuditOptions(proof, sarif, junit, contract, write_contract, shim, data, as_json), name)
 

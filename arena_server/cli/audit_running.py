@@ -1,4 +1,4 @@
-"""What every `arena audit` command does once it has an adapter."""
+"""Runs an adapter for any `arena audit` command, and writes its reports."""
 
 import json
 import sys
@@ -36,7 +36,7 @@ def audit_with(
 ) -> None:
     from arena_server.audit.formats import as_text
 
-    # Whatever an adapter prints must not spoil --json.
+    # Whatever an adapter prints must not corrupt --json.
     with clear_errors(as_json=options.as_json), redirect_stdout(sys.stderr):
         if options.write_contract:
             result = _write_contract(make_adapter, options, options.write_contract)
@@ -79,7 +79,7 @@ def _run(
 
     keyring = Keyring(data_folder(options.data))
     if options.proof:
-        keyring.signing_key()  # A key that cannot be used should say so before the run, and not after it.
+        keyring.signing_key()  # An unusable key fails before the run.
     commitments = Commitments.of(*plan_and_release(adapter := make_adapter()), agent="arena audit")
     approval = (
         contract.approve_by_contract(options.contract, commitments)
@@ -99,7 +99,7 @@ def _run(
 
 
 def _clear_outputs(options: AuditOptions, source: Path) -> None:
-    """If this run ends with no proof, an earlier run's must not be there to be taken for it."""
+    """If this run ends with no proof, an earlier run's must not be mistaken for it."""
     outputs = [path for path in (options.proof, options.sarif, options.junit) if path]
     inputs = [path for path in (options.contract, source) if path and path.exists()]
     named = [path.resolve() for path in (*outputs, *inputs)]

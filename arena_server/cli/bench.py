@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arena_server.cli.common import JsonOption, clear_errors, print_json
-from arena_server.errors import ArenaError, how_to_install
+from arena_server.cli.common import JsonOption, clear_errors, print_json, require_among
+from arena_server.errors import how_to_install
 
 if TYPE_CHECKING:
     from arena_server.bench.measure import Figure
@@ -38,8 +38,7 @@ def bench(
             print(text, flush=True)
 
     with clear_errors(as_json=as_json):
-        if unknown := [name for name in names or () if name not in BENCHMARKS]:
-            raise ArenaError("invalid_arguments", f'There is no "{unknown[0]}". Choose from {", ".join(BENCHMARKS)}.')
+        require_among(names or (), BENCHMARKS)
         say("{processor}, {cores} cores, load {load}, {system}, Python {python}".format(**ran_on))
         for name in names or BENCHMARKS:
             if missing := BENCHMARKS[name].missing_extras:

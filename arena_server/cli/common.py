@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
@@ -58,6 +58,11 @@ def database_url(data: Path | None, database: str | None) -> str:
 def models_file(data: Path | None, models: Path | None) -> Path | None:
     usual = data_folder(data) / "models.toml"
     return models or (usual if usual.exists() else None)
+
+
+def require_among(names: Iterable[str], known: Collection[str]) -> None:
+    if unknown := [name for name in names if name not in known]:
+        raise ArenaError("invalid_arguments", f'There is no "{unknown[0]}". Choose from {", ".join(known)}.')
 
 
 def printable(text: object) -> str:

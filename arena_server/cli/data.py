@@ -78,9 +78,9 @@ def export(
 ) -> None:
     """Write finished matches as an archive, as transitions or as conversations."""
     from arena_server.cli.progress_bars import count_bar
-    from arena_server.data.exports.destination import STANDARD_OUTPUT, format_and_shape, write_export
+    from arena_server.data.exports.destination import STANDARD_OUTPUT, format_and_container, write_export
     from arena_server.data.exports.filters import FILTER_NAMES, parse_filter
-    from arena_server.data.exports.formats import Order
+    from arena_server.data.exports.formats import ExportSpec
     from arena_server.data.exports.sources import from_files, from_store, require_not_read
 
     flags = (environment, revision, since, until, interface, player_type, end_reason, study)
@@ -89,20 +89,22 @@ def export(
         if as_json and output == STANDARD_OUTPUT:
             raise ArenaError("invalid_arguments", "--json and -o - both need standard output. Name a file.")
         wanted = parse_filter((name, text) for name, texts in given for text in texts or ())
-        order, url = Order(*format_and_shape(output, format_name), wanted), database_url(data, database)
+        spec, url = ExportSpec(*format_and_container(output, format_name), wanted), database_url(data, database)
         folder, target = data_folder(data), output.expanduser()
         require_not_read(target, files or (), url, folder)
         with (
             count_bar(as_json=as_json, quiet=output == STANDARD_OUTPUT and sys.stdout.isatty()) as progress,
-            from_files(order, files, game or (), url, folder, progress)
+            from_files(spec, files, game or (), url, folder, progress)
             if files
-            else from_store(order, url, folder, progress) as made,
+            else from_store(spec, url, folder, progress) as job,
         ):
-            write_export(made, target, force=force)
+            write_export(job, target, force=force)
     if as_json:
-        print_json({"ok": True, "path": str(output), "format": order.format, **made.tally.summary()})
+        print_json({"ok": True, "path": str(output), "format": spec.format, **job.tally.summary()})
     else:
-        print(printable(_written(made.tally, output)), file=sys.stderr if output == STANDARD_OUTPUT else sys.stdout)
+        print(
+            printable(_export_summary(job.tally, output)), file=sys.stderr if output == STANDARD_OUTPUT else sys.stdout
+        )
 
 
 def _counted(number: int, one: str, many: str = "") -> str:
@@ -117,7 +119,7 @@ def _repeats(number: int) -> str:
     return f"Skipped {_counted(number, 'repeat')} of a match that had been read already."
 
 
-def _written(tally: "Tally", output: Path) -> str:
+def _export_summary(tally: "Tally", output: Path) -> str:
     lines = [f"Wrote {_counted(tally.decisions.total(), 'decision')} of {_matches(tally.matches.total())} to {output}."]
     if tally.left_out:
         lines.append(f"Left out {_matches(tally.left_out.total())}: {tally.left_out_text()}. {tally.advice()}".strip())
@@ -161,10 +163,10 @@ def _verify_exports(
 ) -> None:
     from arena_server.cli.progress_bars import count_bar
     from arena_server.cli.verify_folders import FolderProofs
-    from arena_server.data.exports.inputs import opened
+    from arena_server.data.exports.inputs import open_inputs
     from arena_server.data.exports.verification import verify_episodes
 
-    with opened(files, games, url) as inputs:
+    with open_inputs(files, games, url) as inputs:
         proofs = FolderProofs(inputs, trust, data)
         for line in () if as_json else proofs.lines():
             print(printable(line))
@@ -172,10 +174,10 @@ def _verify_exports(
             with count_bar(as_json=as_json) as progress:
                 verdict = verify_episodes(proofs.replayable, progress=progress) if proofs.replayable.sources else None
         except ArenaError:
-            proofs.require_sound()
+            proofs.require_verified()
             raise
     if verdict is None or verdict.status != "differs":  # A row that differs says more than a digest that does.
-        proofs.require_sound()
+        proofs.require_verified()
     if verdict is None:
         reply = {"ok": True, "kind": "files", "status": "verified", "proofs": proofs.outcomes}
         return print_json(reply) if as_json else print("Verified. There are no episodes here to replay.")
@@ -187,7 +189,9 @@ def _verify_exports(
     }
     if verdict.repeated and not as_json:
         print(_repeats(verdict.repeated))
-    return _conclude(verdict, {**verdict.reply(), "proofs": proofs.outcomes} if as_json else closing[verdict.status])
+    return _print_and_exit(
+        verdict, {**verdict.reply(), "proofs": proofs.outcomes} if as_json else closing[verdict.status]
+    )
 
 
 @app.command("import")
@@ -201,21 +205,21 @@ def import_(
     """Verify exported matches, and add them to the store. Matches that are there already are left alone."""
     from arena_server.cli.progress_bars import count_bar
     from arena_server.data.exports.importing import import_episodes
-    from arena_server.data.exports.inputs import opened
+    from arena_server.data.exports.inputs import open_inputs
 
     url = database_url(data, database)
     with (
         clear_errors(as_json=as_json),
         count_bar(as_json=as_json) as progress,
-        opened(files, game or (), url) as inputs,
+        open_inputs(files, game or (), url) as inputs,
     ):
         result = import_episodes(inputs, url, progress)
     done = f"Imported {_matches(result.added)}. Already there: {result.already_there:,}."
     closing = done if result.verdict.status == "verified" else "Nothing was imported."
-    _conclude(result.verdict, result.reply() if as_json else closing)
+    _print_and_exit(result.verdict, result.reply() if as_json else closing)
 
 
-def _conclude(verdict: "Verdict", closing: str | dict[str, Any]) -> None:
+def _print_and_exit(verdict: "Verdict", closing: str | dict[str, Any]) -> None:
     if isinstance(closing, dict):
         print_json(closing)
     else:

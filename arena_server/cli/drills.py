@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arena_server.cli.common import FINDING, UNDECIDED, JsonOption, clear_errors, print_json, printable
+from arena_server.cli.common import FINDING, UNDECIDED, JsonOption, clear_errors, print_json, printable, require_among
 from arena_server.errors import ArenaError
 
 if TYPE_CHECKING:
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-_MOST_ROUNDS = 1000
+_MAX_ROUNDS = 1000
 
 
 @app.command()
@@ -22,18 +22,17 @@ def drill(
         typer.Argument(metavar="[NAME]...", help="kill, workers, disk, sockets or runaways. Default: all of them."),
     ] = None,
     rounds: Annotated[
-        int | None, typer.Option(min=1, max=_MOST_ROUNDS, help="Of each drill. Default: its full length.")
+        int | None, typer.Option(min=1, max=_MAX_ROUNDS, help="Of each drill. Default: its full length.")
     ] = None,
     seed: Annotated[int, typer.Option(help="For the drill's own choices. Timing varies all the same.")] = 0,
     as_json: JsonOption = False,
 ) -> None:
-    """Kill, starve and crowd a scratch server, and count what it lost. Your own store is never touched."""
+    """Kill and overload a temporary server, and count what it lost. Your own store is never touched."""
     from arena_server.bench.drills.suite import DRILLS, run_drill
 
     reports = {}
     with clear_errors(as_json=as_json):
-        if unknown := [name for name in names or () if name not in DRILLS]:
-            raise ArenaError("invalid_arguments", f'There is no "{unknown[0]}". Choose from {", ".join(DRILLS)}.')
+        require_among(names or (), DRILLS)
         for name in dict.fromkeys(names or DRILLS):
             length = rounds or DRILLS[name].rounds
             if not as_json:
@@ -41,7 +40,7 @@ def drill(
             try:
                 reports[name] = run_drill(DRILLS[name], length, seed)
             except KeyboardInterrupt:
-                raise ArenaError("unavailable", f"The {name} drill was interrupted, and has tidied up.") from None
+                raise ArenaError("unavailable", f"The {name} drill was interrupted, and has cleaned up.") from None
             if not as_json:
                 print(printable("\n".join(_lines(reports[name]))), flush=True)
     statuses = {report.status for report in reports.values()}

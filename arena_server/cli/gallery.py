@@ -18,7 +18,7 @@ def gallery(
 ) -> None:
     """List the games that wait for your review. Show, accept or refuse one."""
     if context.invoked_subcommand:
-        # Passing over such an option would send the command to another store.
+        # Ignoring such an option would send the command to another store.
         if any(getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE" for name in context.params):
             context.fail(f"Put the options after `{context.invoked_subcommand}`.")
         return

@@ -47,9 +47,9 @@ def ladder(
 
 def _print_ladder(found: dict[str, Any]) -> None:
     rated = found["ranked_by"] == "rating"
-    _print_board(printable(found["name"]), found, rated=rated)
+    _print_standings(printable(found["name"]), found, rated=rated)
     if found["shared_table"]["rows"]:
-        _print_board("\nAt a shared table, where secrets could be read", found["shared_table"], rated=rated)
+        _print_standings("\nAt a shared table, where secrets could be read", found["shared_table"], rated=rated)
     if found["rows"] or found["shared_table"]["rows"]:
         print("\n± is a 95% interval. A player with few matches has no rank yet.")
     rows = [*found["rows"], *found["shared_table"]["rows"]]
@@ -66,7 +66,7 @@ def _print_ladder(found: dict[str, Any]) -> None:
         print(f"Not counted: {', '.join(counts)}.")
 
 
-def _print_board(title: str, board: dict[str, Any], *, rated: bool) -> None:
+def _print_standings(title: str, board: dict[str, Any], *, rated: bool) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
@@ -99,5 +99,5 @@ def _rating(row: dict[str, Any]) -> str:
 def _mean_return(row: dict[str, Any]) -> str:
     if row["mean_return"] is None:
         return "-"
-    reach = f" ± {row['return_interval'][1] - row['mean_return']:.2f}" if row["return_interval"] else ""
-    return f"{row['mean_return']:+.2f}{reach}"
+    margin = f" ± {row['return_interval'][1] - row['mean_return']:.2f}" if row["return_interval"] else ""
+    return f"{row['mean_return']:+.2f}{margin}"

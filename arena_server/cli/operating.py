@@ -67,7 +67,7 @@ def doctor(
     database: DatabaseOption = None,
     models: ModelsOption = None,
 ) -> None:
-    """Check the installation, the data and a running server, and say what to mend. Exits with 1 on a fault."""
+    """Check the installation, the data and a running server, and say what to fix. Exits with 1 on a fault."""
     from arena_server.server.operating.doctor import installation
     from arena_server.server.routes.addresses import checked_origin
 

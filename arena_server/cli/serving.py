@@ -42,7 +42,7 @@ def serve(
     ] = None,
     trusted_proxy: Annotated[
         list[str] | None,
-        typer.Option(metavar="ADDRESS", help="Believe its X-Forwarded-For. Repeatable. Default when shared: loopback."),
+        typer.Option(metavar="ADDRESS", help="Trust its X-Forwarded-For. Repeatable. Default when shared: loopback."),
     ] = None,
     origin_trial: Annotated[
         list[str] | None,
@@ -114,7 +114,7 @@ def serve(
             server.stop_on_signals()
             remember_url(arena.store.database, server.url)
             serving = await server.start()
-            gc.freeze()  # What start-up made need never be scanned again.
+            gc.freeze()  # The garbage collector need not scan the objects of start-up again.
             log_event("started", url=server.url, version=version("arena-server"), shared=addresses.shared)
             where = shown(url) if database else data_folder(data)
             behind = "" if server.own_url == server.url else f" (it listens on {server.own_url})"

@@ -56,13 +56,13 @@ def run_solver(
         else:
             from arena_server.agents.solving import openspiel_tree
 
-            theirs = openspiel_tree.load(spec.source)
-            nodes = openspiel_tree.estimated_nodes(theirs)
-            tree = openspiel_tree.tree_of(theirs, nodes, budget)
+            openspiel_game = openspiel_tree.load(spec.source)
+            nodes = openspiel_tree.estimated_nodes(openspiel_game)
+            tree = openspiel_tree.tree_of(openspiel_game, nodes, budget)
         solution = solve.solve(tree, budget, target, only_cfr=only_cfr)
-    except (TooLargeError, OutOfTimeError) as refusal:
+    except (TooLargeError, OutOfTimeError) as error:
         budget.progress("Sampling play", 0.0)
-        return {**refusal.reply(), "players": players, "estimate": estimate(game, players, nodes)}
+        return {**error.reply(), "players": players, "estimate": estimate(game, players, nodes)}
     if policy:
         try:
             with policy.open("wb") as file:

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(name="study", help="Collect matches from participants through one link.", no_args_is_help=True)
 
-_USUAL_URL = "http://127.0.0.1:8000"
+_DEFAULT_URL = "http://127.0.0.1:8000"
 
 StudyArgument = Annotated[str, typer.Argument(metavar="STUDY", help="Its id, or its link.")]
 UrlOption = Annotated[
@@ -75,7 +75,7 @@ def create(
 
     with clear_errors(as_json=as_json):
         design = Design(opponent, matches, read_consent(consent), title, participants, move_seconds, players)
-        offered, origin = load_models(models_file(data, models)), _checked(public_url)
+        offered, origin = load_models(models_file(data, models)), _origin(public_url)
         with closing(Store(database_url(data, database))) as store:
             report = _report(store, create_study(store, game, design, offered), origin)
             is_served = last_url(store.database) is not None
@@ -86,11 +86,11 @@ def create(
 def list_(
     public_url: UrlOption = None, data: DataOption = None, database: DatabaseOption = None, as_json: JsonOption = False
 ) -> None:
-    """List the studies, and how far each has come."""
+    """List the studies, and their progress."""
     from arena_server.data.store.studies import StudyStore
 
     with clear_errors(as_json=as_json), _existing_store(data, database) as store:
-        reports = [_report(store, study, _checked(public_url)) for study in StudyStore(store.database).all()]
+        reports = [_report(store, study, _origin(public_url)) for study in StudyStore(store.database).all()]
     brief = [{name: value for name, value in one.items() if name not in ("participants", "consent")} for one in reports]
     return print_json({"ok": True, "studies": brief}) if as_json else output.print_list(brief)
 
@@ -105,7 +105,7 @@ def show(
 ) -> None:
     """Show a study's link and progress, and each participant's pseudonym and completion code."""
     with clear_errors(as_json=as_json), _existing_store(data, database) as store:
-        report = _report(store, _named(store, study), _checked(public_url))
+        report = _report(store, _find_study(store, study), _origin(public_url))
     return print_json({"ok": True, **report}) if as_json else output.print_study(report)
 
 
@@ -125,7 +125,7 @@ def check(
     with clear_errors(as_json=as_json), _existing_store(data, database) as store:
         if not typed:
             raise ArenaError("invalid_arguments", "Standard input has no codes. Give one a line.")
-        reports = code_reports(StudyStore(store.database), _named(store, study), typed)
+        reports = code_reports(StudyStore(store.database), _find_study(store, study), typed)
     all_valid = all(report["verdict"] == "valid" for report in reports)
     if as_json:
         print_json({"ok": all_valid, "codes": reports})
@@ -142,8 +142,8 @@ def close(
     from arena_server.data.store.studies import StudyStore
 
     with clear_errors(as_json=as_json), _existing_store(data, database, to_write=True) as store:
-        StudyStore(store.database).close(_named(store, study).id, time.time())
-        report = _report(store, _named(store, study), None)
+        StudyStore(store.database).close(_find_study(store, study).id, time.time())
+        report = _report(store, _find_study(store, study), None)
     closed = {name: report[name] for name in ("id", "status", "closed_at", "counts")}
     return print_json({"ok": True, **closed}) if as_json else output.print_closed(closed)
 
@@ -160,14 +160,14 @@ def _existing_store(data: Path | None, database: str | None, *, to_write: bool =
         yield store
 
 
-def _named(store: "Store", name: str) -> "Study":
+def _find_study(store: "Store", name: str) -> "Study":
     from arena_server.data.store.studies import StudyStore
     from arena_server.server.studies.reports import named_study
 
     return named_study(StudyStore(store.database), name)
 
 
-def _checked(public_url: str | None) -> str | None:
+def _origin(public_url: str | None) -> str | None:
     if public_url is None:
         return None
     from arena_server.server.routes.addresses import checked_origin
@@ -180,4 +180,4 @@ def _report(store: "Store", study: "Study", origin: str | None) -> dict[str, Any
     from arena_server.data.store.studies import StudyStore
     from arena_server.server.studies.reports import study_report
 
-    return study_report(StudyStore(store.database), study, origin or last_url(store.database) or _USUAL_URL)
+    return study_report(StudyStore(store.database), study, origin or last_url(store.database) or _DEFAULT_URL)

@@ -18,7 +18,7 @@ def print_created(study: Report, *, is_served: bool) -> None:
     if study["matches"] % study["players"]:
         notes.append(f"Seats even out only across participants, since --matches is no multiple of {study['players']}.")
     if agent_named(str(study["opponent"])).model:
-        notes.append(_model_allowance(study))
+        notes.append(_model_quota(study))
     if not is_served:
         notes.append("No server has used this store yet. Start `arena serve` with the same --data or --database.")
     if urlsplit(study["url"]).hostname in ("127.0.0.1", "localhost", "::1"):
@@ -27,7 +27,7 @@ def print_created(study: Report, *, is_served: bool) -> None:
     print(study["url"])
 
 
-def _model_allowance(study: Report) -> str:
+def _model_quota(study: Report) -> str:
     moves = SHARED.server_model_moves_per_day or 0
     matches = study["matches"] * (study["places"] or 0)
     each = f", which is {moves // matches:,} for each of its matches" if matches else ""

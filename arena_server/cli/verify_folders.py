@@ -1,4 +1,4 @@
-"""The proofs among the files, folders and zips that `arena verify` is given."""
+"""Finds and checks the proofs in the files, folders and zips that `arena verify` is given."""
 
 import json
 import re
@@ -46,7 +46,7 @@ def _parsed(path: Path) -> Any:
 
 
 class FolderProofs:
-    """With `trust`, everything must be signed, or taking the proof away would be a way to pass."""
+    """With `trust`, everything must be signed, or else deleting the proof would make a changed export pass."""
 
     def __init__(self, inputs: Inputs, trust: list[str] | None, data: Path | None) -> None:
         # For a folder of only transitions or conversations, the proof is all that can be checked.
@@ -71,7 +71,7 @@ class FolderProofs:
     def lines(self) -> list[str]:
         return [f"{one['path']}: proof {one['status']}. {one['summary']}" for one in self.outcomes]
 
-    def require_sound(self) -> None:
+    def require_verified(self) -> None:
         if self._problems:
             code: ErrorCode = "checks_failed" if "checks_failed" in self._problems else "invalid_arguments"
             raise ArenaError(code, self._problems[code], proofs=self.outcomes)

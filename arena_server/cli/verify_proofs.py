@@ -26,7 +26,7 @@ TrustOption = Annotated[
     typer.Option(
         "--trust",
         metavar="FILE_OR_URL",
-        help="The keys to believe: a JWKS, or a server's address. May be repeated. Default: the data folder's keys.",
+        help="The keys to trust: a JWKS, or a server's address. May be repeated. Default: the data folder's keys.",
     ),
 ]
 RequireOption = Annotated[
@@ -49,7 +49,7 @@ def read_envelope(path: Path) -> dict[str, Any] | None:
             return None
         with path.open("rb") as file:
             start = file.read(4096)
-            if start.startswith(b'{"type"'):  # An episode, whatever words its players put in it.
+            if start.startswith(b'{"type"'):  # An episode, whatever text its players put in it.
                 return None
             if b'"mcp-arcade.bout/v1"' in start or b'"agent_policy"' in start[:40]:
                 from arena_server.bouts.proof import signature_of

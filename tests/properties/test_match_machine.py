@@ -21,7 +21,7 @@ from hypothesis.stateful import (
 from arena_dataset import transitions
 from arena_server.data.callers import Caller
 from arena_server.data.episodes.archive import archive_lines, stored_episodes
-from arena_server.data.episodes.game_errors import doubt_about_failure
+from arena_server.data.episodes.game_errors import why_unconfirmed
 from arena_server.data.episodes.verify import verified_turns
 from arena_server.data.store.episodes import EpisodeFilter, EpisodeStore
 from arena_server.engine.random_seat import uniform_choice
@@ -135,7 +135,7 @@ class Matches(RuleBasedStateMachine):
             assert_rows_hold(transitions(archive, unfinished=True), sitting.play.transitions())
             game = self.server.arena.library.game(self.environment, 1)
             (last,) = deque(verified_turns(game, sitting.export), maxlen=1)
-            assert doubt_about_failure(game, sitting.export, last.position) is None
+            assert why_unconfirmed(game, sitting.export, last.position) is None
 
     def adopt(self, match_id, occupants):
         """Only the deal and the invites are read from the store, since the model cannot know them."""

@@ -14,7 +14,7 @@ from arena_server.bench.drills.acknowledgements import Acknowledgements
 from arena_server.bench.drills.report import Report
 from arena_server.bench.drills.server import Server
 from arena_server.bench.loopback import Wire
-from arena_server.data.exports.inputs import opened
+from arena_server.data.exports.inputs import open_inputs
 from arena_server.data.exports.verification import Verdict, verify_episodes
 from arena_server.errors import ArenaError
 
@@ -61,5 +61,5 @@ class Drill:
 
 
 def _replay(export: Path) -> Verdict:
-    with opened([str(export)], [], None) as inputs:
+    with open_inputs([str(export)], [], None) as inputs:
         return verify_episodes(inputs)

@@ -1,1 +1,1 @@
-"""Finished matches as data: rows, exports and replay."""
+"""Finished matches as data: the archive's rows, their types, and their verification by replay."""

@@ -24,7 +24,7 @@ Episode = dict[str, Any]
 
 
 def ascii_json(value: Any) -> bytes:
-    # ASCII, because some readers split lines on U+2028. orjson cannot escape it, so such values go the slow way.
+    # ASCII, because some readers split lines on U+2028. orjson cannot escape it, so such values use the json module.
     text = orjson.dumps(value)
     return text if text.isascii() else json.dumps(value, separators=(",", ":")).encode()
 
@@ -76,6 +76,10 @@ def archive_files(paths: Iterable[Path]) -> Iterator[Path]:
 def place_of(episode: Episode, step: int | None = None) -> tuple[str, int]:
     """The file and line of the episode row, or of one of its steps."""
     return arena_dataset.place_of(episode, step) if isinstance(episode, arena_dataset.Episode) else ("the store", 0)
+
+
+def location_of(episode: Episode, step: int | None = None) -> str:
+    return "{}:{}".format(*place_of(episode, step))
 
 
 def mismatch(episode: Episode, step: int | None, field: str, found: Any, expected: Any, problem: str) -> MismatchError:

@@ -1,4 +1,4 @@
-"""Where a row and its replay part."""
+"""The first difference between a row and its replay."""
 
 import json
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A match to and from its rows in the store."""
+"""Converts a match to and from its records in the store."""
 
 import orjson
 from pydantic import TypeAdapter
@@ -38,7 +38,7 @@ def to_record(match: Match, due_at: float | None) -> MatchRecord:
 
 
 def results(match: Match) -> list[ResultRecord]:
-    """None until the match has ended."""
+    """Empty until the match has ended."""
     if match.ending is None:
         return []
     return [

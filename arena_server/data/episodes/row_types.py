@@ -27,14 +27,14 @@ def _with_zone(text: str) -> str:
 
 
 Count = Annotated[int, Field(ge=0, le=2**53), BeforeValidator(whole_number)]
-Small = Annotated[int, Field(ge=0, lt=2**31), BeforeValidator(whole_number)]
+Int32 = Annotated[int, Field(ge=0, lt=2**31), BeforeValidator(whole_number)]
 Name = Annotated[str, Field(max_length=400)]
 Time = Annotated[str, AfterValidator(_with_zone)]
 Interface = Literal["human_ui", "webmcp", "mcp", "http", "bot", "llm"]
 
 
 @_STRICT
-class _Code(TypedDict):
+class _Environment(TypedDict):
     id: Annotated[Name, Field(min_length=1)]
     revision: Annotated[int, Field(ge=1, lt=2**31), BeforeValidator(whole_number)]
     name: Name
@@ -44,7 +44,7 @@ class _Code(TypedDict):
 
 @_STRICT
 class _Seat(TypedDict):
-    seat: Small
+    seat: Int32
     player_type: Literal["human", "agent", "bot"] | None
     interface: Interface | None
     label: Name | None
@@ -55,7 +55,7 @@ class _Seat(TypedDict):
 
 @_STRICT
 class _Decision(TypedDict):
-    seat: Small
+    seat: Int32
     observation: Any
     legal_actions: list[str]
     action: str
@@ -67,24 +67,24 @@ class _Decision(TypedDict):
 
 @_STRICT
 class _Step(_Decision):
-    turn: Small
+    turn: Int32
     reward: float
     rewards: list[float]
     terminal: bool
-    retries: Small | None
+    retries: Int32 | None
     fallback: bool | None
 
 
 @_STRICT
 class _EpisodeRow(TypedDict):
     match_id: Annotated[str, Field(pattern="^[A-Za-z0-9_-]{1,100}$")]
-    environment: _Code
+    environment: _Environment
     seed: Annotated[str, Field(max_length=limits.SEED_CHARS)]
     seed_chosen: bool
     seats: list[_Seat]
     returns: list[float]
     end_reason: EndReason
-    ended_by: Small | None
+    ended_by: Int32 | None
     pending_actions: list[_Decision] | None
     engine: Name
     study: Any
@@ -95,18 +95,18 @@ class _EpisodeRow(TypedDict):
 _EPISODE_ROW, _STEP = TypeAdapter(_EpisodeRow), TypeAdapter(_Step)
 
 
-def check_shapes(episode: Episode) -> Episode:
-    """Raises MismatchError, or gives the episode back with its counts as integers and its rewards as floats."""
+def check_row_types(episode: Episode) -> Episode:
+    """Raises MismatchError, or returns the episode with its counts as integers and its rewards as floats."""
     episode.update(_checked(_EPISODE_ROW, without_steps(episode), episode, None))
     for index, step in enumerate(episode["steps"]):
         step.update(_checked(_STEP, step, episode, index))
     return episode
 
 
-def _checked(shape: TypeAdapter[Any], row: Row, episode: Episode, step: int | None) -> Any:
+def _checked(adapter: TypeAdapter[Any], row: Row, episode: Episode, step: int | None) -> Any:
     try:
         orjson.dumps(row)
-        return shape.validate_python(row)
+        return adapter.validate_python(row)
     except orjson.JSONEncodeError as error:
         raise mismatch(episode, step, "", None, None, f"the row holds a value that no match can ({error})") from None
     except ValidationError as invalid:

@@ -14,11 +14,11 @@ from arena_server.engine.referee import blank_position
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.state import Game, Move, Position, move_of
 
-_MACHINE_FAULTS = ("time", "memory", "crash")  # Another machine might have got through.
+_RESOURCE_ERRORS = ("time", "memory", "crash")  # These may not happen on another machine.
 
 
 class Turn(NamedTuple):
-    """The rows that led to a position. The opening has none."""
+    """The rows that led to a position. The initial position has none."""
 
     steps: list[Row]
     move: Move | None
@@ -26,7 +26,7 @@ class Turn(NamedTuple):
 
 
 def verified_turns(game: Game, episode: Episode) -> Iterator[Turn]:
-    """Raises MismatchError at the first row that differs, and GameError if this machine cannot run the game through.
+    """Raises MismatchError at the first row that differs, and GameError if this machine cannot run the game to its end.
 
     The episode row is compared last, since a wrong step would also show in it.
     """
@@ -39,44 +39,44 @@ class _Replay:
     episode: Episode
 
     def turns(self) -> Iterator[Turn]:
-        steps, position = self.episode["steps"], self._opening()
+        steps, position = self.episode["steps"], self._initial_position()
         yield Turn([], None, position)
         totals, done = [0.0] * len(position.rewards), 0
         while done < len(steps):
             if reason := position.end_reason:
-                raise self._wrong(done, "index", done, None, f"the match was over ({reason}) before this step")
+                raise self._mismatch(done, "index", done, None, f"the match was over ({reason}) before this step")
             turn = self._turn(position, steps[done : done + len(position.movers)])
             position, done = turn.position, done + len(turn.steps)
             totals = [total + reward for total, reward in zip(totals, position.rewards, strict=True)]
             yield turn
         self._check_ending(position)
         self._check_pending(position)
-        self._same(None, "final_observations", self.episode["final_observations"], position.observations)
+        self._require_equal(None, "final_observations", self.episode["final_observations"], position.observations)
         for seat, (stated, total) in enumerate(zip(self.episode["returns"], totals, strict=True)):
             if not math.isclose(stated, total, rel_tol=1e-12):
-                self._same(None, f"returns[{seat}]", stated, total)
+                self._require_equal(None, f"returns[{seat}]", stated, total)
 
-    def _opening(self) -> Position:
+    def _initial_position(self) -> Position:
         episode, meta = self.episode, self.game.meta
         players = len(episode["seats"])
-        self._same(None, "environment.name", episode["environment"]["name"], meta.name)
+        self._require_equal(None, "environment.name", episode["environment"]["name"], meta.name)
         if players not in meta.seat_counts:
-            raise self._wrong(None, "seats", players, meta.players, f"the game does not take {players} seats")
+            raise self._mismatch(None, "seats", players, meta.players, f"the game does not take {players} seats")
         for number, seat in enumerate(episode["seats"]):
-            self._same(None, f"seats[{number}].seat", seat["seat"], number)
-        never_dealt = not episode["steps"] and episode["final_observations"] == [None] * players
-        if never_dealt and episode["end_reason"] == "game_error" and not episode["pending_actions"]:
+            self._require_equal(None, f"seats[{number}].seat", seat["seat"], number)
+        never_started = not episode["steps"] and episode["final_observations"] == [None] * players
+        if never_started and episode["end_reason"] == "game_error" and not episode["pending_actions"]:
             return blank_position(players)
         try:
             return self.game.start(episode["seed"], players)
         except GameError as error:
-            raise self._broke(None, "seed", episode["seed"], error) from None
+            raise self._game_failure(None, "seed", episode["seed"], error) from None
 
     def _turn(self, before: Position, rows: list[Row]) -> Turn:
         choices: list[str | None] = [None] * len(before.rewards)
         for seat, row in zip(before.movers, rows, strict=False):
-            self._same(row["index"], "turn", row["turn"], before.turn)
-            self._same(row["index"], "seat", row["seat"], seat)
+            self._require_equal(row["index"], "turn", row["turn"], before.turn)
+            self._require_equal(row["index"], "seat", row["seat"], seat)
             self._check_decision(row["index"], "", row, before)
             if seat != before.movers[-1]:
                 self._check_outcome(row, [0.0] * len(choices), terminal=False)
@@ -84,33 +84,37 @@ class _Replay:
         last = rows[-1]
         if len(rows) < len(before.movers):
             absent = before.movers[len(rows)]
-            raise self._wrong(last["index"], "seat", None, absent, f"seat {absent}'s row of this joint move is missing")
+            raise self._mismatch(
+                last["index"], "seat", None, absent, f"seat {absent}'s row of this joint move is missing"
+            )
         move = move_of(self.game.meta, choices)
         try:
             after = self.game.advance(before, move, self.episode["seed"])
         except GameError as error:
-            raise self._broke(last["index"], "action", last["action"], error) from None
+            raise self._game_failure(last["index"], "action", last["action"], error) from None
         self._check_outcome(last, after.rewards, terminal=after.terminal)
         return Turn(rows, move, after)
 
     def _check_decision(self, step: int | None, prefix: str, row: Row, position: Position) -> None:
         legal, action = position.legal_actions[row["seat"]], row["action"]
-        self._same(step, f"{prefix}observation", row["observation"], position.observations[row["seat"]])
-        self._same(step, f"{prefix}legal_actions", row["legal_actions"], legal)
+        self._require_equal(step, f"{prefix}observation", row["observation"], position.observations[row["seat"]])
+        self._require_equal(step, f"{prefix}legal_actions", row["legal_actions"], legal)
         if action not in legal:
             problem = f"{prefix}action is {shown(action)}, but the legal actions are {shown(legal)}"
-            raise self._wrong(step, f"{prefix}action", action, legal, problem)
+            raise self._mismatch(step, f"{prefix}action", action, legal, problem)
 
     def _check_outcome(self, row: Row, rewards: list[float], *, terminal: bool) -> None:
         for field, expected in (("rewards", rewards), ("reward", rewards[row["seat"]]), ("terminal", terminal)):
-            self._same(row["index"], field, row[field], expected)
+            self._require_equal(row["index"], field, row[field], expected)
 
     def _check_ending(self, position: Position) -> None:
         stated, by = self.episode["end_reason"], self.episode["ended_by"]
-        if natural := position.end_reason:
-            self._same(None, "end_reason", stated, natural)
+        if actual := position.end_reason:
+            self._require_equal(None, "end_reason", stated, actual)
         elif stated in ("terminal", "max_steps"):
-            raise self._wrong(None, "end_reason", stated, None, f'end_reason is "{stated}", but the game is not over')
+            raise self._mismatch(
+                None, "end_reason", stated, None, f'end_reason is "{stated}", but the game is not over'
+            )
         possible: list[int | None] = [None]
         if stated == "resigned":
             possible = list(range(len(position.rewards)))
@@ -120,30 +124,30 @@ class _Replay:
             possible = late if len(late) == 1 else possible
         if by not in possible:
             problem = f"ended_by is {shown(by)}, but this ending allows only {', '.join(map(shown, possible))}"
-            raise self._wrong(None, "ended_by", by, possible, problem)
+            raise self._mismatch(None, "ended_by", by, possible, problem)
 
     def _check_pending(self, position: Position) -> None:
         pending = self.episode["pending_actions"] or []
         seats = [row["seat"] for row in pending]
         movers = [] if position.over else position.movers
-        self._same(None, "pending_actions[*].seat", seats, [seat for seat in movers if seat in seats])
+        self._require_equal(None, "pending_actions[*].seat", seats, [seat for seat in movers if seat in seats])
         for number, row in enumerate(pending):
             self._check_decision(None, f"pending_actions[{number}].", row, position)
         if pending and seats == movers and self.episode["end_reason"] != "game_error":
             problem = "pending_actions holds every mover's choice, so the move would have been played"
-            raise self._wrong(None, "pending_actions", pending, None, problem)
+            raise self._mismatch(None, "pending_actions", pending, None, problem)
 
-    def _same(self, step: int | None, field: str, found: Any, expected: Any) -> None:
+    def _require_equal(self, step: int | None, field: str, found: Any, expected: Any) -> None:
         if orjson.dumps(found) != orjson.dumps(expected) and (differing := first_difference(field, found, expected)):
-            path, ours, theirs = differing
-            raise self._wrong(
-                step, path, ours, theirs, f"{path} is {shown(ours)}, but the replay gives {shown(theirs)}"
+            path, value, replayed = differing
+            raise self._mismatch(
+                step, path, value, replayed, f"{path} is {shown(value)}, but the replay gives {shown(replayed)}"
             )
 
-    def _broke(self, step: int | None, field: str, found: Any, error: GameError) -> Exception:
-        if error.kind in _MACHINE_FAULTS:
+    def _game_failure(self, step: int | None, field: str, found: Any, error: GameError) -> Exception:
+        if error.kind in _RESOURCE_ERRORS:
             return error
-        return self._wrong(step, field, found, None, f"the game breaks on this {field}, {shown(found)}: {error}")
+        return self._mismatch(step, field, found, None, f"the game breaks on this {field}, {shown(found)}: {error}")
 
-    def _wrong(self, step: int | None, field: str, found: Any, expected: Any, problem: str) -> MismatchError:
+    def _mismatch(self, step: int | None, field: str, found: Any, expected: Any, problem: str) -> MismatchError:
         return mismatch(self.episode, step, field, found, expected, problem)

@@ -1,4 +1,4 @@
-"""Which studies, and which games' names and code, a table may learn of through an export."""
+"""Access control for exports: which studies, game names and code a table may see."""
 
 from arena_server.data.store import Store
 from arena_server.data.store.episodes import EpisodeFilter, EpisodeStore

@@ -1,4 +1,4 @@
-"""What went into an export, for its card and for the command's last line."""
+"""Counts what an export holds, for its dataset card and for the command's summary."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 from arena_dataset import split_of
 from arena_server.data.episodes.archive import Episode, Row
 
-_WORDS = {
+_LEFT_OUT_REASONS = {
     "no_decision": "with no such decision",
     "no_replay": "that did not replay",
     "nul_in_action": "with a NUL character in an action, which Minari's files cannot hold",
 }
 
 
-class Code(NamedTuple):
+class GameRevision(NamedTuple):
     id: str
     revision: int
     name: str
@@ -31,12 +31,12 @@ class Player(NamedTuple):
 
 @dataclass
 class Tally:
-    games: Counter[Code] = field(default_factory=Counter)
+    games: Counter[GameRevision] = field(default_factory=Counter)
     endings: Counter[str] = field(default_factory=Counter)
     players: Counter[Player] = field(default_factory=Counter)
     matches: Counter[str] = field(default_factory=Counter)  # by split
     decisions: Counter[str] = field(default_factory=Counter)
-    cautions: Counter[str] = field(default_factory=Counter)
+    caveats: Counter[str] = field(default_factory=Counter)
     left_out: Counter[str] = field(default_factory=Counter)  # matches, by reason
     missing_sources: list[str] = field(default_factory=list)
     repeated: int = 0  # further copies of matches, which were not written
@@ -45,26 +45,28 @@ class Tally:
     def count(self, episode: Episode, steps: Sequence[Row]) -> None:
         """`steps` are those of its step rows that were written."""
         split = split_of(episode["match_id"])
-        self.games[Code(*(episode["environment"][name] for name in Code._fields))] += 1
+        self.games[GameRevision(*(episode["environment"][name] for name in GameRevision._fields))] += 1
         self.endings[episode["end_reason"]] += 1
         self.matches[split] += 1
         self.decisions[split] += len(steps)
-        self.cautions["seed_chosen"] += episode["seed_chosen"]
-        self.cautions["shared_table"] += any(seat["shared_table"] for seat in episode["seats"])
+        self.caveats["seed_chosen"] += episode["seed_chosen"]
+        self.caveats["shared_table"] += any(seat["shared_table"] for seat in episode["seats"])
         for step in steps:
             seat = episode["seats"][step["seat"]]
             name = seat["model"] or (seat["player_type"] == "bot" and seat["label"]) or ""
             self.players[Player(seat["player_type"] or "", step["interface"], name)] += 1
-            self.cautions["fallback"] += bool(step["fallback"])
+            self.caveats["fallback"] += bool(step["fallback"])
 
     def summary(self) -> dict[str, Any]:
         counts = {"episodes": self.matches.total(), "decisions": self.decisions.total()}
-        gaps = {"left_out": dict(self.left_out), "missing_sources": self.missing_sources}
-        return {**counts, **gaps, "repeated": self.repeated, "unsigned": self.unsigned}
+        omitted = {"left_out": dict(self.left_out), "missing_sources": self.missing_sources}
+        return {**counts, **omitted, "repeated": self.repeated, "unsigned": self.unsigned}
 
     def left_out_text(self) -> str:
-        return ", ".join(f"{count:,} {_WORDS.get(reason, reason)}" for reason, count in self.left_out.most_common())
+        return ", ".join(
+            f"{count:,} {_LEFT_OUT_REASONS.get(reason, reason)}" for reason, count in self.left_out.most_common()
+        )
 
     def advice(self) -> str:
-        cut_short = self.left_out.keys() - _WORDS.keys()
+        cut_short = self.left_out.keys() - _LEFT_OUT_REASONS.keys()
         return "To get the transitions of matches that were cut short, name their end reasons." if cut_short else ""

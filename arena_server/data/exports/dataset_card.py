@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from arena_dataset import SPLITS
 from arena_server.data.episodes.rows import SCHEMA_VERSION
-from arena_server.data.exports.counts import Code, Tally
+from arena_server.data.exports.counts import GameRevision, Tally
 from arena_server.data.exports.filters import filter_texts
-from arena_server.data.exports.formats import Order
+from arena_server.data.exports.formats import ExportSpec
 
 _TRANSITIONS = (
     "`transitions/` has a row for each decision. It runs to the same seat's next decision, and its `reward` is all "
@@ -22,17 +22,19 @@ _CONTENTS = {
 }
 
 
-def card(order: Order, tally: Tally, splits: Mapping[str, str], sources: Mapping[Code, str], ids: Sequence[str]) -> str:
+def dataset_card(
+    spec: ExportSpec, tally: Tally, splits: Mapping[str, str], sources: Mapping[GameRevision, str], ids: Sequence[str]
+) -> str:
     """`splits` names each split's file, `sources` says where each game's code is, and `ids` are Minari's."""
-    filters = ", ".join(f"{name} = {_plain(text)}" for name, text in filter_texts(order.wanted).items())
-    cautions = tally.cautions
+    filters = ", ".join(f"{name} = {_escaped(text)}" for name, text in filter_texts(spec.wanted).items())
+    caveats = tally.caveats
     parts = [
-        _front_matter(order, splits),
+        _front_matter(spec, splits),
         "# ArenaMCP matches",
         f"Matches: {tally.matches.total():,}. Decisions: {tally.decisions.total():,}. Schema: {SCHEMA_VERSION}.",
         f"Filters: {filters or 'none'}." + (f" Matches left out: {tally.left_out_text()}." if tally.left_out else ""),
-        _CONTENTS[order.format] + ", ".join(f"`{name}`" for name in ids),
-        _TRANSITIONS if splits and order.format != "chat" else "",
+        _CONTENTS[spec.format] + ", ".join(f"`{name}`" for name in ids),
+        _TRANSITIONS if splits and spec.format != "chat" else "",
         "`datasets.load_dataset` takes this folder's path." if splits else "",
         "" if tally.unsigned else _PROOF,
         "## Games",
@@ -51,9 +53,9 @@ def card(order: Order, tally: Tally, splits: Mapping[str, str], sources: Mapping
         _table(
             ["Take care with", "Count"],
             [
-                ["Fallback moves, which the server chose for a seat that could not", cautions["fallback"]],
-                ["Matches with a chosen seed, from which the deal could be worked out", cautions["seed_chosen"]],
-                ["Matches in which seats shared a table, and could read each other's view", cautions["shared_table"]],
+                ["Fallback moves, which the server chose for a seat that could not", caveats["fallback"]],
+                ["Matches with a chosen seed, from which the deal could be worked out", caveats["seed_chosen"]],
+                ["Matches in which seats shared a table, and could read each other's view", caveats["shared_table"]],
             ],
         ),
         "## Endings",
@@ -65,8 +67,8 @@ def card(order: Order, tally: Tally, splits: Mapping[str, str], sources: Mapping
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _front_matter(order: Order, splits: Mapping[str, str]) -> str:
-    task = "text-generation" if order.format == "chat" else "reinforcement-learning"
+def _front_matter(spec: ExportSpec, splits: Mapping[str, str]) -> str:
+    task = "text-generation" if spec.format == "chat" else "reinforcement-learning"
     lines = ["pretty_name: ArenaMCP matches", "task_categories:", f"- {task}", "tags:", "- games"]
     if splits:
         lines += ["configs:", "- config_name: default", "  data_files:"]
@@ -75,11 +77,11 @@ def _front_matter(order: Order, splits: Mapping[str, str]) -> str:
 
 
 def _table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    cells = [[f"{cell:,}" if isinstance(cell, int) else _plain(str(cell)) for cell in row] for row in rows]
+    cells = [[f"{cell:,}" if isinstance(cell, int) else _escaped(str(cell)) for cell in row] for row in rows]
     return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *cells])
 
 
-def _plain(text: str) -> str:
-    """A stranger named the game, and must not be able to add a link, markup or a line to the card."""
+def _escaped(text: str) -> str:
+    """Anyone can name a game, and must not be able to add a link, markup or a line to the card."""
     one_line = "".join(character if character.isprintable() else " " for character in text)
     return re.sub(r"[\\`*\[\]<>|&]|:(?=//)", r"\\\g<0>", one_line)

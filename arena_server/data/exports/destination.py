@@ -1,4 +1,4 @@
-"""Where `arena export` writes. The output appears whole or not at all, and never among other data."""
+"""Where `arena export` writes. The write is atomic, and never goes into a folder that holds other data."""
 
 import os
 import sys
@@ -7,14 +7,14 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from arena_server.data.exports.formats import Format, Shape, parse_format
+from arena_server.data.exports.formats import Container, Format, parse_format
 from arena_server.data.exports.writing import Export
 from arena_server.disk import flush_path
 from arena_server.errors import ArenaError
 
 STANDARD_OUTPUT = Path("-")
 
-_SHAPES: dict[str, Shape] = {
+_CONTAINERS: dict[str, Container] = {
     ".jsonl": "file",
     ".ndjson": "file",
     ".json": "file",
@@ -22,25 +22,29 @@ _SHAPES: dict[str, Shape] = {
     ".gz": "gzip",
     ".zip": "zip",
 }
-_NOT_OFFERED = (".csv", ".tsv", ".txt", ".xlsx", ".h5", ".hdf5", ".npz", ".tar", ".db")
-_NAMES = {"jsonl": "NAME.jsonl or NAME.jsonl.gz", "chat": "NAME.jsonl or NAME.jsonl.gz", "parquet": "NAME.parquet"}
+_UNSUPPORTED_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".h5", ".hdf5", ".npz", ".tar", ".db")
+_SUGGESTED_NAMES = {
+    "jsonl": "NAME.jsonl or NAME.jsonl.gz",
+    "chat": "NAME.jsonl or NAME.jsonl.gz",
+    "parquet": "NAME.parquet",
+}
 
 
-def format_and_shape(path: Path, format_name: str | None) -> tuple[Format, Shape]:
+def format_and_container(path: Path, format_name: str | None) -> tuple[Format, Container]:
     """A name with no known suffix is a folder."""
     suffix = path.suffix.lower()
     is_parquet = ".parquet" in map(str.lower, path.suffixes[-2:]) and suffix != ".zip"
     chosen = parse_format(format_name or ("parquet" if is_parquet else "jsonl"))
     if path == STANDARD_OUTPUT:
         return chosen, "zip" if chosen == "minari" else "file"
-    shape = _SHAPES.get(suffix, "folder")
+    container = _CONTAINERS.get(suffix, "folder")
     fits = suffix == ".parquet" if chosen == "parquet" else chosen != "minari" and not is_parquet
-    if suffix in _NOT_OFFERED or (shape in ("file", "gzip") and not fits):
-        names = "".join(f"{name}, " for name in [_NAMES.get(chosen)] if name)
+    if suffix in _UNSUPPORTED_SUFFIXES or (container in ("file", "gzip") and not fits):
+        names = "".join(f"{name}, " for name in [_SUGGESTED_NAMES.get(chosen)] if name)
         raise ArenaError(
             "invalid_arguments", f"{path} is no name for a {chosen} export. Use {names}NAME.zip or a folder."
         )
-    return chosen, shape
+    return chosen, container
 
 
 def require_other_than(path: Path, inputs: Iterable[Path]) -> None:
@@ -61,29 +65,29 @@ def write_export(export: Export, path: Path, *, force: bool) -> None:
         if path == STANDARD_OUTPUT:
             _write_to_standard_output(export)
             return
-        is_folder = export.order.shape == "folder"
+        is_folder = export.spec.container == "folder"
         _require_free(path, is_folder=is_folder, force=force)
         target = path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
-        # Beside the target, since a rename is atomic only within one file system. Hidden, so that readers pass it by.
+        # Beside the target, since a rename is atomic only within one file system. Hidden, so that readers skip it.
         with tempfile.TemporaryDirectory(prefix=".arena-export-", dir=target.parent) as scratch:
-            draft = Path(scratch) / "draft"
+            partial = Path(scratch) / "partial"
             if is_folder:
-                export.to_folder(draft)
+                export.to_folder(partial)
             else:
-                with draft.open("wb") as file:
+                with partial.open("wb") as file:
                     export.to_stream(file, Path(scratch))
-            for written in [*draft.rglob("*"), draft]:
+            for written in [*partial.rglob("*"), partial]:
                 flush_path(written)
             _require_free(path, is_folder=is_folder, force=force)
-            draft.replace(target)
+            partial.replace(target)
         flush_path(target.parent)
     except OSError as error:
         raise ArenaError("unavailable", f"Cannot write {path}: {error.strerror or error}.") from None
 
 
 def _write_to_standard_output(export: Export) -> None:
-    if sys.stdout.isatty() and export.order.format in ("parquet", "minari"):
+    if sys.stdout.isatty() and export.spec.format in ("parquet", "minari"):
         raise ArenaError("invalid_arguments", "This format is not text. Name a file with -o, or use a pipe.")
     with tempfile.TemporaryDirectory(prefix="arena-export-") as scratch:
         export.to_stream(sys.stdout.buffer, Path(scratch))

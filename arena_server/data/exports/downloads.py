@@ -10,7 +10,7 @@ from pathlib import Path
 
 from arena_server import limits
 from arena_server.data.episodes.archive import archive_lines, stored_episodes
-from arena_server.data.exports.formats import Order
+from arena_server.data.exports.formats import ExportSpec
 from arena_server.data.store import Store
 from arena_server.data.store.episodes import EpisodeStore
 from arena_server.data.store.urls import is_postgres
@@ -45,16 +45,16 @@ class Downloads:
         self._data_folder = data_folder
         self._slots = FairSemaphore(AT_ONCE)
 
-    async def blocks(self, order: Order, reader: Reader) -> AsyncGenerator[bytes, None]:
+    async def blocks(self, spec: ExportSpec, reader: Reader) -> AsyncGenerator[bytes, None]:
         """At least one block, or an ArenaError. Close it, so that its process ends."""
-        if (small := await asyncio.to_thread(self._small_archive, order)) is not None:
+        if (small := await asyncio.to_thread(self._small_archive, spec)) is not None:
             yield small
             return
         url = self._store.database.url
         variables = (*FILE_VARIABLES, *(_POSTGRES_VARIABLES if is_postgres(url) else ()))
         async with self._slot():
             with tempfile.TemporaryDirectory(prefix="arena-export-", ignore_cleanup_errors=True) as scratch:
-                arguments = [asdict(order), reader.table_id, reader.is_operator, url, str(self._data_folder), scratch]
+                arguments = [asdict(spec), reader.table_id, reader.is_operator, url, str(self._data_folder), scratch]
                 request = Request(function=_JOB, arguments=arguments, block_bytes=_BLOCK_BYTES)
                 memory = limits.JOB_MEMORY_BYTES
                 job = stream_job(request, math.inf, variables=variables, memory_bytes=memory, scratch=scratch)
@@ -66,11 +66,11 @@ class Downloads:
                 except ServiceError as error:
                     raise _failure(error) from None
 
-    def _small_archive(self, order: Order) -> bytes | None:
+    def _small_archive(self, spec: ExportSpec) -> bytes | None:
         store = EpisodeStore(self._store.database)
-        if (order.format, order.shape) != ("jsonl", "file") or sum(store.size(order.wanted)) > _SMALL_ROWS:
+        if (spec.format, spec.container) != ("jsonl", "file") or sum(store.size(spec.wanted)) > _SMALL_ROWS:
             return None
-        return b"".join(archive_lines(stored_episodes(store, order.wanted)))
+        return b"".join(archive_lines(stored_episodes(store, spec.wanted)))
 
     @asynccontextmanager
     async def _slot(self) -> AsyncIterator[None]:

@@ -1,8 +1,9 @@
-"""Filters as people write them: in a query string, as flags or as a tool's arguments."""
+"""Parses export filters from a query string, command flags or a tool's arguments."""
 
 import re
 from collections.abc import Iterable
 from datetime import UTC, date, datetime
+from itertools import chain
 from typing import get_args
 
 from arena_server.data.episodes.archive import Episode
@@ -13,10 +14,10 @@ from arena_server.engine.match import EndReason
 from arena_server.errors import ArenaError
 
 FILTER_NAMES = ("environment", "revision", "since", "until", "interface", "player_type", "end_reason", "study")
-ROUTES_OF = {"human": ("human_ui",), "agent": ("webmcp", "mcp", "http", "llm"), "bot": ("bot",)}
+INTERFACES_OF = {"human": ("human_ui",), "agent": ("webmcp", "mcp", "http", "llm"), "bot": ("bot",)}
 CHOICES: dict[str, tuple[str, ...]] = {
-    "interface": tuple(route for routes in ROUTES_OF.values() for route in routes),
-    "player_type": tuple(ROUTES_OF),
+    "interface": tuple(chain.from_iterable(INTERFACES_OF.values())),
+    "player_type": tuple(INTERFACES_OF),
     "end_reason": get_args(EndReason),
 }
 
@@ -37,12 +38,12 @@ def parse_filter(
         if not text.strip():
             raise _invalid(f"{name} is empty. Give it a value, or leave it out.")
         texts[name].append(text.strip())
-    single = {name: _only(name, values) for name, values in texts.items() if name not in CHOICES}
+    single = {name: _single_value(name, values) for name, values in texts.items() if name not in CHOICES}
     wanted = EpisodeFilter(
         environment=_game_id(single["environment"]),
         revision=_revision(single["revision"]),
-        since=_moment("since", single["since"]),
-        until=_moment("until", single["until"]),
+        since=_epoch_seconds("since", single["since"]),
+        until=_epoch_seconds("until", single["until"]),
         interface=_choices("interface", texts["interface"]),
         player_type=_choices("player_type", texts["player_type"]),
         end_reason=_choices("end_reason", texts["end_reason"]),
@@ -67,7 +68,7 @@ def filter_texts(wanted: EpisodeFilter) -> dict[str, str]:
 
 
 def passes(episode: Episode, wanted: EpisodeFilter) -> bool:
-    """For an episode of a file, what `apply_filter` is for those of the store."""
+    """Filters an episode from a file, as `apply_filter` filters those in the store."""
     code, ended_at = episode["environment"], datetime.fromisoformat(episode["ended_at"]).timestamp()
     seats = {seat["seat"] for seat in episode["seats"] if seat["player_type"] in wanted.player_type}
     moves = (step for step in episode["steps"] if step["seat"] in seats or not wanted.player_type)
@@ -84,7 +85,7 @@ def passes(episode: Episode, wanted: EpisodeFilter) -> bool:
     )
 
 
-def _only(name: str, values: list[str]) -> str | None:
+def _single_value(name: str, values: list[str]) -> str | None:
     if len(set(values)) > 1:
         raise _invalid(f"{name} is given twice, and takes one value.")
     return values[0] if values else None
@@ -100,7 +101,7 @@ def _revision(text: str | None) -> int | None:
     return None if text is None else int(text)
 
 
-def _moment(name: str, text: str | None) -> float | None:
+def _epoch_seconds(name: str, text: str | None) -> float | None:
     """A bare date is that whole day in UTC, so as `until` it means the midnight that ends it."""
     if text is None:
         return None
@@ -134,10 +135,10 @@ def _require_possible(wanted: EpisodeFilter) -> None:
         raise _invalid("Each game counts its own revisions, so revision needs environment.")
     if wanted.since is not None and wanted.until is not None and wanted.since >= wanted.until:
         raise _invalid("since must be before until.")
-    routes = [route for kind in wanted.player_type for route in ROUTES_OF[kind]]
-    if routes and wanted.interface and not set(routes) & set(wanted.interface):
+    possible = [interface for kind in wanted.player_type for interface in INTERFACES_OF[kind]]
+    if possible and wanted.interface and not set(possible) & set(wanted.interface):
         kinds, asked = " or ".join(wanted.player_type), " or ".join(wanted.interface)
-        raise _invalid(f"No {kinds} seat moves by {asked}, only by {', '.join(routes)}. Leave out one of the two.")
+        raise _invalid(f"No {kinds} seat moves by {asked}, only by {', '.join(possible)}. Leave out one of the two.")
 
 
 def _invalid(message: str) -> ArenaError:

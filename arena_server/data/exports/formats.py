@@ -1,4 +1,4 @@
-"""The formats, and what an export is asked to be."""
+"""What an export is asked for: its format, its container and its filter."""
 
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -7,15 +7,15 @@ from arena_server.data.store.episodes import EpisodeFilter
 from arena_server.errors import ArenaError
 
 Format = Literal["jsonl", "parquet", "minari", "chat"]
-Shape = Literal["file", "gzip", "folder", "zip"]
+Container = Literal["file", "gzip", "folder", "zip"]
 
 FORMATS: tuple[Format, ...] = get_args(Format)
 
 
 @dataclass(frozen=True)
-class Order:
+class ExportSpec:
     format: Format
-    shape: Shape
+    container: Container
     wanted: EpisodeFilter
 
 

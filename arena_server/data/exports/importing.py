@@ -1,4 +1,4 @@
-"""Takes exported matches into a store. All are verified before the first is written."""
+"""Imports exported matches into a store. All are verified before the first is written."""
 
 import tempfile
 import time
@@ -34,8 +34,8 @@ from arena_server.engine.sandbox.worker import Worker
 from arena_server.engine.state import Position
 from arena_server.errors import ArenaError
 
-_ROWS_A_TRANSACTION = 500  # Few, because a running server's moves wait for each.
-_CHARS_A_TRANSACTION = 4 * limits.MIB
+_ROWS_PER_TRANSACTION = 500  # Few, because a running server's moves wait for each.
+_CHARS_PER_TRANSACTION = 4 * limits.MIB
 _PAUSE_SECONDS = 0.03  # SQLite has no queue for writers, so a waiting one gets in only if it finds the lock free.
 
 
@@ -50,21 +50,21 @@ class Imported:
 
 
 def import_episodes(inputs: Inputs, database_url: str, progress: Progress = no_progress) -> Imported:
-    """What was verified waits in a temporary file, so that the source is read once and cannot change in between."""
+    """Verified matches are kept in a temporary file, so that the source is read once and cannot change in between."""
     with tempfile.TemporaryFile() as spool:
-        with closing(_Admission(spool, database_url)) as admission:
-            verdict = verify_episodes(inputs, admission.admit, progress)
+        with closing(_Staging(spool, database_url)) as staging:
+            verdict = verify_episodes(inputs, staging.add, progress)
         result = Imported(verdict)
         if verdict.status != "verified":
             return result
-        result.already_there = admission.already_there + verdict.repeated
+        result.already_there = staging.already_there + verdict.repeated
         spool.seek(0)
         with closing(Store(database_url)) as store, Worker() as worker:
             if not store.environments.from_origin("shipped"):
                 install_shipped_games(store.environments, worker)
             try:
                 matches = _matches(spool, inputs, store, worker)
-                for group in _groups(counted(matches, progress, "Storing matches", len(admission.new_ids))):
+                for group in _transactions(counted(matches, progress, "Storing matches", len(staging.new_ids))):
                     added = EpisodeStore(store.database).add(group)
                     result.added += added
                     result.already_there += len(group) - added
@@ -76,8 +76,8 @@ def import_episodes(inputs: Inputs, database_url: str, progress: Progress = no_p
     return result
 
 
-class _Admission:
-    """Sets new matches aside, and refuses one that is too large or whose id is taken by another."""
+class _Staging:
+    """Writes new matches to a temporary file, and refuses one that is too large or whose id is taken by another."""
 
     def __init__(self, spool: IO[bytes], database_url: str) -> None:
         self.already_there = 0
@@ -85,14 +85,14 @@ class _Admission:
         self._store = Store(database_url) if store_exists(database_url) else None
         self.new_ids: set[str] = set()
 
-    def admit(self, episode: Episode, last: Position) -> None:
+    def add(self, episode: Episode, last: Position) -> None:
         match_id = episode["match_id"]
         if match_id in self.new_ids:
-            raise _taken(episode, "an earlier match of this import")
+            raise _id_taken(episode, "an earlier match of this import")
         if self._store and self._store.matches.get(match_id):
             stored = stored_episodes(EpisodeStore(self._store.database), EpisodeFilter(match_id=match_id))
             if first_difference("", list(stored), [episode]):
-                raise _taken(episode, "a match in the store")
+                raise _id_taken(episode, "a match in the store")
             self.already_there += 1
         else:
             require_within_limits(episode)
@@ -104,7 +104,7 @@ class _Admission:
             self._store.close()
 
 
-def _taken(episode: Episode, other: str) -> ArenaError:
+def _id_taken(episode: Episode, other: str) -> ArenaError:
     return ArenaError("checks_failed", f"{id_conflict(episode, other)} Nothing was imported.", added=0)
 
 
@@ -121,7 +121,7 @@ def _matches(spool: IO[bytes], inputs: Inputs, store: Store, sandbox: Sandbox) -
 
 
 def _edition(store: Store, sandbox: Sandbox, environment_id: str, number: int, spec: GameSpec) -> Edition:
-    """The local revision if it is the very same. Otherwise a private copy, under an id that no local game can have."""
+    """The local revision if its code is the same. Otherwise a private copy, under an id that no local game can have."""
     if spec.foreign:
         edition = foreign_edition(spec.source)
         record_foreign(store.environments, edition)
@@ -178,7 +178,7 @@ def _seat(episode: Episode, row: Row) -> Seat:
 
 
 def _kind(seat: Row) -> str:
-    """The word that the seat was filled with, by which the page names it."""
+    """The agent name that filled the seat, which the page shows."""
     player_id: str = seat["player_id"] or ""
     if seat["player_type"] == "bot" or seat["model"]:
         return player_id.removeprefix("bot:") or "bot"
@@ -190,14 +190,14 @@ def _step(row: Row, rewards: list[float]) -> StepRecord:
     return StepRecord(row["match_id"], index, seat, index, row["interface"], rewards[seat], orjson.dumps(row).decode())
 
 
-def _groups(matches: Iterator[WholeMatch]) -> Iterator[list[WholeMatch]]:
+def _transactions(matches: Iterator[WholeMatch]) -> Iterator[list[WholeMatch]]:
     group: list[WholeMatch] = []
     rows = chars = 0
     for match in matches:
         group.append(match)
         rows += 1 + len(match.steps)
         chars += sum(len(step.document) for step in match.steps)
-        if rows >= _ROWS_A_TRANSACTION or chars >= _CHARS_A_TRANSACTION:
+        if rows >= _ROWS_PER_TRANSACTION or chars >= _CHARS_PER_TRANSACTION:
             yield group
             group, rows, chars = [], 0, 0
     if group:

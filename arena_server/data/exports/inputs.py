@@ -12,7 +12,7 @@ from pathlib import Path
 
 from arena_server.data.catalog.resolver import find_game
 from arena_server.data.episodes.archive import Episode, read_archives
-from arena_server.data.episodes.row_types import check_shapes
+from arena_server.data.episodes.row_types import check_row_types
 from arena_server.data.exports.code import GAMES_FOLDER, CodeFinder
 from arena_server.data.store import Store
 from arena_server.data.store.reading import reading_store
@@ -26,18 +26,18 @@ class Inputs:
     zips: dict[str, str]  # Where each was unpacked, and its name.
 
     def episodes(self, *, cross_check: bool = True) -> Iterator[Episode]:
-        return map(check_shapes, read_archives(self.sources, cross_check=cross_check))
+        return map(check_row_types, read_archives(self.sources, cross_check=cross_check))
 
     def as_given(self, text: str) -> str:
-        """With the places where zips were unpacked turned back into their names."""
+        """Replaces each temporary folder's path with the name of the zip that was unpacked there."""
         for unpacked, name in self.zips.items():
             text = text.replace(unpacked, name)
         return text
 
 
 @contextmanager
-def opened(names: Sequence[str], games: Sequence[str], database_url: str | None) -> Iterator[Inputs]:
-    """The store is only looked in for code, and is not made if it is missing."""
+def open_inputs(names: Sequence[str], games: Sequence[str], database_url: str | None) -> Iterator[Inputs]:
+    """The store is only searched for code, and is not created if it is missing."""
     with ExitStack() as stack:
         zips: dict[str, str] = {}
         sources = [_source(name, stack, zips) for name in names]

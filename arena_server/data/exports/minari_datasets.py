@@ -17,9 +17,9 @@ from arena_server.data.episodes.archive import Episode, Row, ascii_json
 from arena_server.data.exports.progress import Progress
 from arena_server.errors import ArenaError, missing_extra
 
-_BYTES_AT_ONCE = 256 * limits.KIB
+_BATCH_BYTES = 256 * limits.KIB
 _JSON_CHARACTERS = string.ascii_letters + string.digits + string.punctuation + " \x7f"
-_ABOUT = ("match_id", "seat", "revision", "code_hash", "player_type", "player_id", "model", "end_reason")
+_METADATA = ("match_id", "seat", "revision", "code_hash", "player_type", "player_id", "model", "end_reason")
 
 
 def require_minari() -> None:
@@ -29,11 +29,11 @@ def require_minari() -> None:
 
 @dataclass
 class _Dataset:
-    """Minari must be told its spaces before its first episode, so the episodes wait in a file."""
+    """Minari must be told its spaces before its first episode, so the episodes are spooled to a file."""
 
     environment: str
     split: str
-    waiting: Path
+    spool: Path
     episodes: int = 0
     longest_observation: int = 1
     longest_action: int = 1
@@ -48,17 +48,17 @@ class MinariWriter:
 
     def add(self, episode: Episode, transitions: Sequence[Row]) -> None:
         game, split = transitions[0]["environment"], transitions[0]["split"]
-        name = f"{_plain_name(game)}-{split}-v0"
+        name = f"{_safe_name(game)}-{split}-v0"
         dataset = self._datasets.setdefault(name, _Dataset(game, split, self._folder / f".{name}"))
-        with dataset.waiting.open("ab") as file:
-            for run in _runs(episode, transitions):
+        with dataset.spool.open("ab") as file:
+            for run in _trajectories(episode, transitions):
                 fields = _fields(run)
                 dataset.episodes += 1
                 dataset.longest_observation = max(dataset.longest_observation, *map(len, fields["observations"]))
                 dataset.longest_action = max(dataset.longest_action, *map(len, fields["actions"]))
                 dataset.action_characters.update(*fields["actions"])
-                about = {key: run[0][key] for key in _ABOUT if run[0][key] is not None}
-                file.write(orjson.dumps([fields, about]) + b"\n")
+                metadata = {key: run[0][key] for key in _METADATA if run[0][key] is not None}
+                file.write(orjson.dumps([fields, metadata]) + b"\n")
 
     def finish(self) -> list[str]:
         """Returns the datasets' ids."""
@@ -68,17 +68,17 @@ class MinariWriter:
             except ValueError as error:
                 problem = f'Minari cannot hold the matches of "{dataset.environment}" ({error})'
                 raise ArenaError("invalid_arguments", f"{problem}. Export them as Parquet.") from None
-            dataset.waiting.unlink()
+            dataset.spool.unlink()
         return sorted(self._datasets)
 
 
-def _plain_name(environment_id: str) -> str:
-    """Two ids never share one, even where file names ignore case."""
+def _safe_name(environment_id: str) -> str:
+    """Two ids never get the same name, even where file names ignore case."""
     plain = re.sub(r"[^a-z0-9_-]+", "_", environment_id.lower()).strip("_")[:60]
     return plain if plain == environment_id else f"{plain}-{hashlib.sha256(environment_id.encode()).hexdigest()[:8]}"
 
 
-def _runs(episode: Episode, transitions: Sequence[Row]) -> Iterator[list[Row]]:
+def _trajectories(episode: Episode, transitions: Sequence[Row]) -> Iterator[list[Row]]:
     """Each seat's transitions, broken wherever a filter has taken one out."""
     kept = {one["index"]: one for one in transitions}
     for seat in range(len(episode["seats"])):
@@ -117,11 +117,11 @@ def _write(folder: Path, dataset: _Dataset, progress: Progress) -> None:
     actions = Text(dataset.longest_action, min_length=0, charset="".join(sorted(dataset.action_characters)))
     storage = MinariStorage.new(folder / "data", observations, actions, data_format="hdf5")
     description = f"The {dataset.split} split of {dataset.environment}, from ArenaMCP. Observations are JSON text."
-    about = {"dataset_id": folder.name, "minari_version": minari.__version__, "description": description}
-    storage.update_metadata(about)
-    with dataset.waiting.open("rb") as file:
-        while some := list(map(orjson.loads, file.readlines(_BYTES_AT_ONCE))):
+    metadata = {"dataset_id": folder.name, "minari_version": minari.__version__, "description": description}
+    storage.update_metadata(metadata)
+    with dataset.spool.open("rb") as file:
+        while batch := list(map(orjson.loads, file.readlines(_BATCH_BYTES))):
             first = storage.total_episodes
-            storage.update_episodes(EpisodeBuffer(**fields) for fields, _ in some)
-            storage.update_episode_metadata([about for _, about in some], range(first, first + len(some)))
-            progress(f"Writing the episodes of {folder.name}", first + len(some), dataset.episodes)
+            storage.update_episodes(EpisodeBuffer(**fields) for fields, _ in batch)
+            storage.update_episode_metadata([metadata for _, metadata in batch], range(first, first + len(batch)))
+            progress(f"Writing the episodes of {folder.name}", first + len(batch), dataset.episodes)

@@ -17,7 +17,7 @@ _GROUP_BYTES = 4 * limits.MIB
 _LONG_ROW_BYTES = 256 * limits.KIB  # Arrow's JSON reader fails on a row of about 1 MB, whatever its block size.
 
 _ACTIONS = pa.list_(pa.string())
-_ALWAYS = {
+_REQUIRED = {
     "obs": pa.string(),
     "legal": _ACTIONS,
     "action": pa.string(),
@@ -40,7 +40,7 @@ _ALWAYS = {
     "seed_chosen": pa.bool_(),
     "end_reason": pa.string(),
 }
-_SOMETIMES = {
+_NULLABLE = {
     "player_type": pa.string(),
     "player_id": pa.string(),
     "model": pa.string(),
@@ -52,7 +52,7 @@ _SOMETIMES = {
     "study": pa.string(),
 }
 SCHEMA = pa.schema(
-    [pa.field(name, kind, nullable=name in _SOMETIMES) for name, kind in (_ALWAYS | _SOMETIMES).items()],
+    [pa.field(name, kind, nullable=name in _NULLABLE) for name, kind in (_REQUIRED | _NULLABLE).items()],
     metadata={PARQUET_VERSION_KEY: str(SCHEMA_VERSION)},
 )
 _PARSING = pj.ParseOptions(explicit_schema=SCHEMA, unexpected_field_behavior="ignore")

@@ -1,4 +1,4 @@
-"""How long work on exports says how far it has come."""
+"""Progress reports from exporting, verifying and importing."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar

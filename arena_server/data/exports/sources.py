@@ -11,8 +11,8 @@ from arena_server.data.exports.code import CodeFinder
 from arena_server.data.exports.counts import Tally
 from arena_server.data.exports.destination import require_other_than
 from arena_server.data.exports.filters import passes
-from arena_server.data.exports.formats import Order
-from arena_server.data.exports.inputs import opened
+from arena_server.data.exports.formats import ExportSpec
+from arena_server.data.exports.inputs import open_inputs
 from arena_server.data.exports.progress import Progress, counted
 from arena_server.data.exports.repeats import Repeats, id_conflict
 from arena_server.data.exports.writing import Export
@@ -26,26 +26,26 @@ _STAGE = "Exporting matches"
 
 
 @contextmanager
-def from_store(order: Order, database_url: str, data: Path, progress: Progress) -> Iterator[Export]:
+def from_store(spec: ExportSpec, database_url: str, data: Path, progress: Progress) -> Iterator[Export]:
     if not store_exists(database_url):
         path = shown(database_url)
         raise ArenaError("not_found", f"There is no store at {path}. Pass the server's --data, or files to convert.")
     with reading_store(database_url) as store, closing(CodeFinder(store)) as code:
-        require_known(store, order.wanted)
+        require_known(store, spec.wanted)
         stored, tally = EpisodeStore(store.database), Tally()
-        episodes = counted(stored_episodes(stored, order.wanted), progress, _STAGE, stored.size(order.wanted)[0])
-        yield Export(order, episodes, code, _signer(order, data, tally), tally=tally, progress=progress)
+        episodes = counted(stored_episodes(stored, spec.wanted), progress, _STAGE, stored.size(spec.wanted)[0])
+        yield Export(spec, episodes, code, _keyring_if_usable(spec, data, tally), tally=tally, progress=progress)
 
 
 @contextmanager
 def from_files(
-    order: Order, names: Sequence[str], games: Sequence[str], database_url: str, data: Path, progress: Progress
+    spec: ExportSpec, names: Sequence[str], games: Sequence[str], database_url: str, data: Path, progress: Progress
 ) -> Iterator[Export]:
-    with opened(names, games, database_url) as inputs:
+    with open_inputs(names, games, database_url) as inputs:
         tally, read = Tally(), counted(inputs.episodes(), progress, _STAGE)
-        episodes = _once_each((episode for episode in read if passes(episode, order.wanted)), tally)
-        keyring = _signer(order, data, tally)
-        yield Export(order, episodes, inputs.code, keyring, origin="files", tally=tally, progress=progress)
+        episodes = _deduplicated((episode for episode in read if passes(episode, spec.wanted)), tally)
+        keyring = _keyring_if_usable(spec, data, tally)
+        yield Export(spec, episodes, inputs.code, keyring, origin="files", tally=tally, progress=progress)
 
 
 def require_not_read(output: Path, names: Sequence[str], database_url: str, data: Path) -> None:
@@ -55,22 +55,22 @@ def require_not_read(output: Path, names: Sequence[str], database_url: str, data
     require_other_than(output, [*paths, *archive_files(paths), *store, Keyring(data).path])
 
 
-def _once_each(episodes: Iterable[Episode], tally: Tally) -> Iterator[Episode]:
+def _deduplicated(episodes: Iterable[Episode], tally: Tally) -> Iterator[Episode]:
     repeats = Repeats()
     for episode in episodes:
         match repeats.compare(episode):
             case "new":
                 yield episode
-            case "same":
+            case "duplicate":
                 tally.repeated += 1
-            case "other":
+            case "conflict":
                 raise ArenaError("invalid_arguments", f"{id_conflict(episode)} Leave one of the two out.")
 
 
-def _signer(order: Order, data: Path, tally: Tally) -> Keyring | None:
+def _keyring_if_usable(spec: ExportSpec, data: Path, tally: Tally) -> Keyring | None:
     """In a read-only data folder, a key can be neither made nor repaired. The export then goes without a proof."""
     keyring = Keyring(data)
-    if order.shape in ("folder", "zip") and data.exists() and not os.access(data, os.W_OK):
+    if spec.container in ("folder", "zip") and data.exists() and not os.access(data, os.W_OK):
         try:
             keyring.signing_key()
         except ArenaError as error:

@@ -1,13 +1,13 @@
-"""Verifies every episode of some exports."""
+"""Verifies every episode of the given exports by replaying it."""
 
 from collections import deque
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
-from arena_server.data.episodes.archive import Episode, place_of
+from arena_server.data.episodes.archive import Episode, location_of
 from arena_server.data.episodes.differences import Difference, MismatchError
-from arena_server.data.episodes.game_errors import doubt_about_failure
+from arena_server.data.episodes.game_errors import why_unconfirmed
 from arena_server.data.episodes.verify import verified_turns
 from arena_server.data.exports.code import MissingCodeError
 from arena_server.data.exports.inputs import Inputs
@@ -49,12 +49,12 @@ class Verdict:
 def verify_episodes(
     inputs: Inputs, on_verified: Callable[[Episode, Position], None] | None = None, progress: Progress = no_progress
 ) -> Verdict:
-    """Stops at the first difference. `on_verified` gets each good episode with its last position, but no exact copy."""
+    """Stops at the first difference. `on_verified` gets each verified episode once, with its last position."""
     verdict, repeats = Verdict(), Repeats()
     try:
         # A wrong reward is left for the replay, which can say which row holds it.
         for episode in counted(inputs.episodes(cross_check=False), progress, "Verifying matches"):
-            if (arrival := repeats.compare(episode)) == "same":
+            if (seen_as := repeats.compare(episode)) == "duplicate":
                 verdict.repeated += 1
                 continue
             try:
@@ -63,14 +63,12 @@ def verify_episodes(
             except MissingCodeError as missing:
                 verdict.note_unchecked(missing.message)
             except GameError as error:
-                file, line = place_of(episode)
-                verdict.note_unchecked(inputs.as_given(f"{file}:{line}: on this machine the game's {error}."))
+                verdict.note_unchecked(inputs.as_given(f"{location_of(episode)}: on this machine the game's {error}."))
             else:
-                if doubt := doubt_about_failure(game, episode, last.position):
-                    file, line = place_of(episode)
+                if reason := why_unconfirmed(game, episode, last.position):
                     verdict.unconfirmed += 1
-                    verdict.note(inputs.as_given(f"{file}:{line}: game_error is not confirmed: {doubt}"))
-                if arrival == "other":
+                    verdict.note(inputs.as_given(f"{location_of(episode)}: game_error is not confirmed: {reason}"))
+                if seen_as == "conflict":
                     verdict.note(inputs.as_given(f"{id_conflict(episode)} Both replay, but at most one was played."))
                 verdict.episodes += 1
                 verdict.steps += episode["length"]

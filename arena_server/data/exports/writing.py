@@ -1,4 +1,4 @@
-"""Turns episodes into an export of any format and shape, with one match in memory at a time."""
+"""Turns episodes into an export of any format and container, with one match in memory at a time."""
 
 import gzip
 import re
@@ -19,9 +19,9 @@ from arena_server.data.episodes.archive import Episode
 from arena_server.data.episodes.differences import MismatchError
 from arena_server.data.exports.chat import chat_rows
 from arena_server.data.exports.code import GAMES_FOLDER, CodeFinder, MissingCodeError
-from arena_server.data.exports.counts import Code, Tally
-from arena_server.data.exports.dataset_card import card
-from arena_server.data.exports.formats import Order
+from arena_server.data.exports.counts import GameRevision, Tally
+from arena_server.data.exports.dataset_card import dataset_card
+from arena_server.data.exports.formats import ExportSpec
 from arena_server.data.exports.minari_datasets import MinariWriter, require_minari
 from arena_server.data.exports.progress import Progress, no_progress
 from arena_server.data.proofs import Keyring
@@ -36,20 +36,20 @@ _FileFor = Callable[[str], IO[bytes]]
 
 @dataclass
 class Export:
-    """`episodes` have passed the filter as matches. Which of their decisions are wanted is settled here."""
+    """`episodes` have passed the filter as matches. Their decisions are filtered here."""
 
-    order: Order
+    spec: ExportSpec
     episodes: Iterable[Episode]
     code: CodeFinder
     keyring: Keyring | None
-    may_share: Callable[[Code], bool] = lambda _code: True
+    may_share: Callable[[GameRevision], bool] = lambda _code: True
     origin: Origin = "store"
     tally: Tally = field(default_factory=Tally)
     progress: Progress = no_progress
 
     def to_stream(self, file: IO[bytes], scratch: Path) -> None:
-        """For every shape but a folder. Nothing is written if there is nothing to export."""
-        if self.order.shape == "zip":
+        """For every container but a folder. Nothing is written if there is nothing to export."""
+        if self.spec.container == "zip":
             self.to_folder(scratch / "export")
             _zip(scratch / "export", file)
             return
@@ -57,25 +57,25 @@ class Export:
 
             @cache
             def only_file() -> Any:
-                if self.order.shape == "gzip":
+                if self.spec.container == "gzip":
                     return stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
                 return file
 
-            if self.order.format == "jsonl":
+            if self.spec.format == "jsonl":
                 for episode in self.episodes:
                     self._write_archive(episode, only_file())
-            elif self.order.format == "chat":
+            elif self.spec.format == "chat":
                 self._write_chat(lambda _split: only_file())
             else:
                 self._write_transitions(lambda _split: only_file())
-        self._require_some()
+        self._require_matches()
 
     def to_folder(self, folder: Path) -> None:
-        is_chat = self.order.format == "chat"
-        if self.order.format == "minari":
+        is_chat = self.spec.format == "chat"
+        if self.spec.format == "minari":
             require_minari()
         if self.keyring and self.keyring.exists():
-            self.keyring.signing_key()  # A key that cannot be used should say so before the work, and not after it.
+            self.keyring.signing_key()  # An unusable key fails before the work is done.
         folder.mkdir()
         minari = MinariWriter(folder, self.progress)
         splits: dict[str, str] = {}
@@ -90,35 +90,33 @@ class Export:
             if is_chat:
                 self._write_chat(file_for)
             else:
-                whole = stack.enter_context((folder / "episodes.jsonl").open("wb")) if self._is_archive else None
-                self._write_transitions(file_for, whole, minari if self.order.format == "minari" else None)
-        self._require_some()
+                has_archive = self.spec.format == "jsonl"
+                archive_file = stack.enter_context((folder / "episodes.jsonl").open("wb")) if has_archive else None
+                self._write_transitions(file_for, archive_file, minari if self.spec.format == "minari" else None)
+        self._require_matches()
         sources = {code: self._save_source(code, folder) for code in self.tally.games}
-        (folder / "README.md").write_text(card(self.order, self.tally, splits, sources, minari.finish()), "utf-8")
+        card = dataset_card(self.spec, self.tally, splits, sources, minari.finish())
+        (folder / "README.md").write_text(card, "utf-8")
         counts = {"matches": self.tally.matches.total(), "decisions": self.tally.decisions.total()}
         if self.keyring:
-            sign_folder(self.keyring, folder, format=self.order.format, origin=self.origin, **counts)
-
-    @property
-    def _is_archive(self) -> bool:
-        return self.order.format == "jsonl"
+            sign_folder(self.keyring, folder, format=self.spec.format, origin=self.origin, **counts)
 
     def _write_archive(self, episode: Episode, file: IO[bytes]) -> None:
         file.writelines(archive.archive_lines([episode]))
         self.tally.count(episode, episode["steps"])
 
     def _write_transitions(
-        self, file_for: _FileFor, whole: IO[bytes] | None = None, minari: MinariWriter | None = None
+        self, file_for: _FileFor, archive_file: IO[bytes] | None = None, minari: MinariWriter | None = None
     ) -> None:
         from arena_server.data.exports.parquet import TransitionWriter
 
-        wanted, keeps = self.order.wanted, archive.decision_filter(self.order.wanted)
+        wanted, keeps = self.spec.wanted, archive.decision_filter(self.spec.wanted)
         with ExitStack() as stack:
             writer_for = cache(lambda file: stack.enter_context(TransitionWriter(file)))
             for episode in self.episodes:
                 # A match that was cut short would teach a false ending, so it must be asked for by its reason.
-                trusted = episode["end_reason"] in (wanted.end_reason or COMPLETE_ENDINGS)
-                transitions = list(filter(keeps, transitions_of(episode))) if trusted else []
+                included = episode["end_reason"] in (wanted.end_reason or COMPLETE_ENDINGS)
+                transitions = list(filter(keeps, transitions_of(episode))) if included else []
                 if minari and any("\0" in one["action"] for one in transitions):
                     self.tally.left_out["nul_in_action"] += 1
                     continue
@@ -126,15 +124,15 @@ class Export:
                     writer_for(file_for(transitions[0]["split"])).add(transitions)
                     if minari:
                         minari.add(episode, transitions)
-                if whole:
-                    self._write_archive(episode, whole)
+                if archive_file:
+                    self._write_archive(episode, archive_file)
                 elif transitions:
                     self.tally.count(episode, [episode["steps"][one["index"]] for one in transitions])
                 else:
-                    self.tally.left_out["no_decision" if trusted else episode["end_reason"]] += 1
+                    self.tally.left_out["no_decision" if included else episode["end_reason"]] += 1
 
     def _write_chat(self, file_for: _FileFor) -> None:
-        keeps = archive.decision_filter(self.order.wanted)
+        keeps = archive.decision_filter(self.spec.wanted)
         for episode in self.episodes:
             chosen = {one["index"] for one in transitions_of(episode) if keeps(one) and not one["fallback"]}
             if not chosen:
@@ -152,7 +150,7 @@ class Export:
                 shutil.copyfileobj(lines, file_for(split_of(episode["match_id"])))
             self.tally.count(episode, [episode["steps"][index] for index in chosen])
 
-    def _require_some(self) -> None:
+    def _require_matches(self) -> None:
         if self.tally.matches:
             return
         if not self.tally.left_out:
@@ -160,20 +158,20 @@ class Export:
         message = f"Every match was left out ({self.tally.left_out_text()}). {self.tally.advice()}"
         raise ArenaError("not_found", message.strip())
 
-    def _save_source(self, code: Code, folder: Path) -> str:
-        """Returns what the card says of it."""
+    def _save_source(self, code: GameRevision, folder: Path) -> str:
+        """Returns the text for the dataset card's Source column."""
         if is_foreign(code.id):
             return "in its library"
         if not self.may_share(code):
             return "not published, so left out"
         try:
-            spec = self.code.spec(code._asdict())
+            game = self.code.spec(code._asdict())
         except MissingCodeError:
             self.tally.missing_sources.append(code.id)
             return "not found"
         name = f"{GAMES_FOLDER}/{re.sub(r'[^A-Za-z0-9_-]', '_', code.id)[:60]}-{code.code_hash[:12]}.js"
         (folder / GAMES_FOLDER).mkdir(exist_ok=True)
-        (folder / name).write_bytes(spec.source.encode())
+        (folder / name).write_bytes(game.source.encode())
         return name
 
 

@@ -1,4 +1,4 @@
-"""One spelling for each JSON value (RFC 8785), so that any language finds the same digest."""
+"""Canonical JSON (RFC 8785), so that any language finds the same digest."""
 
 import hashlib
 from typing import Any

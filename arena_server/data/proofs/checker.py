@@ -1,4 +1,4 @@
-"""What the checker of one kind of proof is given, and what it hands back."""
+"""The argument and the result of a checker. Each kind of proof has one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ Predicate = TypeVar("Predicate", bound=BaseModel)
 
 @dataclass(frozen=True)
 class SignedStatement:
-    """A statement whose signature holds."""
+    """A statement whose signature has been verified."""
 
     statement: dict[str, Any]
     path: Path  # The proof's file, beside which its subjects may be.
@@ -27,11 +27,11 @@ class SignedStatement:
 class CheckResult:
     summary: str  # For a person.
     verdict: str | None = None  # As recomputed. `--require` compares it.
-    details: dict[str, Any] = field(default_factory=dict)  # Joins the output of `--json`.
+    details: dict[str, Any] = field(default_factory=dict)  # Added to the output of `--json`.
 
 
-def predicate_as(model: type[Predicate], opened: SignedStatement) -> Predicate:
-    predicate = opened.statement["predicate"]
+def predicate_as(model: type[Predicate], signed: SignedStatement) -> Predicate:
+    predicate = signed.statement["predicate"]
     try:
         parsed = model.model_validate(predicate)
         # Nothing may have been converted or filled in, or other values would be judged than those that were signed.
@@ -39,7 +39,7 @@ def predicate_as(model: type[Predicate], opened: SignedStatement) -> Predicate:
             return parsed
     except ValidationError:
         pass
-    kind = opened.statement["predicateType"]
+    kind = signed.statement["predicateType"]
     raise ProofRefusedError(
         "malformed", f'The signature holds, but what was signed does not have the form of "{kind}".'
     )

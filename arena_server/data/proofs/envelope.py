@@ -1,4 +1,4 @@
-"""Puts an in-toto Statement in a DSSE envelope, and takes it out again if a trusted key signed it."""
+"""Signs an in-toto Statement into a DSSE envelope, and verifies an envelope against trusted keys."""
 
 import base64
 import json
@@ -19,7 +19,7 @@ PAYLOAD_TYPE = "application/vnd.in-toto+json"
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
 
 _SHA256 = re.compile(r"[0-9a-f]{64}")
-_MOST_SIGNATURES = 16
+_MAX_SIGNATURES = 16
 
 
 def sign(
@@ -40,7 +40,7 @@ def sign(
 
 
 def open_envelope(envelope: Any, trust: TrustSet) -> dict[str, Any]:
-    """The statement, which is not parsed until its signature holds. Raises `ProofRefusedError` otherwise."""
+    """The statement, which is not parsed until its signature is verified. Raises `ProofRefusedError` otherwise."""
     return open_with_signer(envelope, trust)[0]
 
 
@@ -72,7 +72,7 @@ def _signed_bytes(payload: bytes) -> bytes:
 def _unpack(envelope: Any) -> tuple[bytes, list[tuple[str, bytes]]]:
     try:
         signatures = [(str(one.get("keyid") or ""), from_base64(one["sig"])) for one in envelope["signatures"]]
-        if envelope["payloadType"] == PAYLOAD_TYPE and 0 < len(signatures) <= _MOST_SIGNATURES:
+        if envelope["payloadType"] == PAYLOAD_TYPE and 0 < len(signatures) <= _MAX_SIGNATURES:
             return from_base64(envelope["payload"]), signatures
     except (ValueError, LookupError, TypeError, AttributeError):
         pass

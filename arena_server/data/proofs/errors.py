@@ -1,4 +1,4 @@
-"""Why a proof is not believed."""
+"""The error for a proof that fails verification."""
 
 from typing import Literal
 

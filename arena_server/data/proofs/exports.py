@@ -20,7 +20,7 @@ PROOF_NAME = "proof.json"
 
 Origin = Literal["store", "files"]  # The second is a conversion of what may have come from anywhere.
 
-_NAMED = 5
+_PROBLEMS_SHOWN = 5
 
 
 class ExportPredicate(BaseModel):
@@ -35,37 +35,34 @@ class ExportPredicate(BaseModel):
     exporter: str
 
 
-def sign_folder(keyring: Keyring, folder: Path, **facts: Any) -> None:
-    predicate = ExportPredicate(**facts, exporter=f"arena-server {version('arena-server')}")
-    envelope = sign(keyring, PREDICATE_TYPE, _digests(folder, folder / PROOF_NAME), predicate.model_dump())
+def sign_folder(keyring: Keyring, folder: Path, **fields: Any) -> None:
+    predicate = ExportPredicate(**fields, exporter=f"arena-server {version('arena-server')}")
+    digests = {name: _digest(path) for name, path in _files(folder, folder / PROOF_NAME).items()}
+    envelope = sign(keyring, PREDICATE_TYPE, digests, predicate.model_dump())
     (folder / PROOF_NAME).write_text(json.dumps(envelope) + "\n")
 
 
-def check(opened: SignedStatement) -> CheckResult:
-    predicate, signed = predicate_as(ExportPredicate, opened), subjects_of(opened.statement)
+def check(proof: SignedStatement) -> CheckResult:
+    predicate, signed = predicate_as(ExportPredicate, proof), subjects_of(proof.statement)
     # The folder is listed and compared, so no name in a proof is ever opened as a path.
-    present = _files(opened.path.parent, opened.path)
+    present = _files(proof.path.parent, proof.path)
     problems = [f"{name} is missing" for name in signed if name not in present]
     problems += [f"{name} was added" for name in present if name not in signed]
     problems += [f"{name} was changed" for name in signed if name in present and _digest(present[name]) != signed[name]]
     if problems:
-        more = f", and {len(problems) - _NAMED} more" if len(problems) > _NAMED else ""
+        more = f", and {len(problems) - _PROBLEMS_SHOWN} more" if len(problems) > _PROBLEMS_SHOWN else ""
         raise ProofRefusedError(
-            "wrong_subject", f"These are not the signed files: {', '.join(problems[:_NAMED])}{more}."
+            "wrong_subject", f"These are not the signed files: {', '.join(problems[:_PROBLEMS_SHOWN])}{more}."
         )
     summary = f"The {len(signed)} files of this {predicate.format} export are as they were signed."
     return CheckResult(summary, details={"export": predicate.model_dump()})
 
 
 def _files(folder: Path, proof: Path) -> Mapping[str, Path]:
-    """Hidden files, such as git's, are no part of an export, and the loader passes them by too."""
+    """Hidden files, such as git's, are no part of an export, and the loader skips them too."""
     found = {path.relative_to(folder): path for path in sorted(folder.rglob("*")) if path != proof}
     shown = {name.as_posix(): path for name, path in found.items() if not any(p.startswith(".") for p in name.parts)}
     return {name: path for name, path in shown.items() if path.is_symlink() or not path.is_dir()}
-
-
-def _digests(folder: Path, proof: Path) -> dict[str, str]:
-    return {name: _digest(path) for name, path in _files(folder, proof).items()}
 
 
 def _digest(path: Path) -> str:

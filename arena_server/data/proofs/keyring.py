@@ -1,4 +1,4 @@
-"""A data folder's signing keys: the one that signs, and the public halves of those that it replaced."""
+"""A data folder's signing keys: the active key, and the public keys of those that it replaced."""
 
 import fcntl
 import json
@@ -29,20 +29,20 @@ class Keyring:
         return self.path.exists()
 
     def signing_key(self) -> Ed25519PrivateKey:
-        return _private_half(self._keys()[0])
+        return _private_key(self._keys()[0])
 
     def jwks(self) -> dict[str, Any]:
-        """The public halves, newest first. Retired keys stay, or what they signed could no longer be checked."""
-        return {"keys": [_public_half(key) for key in self._keys()]}
+        """The public keys, newest first. Retired keys stay, or what they signed could no longer be checked."""
+        return {"keys": [_public_fields(key) for key in self._keys()]}
 
     def rotate(self) -> Key:
-        """Signs with a new key from now on, and forgets the private half of the old one."""
+        """Signs with a new key from now on, and deletes the old private key."""
         with self._locked():
             keys = self._read() if self.exists() else []
             if keys:
-                keys[0] = {**_public_half(keys[0]), "status": "retired", "retired_at": _now()}
+                keys[0] = {**_public_fields(keys[0]), "status": "retired", "retired_at": _now()}
             self._write([fresh := _new_key(), *keys])
-        return _public_half(fresh)
+        return _public_fields(fresh)
 
     def _keys(self) -> list[Key]:
         if not self.exists():
@@ -57,8 +57,8 @@ class Keyring:
                 advice = f"Run `chmod 600 {self.path}`, and then `arena keys rotate` if anyone may have read it."
                 raise ArenaError("forbidden", f"Other users can read or change the signing key. {advice}")
             keys: list[Key] = [dict(key) for key in json.loads(self.path.read_bytes())["keys"]]
-            if public_jwk(_private_half(keys[0]).public_key()).items() - keys[0].items():
-                raise ValueError("The two halves do not belong together.")
+            if public_jwk(_private_key(keys[0]).public_key()).items() - keys[0].items():
+                raise ValueError("The public key does not match the private key.")
         except OSError as error:
             raise ArenaError("unavailable", f"Cannot read {self.path}: {error.strerror}.") from None
         except (ValueError, LookupError, TypeError):
@@ -67,7 +67,7 @@ class Keyring:
         return keys
 
     def _write(self, keys: list[Key]) -> None:
-        # A temporary file is born readable by its owner alone, and the rename leaves the old keys or the new.
+        # A temporary file is created readable only by its owner, and the rename is atomic.
         with tempfile.NamedTemporaryFile("w", dir=self.path.parent, suffix=".tmp", delete=False) as file:
             try:
                 json.dump({"keys": keys}, file, indent=2)
@@ -99,11 +99,11 @@ def _new_key() -> Key:
     return {**public_jwk(private.public_key()), "status": "active", "created_at": _now(), "d": secret}
 
 
-def _private_half(key: Key) -> Ed25519PrivateKey:
+def _private_key(key: Key) -> Ed25519PrivateKey:
     return Ed25519PrivateKey.from_private_bytes(from_base64(key["d"]))
 
 
-def _public_half(key: Key) -> Key:
+def _public_fields(key: Key) -> Key:
     return {name: value for name, value in key.items() if name != "d"}
 
 

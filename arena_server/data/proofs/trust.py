@@ -1,4 +1,4 @@
-"""The keys that a verifier believes. They never come from the proof."""
+"""The keys that a verifier trusts. They never come from the proof."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -15,20 +15,20 @@ from arena_server.errors import ArenaError
 
 KEYS_PATH = "/.well-known/arena-signing-keys.json"
 
-_LARGEST_BYTES = 1024 * 1024
+_MAX_BYTES = 1024 * 1024
 _FETCH_SECONDS = 15
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 
 
 @dataclass(frozen=True)
 class TrustSet:
-    keys: Mapping[str, Ed25519PublicKey]  # By thumbprint, which is worked out here and not taken from `kid`.
+    keys: Mapping[str, Ed25519PublicKey]  # By thumbprint, which is computed here and not taken from `kid`.
 
     @classmethod
     def from_jwks(cls, jwks: Any, source: str = "The trust set") -> Self:
         try:
-            ours = [key for key in jwks["keys"] if (key.get("kty"), key.get("crv")) == ("OKP", "Ed25519")]
-            keys = [Ed25519PublicKey.from_public_bytes(from_base64(key["x"])) for key in ours]
+            supported = [key for key in jwks["keys"] if (key.get("kty"), key.get("crv")) == ("OKP", "Ed25519")]
+            keys = [Ed25519PublicKey.from_public_bytes(from_base64(key["x"])) for key in supported]
         except (ValueError, LookupError, TypeError, AttributeError):
             keys = []
         if not keys:
@@ -65,7 +65,7 @@ def _read(source: str) -> bytes:
         return _fetch(source)
     try:
         with Path(source).expanduser().open("rb") as file:
-            return file.read(_LARGEST_BYTES)
+            return file.read(_MAX_BYTES)
     except OSError as error:
         raise ArenaError("not_found", f"Cannot read the trust set {source}: {error.strerror}.") from None
 
@@ -85,6 +85,6 @@ def _fetch(url: str) -> bytes:
         with httpx.stream("GET", url, timeout=_FETCH_SECONDS, trust_env=not local) as response:
             if response.status_code != 200:
                 raise ArenaError("unavailable", f"{url} answered {response.status_code}, not with a set of keys.")
-            return next(response.iter_bytes(_LARGEST_BYTES), b"")
+            return next(response.iter_bytes(_MAX_BYTES), b"")
     except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
         raise ArenaError("unavailable", f"Cannot fetch the trust set {url}: {error}") from None

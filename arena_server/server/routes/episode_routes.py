@@ -14,11 +14,11 @@ from starlette.types import Message, Receive, Scope, Send
 
 from arena_server.data.exports.downloads import Downloads, Reader
 from arena_server.data.exports.filters import FILTER_NAMES, parse_filter
-from arena_server.data.exports.formats import Order, parse_format
+from arena_server.data.exports.formats import ExportSpec, parse_format
 from arena_server.errors import ArenaError
 from arena_server.server.routes import identity
 from arena_server.server.routes.http import arena_of
-from arena_server.server.tools.data import check_order
+from arena_server.server.tools.data import check_export
 
 logger = logging.getLogger(__name__)
 
@@ -33,22 +33,22 @@ _KINDS = {
 
 async def download(request: Request) -> Response:
     arena, query = arena_of(request), request.query_params
-    order = _order(query)
+    spec = _parse_spec(query)
     reader = await _reader(request)
-    if order.wanted.match_id is None and not reader.is_operator:
+    if spec.wanted.match_id is None and not reader.is_operator:
         if reader.table_id is None:
             raise ArenaError("invalid_arguments", "Pass match_id, or use the url that export_episodes returns.")
-        order = replace(order, wanted=replace(order.wanted, table_id=reader.table_id))
-    match = await asyncio.to_thread(check_order, arena, order, for_operator=reader.is_operator)
+        spec = replace(spec, wanted=replace(spec.wanted, table_id=reader.table_id))
+    match = await asyncio.to_thread(check_export, arena, spec, for_operator=reader.is_operator)
     if not hasattr(request.app.state, "downloads"):
         request.app.state.downloads = Downloads(arena.store, arena.data_folder)
     name = re.sub(r"[^A-Za-z0-9_-]+", "_", f"{match.environment.id}-{match.id[:9]}") if match else "episodes"
-    suffix, media_type = (f"-{order.format}.zip", "application/zip") if order.shape == "zip" else _KINDS[order.format]
+    suffix, media_type = (f"-{spec.format}.zip", "application/zip") if spec.container == "zip" else _KINDS[spec.format]
     headers = {"content-type": media_type, "content-disposition": f'attachment; filename="{name}{suffix}"'}
-    return _Download(request.app.state.downloads, order, reader, headers)
+    return _Download(request.app.state.downloads, spec, reader, headers)
 
 
-def _order(query: QueryParams) -> Order:
+def _parse_spec(query: QueryParams) -> ExportSpec:
     for name in query:
         if name not in _OWN_PARAMETERS + FILTER_NAMES:
             known = ", ".join(_OWN_PARAMETERS + FILTER_NAMES)
@@ -60,7 +60,7 @@ def _order(query: QueryParams) -> Order:
         raise ArenaError("invalid_arguments", "folder must be true or false.")
     filters = [(name, text) for name, text in query.multi_items() if name in FILTER_NAMES]
     wanted = parse_filter(filters, match_id=query.get("match_id"))
-    return Order(chosen, "zip" if folder == "true" or chosen == "minari" else "file", wanted)
+    return ExportSpec(chosen, "zip" if folder == "true" or chosen == "minari" else "file", wanted)
 
 
 async def _reader(request: Request) -> Reader:
@@ -86,7 +86,7 @@ class _Download(Response):
     """Its status waits for the first block, so that a refusal is an error and not an empty file."""
 
     downloads: Downloads
-    order: Order
+    spec: ExportSpec
     reader: Reader
     fields: dict[str, str]
 
@@ -103,7 +103,7 @@ class _Download(Response):
 
     async def _send(self, send: Send, *, head_only: bool) -> None:
         headers = [(name.encode(), value.encode()) for name, value in self.fields.items()]
-        async with aclosing(self.downloads.blocks(self.order, self.reader)) as blocks:
+        async with aclosing(self.downloads.blocks(self.spec, self.reader)) as blocks:
             first = b"" if head_only else await anext(blocks)
             await send({"type": "http.response.start", "status": 200, "headers": headers})
             try:

@@ -10,7 +10,7 @@ from arena_server.data.callers import Caller
 from arena_server.data.episodes import records, rows
 from arena_server.data.exports.access import require_known
 from arena_server.data.exports.filters import CHOICES, FILTER_NAMES, filter_texts, parse_filter
-from arena_server.data.exports.formats import Format, Order
+from arena_server.data.exports.formats import ExportSpec, Format
 from arena_server.data.exports.minari_datasets import require_minari
 from arena_server.data.store.episodes import EpisodeFilter, EpisodeStore
 from arena_server.engine.match import Match
@@ -24,18 +24,22 @@ TOOLS = Stage()
 
 
 def export_url(caller: Caller, *, match_id: str | None = None, environment_id: str | None = None) -> str:
-    return _url(caller, Order("jsonl", "file", EpisodeFilter(None if match_id else environment_id, match_id=match_id)))
+    return _url(
+        caller, ExportSpec("jsonl", "file", EpisodeFilter(None if match_id else environment_id, match_id=match_id))
+    )
 
 
-def _url(caller: Caller, order: Order) -> str:
+def _url(caller: Caller, spec: ExportSpec) -> str:
     """A link that needs no header. The table's token can only read its finished matches, unlike the agent's key.
 
     A link to one match never carries the token, so that sharing it shares no more.
     """
-    match_id = order.wanted.match_id
+    match_id = spec.wanted.match_id
     scope = {"match_id": match_id} if match_id else {"table": caller.table.export_token}
-    query = {**scope, **filter_texts(order.wanted), "format": order.format}
-    return f"{caller.base_url}/api/episodes?{urlencode(query | ({'folder': 'true'} if order.shape == 'zip' else {}))}"
+    query = {**scope, **filter_texts(spec.wanted), "format": spec.format}
+    return (
+        f"{caller.base_url}/api/episodes?{urlencode(query | ({'folder': 'true'} if spec.container == 'zip' else {}))}"
+    )
 
 
 def _sample(arena: Arena, match: Match | None) -> list[dict[str, Any]]:
@@ -57,10 +61,10 @@ def _played_or_visible(arena: Arena, caller: Caller, environment_id: str | None)
     return match
 
 
-def check_order(arena: Arena, order: Order, *, for_operator: bool = False) -> Match | None:
+def check_export(arena: Arena, spec: ExportSpec, *, for_operator: bool = False) -> Match | None:
     """Refuses what can only come out empty or must not come out. Returns the match, if one is asked for by its id."""
-    wanted = order.wanted
-    if order.format == "minari":
+    wanted = spec.wanted
+    if spec.format == "minari":
         require_minari()
     if wanted.match_id is None:
         require_known(arena.store, wanted)
@@ -127,12 +131,12 @@ def export_episodes(arena: Arena, caller: Caller, arguments: ExportEpisodes) -> 
     if not match_id and not filters:
         match_id = _current_match_id(arena, caller)
     wanted = parse_filter(filters, table_id=None if match_id else caller.table.id, match_id=match_id or None)
-    order = Order(arguments.format, "zip" if arguments.folder else "file", wanted)
-    check_order(arena, order)
+    spec = ExportSpec(arguments.format, "zip" if arguments.folder else "file", wanted)
+    check_export(arena, spec)
     store = EpisodeStore(arena.store.database)
     latest = store.latest(wanted)
     return {
-        "url": _url(caller, order),
+        "url": _url(caller, spec),
         "episodes": store.size(wanted)[0],
         "schema": rows.SCHEMA,
         "sample": _sample(arena, records.from_record(latest) if latest else None),

@@ -1,7 +1,7 @@
 import pytest
 
 from arena_server.data.episodes.archive import archive_lines
-from arena_server.data.episodes.game_errors import doubt_about_failure
+from arena_server.data.episodes.game_errors import why_unconfirmed
 from arena_server.data.episodes.verify import verified_turns
 from arena_server.data.selfplay.batch import unsaved_episode
 from arena_server.engine.games.javascript import JavaScriptGame
@@ -34,7 +34,7 @@ def test_a_failure_is_confirmed_only_by_failing_again(worker, place, doubt):
         game = JavaScriptGame.load(worker, source)
         episode = broken_at(place, game)
         *_, last = verified_turns(game, episode)
-        found.append(doubt_about_failure(game, episode, last.position))
+        found.append(why_unconfirmed(game, episode, last.position))
     assert found[0] is None
     assert doubt in found[1]
 

@@ -7,7 +7,7 @@ import pytest
 
 from arena_server import limits
 from arena_server.data.exports.downloads import Downloads, Reader
-from arena_server.data.exports.formats import Order
+from arena_server.data.exports.formats import ExportSpec
 from arena_server.data.store import Store
 from arena_server.data.store.episodes import EpisodeFilter
 from arena_server.errors import ArenaError
@@ -31,7 +31,7 @@ def test_a_download_has_no_secret_and_limited_memory(tmp_path, monkeypatch):
         monkeypatch.setenv(name, "the-secret")
 
     async def download(store):
-        await anext(Downloads(store, tmp_path).blocks(Order("chat", "file", EpisodeFilter()), Reader()))
+        await anext(Downloads(store, tmp_path).blocks(ExportSpec("chat", "file", EpisodeFilter()), Reader()))
 
     with closing(Store(f"sqlite:///{tmp_path}/arena.db")) as store, pytest.raises(ArenaError, match="MiB") as raised:
         asyncio.run(download(store))

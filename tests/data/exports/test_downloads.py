@@ -9,7 +9,7 @@ import pytest
 
 import arena_dataset
 from arena_server.data.exports import downloads
-from arena_server.data.exports.formats import Order
+from arena_server.data.exports.formats import ExportSpec
 from arena_server.data.store import Store
 from arena_server.data.store.episodes import EpisodeFilter
 from tests.support.exports import SHAPESHIFTER, finish
@@ -88,13 +88,13 @@ def test_a_large_archive_comes_from_a_process_that_ends_with_its_reader(night, a
     monkeypatch.setattr(downloads, "_BLOCK_BYTES", 1000)
     monkeypatch.setattr(downloads, "AT_ONCE", 1)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    order = Order("jsonl", "file", EpisodeFilter())
+    spec = ExportSpec("jsonl", "file", EpisodeFilter())
 
     async def leave_and_come_back(source):
-        async with aclosing(source.blocks(order, downloads.Reader())) as blocks:
+        async with aclosing(source.blocks(spec, downloads.Reader())) as blocks:
             assert await anext(blocks) == archive.read_bytes()[:1000]
         assert not [*tmp_path.iterdir()]
-        return b"".join([block async for block in source.blocks(order, downloads.Reader())])
+        return b"".join([block async for block in source.blocks(spec, downloads.Reader())])
 
     with closing(Store(f"sqlite:///{night.data}/arena.db")) as store:
         assert asyncio.run(leave_and_come_back(downloads.Downloads(store, tmp_path))) == archive.read_bytes()

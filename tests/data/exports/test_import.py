@@ -69,7 +69,7 @@ def test_a_store_that_fails_midway_says_what_went_in(archive, tmp_path, monkeypa
         return add(store, group)
 
     monkeypatch.setattr(EpisodeStore, "add", fills_up)
-    monkeypatch.setattr(importing, "_ROWS_A_TRANSACTION", 100)
+    monkeypatch.setattr(importing, "_ROWS_PER_TRANSACTION", 100)
     failed = run("import", archive, "--json")
     assert (failed.status, failed.json["added"]) == (2, calls[0])
     assert query(tmp_path / "store", "SELECT count(*) FROM matches") == [(calls[0],)]

@@ -18,8 +18,9 @@ from tests.support.exports import run
 
 ROOT = Path(__file__).parents[3]
 RELEASE = ROOT / "tests" / "promises" / "releases" / "0.1.0"
-RUN_ALL = """import json, sys
+RUN_ALL = """import functools, json, sys, typer.testing
 from tests.support.exports import run
+typer.testing._get_command = functools.cache(typer.main.get_command)  # Building it takes longer than most commands.
 print(json.dumps([[ran.status, ran.output] for ran in (run(*command) for command in json.loads(sys.argv[1]))]))"""
 
 

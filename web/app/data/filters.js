@@ -5,7 +5,7 @@ import { button, h, Region, select } from "../dom.js";
 /** @typedef {{id: string, name: string, revisions: number[]}} PlayedGame */
 
 /** @type {Record<string, string[]>} */
-const ROUTES_OF = { human: ["human_ui"], agent: ["webmcp", "mcp", "http", "llm"], bot: ["bot"] };
+const INTERFACES_OF = { human: ["human_ui"], agent: ["webmcp", "mcp", "http", "llm"], bot: ["bot"] };
 
 /** @type {[name: string, label: string, options: [string, string][]][]} */
 const CHOICES = [
@@ -21,7 +21,7 @@ const CHOICES = [
   [
     "interface",
     "Who moved by",
-    Object.values(ROUTES_OF)
+    Object.values(INTERFACES_OF)
       .flat()
       .map((route) => [route, route]),
   ],
@@ -61,7 +61,7 @@ export function currentFilters() {
 
 /** @param {Record<string, string>} filters The server refuses such filters, in words that are meant for programmers. */
 export const contradicts = ({ since, until, player_type, interface: route }) =>
-  since >= until || Boolean(player_type && route && !ROUTES_OF[player_type].includes(route));
+  since >= until || Boolean(player_type && route && !INTERFACES_OF[player_type].includes(route));
 
 /**
  * @param {string} label
