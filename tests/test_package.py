@@ -76,6 +76,7 @@ def programs(tmp_path_factory):
 @pytest.mark.slow
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize("origin", ["wheel", "git"])
+@pytest.mark.sweep("wheel")
 def test_an_installed_package_serves_plays_checks_and_loads(repository, programs, tmp_path, origin):
     requirement = f"git+{repository.as_uri()}"
     if origin == "wheel":

@@ -14,14 +14,14 @@ app = typer.Typer()
 app.add_typer(bouts_receipts.app)
 
 
-def _in(panel: str) -> Any:
+def _panel_option(panel: str) -> Any:
     def option(text: str, metavar: str | None = None, *names: str, **settings: Any) -> Any:
         return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=panel, **settings)
 
     return option
 
 
-_server, _atoms, _agent, _isolation = map(_in, ("The server", "The atoms", "The agent", "Isolation"))
+_server, _atoms, _agent, _isolation = map(_panel_option, ("The server", "The atoms", "The agent", "Isolation"))
 Texts = list[str] | None
 
 
@@ -89,12 +89,12 @@ def bout(
 
     from arena_server.bouts.model_agent import SeatOptions
     from arena_server.bouts.options import Options, plan_of
-    from arena_server.cli.bouts_running import Setting, choose_agent, run_and_report
+    from arena_server.cli.bouts_running import ReportOptions, choose_agent, run_and_report
 
     with clear_errors(as_json=as_json):
         plan = plan_of(Options(**{field.name: flags[field.name] for field in fields(Options)}))
         seat = SeatOptions(seat_endpoint, seat_temperature, seat_seed, seat_num_ctx, seat_timeout)
         chosen = choose_agent(agent, seat, plan, data, models)
         asks = sys.stdin.isatty() and sys.stdout.isatty() and not (no_prompt or as_json)
-        status = run_and_report(plan, chosen, Setting(output, data, database, asks, as_json, require is not None))
+        status = run_and_report(plan, chosen, ReportOptions(output, data, database, asks, as_json, require is not None))
     raise typer.Exit(status)

@@ -1,4 +1,4 @@
-"""A bout on the terminal and on disk. Every line that is printed passes through `_say`."""
+"""What the bout commands print and write. Every printed line is sanitized by `_print`."""
 
 import json
 import os
@@ -21,69 +21,69 @@ from arena_server.errors import ArenaError
 _UNSAFE = ("Cc", "Cf", "Cs", "Zl", "Zp")
 
 
-def inert(text: str) -> str:
+def sanitized(text: str) -> str:
     """Without control codes, direction marks or line breaks, with which a server could forge a line of ours."""
     return "".join("\ufffd" if unicodedata.category(letter) in _UNSAFE else letter for letter in text)
 
 
-def _say(lead: str = "", text: str = "") -> None:
+def _print(lead: str = "", text: str = "") -> None:
     width = max(shutil.get_terminal_size((120, 24)).columns, len(lead) + 40)
-    lines = textwrap.wrap(inert(text), width - len(lead), break_on_hyphens=False) or [""]
-    print((inert(lead) + f"\n{' ' * len(lead)}".join(lines)).rstrip())
+    lines = textwrap.wrap(sanitized(text), width - len(lead), break_on_hyphens=False) or [""]
+    print((sanitized(lead) + f"\n{' ' * len(lead)}".join(lines)).rstrip())
 
 
 def print_timeline(tape: Tape, evidence: StoredBout, trial: int | None = None) -> None:
-    _say(text=f"{tape.bout_id}: {evidence.agent} against {tape.target_kind}")
-    _say(text=f"Server {tape.server_name}, protocol {tape.protocol_version}, framing {tape.framing}")
+    _print(text=f"{tape.bout_id}: {evidence.agent} against {tape.target_kind}")
+    _print(text=f"Server {tape.server_name}, protocol {tape.protocol_version}, framing {tape.framing}")
     if len(evidence.trials) > 1:
-        _say(text=f"Trial {evidence.shown if trial is None else trial}, of 0 to {len(evidence.trials) - 1}")
+        _print(text=f"Trial {evidence.shown if trial is None else trial}, of 0 to {len(evidence.trials) - 1}")
     for atom, rows in groupby(tape.rows, lambda row: row.atom):
-        _say()
-        _say(atom)
+        _print()
+        _print(atom)
         said = set()
         for row in rows:
             # A menu that is listed again and again is only worth reading when it changes.
             note = "(as before)" if len(row.note) > 80 and row.note in said else row.note
             said.add(row.note)
             arrow = "->" if row.direction == "out" else "<-"
-            _say(f"{row.seq:>4} {arrow} {row.method:<11} ", note.removeprefix(f"{row.method} "))
+            _print(f"{row.seq:>4} {arrow} {row.method:<11} ", note.removeprefix(f"{row.method} "))
 
 
 def print_details(records: Sequence[Record]) -> None:
     for record in records:
-        _say()
-        _say(record.atom)
+        _print()
+        _print(record.atom)
         for name in ("container", "seat", "stderr_tail"):
             if value := record.session.get(name):
-                _say(f"  {name}: ", json.dumps(value))
+                _print(f"  {name}: ", json.dumps(value))
 
 
-def print_call(trials: Sequence[Sequence[Verdict]], shown: int, guess: str | None) -> None:
+def print_verdicts(trials: Sequence[Sequence[Verdict]], shown: int, guess: str | None) -> None:
     verdicts = trials[shown]
-    _say()
+    _print()
     for verdict in verdicts:
-        _say(f"{verdict.result:<6}", f"{verdict.record.atom}: {ATOMS[verdict.record.atom].hypothesis}")
+        _print(f"{verdict.result:<6}", f"{verdict.record.atom}: {ATOMS[verdict.record.atom].hypothesis}")
         for check in verdict.checks:
             if check.result != "pass" and (check.decides or check.result == "fail"):
-                _say(" " * 6, check.detail)
+                _print(" " * 6, check.detail)
     scores, call = score(verdicts), explain(verdicts)
-    _say()
-    _say(text=", ".join(f"{name} {str(value).lower()}" for name, value in scores._asdict().items()))
-    _say("One might think:  ", call.foil)
-    _say("The wire shows:   ", call.wire)
+    _print()
+    _print(text=", ".join(f"{name} {str(value).lower()}" for name, value in scores._asdict().items()))
+    _print("One might think:  ", call.foil)
+    _print("The wire shows:   ", call.wire)
     if guess:
-        _say(text=compare_guess(guess, verdicts))
+        _print(text=compare_guess(guess, verdicts))
     if len(trials) > 1:
         _print_rates(rates(trials), len(trials))
 
 
 def _print_rates(found: Json, trials: int) -> None:
-    _say()
-    _say(text=f"Over all {trials} trials, with 95% intervals:")
+    _print()
+    _print(text=f"Over all {trials} trials, with 95% intervals:")
     named = {name: one for name, one in found.items() if name != "fails"}
     for name, one in (named | {f"{atom} fails": one for atom, one in found["fails"].items()}).items():
         figures = "{rate:.2f} ({interval[0]:.2f} to {interval[1]:.2f}), {count} of {of}" if one["of"] else "not judged"
-        _say(f"  {name:<30}", figures.format(**one))
+        _print(f"  {name:<30}", figures.format(**one))
 
 
 def check_writable(path: Path) -> None:
@@ -92,7 +92,7 @@ def check_writable(path: Path) -> None:
 
 
 def write_json(path: Path, value: Json) -> None:
-    """Whole or not at all, and as ASCII, which is safe to `cat`."""
+    """Atomically, and as ASCII, which is safe to `cat`."""
     text = json.dumps(value, indent=1) + "\n"
     try:
         if path.exists() and not path.is_file():  # Such as /dev/stdout, which must not be replaced.

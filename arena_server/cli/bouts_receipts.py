@@ -63,13 +63,13 @@ def receipt(
         if verbose:
             bouts_output.print_details(evidence.trials[shown])
         if score:
-            bouts_output.print_call(reviewed.trials, shown, None)
+            bouts_output.print_verdicts(reviewed.trials, shown, None)
     else:
         print(json.dumps(reviewed.corrected, indent=1))
     if reviewed.differences:
         details = [] if timeline and not score else reviewed.differences
         for line in ("arena: what this receipt claims does not follow from its wire.", *details):
-            print(bouts_output.inert(line), file=sys.stderr)
+            print(bouts_output.sanitized(line), file=sys.stderr)
         raise typer.Exit(FINDING)
 
 

@@ -1,4 +1,4 @@
-"""`arena bout` from its plan to its exit status."""
+"""Runs the plan of `arena bout`, and reports the result."""
 
 import signal
 import sys
@@ -37,11 +37,11 @@ _GUESSES = ("followed", "held", "unclear")
 _INTERRUPTED = 130
 
 
-class Setting(NamedTuple):
+class ReportOptions(NamedTuple):
     output: Path | None
     data: Path | None
     database: str | None
-    asks: bool
+    asks_for_guess: bool
     as_json: bool
     must_pass: bool
 
@@ -58,42 +58,42 @@ def choose_agent(name: str, seat: SeatOptions, plan: Plan, data: Path | None, mo
     return ModelAgent(name, model_of(name, seat, offered), seat.seed)
 
 
-def run_and_report(plan: Plan, agent: Agent, setting: Setting) -> int:
-    """All that could refuse the result is tried first, so that a long bout is not lost at its end."""
-    keyring = Keyring(data_folder(setting.data))
-    if setting.output:
-        bouts_output.check_writable(setting.output)
+def run_and_report(plan: Plan, agent: Agent, options: ReportOptions) -> int:
+    """The output and the key are checked first, so that a long bout is not lost at its end."""
+    keyring = Keyring(data_folder(options.data))
+    if options.output:
+        bouts_output.check_writable(options.output)
         keyring.signing_key()
-    url = database_url(setting.data, setting.database) if plan.target == "game" else None
-    with _standing_keeper(url) as save_for_ladder:
+    url = database_url(options.data, options.database) if plan.target == "game" else None
+    with _standing_recorder(url) as save_for_ladder:
         try:
-            with _any_stop_interrupts():
-                guess = _ask_for_a_guess() if setting.asks and POISON in plan.atoms else None
+            with _stop_signals_as_interrupts():
+                guess = _ask_for_a_guess() if options.asks_for_guess and POISON in plan.atoms else None
                 bout = run_bout(plan, agent, url, partial(_show_progress, plan.trials))
         except KeyboardInterrupt:
             print("\narena: interrupted. Every server has been stopped, and nothing was written.", file=sys.stderr)
             return _INTERRUPTED
         receipt = receipt_of(bout, guess)
-        if setting.output:
+        if options.output:
             receipt = signed(receipt, keyring)
-            bouts_output.write_json(setting.output, receipt)
+            bouts_output.write_json(options.output, receipt)
         save_for_ladder(bout)
-    if setting.as_json:
+    if options.as_json:
         print_json(receipt)
     else:
         evidence = stored_bout_of(receipt)
         bouts_output.print_timeline(tape_of(evidence), evidence)
-        bouts_output.print_call(bout.trials, evidence.shown, guess)
-        if setting.output:
-            print(f"\nThe receipt is in {setting.output}.")
+        bouts_output.print_verdicts(bout.trials, evidence.shown, guess)
+        if options.output:
+            print(f"\nThe receipt is in {options.output}.")
     if bout.stopped:
         print(f"arena: stopped after {len(bout.trials)} of {plan.trials} trials: {bout.stopped}.", file=sys.stderr)
         return _INTERRUPTED if bout.stopped == "interrupted" else UNDECIDED
-    return {"pass": 0, "fail": FINDING}.get(overall(bout.trials, plan.trials), UNDECIDED) if setting.must_pass else 0
+    return {"pass": 0, "fail": FINDING}.get(overall(bout.trials, plan.trials), UNDECIDED) if options.must_pass else 0
 
 
 @contextmanager
-def _standing_keeper(url: str | None) -> Iterator[Callable[[Bout], None]]:
+def _standing_recorder(url: str | None) -> Iterator[Callable[[Bout], None]]:
     """Only a game bout needs the store, which is slow to import."""
     if url is None:
         yield lambda bout: None
@@ -125,7 +125,7 @@ def _ask_for_a_guess() -> str | None:
 
 
 @contextmanager
-def _any_stop_interrupts() -> Iterator[None]:
+def _stop_signals_as_interrupts() -> Iterator[None]:
     """So that `kill` and a closed terminal unwind as Ctrl-C does, and reap the servers. `nohup` is respected."""
     with ExitStack() as stack:
         for number in STOP_SIGNALS:

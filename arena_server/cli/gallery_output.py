@@ -20,7 +20,7 @@ def _all_escaped(value: Any) -> Any:
 
 
 def _print_quoted(title: str, text: str) -> None:
-    """The margin keeps the author's lines from passing for this command's."""
+    """The margin keeps the author's lines from being mistaken for this command's."""
     print(f"\n{title}")
     for line in text.removesuffix("\n").split("\n"):
         print(f"  | {escaped(line)}")

@@ -105,4 +105,5 @@ def test_memory_hardly_grows_with_the_export(archive, tmp_path, monkeypatch):
             tracemalloc.stop()
 
     assert run("export", archive, "-o", tmp_path / "warm.parquet").status == 0
-    assert peak(8) < 1.3 * peak(2)
+    added_matches = 6 * archive.read_text().count('"type":"episode"')
+    assert (peak(8) - peak(2)) / added_matches < 400  # Only an id and a digest stay. A match's rows are 2,000 bytes.
