@@ -468,13 +468,20 @@ class _ArchiveReader:
 
     def _rows(self, lines: Iterable[str]) -> Iterator[dict[str, Any]]:
         """A line has more than one row where a file with no last newline was joined to another."""
-        decode = _fast_decode if fast_loads else _DECODER.raw_decode
         try:
             for self.line, line in enumerate(lines, 1):
-                text = "" if self.skipping and '"episode"' not in line else line.strip(_BLANK)
+                if self.skipping and '"episode"' not in line:
+                    continue
+                try:
+                    if fast_loads and type(row := fast_loads(line)) is dict:
+                        yield row
+                        continue
+                except ValueError:
+                    pass  # The standard parser says what is wrong, or finds that another row follows.
+                text = line.strip(_BLANK)
                 while text:
                     try:
-                        row, end = decode(text)
+                        row, end = _DECODER.raw_decode(text)
                     except (ValueError, RecursionError) as error:
                         row = error
                     if type(row) is dict:
@@ -610,14 +617,6 @@ class _ArchiveReader:
         error = RowError(f"{self.name}:{self.line}: {problem}{advice}")
         error.file, error.line, error.problem, error.in_archive = self.name, self.line, problem, self.in_archive
         raise error from None
-
-
-def _fast_decode(text: str) -> tuple[Any, int]:
-    """As `raw_decode`: the value that the text begins with, and where it ends."""
-    try:
-        return fast_loads(text), len(text)
-    except ValueError:  # The standard parser says what is wrong, or finds that another row follows.
-        return _DECODER.raw_decode(text)
 
 
 def _other_format(row: dict[str, Any]) -> str:
