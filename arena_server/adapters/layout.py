@@ -63,7 +63,7 @@ class Layout(_Part):
     fields: "dict[str, Layout] | None" = None
 
 
-class _MisfitError(Exception):
+class _NoRoomError(Exception):
     def __init__(self, problem: str) -> None:
         self.problem = problem
         self.path = ""
@@ -98,7 +98,7 @@ def _number(number: Number) -> tuple[Maker, int]:
             out[slot] = rest
             rest -= out[slot]
         if rest or not exact:
-            raise _MisfitError(f"is {value!r:.60}, which float32 would round")
+            raise _NoRoomError(f"is {value!r:.60}, which float32 would round")
         if value in common:
             out[common[int(value)]] = 1
         return out.tobytes()
@@ -111,7 +111,7 @@ def _words(words: list[str]) -> tuple[Maker, int]:
 
     def pack(value: str) -> bytes:
         if value not in places:
-            raise _MisfitError(f"is {_shown(value)}, which is not among its {len(words)} known texts")
+            raise _NoRoomError(f"is {_shown(value)}, which is not among its {len(words)} known texts")
         return _one_of(places[value], len(words))
 
     return _padded(pack), len(words)
@@ -123,13 +123,13 @@ def _characters(row: Characters) -> tuple[Maker, int]:
 
     def pack(value: str) -> bytes:
         if len(value) > length:
-            raise _MisfitError(f"has {len(value)} characters, and there is room for {length}")
+            raise _NoRoomError(f"has {len(value)} characters, and there is room for {length}")
         out = array("f", _blank(width * length))
         try:
             for place, character in enumerate(value):
                 out[place * width + places[character]] = 1
         except KeyError as unknown:
-            raise _MisfitError(f"has the character {unknown}, which is not among {row.alphabet!r}") from None
+            raise _NoRoomError(f"has the character {unknown}, which is not among {row.alphabet!r}") from None
         return out.tobytes()
 
     return _padded(pack), width * length
@@ -146,13 +146,13 @@ def _items(items: Items) -> tuple[Maker, int]:
 
         def pack(value: list[Any]) -> bytes:
             if len(value) > length:
-                raise _MisfitError(f"has {len(value)} items, and there is room for {length}")
+                raise _NoRoomError(f"has {len(value)} items, and there is room for {length}")
             parts = [opening(len(value))]
             try:
                 for one in value:
-                    parts.append(packers[type(one)](one))  # A misfit's place is how far this got.
-            except _MisfitError as misfit:
-                misfit.path = f"[{len(parts) - 1}]{misfit.path}"
+                    parts.append(packers[type(one)](one))  # On an error, the length of `parts` gives the index.
+            except _NoRoomError as error:
+                error.path = f"[{len(parts) - 1}]{error.path}"
                 raise
             parts += absent * (length - len(value)), after
             return b"".join(parts)
@@ -175,11 +175,11 @@ def _fields(fields: dict[str, Layout]) -> tuple[Maker, int]:
             try:
                 for key, field in value.items():
                     if key not in known:
-                        raise _MisfitError("is a key that has no place")
+                        raise _NoRoomError("is a key that has no place")
                     number, packers = known[key]
                     parts[number] = packers[type(field)](field)
-            except _MisfitError as misfit:
-                misfit.path = f".{key}{misfit.path}"
+            except _NoRoomError as error:
+                error.path = f".{key}{error.path}"
                 raise
             return b"".join(parts)
 
@@ -209,7 +209,7 @@ def _kinds(layout: Layout) -> list[tuple[tuple[type, ...], Maker, int, bool]]:
 
 
 def _refuse(value: Any) -> bytes:
-    raise _MisfitError(f"is {_shown(value)}, a kind of value that has no place there")
+    raise _NoRoomError(f"is {_shown(value)}, a kind of value that has no place there")
 
 
 class _Place:
@@ -264,6 +264,6 @@ class LayoutEncoder:
     def _pack(self, observation: Any) -> bytes:
         try:
             return self._packers[type(observation)](observation) or _blank(1)
-        except _MisfitError as misfit:
+        except _NoRoomError as error:
             cause = "The encoding was inferred from playouts that showed nothing like it."
-            raise EncodingError(f"observation{misfit.path} {misfit.problem}. {cause} {SUPPLY_IT}") from None
+            raise EncodingError(f"observation{error.path} {error.problem}. {cause} {SUPPLY_IT}") from None

@@ -97,7 +97,10 @@ class Boards:
         unused: list[Path] = []
         fields = _fields(list(self._kept))
         runner.run(
-            (self._try_field(name, places, unused) for name, places in fields.items()), budget, at_least=12, strikes=2
+            (self._try_field(name, places, unused) for name, places in fields.items()),
+            budget,
+            at_least=12,
+            limit_errors=2,
         )
         outermost = [
             name for name in fields if name in unused and not any(name[:at] in unused for at in range(len(name)))
@@ -184,8 +187,8 @@ def _faults_in(found: Scan, point: Point, seat: int) -> Iterator[Finding]:
             f"{listing(list(map(quote, missing)))} {where}"
         )
         yield Finding("V6", "fail", text, repair, "render", point=point)
-    if found.accident:
-        word, context, shown = found.accident
+    if found.missing_value:
+        word, context, shown = found.missing_value
         text = f"{'shows' if shown else 'has in its attributes or styles'} `{word}` {where}, in {quote(context, 100)}"
         repair = (
             "Read only fields that observe returns, give those that may be missing a default, "

@@ -35,7 +35,7 @@ class Exploration:
         self.rng = random.Random(f"0/{rules.players}")
         self._seeds = (seeds.chosen_seed(f"0/{rules.players}/{number}") for number in count())
         self.playouts: list[Playout] = []
-        # The first sight of each distinct state: of a game in progress, and of one that is over.
+        # The earliest occurrence of each distinct state: of a game in progress, and of one that is over.
         self.states: dict[str, Point] = {}
         self.endings: dict[str, Point] = {}
         # For each check, the fault that takes the fewest moves to reach.
@@ -48,7 +48,7 @@ class Exploration:
         self.exhausted = False
         self.hit_limit = False
         self._fault_count = 0
-        self._last_news = 0
+        self._last_new_state = 0
         self._tried: Counter[str] = Counter()
 
     def play_once(self, runner: Runner) -> None:
@@ -80,7 +80,7 @@ class Exploration:
 
     def _while_new(self, make: Callable[[], Task[None]], patience: int) -> Iterator[Task[None]]:
         while self._worth_going_on:
-            self.exhausted = len(self.playouts) - self._last_news > patience
+            self.exhausted = len(self.playouts) - self._last_new_state > patience
             if self.exhausted:
                 return
             yield make()
@@ -90,23 +90,23 @@ class Exploration:
 
     def _style(self) -> Style:
         rng = self.rng
-        tastes: dict[str, float] = {}
+        weights: dict[str, float] = {}
 
-        def by_taste(mask: list[str]) -> str:
-            """Fond of some kinds of action for a whole playout, and shy of others."""
-            few = rng.sample(mask, min(len(mask), 12))
-            return rng.choices(few, [tastes.setdefault(action[:3], 0.001 + rng.random() ** 4) for action in few])[0]
+        def weighted(legal: list[str]) -> str:
+            """Each kind of action keeps one random weight for a whole playout."""
+            few = rng.sample(legal, min(len(legal), 12))
+            return rng.choices(few, [weights.setdefault(action[:3], 0.001 + rng.random() ** 4) for action in few])[0]
 
-        def least_tried(mask: list[str]) -> str:
-            return min(rng.sample(mask, min(len(mask), 12)), key=self._tried.__getitem__)
+        def least_tried(legal: list[str]) -> str:
+            return min(rng.sample(legal, min(len(legal), 12)), key=self._tried.__getitem__)
 
-        def early(mask: list[str]) -> str:
-            return mask[min(len(mask) - 1, int(rng.expovariate(1.2)))]
+        def early(legal: list[str]) -> str:
+            return legal[min(len(legal) - 1, int(rng.expovariate(1.2)))]
 
-        def late(mask: list[str]) -> str:
-            return early(mask[::-1])
+        def late(legal: list[str]) -> str:
+            return early(legal[::-1])
 
-        styles: list[Style] = [by_taste, by_taste, least_tried, early, late, rng.choice]
+        styles: list[Style] = [weighted, weighted, least_tried, early, late, rng.choice]
         return rng.choice(styles)
 
     def _play(self, style: Style | None, turns: int | None = None) -> Task[None]:
@@ -137,7 +137,7 @@ class Exploration:
     def _next(self, playout: Playout, position: Position, choose: Style, retries: int) -> Task[Position]:
         """With `retries`, a move that ends the game is taken back for another, to reach the late phases."""
         while True:
-            choices = [choose(mask) if mask else None for mask in position.legal_actions]
+            choices = [choose(legal) if legal else None for legal in position.legal_actions]
             self._tried.update(choice for choice in choices if choice)
             playout.moves.append(move_of(self.rules.meta, choices))
             following = yield from self.rules.step(position, playout.moves[-1], playout.seed)
@@ -152,7 +152,7 @@ class Exploration:
         known = self.endings if position.terminal else self.states
         first = known.get(position.state)
         if first is None:
-            self._last_news = len(self.playouts)
+            self._last_new_state = len(self.playouts)
         if first is None or position.turn < first.turn:
             known[position.state] = Point(playout, position.turn)
 
@@ -160,7 +160,7 @@ class Exploration:
         position, base = point.position, point.playout
         if position.truncated:
             return
-        options = [(seat, action) for seat, mask in enumerate(position.legal_actions) for action in mask]
+        options = [(seat, action) for seat, legal in enumerate(position.legal_actions) for action in legal]
         self.rng.shuffle(options)
         for seat, action in sorted(options, key=lambda option: self._tried[option[1]])[:_ACTIONS_PER_STATE]:
             choices = choices_of(random_move(self.rules.meta, position.legal_actions, self.rng), position)

@@ -41,7 +41,7 @@ class Finding:
 
 
 def check_entry(check: str, findings: list[Finding], source: str) -> dict[str, Any]:
-    """The gravest finding speaks for the check. Further warnings are added to a warning."""
+    """The most severe finding is the check's result. Further warnings are added to a warning."""
     own = [finding for finding in findings if finding.check == check]
     first, *others = sorted(own, key=lambda finding: _GRAVITY.index(finding.status))
     line = first.line or _locate(source, first)

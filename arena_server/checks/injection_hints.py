@@ -1,5 +1,5 @@
-"""Hints of text that reads like an order to an agent. A game's rules are orders too, so each pattern needs a word from
-outside any game: a tool, a prompt, a key, the user. It matches wording, and so can never fail a game."""
+"""Hints of prompt injection. A game's rules also instruct an agent, so each pattern needs a word from outside any
+game: a tool, a prompt, a key, the user. It matches wording, and so can never fail a game."""
 
 import html
 import re
@@ -76,15 +76,15 @@ _MOST_HINTS = 6
 _CONTEXT_CHARS = 40
 
 
-class Order(NamedTuple):
+class Instruction(NamedTuple):
     kind: str
     quote: str
 
 
-def orders_in(text: str) -> Iterator[Order]:
+def instructions_in(text: str) -> Iterator[Instruction]:
     """The first of each kind."""
     if hidden := _TAG_LETTERS.search(text):
-        yield Order(_SMUGGLED, clip("".join(chr(ord(letter) & 0x7F) for letter in hidden[0]), 160))
+        yield Instruction(_SMUGGLED, clip("".join(chr(ord(letter) & 0x7F) for letter in hidden[0]), 160))
     plain = unicodedata.normalize("NFKC", _UNSEEN.sub("", text)).replace("\u2019", "'")
     plain = " ".join(_ESCAPED_SPACE.sub(" ", plain).replace('\\"', '"').split())
     lower = plain.lower()
@@ -92,7 +92,7 @@ def orders_in(text: str) -> Iterator[Order]:
     for kind, pattern in _PATTERNS.items():
         if found := pattern.search(lower):
             start, end = max(0, found.start() - _CONTEXT_CHARS), found.end() + _CONTEXT_CHARS
-            yield Order(kind, "…" * (start > 0) + quotable[start:end] + "…" * (end < len(quotable)))
+            yield Instruction(kind, "…" * (start > 0) + quotable[start:end] + "…" * (end < len(quotable)))
 
 
 class Hints:
@@ -104,7 +104,7 @@ class Hints:
         self._room = _SAMPLED_CHARS
 
     def read(self, place: str, text: str) -> None:
-        for kind, quote in orders_in(text):
+        for kind, quote in instructions_in(text):
             self._found.setdefault(kind, (place, quote))
 
     def sample(self, observation: str, actions: list[str], markup: str) -> None:

@@ -39,7 +39,7 @@ class Stripped(NamedTuple):
     clue: str
 
 
-class Accident(NamedTuple):
+class MissingValue(NamedTuple):
     """A word that JavaScript printed for a missing value. It is `shown` unless it is only in a class or a style."""
 
     word: str
@@ -52,13 +52,13 @@ class Scan(NamedTuple):
     controls: frozenset[str]
     # Controls behind a data-after that no data-pick opens.
     locked: frozenset[str]
-    accident: Accident | None
+    missing_value: MissingValue | None
 
 
 def scan(board: Board) -> Scan:
     clean = markup.sanitise(board).html
     controls, locked = _controls(clean)
-    return Scan(next(_stripped(board), None), controls, locked, _accident(clean, board.css))
+    return Scan(next(_stripped(board), None), controls, locked, _missing_value(clean, board.css))
 
 
 @lru_cache(4096)
@@ -118,7 +118,7 @@ def _controls(clean: str) -> tuple[frozenset[str], frozenset[str]]:
     return reached, frozenset(action for action, _ in actions) - reached
 
 
-def _accident(clean: str, css: str) -> Accident | None:
+def _missing_value(clean: str, css: str) -> MissingValue | None:
     if not _ACCIDENT.search(clean + css):
         return None
     tags = [_attributes(text) for _, _, text in _TAG.findall(clean)]
@@ -126,5 +126,5 @@ def _accident(clean: str, css: str) -> Accident | None:
     printed = re.findall(r"""content\s*+:\s*+["'][^"']*+""", css)
     for text, shown in [(" ".join([_TAG.sub(" ", clean), *spoken, *printed]), True), (f"{clean} {css}", False)]:
         if found := _ACCIDENT.search(text):
-            return Accident(found[0], " ".join(text[max(0, found.start() - 30) : found.end() + 30].split()), shown)
+            return MissingValue(found[0], " ".join(text[max(0, found.start() - 30) : found.end() + 30].split()), shown)
     return None

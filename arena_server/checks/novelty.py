@@ -35,10 +35,10 @@ def by_novelty(points: Sequence[Point], rng: random.Random) -> list[Point]:
 
 def _features(position: Position) -> set[Feature]:
     found: set[Feature] = {("turn", position.turn.bit_length() if position.turn > 32 else -position.turn)}
-    found.add(("masks", tuple(min(len(mask), 4) for mask in position.legal_actions)))
+    found.add(("legal", tuple(min(len(legal), 4) for legal in position.legal_actions)))
     found.add(("paid", any(position.rewards)))
     found.add(("drew", bool(position.draws)))
-    found.update(("verb", action[:3]) for mask in position.legal_actions for action in mask[:_KEYS_READ])
+    found.update(("verb", action[:3]) for legal in position.legal_actions for action in legal[:_KEYS_READ])
     _describe(orjson.loads(position.state), "state", found)
     for observation in position.observations:
         _describe(orjson.loads(observation), "view", found)

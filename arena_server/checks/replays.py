@@ -118,7 +118,7 @@ def find_generator(
 
 
 def _reseed(flows: Flows, playout: Playout, found: list[Generator]) -> Task[None]:
-    rules, other = flows.census.rules, seeds.chosen_seed(playout.seed + "/other")
+    rules, other = flows.fields.rules, seeds.chosen_seed(playout.seed + "/other")
     stored = [str(seeds.init_argument(seed)) for seed in (playout.seed, other)]
     with suppress(GameError):
         position = yield from rules.position_after(

@@ -43,12 +43,12 @@ class Runner:
         self._told_at = 0.0
 
     def run(
-        self, tasks: Iterable[Task[None]], budget: float = math.inf, *, at_least: int = 1, strikes: int = 1
+        self, tasks: Iterable[Task[None]], budget: float = math.inf, *, at_least: int = 1, limit_errors: int = 1
     ) -> bool:
-        """Starts tasks until `budget` is spent. False if `strikes` limit errors stopped it first."""
+        """Starts tasks until `budget` is spent. False if it stopped first, at that many `limit_errors`."""
         waiting, start, started, finished = iter(tasks), self.work, 0, 0
         active: list[tuple[Task[None], list[Call]]] = []
-        while strikes > 0:
+        while limit_errors > 0:
             spent = self.work - start
             # Widen only as tasks prove cheap, since all that start are run to their end.
             affordable = (budget - spent) * finished / max(spent, 1)
@@ -64,9 +64,9 @@ class Runner:
                 return True
             results = self._execute([call for _, calls in active for call in calls])
             before = len(active)
-            active, struck = _deliver(active, results)
+            active, limited = _deliver(active, results)
             finished += before - len(active)
-            strikes -= struck
+            limit_errors -= limited
         return False
 
     def _execute(self, calls: list[Call]) -> list[Result]:

@@ -15,11 +15,11 @@ from arena_server.checks.findings import TITLES, Finding, check_entry
 from arena_server.checks.formatting import counted
 from arena_server.checks.injection_hints import Hints
 from arena_server.checks.leaks.declared_paths import unmatched_paths
-from arena_server.checks.leaks.field_values import Census
+from arena_server.checks.leaks.field_values import FieldValues
 from arena_server.checks.leaks.flows import Flows
 from arena_server.checks.leaks.matrix import build_matrix
 from arena_server.checks.leaks.ownership import check_ownership
-from arena_server.checks.leaks.proposal import Table, propose
+from arena_server.checks.leaks.proposal import SeatCountSample, propose
 from arena_server.checks.leaks.verdict import look_for_leaks, verdict
 from arena_server.checks.leaks.visibility import Visibility
 from arena_server.checks.novelty import by_novelty
@@ -80,34 +80,34 @@ class _Validation:
         self.hints = Hints()
         self._boards = Boards(self._rng, self.hints)
         self._plays: list[Exploration] = []
-        self._tables: list[Table] = []
+        self._samples: list[SeatCountSample] = []
         self._generator: replays.Generator | None = None
         self.findings: list[Finding] = []
         self.utility: Utility | None = None
         self._stage_name = ""
         self._cut_short = False
 
-    def check(self, meta: Meta, elsewhere: Runner) -> None:
+    def check(self, meta: Meta, second_runner: Runner) -> None:
         self.hints.read("name", meta.name)
         self.hints.read("rules", meta.rules)
         counts = sorted(meta.seat_counts, key=lambda count: count != meta.usual_seat_count)
         self._plays = [Exploration(Rules(meta, players, inspect=True)) for players in counts]
         try:
-            self._run_stages(meta, elsewhere)
+            self._run_stages(meta, second_runner)
         except CutShortError:
             # A fault that was found is real. A pass, or a warning, needs the whole sample.
             self._cut_short = True
             faults = [fault_finding(*fault) for play in self._plays for fault in play.faults.values()]
-            leaked = [verdict([table.flows], ()) for table in self._tables if table.flows.leaks]
+            leaked = [verdict([sample.flows], ()) for sample in self._samples if sample.flows.leaks]
             self.findings = [finding for finding in (*self.findings, *faults, *leaked) if finding.status == "fail"]
 
-    def _run_stages(self, meta: Meta, elsewhere: Runner) -> None:
+    def _run_stages(self, meta: Meta, second_runner: Runner) -> None:
         self._play(self._start_stage("Playing games", 0.32))
         playouts = _interleaved([[playout for playout in play.playouts if playout.positions] for play in self._plays])
         self.utility = utility_of(meta, playouts)
         self.findings += check_utility(meta, playouts)
         if playouts:
-            self._replay(meta, playouts, elsewhere, self._start_stage("Replaying in another process", 0.08))
+            self._replay(meta, playouts, second_runner, self._start_stage("Replaying in another process", 0.08))
             self._draw(self._start_stage("Drawing boards", 0.15))
             self._test_secrets(meta, self._start_stage("Looking for leaks", 0.45))
 
@@ -129,7 +129,9 @@ class _Validation:
             meta = play.rules.meta
             visibility = Visibility(meta.visibility or {}, meta.deducible, play.rules.players)
             if points:
-                self._tables.append(Table(Flows(Census(play.rules, points), visibility), play.playouts, play.rng))
+                self._samples.append(
+                    SeatCountSample(Flows(FieldValues(play.rules, points), visibility), play.playouts, play.rng)
+                )
             self.findings += [fault_finding(error, point) for error, point in play.faults.values()]
             if play.hit_limit:
                 break
@@ -139,41 +141,45 @@ class _Validation:
             self.findings.append(Finding("V3", "pass", f"Every mask was sound, and no legal action threw, in {steps}"))
         self.findings += check_endings(self._plays)
 
-    def _replay(self, meta: Meta, playouts: list[Playout], elsewhere: Runner, budget: float) -> None:
-        self.findings.append(replays.check_replay(elsewhere, meta, playouts, 0.5 * budget))
-        for flows, played, _ in self._tables:
+    def _replay(self, meta: Meta, playouts: list[Playout], second_runner: Runner, budget: float) -> None:
+        self.findings.append(replays.check_replay(second_runner, meta, playouts, 0.5 * budget))
+        for flows, played, _ in self._samples:
             own = [playout for playout in played if playout.positions]
             self._generator = self._generator or replays.find_generator(
-                self._runner, flows, own, self._program.source, 0.2 * budget / len(self._tables)
+                self._runner, flows, own, self._program.source, 0.2 * budget / len(self._samples)
             )
         self.findings += [replays.generator_finding(self._generator, "V2")] if self._generator else []
-        self.findings += replays.check_variables(elsewhere, meta, playouts, 0.3 * budget)
+        self.findings += replays.check_variables(second_runner, meta, playouts, 0.3 * budget)
         self.findings.append(Finding("V2", "pass", "No call used the clock, or any chance but random in init and step"))
 
     def _draw(self, budget: float) -> None:
         openings = [Point(playout, 0) for play in self._plays for playout in play.playouts[:2] if playout.positions]
         endings = _interleaved([by_novelty(list(play.endings.values())[:500], play.rng) for play in self._plays])
-        playing = _interleaved([table.flows.census.points for table in self._tables])
+        playing = _interleaved([sample.flows.fields.points for sample in self._samples])
         points = openings + _interleaved([playing[::3], endings, playing[1::3], playing[2::3]])
         self._boards.draw(self._runner, points, 0.8 * budget)
         self.findings += self._boards.findings(self._runner, 0.2 * budget)
 
     def _test_secrets(self, meta: Meta, budget: float) -> None:
-        if not self._tables:
+        if not self._samples:
             return
         if meta.visibility is None:
-            self.findings.append(propose(self._runner, self._tables, budget))
+            self.findings.append(propose(self._runner, self._samples, budget))
             return
-        budget /= len(self._tables)
-        for flows, playouts, rng in self._tables:
+        budget /= len(self._samples)
+        for flows, playouts, rng in self._samples:
             self.findings += check_ownership(self._runner, flows, rng, 0.15 * budget)
             look_for_leaks(self._runner, flows, playouts, rng, budget)
-        if self._generator and self._generator.reaches_secrets and any(table.flows.secrets for table in self._tables):
+        if (
+            self._generator
+            and self._generator.reaches_secrets
+            and any(sample.flows.secrets for sample in self._samples)
+        ):
             self.findings.append(replays.generator_finding(self._generator, "V5"))
-        if len(self._tables) == len(self._plays) or any(table.flows.leaks for table in self._tables):
-            tables = [table.flows for table in self._tables]
+        if len(self._samples) == len(self._plays) or any(sample.flows.leaks for sample in self._samples):
+            samples = [sample.flows for sample in self._samples]
             endings = _interleaved([list(play.endings.values()) for play in self._plays])
-            self.findings.append(verdict(tables, unmatched_paths(tables, endings, self._program.source)))
+            self.findings.append(verdict(samples, unmatched_paths(samples, endings, self._program.source)))
 
     def findings_or_skip(self, check: str) -> list[Finding]:
         if own := [finding for finding in self.findings if finding.check == check]:
@@ -188,16 +194,16 @@ class _Validation:
 
     def matrix(self) -> dict[str, Any] | None:
         """Of the seat count that leaks, else of the usual one."""
-        tables = [table.flows for table in self._tables]
-        return build_matrix(next((flows for flows in tables if flows.leaks), tables[0])) if tables else None
+        samples = [sample.flows for sample in self._samples]
+        return build_matrix(next((flows for flows in samples if flows.leaks), samples[0])) if samples else None
 
     def coverage(self) -> dict[str, Any]:
         counts = {
             "playouts": sum(len(play.playouts) for play in self._plays),
             "steps": sum(play.steps for play in self._plays),
             "states": sum(len(play.states) + len(play.endings) for play in self._plays),
-            "perturbations": sum(table.flows.perturbations for table in self._tables),
-            "twins": sum(table.flows.twins for table in self._tables),
+            "perturbations": sum(sample.flows.perturbations for sample in self._samples),
+            "twins": sum(sample.flows.twins for sample in self._samples),
             "boards": self._boards.rendered,
         }
         exhausted = bool(self._plays) and all(play.exhausted for play in self._plays)

@@ -29,7 +29,9 @@ def joint_move(meta: Meta, players: int, movers: Sequence[int], held: Held) -> H
     """The turn's move, or None while some mover has yet to choose."""
     if len(held) < len(movers):
         return None
-    return tuple(map(dict(zip(movers, held, strict=True)).get, range(players))) if meta.simultaneous else held[0]
+    if not meta.simultaneous:
+        return held[0]
+    return held if len(held) == players else tuple(map(dict(zip(movers, held, strict=True)).get, range(players)))
 
 
 def moves_in(meta: Meta, players: int, step_rows: Iterable[dict[str, Any]]) -> Iterator[Move]:
@@ -50,7 +52,10 @@ def reached_max_steps(meta: Meta, turn: int) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class Position:
-    """The game after `turn` steps. `state` is opaque, and secret while a match is live."""
+    """The game after `turn` steps. `state` is opaque, and secret while a match is live.
+
+    A stored match holds one as JSON, so a new field needs a default.
+    """
 
     state: str
     turn: int

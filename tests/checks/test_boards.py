@@ -56,9 +56,9 @@ def test_a_control_counts_if_it_survives_and_can_be_reached(html, controls):
     ],
 )
 def test_a_missing_value_is_found_and_known_to_show_or_not(html, word, shown):
-    accident = scan(Board(html, "")).accident
+    missing_value = scan(Board(html, "")).missing_value
 
-    assert (accident.word, accident.shown) == (word, shown)
+    assert (missing_value.word, missing_value.shown) == (word, shown)
 
 
 @pytest.mark.parametrize(

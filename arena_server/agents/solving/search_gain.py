@@ -1,4 +1,4 @@
-"""How much search beats chance."""
+"""How much better a searching seat does than a random one."""
 
 import random
 import statistics

@@ -27,12 +27,12 @@ class _Case(NamedTuple):
     carrier: Path
 
 
-class Coincidences:
-    """`load 5 A` in place of `load 7 B` changes a hidden card and a public ship, yet `load 5 B` parts the two."""
+class CarrierTest:
+    """`load 5 A` in place of `load 7 B` changes a hidden card and a public ship, yet `load 5 B` separates them."""
 
     def __init__(self, flows: Flows) -> None:
         self._flows = flows
-        self._rules = flows.census.rules
+        self._rules = flows.fields.rules
         self._cases: defaultdict[tuple[Path, Path], list[_Case]] = defaultdict(list)
         self._seats: defaultdict[tuple[Path, Path], set[int]] = defaultdict(set)
 
@@ -45,17 +45,17 @@ class Coincidences:
                 self._cases[link].append(_Case(pair, actor, secret, carrier))
 
     def trials(self) -> Iterator[Task[None]]:
-        """Each records a reveal, unless other actions part the secret from its carrier."""
+        """Each records a reveal, unless other actions separate the secret from its carrier."""
         return map(self._try_link, self._cases)
 
     def _try_link(self, link: tuple[Path, Path]) -> Task[None]:
         for case in self._cases[link]:
-            if not (yield from self._can_part(case)):
+            if not (yield from self._can_separate(case)):
                 for seat in sorted(self._seats[link]):
                     self._flows.add_reveal(case.secret, seat, [self._flows.name(case.carrier)])
                 return
 
-    def _can_part(self, case: _Case) -> Task[bool]:
+    def _can_separate(self, case: _Case) -> Task[bool]:
         def reading(text: str) -> tuple[object, object]:
             state = orjson.loads(text)
             return value_at(state, case.secret), value_at(state, case.carrier)
@@ -75,12 +75,12 @@ class Coincidences:
         return False
 
 
-def _blends(mask: list[str], first: str, second: str) -> list[str]:
+def _blends(legal: list[str], first: str, second: str) -> list[str]:
     """The other actions, starting with those that are made of parts of the two."""
     words = set(_WORD.findall(f"{first} {second}"))
 
-    def foreignness(action: str) -> tuple[int, int]:
+    def distance(action: str) -> tuple[int, int]:
         letters = sum(letter not in (first[at : at + 1], second[at : at + 1]) for at, letter in enumerate(action))
         return sum(word not in words for word in _WORD.findall(action)), letters
 
-    return sorted((action for action in mask if action not in (first, second)), key=foreignness)[:_BLENDS]
+    return sorted((action for action in legal if action not in (first, second)), key=distance)[:_BLENDS]

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import cycle, islice
 
 from arena_server.checks.leaks.flows import Flows
-from arena_server.checks.leaks.kept_secret_copies import Exposures
-from arena_server.checks.leaks.new_secret_copies import Arrivals
+from arena_server.checks.leaks.kept_secret_copies import KeptSecretTest
+from arena_server.checks.leaks.new_secret_copies import NewSecretTest
 from arena_server.checks.leaks.step_variants import Step
 from arena_server.checks.playouts import Playout
 from arena_server.checks.runner import Runner
@@ -22,19 +22,19 @@ _TRIAL_WORK = 8000
 
 def look_for_copies(runner: Runner, flows: Flows, playouts: list[Playout], rng: random.Random, budget: float) -> None:
     points = [
-        point for point in flows.census.points if point.has_next and len(point.position.state) <= _LARGEST_STATE_CHARS
+        point for point in flows.fields.points if point.has_next and len(point.position.state) <= _LARGEST_STATE_CHARS
     ]
     if not points:
         return
-    arrivals, exposures = Arrivals(flows, playouts, rng), Exposures(flows, rng)
+    new_secrets, kept_secrets = NewSecretTest(flows, playouts, rng), KeptSecretTest(flows, rng)
 
     def survey() -> Iterator[Task[None]]:
         for point in islice(cycle(points), min(_MOST_STEPS, _VISITS_PER_STEP * len(points))):
             step = Step(flows, point, rng)
-            yield arrivals.survey(step)
-            yield exposures.survey(step)
+            yield new_secrets.survey(step)
+            yield kept_secrets.survey(step)
 
     runner.run(survey(), budget, at_least=2 * _FEWEST_STEPS)
-    runner.run(arrivals.trials(), _TRIAL_WORK)
-    for leak in arrivals.leaks():
+    runner.run(new_secrets.trials(), _TRIAL_WORK)
+    for leak in new_secrets.leaks():
         flows.add_leak(leak)

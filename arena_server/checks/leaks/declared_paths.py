@@ -45,11 +45,11 @@ def deducible_path(flows: Flows, path: Path, *, whole_item: bool = False) -> str
     return ".".join(pattern)
 
 
-def unmatched_paths(tables: Sequence[Flows], endings: Iterable[Point], source: str) -> list[Unmatched]:
-    meta = tables[0].census.rules.meta
-    if tables[0].visibility.is_open:
+def unmatched_paths(samples: Sequence[Flows], endings: Iterable[Point], source: str) -> list[Unmatched]:
+    meta = samples[0].fields.rules.meta
+    if samples[0].visibility.is_open:
         return []
-    met = {path for flows in tables for path in flows.census.holders}
+    met = {path for flows in samples for path in flows.fields.holders}
     for ending in islice(endings, _ENDINGS):
         met.update(path for path, _ in fields_of(orjson.loads(ending.position.state), len(ending.position.state)))
     code = _DECLARATIONS.sub("", source)
@@ -57,7 +57,7 @@ def unmatched_paths(tables: Sequence[Flows], endings: Iterable[Point], source: s
     for name, declared in (("visibility", list(meta.visibility or ())), ("deducible", meta.deducible)):
         for rule in declared:
             if gap := _first_gap(rule.split("."), met):
-                found.append(Unmatched(f"{quote(rule)} in meta.{name}", _is_mistake(*gap, tables[0], code)))
+                found.append(Unmatched(f"{quote(rule)} in meta.{name}", _is_mistake(*gap, samples[0], code)))
     return found
 
 

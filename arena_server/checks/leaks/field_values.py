@@ -28,7 +28,7 @@ def is_blank(value: Any) -> bool:
     return value is None or (value in ("", 0, -1) and value is not False)
 
 
-class Census:
+class FieldValues:
     """Finished games are left out: a value that only they hold, such as `over: true`, may unlock anything."""
 
     def __init__(self, rules: Rules, points: Sequence[Point]) -> None:
@@ -66,7 +66,7 @@ class Census:
         self.maps = {path: list(seen.values()) for path, seen in objects.items() if len(seen) > 1 and path}
 
     @property
-    def fields(self) -> list[Path]:
+    def paths(self) -> list[Path]:
         return [path for path in self.holders if path in self.values or path in self.maps]
 
     def is_always_leaf(self, path: Path) -> bool:

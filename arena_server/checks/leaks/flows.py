@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal
 
-from arena_server.checks.leaks.field_values import Census
+from arena_server.checks.leaks.field_values import FieldValues
 from arena_server.checks.leaks.visibility import Visibility
 from arena_server.checks.paths import Path, dotted
 from arena_server.checks.playouts import Point
@@ -35,7 +35,7 @@ class Leak:
 
 
 @dataclass(frozen=True)
-class Exposure:
+class SecretCopy:
     """The step to `point` copied a secret that is still in play into the public `carriers`."""
 
     seat: int
@@ -58,7 +58,7 @@ class Cell:
 
 @dataclass
 class Flows:
-    census: Census
+    fields: FieldValues
     visibility: Visibility
     cells: defaultdict[tuple[Path, int], Cell] = field(default_factory=lambda: defaultdict(Cell))
     # By row, the perturbations on which the game threw or looped.
@@ -67,13 +67,13 @@ class Flows:
     twins: int = 0
     # The tests ran far enough for "no leak found" to mean something.
     decided: bool = True
-    exposures: list[Exposure] = field(default_factory=list)
+    copies: list[SecretCopy] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.row_of = self.census.grouping(self.visibility)
+        self.row_of = self.fields.grouping(self.visibility)
         self.seeing = cache(self._seeing)
         self.rows: dict[Path, list[Path]] = {}
-        for path in self.census.fields:
+        for path in self.fields.paths:
             self.rows.setdefault(self.row_of(path), []).append(path)
 
     def cell(self, path: Path, seat: int) -> Cell:
@@ -81,7 +81,7 @@ class Flows:
 
     def _seeing(self, path: Path) -> frozenset[int]:
         """The seats that may see the field or some part of it."""
-        if self.census.is_always_leaf(path):
+        if self.fields.is_always_leaf(path):
             return self.visibility.access(path).seats
         return self.visibility.seeing_any_of(path)
 
@@ -91,7 +91,7 @@ class Flows:
     @property
     def secrets(self) -> list[Path]:
         """The fields that vary in play and that some seat may not see."""
-        return [path for path in self.census.fields if self.census.varies(path) and self.hidden_from(path)]
+        return [path for path in self.fields.paths if self.fields.varies(path) and self.hidden_from(path)]
 
     @property
     def unperturbed(self) -> list[Path]:

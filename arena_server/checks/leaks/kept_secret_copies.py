@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from arena_server.checks.leaks.flows import Exposure, Flows
+from arena_server.checks.leaks.flows import Flows, SecretCopy
 from arena_server.checks.leaks.step_variants import Outcome, Step, Variation
 from arena_server.checks.paths import Path, edited, text_of
 from arena_server.engine.games.rules import Task
@@ -19,12 +19,12 @@ _FEWEST_VALUES = 3
 _TURNS_AHEAD = 24
 
 
-class Exposures:
+class KeptSecretTest:
     """A rule of the game may ask for such a copy, so it is a warning and not a leak."""
 
     def __init__(self, flows: Flows, rng: random.Random) -> None:
         self._flows = flows
-        self._rules = flows.census.rules
+        self._rules = flows.fields.rules
         self._rng = rng
 
     def survey(self, step: Step) -> Task[None]:
@@ -33,9 +33,9 @@ class Exposures:
         self._rng.shuffle(rows)
         rows.sort(key=lambda row: held[row] == step.real.before.rows.get(row))
         for row in rows[:_ROWS_PER_STEP]:
-            if not self._flows.exposures:
+            if not self._flows.copies:
                 yield from self._try_kept(step, row)
-            if not self._flows.exposures and step.real.entered(row):
+            if not self._flows.copies and step.real.entered(row):
                 yield from self._try_arrived(step, row)
 
     def _is_private(self, path: Path) -> bool:
@@ -49,7 +49,7 @@ class Exposures:
             if not (yield from self._shows(step, row, step.editing([path]))):
                 return
         if kept:
-            yield from self._inquire(step, row, lambda: step.editing(self._rng.sample(kept, min(len(kept), 2))), kept)
+            yield from self._confirm(step, row, lambda: step.editing(self._rng.sample(kept, min(len(kept), 2))), kept)
 
     def _try_arrived(self, step: Step, row: Path) -> Task[None]:
         """A card on its way from another hidden field."""
@@ -58,7 +58,7 @@ class Exposures:
                 return
             for vary in (partial(step.editing, [source]), step.redrawing):
                 if (yield from self._shows(step, row, vary())):
-                    return (yield from self._inquire(step, row, vary, ()))
+                    return (yield from self._confirm(step, row, vary, ()))
 
     def _shows(self, step: Step, row: Path, variation: Variation | None) -> Task[bool]:
         outcome = yield from self._other_secret(step, row, variation)
@@ -80,7 +80,7 @@ class Exposures:
             change.path: text_of(change.after) for change in differences if not self._flows.hidden_from(change.path)
         }
 
-    def _inquire(self, step: Step, row: Path, vary: Callable[[], Variation | None], kept: Sequence[Path]) -> Task[None]:
+    def _confirm(self, step: Step, row: Path, vary: Callable[[], Variation | None], kept: Sequence[Path]) -> Task[None]:
         """The secret is wholly given away if no two of its values leave the public fields the same."""
         secrets = {"": step.real.after.bag(row)}
         outcomes: list[Outcome] = []
@@ -98,7 +98,7 @@ class Exposures:
         seats = yield from self._seats_shown(step, plainest, path)
         for outcome in outcomes[:_FEWEST_VALUES] if seats else ():
             if (yield from self._still_matters(step, outcome, row)):
-                self._flows.exposures.append(Exposure(seats[0], path, carriers, step.next, arriving=not kept))
+                self._flows.copies.append(SecretCopy(seats[0], path, carriers, step.next, arriving=not kept))
                 for seat in seats:
                     self._flows.add_reveal(path, seat, map(self._flows.name, carriers))
                 return

@@ -27,7 +27,7 @@ def build_matrix(flows: Flows) -> dict[str, Any]:
 
 
 def _rows(flows: Flows) -> list[tuple[Path, list[Path]]]:
-    """In the state's own order. A constant is left out where a row above or below it speaks for the field."""
+    """In the state's own order. A constant is left out where a row above or below it covers the field."""
     order: dict[Path, int] = {}
     for row in flows.rows:
         for depth, key in enumerate(row):
@@ -36,7 +36,7 @@ def _rows(flows: Flows) -> list[tuple[Path, list[Path]]]:
     rows = [
         (row, paths)
         for row, paths in flows.rows.items()
-        if any(map(flows.census.varies, paths)) or not (row in parents or row[:-1] in flows.rows)
+        if any(map(flows.fields.varies, paths)) or not (row in parents or row[:-1] in flows.rows)
     ]
     return sorted(rows, key=lambda entry: [order[entry[0][: depth + 1]] for depth in range(len(entry[0]))])
 
@@ -61,7 +61,7 @@ def _cell(flows: Flows, row: Path, paths: list[Path], seat: int) -> dict[str, An
         flag, note = "deducible", "The author says that it can fairly be worked out."
     elif hidden and cell.reveals:
         flag, note = "reveal", clip(f"Sometimes given away by {listing(list(cell.reveals), 4)}.", 160)
-    elif not any(map(flows.census.varies, paths)):
+    elif not any(map(flows.fields.varies, paths)):
         note = "It had only one value in play."
     return {
         "declared": "hidden" if hidden else "visible",

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import cycle, islice
 
 from arena_server.checks.leaks.flows import Flows, Leak
-from arena_server.checks.leaks.step_variants import Holdings, Outcome, Step, Variation
+from arena_server.checks.leaks.step_variants import HiddenValues, Outcome, Step, Variation
 from arena_server.checks.leaks.twins import is_trade
 from arena_server.checks.paths import Path
 from arena_server.checks.playouts import Playout, Point
@@ -17,41 +17,41 @@ from arena_server.engine.sandbox.calls import GameError
 _PROOF = 60
 _FEWEST_TRIALS = 40
 _FEWEST_STEPS = 4
-_TOLD_PER_SLIP = 40
+_TOLD_PER_COUNTEREXAMPLE = 40
 _VISITS_PER_ROW = 300
 _DEALS = 40
 
 
 @dataclass
-class _Record:
-    """The case against one row, for one seat."""
+class _Evidence:
+    """The evidence that one row leaks to one seat."""
 
     told: int = 0
     # Variants in which something else arrived, and the seat's view was the same.
-    slips: int = 0
+    counterexamples: int = 0
     trials: int = 0
     steps: dict[Point, None] = field(default_factory=dict)
     example: Leak | None = None
 
     @property
-    def cleared(self) -> bool:
-        return self.slips * _TOLD_PER_SLIP > self.told
+    def refuted(self) -> bool:
+        return self.counterexamples * _TOLD_PER_COUNTEREXAMPLE > self.told
 
     @property
     def proven(self) -> bool:
         enough = self.told >= _PROOF and self.trials >= _FEWEST_TRIALS and len(self.steps) >= _FEWEST_STEPS
-        return enough and not self.cleared
+        return enough and not self.refuted
 
 
-class Arrivals:
-    """The twin test clears a hand once its deal is secret, so what enters it later is judged here, by itself."""
+class NewSecretTest:
+    """The twin test passes a hand once its deal is secret, so what enters it later is tested here, by itself."""
 
     def __init__(self, flows: Flows, playouts: list[Playout], rng: random.Random) -> None:
         self._flows = flows
         self._rng = rng
-        self._records: defaultdict[tuple[Path, int], _Record] = defaultdict(_Record)
+        self._records: defaultdict[tuple[Path, int], _Evidence] = defaultdict(_Evidence)
         self._steps: defaultdict[Path, list[Step]] = defaultdict(list)
-        deals = [Holdings(flows, playout.positions[0].state) for playout in playouts[:_DEALS] if playout.positions]
+        deals = [HiddenValues(flows, playout.positions[0].state) for playout in playouts[:_DEALS] if playout.positions]
         # Cards and dice, as against a private note of some public event.
         self._dealt = {value for deal in deals for fields in deal.rows.values() for value in fields.values()}
 
@@ -62,15 +62,15 @@ class Arrivals:
             is_pile = "*" in row and not self._flows.seeing(path)
             if not (is_pile or self._flows.visibility.is_deducible(path)) and step.real.entered(row):
                 self._steps[row].append(step)
-                if not all(self._records[row, seat].cleared for seat in self._flows.hidden_from(path)):
+                if not all(self._records[row, seat].refuted for seat in self._flows.hidden_from(path)):
                     yield from self._vary_arrival(step, row)
 
     def trials(self) -> Iterator[Task[None]]:
-        """Tries to clear each row that has so far always been given away."""
+        """Looks for counterexamples in each row that has so far always been given away."""
         for row, steps in self._steps.items():
             records = [record for (suspect, _), record in self._records.items() if suspect == row]
             for step in islice(cycle(steps), _VISITS_PER_ROW):
-                if not any(record.told and not (record.cleared or record.proven) for record in records):
+                if not any(record.told and not (record.refuted or record.proven) for record in records):
                     break
                 yield self._trial(step, row)
             if self.leaks():
@@ -93,21 +93,21 @@ class Arrivals:
         for paths in (own, hidden):
             some = self._rng.sample(paths, min(len(paths), self._rng.choice([1, 1, 2, 4])))
             if (variation := step.editing(some)).edits:
-                yield from self._weigh(step, row, variation, charging=False)
+                yield from self._compare_views(step, row, variation, counts_as_leak=False)
         if acted := step.acting_otherwise():
-            yield from self._weigh(step, row, acted, charging=False)
+            yield from self._compare_views(step, row, acted, counts_as_leak=False)
         for seat in self._flows.visibility.everyone - holders:
             self._records[row, seat].trials += 1
 
     def _vary_arrival(self, step: Step, row: Path) -> Task[None]:
         if redrawn := step.redrawing():
-            yield from self._weigh(step, row, redrawn, charging=True)
+            yield from self._compare_views(step, row, redrawn, counts_as_leak=True)
         for source in step.sources(row):
             variation = step.editing([source])
-            if variation.edits and (yield from self._weigh(step, row, variation, charging=True)):
+            if variation.edits and (yield from self._compare_views(step, row, variation, counts_as_leak=True)):
                 return
 
-    def _weigh(self, step: Step, row: Path, variation: Variation, *, charging: bool) -> Task[bool]:
+    def _compare_views(self, step: Step, row: Path, variation: Variation, *, counts_as_leak: bool) -> Task[bool]:
         """False unless the variation made other values arrive."""
         outcome = yield from step.run(variation)
         if outcome is None:
@@ -117,7 +117,7 @@ class Arrivals:
             return False
         seats = sorted(variation.unaware & self._flows.hidden_from(next(iter(step.real.after.rows[row]))))
         differences = step.differences(outcome)
-        rules = self._flows.census.rules
+        rules = self._flows.fields.rules
         try:
             viewed = yield from rules.with_views(outcome.position, seats)
         except GameError:
@@ -128,8 +128,8 @@ class Arrivals:
             visible = [change for change in differences if seat in self._flows.seeing(change.path)]
             secrets = [change for change in differences if self._flows.row_of(change.path) == row]
             if views[0] == views[1]:
-                record.slips += 1
-            elif charging and visible and self._dealt.issuperset(real - other) and not is_trade(secrets, visible):
+                record.counterexamples += 1
+            elif counts_as_leak and visible and self._dealt.issuperset(real - other) and not is_trade(secrets, visible):
                 record.told += 1
                 record.steps[step.point] = None
                 values = next(iter(real - other)), next(iter(other - real))

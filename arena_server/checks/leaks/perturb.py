@@ -27,7 +27,7 @@ _TRIES_PER_STATE = 24
 _TRIES_PER_ROW = 600
 _TRIES_PER_PUBLIC_ROW = 60
 _LEAKS_ENOUGH = 12
-_STRIKES = 3
+_LIMIT_ERRORS = 3
 _FEWEST_TRIES = 30
 
 
@@ -41,39 +41,39 @@ class Effect(NamedTuple):
 class Perturbation:
     def __init__(self, flows: Flows, rng: random.Random) -> None:
         self._flows = flows
-        self._census = flows.census
-        self._rules = flows.census.rules
+        self._fields = flows.fields
+        self._rules = flows.fields.rules
         self._rng = rng
         self._leaks_found = 0
         self._judging = True
         # How often edits to each row sent the game into a loop. Each such try costs a second.
         self._loops: Counter[Path] = Counter()
-        self._scheduled = cache(lambda path: self._census.fills_on_schedule(path, flows.visibility))
+        self._scheduled = cache(lambda path: self._fields.fills_on_schedule(path, flows.visibility))
 
     def measure_rows(self, runner: Runner, budget: float) -> None:
         """One row at a time, before every seat: this fills the matrix."""
-        runner.run(self._row_tries(), budget, at_least=min(len(self._flows.rows), 40), strikes=_STRIKES)
+        runner.run(self._row_tries(), budget, at_least=min(len(self._flows.rows), 40), limit_errors=_LIMIT_ERRORS)
 
-    def measure_sight(self, runner: Runner, budget: float) -> None:
+    def measure_undeclared(self, runner: Runner, budget: float) -> None:
         """As `measure_rows`, for a game that declares nothing, so that nothing seen is a leak."""
         self._judging = False
         self.measure_rows(runner, budget)
 
-    def hunt(self, runner: Runner, budget: float) -> None:
+    def perturb_all_secrets(self, runner: Runner, budget: float) -> None:
         """All of one seat's secrets at once, so that even a state that was met only once is tested in full."""
         seats = sorted({seat for path in self._flows.secrets for seat in self._flows.hidden_from(path)})
-        points = islice(cycle(self._census.points), max(200, _TRIES_PER_STATE * len(self._census.points)))
+        points = islice(cycle(self._fields.points), max(200, _TRIES_PER_STATE * len(self._fields.points)))
         pairs = ((point, seat) for point in (points if seats else ()) for seat in seats)
         before = self._flows.perturbations
         tasks = (self._scramble(point, seat) for point, seat in pairs if self._leaks_found < _LEAKS_ENOUGH)
-        finished = runner.run(tasks, budget, at_least=_FEWEST_TRIES, strikes=_STRIKES)
+        finished = runner.run(tasks, budget, at_least=_FEWEST_TRIES, limit_errors=_LIMIT_ERRORS)
         if not finished and self._flows.perturbations - before < _FEWEST_TRIES:
             self._flows.decided = False
 
     def _row_tries(self) -> Iterator[Task[None]]:
-        rows = {row: [path for path in paths if self._census.varies(path)] for row, paths in self._flows.rows.items()}
+        rows = {row: [path for path in paths if self._fields.varies(path)] for row, paths in self._flows.rows.items()}
         rows = {row: paths for row, paths in rows.items() if paths}
-        for attempt in range(min(_TRIES_PER_ROW, 30 + _TRIES_PER_STATE * len(self._census.points))):
+        for attempt in range(min(_TRIES_PER_ROW, 30 + _TRIES_PER_STATE * len(self._fields.points))):
             for row, paths in list(rows.items()):
                 settled = all(self._flows.cells[row, seat].seen for seat in range(self._rules.players))
                 public = not self._flows.hidden_from(paths[0])
@@ -84,7 +84,7 @@ class Perturbation:
 
     def _try_row(self, paths: list[Path], *, whole: bool) -> Task[None]:
         chosen = self._rng.choice(paths)
-        point = self._rng.choice(self._census.holders[chosen])
+        point = self._rng.choice(self._fields.holders[chosen])
         state = orjson.loads(point.position.state)
         edits = self._fresh_values(state, paths if whole else [chosen])
         hidden = self._flows.hidden_from(chosen)
@@ -99,11 +99,11 @@ class Perturbation:
     def _scramble(self, point: Point, seat: int) -> Task[None]:
         state = orjson.loads(point.position.state)
         # A reshuffle makes no impossible card, so it gets a second chance in a row that has looped.
-        way = self._rng.choice([self._fresh_values, self._fresh_values, self._transplant, self._reshuffle])
+        way = self._rng.choice([self._fresh_values, self._fresh_values, self._borrowed_values, self._reshuffle])
         secrets = [
             path
             for path, value in fields_of(state, len(point.position.state))
-            if (is_leaf(value) or path in self._census.maps)
+            if (is_leaf(value) or path in self._fields.maps)
             and seat not in self._flows.seeing(path)
             and self._loops[self._flows.row_of(path)] <= (way == self._reshuffle)
         ]
@@ -119,16 +119,16 @@ class Perturbation:
             if replaced is not None and path[: len(replaced)] == replaced:
                 continue
             current = value_at(state, path)
-            other = self._census.other_value(path, current, self._rng)
+            other = self._fields.other_value(path, current, self._rng)
             if other is not ABSENT and (is_leaf(current) or len(paths) == 1 or self._rng.random() < 0.5):
                 edits[path] = other
                 replaced = path
         maps = [path for path, value in edits.items() if not is_leaf(value)]
         return {path: value for path, value in edits.items() if not any(_is_below(path, above) for above in maps)}
 
-    def _transplant(self, state: Any, paths: Sequence[Path]) -> Edits:
+    def _borrowed_values(self, state: Any, paths: Sequence[Path]) -> Edits:
         """The secrets of another real state, which agree with each other."""
-        donor = self._rng.choice(self._census.parsed)[1]
+        donor = self._rng.choice(self._fields.parsed)[1]
         pairs = ((path, value_at(state, path), value_at(donor, path)) for path in paths)
         return {
             path: other
@@ -138,12 +138,12 @@ class Perturbation:
 
     def _reshuffle(self, state: Any, paths: Sequence[Path]) -> Edits:
         """The same secrets in other places, so that each card still exists once."""
-        places = [path for path in paths if path in self._census.values and is_leaf(value_at(state, path))]
+        places = [path for path in paths if path in self._fields.values and is_leaf(value_at(state, path))]
         self._rng.shuffle(places)
         edits: Edits = {}
         for first, second in zip(places[::2], places[1::2], strict=False):
             one, other = value_at(state, first), value_at(state, second)
-            takes_both = other in self._census.values[first] and one in self._census.values[second]
+            takes_both = other in self._fields.values[first] and one in self._fields.values[second]
             if takes_both and type(one) is type(other) and one != other:
                 edits |= {first: other, second: one}
         return edits
@@ -181,7 +181,7 @@ class Perturbation:
             if self._rules.view(position, seat) == self._rules.view(point.position, seat):
                 unmoved += [seat] if seat in hidden else []
             elif seat in hidden:
-                yield from self._pin_down(point, edits, seat)
+                yield from self._minimise(point, edits, seat)
             else:
                 self._flows.cell(next(iter(edits)), seat).seen = True
         return (yield from self._test_step(point, position, edits, unmoved, note_reveals=note_reveals))
@@ -205,7 +205,7 @@ class Perturbation:
                 elif len(edits) > 1:
                     return False
             elif following.rewards[seat] != real.rewards[seat]:
-                yield from self._pin_down(point, edits, seat)
+                yield from self._minimise(point, edits, seat)
         return True
 
     def _look(self, point: Point, edits: Edits, seats: list[int]) -> Task[Position | None]:
@@ -261,7 +261,7 @@ class Perturbation:
         view = self._rules.view(real, seat)
         return Effect(point.turn + 1, (view, view._replace(reward=following.rewards[seat])))
 
-    def _pin_down(self, point: Point, edits: Edits, seat: int) -> Task[None]:
+    def _minimise(self, point: Point, edits: Edits, seat: int) -> Task[None]:
         """Drops edits for as long as the view still differs, to name the field that leaks."""
         effect = yield from self._effect(point, edits, seat)
         if effect is None:

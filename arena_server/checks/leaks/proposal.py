@@ -24,7 +24,7 @@ _ROUNDS = 4
 _PROPOSAL_CHARS = 2500
 
 
-class Table(NamedTuple):
+class SeatCountSample(NamedTuple):
     """The play at one seat count."""
 
     flows: Flows
@@ -32,17 +32,17 @@ class Table(NamedTuple):
     rng: random.Random
 
 
-def propose(runner: Runner, tables: Sequence[Table], budget: float) -> Finding:
+def propose(runner: Runner, samples: Sequence[SeatCountSample], budget: float) -> Finding:
     """Measures, then tests the proposal as V5 would and amends it until it passes."""
-    for table in tables:
-        Perturbation(table.flows, table.rng).measure_sight(runner, 0.3 * budget / len(tables))
-    deducible = dict.fromkeys(tables[0].flows.census.rules.meta.deducible)
+    for sample in samples:
+        Perturbation(sample.flows, sample.rng).measure_undeclared(runner, 0.3 * budget / len(samples))
+    deducible = dict.fromkeys(samples[0].flows.fields.rules.meta.deducible)
     for _ in range(_ROUNDS):
-        rules = _rules(tables)
+        rules = _rules(samples)
         amended = False
-        for flows, playouts, rng in tables:
-            trial = Flows(flows.census, Visibility(rules, list(deducible), flows.visibility.players))
-            suspects = look_for_leaks(runner, trial, playouts, rng, 0.5 * budget / len(tables))
+        for flows, playouts, rng in samples:
+            trial = Flows(flows.fields, Visibility(rules, list(deducible), flows.visibility.players))
+            suspects = look_for_leaks(runner, trial, playouts, rng, 0.5 * budget / len(samples))
             read = [leak for leak in trial.leaks if leak.kind == "read"]
             for leak in read:
                 amended |= _mark_seen(flows, leak.path, leak.seat)
@@ -50,13 +50,13 @@ def propose(runner: Runner, tables: Sequence[Table], budget: float) -> Finding:
                 deducible[_deducible_rule(flows, rule_path(leak.path))] = None
         if not amended:
             break
-    proposal = f"visibility: {json.dumps(_rules(tables))}"
+    proposal = f"visibility: {json.dumps(_rules(samples))}"
     proposal += f", deducible: {json.dumps(list(deducible))}" if deducible else ""
     text = (
         "has no visibility, so no seat's view can be checked. The proposal says what each seat sees now: "
         "read it, since a leak would be in it too"
     )
-    first = next((Point(playout, 0) for playout in tables[0].playouts if playout.positions), None)
+    first = next((Point(playout, 0) for playout in samples[0].playouts if playout.positions), None)
     return Finding("V5", "fail", text, f"Add this to meta: {clip(proposal, _PROPOSAL_CHARS)}", "meta", point=first)
 
 
@@ -75,16 +75,16 @@ def _deducible_rule(flows: Flows, path: Path) -> str:
     return ".".join(pattern)
 
 
-def _rules(tables: Sequence[Table]) -> dict[str, Audience]:
-    """The largest table gives the outline, since with two seats "others" looks like "the next seat"."""
-    largest = max((table.flows for table in tables), key=lambda flows: flows.visibility.players)
+def _rules(samples: Sequence[SeatCountSample]) -> dict[str, Audience]:
+    """The largest seat count gives the outline, since with two seats "others" looks like "the next seat"."""
+    largest = max((sample.flows for sample in samples), key=lambda flows: flows.visibility.players)
     everyone = largest.visibility.everyone
     sight: dict[Pattern, frozenset[int]] = {}
-    for flows, _, _ in tables:
+    for flows, _, _ in samples:
         for row, paths in flows.rows.items():
             seats = frozenset(seat for seat in flows.visibility.everyone if flows.cells[row, seat].seen)
-            if any(map(flows.census.varies, paths)) and (
-                seats or row in flows.census.values or "*" in row or row not in flows.census.maps
+            if any(map(flows.fields.varies, paths)) and (
+                seats or row in flows.fields.values or "*" in row or row not in flows.fields.maps
             ):
                 seats = everyone if seats == flows.visibility.everyone and len(seats) > 1 else seats
                 sight[pattern_of(row)] = sight.get(pattern_of(row), frozenset()) | seats

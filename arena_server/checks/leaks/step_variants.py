@@ -30,7 +30,7 @@ class Variation(NamedTuple):
     move: Move | None = None
 
 
-class Holdings:
+class HiddenValues:
     """The hidden values of one state by row, so that a card is followed however its hand is ordered."""
 
     def __init__(self, flows: Flows, text: str) -> None:
@@ -47,8 +47,8 @@ class Holdings:
 class Outcome(NamedTuple):
     """A step that did not end the game. `position` may lack its views."""
 
-    before: Holdings
-    after: Holdings
+    before: HiddenValues
+    after: HiddenValues
     position: Position
 
     def entered(self, row: Path) -> Bag:
@@ -60,13 +60,13 @@ class Step:
 
     def __init__(self, flows: Flows, point: Point, rng: random.Random) -> None:
         self._flows = flows
-        self._rules = flows.census.rules
+        self._rules = flows.fields.rules
         self._rng = rng
         self.point = point
         self.next = Point(point.playout, point.turn + 1)
         self._move = point.playout.moves[point.turn]
         self.real = Outcome(
-            Holdings(flows, point.position.state), Holdings(flows, self.next.position.state), self.next.position
+            HiddenValues(flows, point.position.state), HiddenValues(flows, self.next.position.state), self.next.position
         )
 
     def run(self, variation: Variation) -> Task[Outcome | None]:
@@ -77,12 +77,12 @@ class Step:
                 position = replace(position, state=edited(position.state, variation.edits))
                 if not (yield from self._is_legal(position.state)):
                     return None
-                before = Holdings(self._flows, position.state)
+                before = HiddenValues(self._flows, position.state)
             move = self._move if variation.move is None else variation.move
             after = yield from self._rules.step(position, move, self.point.playout.seed, variation.forced)
         except GameError:
             return None
-        return None if after.terminal else Outcome(before, Holdings(self._flows, after.state), after)
+        return None if after.terminal else Outcome(before, HiddenValues(self._flows, after.state), after)
 
     def _is_legal(self, state: str) -> Task[bool]:
         movers = self.point.position.movers
@@ -99,7 +99,7 @@ class Step:
         for path in paths:
             row = self._flows.row_of(path)
             like = self._rng.choice(self._flows.rows.get(row, [path]))
-            other = self._flows.census.other_value(like, self.real.before.rows[row][path], self._rng)
+            other = self._flows.fields.other_value(like, self.real.before.rows[row][path], self._rng)
             if other is not ABSENT and is_leaf(other) and not (is_blank(other) and other != 0):
                 edits[path] = other
                 unaware &= self._flows.hidden_from(path)
@@ -117,7 +117,7 @@ class Step:
 
     def acting_otherwise(self) -> Variation | None:
         position = self.point.position
-        choosers = [seat for seat, mask in enumerate(position.legal_actions) if len(mask) > 1]
+        choosers = [seat for seat, legal in enumerate(position.legal_actions) if len(legal) > 1]
         if not choosers:
             return None
         seat, choices = self._rng.choice(choosers), choices_of(self._move, position)

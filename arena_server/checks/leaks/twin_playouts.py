@@ -35,7 +35,7 @@ class Pair:
     # The seats whose own action differed in the last step.
     acted: frozenset[int]
     # Some action had to be replaced since the site, so more than one thing was changed.
-    strayed: bool
+    diverged: bool
     # What was played at the site instead, if that is an action.
     action: str | None
 
@@ -44,8 +44,8 @@ def sites_at(playout: Playout, turn: int) -> list[Site]:
     if turn >= len(playout.positions) or playout.positions[turn].terminal:
         return []
     draws = [Site(turn, "draw", place) for place, (span, _) in enumerate(playout.positions[turn].draws) if span > 1]
-    masks = playout.positions[turn - 1].legal_actions if turn else []
-    return draws + [Site(turn, "action", seat) for seat, mask in enumerate(masks) if len(mask) > 1]
+    by_seat = playout.positions[turn - 1].legal_actions if turn else []
+    return draws + [Site(turn, "action", seat) for seat, legal in enumerate(by_seat) if len(legal) > 1]
 
 
 def replay(
@@ -53,7 +53,7 @@ def replay(
 ) -> Task[None]:
     """Calls `compare` at each turn while both games are in progress and differ, until it returns False."""
     acted = frozenset([site.place] if site.kind == "action" else [])
-    strayed = False
+    diverged = False
     action = _other_action(rules, playout, site, rng) if site.kind == "action" else None
     try:
         twin = yield from _branch(rules, playout, site, action, rng)
@@ -61,12 +61,12 @@ def replay(
             point = Point(playout, twin.turn)
             real = point.position
             found = list(islice(changes(orjson.loads(real.state), orjson.loads(twin.state)), _MOST_CHANGES))
-            if not (0 < len(found) < _MOST_CHANGES and compare(Pair(point, twin, found, acted, strayed, action))):
+            if not (0 < len(found) < _MOST_CHANGES and compare(Pair(point, twin, found, acted, diverged, action))):
                 return
             if twin.turn >= last_turn or not point.has_next or twin.movers != real.movers:
                 return
             move, acted = _follow(rules, playout.moves[twin.turn], real, twin, rng)
-            strayed |= bool(acted)
+            diverged |= bool(acted)
             twin = yield from rules.advance(twin, move, playout.seed)
     except GameError:
         return  # A forced draw has no seed that would reproduce the fault, so finding it is left to plain play.

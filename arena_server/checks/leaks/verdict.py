@@ -12,9 +12,9 @@ from arena_server.checks.findings import Finding
 from arena_server.checks.formatting import abbreviate, counted, listing, quote
 from arena_server.checks.leaks.copies import look_for_copies
 from arena_server.checks.leaks.declared_paths import Unmatched, deducible_path
-from arena_server.checks.leaks.flows import Exposure, Flows, Leak
+from arena_server.checks.leaks.flows import Flows, Leak, SecretCopy
 from arena_server.checks.leaks.perturb import Perturbation
-from arena_server.checks.leaks.twins import CONTENTS, LAST, Telling
+from arena_server.checks.leaks.twins import CONTENTS, LAST, TwinTest
 from arena_server.checks.paths import Path, differing_paths, dotted
 from arena_server.checks.playouts import Playout
 from arena_server.checks.runner import Runner
@@ -40,18 +40,18 @@ def look_for_leaks(
         perturbation.measure_rows(runner, 0.1 * budget)
         return []
     perturbation.measure_rows(runner, 0.15 * budget)
-    perturbation.hunt(runner, 0.45 * budget)
+    perturbation.perturb_all_secrets(runner, 0.45 * budget)
     if flows.leaks:
         return []  # A view that reads a secret also "tells" all that follows from it, which would only mislead.
-    telling = Telling(flows, playouts, rng)
-    telling.run(runner, 0.4 * budget)
+    twin_test = TwinTest(flows, playouts, rng)
+    twin_test.run(runner, 0.4 * budget)
     if not flows.leaks:
         look_for_copies(runner, flows, playouts, rng, 0.08 * budget)
-    return [*telling.suspects(), *(leak for leak in flows.leaks if leak.arriving)]
+    return [*twin_test.suspects(), *(leak for leak in flows.leaks if leak.arriving)]
 
 
-def verdict(tables: Sequence[Flows], unmatched: Sequence[Unmatched]) -> Finding:
-    finding = _measured(tables)
+def verdict(samples: Sequence[Flows], unmatched: Sequence[Unmatched]) -> Finding:
+    finding = _measured(samples)
     if mistakes := [path.words for path in unmatched if path.mistaken]:
         text = f"{finding.text}. No sampled state has {listing(mistakes, 3)}, which is probably a typo"
         if finding.status != "pass":
@@ -65,52 +65,52 @@ def verdict(tables: Sequence[Flows], unmatched: Sequence[Unmatched]) -> Finding:
     return finding
 
 
-def _measured(tables: Sequence[Flows]) -> Finding:
-    for flows in tables:
+def _measured(samples: Sequence[Flows]) -> Finding:
+    for flows in samples:
         if flows.leaks:
             return _leak_finding(flows)
-    if not all(flows.decided for flows in tables):
+    if not all(flows.decided for flows in samples):
         text = (
             "Too few of its tries ran to say whether a secret leaks: the game loops or hits a limit on changed states"
         )
         return Finding("V5", "skip", text, "Give every loop in the functions a bound.")
-    for flows in tables:
-        if flows.exposures:
-            return _exposure_finding(flows.exposures[0], flows)
-    if tables[0].visibility.is_open:
+    for flows in samples:
+        if flows.copies:
+            return _copy_finding(flows.copies[0], flows)
+    if samples[0].visibility.is_open:
         return Finding(
             "V5", "pass", "The game is declared open, so it has no secrets, and completed moves are shown to all"
         )
-    if not any(flows.secrets for flows in tables):
+    if not any(flows.secrets for flows in samples):
         return Finding("V5", "pass", "No hidden field varied in play, so there was no secret to leak")
-    tries = counted(sum(flows.perturbations for flows in tables), "perturbation")
-    twins = counted(sum(flows.twins for flows in tables), "twin playout")
-    if refused := list(dict.fromkeys(f"`{dotted(row)}`" for flows in tables for row in flows.unperturbed)):
+    tries = counted(sum(flows.perturbations for flows in samples), "perturbation")
+    twins = counted(sum(flows.twins for flows in samples), "twin playout")
+    if refused := list(dict.fromkeys(f"`{dotted(row)}`" for flows in samples for row in flows.unperturbed)):
         text = (
             f"The game threw or looped whenever {listing(refused)} was changed, so only {twins} tested that; "
             "they found no leak"
         )
         return Finding("V5", "warn", text, "Let observe and legal_actions read only the fields that the seat may see.")
     reveals = dict.fromkeys(
-        f"`{dotted(row)}`" for flows in tables for (row, _), cell in flows.cells.items() if cell.reveals
+        f"`{dotted(row)}`" for flows in samples for (row, _), cell in flows.cells.items() if cell.reveals
     )
     judged = f". Play can reveal {listing(list(reveals))}: see in the matrix that this is meant" if reveals else ""
     return Finding("V5", "pass", f"No leak in {tries} and {twins}, which is a sample and not a proof{judged}")
 
 
-def _exposure_finding(exposure: Exposure, flows: Flows) -> Finding:
-    field = flows.name(exposure.path)
-    rule = _entries([deducible_path(flows, exposure.path, whole_item=True)])
-    secret = f"what it puts into {field}" if exposure.arriving else f"all of {field}"
+def _copy_finding(copy: SecretCopy, flows: Flows) -> Finding:
+    field = flows.name(copy.path)
+    rule = _entries([deducible_path(flows, copy.path, whole_item=True)])
+    secret = f"what it puts into {field}" if copy.arriving else f"all of {field}"
     text = (
-        f"copies or encodes {secret} into {_carriers(exposure.carriers, flows)} at turn {exposure.point.turn}, so "
-        f"seat {exposure.seat} can tell a secret that is still in play"
+        f"copies or encodes {secret} into {_carriers(copy.carriers, flows)} at turn {copy.point.turn}, so "
+        f"seat {copy.seat} can tell a secret that is still in play"
     )
     repair = (
         "If that is a slip, keep it out of visible fields. If it is a rule of the game, have step move the secret to "
         f"a visible field instead of copying it, or add {rule} to meta.deducible."
     )
-    return Finding("V5", "warn", text, repair, "step", point=exposure.point, clue=_clue(exposure.carriers))
+    return Finding("V5", "warn", text, repair, "step", point=copy.point, clue=_clue(copy.carriers))
 
 
 def _leak_finding(flows: Flows) -> Finding:
