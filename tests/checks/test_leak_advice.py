@@ -2,6 +2,7 @@
 
 import pytest
 
+from arena_server.checks import validate
 from arena_server.checks.leaks import verdict
 from arena_server.engine.processes.cpu_budget import CpuBudget
 from tests.checks.support import brief, check, game
@@ -48,15 +49,15 @@ def test_what_the_seat_could_work_out_must_come_from_visible_fields():
     assert "must be worked out from visible fields" in entry["repair"]
 
 
-@pytest.mark.parametrize("stage", ["look_for_leaks", "look_for_copies"])
-def test_a_lack_of_time_is_not_blamed_on_the_game(monkeypatch, stage):
-    usual = getattr(verdict, stage)
+@pytest.mark.parametrize(("caller", "stage"), [(validate, "look_for_leaks"), (verdict, "look_for_copies")])
+def test_a_lack_of_time_is_not_blamed_on_the_game(monkeypatch, caller, stage):
+    usual = getattr(caller, stage)
 
     def late(runner, *arguments):
         runner._cpu = CpuBudget(0)
         return usual(runner, *arguments)
 
-    monkeypatch.setattr(verdict, stage, late)
+    monkeypatch.setattr(caller, stage, late)
     entry = check(brief.__wrapped__(game("kuhn")), "V5")
 
     assert entry["status"] == "skip"
