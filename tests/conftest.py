@@ -17,7 +17,12 @@ from tests.support.server import ARENA, Server
 # tests/data/store always runs on both databases. This moves the shared server and `arena` to PostgreSQL as well.
 _ON_POSTGRES = os.environ.get("ARENA_TEST_DATABASE") == "postgres"
 # These take longest, so they start first and no worker is left with one at the end.
-_FIRST = ("tests/test_package.py", "tests/browser/")
+_FIRST = (
+    "tests/browser/",
+    "tests/server/sharing/test_behind_nginx.py",
+    "tests/server/studies/test_a_night.py",
+    "tests/test_package.py",
+)
 
 Server.forks = True
 
