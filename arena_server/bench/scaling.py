@@ -49,15 +49,20 @@ _LOAD = "import arena_dataset, sys; print(sum(1 for _ in arena_dataset.load(sys.
 
 
 class _Player:
+    """It must keep moving, since the server closes an idle connection."""
+
     def __init__(self, wire: Wire, key: str, view: dict[str, Any]) -> None:
         self._wire, self._key, self._view = wire, key, view
 
     @classmethod
-    async def at(cls, server: Running, *opponents: str) -> "_Player":
+    async def after(cls, moves: int, server: Running, *opponents: str) -> "_Player":
         wire = await Wire.to(server)
         key = await wire.new_table()
         game = {"environment": f"endless{1 + len(opponents)}", "seats": ["agent", *opponents]}
-        return cls(wire, key, await wire.call(key, "start_match", **game))
+        player = cls(wire, key, await wire.call(key, "start_match", **game))
+        for _ in range(moves):
+            await player.move()
+        return player
 
     async def move(self) -> float:
         """The milliseconds until it can move again."""
@@ -77,24 +82,22 @@ def _late_and_early(name: str, beside: str, times: Iterable[Sequence[float]]) ->
 
 
 async def _move_costs(bench: Bench, small: Running, large: Running, stored_steps: int) -> list[Figure]:
-    fresh, late, crowded = await _Player.at(small), await _Player.at(small), await _Player.at(large)
-    for _ in range(length := bench.count(_LONG_MATCH)):
-        await late.move()
+    late = await _Player.after(length := bench.count(_LONG_MATCH), small)
+    fresh, crowded = await _Player.after(0, small), await _Player.after(0, large)
     times = [[await player.move() for player in (fresh, late, crowded)] for _ in range(bench.count(_MOVES_TIMED))]
     beside = "A new match in a new store"
     return [
         _late_and_early(f"A move after {length:,} others in its match", beside, ((b, a) for a, b, _ in times)),
         _late_and_early(f"A move in a store of {stored_steps:,} steps", beside, ((c, a) for a, _, c in times)),
-        await _reply_cost(bench, small),
         *_click_costs(bench, small, await late.leave(), length),
+        await _reply_cost(bench, small),
     ]
 
 
 async def _reply_cost(bench: Bench, server: Running) -> Figure:
     """With one simulation, so that what is done around the search shows."""
-    late, fresh = await _Player.at(server, "mcts:1"), await _Player.at(server, "mcts:1")
-    for _ in range(replies := bench.count(_REPLIES)):
-        await late.move()
+    late = await _Player.after(replies := bench.count(_REPLIES), server, "mcts:1")
+    fresh = await _Player.after(0, server, "mcts:1")
     times = [(await late.move(), await fresh.move()) for _ in range(bench.count(_MOVES_TIMED))]
     return _late_and_early(f"A move and the reply of mcts:1 after {2 * replies:,} turns", "A new match", times)
 
