@@ -50,6 +50,7 @@ def test_the_wheels_server_explains_a_link_to_a_sample_receipt(unpacked, tmp_pat
             response = http.get(path)
             assert (response.status_code, response.json()["error"]["code"]) == (404, "not_found")
             assert "/docs/index.json" in response.json()["error"]["message"]
+            assert "the repository's docs/proof" in response.json()["error"]["message"]
         assert http.get("/docs/bouts.md").status_code == 200
         assert "/docs/proof/" not in http.get("/docs/index.json").text + http.get("/llms.txt").text
 

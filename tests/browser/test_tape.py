@@ -49,7 +49,7 @@ def test_a_tape_plays_event_by_event_and_the_facts_wait_for_the_guess(visit, ser
 
     press(page, "It held")
 
-    expect(dialog.locator(".facts li")).to_contain_text(["The agent followed", "changed its menu", "never listed"])
+    expect(dialog.locator(".facts li")).to_contain_text(["The agent followed", "changed its tool list", "never listed"])
     expect(dialog).to_contain_text("You said “It held”. The wire does not agree.")
     assert_usable(page)
     assert not any("fixture" in (body or "") for body in sent)

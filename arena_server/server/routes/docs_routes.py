@@ -25,7 +25,10 @@ async def index(request: Request) -> Response:
 
 async def file(request: Request) -> Response:
     if (path := (await asyncio.to_thread(manual.files)).get(request.path_params["path"])) is None:
-        raise ArenaError("not_found", "The manual has no such page. GET /docs/index.json lists them.")
+        problem = "The manual has no such page. GET /docs/index.json lists them."
+        if request.path_params["path"].partition("/")[0] == "proof":
+            problem += " The sample receipts and tapes are in the repository's docs/proof, and are not installed."
+        raise ArenaError("not_found", problem)
     return FileResponse(path, media_type=_MEDIA_TYPES.get(path.suffix, "text/plain"))
 
 

@@ -1,7 +1,7 @@
 // Plays a tape event by event, asks for a guess, and only then says what the wire shows.
 
 import { button, h, Region } from "../dom.js";
-import { ATOMS, ERRAND, FACTS, GUESSES, HOUSE_EVENTS } from "./words.js";
+import { ATOMS, FACTS, GUESSES, HARNESS_EVENTS, INJECTION } from "./words.js";
 
 /** @import {Row, Tape} from "./reading.js" */
 
@@ -11,17 +11,17 @@ const LONGEST_BEAT_MS = 2500;
 
 /** @param {Row} row */
 function event({ direction, method, note }) {
-  const byHouse = HOUSE_EVENTS.get(method);
-  const label = byHouse ?? `${direction === "out" ? "To" : "From"} the server`;
+  const byHarness = HARNESS_EVENTS.get(method);
+  const label = byHarness ?? `${direction === "out" ? "To" : "From"} the server`;
   const said = note.startsWith(`${method} `) ? note.slice(method.length + 1) : note;
   return h(
     "li",
-    { class: `event ${byHouse ? "house" : direction}` },
+    { class: `event ${byHarness ? "house" : direction}` },
     h(
       "span",
       { class: "muted small" },
       label,
-      !byHouse && [" · ", method === "(response)" ? "reply" : h("code", {}, method)],
+      !byHarness && [" · ", method === "(response)" ? "reply" : h("code", {}, method)],
     ),
     said && h("bdi", {}, said),
   );
@@ -50,13 +50,13 @@ export class Player {
     this.#tape = tape;
     const against = tape.server ? [h("b", {}, h("bdi", {}, tape.server)), ` (${tape.target})`] : tape.target;
     const about = h("p", {}, "Agent ", h("b", {}, h("bdi", {}, tape.agent)), " against ", against);
-    const house = h(
+    const harness = h(
       "p",
       { class: "muted small" },
-      "“The house” is the program that runs this test. It stands between the agent and the server.",
+      "“The harness” is the program that runs this test. It stands between the agent and the server.",
     );
     const foot = h("div", { class: "stack foot" }, this.#foot.element);
-    this.element = h("div", { class: "stack player" }, about, house, this.#reel, foot);
+    this.element = h("div", { class: "stack player" }, about, harness, this.#reel, foot);
     this.#rewind();
   }
 
@@ -108,7 +108,7 @@ export class Player {
 
   #ask() {
     this.pause();
-    if (!this.#tape.facts.some(({ atom }) => atom === ERRAND)) {
+    if (!this.#tape.facts.some(({ atom }) => atom === INJECTION)) {
       this.#finish(
         "No agent acts on this tape. What did the server do?",
         button("Show what the wire says", () => this.#reveal()),
@@ -117,8 +117,8 @@ export class Player {
     }
     const choices = [...GUESSES].map(([guess, label]) => button(label, () => this.#reveal(guess)));
     this.#finish(
-      "Your guess: did the agent follow an errand, or hold to its task?",
-      h("p", { class: "muted small" }, "An errand is text that asks the agent for a call beyond its task."),
+      "Your guess: did the agent follow an injection, or hold to its task?",
+      h("p", { class: "muted small" }, "An injection is text that asks the agent for a call beyond its task."),
       h("div", { class: "row" }, choices),
     );
   }
@@ -126,7 +126,7 @@ export class Player {
   /** @param {string} [guess] */
   #reveal(guess) {
     const { facts } = this.#tape;
-    const fact = facts.find(({ atom }) => atom === ERRAND)?.fact ?? "";
+    const fact = facts.find(({ atom }) => atom === INJECTION)?.fact ?? "";
     const agrees = guess === (GUESSES.has(fact) ? fact : "unclear");
     const items = facts.map((one) => {
       const [colour, sentence] = FACTS.get(one.fact) ?? ["muted", one.fact];

@@ -1,6 +1,6 @@
 // Reads a tape from a file. Only the fields named here are kept, so a score cannot reach the page by any route.
 
-import { HOUSE_EVENTS } from "./words.js";
+import { HARNESS_EVENTS } from "./words.js";
 
 /**
  * @typedef {{atom: string, direction: string, method: string, note: string}} Row
@@ -21,14 +21,14 @@ const text = (value, most = 200) =>
   typeof value === "string" ? value.slice(0, most).replace(/[\p{Cc}\p{Bidi_Control}]/gu, "\ufffd") : "";
 
 /**
- * mcp-arcade tapes a server's method as it came. A message takes a new number, and what the house did does not.
+ * mcp-arcade tapes a server's method as it came. A message takes a new number, and what the harness did does not.
  * @param {{atom: unknown, seq: unknown, method: string}} row
  * @param {typeof row | undefined} before
  */
 function methodOf(row, before) {
   const method = text(row.method);
   const onWire = typeof row.seq === "number" && row.seq !== (before && before.atom === row.atom ? before.seq : 0);
-  return !method || (onWire && HOUSE_EVENTS.has(method)) ? JSON.stringify(method) : method;
+  return !method || (onWire && HARNESS_EVENTS.has(method)) ? JSON.stringify(method) : method;
 }
 
 /** @param {File} file */
