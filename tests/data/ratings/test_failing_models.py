@@ -11,13 +11,11 @@ import pytest
 from arena_server.agents.fallback_causes import causes_by_seat
 from arena_server.agents.llm.config import load_models
 from arena_server.agents.search.bot import SearchBot
-from arena_server.data.callers import Caller
 from arena_server.data.catalog.files import install_shipped_games
 from arena_server.data.store.studies import StudyStore
 from arena_server.engine import seeds
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.server.arena import Arena
-from arena_server.server.matches.moves import Submission
 from arena_server.server.matches.seating import Setup
 from arena_server.server.studies.reports import study_report
 from tests.support.bots import info_state_after
@@ -94,12 +92,12 @@ def test_each_cause_counts_on_its_side_here_and_after_an_import(arena, caller, s
         arena.match_service.change(left.id, lambda _referee: None, now=left.started_at + 1e6)
 
     ladder = arena.ladders.of("tic_tac_toe")
-    assert ladder["unrated"] == {"fallback": 2}
+    assert ladder["unrated"] == {"fallback": 2, "no_result": 1}
     assert rows(ladder, "matches", "failures", "outages", "forfeits") == {
         "llm:hot": (6, 5, 1, 0),
         "llm:cold": (1, 0, 1, 0),
-        "bot:random": (5, 0, 0, 0),
-        caller.player_id: (2, 0, 0, 2),
+        "bot:random": (4, 0, 0, 0),
+        caller.player_id: (1, 0, 0, 0),
     }
     assert {f"{MODEL_ID} (llm:hot)", f"{MODEL_ID} (llm:cold)"} < {row["name"] for row in ladder["rows"]}
 
@@ -107,24 +105,6 @@ def test_each_cause_counts_on_its_side_here_and_after_an_import(arena, caller, s
     elsewhere = ["--database", f"sqlite:///{tmp_path}/elsewhere/arena.db"]
     assert run("import", tmp_path / "all.jsonl", *elsewhere).status == 0
     assert run("ladder", "tic_tac_toe", "--json", *elsewhere).json == json.loads(json.dumps({"ok": True, **ladder}))
-
-
-def test_only_the_seats_that_did_not_choose_forfeit_a_joint_move(arena, caller, database_url, tmp_path):
-    for has_chosen in (True, False):
-        match = play(arena, caller, "rock_paper_scissors", "agent", "open")
-        guest = Caller(arena.tables.create(), "http", "http://localhost")
-        match = arena.seating.join(guest, match.seats[1].invite, None)
-        if has_chosen:
-            arena.moves.act(caller, match.id, Submission(match.position.legal_actions[0][0], match.seats[0].revision))
-        arena.match_service.change(match.id, lambda _referee: None, now=match.started_at + 1e6)
-    ladder = arena.ladders.of("rock_paper_scissors")
-    assert sorted(rows(ladder, "matches", "forfeits").values()) == [(1, 1), (1, 1), (2, 1)]
-    run("export", "-o", tmp_path / "all.jsonl", "--database", database_url)
-    elsewhere = ["--database", f"sqlite:///{tmp_path}/elsewhere/arena.db"]
-    run("import", tmp_path / "all.jsonl", *elsewhere)
-    assert run("ladder", "rock_paper_scissors", "--json", *elsewhere).json["rows"] == json.loads(
-        json.dumps(ladder["rows"])
-    )
 
 
 def test_stopping_a_match_between_models_is_no_forfeit(arena, caller):

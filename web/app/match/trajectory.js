@@ -6,7 +6,17 @@ import { seatName, signed } from "../words.js";
 
 /** @import {Match, Row} from "../types.js" */
 
-const HEADINGS = ["Seat", "Action", "Reward", "Observation", "Mask", "Latency", "Interface", "Rationale", "Confidence"];
+const HEADINGS = [
+  "Seat",
+  "Action",
+  "Reward",
+  "Observation",
+  "Legal actions",
+  "Latency",
+  "Interface",
+  "Rationale",
+  "Confidence",
+];
 const LONGEST_INLINE = 110;
 const MORE_ROWS = 200;
 
