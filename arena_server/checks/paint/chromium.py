@@ -8,9 +8,10 @@ _COMMANDS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-sta
 _MACOS_APPS = ("Google Chrome", "Chromium", "Microsoft Edge")
 
 # Each new profile would draw an address bar's pop-ups in processes of their own, for a quarter of a run's CPU time.
+# Each would also start a spare renderer that it seldom uses.
 # The flag replaces Playwright's, so the features that it turns off to keep a run quiet and steady follow.
 _FEATURES_OFF = (
-    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess,"
     "AimEnabled,AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,"
     "HttpsUpgrades,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch"
 )
