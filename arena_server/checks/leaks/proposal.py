@@ -79,7 +79,7 @@ def _rules(samples: Sequence[SeatCountSample]) -> dict[str, Audience]:
     """The largest seat count gives the outline, since with two seats "others" looks like "the next seat"."""
     largest = max((sample.flows for sample in samples), key=lambda flows: flows.visibility.players)
     everyone = largest.visibility.everyone
-    sight: dict[Pattern, frozenset[int]] = {}
+    seen_by: dict[Pattern, frozenset[int]] = {}
     for flows, _, _ in samples:
         for row, paths in flows.rows.items():
             seats = frozenset(seat for seat in flows.visibility.everyone if flows.cells[row, seat].seen)
@@ -87,9 +87,9 @@ def _rules(samples: Sequence[SeatCountSample]) -> dict[str, Audience]:
                 seats or row in flows.fields.values or "*" in row or row not in flows.fields.maps
             ):
                 seats = everyone if seats == flows.visibility.everyone and len(seats) > 1 else seats
-                sight[pattern_of(row)] = sight.get(pattern_of(row), frozenset()) | seats
-    rules = _describe(sight, everyone)
-    if not sight or rules == {(): "everyone"}:
+                seen_by[pattern_of(row)] = seen_by.get(pattern_of(row), frozenset()) | seats
+    rules = _describe(seen_by, everyone)
+    if not seen_by or rules == {(): "everyone"}:
         return {"*": "everyone"}
     return {".".join(pattern) or "*": audience for pattern, audience in rules.items()}
 
@@ -101,17 +101,17 @@ def _audience(seats: frozenset[int], everyone: frozenset[int], owner: int | None
     return {**named, frozenset(): "nobody", everyone: "everyone"}.get(seats, sorted(seats))
 
 
-def _describe(sight: Mapping[Pattern, frozenset[int]], everyone: frozenset[int], owner: int | None = None) -> Audiences:
+def _describe(seen_by: Mapping[Pattern, frozenset[int]], everyone: frozenset[int], owner: int | None = None) -> Audiences:
     """The fewest rules, relative to one field, that give each field below it its seats."""
     # Only one seat's entry may have varied in play: that of the seat which chooses first.
-    by_owner = owner is None and all(pattern[:1] == tuple(map(str, seats)) != () for pattern, seats in sight.items())
-    if len(set(sight.values())) == 1 and not (by_owner and len(everyone) > 1):
-        return {(): _audience(next(iter(sight.values())), everyone, owner)}
+    by_owner = owner is None and all(pattern[:1] == tuple(map(str, seats)) != () for pattern, seats in seen_by.items())
+    if len(set(seen_by.values())) == 1 and not (by_owner and len(everyone) > 1):
+        return {(): _audience(next(iter(seen_by.values())), everyone, owner)}
     children: dict[str, dict[Pattern, frozenset[int]]] = {}
-    for pattern, seats in sight.items():
+    for pattern, seats in seen_by.items():
         if pattern:
             children.setdefault(pattern[0], {})[pattern[1:]] = seats
-    rules: Audiences = {(): _audience(sight[()], everyone, owner)} if () in sight else {}
+    rules: Audiences = {(): _audience(seen_by[()], everyone, owner)} if () in seen_by else {}
     if owner is None and children and children.keys() <= {str(seat) for seat in everyone}:
         by_seat = [_describe(below, everyone, int(key)) for key, below in children.items()]
         if all(described == by_seat[0] for described in by_seat):

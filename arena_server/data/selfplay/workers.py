@@ -25,7 +25,7 @@ _BATCHES_AHEAD = 3  # For each worker, so that one long match does not leave the
 
 Timed = tuple[Batch, float]
 
-_host: MatchRunner
+_host: MatchRunner | None = None
 
 
 def play_all(plan: Plan, numbers: range, workers: int) -> Generator[Batch]:
@@ -99,4 +99,6 @@ def _start_worker(pickled_plan: str) -> None:
 
 
 def _play_in_worker(start: int, stop: int, step: int, output: IO[bytes]) -> None:
+    if _host is None:  # This process replaces one that died while it was idle.
+        raise SystemExit(1)
     pickle.dump(_timed(_host, range(start, stop, step)), output)

@@ -5,6 +5,7 @@ that reads a stranger's text.
 """
 
 import asyncio
+import logging
 import math
 import shutil
 from collections.abc import AsyncGenerator, Callable
@@ -20,6 +21,8 @@ from arena_server.engine.processes.protocol import Message, Request, Settings
 from arena_server.engine.processes.service import Service, ServiceError
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.errors import ArenaError
+
+logger = logging.getLogger(__name__)
 
 Progress = Callable[[str, float], None]
 
@@ -37,6 +40,8 @@ async def stream_job(request: Request, seconds: float, **settings: Unpack[Settin
         while message := await loop.run_in_executor(thread, next, messages, None):
             yield message
     except GameError as error:
+        # Not its message, which may quote a state.
+        logger.warning("The job %s met a fault (%s) in the game's %s.", request["function"], error.kind, error.function)
         raise ServiceError(f"met a fault in the game's {error.function}") from None
     finally:
         service.kill()

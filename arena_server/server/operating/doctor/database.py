@@ -1,4 +1,4 @@
-"""The store: whether it opens, is sound, and is being tended."""
+"""The store: whether it opens, is sound, and has no overdue matches."""
 
 import time
 from collections.abc import Iterator
