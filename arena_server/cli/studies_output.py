@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
-from arena_server.agents.registry import agent_named
 from arena_server.cli.common import printable
 from arena_server.server.limits.quotas import SHARED
 
@@ -14,6 +13,8 @@ Report = Mapping[str, Any]
 
 def print_created(study: Report, *, is_served: bool) -> None:
     """Only the link goes to standard output, so that a script can take it."""
+    from arena_server.agents.registry import agent_named
+
     notes = [_heading(study), f"Follow it with: arena study show {study['id']}"]
     if study["matches"] % study["players"]:
         notes.append(f"Seats even out only across participants, since --matches is no multiple of {study['players']}.")

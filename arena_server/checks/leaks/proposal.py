@@ -101,7 +101,9 @@ def _audience(seats: frozenset[int], everyone: frozenset[int], owner: int | None
     return {**named, frozenset(): "nobody", everyone: "everyone"}.get(seats, sorted(seats))
 
 
-def _describe(seen_by: Mapping[Pattern, frozenset[int]], everyone: frozenset[int], owner: int | None = None) -> Audiences:
+def _describe(
+    seen_by: Mapping[Pattern, frozenset[int]], everyone: frozenset[int], owner: int | None = None
+) -> Audiences:
     """The fewest rules, relative to one field, that give each field below it its seats."""
     # Only one seat's entry may have varied in play: that of the seat which chooses first.
     by_owner = owner is None and all(pattern[:1] == tuple(map(str, seats)) != () for pattern, seats in seen_by.items())
