@@ -127,7 +127,7 @@ class _Validation:
             points = by_novelty(list(play.states.values()), play.rng)
             play.try_other_actions(self._runner, points, 0.18 * budget / len(self._plays))
             meta = play.rules.meta
-            visibility = Visibility(meta.visibility or {}, meta.deducible, play.rules.players)
+            visibility = Visibility(meta.declared_paths, meta.deducible, play.rules.players)
             if points:
                 self._samples.append(
                     SeatCountSample(Flows(FieldValues(play.rules, points), visibility), play.playouts, play.rng)

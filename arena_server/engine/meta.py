@@ -20,7 +20,8 @@ _EXPECTED = {
     "max_steps": f"a whole number from 1 to {limits.MAX_STEPS}",
     "simultaneous": "true or false",
     "hidden_turns": "true or false",
-    "visibility": 'an object from dotted state paths to "everyone", "nobody", "owner", "others" or a list of seats',
+    "visibility": '"revealed", or an object from dotted state paths to "everyone", "nobody", "owner", "others" or '
+    "a list of seats",
     "deducible": "a list of dotted state paths",
     "actions": "a list of distinct strings",
 }
@@ -35,7 +36,7 @@ class Meta(BaseModel):
     max_steps: int = Field(1000, ge=1, le=limits.MAX_STEPS)
     simultaneous: bool = False
     hidden_turns: bool = False
-    visibility: dict[str, Audience] | None = None
+    visibility: dict[str, Audience] | Literal["revealed"] | None = None
     deducible: list[str] = []
     actions: list[str] | None = None
     utility: Utility | None = None
@@ -56,8 +57,8 @@ class Meta(BaseModel):
 
     @field_validator("visibility")
     @classmethod
-    def _rules_are_usable(cls, rules: dict[str, Audience] | None) -> dict[str, Audience] | None:
-        for path, audience in (rules or {}).items():
+    def _rules_are_usable(cls, rules: Any) -> Any:
+        for path, audience in rules.items() if isinstance(rules, dict) else ():
             segments = path.split(".")
             if "" in segments or any("[" in segment for segment in segments):
                 raise ValueError(f'"{path}" is not a dotted path such as "hands.$seat" or "deck.0"')
@@ -81,6 +82,10 @@ class Meta(BaseModel):
     def usual_seat_count(self) -> int:
         """Two where the game allows it, else the nearest count."""
         return min(self.seat_counts, key=lambda count: abs(count - 2))
+
+    @property
+    def declared_paths(self) -> dict[str, Audience]:
+        return self.visibility if isinstance(self.visibility, dict) else {}
 
     @property
     def is_open(self) -> bool:

@@ -68,7 +68,7 @@ class Call(NamedTuple):
     function: str
     arguments: str  # a JSON array
     chance: Chance | None = None
-    # Also report draws and console output, and refuse the `undefined` properties that play lets JSON drop.
+    # Also report draws, reveals and console output, and refuse the `undefined` properties that play lets JSON drop.
     inspect: bool = False
     # Keep the top-level variables from the previous call, if it had this flag too. Only for checking a game.
     shared: bool = False
@@ -76,6 +76,17 @@ class Call(NamedTuple):
     def encode(self) -> bytes:
         options = orjson.dumps([self.function, self.chance and tuple(self.chance), self.inspect, self.shared])
         return b"%b\t%b\n" % (options, self.arguments.encode())
+
+
+class Reveal(NamedTuple):
+    """One call of `reveal`."""
+
+    line: int
+    value: str  # As JSON text.
+    seats: list[int] | None  # None is everyone.
+
+    def tells(self, seat: int) -> bool:
+        return self.seats is None or seat in self.seats
 
 
 class Result(NamedTuple):
@@ -86,6 +97,7 @@ class Result(NamedTuple):
     error: GameError | None = None
     draws: Sequence[Sequence[int]] = ()  # [range, value] pairs
     log: Sequence[str] = ()
+    reveals: Sequence[Reveal] = ()
 
     @classmethod
     def decode(cls, line: bytes, function: str) -> "Result":
@@ -95,9 +107,9 @@ class Result(NamedTuple):
         second = text.index("\t", first + 1)
         outcome, value, state = text[:first], text[first + 1 : second], text[second + 1 : last]
         notes = text[last + 1 :].rstrip("\n")
-        draws, log = orjson.loads(notes) if notes else ((), ())
+        draws, log, reveals = orjson.loads(notes) if notes else ((), (), ())
         if outcome == "ok":
-            return cls(value, state, None, draws, log)
+            return cls(value, state, None, draws, log, reveals and [Reveal(*one) for one in reveals])
         fault = orjson.loads(value)
         error = GameError(fault.get("function", function), fault["kind"], fault["problem"], fault.get("line"))
         return cls("", "", error, draws, log)

@@ -18,7 +18,7 @@ from typing import Any
 
 import _quickjs  # The `quickjs` wrapper starts a thread on import, and the CPU timer counts every thread.
 
-PRELUDE_FILES = ("realm.js", "random.js", "values.js", "routines.js", "cache.js", "stepper.js", "bulk.js", "host.js")
+PRELUDE_FILES = ("realm", "random", "reveal", "values", "routines", "cache", "stepper", "bulk", "host")
 OUT_OF_MEMORY = 'fault\t{"kind":"memory"'
 SPIN_SECONDS = 0.0005
 
@@ -49,7 +49,7 @@ class Engine:
     _failures: tuple[type[BaseException], ...] = (_quickjs.JSException, MemoryError)
 
     def __init__(self, limits: dict[str, Any]) -> None:
-        parts = [(Path(__file__).parent / "prelude" / name).read_text("utf-8") for name in PRELUDE_FILES]
+        parts = [(Path(__file__).parent / "prelude" / f"{name}.js").read_text("utf-8") for name in PRELUDE_FILES]
         self._prelude = '(function () {"use strict";' + "\n".join(parts) + "\nreturn createHost; })()"
         self._limits = limits
         self._sources: dict[str, str] = {}

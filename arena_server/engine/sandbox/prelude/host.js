@@ -77,6 +77,7 @@ function createGlobals(limits, currentCall) {
   Math.random = banned("Math.random");
   return {
     random,
+    reveal: createReveal(currentCall),
     Date: Object.assign(banned("Date"), { now: banned("Date.now"), parse: banned("Date"), UTC: banned("Date") }),
     performance: { now: banned("performance.now") },
     crypto: { getRandomValues: banned("crypto"), randomUUID: banned("crypto") },
@@ -116,7 +117,7 @@ function invoke(game, name, parameters) {
 
 function createHost(setup) {
   const [source, limits] = JSON.parse(setup);
-  const idle = () => ({ draws: [], log: [], draw: null, broken: null, loaded: false });
+  const idle = () => ({ draws: [], log: [], draw: null, reveals: null, locates: false, broken: null, loaded: false });
   let call = idle();
   let factory;
   let sharedGame;
@@ -137,8 +138,11 @@ function createHost(setup) {
     return invoke(game, name, parameters);
   };
   const single = (name, parameters, chance, inspect, shared) => {
-    const result = apply(load(shared), name, JSON.parse(parameters), chance);
+    const game = load(shared);
+    if (inspect && (name === "init" || name === "step")) Object.assign(call, { reveals: [], locates: true });
+    const result = apply(game, name, JSON.parse(parameters), chance);
     const encoded = encodeResult(name, result, limits, inspect && name !== "describe");
+    if (call.reveals) withinSize(JSON.stringify(call.reveals), "reveals", 2 * limits.state);
     if (call.broken) throw new Fault(call.broken.kind, call.broken.problem);
     return encoded;
   };
@@ -171,6 +175,6 @@ function createHost(setup) {
       const blamed = call.loaded ? name.replace("describe", "meta") : "source";
       reply = ["fault", JSON.stringify({ kind: fault.kind, problem, line: fault.line, function: blamed }), ""];
     }
-    return [...reply, inspect ? JSON.stringify([call.draws, call.log]) : ""].join("\t");
+    return [...reply, inspect ? JSON.stringify([call.draws, call.log, (!fault && call.reveals) || []]) : ""].join("\t");
   };
 }
