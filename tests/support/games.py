@@ -57,6 +57,11 @@ def shipped_source(name):
     return (Path(__file__).parents[2] / "environments" / f"{name}.js").read_text()
 
 
+def released_source(name):
+    """A shipped game with secrets as release 0.1.0 had it, with declared paths."""
+    return shipped_source(f"earlier/{name}@1")
+
+
 # Seat 0 hides a coin, and may fiddle with it unseen. Seat 1 wins by naming its side.
 GUESSING_GAME = game_source(
     {"hidden_turns": True, "visibility": {"coin": [0], "turn": [0]}},

@@ -58,6 +58,12 @@ def shipped_files() -> dict[str, Path]:
     return {path.stem: path for path in sorted(assets.ENVIRONMENTS.glob("*.js"))}
 
 
+def earlier_files(game_id: str = "*") -> list[Path]:
+    """The revisions of a shipped game that earlier releases had, from the first. Their exports name them by hash."""
+    paths = (assets.ENVIRONMENTS / "earlier").glob(f"{game_id}@*.js")
+    return sorted(paths, key=lambda path: int(path.stem.partition("@")[2]))
+
+
 def _unknown(game: str, alike: Sequence[str] = ()) -> ArenaError:
     advice = f"Did you mean {' or '.join(alike)}?" if alike else f"Shipped: {', '.join(shipped_files())}."
     return ArenaError("not_found", f'"{game}" is neither a file nor a stored game. {advice}')
@@ -125,8 +131,9 @@ def find_game(game: str, database_url: str | None = None) -> NamedGame:
 
 
 def files_by_hash(folders: Iterable[Path]) -> dict[str, GameSpec]:
-    """The shipped games, and those in the folders."""
-    paths = [*shipped_files().values(), *(path for folder in folders for path in sorted(folder.glob("*.js")))]
+    """Every revision of the shipped games, and the games in the folders."""
+    paths = [*shipped_files().values(), *earlier_files()]
+    paths += [path for folder in folders for path in sorted(folder.glob("*.js"))]
     return {spec.code_hash: spec for path in paths for spec in map(GameSpec, _readings(path))}
 
 
