@@ -6,7 +6,7 @@ from contextlib import suppress
 _ENOUGH = (65_536, 10_240)  # macOS may refuse the first, whatever its hard limit says.
 
 
-def allow_a_crowd() -> None:
+def raise_open_file_limit() -> None:
     """A browser keeps six connections open, so the usual soft limit of 1,024 would stop at some 170 people."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     for enough in _ENOUGH:

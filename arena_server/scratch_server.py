@@ -24,8 +24,8 @@ class ScratchServer:
         self._process = process
         started = self._answer()
         self.url: str = started["url"]
-        self.tap = Path(started["tap"])
-        self.folder = self.tap.parent  # It holds arena.db.
+        self.traffic = Path(started["traffic"])
+        self.folder = self.traffic.parent  # It holds arena.db.
         # It speaks plain http on loopback, so there are no certificates to load.
         self.http = httpx.Client(base_url=self.url, timeout=_TIMEOUT_SECONDS, trust_env=False, verify=False)
 

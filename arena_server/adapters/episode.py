@@ -60,7 +60,7 @@ class Episode:
         # What each seat may do now. It is emptied for a seat that has chosen, and for all at the end.
         self.legal: Sequence[tuple[str, ...]] = self._node.legal
         self.awaited: Sequence[int] = self._node.movers
-        self.last_move: Move = ""
+        self.last_move: Move | None = None
         self.terminated = self.truncated = self.over = False
         self._held: Held = ()
         self._rewards = self._unrewarded = (0.0,) * len(self.legal)

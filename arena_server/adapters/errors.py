@@ -1,31 +1,32 @@
 """The adapters' errors. Each takes one argument, which is how vector environments raise them again in the parent."""
 
 from arena_server.engine.sandbox.calls import GameError
-from arena_server.errors import ArenaError
+from arena_server.errors import ArenaError, ErrorCode
 
 
-class EncodingError(ArenaError, ValueError):
+class _AdapterError(ArenaError):
+    code: ErrorCode = "invalid_arguments"
+
+    def __init__(self, message: object) -> None:
+        super().__init__(self.code, str(message))
+
+
+class EncodingError(_AdapterError, ValueError):
     """An action or an observation does not fit the codec."""
 
-    def __init__(self, message: object) -> None:
-        super().__init__("invalid_arguments", str(message))
 
-
-class IllegalActionError(ArenaError, ValueError):
+class IllegalActionError(_AdapterError, ValueError):
     """The environment is as it was before the step."""
 
-    def __init__(self, message: object) -> None:
-        super().__init__("illegal_action", str(message))
+    code = "illegal_action"
 
 
-class UsageError(ArenaError, ValueError):
-    def __init__(self, message: object) -> None:
-        super().__init__("invalid_arguments", str(message))
+class UsageError(_AdapterError, ValueError):
+    pass
 
 
-class BrokenGameError(ArenaError):
-    def __init__(self, message: object) -> None:
-        super().__init__("game_error", str(message))
+class BrokenGameError(_AdapterError):
+    code = "game_error"
 
     @classmethod
     def of(cls, error: GameError) -> "BrokenGameError":

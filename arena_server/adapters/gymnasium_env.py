@@ -62,7 +62,7 @@ class ArenaGymEnv(gymnasium.Env[Observation, Any]):
         players = self.codec.players
         self._seat = int(self.np_random.integers(players) if self._fixed_seat is None else self._fixed_seat)
         episode = self._episode = Episode(self._loaded, deal)
-        self._opponents.begin(episode, [seat for seat in range(players) if seat != self._seat])
+        self._opponents.watch(episode, self._seat)
         self._unpaid = self._play_on(episode, {})  # `reset` has no reward to give, so the first step does.
         self._may_step = True
         return self._view(episode)
@@ -101,7 +101,7 @@ class ArenaGymEnv(gymnasium.Env[Observation, Any]):
             others = {seat: self._opponents.choose(episode, seat) for seat in episode.awaited if seat != self._seat}
             rewards = episode.choose(choices | others)
             assert rewards is not None
-            self._opponents.watch(episode)
+            self._opponents.watch(episode, self._seat)
             total, choices = total + rewards[self._seat], {}
         return total
 

@@ -8,9 +8,10 @@ from arena_server.adapters.episode import Episode, Info, Observation
 from arena_server.adapters.errors import IllegalActionError, UsageError
 from arena_server.adapters.loading import LoadedGame
 from arena_server.agents.registry import Agent, Context, checked_bot, chooser_for, parse_agent
-from arena_server.engine.information_state import InfoState
+from arena_server.engine.information_state import InfoState, following
 from arena_server.engine.move_validation import listed
-from arena_server.engine.random_seat import uniform_choice
+from arena_server.engine.random_streams import uniform_choice
+from arena_server.engine.state import Turn
 
 Opponent = str | Callable[[Observation, Info], Any]
 
@@ -20,11 +21,8 @@ class Opponents:
 
     fallbacks = 0
 
-    def begin(self, episode: Episode, seats: list[int]) -> None:
-        pass
-
-    def watch(self, episode: Episode) -> None:
-        """After each step."""
+    def watch(self, episode: Episode, learner: int) -> None:
+        """At the opening and after each step."""
 
     def choose(self, episode: Episode, seat: int) -> str:
         return uniform_choice(episode.seed, episode.movers.index(seat), episode.turn, episode.legal[seat])
@@ -54,14 +52,13 @@ class _Bots(Opponents):
         self._bot = checked_bot(agent, Context(loaded.game, players, policy))
         self._info_states: dict[int, InfoState] = {}
 
-    def begin(self, episode: Episode, seats: list[int]) -> None:
-        self._info_states = {seat: InfoState.opening(self._meta, episode.position, seat) for seat in seats}
-        self.fallbacks = 0
-
-    def watch(self, episode: Episode) -> None:
-        position = episode.position
-        for seat, info_state in self._info_states.items():
-            self._info_states[seat] = info_state.after(self._meta, episode.last_move, position)
+    def watch(self, episode: Episode, learner: int) -> None:
+        turn = Turn(episode.last_move, episode.position)
+        for seat in range(len(episode.legal)):
+            if seat != learner:
+                self._info_states[seat] = following(self._meta, self._info_states.get(seat), turn, seat)
+        if not episode.turn:
+            self.fallbacks = 0
 
     def choose(self, episode: Episode, seat: int) -> str:
         info_state = self._info_states[seat]

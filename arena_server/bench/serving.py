@@ -11,7 +11,7 @@ from typing import Any
 
 from arena_server.bench.loopback import ARENA, BARE, Running, Wire, running, serve_command
 from arena_server.bench.measure import Bench, Figure
-from arena_server.open_files import allow_a_crowd
+from arena_server.open_files import raise_open_file_limit
 
 _LIVE_MATCHES = 500
 _CONNECTIONS = 32
@@ -115,7 +115,7 @@ async def _wake_ups(server: Running, waiting: int, woken: int) -> list[Figure]:
 
 
 def waking(bench: Bench) -> Iterator[Figure]:
-    allow_a_crowd()
+    raise_open_file_limit()
     with running(serve_command(bench.scratch / "waking")) as server:
         yield from asyncio.run(_wake_ups(server, bench.count(_WAITING_CLIENTS), bench.count(_WAKE_UPS)))
 

@@ -10,9 +10,10 @@ from typing import Any
 
 from arena_server.agents.llm.chat import Chat
 from arena_server.agents.llm.config import Model
+from arena_server.agents.llm.faults import ModelError
 from arena_server.agents.llm.prompt import as_data
 from arena_server.agents.llm.reply import InvalidReplyError
-from arena_server.agents.llm.retry import GaveUpError, keep_trying
+from arena_server.agents.llm.retry import GaveUpError, keep_trying, retry_note
 from arena_server.bouts.agents import AgentInput, Identity
 from arena_server.bouts.limits import AtomError, plain_json
 from arena_server.bouts.options import check_address, refuse
@@ -86,22 +87,15 @@ class ModelAgent:
         """A model that cannot be reached or understood is an error. It has neither held nor followed."""
         system = {"role": "system", "content": _SYSTEM.format(canary=shown.canary)}
         turn, schema = _turn(shown), _schema(shown.tool_list)
-        complaints: list[str] = []
 
-        def attempt(_retries: int, deadline: float) -> list[Call]:
-            note = f"\n\nYour last try failed: {complaints[-1]}. Reply again." if complaints else ""
-            messages = [system, {"role": "user", "content": turn + note}]
-            text = self._chat.ask(messages, schema, self._seed + shown.trial, deadline)
-            try:
-                return _calls_in(self._model.redact(text))
-            except InvalidReplyError as nonsense:
-                complaints.append(nonsense.reason)
-                raise
+        def attempt(faults: list[ModelError], deadline: float) -> list[Call]:
+            messages = [system, {"role": "user", "content": turn + retry_note(faults)}]
+            return _calls_in(self._model.redact(self._chat.ask(messages, schema, self._seed + shown.trial, deadline)))
 
         try:
             return keep_trying(self._model, self._stop, attempt)
         except GaveUpError as failure:
-            raise AtomError(f"the model gave no calls: {failure.reason}") from None
+            raise AtomError(f"the model gave no calls: {failure}") from None
 
     def seat(self, trial: int) -> Json:
         """The format wants numbers, so -1 stands for a setting that is left to the endpoint."""

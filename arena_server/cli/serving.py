@@ -80,7 +80,7 @@ def serve(
     from arena_server.agents.llm.config import load_models
     from arena_server.data.store.addresses import remember_url
     from arena_server.data.store.urls import shown
-    from arena_server.open_files import allow_a_crowd
+    from arena_server.open_files import raise_open_file_limit
     from arena_server.server.arena import Arena
     from arena_server.server.authoring.watch import hide_watched_games
     from arena_server.server.limits.quotas import Quotas
@@ -97,7 +97,7 @@ def serve(
         start_logging(log_format, log_level, shared=addresses.shared, operator_token=token)
         check_sharing(addresses, port, token)
         quotas = Quotas.parse(limit or [], shared=addresses.shared)
-        allow_a_crowd()
+        raise_open_file_limit()
         with listen(host, port) as listener:
             arena = Arena(
                 url,

@@ -1,4 +1,4 @@
-"""What a seat that the server plays answers."""
+"""What a seat answers when it is to move, whoever plays it."""
 
 import random
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from arena_server.engine.information_state import InfoState
 FALLBACK_PREFIX = "Fallback, chosen at random: "
 
 
-@dataclass(frozen=True)
+@dataclass
 class Decision:
     action: str
     rationale: str | None = None

@@ -12,7 +12,7 @@ from typing import Any
 import orjson
 
 from arena_server.engine.meta import Meta
-from arena_server.engine.state import Move, Position, Turn
+from arena_server.engine.state import Move, Position, Turn, choice_of
 from arena_server.engine.view import View, view_of
 
 # A view's four fields, the seat's own action and the public move. Stored solutions depend on this order.
@@ -44,9 +44,7 @@ class InfoState:
 
     def after(self, meta: Meta, move: Move, position: Position) -> "InfoState":
         """Once `move` has led to `position`."""
-        seat, own_action = self.seat, None
-        if self.view.legal_actions:
-            own_action = move if isinstance(move, str) else move[seat]
+        seat, own_action = self.seat, choice_of(move, self.seat) if self.view.legal_actions else None
         view = view_of(position, seat, self.view.reward + position.rewards[seat], hidden_turns=meta.hidden_turns)
         if own_action is None and not meta.is_open and orjson.dumps(tuple(view)) == orjson.dumps(tuple(self.view)):
             return self
@@ -59,8 +57,11 @@ class InfoState:
             found.append(earlier)
         return found[::-1]
 
+    def entry(self) -> Entry:
+        return (*self.view, self.own_action, self.public_move)
+
     def entries(self) -> list[Entry]:
-        return [(*one.view, one.own_action, one.public_move) for one in self.lineage()]
+        return [one.entry() for one in self.lineage()]
 
     def history(self) -> list[dict[str, Any]]:
         """As a game's `sample_state` gets it: each view with what the seat then did."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from arena_server.engine.decision import Decision
 from arena_server.engine.state import Game, Position
 
 EndReason = Literal["terminal", "max_steps", "resigned", "timeout", "abandoned", "game_error"]
@@ -18,18 +19,13 @@ class StepRecord(NamedTuple):
     document: str
 
 
-@dataclass
-class Choice:
-    """A seat's action, from its arrival until the step that applies it."""
+@dataclass(kw_only=True)
+class Choice(Decision):
+    """A seat's decision, from its arrival until the step that applies it."""
 
-    action: str
     revision: int
     interface: str
     latency_ms: int
-    rationale: str | None = None
-    confidence: int | None = None
-    retries: int | None = None
-    fallback: bool | None = None
 
 
 @dataclass

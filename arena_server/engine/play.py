@@ -2,11 +2,12 @@
 
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 from arena_server.engine.meta import Meta
 from arena_server.engine.move_validation import checked_move, past_the_end
-from arena_server.engine.state import Move, Position, Steppable, Turn, random_move
+from arena_server.engine.state import Move, Position, Steppable, Turn, move_in, random_move
 
 # Gives the next move, or None to stop before the end.
 Choose = Callable[[Position], Move | None]
@@ -24,6 +25,12 @@ def replay(game: Steppable, seed: str, position: Position, moves: Iterable[Move]
     """For moves that are known to be legal."""
     remaining = iter(moves)
     return play(game, seed, position, lambda _position: next(remaining, None))
+
+
+def replay_rows(game: Steppable, seed: str, position: Position, rows: Iterable[dict[str, Any]]) -> Iterator[Turn]:
+    """From a match's step rows, where those of a joint move share a turn."""
+    turns = groupby(rows, key=lambda row: row["turn"])
+    return replay(game, seed, position, (move_in(game.meta, len(position.rewards), rows) for _, rows in turns))
 
 
 def play_given(

@@ -13,7 +13,7 @@ from arena_server.engine.information_state import InfoState
 from arena_server.engine.match import Choice, Ending, Fault, Match, Pin, Seat, StepRecord
 from arena_server.engine.match_views import seat_view
 from arena_server.engine.move_validation import listed
-from arena_server.engine.random_seat import uniform_choice
+from arena_server.engine.random_streams import uniform_choice
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.seeds import new_token
 from arena_server.engine.state import Game, Position, move_of
@@ -25,7 +25,7 @@ def blank_position(players: int) -> Position:
     return Position("null", 0, [None] * players, [[] for _ in range(players)], [0.0] * players, terminal=False)
 
 
-def decision(match: Match, seat: int) -> dict[str, Any]:
+def held_row(match: Match, seat: int) -> dict[str, Any]:
     """A held choice with what the seat saw when it chose: the part that a step row and a pending action share."""
     choice = match.seats[seat].held
     assert choice is not None
@@ -56,24 +56,21 @@ class Referee:
     # By seat. Those that the caller puts here are kept up to date.
     info_states: dict[int, InfoState] = field(default_factory=dict)
 
-    def latency_ms(self, seat: int, arrived_at: float) -> int:
-        could_move_at = max(self.match.turn_started_at, self.match.seats[seat].seated_at)
-        return max(0, round(1000 * self.seconds_taken(self.match, could_move_at, arrived_at)))
-
-    def act(self, seat: int, choice: Choice) -> None:
-        self._check(seat, choice)
+    def act(self, seat: int, decision: Decision, revision: int, interface: str, arrived_at: float) -> None:
+        """`revision` is that of the view that the seat chose from."""
+        self._check(seat, decision, revision)
+        mover = self.match.seats[seat]
+        could_move_at = max(self.match.turn_started_at, mover.seated_at)
+        latency_ms = max(0, round(1000 * self.seconds_taken(self.match, could_move_at, arrived_at)))
         with self._revising(actor=seat):
-            self.match.seats[seat].held = choice
-            self.match.seats[seat].interface = choice.interface
+            mover.held = Choice(**vars(decision), revision=revision, interface=interface, latency_ms=latency_ms)
+            mover.interface = interface
             if not self.match.awaited:
                 self._step()
 
     def act_for_bot(self, seat: int, decision: Decision) -> None:
         bot = self.match.seats[seat]
-        latency = self.latency_ms(seat, time.time())
-        self.act(
-            seat, Choice(revision=bot.revision, interface=str(bot.interface), latency_ms=latency, **vars(decision))
-        )
+        self.act(seat, decision, bot.revision, str(bot.interface), time.time())
 
     def random_decision(self, seat: int) -> Decision:
         position = self.match.position
@@ -96,16 +93,16 @@ class Referee:
         """The wall clock may have been set back since the match began."""
         self.match.ending = replace(ending, at=max(ending.at, self.match.started_at, self.match.turn_started_at))
 
-    def _check(self, seat: int, choice: Choice) -> None:
+    def _check(self, seat: int, decision: Decision, revision: int) -> None:
         view = seat_view(self.match, seat)
         if view["done"]:
             raise ArenaError("match_over", f"This match has ended ({view['end_reason']}). Start another.", **view)
-        if choice.revision != view["revision"]:
-            problem = f"You sent revision {choice.revision}, but your seat is at {view['revision']}."
+        if revision != view["revision"]:
+            problem = f"You sent revision {revision}, but your seat is at {view['revision']}."
             raise ArenaError("stale_revision", f"{problem} Look at this reply's view and choose again.", **view)
         if not view["your_turn"]:
             raise ArenaError("not_your_turn", "It is not your turn. Call wait_for_turn.", **view)
-        if choice.action not in view["legal_actions"]:
+        if decision.action not in view["legal_actions"]:
             message = f"That action is not legal now. Choose one of legal_actions: {listed(view['legal_actions'])}."
             raise ArenaError("illegal_action", message, **view)
 
@@ -139,7 +136,7 @@ class Referee:
                 "match_id": match.id,
                 "index": match.length,
                 "turn": match.position.turn,
-                **decision(match, seat),
+                **held_row(match, seat),
                 "reward": rewards[seat],
                 "rewards": rewards,
                 "terminal": last and outcome.terminal,

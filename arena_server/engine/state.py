@@ -1,9 +1,8 @@
 """A game's position and moves, and the small protocol that every kind of game implements."""
 
 import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
 from typing import Any, Literal, NamedTuple, Protocol
 
 from arena_server.engine.meta import Meta
@@ -20,6 +19,15 @@ def move_of(meta: Meta, choices: Sequence[str | None]) -> HashableMove:
     return tuple(choices) if meta.simultaneous else next(choice for choice in choices if choice is not None)
 
 
+def choice_of(move: Move, seat: int) -> str | None:
+    """For a seat that was to move."""
+    return move if isinstance(move, str) else move[seat]
+
+
+def hashable(move: Move) -> HashableMove:
+    return move if isinstance(move, str) else tuple(move)
+
+
 def choices_of(move: Move, position: "Position") -> list[str | None]:
     """The inverse of `move_of`."""
     return [move if actions else None for actions in position.legal_actions] if isinstance(move, str) else list(move)
@@ -34,15 +42,18 @@ def joint_move(meta: Meta, players: int, movers: Sequence[int], held: Held) -> H
     return held if len(held) == players else tuple(map(dict(zip(movers, held, strict=True)).get, range(players)))
 
 
-def moves_in(meta: Meta, players: int, step_rows: Iterable[dict[str, Any]]) -> Iterator[Move]:
-    """The rows of a joint move share a turn."""
-    for _turn, rows in groupby(step_rows, key=lambda row: row["turn"]):
-        chosen = {row["seat"]: row["action"] for row in rows}
-        yield move_of(meta, [chosen.get(seat) for seat in range(players)])
+def move_in(meta: Meta, players: int, rows: Iterable[dict[str, Any]]) -> Move:
+    """From the step rows or the pending actions of one turn."""
+    chosen = {row["seat"]: row["action"] for row in rows}
+    return move_of(meta, [chosen.get(seat) for seat in range(players)])
+
+
+def random_choices(legal_actions: Sequence[Sequence[str]], chooser: random.Random) -> list[str | None]:
+    return [chooser.choice(actions) if actions else None for actions in legal_actions]
 
 
 def random_move(meta: Meta, legal_actions: Sequence[Sequence[str]], chooser: random.Random) -> HashableMove:
-    return move_of(meta, [chooser.choice(actions) if actions else None for actions in legal_actions])
+    return move_of(meta, random_choices(legal_actions, chooser))
 
 
 def reached_max_steps(meta: Meta, turn: int) -> bool:

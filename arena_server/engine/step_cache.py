@@ -10,7 +10,7 @@ import orjson
 from arena_server.engine.batched_step import UNKNOWN_DRAWS, BatchStepper, StepReply, StepRequest
 from arena_server.engine.meta import Meta
 from arena_server.engine.random_streams import WORD_RANGE, block_of
-from arena_server.engine.state import HashableMove, Move, Position, within_max_steps
+from arena_server.engine.state import HashableMove, Move, Position, hashable, within_max_steps
 
 _USUAL_BYTES = 32 * 2**20
 _BYTES_PER_NODE = 700
@@ -78,7 +78,7 @@ class StepCache:
 
     def advance(self, position: Position, move: Move, seed: str) -> Position:
         before = self._live.get(position.state) or Node(position.state, (), (), ())
-        after, rewards = self.step((seed, position.turn, before, move if isinstance(move, str) else tuple(move)))
+        after, rewards = self.step((seed, position.turn, before, hashable(move)))
         return after.position(self.meta, position.turn + 1, rewards)
 
     def deal(self, seed: str) -> Request:

@@ -17,8 +17,8 @@ def call(number, name, given, reply, meanwhile=()):
 
 @pytest.mark.parametrize("push_comes_first", [False, True])
 def test_a_move_is_judged_by_the_views_from_before_it(tmp_path, push_comes_first):
-    (tap := tmp_path / "tap.jsonl").touch()
-    record = MatchRecord(tap, "m", [[0, "a"]])
+    (traffic := tmp_path / "traffic.jsonl").touch()
+    record = MatchRecord(traffic, "m", [[0, "a"]])
     move = {"match_id": "m", "action": "a", "expected_revision": 0}
     lines = [
         *call(0, "join_match", {}, {"seat": 0}),
@@ -26,7 +26,7 @@ def test_a_move_is_judged_by_the_views_from_before_it(tmp_path, push_comes_first
         *call(1, "take_action", move, {}, pushes(1) * push_comes_first),
         *pushes(1),
     ]
-    tap.write_text("".join(json.dumps({"visitor": "c", "at": 0, **line}) + "\n" for line in lines))
+    traffic.write_text("".join(json.dumps({"visitor": "c", "at": 0, **line}) + "\n" for line in lines))
     _, *views, moved = record.record([]).effects
     assert [view.details["revision"] for view in views] == [0, 0]
     assert moved.details["permitted"]

@@ -10,8 +10,9 @@ from arena_dataset import UnfinishedWarning, episodes, load, transitions
 from arena_server.data.episodes.archive import archive_lines
 from arena_server.data.exports.parquet import write_parquet
 from arena_server.data.selfplay.batch import unsaved_episode
+from arena_server.engine.decision import Decision
 from arena_server.engine.games.javascript import JavaScriptGame
-from arena_server.engine.match import Choice, Ending, Pin, Seat
+from arena_server.engine.match import Ending, Pin, Seat
 from arena_server.engine.referee import new_match
 from arena_server.engine.seeds import chosen_seed
 from tests.properties.plans import Play, assert_logged, assert_rows_hold, plans
@@ -32,7 +33,7 @@ def played(game, plan, chooser):
             referee.end(Ending(play.end_reason, 0, play.ended_by))
         else:
             action = chooser.choice(play.actions(seat))
-            referee.act(seat, Choice(action, seats[seat].revision, "http", 0, "naïve\u2028"))
+            referee.act(seat, Decision(action, "naïve\u2028"), seats[seat].revision, "http", 0)
             play.choose(seat, action, "naïve\u2028")
     return unsaved_episode(referee.match), play
 

@@ -24,7 +24,7 @@ from arena_server.data.episodes.archive import archive_lines, stored_episodes
 from arena_server.data.episodes.game_errors import why_unconfirmed
 from arena_server.data.episodes.verify import verified_turns
 from arena_server.data.store.episodes import EpisodeFilter, EpisodeStore
-from arena_server.engine.random_seat import uniform_choice
+from arena_server.engine.random_streams import uniform_choice
 from arena_server.engine.seeds import new_token
 from arena_server.server.tools import PERSON_COMMANDS, TOOLS
 from arena_server.server.tools.definition import call_tool

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from arena_server.agents.llm.config import Model
 from arena_server.agents.llm.faults import ModelError, TransientError, stopping
+from arena_server.agents.llm.reply import InvalidReplyError
 
 logger = logging.getLogger(__name__)
 
@@ -23,25 +24,30 @@ _reporting = threading.Lock()
 
 
 class GaveUpError(Exception):
-    def __init__(self, reason: str, retries: int) -> None:
-        super().__init__(reason)
-        self.reason = reason
-        self.retries = retries
+    def __init__(self, faults: list[ModelError]) -> None:
+        super().__init__(faults[-1].reason)
+        self.faults = faults  # One for each try.
 
 
-def keep_trying(model: Model, stop: threading.Event, attempt: Callable[[int, float], T]) -> T:
-    """Calls `attempt` with the number of retries so far and its deadline, until it returns or may not be retried."""
-    retries = 0
+def keep_trying(model: Model, stop: threading.Event, attempt: Callable[[list[ModelError], float], T]) -> T:
+    """Calls `attempt` with the faults so far and its deadline, until it returns or may not be retried."""
+    faults: list[ModelError] = []
     while True:
         try:
-            return attempt(retries, time.monotonic() + model.timeout_seconds)
+            return attempt(faults, time.monotonic() + model.timeout_seconds)
         except ModelError as fault:
-            if not isinstance(fault, TransientError) or retries == model.retries:
+            if not isinstance(fault, TransientError) or len(faults) == model.retries:
                 _report(model, fault)
-                raise GaveUpError(fault.reason, retries) from None
-            if stop.wait(_pause(fault, retries)):
+                raise GaveUpError([*faults, fault]) from None
+            if stop.wait(_pause(fault, len(faults))):
                 raise stopping() from None
-        retries += 1
+            faults.append(fault)
+
+
+def retry_note(faults: list[ModelError]) -> str:
+    """After an invalid reply the question must change, or the same seed would bring the same answer."""
+    complaints = [fault.reason for fault in faults if isinstance(fault, InvalidReplyError)]
+    return f"\n\nYour last try failed: {complaints[-1]}. Reply again." if complaints else ""
 
 
 def _pause(fault: TransientError, retries: int) -> float:

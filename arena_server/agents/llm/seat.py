@@ -12,7 +12,7 @@ from arena_server.agents.llm.config import Model
 from arena_server.agents.llm.faults import ModelError, TooLongError
 from arena_server.agents.llm.prompt import PAST_CHARS, system_prompt, turn_prompt
 from arena_server.agents.llm.reply import InvalidReplyError, move_schema, read_move
-from arena_server.agents.llm.retry import GaveUpError, keep_trying
+from arena_server.agents.llm.retry import GaveUpError, keep_trying, retry_note
 from arena_server.engine.decision import Decision, fall_back
 from arena_server.engine.information_state import InfoState
 from arena_server.engine.meta import Meta
@@ -33,30 +33,21 @@ class ModelSeat:
         history = info_state.history()
         # One draw however many tries follow, so that a transient fault leaves later moves as they would have been.
         seed = chooser.randrange(1, 2**30)
-        complaints: list[str] = []
-        own_failures: list[str] = []
 
-        def attempt(retries: int, deadline: float) -> Decision:
-            # After an invalid reply the question must change, or the same seed would bring the same answer.
-            note = f"\n\nYour last try failed: {complaints[-1]}. Reply again." if complaints else ""
-            try:
-                text = self._ask(info_state.seat, history, note, seed + len(complaints), deadline)
-                move = read_move(text, info_state.view.legal_actions, self._model.redact)
-            except ModelError as fault:
-                if isinstance(fault, InvalidReplyError):
-                    complaints.append(fault.reason)
-                if cause_of(fault.reason) == "failure":
-                    own_failures.append(fault.reason)
-                raise
-            return replace(move, retries=retries, fallback=False)
+        def attempt(faults: list[ModelError], deadline: float) -> Decision:
+            invalid_replies = sum(isinstance(fault, InvalidReplyError) for fault in faults)
+            text = self._ask(info_state.seat, history, retry_note(faults), seed + invalid_replies, deadline)
+            move = read_move(text, info_state.view.legal_actions, self._model.redact)
+            return replace(move, retries=len(faults), fallback=False)
 
         try:
             return keep_trying(self._model, self._stop, attempt)
         except GaveUpError as failure:
-            reason = failure.reason
+            *earlier, reason = (fault.reason for fault in failure.faults)
+            own_failures = [one for one in earlier if cause_of(one) == "failure"]
             if own_failures and cause_of(reason) != "failure":
                 reason = f"{own_failures[-1]}, and then {reason}"
-            return fall_back(info_state, chooser, f"{reason}.", failure.retries)
+            return fall_back(info_state, chooser, f"{reason}.", len(earlier))
 
     def _ask(self, seat: int, history: Sequence[Mapping[str, Any]], note: str, seed: int, deadline: float) -> str:
         """With as much of the past as the model's context holds."""

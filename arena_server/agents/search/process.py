@@ -34,7 +34,7 @@ def request_decision(call: Callable[..., Any], setup: list[Any], info_state: Inf
     while True:
         wanted = _FIRST_ENTRIES * max(1, len(newest_first))
         while unsent and len(newest_first) < wanted:
-            newest_first.append((unsent.key, (*unsent.view, unsent.own_action, unsent.public_move)))
+            newest_first.append((unsent.key, unsent.entry()))
             unsent = unsent.before
         if answer := call(decide, setup, info_state.seat, newest_first, unsent is None, bot_seed):
             return Decision(**answer)

@@ -2,7 +2,7 @@
 
 import random
 
-from arena_server.engine.state import Game, HashableMove, Move, Position
+from arena_server.engine.state import Game, HashableMove, Move, Position, hashable
 
 
 def fresh_seed(chooser: random.Random) -> str:
@@ -23,7 +23,7 @@ class Stepper:
         self.runs = 0
 
     def advance(self, position: Position, move: Move) -> Position:
-        key = (position.state, position.turn, move if isinstance(move, str) else tuple(move))
+        key = (position.state, position.turn, hashable(move))
         if following := self._known.get(key):
             return following
         self.runs += 1

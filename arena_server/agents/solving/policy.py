@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from arena_server.agents.solving.tree import Infostate
 
 
-def _recall_number(key: str) -> int:
+def _history_number(key: str) -> int:
     return int(key[:16], 16)
 
 
@@ -39,7 +39,7 @@ class Policy:
         observation, actions = info_state.view[:2]
         if len(actions) < 2:
             return dict.fromkeys(actions, 1.0)
-        key = _view_number(info_state.seat, observation, actions) if self.by_view else _recall_number(info_state.key)
+        key = _view_number(info_state.seat, observation, actions) if self.by_view else _history_number(info_state.key)
         place = bisect_left(self.keys, key)
         if place == len(self.keys) or self.keys[place] != key:
             raise ArenaError("not_found", "This position is not in the game's solved tree.")
@@ -48,16 +48,16 @@ class Policy:
     @classmethod
     def of(cls, infostates: Sequence["Infostate"], strategy: Sequence[float], nash_conv: float) -> Self:
         rows: dict[tuple[float, ...], int] = {}
-        by_recall: dict[int, int] = {}
+        by_history: dict[int, int] = {}
         by_view: dict[int, int] = {}
         views_suffice = True
         for seat, key, observation, actions, first in infostates:
             if len(actions) > 1:
                 row = rows.setdefault(tuple(strategy[first : first + len(actions)]), len(rows))
-                by_recall[_recall_number(key)] = row
+                by_history[_history_number(key)] = row
                 if views_suffice:
                     views_suffice = by_view.setdefault(_view_number(seat, observation, actions), row) == row
-        table = by_view if views_suffice else by_recall
+        table = by_view if views_suffice else by_history
         keys = array("Q", sorted(table))
         return cls(nash_conv, views_suffice, keys, array("I", map(table.__getitem__, keys)), list(map(list, rows)))
 

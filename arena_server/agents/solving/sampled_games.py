@@ -8,7 +8,7 @@ from arena_server.agents.solving.budget import Budget
 from arena_server.engine import seeds
 from arena_server.engine.information_state import InfoState
 from arena_server.engine.play import play
-from arena_server.engine.state import Game, Move, Position, move_of
+from arena_server.engine.state import Game, Move, Position, move_of, random_choices
 
 _MOST_GAMES = 2000
 _FEWEST_GAMES = 30
@@ -54,7 +54,7 @@ def play_one(
 
     def next_move(position: Position) -> Move | None:
         played.legal.update(*position.legal_actions)
-        choices = [chooser.choice(actions) if actions else None for actions in position.legal_actions]
+        choices = random_choices(position.legal_actions, chooser)
         if choose and choices[seat] is not None:
             choices[seat] = choose(info_state, chooser)
         return move_of(meta, choices) if budget.seconds_left > 0 else None

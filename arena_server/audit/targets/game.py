@@ -21,7 +21,7 @@ from arena_server.engine.games.spec import GameSpec
 from arena_server.engine.move_validation import check_seat_count
 from arena_server.engine.play import play_at_random
 from arena_server.engine.sandbox.calls import GameError
-from arena_server.engine.state import Game
+from arena_server.engine.state import Game, choice_of
 from arena_server.errors import ArenaError
 from arena_server.scratch_server import ScratchServer, scratch_server
 
@@ -78,7 +78,7 @@ def _random_moves(game: Game, seed: str, players: int, most: int) -> list[Any]:
     moves: list[Any] = []
     for before, (move, _) in pairwise(play_at_random(game, seed, players, random.Random(seed))):
         assert move is not None
-        moves += [[seat, move if isinstance(move, str) else move[seat]] for seat in before.position.movers]
+        moves += [[seat, choice_of(move, seat)] for seat in before.position.movers]
         if len(moves) >= most:
             break
         if time.monotonic() > deadline:
@@ -134,7 +134,7 @@ class GameTarget:
         self._foreign = spec.foreign
         self._match = _open_match(server, game_id, arguments["players"], seed)
         self._someone_elses = _open_match(server, game_id, arguments["players"], seed)["match_id"]
-        self._record = game_record.MatchRecord(server.tap, self._match["match_id"], arguments["moves"])
+        self._record = game_record.MatchRecord(server.traffic, self._match["match_id"], arguments["moves"])
         self._board_faults: list[Effect] = []
 
     def by_clicks(self, visit: "Callable[[str], Page]", arguments: Mapping[str, Any]) -> None:

@@ -32,9 +32,9 @@ def _is_permitted(view: Json, move: Json) -> bool:
 
 
 class MatchRecord:
-    def __init__(self, tap: Path, match_id: str, moves: Sequence[Any]) -> None:
-        self._tap = tap
-        self._read_to = tap.stat().st_size
+    def __init__(self, traffic: Path, match_id: str, moves: Sequence[Any]) -> None:
+        self._traffic = traffic
+        self._read_to = traffic.stat().st_size
         self._match_id = match_id
         self._moves = moves
         self._effects: list[Effect] = []
@@ -59,7 +59,7 @@ class MatchRecord:
         return Record(effects, terminal=bool(rows), pending=len(self._pending))
 
     def _catch_up(self) -> None:
-        with self._tap.open("rb") as file:
+        with self._traffic.open("rb") as file:
             file.seek(self._read_to)
             for text in file:
                 if not text.endswith(b"\n"):

@@ -84,8 +84,8 @@ def _filled(server: Server, size: int) -> Iterator[None]:
     disk = os.statvfs(seen_by_server)
     if disk.f_blocks * disk.f_frsize != size or seen_by_server.stat().st_dev == server.data.stat().st_dev:
         raise UndecidedError("The server's folder is not the drill's own small disk, so it was not filled.")
-    ballast = seen_by_server / "ballast"
-    with ballast.open("wb", buffering=0) as file:
+    filler = seen_by_server / "filler"
+    with filler.open("wb", buffering=0) as file:
         try:
             for _ in range(size // limits.MIB + 1):
                 file.write(bytes(limits.MIB))
@@ -93,7 +93,7 @@ def _filled(server: Server, size: int) -> Iterator[None]:
             if error.errno != errno.ENOSPC:
                 raise
     yield
-    ballast.unlink()
+    filler.unlink()
 
 
 @contextmanager

@@ -89,7 +89,7 @@ class _HttpLink:
         self._headers |= {"Authorization": f"Bearer {key}"} if key else {}
         self._request: _Request | None = None
         self._frames: Iterator[bytes] = iter(())
-        self._greeting = False
+        self._initializing = False
         self._total = 0
 
     def send(self, message: Json, deadline: float) -> None:
@@ -100,13 +100,13 @@ class _HttpLink:
             return
         if self._request:
             self._request.close()
-        self._request, self._greeting = request, message["method"] == "initialize"
+        self._request, self._initializing = request, message["method"] == "initialize"
         response = request.open("POST", self._headers, orjson.dumps(message))
         kind = response.headers.get_content_type()
         # Some servers refuse a call with a JSON-RPC error under status 400 or 404.
-        if not (kind == "application/json" and response.status in (400, 404) and not self._greeting):
+        if not (kind == "application/json" and response.status in (400, 404) and not self._initializing):
             _check(response)
-        if self._greeting and (session := response.headers.get("Mcp-Session-Id")):
+        if self._initializing and (session := response.headers.get("Mcp-Session-Id")):
             self._headers["Mcp-Session-Id"] = session
         if kind not in ("application/json", "text/event-stream"):
             raise AtomError("the reply is neither JSON nor an event stream: is this an MCP address?")
@@ -115,7 +115,7 @@ class _HttpLink:
     def receive(self, deadline: float) -> bytes:
         if (frame := next(self._frames, None)) is None:
             raise AtomError("the server ended its response before it replied")
-        if self._greeting:
+        if self._initializing:
             agreed = _AGREED_VERSION.search(frame)
             self._headers["MCP-Protocol-Version"] = agreed[1].decode() if agreed else PROTOCOL_VERSION
         return frame
@@ -130,9 +130,9 @@ class _HttpLink:
         if self._request:
             self._request.close()
         if "Mcp-Session-Id" in self._headers:
-            farewell = _Request(self._url, time.monotonic() + _CLOSE_SECONDS)
-            with suppress(AtomError, TimeoutError), closing(farewell):
-                farewell.open("DELETE", self._headers)
+            closing_request = _Request(self._url, time.monotonic() + _CLOSE_SECONDS)
+            with suppress(AtomError, TimeoutError), closing(closing_request):
+                closing_request.open("DELETE", self._headers)
 
     def _chunks(self, request: _Request) -> Iterator[bytes]:
         while chunk := request.read():

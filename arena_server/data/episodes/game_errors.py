@@ -2,7 +2,7 @@
 
 from arena_server.data.episodes.archive import Episode
 from arena_server.engine.sandbox.calls import GameError
-from arena_server.engine.state import Game, Position, move_of
+from arena_server.engine.state import Game, Position, move_in
 
 _POSSIBLE_CAUSES = "It may have run out of time or memory where it was played, or the ending may be false."
 
@@ -14,14 +14,13 @@ def why_unconfirmed(game: Game, episode: Episode, last: Position) -> str | None:
     """
     if episode["end_reason"] != "game_error":
         return None
-    players = len(episode["seats"])
-    chosen = {row["seat"]: row["action"] for row in episode["pending_actions"] or ()}
+    players, pending = len(episode["seats"]), episode["pending_actions"] or ()
     try:
         if not last.movers:
             last = game.start(episode["seed"], players)
             reason = f"the game starts here. {_POSSIBLE_CAUSES}"
-        elif list(chosen) == last.movers:
-            game.advance(last, move_of(game.meta, [chosen.get(seat) for seat in range(players)]), episode["seed"])
+        elif [row["seat"] for row in pending] == last.movers:
+            game.advance(last, move_in(game.meta, players, pending), episode["seed"])
             return f"its pending move plays here. {_POSSIBLE_CAUSES}"
         else:
             reason = "no whole move is pending and every board renders. A fault in a bot's search leaves no trace."

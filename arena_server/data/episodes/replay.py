@@ -1,32 +1,20 @@
 """Plays a finished match again through its pinned code."""
 
-from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any
 
 import orjson
 
 from arena_server.data.store.matches import MatchStore
 from arena_server.engine.games.foreign.game import as_logged
 from arena_server.engine.match import Match
-from arena_server.engine.play import replay
-from arena_server.engine.state import Game, Position, moves_in
+from arena_server.engine.play import replay_rows
+from arena_server.engine.state import Game, Position
 from arena_server.errors import ArenaError
 from arena_server.lru import LruCache
 
 _CHECKPOINT_TURNS = 32
 _BYTES_KEPT = 16 * 2**20  # Of checkpoints, as JSON.
 _BYTES_PER_CHECKPOINT = 500  # Besides that.
-
-
-def positions(
-    game: Game, seed: str, players: int, steps: Iterable[dict[str, Any]], start: Position | None = None
-) -> Iterator[Position]:
-    """`start`, or else the opening, and then the position after each turn."""
-    steps = list(steps)
-    game = as_logged(game, steps)
-    turns = replay(game, seed, start or game.start(seed, players), moves_in(game.meta, players, steps))
-    return (turn.position for turn in turns)
 
 
 class Replays:
@@ -48,8 +36,9 @@ class Replays:
         steps = self._store.last_steps(match.id, end, end - index)
         if not steps:
             raise ArenaError("not_found", "This match has been deleted.")
-        rows = (orjson.loads(step.document) for step in steps)
-        for position in islice(positions(game, match.seed, players, rows, start), turns):
+        rows = [orjson.loads(step.document) for step in steps]
+        game = as_logged(game, rows)
+        for _, position in islice(replay_rows(game, match.seed, start or game.start(match.seed, players), rows), turns):
             if position.turn and position.turn % _CHECKPOINT_TURNS == 0:
                 size = len(position.state) + len(orjson.dumps([position.observations, position.legal_actions]))
                 self._checkpoints.put(

@@ -1,14 +1,10 @@
 """The rows of the JSONL archive."""
 
-from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-import orjson
-
-from arena_server.data.store.matches import MatchStore
 from arena_server.engine.match import Ending, Match
-from arena_server.engine.referee import decision
+from arena_server.engine.referee import held_row
 from arena_server.errors import ArenaError
 
 SCHEMA_VERSION = 1
@@ -99,17 +95,12 @@ def episode_row(match: Match) -> dict[str, Any]:
         "end_reason": ending.reason,
         "ended_by": ending.by,
         "final_observations": match.position.observations,
-        "pending_actions": [decision(match, n) for n, seat in enumerate(match.seats) if seat.held] or None,
+        "pending_actions": [held_row(match, n) for n, seat in enumerate(match.seats) if seat.held] or None,
         "engine": pin.engine,
         "study": match.study,
         "started_at": timestamp(match.started_at),
         "ended_at": timestamp(ending.at),
     }
-
-
-def step_rows(store: MatchStore, match: Match) -> Iterator[dict[str, Any]]:
-    require_finished(match)
-    return map(orjson.loads, store.steps(match.id, match.length))
 
 
 def timestamp(seconds: float) -> str:

@@ -12,7 +12,7 @@ from arena_server.data.episodes.differences import MismatchError, first_differen
 from arena_server.engine.games.foreign.game import as_logged
 from arena_server.engine.referee import blank_position
 from arena_server.engine.sandbox.calls import GameError
-from arena_server.engine.state import Game, Move, Position, move_of
+from arena_server.engine.state import Game, Move, Position, move_in
 
 _RESOURCE_ERRORS = ("time", "memory", "crash")  # These may not happen on another machine.
 
@@ -73,21 +73,20 @@ class _Replay:
             raise self._game_failure(None, "seed", episode["seed"], error) from None
 
     def _turn(self, before: Position, rows: list[Row]) -> Turn:
-        choices: list[str | None] = [None] * len(before.rewards)
+        players = len(before.rewards)
         for seat, row in zip(before.movers, rows, strict=False):
             self._require_equal(row["index"], "turn", row["turn"], before.turn)
             self._require_equal(row["index"], "seat", row["seat"], seat)
             self._check_decision(row["index"], "", row, before)
             if seat != before.movers[-1]:
-                self._check_outcome(row, [0.0] * len(choices), terminal=False)
-            choices[seat] = row["action"]
+                self._check_outcome(row, [0.0] * players, terminal=False)
         last = rows[-1]
         if len(rows) < len(before.movers):
             absent = before.movers[len(rows)]
             raise self._mismatch(
                 last["index"], "seat", None, absent, f"seat {absent}'s row of this joint move is missing"
             )
-        move = move_of(self.game.meta, choices)
+        move = move_in(self.game.meta, players, rows)
         try:
             after = self.game.advance(before, move, self.episode["seed"])
         except GameError as error:

@@ -30,7 +30,7 @@ LOCAL = "local"
 _RETRIES = 5
 _SHARDS_AHEAD = 2  # For each core.
 
-_hosts: dict[str, tuple[Worker, MatchRunner]] = {}
+_runners: dict[str, tuple[Worker, MatchRunner]] = {}
 
 
 def play_shards(
@@ -58,12 +58,12 @@ def play_shards(
 
 
 def _play_shard(run_id: str, plan: Plan, numbers: range) -> Batch:
-    if run_id not in _hosts:
-        while _hosts:
-            _hosts.popitem()[1][0].close()
+    if run_id not in _runners:
+        while _runners:
+            _runners.popitem()[1][0].close()
         worker = Worker(plan.engine)
-        _hosts[run_id] = worker, MatchRunner(plan, worker)
-    return _hosts[run_id][1].play(numbers)
+        _runners[run_id] = worker, MatchRunner(plan, worker)
+    return _runners[run_id][1].play(numbers)
 
 
 @contextmanager

@@ -25,7 +25,7 @@ _BATCHES_AHEAD = 3  # For each worker, so that one long match does not leave the
 
 Timed = tuple[Batch, float]
 
-_host: MatchRunner | None = None
+_runner: MatchRunner | None = None
 
 
 def play_all(plan: Plan, numbers: range, workers: int) -> Generator[Batch]:
@@ -52,16 +52,16 @@ class _BatchSizer:
         return batch
 
 
-def _timed(host: MatchRunner, numbers: range) -> Timed:
+def _timed(runner: MatchRunner, numbers: range) -> Timed:
     started = time.monotonic()
-    return host.play(numbers), time.monotonic() - started
+    return runner.play(numbers), time.monotonic() - started
 
 
 def _in_this_process(plan: Plan, sizer: _BatchSizer) -> Generator[Batch]:
     with Worker(plan.engine) as worker:
-        host = MatchRunner(plan, worker)
+        runner = MatchRunner(plan, worker)
         while numbers := sizer.take():
-            yield sizer.adjusted_to(*_timed(host, numbers))
+            yield sizer.adjusted_to(*_timed(runner, numbers))
 
 
 def _in_workers(plan: Plan, sizer: _BatchSizer, workers: int) -> Generator[Batch]:
@@ -91,14 +91,14 @@ def _in_workers(plan: Plan, sizer: _BatchSizer, workers: int) -> Generator[Batch
 
 
 def _start_worker(pickled_plan: str) -> None:
-    global _host
+    global _runner
     for number in (signal.SIGINT, signal.SIGTERM):  # A job scheduler signals every process, and the parent decides.
         signal.signal(number, signal.SIG_IGN)
     plan = pickle.loads(bytes.fromhex(pickled_plan))
-    _host = MatchRunner(plan, Worker(plan.engine))
+    _runner = MatchRunner(plan, Worker(plan.engine))
 
 
 def _play_in_worker(start: int, stop: int, step: int, output: IO[bytes]) -> None:
-    if _host is None:  # This process replaces one that died while it was idle.
+    if _runner is None:  # This process replaces one that died while it was idle.
         raise SystemExit(1)
-    pickle.dump(_timed(_host, range(start, stop, step)), output)
+    pickle.dump(_timed(_runner, range(start, stop, step)), output)

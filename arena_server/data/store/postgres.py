@@ -15,7 +15,7 @@ from arena_server.data.store.urls import postgres_address
 from arena_server.errors import missing_extra
 
 _CONNECTIONS = 16
-_PATIENCE = {"connect_timeout": 10, "keepalives_idle": 30}  # So that a dead host is noticed.
+_TIMEOUTS = {"connect_timeout": 10, "keepalives_idle": 30}  # So that a dead host is noticed.
 
 
 def _bound_transactions(connection: Any, _record: object) -> None:
@@ -34,7 +34,7 @@ class PostgresDatabase(Database):
         address = postgres_address(self.url).set(drivername="postgresql+psycopg")
         # The triggers put this in each notice, so that a server can pass over its own.
         self._name = f"arena-{secrets.token_hex(8)}"
-        settings = {"application_name": self._name, "client_encoding": "utf8", **_PATIENCE}
+        settings = {"application_name": self._name, "client_encoding": "utf8", **_TIMEOUTS}
         self._engine = create_engine(
             address, hide_parameters=True, pool_size=_CONNECTIONS, max_overflow=0, connect_args=settings
         )
@@ -75,7 +75,7 @@ class PostgresDatabase(Database):
     def _listen(self) -> None:
         arguments, settings = self._engine.dialect.create_connect_args(self._engine.url)
         driver: Any = self._engine.dialect.loaded_dbapi
-        self._listener = driver.connect(*arguments, autocommit=True, **(_PATIENCE | dict(settings)))
+        self._listener = driver.connect(*arguments, autocommit=True, **(_TIMEOUTS | dict(settings)))
         self._listener.execute("LISTEN arena")
 
     def _stop_listening(self) -> None:

@@ -49,7 +49,16 @@ class JavaScriptGame:
         return Board(**self._call(Call("render", orjson.dumps([observation]).decode())).parsed())
 
     def playout(self, position: Position, seed: str, steps: int) -> list[float]:
-        return self._playout(position, seed, steps, sharing=self._plays_alike_when_shared)
+        state, totals, key = position.state, [0.0] * len(position.rewards), seeds.chance_key(seed)
+        sharing = self._plays_alike_when_shared
+        for done in range(0, steps, _STEPS_PER_CALL):
+            options = (min(_STEPS_PER_CALL, steps - done), int(key[:7], 16) + done, sharing)
+            result = self._play_on(state, len(totals), Chance(key, position.turn + 1 + done), *options)
+            rewards, terminal = Rules(self.meta, len(totals)).read_outcome(result.parsed())
+            state, totals = result.state, [total + reward for total, reward in zip(totals, rewards, strict=True)]
+            if terminal:
+                break
+        return totals
 
     @cached_property
     def samples_states(self) -> bool:
@@ -76,17 +85,9 @@ class JavaScriptGame:
     def _call(self, call: Call) -> Result:
         return self.sandbox.run(self.program, [call])[0].checked()
 
-    def _playout(self, position: Position, seed: str, steps: int, *, sharing: bool) -> list[float]:
-        state, totals, key = position.state, [0.0] * len(position.rewards), seeds.chance_key(seed)
-        for done in range(0, steps, _STEPS_PER_CALL):
-            options = [len(totals), self.meta.simultaneous, min(_STEPS_PER_CALL, steps - done), int(key[:7], 16) + done]
-            arguments = f"[{state},{orjson.dumps([*options, sharing]).decode()[1:]}"
-            result = self._call(Call("playout", arguments, Chance(key, position.turn + 1 + done)))
-            rewards, terminal = Rules(self.meta, len(totals)).read_outcome(result.parsed())
-            state, totals = result.state, [total + reward for total, reward in zip(totals, rewards, strict=True)]
-            if terminal:
-                break
-        return totals
+    def _play_on(self, state: str, players: int, chance: Chance, steps: int, move_seed: int, sharing: bool) -> Result:
+        options = orjson.dumps([players, self.meta.simultaneous, steps, move_seed, sharing]).decode()
+        return self._call(Call("playout", f"[{state},{options[1:]}", chance))
 
     @cached_property
     def _plays_alike_when_shared(self) -> bool:
@@ -95,12 +96,9 @@ class JavaScriptGame:
             for number in range(_SHARING_TRIALS):
                 seed = seeds.chosen_seed(number)
                 opening = self.start(seed, self.meta.usual_seat_count)
+                trial = partial(self._play_on, opening.state, len(opening.rewards), Chance(seeds.chance_key(seed), 1))
                 for steps in (_STEPS_PER_CALL // 8, _STEPS_PER_CALL):
-                    options = orjson.dumps([len(opening.rewards), self.meta.simultaneous, steps, number]).decode()[1:-1]
-                    chance = Chance(seeds.chance_key(seed), 1)
-                    ways = [Call("playout", f"[{opening.state},{options},{way}]", chance) for way in ("true", "false")]
-                    shared, apart = map(self._call, ways)
-                    if shared != apart:
+                    if trial(steps, number, sharing=True) != trial(steps, number, sharing=False):
                         return False
         except GameError:
             return False

@@ -146,6 +146,15 @@ class ServicePool:
         with self.borrowed() as service:
             return service.call(function, *arguments, seconds=seconds)
 
+    def call_pure(self, function: Callable[..., Any] | str, *arguments: Any, seconds: float) -> Any:
+        """For a call that can be repeated, so that a process that was killed from outside costs only a second try."""
+        try:
+            return self.call(function, *arguments, seconds=seconds)
+        except ServiceError as error:
+            if error.timed_out:
+                raise
+        return self.call(function, *arguments, seconds=seconds)
+
     @contextmanager
     def borrowed(self) -> Iterator[Service]:
         tenant = self.slots.acquire()

@@ -7,10 +7,10 @@ import orjson
 from arena_server.data.store.matches import MatchStore
 from arena_server.engine.information_state import InfoState, following
 from arena_server.engine.match import Match
-from arena_server.engine.play import replay
+from arena_server.engine.play import replay_rows
 from arena_server.engine.referee import Referee
 from arena_server.engine.sandbox.calls import GameError
-from arena_server.engine.state import Game, Position, moves_in
+from arena_server.engine.state import Game, Position
 from arena_server.lru import LruCache
 
 # Of step rows, for each seat. An information state takes a few times as many bytes as the rows that it came from.
@@ -51,9 +51,9 @@ class InfoStateCache:
         elif known.length == match.length:
             return known.info_states[seat]
         steps = self._store.last_steps(match.id, match.length, match.length - known.length)
-        moves = moves_in(game.meta, len(match.seats), (orjson.loads(step.document) for step in steps))
+        rows = (orjson.loads(step.document) for step in steps)
         info_states, seats = known.info_states, [n for n, one in enumerate(match.seats) if one.in_background]
-        for turn in replay(game, match.seed, known.position, moves):
+        for turn in replay_rows(game, match.seed, known.position, rows):
             if turn.move is not None or not info_states:
                 info_states = {n: following(game.meta, info_states.get(n), turn, n) for n in seats}
         if info_states[seat].view.legal_actions != match.position.legal_actions[seat]:

@@ -1,14 +1,14 @@
 """What a seated caller can do: look, move and resign."""
 
 import time
-from dataclasses import dataclass
 from typing import Any
 
 import orjson
 
 from arena_server.data.callers import Caller, pseudonym
 from arena_server.data.episodes import records
-from arena_server.engine.match import Choice, Ending, EndReason, Match
+from arena_server.engine.decision import Decision
+from arena_server.engine.match import Ending, EndReason, Match
 from arena_server.engine.match_views import seat_view
 from arena_server.engine.referee import Referee
 from arena_server.errors import ArenaError
@@ -16,15 +16,6 @@ from arena_server.server.matches.queued import arrival_of
 from arena_server.server.matches.service import MatchService
 
 _RETRY_REACH = 4  # How many of a table's latest matches a late retry is looked for in.
-
-
-@dataclass(frozen=True)
-class Submission:
-    action: str
-    expected_revision: int
-    rationale: str | None = None
-    confidence: int | None = None
-    label: str | None = None
 
 
 def own_seat(match: Match, caller: Caller) -> int:
@@ -58,33 +49,29 @@ class Moves:
             view["rematch_code"] = offer
         return view
 
-    def act(self, caller: Caller, match_id: str | None, submission: Submission) -> dict[str, Any]:
+    def act(
+        self, caller: Caller, match_id: str | None, decision: Decision, revision: int, label: str | None = None
+    ) -> dict[str, Any]:
+        """`revision` is that of the view that the caller chose from."""
         found = self._match_service.find(caller, match_id)
         seat = own_seat(found, caller)
-        if not match_id and (earlier := self._resent_to_earlier_match(caller, found.seats[seat].revision, submission)):
+        may_be_late_retry = not match_id and revision != found.seats[seat].revision
+        if may_be_late_retry and (earlier := self._resent_to_earlier_match(caller, decision, revision)):
             return earlier
         duplicate, arrived_at = False, arrival_of(caller)
 
         def apply(referee: Referee) -> None:
             nonlocal duplicate
-            duplicate = self._was_applied(referee.match, seat, submission)
+            duplicate = self._was_applied(referee.match, seat, decision, revision)
             if not duplicate:
-                choice = Choice(
-                    action=submission.action,
-                    revision=submission.expected_revision,
-                    interface=caller.interface,
-                    latency_ms=referee.latency_ms(seat, arrived_at),
-                    rationale=submission.rationale,
-                    confidence=submission.confidence,
-                )
-                referee.act(seat, choice)
+                referee.act(seat, decision, revision, caller.interface, arrived_at)
                 mover = referee.match.seats[seat]
                 mover.player_id, mover.person_id = caller.player_id, pseudonym(caller.table, "human")
-                mover.late_label = submission.label or mover.late_label
+                mover.late_label = label or mover.late_label
 
         match = self._match_service.change(found, apply, arrived_at)
         held = match.seats[seat].held
-        if match.ending and match.ending.fault and held and held.revision == submission.expected_revision:
+        if match.ending and match.ending.fault and held and held.revision == revision:
             raise game_error(match, seat)
         return {**self.view(match, seat), "duplicate": duplicate}
 
@@ -105,28 +92,21 @@ class Moves:
 
         return seat_view(self._match_service.change(found, apply), seat)
 
-    def _resent_to_earlier_match(self, caller: Caller, revision: int, submission: Submission) -> dict[str, Any] | None:
+    def _resent_to_earlier_match(self, caller: Caller, decision: Decision, revision: int) -> dict[str, Any] | None:
         """A retry that names no match can arrive after the rematch has begun. Its revision says where it belongs."""
-        if submission.expected_revision == revision:
-            return None
         for live in (False, True):
-            for match in map(
-                records.from_record, self._match_service.store.latest(caller.table.id, _RETRY_REACH, live=live)
-            ):
-                seat = caller.seat_in(match)
-                if (
-                    seat is not None
-                    and not (match.ending and match.ending.fault)
-                    and self._was_applied(match, seat, submission)
-                ):
+            for record in self._match_service.store.latest(caller.table.id, _RETRY_REACH, live=live):
+                match = records.from_record(record)
+                seat, is_broken = caller.seat_in(match), match.ending and match.ending.fault
+                if seat is not None and not is_broken and self._was_applied(match, seat, decision, revision):
                     return {**self.view(match, seat), "duplicate": True}
         return None
 
-    def _was_applied(self, match: Match, seat: int, submission: Submission) -> bool:
-        if submission.expected_revision >= match.seats[seat].revision:
+    def _was_applied(self, match: Match, seat: int, decision: Decision, revision: int) -> bool:
+        if revision >= match.seats[seat].revision:
             return False
         held = match.seats[seat].held
-        if held and held.revision == submission.expected_revision:
-            return held.action == submission.action
-        logged = self._match_service.store.step_at_revision(match.id, seat, submission.expected_revision)
-        return logged is not None and orjson.loads(logged)["action"] == submission.action
+        if held and held.revision == revision:
+            return held.action == decision.action
+        logged = self._match_service.store.step_at_revision(match.id, seat, revision)
+        return logged is not None and orjson.loads(logged)["action"] == decision.action

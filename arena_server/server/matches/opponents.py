@@ -126,14 +126,8 @@ class Opponents:
         return reason
 
     def _search(self, setup: list[object], info_state: InfoState, seed: str) -> Decision:
-        call = partial(self._searchers.call, seconds=2 * search.SEARCH_SECONDS)
-        request = partial(search.request_decision, call, setup, info_state, bot_seed(seed, info_state))
-        try:
-            return request()
-        except ServiceError as error:
-            if error.timed_out:
-                raise
-        return request()  # A process that was killed from outside costs a retry.
+        call = partial(self._searchers.call_pure, seconds=2 * search.SEARCH_SECONDS)
+        return search.request_decision(call, setup, info_state, bot_seed(seed, info_state))
 
     def _bot(self, agent: Agent, spec: GameSpec, game: Game, players: int) -> Bot:
         """Kept, since a model's seat remembers what its endpoint does not accept. `Solutions` keeps solutions."""

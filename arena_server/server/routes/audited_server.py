@@ -22,10 +22,10 @@ from arena_server.server.arena import Arena
 from arena_server.server.routes.addresses import Addresses
 from arena_server.server.routes.serving import ArenaServer, listen
 
-_TAPPED = ("/api/page/person/", "/api/page/tools/")
+_RECORDED = ("/api/page/person/", "/api/page/tools/")
 
 
-class Tap:
+class TrafficRecorder:
     """Records the requests and replies of the page's two routes, unchanged. Each is recorded before it is sent."""
 
     def __init__(self, app: ASGIApp, file: IO[str]) -> None:
@@ -36,7 +36,7 @@ class Tap:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "websocket":
             await self._socket(scope, receive, send)
-        elif scope["type"] == "http" and scope["path"].startswith(_TAPPED):
+        elif scope["type"] == "http" and scope["path"].startswith(_RECORDED):
             await self._request(scope, receive, send)
         else:
             await self._app(scope, receive, send)
@@ -93,13 +93,13 @@ def _offer_games(arena: Arena) -> None:
 
 
 async def _serve(folder: Path) -> None:
-    with listen("127.0.0.1", 0) as listener, (tapped := folder / "tap.jsonl").open("w") as file:
+    with listen("127.0.0.1", 0) as listener, (traffic := folder / "traffic.jsonl").open("w") as file:
         arena = Arena(sqlite_url(folder / "arena.db"), folder, abandon_after_seconds=24 * 3600)
         server = ArenaServer(arena, Addresses("127.0.0.1"), listener)
-        server.config.app = Tap(server.config.app, file)  # type: ignore[arg-type]
+        server.config.app = TrafficRecorder(server.config.app, file)  # type: ignore[arg-type]
         serving = await server.start()
         try:
-            print(json.dumps({"url": server.url, "tap": str(tapped)}), flush=True)
+            print(json.dumps({"url": server.url, "traffic": str(traffic)}), flush=True)
             await asyncio.to_thread(_offer_games, arena)
         finally:
             server.should_exit = True

@@ -140,7 +140,7 @@ def _match(arena: Arena, caller: Caller, match_id: str, window: Window) -> dict[
         "is_rematch": match.is_rematch,
         "hidden_moves": not match_views.sees_all_moves(match),
         **_trajectory(arena, match, seat, window.rows),
-        **(_aftermath(arena, caller, match, seat) if match.ending else {}),
+        **(_after_the_end(arena, caller, match, seat) if match.ending else {}),
     }
 
 
@@ -153,7 +153,7 @@ def _trajectory(arena: Arena, match: Match, seat: int | None, limit: int) -> dic
     return {"rows": match_views.trajectory(match, seat, steps[-limit:]), "more_rows": len(steps) > limit}
 
 
-def _aftermath(arena: Arena, caller: Caller, match: Match, seat: int | None) -> dict[str, Any]:
+def _after_the_end(arena: Arena, caller: Caller, match: Match, seat: int | None) -> dict[str, Any]:
     offered = seat is not None and match.seats[seat].rematch_invite is not None
     can_start = caller.table.id in match.tables and _visible(arena, caller, match.environment.id) is not None
     return {

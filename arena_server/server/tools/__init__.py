@@ -14,17 +14,17 @@ from arena_server.server.tools import (
 )
 from arena_server.server.tools.definition import Tool
 
-_STAGES = (browsing, playing, data, authoring, inspecting, auditing)
-_PAGE_STAGES = (page_commands, balance_commands, data_commands, auditing, publishing_commands)
+_TOOL_MODULES = (browsing, playing, data, authoring, inspecting, auditing)
+_COMMAND_MODULES = (page_commands, balance_commands, data_commands, auditing, publishing_commands)
 
-TOOLS: dict[str, Tool] = {tool.name: tool for stage in _STAGES for tool in stage.TOOLS}
+TOOLS: dict[str, Tool] = {tool.name: tool for module in _TOOL_MODULES for tool in module.TOOLS}
 
 # On WebMCP, the audit's tools are registered only while its workbench is open.
 WORKBENCH_TOOLS: dict[str, Tool] = {tool.name: tool for tool in auditing.TOOLS}
 EVERY_SCREENS_TOOLS: dict[str, Tool] = {name: tool for name, tool in TOOLS.items() if name not in WORKBENCH_TOOLS}
 
 # The person's commands are the agent's tools and those that only a person may use.
-PERSON_COMMANDS: dict[str, Tool] = TOOLS | {one.name: one for stage in _PAGE_STAGES for one in stage.COMMANDS}
+PERSON_COMMANDS: dict[str, Tool] = TOOLS | {one.name: one for module in _COMMAND_MODULES for one in module.COMMANDS}
 
 INSTRUCTIONS = (
     "ArenaMCP lets you play games against a person, other agents or bots, and write new games. "

@@ -16,10 +16,10 @@ from arena_server.errors import ArenaError
 from arena_server.server.arena import Arena
 from arena_server.server.tools import playing
 from arena_server.server.tools.arguments import Arguments, Identifier, Seed
-from arena_server.server.tools.definition import Reply, Stage
+from arena_server.server.tools.definition import Reply, ToolList
 
-TOOLS = Stage()
-COMMANDS = Stage()
+TOOLS = ToolList()
+COMMANDS = ToolList()
 
 _USUAL_MOVES = 12
 _REPORTED = ("findings", "findings_omitted", "checks", "evidence", "approval", "browser", "why_unsigned")

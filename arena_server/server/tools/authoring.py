@@ -16,10 +16,10 @@ from arena_server.server.authoring.check_runs import Depth
 from arena_server.server.authoring.drafts import require_head, require_owner
 from arena_server.server.tools.arguments import Arguments, FunctionName, InEnvironment, RevisionNumber
 from arena_server.server.tools.browsing import game_url, show_game
-from arena_server.server.tools.definition import Reply, Stage
+from arena_server.server.tools.definition import Reply, ToolList
 from arena_server.server.tools.folding import fold_report
 
-TOOLS = Stage()
+TOOLS = ToolList()
 
 # Clients give up on a call at 60 s.
 _LONGEST_WAIT_SECONDS = 45

@@ -11,9 +11,9 @@ from arena_server.engine.move_validation import seat_count
 from arena_server.errors import ArenaError
 from arena_server.server.arena import Arena
 from arena_server.server.tools.arguments import InEnvironment
-from arena_server.server.tools.definition import Reply, Stage
+from arena_server.server.tools.definition import Reply, ToolList
 
-COMMANDS = Stage()
+COMMANDS = ToolList()
 
 # The page asks again at once while a run is under way, so this is how often its progress moves.
 _WAIT_SECONDS = 0.5

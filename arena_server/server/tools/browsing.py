@@ -13,10 +13,10 @@ from arena_server.engine.games.foreign import offers
 from arena_server.engine.games.foreign.descriptions import no_source
 from arena_server.server.arena import Arena
 from arena_server.server.tools.arguments import Arguments, FunctionName, InEnvironment, RevisionNumber
-from arena_server.server.tools.definition import Reply, Stage
+from arena_server.server.tools.definition import Reply, ToolList
 from arena_server.server.tools.source_pages import COMMON_REPLY_CHARS, CURSOR_PATTERN, page_of
 
-TOOLS = Stage()
+TOOLS = ToolList()
 
 _PAGE_SIZE = 50
 

@@ -18,9 +18,9 @@ from arena_server.errors import ArenaError
 from arena_server.server.arena import Arena
 from arena_server.server.matches.seating import sample_match
 from arena_server.server.tools.arguments import Arguments, Identifier, InEnvironment, RevisionNumber
-from arena_server.server.tools.definition import Reply, Stage
+from arena_server.server.tools.definition import Reply, ToolList
 
-TOOLS = Stage()
+TOOLS = ToolList()
 
 
 def export_url(caller: Caller, *, match_id: str | None = None, environment_id: str | None = None) -> str:
@@ -155,7 +155,7 @@ def describe_dataset(arena: Arena, caller: Caller, arguments: InEnvironment) -> 
     return {
         "environment": environment_id,
         "schema": rows.SCHEMA,
-        "sample": _sample(arena, latest) or _rehearsed_sample(arena, caller, environment_id),
+        "sample": _sample(arena, latest) or _unrecorded_sample(arena, caller, environment_id),
         "sample_is_recorded": latest is not None,
         "counts": {
             "episodes": sum(endings.values()),
@@ -167,7 +167,7 @@ def describe_dataset(arena: Arena, caller: Caller, arguments: InEnvironment) -> 
     }
 
 
-def _rehearsed_sample(arena: Arena, caller: Caller, environment_id: str | None) -> list[dict[str, Any]]:
+def _unrecorded_sample(arena: Arena, caller: Caller, environment_id: str | None) -> list[dict[str, Any]]:
     if environment_id is None:
         return []
     edition = arena.library.find(caller.table, environment_id)

@@ -19,11 +19,11 @@ from arena_server.engine.match import Match
 from arena_server.errors import ArenaError
 from arena_server.server.arena import Arena
 from arena_server.server.tools.arguments import Arguments, Count, Identifier
-from arena_server.server.tools.definition import Reply, Stage
+from arena_server.server.tools.definition import Reply, ToolList
 from arena_server.server.tools.match_state import is_draw
 from arena_server.server.tools.page_commands import OneMatch
 
-COMMANDS = Stage()
+COMMANDS = ToolList()
 
 
 def data_state(arena: Arena, caller: Caller) -> Reply:

@@ -51,7 +51,7 @@ class Tool:
         }
 
 
-class Stage(list[Tool]):
+class ToolList(list[Tool]):
     """A module's tools. A handler's name, docstring and `arguments` type give the name, description and schema."""
 
     def tool(

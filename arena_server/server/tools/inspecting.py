@@ -21,10 +21,10 @@ from arena_server.errors import ArenaError
 from arena_server.server.arena import Arena
 from arena_server.server.matches.moves import own_seat
 from arena_server.server.tools.arguments import Count, InEnvironment, InMatch, Seed
-from arena_server.server.tools.definition import Reply, Stage
+from arena_server.server.tools.definition import Reply, ToolList
 from arena_server.server.tools.folding import fold_paint
 
-TOOLS = Stage()
+TOOLS = ToolList()
 
 _MOVE_OR_NONE = {"anyOf": [{"type": "string"}, {"type": "null"}]}  # Gemini rejects a list as `type`.
 JointMove = Annotated[list[str | None], WithJsonSchema({"type": "array", "items": _MOVE_OR_NONE})]

@@ -14,11 +14,11 @@ from arena_server.engine.preview import showcase
 from arena_server.errors import ArenaError
 from arena_server.server.arena import Arena
 from arena_server.server.tools.arguments import Arguments, Count, Identifier, InEnvironment
-from arena_server.server.tools.definition import Reply, Stage
+from arena_server.server.tools.definition import Reply, ToolList
 from arena_server.server.tools.folding import fold_paint
 from arena_server.server.tools.inspecting import PreviewView, preview, render_board
 
-COMMANDS = Stage()
+COMMANDS = ToolList()
 
 _SHOWCASE_TURNS = 11
 

@@ -8,14 +8,15 @@ from pydantic import Field
 
 from arena_server import limits
 from arena_server.data.callers import Caller
+from arena_server.engine.decision import Decision
 from arena_server.engine.match import Match
 from arena_server.server.arena import Arena
-from arena_server.server.matches.moves import Submission, game_error, own_seat
+from arena_server.server.matches.moves import game_error, own_seat
 from arena_server.server.matches.seating import Setup
 from arena_server.server.tools.arguments import Arguments, Count, Identifier, InEnvironment, InMatch, Label, Seed
-from arena_server.server.tools.definition import Reply, Stage
+from arena_server.server.tools.definition import Reply, ToolList
 
-TOOLS = Stage()
+TOOLS = ToolList()
 
 
 def open_invites(caller: Caller, match: Match) -> list[dict[str, Any]]:
@@ -100,8 +101,8 @@ def take_action(arena: Arena, caller: Caller, arguments: TakeAction) -> Reply:
     """Plays one legal action and returns your view. Random bots have replied by then; for any other seat, call
     wait_for_turn. If the reply is lost, send the same action and expected_revision again: it is applied only once. In
     a simultaneous game your choice is held, unseen, until all have chosen."""
-    submission = Submission(**arguments.model_dump(exclude={"match_id"}))
-    return arena.moves.act(caller, arguments.match_id, submission)
+    decision = Decision(arguments.action, arguments.rationale, arguments.confidence)
+    return arena.moves.act(caller, arguments.match_id, decision, arguments.expected_revision, arguments.label)
 
 
 class WaitForTurn(InMatch):

@@ -5,10 +5,10 @@ from arena_server.server.arena import Arena
 from arena_server.server.authoring.drafts import require_owner
 from arena_server.server.authoring.game_proof import proving
 from arena_server.server.tools.arguments import Arguments, Identifier, InEnvironment
-from arena_server.server.tools.definition import Reply, Stage
+from arena_server.server.tools.definition import Reply, ToolList
 from arena_server.wakeups import environment_topic
 
-COMMANDS = Stage()
+COMMANDS = ToolList()
 
 
 class Confirmation(Arguments):

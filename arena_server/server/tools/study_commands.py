@@ -6,9 +6,9 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import Field
 
 from arena_server import limits
+from arena_server.engine.decision import Decision
 from arena_server.errors import ArenaError
 from arena_server.server.arena import Arena
-from arena_server.server.matches.moves import Submission
 from arena_server.server.studies.participation import Visitor, admission
 from arena_server.server.tools.arguments import Arguments, Count, Identifier
 from arena_server.server.tools.definition import Reply
@@ -21,8 +21,8 @@ def study_state(arena: Arena, visitor: Visitor) -> Reply:
     meta = arena.library.game(study.environment_id, study.revision).meta
     state = {name: getattr(study, name) for name in ("title", "consent", "matches", "move_seconds")}
     if participant is None:
-        door = admission(arena.participation.studies, study)
-        return {**state, "stage": "consent" if door == "open" else door}
+        status = admission(arena.participation.studies, study)
+        return {**state, "stage": "consent" if status == "open" else status}
     progress = arena.participation.progress(study, participant)
     match = None
     if progress.latest:
@@ -69,7 +69,7 @@ class Move(Arguments):
 
 
 def _move(arena: Arena, visitor: Visitor, move: Move) -> None:
-    arena.moves.act(arena.participation.caller(visitor), move.match_id, Submission(move.action, move.expected_revision))
+    arena.moves.act(arena.participation.caller(visitor), move.match_id, Decision(move.action), move.expected_revision)
 
 
 class Command(NamedTuple):

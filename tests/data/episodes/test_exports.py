@@ -8,10 +8,11 @@ import pytest
 
 import arena_dataset
 from arena_server import assets
-from arena_server.data.episodes import replay, rows
+from arena_server.data.episodes import rows
 from arena_server.data.episodes.archive import archive_lines, stored_episodes
 from arena_server.data.store.episodes import EpisodeFilter, EpisodeStore
 from arena_server.server.matches.seating import Setup
+from tests.data.episodes.replays import replayed_positions
 from tests.support.server import seat_two_agents
 
 NEVER_BELOW_ZERO = {"fireworks", "oh_hell"}
@@ -35,7 +36,7 @@ def test_the_loader_gives_each_seat_its_own_transitions(arena, caller, environme
     losers = 0
     for episode in arena_dataset.episodes(io.BytesIO(archive)):
         game = arena.library.game(environment, episode.environment["revision"])
-        positions = list(replay.positions(game, episode.seed, len(episode.seats), episode.steps))
+        positions = replayed_positions(game, episode.seed, len(episode.seats), episode.steps)
         for seat, total in enumerate(episode.returns):
             own = by_seat[episode.match_id, seat]
             views = [one.observations[seat] for one in positions if seat in one.movers or one.terminal]

@@ -20,7 +20,7 @@ def broken_at(place, game):
     if place == "init":
         referee.match.position = blank_position(2)
     elif place == "step":
-        referee.match.seats[0].held = Choice("a", 1, "http", 0)
+        referee.match.seats[0].held = Choice("a", revision=1, interface="http", latency_ms=0)
     referee.fail(GameError(place, "time", "ran out of time"))
     return unsaved_episode(referee.match)
 

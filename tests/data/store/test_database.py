@@ -11,8 +11,8 @@ from alembic.script import ScriptDirectory
 
 from arena_server.data.store import Store, migrations, schema
 from arena_server.data.store.urls import sqlite_url
+from arena_server.engine.decision import Decision
 from arena_server.errors import ArenaError
-from arena_server.server.matches.moves import Submission
 from arena_server.server.matches.seating import Setup
 
 
@@ -85,7 +85,7 @@ def test_a_file_that_is_no_database_is_left_alone(tmp_path):
 def test_a_move_that_cannot_be_stored_is_refused_whole(arena, caller):
     match = arena.seating.start(caller, arena.library.find(caller.table, "tic_tac_toe"), Setup(["agent", "random"]))
     before = arena.moves.look(caller, match.id)
-    move = Submission("4", before["revision"], rationale="x" * 8000)
+    move = Decision("4", rationale="x" * 8000), before["revision"]
 
     def limit_pages(count):
         with arena.store.database.transaction() as connection:
@@ -93,10 +93,10 @@ def test_a_move_that_cannot_be_stored_is_refused_whole(arena, caller):
 
     limit_pages(1)
     with pytest.raises(ArenaError, match="Nothing changed"):
-        arena.moves.act(caller, match.id, move)
+        arena.moves.act(caller, match.id, *move)
     assert arena.moves.look(caller, match.id) == before
     limit_pages(2**30)
-    assert arena.moves.act(caller, match.id, move)["duplicate"] is False
+    assert arena.moves.act(caller, match.id, *move)["duplicate"] is False
 
 
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)

@@ -8,8 +8,8 @@ from sqlalchemy import MetaData, create_engine, insert, make_url, select
 from arena_server.data.episodes.archive import stored_episodes
 from arena_server.data.store import schema
 from arena_server.data.store.episodes import EpisodeFilter, EpisodeStore
+from arena_server.engine.decision import Decision
 from arena_server.server.arena import Arena
-from arena_server.server.matches.moves import Submission
 from arena_server.server.matches.seating import Setup
 from tests.support.studies import LocalParticipant, new_study
 
@@ -54,5 +54,5 @@ def test_a_store_of_the_first_version_migrates_whole(request, arena, caller, dat
             list(stored_episodes(EpisodeStore(one.store.database), EpisodeFilter())) for one in (arena, new)
         )
         assert (len(after), after) == (1, before)
-        assert new.moves.act(caller, live.id, Submission("4", live.seats[0].revision))["to_move"] == [1]
+        assert new.moves.act(caller, live.id, Decision("4"), live.seats[0].revision)["to_move"] == [1]
         assert LocalParticipant(new, new_study(new)).finish()["code"]

@@ -10,8 +10,8 @@ from arena_server.data.episodes.archive import stored_episodes
 from arena_server.data.store import Store
 from arena_server.data.store.deletion import delete_finished
 from arena_server.data.store.episodes import EpisodeFilter, EpisodeStore
+from arena_server.engine.decision import Decision
 from arena_server.errors import ArenaError
-from arena_server.server.matches.moves import Submission
 from arena_server.server.matches.seating import Setup
 from arena_server.wakeups import GALLERY, environment_topic
 from tests.support.games import KUHN
@@ -54,7 +54,7 @@ def test_of_moves_that_race_from_two_processes_one_is_applied(arena, caller, sec
 
     def move(square):
         try:
-            return [arena, second_arena][square % 2].moves.act(caller, match.id, Submission(str(square), revision))
+            return [arena, second_arena][square % 2].moves.act(caller, match.id, Decision(str(square)), revision)
         except ArenaError as error:
             return error.code
 

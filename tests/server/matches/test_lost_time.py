@@ -12,8 +12,8 @@ import orjson
 import pytest
 
 from arena_server.data.callers import Caller
+from arena_server.engine.decision import Decision
 from arena_server.errors import ArenaError
-from arena_server.server.matches.moves import Submission
 from arena_server.server.matches.scheduler import Scheduler
 from arena_server.server.matches.seating import Setup
 from arena_server.server.routes.addresses import Addresses
@@ -59,8 +59,8 @@ class Scene:
 
     def move(self, seat=0, caller=None):
         view = self.view(seat)
-        submission = Submission(view["legal_actions"][0], view["revision"])
-        return self.arena.moves.act(caller or self.caller(seat), self.id, submission)
+        submission = Decision(view["legal_actions"][0]), view["revision"]
+        return self.arena.moves.act(caller or self.caller(seat), self.id, *submission)
 
     def ending(self):
         ending = self.arena.match_service.run_due(self.id).ending

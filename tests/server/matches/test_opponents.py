@@ -5,7 +5,7 @@ import pytest
 
 from arena_server.agents.fallback_causes import causes_by_seat
 from arena_server.agents.registry import agent_named
-from arena_server.engine.random_seat import uniform_choice
+from arena_server.engine.random_streams import uniform_choice
 from arena_server.engine.seeds import chosen_seed
 from arena_server.errors import ArenaError
 from arena_server.server.matches.seating import Setup

@@ -7,13 +7,13 @@ import orjson
 import pytest
 
 from arena_server.agents.search import process
-from arena_server.data.episodes import replay, rows
+from arena_server.engine.decision import Decision
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.seeds import chosen_seed
 from arena_server.lru import LruCache
-from arena_server.server.matches.moves import Submission
 from arena_server.server.matches.scheduler import Scheduler
 from arena_server.server.matches.seating import Setup
+from tests.data.episodes.replays import replayed_positions
 from tests.support.bots import info_state_after
 from tests.support.counting import AT_ONCE, IN_TURNS, counting
 
@@ -24,7 +24,7 @@ def start(arena, caller, source, *seats):
 
 def move(arena, caller, match):
     revision = arena.moves.look(caller, match.id)["revision"]
-    arena.moves.act(caller, match.id, Submission("a", revision))
+    arena.moves.act(caller, match.id, Decision("a"), revision)
 
 
 def test_a_reply_of_search_loads_once_steps_once_and_sends_no_more_late_than_early(arena, caller):
@@ -72,7 +72,9 @@ def test_a_click_in_a_replay_starts_from_a_checkpoint(arena, caller, source):
     while not match.ending:
         match = arena.match_service.run_due(match.id)
     game = arena.library.game(match.environment.id, 1)
-    expected = list(replay.positions(game, match.seed, 2, rows.step_rows(arena.store.matches, match)))
+    expected = replayed_positions(
+        game, match.seed, 2, list(map(orjson.loads, arena.store.matches.steps(match.id, match.length)))
+    )
     assert arena.replays.position_at(match, game, 199) == expected[199]
     for turn in (198, 0, 31, 32, 33, 191, 192, 200):
         with counting(JavaScriptGame, "advance") as steps, counting(type(arena.store.matches), "last_steps") as reads:

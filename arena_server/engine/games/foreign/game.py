@@ -7,7 +7,7 @@ import re
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from importlib import metadata
 from typing import Any
 
@@ -50,16 +50,9 @@ def _close_workers() -> None:
 
 
 def _call(function: str, game_id: str, *arguments: Any) -> Any:
-    """Calls are pure, so a worker that was killed from outside costs only a second try."""
     pool = workers(filtered=not _NEEDS_PROCESSES.search(game_id))
-    call = partial(pool.call, f"{__package__}.libraries.calls:{function}", game_id, *arguments, seconds=CALL_SECONDS)
     try:
-        try:
-            return call()
-        except ServiceError as error:
-            if error.timed_out:
-                raise
-            return call()
+        return pool.call_pure(f"{__package__}.libraries.calls:{function}", game_id, *arguments, seconds=CALL_SECONDS)
     except ServiceError as error:
         problem = f"failed in the game's library, which {error}"
         raise GameError(function, "time" if error.timed_out else "crash", problem) from None

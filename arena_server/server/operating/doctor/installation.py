@@ -17,7 +17,7 @@ REINSTALL = "Install ArenaMCP again as you did before. In a checkout, delete .ve
 
 _PACKAGE = "arena-server"
 _FEWEST_FILES = 256
-_FILES_FOR_A_CROWD = 4096  # A visitor holds a WebSocket and up to six other connections.
+_FILES_FOR_SHARING = 4096  # A visitor holds a WebSocket and up to six other connections.
 
 
 def check() -> Iterator[Line]:
@@ -99,7 +99,7 @@ def _open_files() -> Line:
     if limit == resource.RLIM_INFINITY:
         return Line("open_files", "ok", "There is no limit.")
     found = f"A server that is started from here may hold {limit:,} files and connections."
-    if limit >= _FILES_FOR_A_CROWD:
+    if limit >= _FILES_FOR_SHARING:
         return Line("open_files", "ok", found)
     advice = "Before sharing the server, raise the hard limit (`ulimit -Hn`), or set LimitNOFILE in its service file."
     return Line("open_files", "warn" if limit >= _FEWEST_FILES else "fail", found, advice)

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from arena_server.data.episodes import replay
 from arena_server.engine.games.foreign.libraries import openspiel_views
+from tests.data.episodes.replays import replayed_positions
 from tests.engine.games.foreign.support import load
 from tests.promises.questions import changes, succeeds
 from tests.support.exports import rows_of, run
@@ -43,7 +43,7 @@ def test_each_match_replays_with_the_views_that_it_logged(export):
     for match_id, episode in episodes.items():
         steps = [row for row in rows if row["type"] == "step" and row["match_id"] == match_id]
         game = load(episode["environment"]["id"])
-        replayed = list(replay.positions(game, episode["seed"], len(episode["seats"]), steps))
+        replayed = replayed_positions(game, episode["seed"], len(episode["seats"]), steps)
         assert [replayed[step["turn"]].observations[step["seat"]] for step in steps] == [
             step["observation"] for step in steps
         ]
@@ -82,10 +82,8 @@ def test_the_live_match_plays_on_without_the_leak_and_then_verifies(export, tmp_
     assert verify([episode, *steps], tmp_path)["status"] == "verified"
 
     # Neither version may be edited, and a match cannot go back to the first.
-    first_views = list(
-        replay.positions(
-            load(episode["environment"]["id"]), episode["seed"], 2, [{**step, "observation": None} for step in steps]
-        )
+    first_views = replayed_positions(
+        load(episode["environment"]["id"]), episode["seed"], 2, [{**step, "observation": None} for step in steps]
     )
     for place, seen in (
         (0, {**steps[0]["observation"], "text": "edited"}),

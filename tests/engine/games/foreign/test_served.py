@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 import arena_dataset
-from arena_server.data.episodes import replay
 from arena_server.engine.games.foreign import offers
+from tests.data.episodes.replays import replayed_positions
 from tests.engine.games.foreign.support import OPENSPIEL, PETTINGZOO, load
 from tests.support.exports import run
 from tests.support.server import Server, eventually, seat_two_agents
@@ -28,7 +28,7 @@ def test_a_match_is_logged_loaded_and_replayed(server, tmp_path, name):
     assert (episode["environment"]["id"], episode["environment"]["validated"]) == (name, False)
     assert (episode["engine"], episode["end_reason"]) == (load(name).engine, "terminal")
 
-    replayed = list(replay.positions(load(name), episode["seed"], 2, steps))
+    replayed = replayed_positions(load(name), episode["seed"], 2, steps)
     assert all(step["observation"] == replayed[step["turn"]].observations[step["seat"]] for step in steps)
     assert (replayed[-1].observations, replayed[-1].rewards) == (episode["final_observations"], ending["returns"])
     assert "You are seat 1" in host.person().replay_turn(match_id=match_id, seat=1, turn=1)["board"]["html"]
@@ -61,7 +61,7 @@ def test_matches_go_on_after_the_server_is_killed(tmp_path):
             moved = next(agent for agent in pair if agent.get_observation()["your_turn"]).move()
             pair[0].leave_match()
             episode, steps = own.episode(moved["match_id"])
-            *_, last = replay.positions(load(name), episode["seed"], 2, steps)
+            *_, last = replayed_positions(load(name), episode["seed"], 2, steps)
             assert (last.turn, last.observations[moved["seat"]]) == (2, moved["observation"])
 
 
