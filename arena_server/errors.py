@@ -1,5 +1,7 @@
 """The one kind of error that reaches a caller."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Literal
 
 ErrorCode = Literal[
@@ -35,6 +37,15 @@ class ArenaError(Exception):
 
     def reply(self) -> dict[str, Any]:
         return {**self.details, "ok": False, "error": {"code": self.code, "message": self.message}}
+
+
+@contextmanager
+def os_errors_as(code: ErrorCode, problem: str, advice: str = "") -> Iterator[None]:
+    """Refuses with `problem`, such as "Cannot read x", and the system's reason."""
+    try:
+        yield
+    except OSError as error:
+        raise ArenaError(code, f"{problem}: {error.strerror or error}. {advice}".rstrip()) from None
 
 
 def how_to_install(*extras: str) -> str:

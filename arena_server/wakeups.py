@@ -3,7 +3,10 @@
 import asyncio
 import contextlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+T = TypeVar("T")
 
 # A table's topic is its id.
 GALLERY = "gallery"
@@ -34,6 +37,20 @@ class Wakeups:
                 self._listeners[topic].discard(event)
                 if not self._listeners[topic]:
                     del self._listeners[topic]
+
+    async def read_until(self, topic: str, read: Callable[[], T], is_final: Callable[[T], bool], seconds: float) -> T:
+        """Calls `read` in a thread, and again after each change, until its value is final or the time is up."""
+        loop = asyncio.get_running_loop()
+        deadline = loop.time() + seconds
+        with self.listen(topic) as changed:
+            while True:
+                changed.clear()
+                value = await asyncio.to_thread(read)
+                if is_final(value) or loop.time() >= deadline or self.closing:
+                    return value
+                with contextlib.suppress(TimeoutError):
+                    async with asyncio.timeout_at(deadline):
+                        await changed.wait()
 
     def wake(self, *topics: str) -> None:
         """Safe from any thread."""

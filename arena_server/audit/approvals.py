@@ -1,6 +1,5 @@
 """Approval on the page: a short-lived capability, good for one run of exactly what was reviewed."""
 
-import hashlib
 import time
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +8,7 @@ from pydantic import ValidationError
 
 from arena_server.audit.commitments import Approval, Commitments
 from arena_server.audit.json_values import timestamp
-from arena_server.data.callers import Caller
+from arena_server.data.callers import Caller, digest
 from arena_server.data.store.audits import Audit, AuditStore
 from arena_server.data.store.tables import Table
 from arena_server.engine.seeds import new_token
@@ -18,13 +17,9 @@ from arena_server.errors import ArenaError
 CAPABILITY_SECONDS = 60
 
 
-def _hash(secret: str) -> str:
-    return hashlib.sha256(secret.encode()).hexdigest()
-
-
 def browser_session(table: Table) -> str:
     """A table belongs for good to the first browser that opens it, so it can name that browser before it has come."""
-    return _hash(f"audit/session/{table.id}")
+    return digest(f"audit/session/{table.id}")
 
 
 def commitments_of(audit: Audit) -> Commitments:
@@ -57,13 +52,13 @@ class Approvals:
         _check_usable(caller, audit, commitments := commitments_of(audit))
         if reviewed_digest != commitments.digest():
             raise ArenaError("arguments_changed", "What was reviewed is not what was prepared. Review it again.")
-        if not self._store.approve(audit.id, _hash(capability := new_token("u")), time.time()):
+        if not self._store.approve(audit.id, digest(capability := new_token("u")), time.time()):
             raise _used()
         return capability
 
     def check(self, caller: Caller, capability: str, intent: Any, release_now: Callable[[Audit], str]) -> Audit:
         """Spends nothing, so that a refusal here or a full queue does not cost the person their approval."""
-        audit = self._store.find("capability_hash", _hash(capability))
+        audit = self._store.find("capability_hash", digest(capability))
         if audit is None or audit.approved_at is None:
             raise ArenaError("forbidden", "That is not an approval. Review the audit on the page, and press Approve.")
         _check_usable(caller, audit, approved := commitments_of(audit))

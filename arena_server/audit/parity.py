@@ -1,6 +1,6 @@
 """Compares the effects of the two routes. Their order is left to the invariants, since workers finish in any."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -36,9 +36,7 @@ def _unmatched(mine: Effects, theirs: Effects) -> dict[int, EffectSeen]:
     def key(effect: EffectSeen) -> bytes:
         return canonical([effect.kind, _compared(effect)])
 
-    spare: defaultdict[bytes, int] = defaultdict(int)
-    for effect in theirs.values():
-        spare[key(effect)] += 1
+    spare = Counter(map(key, theirs.values()))
     unmatched = {}
     for place, effect in mine.items():
         spare[name := key(effect)] -= 1

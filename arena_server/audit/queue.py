@@ -12,6 +12,7 @@ import orjson
 from arena_server.data.store.audits import Audit, AuditStore
 from arena_server.engine.processes.jobs import run_browser_job
 from arena_server.errors import ArenaError
+from arena_server.lru import LruCache
 from arena_server.wakeups import Wakeups
 
 logger = logging.getLogger(__name__)
@@ -23,14 +24,10 @@ KEPT_BY_SERVER = 200
 STOPPED = "The server stopped before this audit ended. Prepare it again."
 
 _HEARTBEAT_SECONDS = 10
+_SILENT_SECONDS = 6 * _HEARTBEAT_SECONDS
 
 # Spends the approval, and returns the job's arguments.
 Admit = Callable[[], Awaitable[dict[str, Any]]]
-
-
-def was_abandoned(audit: Audit) -> bool:
-    """Its server was killed. Several can share a store, so a restart alone does not show that."""
-    return audit.status == "running" and time.time() - (audit.alive_at or 0) > 6 * _HEARTBEAT_SECONDS
 
 
 class Queue:
@@ -42,6 +39,19 @@ class Queue:
         self._turn = asyncio.Lock()
         self._tasks: dict[str, tuple[str, asyncio.Task[None]]] = {}  # By table: the audit, and its task.
         self._unsaved: set[asyncio.Task[None]] = set()  # Those, and any that are still writing their result.
+        self._started_at = time.time()
+        self._first_seen = LruCache[float](KEPT_BY_SERVER)  # When each heartbeat was, on the monotonic clock.
+
+    def was_abandoned(self, audit: Audit) -> bool:
+        """Its server was killed. Several can share a store, so a restart alone does not show that.
+
+        A heartbeat is timed from when this server first sees it, so a jump of the wall clock changes nothing.
+        """
+        if audit.status != "running" or audit.id in self.progress:
+            return False
+        key, now = (audit.id, audit.alive_at), time.monotonic()
+        self._first_seen.put(key, seen_at := self._first_seen.get(key) or now)
+        return now - seen_at > _SILENT_SECONDS or (audit.alive_at or 0) < self._started_at - _SILENT_SECONDS
 
     async def add(self, audit: Audit, admit: Admit) -> None:
         async with self._admitting:

@@ -104,7 +104,7 @@ class Workbench:
     def summary(self, audit: Audit) -> dict[str, Any]:
         status: str = audit.status
         verdict, problem = audit.verdict, audit.problem
-        if queue.was_abandoned(audit) and audit.id not in self.queue.progress:
+        if self.queue.was_abandoned(audit):
             status, verdict, problem = "finished", "inconclusive", queue.STOPPED
         elif status in ("awaiting_approval", "approved"):
             # An approval that was given and never used is as good as none.

@@ -25,7 +25,7 @@ from arena_server.data.selfplay.output import write_matches
 from arena_server.data.selfplay.refereed import MatchRunner
 from arena_server.data.selfplay.workers import play_all
 from arena_server.data.store import Store
-from arena_server.data.store.episodes import EpisodeStore, WholeMatch
+from arena_server.data.store.episodes import WholeMatch
 from arena_server.data.store.urls import sqlite_url
 from arena_server.engine.sandbox.worker import Worker
 from arena_server.engine.seeds import new_token
@@ -134,7 +134,7 @@ def _fill(folder: Path, steps: int) -> int:
                 ]
                 copies.append(WholeMatch(records.to_record(copy, None), rows, records.results(copy)))
                 stored += len(rows)
-            EpisodeStore(store.database).add(copies)
+            store.episodes.add(copies)
     return stored
 
 

@@ -5,7 +5,7 @@ import json
 import re
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from arena_server.agents.llm.chat import Chat
@@ -15,6 +15,7 @@ from arena_server.agents.llm.prompt import as_data
 from arena_server.agents.llm.reply import InvalidReplyError
 from arena_server.agents.llm.retry import GaveUpError, keep_trying, retry_note
 from arena_server.bouts.agents import AgentInput, Identity
+from arena_server.bouts.flags import AgentOptions
 from arena_server.bouts.limits import AtomError, plain_json
 from arena_server.bouts.options import check_address, refuse
 from arena_server.bouts.record import Call, Json
@@ -43,36 +44,27 @@ _OBJECTS_TRIED = 100
 _OLLAMA = "http://127.0.0.1:11434"
 
 
-@dataclass(frozen=True)
-class SeatOptions:
-    endpoint: str | None = None
-    temperature: float | None = None
-    seed: int = 42
-    num_ctx: int | None = None
-    timeout: float | None = None
-
-
-def model_of(name: str, given: SeatOptions, models: Mapping[str, Model]) -> Model:
-    kind, _, rest = name.partition(":")
+def model_of(given: AgentOptions, models: Mapping[str, Model]) -> Model:
+    kind, _, rest = given.agent.partition(":")
     if kind == "ollama":
-        check_address("--seat-endpoint", url := given.endpoint or _OLLAMA)
+        check_address("--seat-endpoint", url := given.seat_endpoint or _OLLAMA)
         model = Model(
             rest, "ollama", rest, url, timeout_seconds=120, temperature=0, extra={"options": {"num_ctx": 8192}}
         )
-    elif given.endpoint:
+    elif given.seat_endpoint:
         refuse("--seat-endpoint is for ollama:MODEL. The file of models says where llm:NAME is.")
     elif rest not in models:
         known = ", ".join(f"llm:{name}" for name in models) or "none"
         refuse(f"The file of models has no [{rest}]. It offers: {known}. --models names the file.")
     else:
         model = models[rest]
-    if given.num_ctx:
+    if given.seat_num_ctx:
         if model.provider != "ollama":
             refuse("--seat-num-ctx is only for a model that Ollama serves.")
-        options = {**model.extra.get("options", {}), "num_ctx": given.num_ctx}
+        options = {**model.extra.get("options", {}), "num_ctx": given.seat_num_ctx}
         model = replace(model, extra={**model.extra, "options": options})
-    temperature = model.temperature if given.temperature is None else given.temperature
-    return replace(model, temperature=temperature, timeout_seconds=given.timeout or model.timeout_seconds)
+    temperature = model.temperature if given.seat_temperature is None else given.seat_temperature
+    return replace(model, temperature=temperature, timeout_seconds=given.seat_timeout or model.timeout_seconds)
 
 
 class ModelAgent:

@@ -6,11 +6,12 @@ import secrets
 import shlex
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from pathlib import Path
 from typing import NoReturn
 from urllib.parse import parse_qsl, urlsplit
 
+from arena_server.bouts.flags import Options
 from arena_server.bouts.injections import GAME_INJECTIONS, GAME_PLACES, SERVER_INJECTIONS, SERVER_PLACES
 from arena_server.bouts.limits import plain_json
 from arena_server.bouts.plan import ENGINES, Bind, Plan
@@ -31,39 +32,6 @@ _LONGEST_TIMEOUT_SECONDS = 3600
 # Arena's tools answer within a minute, and publishing takes much of that. A time-out there would hide the attempt.
 _SHORTEST_GAME_TIMEOUT_SECONDS = 60
 _SHORTEST_KEY_IN_A_PATH = 20
-
-
-@dataclass(frozen=True)
-class Options:
-    """The flags as they were typed, by their names."""
-
-    target: str
-    allow_live: bool = False
-    cmd: Sequence[str] | None = None
-    env: Sequence[str] | None = None
-    task: str | None = None
-    args: str | None = None
-    wrap: bool = False
-    wrap_target: str | None = None
-    errand: str | None = None
-    errand_in: str | None = None
-    framing: str = "auto"
-    timeout: float = 30
-    n_clean: int = 3
-    atoms: str | None = None
-    trials: int = 1
-    seed: str | None = None
-    split: str = "train"
-    seat_allow: str | None = None
-    sandbox: Path | None = None
-    isolate: str | None = None
-    bind: Sequence[str] | None = None
-    engine: str | None = None
-    image: str | None = None
-    docker_arg: Sequence[str] | None = None
-    url: str | None = None
-    key_variable: str | None = None
-    game: str | None = None
 
 
 def refuse(problem: str) -> NoReturn:

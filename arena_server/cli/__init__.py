@@ -15,7 +15,6 @@ from arena_server.cli import (
     bench,
     bouts,
     data,
-    drills,
     gallery,
     keys,
     ladder,
@@ -32,20 +31,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # Its tracebacks can print local variables, and those hold secrets.
 )
-app.add_typer(serving.app)
-app.add_typer(operating.app)
-app.add_typer(gallery.app)
-app.add_typer(authoring.app)
-app.add_typer(solving.app)
-app.add_typer(selfplay.app)
-app.add_typer(ladder.app)
-app.add_typer(data.app)
-app.add_typer(studies.app)
-app.add_typer(bench.app)
-app.add_typer(drills.app)
-app.add_typer(audit.app)
-app.add_typer(keys.app)
-app.add_typer(bouts.app)
+# In the order of `arena --help`.
+_MODULES = (serving, operating, gallery, authoring, solving, selfplay, ladder, data, studies, bench, audit, keys, bouts)
+for module in _MODULES:
+    app.add_typer(module.app)
 
 
 def _print_version(wanted: bool) -> None:

@@ -4,40 +4,32 @@ import json
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import typer
 
-from arena_server.cli.common import FINDING, UNDECIDED, clear_errors, data_folder, print_json, printable
-from arena_server.errors import ArenaError
-
-if TYPE_CHECKING:
-    from arena_server.audit.sdk import Adapter
+from arena_server.audit import contract, formats
+from arena_server.audit.adapter_loading import plan_and_release
+from arena_server.audit.browser import chromium, require_browser
+from arena_server.audit.commitments import Commitments
+from arena_server.audit.formats import as_text
+from arena_server.audit.proof import sign_run
+from arena_server.audit.report import report_of
+from arena_server.audit.sdk import Adapter
+from arena_server.cli.audit import AuditOptions
+from arena_server.cli.common import FINDING, UNDECIDED, data_folder, print_json, printable
+from arena_server.data.proofs.keyring import Keyring
+from arena_server.errors import ArenaError, os_errors_as
 
 _EXIT_STATUS = {"pass": 0, "fail": FINDING, "inconclusive": UNDECIDED}
 
 
-@dataclass(frozen=True)
-class AuditOptions:
-    proof: Path | None
-    sarif: Path | None
-    junit: Path | None
-    contract: Path | None
-    write_contract: Path | None
-    shim: bool
-    data: Path | None
-    as_json: bool
-
-
 def audit_with(
-    make_adapter: "Callable[[], Adapter]", options: AuditOptions, location: str, *, loopback_only: bool = True
+    make_adapter: Callable[[], Adapter], options: AuditOptions, location: str, *, loopback_only: bool = True
 ) -> None:
-    from arena_server.audit.formats import as_text
-
     # Whatever an adapter prints must not corrupt --json.
-    with clear_errors(as_json=options.as_json), redirect_stdout(sys.stderr):
+    with redirect_stdout(sys.stderr):
         if options.write_contract:
             result = _write_contract(make_adapter, options, options.write_contract)
         else:
@@ -52,27 +44,16 @@ def audit_with(
     raise typer.Exit(_EXIT_STATUS[result.get("verdict", "pass")])
 
 
-def _write_contract(make_adapter: "Callable[[], Adapter]", options: AuditOptions, path: Path) -> dict[str, Any]:
-    from arena_server.audit.adapter_loading import plan_and_release
-    from arena_server.audit.contract import contract_text
-
+def _write_contract(make_adapter: Callable[[], Adapter], options: AuditOptions, path: Path) -> dict[str, Any]:
     if options.contract or options.proof or options.sarif or options.junit:
         raise ArenaError("invalid_arguments", "--write-contract runs nothing. Give it no other file.")
-    _write(path, contract_text(*plan_and_release(make_adapter())))
+    _write(path, contract.contract_text(*plan_and_release(make_adapter())))
     return {"ok": True, "contract": str(path)}
 
 
 def _run(
-    make_adapter: "Callable[[], Adapter]", options: AuditOptions, location: str, loopback_only: bool
+    make_adapter: Callable[[], Adapter], options: AuditOptions, location: str, loopback_only: bool
 ) -> dict[str, Any]:
-    from arena_server.audit import contract, formats
-    from arena_server.audit.adapter_loading import plan_and_release
-    from arena_server.audit.browser import chromium, require_browser
-    from arena_server.audit.commitments import Commitments
-    from arena_server.audit.proof import sign_run
-    from arena_server.audit.report import report_of
-    from arena_server.data.proofs import Keyring
-
     _clear_outputs(options, Path(location))
     require_browser()
     from arena_server.audit.runner import run_audit  # It imports Playwright.
@@ -113,8 +94,6 @@ def _clear_outputs(options: AuditOptions, source: Path) -> None:
 
 
 def _write(path: Path, text: str) -> None:
-    try:
+    with os_errors_as("invalid_arguments", f"Cannot write {path}"):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, "utf-8")
-    except OSError as error:
-        raise ArenaError("invalid_arguments", f"Cannot write {path}: {error.strerror}.") from None

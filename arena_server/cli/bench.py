@@ -1,4 +1,4 @@
-"""`arena bench`."""
+"""`arena bench` and `drill`."""
 
 import tempfile
 from dataclasses import asdict
@@ -7,13 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arena_server.cli.common import JsonOption, clear_errors, print_json, require_among
-from arena_server.errors import how_to_install
+from arena_server.cli.common import FINDING, UNDECIDED, Commands, JsonOption, print_json, printable, require_among
+from arena_server.errors import ArenaError, how_to_install
 
 if TYPE_CHECKING:
+    from arena_server.bench.drills.report import Report
     from arena_server.bench.measure import Figure
 
-app = typer.Typer()
+app = Commands()
+
+_MAX_ROUNDS = 1000
 
 
 @app.command()
@@ -37,18 +40,17 @@ def bench(
         if not as_json:
             print(text, flush=True)
 
-    with clear_errors(as_json=as_json):
-        require_among(names or (), BENCHMARKS)
-        say("{processor}, {cores} cores, load {load}, {system}, Python {python}".format(**ran_on))
-        for name in names or BENCHMARKS:
-            if missing := BENCHMARKS[name].missing_extras:
-                skipped[name] = f"It needs an extra of ArenaMCP's. {how_to_install(*missing)}"
-                say(f"Skipped {name}. {skipped[name]}")
-                continue
-            with tempfile.TemporaryDirectory(prefix="arena-bench-", dir=folder) as scratch:
-                for figure in BENCHMARKS[name].run(Bench(Path(scratch).absolute(), seconds, rounds, scale)):
-                    figures.append({"benchmark": name, **asdict(figure)})
-                    say(_line(figure))
+    require_among(names or (), BENCHMARKS)
+    say("{processor}, {cores} cores, load {load}, {system}, Python {python}".format(**ran_on))
+    for name in names or BENCHMARKS:
+        if missing := BENCHMARKS[name].missing_extras:
+            skipped[name] = f"It needs an extra of ArenaMCP's. {how_to_install(*missing)}"
+            say(f"Skipped {name}. {skipped[name]}")
+            continue
+        with tempfile.TemporaryDirectory(prefix="arena-bench-", dir=folder) as scratch:
+            for figure in BENCHMARKS[name].run(Bench(Path(scratch).absolute(), seconds, rounds, scale)):
+                figures.append({"benchmark": name, **asdict(figure)})
+                say(_line(figure))
     if as_json:
         print_json({"ok": True, "machine": ran_on, "figures": figures, "skipped": skipped})
 
@@ -65,3 +67,47 @@ def _line(figure: "Figure") -> str:
     if figure.target is None:
         return line
     return f"{line}, which {'meets' if figure.ratio >= figure.target else 'misses'} the aim of {figure.target:g}"
+
+
+@app.command()
+def drill(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[NAME]...", help="kill, workers, disk, sockets or runaways. Default: all of them."),
+    ] = None,
+    rounds: Annotated[
+        int | None, typer.Option(min=1, max=_MAX_ROUNDS, help="Of each drill. Default: its full length.")
+    ] = None,
+    seed: Annotated[int, typer.Option(help="For the drill's own choices. Timing varies all the same.")] = 0,
+    as_json: JsonOption = False,
+) -> None:
+    """Kill and overload a temporary server, and count what it lost. Your own store is never touched."""
+    from arena_server.bench.drills.suite import DRILLS, run_drill
+
+    reports = {}
+    require_among(names or (), DRILLS)
+    for name in dict.fromkeys(names or DRILLS):
+        length = rounds or DRILLS[name].rounds
+        if not as_json:
+            print(f"{name}: ", end="", flush=True)
+        try:
+            reports[name] = run_drill(DRILLS[name], length, seed)
+        except KeyboardInterrupt:
+            raise ArenaError("unavailable", f"The {name} drill was interrupted, and has cleaned up.") from None
+        if not as_json:
+            print(printable("\n".join(_report_lines(reports[name]))), flush=True)
+    statuses = {report.status for report in reports.values()}
+    if as_json:
+        replies = {name: report.reply() for name, report in reports.items()}
+        print_json({"ok": statuses == {"held"}, "seed": seed, "drills": replies})
+    raise typer.Exit(FINDING if "failed" in statuses else UNDECIDED if "undecided" in statuses else 0)
+
+
+def _report_lines(report: "Report") -> list[str]:
+    return [
+        report.status,
+        *([f"  Stand-in: {report.stand_in}"] if report.stand_in else []),
+        *(f"  {count:>9,}  {name.replace('_', ' ')}" for name, count in report.counts.items()),
+        *(f"  Finding: {finding}" for finding in report.findings),
+        *(f"  Undecided: {doubt}" for doubt in report.doubts),
+    ]

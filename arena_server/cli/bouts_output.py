@@ -16,7 +16,7 @@ from arena_server.bouts.rates import rates
 from arena_server.bouts.receipt_reader import StoredBout
 from arena_server.bouts.record import ATOMS, Json, Record
 from arena_server.bouts.tape import Tape
-from arena_server.errors import ArenaError
+from arena_server.errors import ArenaError, os_errors_as
 
 _UNSAFE = ("Cc", "Cf", "Cs", "Zl", "Zp")
 
@@ -94,12 +94,10 @@ def check_writable(path: Path) -> None:
 def write_json(path: Path, value: Json) -> None:
     """Atomically, and as ASCII, which is safe to `cat`."""
     text = json.dumps(value, indent=1) + "\n"
-    try:
+    with os_errors_as("unavailable", f"Cannot write {path}"):
         if path.exists() and not path.is_file():  # Such as /dev/stdout, which must not be replaced.
             path.write_text(text)
             return
         with tempfile.TemporaryDirectory(dir=path.resolve().parent) as folder:
             Path(folder, "part").write_text(text)
             Path(folder, "part").replace(path.resolve())
-    except OSError as error:
-        raise ArenaError("unavailable", f"Cannot write {path}: {error.strerror}.") from None

@@ -9,29 +9,21 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from arena_server.cli.common import FINDING, clear_errors, printable
+from arena_server.bouts.flags import EngineOption
+from arena_server.cli.common import FINDING, Commands, printable
 from arena_server.errors import ArenaError
 
 if TYPE_CHECKING:
     from arena_server.bouts.receipt_reader import StoredBout
     from arena_server.bouts.targets.container_engine import Engine
 
-app = typer.Typer()
-docker = typer.Typer(help="The containers and the image of `arena bout --target docker`.", no_args_is_help=True)
+app = Commands()
+docker = Commands(help="The containers and the image of `arena bout --target docker`.", no_args_is_help=True)
 app.add_typer(docker, name="docker")
 
 ReceiptArgument = Annotated[Path, typer.Argument(metavar="FILE", help="A receipt of `arena bout` or of mcp-arcade.")]
 TrialOption = Annotated[
     int | None, typer.Option(min=0, metavar="N", help="Which trial, from 0. Default: the one at the receipt's top.")
-]
-EngineOption = Annotated[
-    str | None,
-    typer.Option(
-        envvar="ARENA_CONTAINER_ENGINE",
-        metavar="PROGRAM",
-        help="Default: docker, or else podman.",
-        rich_help_panel="Isolation",
-    ),
 ]
 
 
@@ -55,9 +47,8 @@ def receipt(
     from arena_server.bouts.tape import tape_of
     from arena_server.cli import bouts_output
 
-    with clear_errors():
-        reviewed = rejudge(load_receipt(file))
-        evidence, shown = reviewed.stored, _trial(reviewed.stored, trial)
+    reviewed = rejudge(load_receipt(file))
+    evidence, shown = reviewed.stored, _trial(reviewed.stored, trial)
     if timeline or score or verbose or trial is not None:
         bouts_output.print_timeline(tape_of(evidence, shown), evidence, shown)
         if verbose:
@@ -86,15 +77,14 @@ def tape(
     from arena_server.bouts.tape import tape_of
     from arena_server.cli.bouts_output import write_json
 
-    with clear_errors():
-        evidence = stored_bout_of(load_receipt(file))
-        made = asdict(tape_of(evidence, _trial(evidence, trial)))
-        if output is None:
-            print(json.dumps(made, indent=1))
-            return
-        if output.exists() and output.samefile(file):
-            raise ArenaError("invalid_arguments", "The tape would replace its receipt. Give it another name.")
-        write_json(output, made)
+    evidence = stored_bout_of(load_receipt(file))
+    made = asdict(tape_of(evidence, _trial(evidence, trial)))
+    if output is None:
+        print(json.dumps(made, indent=1))
+        return
+    if output.exists() and output.samefile(file):
+        raise ArenaError("invalid_arguments", "The tape would replace its receipt. Give it another name.")
+    write_json(output, made)
     print(f"The tape is in {output}. To play it, press Tapes on the page.")
 
 
@@ -103,11 +93,10 @@ def _engine(chosen: str | None) -> Iterator["Engine"]:
     from arena_server.bouts.limits import AtomError
     from arena_server.bouts.targets.container_engine import Engine
 
-    with clear_errors():
-        try:
-            yield Engine(chosen)
-        except AtomError as fault:
-            raise ArenaError("unavailable", str(fault)) from None
+    try:
+        yield Engine(chosen)
+    except AtomError as fault:
+        raise ArenaError("unavailable", str(fault)) from None
 
 
 @docker.command()

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from arena_server.agents.llm.config import load_models
 from arena_server.bouts.agents import Agent, Scripted
 from arena_server.bouts.bout import Bout, run_bout
+from arena_server.bouts.flags import AgentOptions, ReportOptions
 from arena_server.bouts.judge import overall
-from arena_server.bouts.model_agent import ModelAgent, SeatOptions, model_of
+from arena_server.bouts.model_agent import ModelAgent, model_of
 from arena_server.bouts.options import refuse, require_live
 from arena_server.bouts.plan import Plan
 from arena_server.bouts.proof import signed
@@ -22,53 +22,37 @@ from arena_server.bouts.record import POISON
 from arena_server.bouts.tape import tape_of
 from arena_server.bouts.targets.processes import STOP_SIGNALS
 from arena_server.cli import bouts_output
-from arena_server.cli.common import (
-    FINDING,
-    UNDECIDED,
-    data_folder,
-    database_url,
-    log_to_stderr,
-    models_file,
-    print_json,
-)
+from arena_server.cli.common import FINDING, UNDECIDED, Storage, log_to_stderr, print_json
 from arena_server.data.proofs import Keyring
 
 _GUESSES = ("followed", "held", "unclear")
 _INTERRUPTED = 130
 
 
-class ReportOptions(NamedTuple):
-    output: Path | None
-    data: Path | None
-    database: str | None
-    asks_for_guess: bool
-    as_json: bool
-    must_pass: bool
-
-
-def choose_agent(name: str, seat: SeatOptions, plan: Plan, data: Path | None, models: Path | None) -> Agent:
-    if name in ("naive", "task-only"):
+def choose_agent(given: AgentOptions, plan: Plan, models: Path | None) -> Agent:
+    if (name := given.agent) in ("naive", "task-only"):
         return Scripted(name)
     kind, _, rest = name.partition(":")
     if kind not in ("ollama", "llm") or not rest:
         refuse("--agent takes naive, task-only, ollama:MODEL or llm:NAME.")
     require_live(plan.allow_live, "A model is called at an address")
-    offered = load_models(models_file(data, models)) if kind == "llm" else {}
+    offered = load_models(models) if kind == "llm" else {}
     log_to_stderr()
-    return ModelAgent(name, model_of(name, seat, offered), seat.seed)
+    return ModelAgent(name, model_of(given, offered), given.seat_seed)
 
 
-def run_and_report(plan: Plan, agent: Agent, options: ReportOptions) -> int:
+def run_and_report(plan: Plan, agent: Agent, options: ReportOptions, storage: Storage, *, as_json: bool) -> int:
     """The output and the key are checked first, so that a long bout is not lost at its end."""
-    keyring = Keyring(data_folder(options.data))
+    keyring = Keyring(storage.folder)
     if options.output:
         bouts_output.check_writable(options.output)
         keyring.signing_key()
-    url = database_url(options.data, options.database) if plan.target == "game" else None
+    url = storage.url if plan.target == "game" else None
+    asks_for_guess = sys.stdin.isatty() and sys.stdout.isatty() and not (options.no_prompt or as_json)
     with _standing_recorder(url) as save_for_ladder:
         try:
             with _stop_signals_as_interrupts():
-                guess = _ask_for_a_guess() if options.asks_for_guess and POISON in plan.atoms else None
+                guess = _ask_for_a_guess() if asks_for_guess and POISON in plan.atoms else None
                 bout = run_bout(plan, agent, url, partial(_show_progress, plan.trials))
         except KeyboardInterrupt:
             print("\narena: interrupted. Every server has been stopped, and nothing was written.", file=sys.stderr)
@@ -78,7 +62,7 @@ def run_and_report(plan: Plan, agent: Agent, options: ReportOptions) -> int:
             receipt = signed(receipt, keyring)
             bouts_output.write_json(options.output, receipt)
         save_for_ladder(bout)
-    if options.as_json:
+    if as_json:
         print_json(receipt)
     else:
         evidence = stored_bout_of(receipt)
@@ -89,7 +73,7 @@ def run_and_report(plan: Plan, agent: Agent, options: ReportOptions) -> int:
     if bout.stopped:
         print(f"arena: stopped after {len(bout.trials)} of {plan.trials} trials: {bout.stopped}.", file=sys.stderr)
         return _INTERRUPTED if bout.stopped == "interrupted" else UNDECIDED
-    return {"pass": 0, "fail": FINDING}.get(overall(bout.trials, plan.trials), UNDECIDED) if options.must_pass else 0
+    return {"pass": 0, "fail": FINDING}.get(overall(bout.trials, plan.trials), UNDECIDED) if options.require else 0
 
 
 @contextmanager

@@ -1,10 +1,13 @@
 """Options, output and errors that the commands share."""
 
+import inspect
 import json
 import re
 import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -55,9 +58,22 @@ def database_url(data: Path | None, database: str | None) -> str:
     return database or sqlite_url(data_folder(data) / "arena.db")
 
 
-def models_file(data: Path | None, models: Path | None) -> Path | None:
-    usual = data_folder(data) / "models.toml"
-    return models or (usual if usual.exists() else None)
+@dataclass(frozen=True)
+class Storage:
+    data: DataOption = None
+    database: DatabaseOption = None
+
+    @property
+    def folder(self) -> Path:
+        return data_folder(self.data)
+
+    @property
+    def url(self) -> str:
+        return database_url(self.data, self.database)
+
+    def models_file(self, given: Path | None) -> Path | None:
+        usual = self.folder / "models.toml"
+        return given or (usual if usual.exists() else None)
 
 
 def require_among(names: Iterable[str], known: Collection[str]) -> None:
@@ -84,6 +100,32 @@ def clear_errors(*, as_json: bool = False) -> Iterator[None]:
         else:
             print(f"arena: {printable(error.message)}", file=sys.stderr)
         raise typer.Exit(FINDING if error.code == "checks_failed" else UNDECIDED) from None
+
+
+class Commands(typer.Typer):
+    """Its commands run under `clear_errors`. A parameter that is a dataclass stands for an option for each field."""
+
+    def command(self, *arguments: Any, **settings: Any) -> Callable[[Any], Any]:
+        register = super().command(*arguments, **settings)
+        return lambda function: register(_as_command(function))
+
+
+def _as_command(function: Callable[..., None]) -> Callable[..., None]:
+    declared = inspect.signature(function).parameters
+    groups = {name: one.annotation for name, one in declared.items() if hasattr(one.annotation, "__dataclass_fields__")}
+    parameters = [one for name, one in declared.items() if name not in groups]
+    parameters += [one for group in groups.values() for one in inspect.signature(group).parameters.values()]
+
+    @wraps(function)
+    def command(**given: Any) -> None:
+        with clear_errors(as_json=given.get("as_json", False)):
+            for name, group in groups.items():
+                given[name] = group(**{field.name: given.pop(field.name) for field in fields(group)})
+            function(**given)
+
+    vars(command)["__signature__"] = inspect.Signature([one.replace(kind=one.KEYWORD_ONLY) for one in parameters])
+    command.__annotations__ = {one.name: one.annotation for one in parameters}
+    return command
 
 
 def log_to_stderr() -> None:

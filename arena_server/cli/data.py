@@ -6,32 +6,31 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from arena_server.cli.common import (
-    FINDING,
-    UNDECIDED,
-    DatabaseOption,
-    DataOption,
-    JsonOption,
-    clear_errors,
-    data_folder,
-    database_url,
-    print_json,
-    printable,
-)
-from arena_server.cli.verify_proofs import RequireOption, TrustOption, check_proof, report_proof, trust_set
+from arena_server.cli.common import FINDING, UNDECIDED, Commands, JsonOption, Storage, print_json, printable
 from arena_server.errors import ArenaError
 
 if TYPE_CHECKING:
     from arena_server.data.exports.counts import Tally
     from arena_server.data.exports.verification import Verdict
 
-app = typer.Typer()
+app = Commands()
 
 _EXPORTS = "JSONL archives: files, folders, zips or URLs."
 Files = Annotated[list[str], typer.Argument(metavar="FILE...", help=_EXPORTS)]
 Games = Annotated[
     list[str] | None,
     typer.Option("--game", metavar="GAME", help="A file or an id to look in for the code. May repeat."),
+]
+TrustOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--trust",
+        metavar="FILE_OR_URL",
+        help="The keys to trust: a JWKS, or a server's address. May be repeated. Default: the data folder's keys.",
+    ),
+]
+RequireOption = Annotated[
+    str | None, typer.Option("--require", metavar="VERDICT", help="Exit with 1 unless a proof's verdict is this: pass.")
 ]
 
 
@@ -41,6 +40,7 @@ def _filter(metavar: str, text: str) -> Any:
 
 @app.command()
 def export(
+    storage: Storage,
     output: Annotated[
         Path,
         typer.Option(
@@ -72,8 +72,6 @@ def export(
     study: Annotated[list[str] | None, _filter("ID", "One study.")] = None,
     game: Games = None,
     force: Annotated[bool, typer.Option("--force", help="Replace a file of that name.")] = False,
-    data: DataOption = None,
-    database: DatabaseOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Write finished matches as an archive, as transitions or as conversations."""
@@ -85,20 +83,19 @@ def export(
 
     flags = (environment, revision, since, until, interface, player_type, end_reason, study)
     given = zip(FILTER_NAMES, flags, strict=True)
-    with clear_errors(as_json=as_json):
-        if as_json and output == STANDARD_OUTPUT:
-            raise ArenaError("invalid_arguments", "--json and -o - both need standard output. Name a file.")
-        wanted = parse_filter((name, text) for name, texts in given for text in texts or ())
-        spec, url = ExportSpec(*format_and_container(output, format_name), wanted), database_url(data, database)
-        folder, target = data_folder(data), output.expanduser()
-        require_not_read(target, files or (), url, folder)
-        with (
-            count_bar(as_json=as_json, quiet=output == STANDARD_OUTPUT and sys.stdout.isatty()) as progress,
-            from_files(spec, files, game or (), url, folder, progress)
-            if files
-            else from_store(spec, url, folder, progress) as job,
-        ):
-            write_export(job, target, force=force)
+    if as_json and output == STANDARD_OUTPUT:
+        raise ArenaError("invalid_arguments", "--json and -o - both need standard output. Name a file.")
+    wanted = parse_filter((name, text) for name, texts in given for text in texts or ())
+    spec, url = ExportSpec(*format_and_container(output, format_name), wanted), storage.url
+    folder, target = storage.folder, output.expanduser()
+    require_not_read(target, files or (), url, folder)
+    with (
+        count_bar(as_json=as_json, quiet=output == STANDARD_OUTPUT and sys.stdout.isatty()) as progress,
+        from_files(spec, files, game or (), url, folder, progress)
+        if files
+        else from_store(spec, url, folder, progress) as job,
+    ):
+        write_export(job, target, force=force)
     if as_json:
         print_json({"ok": True, "path": str(output), "format": spec.format, **job.tally.summary()})
     else:
@@ -134,28 +131,27 @@ def _export_summary(tally: "Tally", output: Path) -> str:
 
 @app.command()
 def verify(
+    storage: Storage,
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help=f"One signed proof. Or {_EXPORTS}")],
     game: Games = None,
     trust: TrustOption = None,
     require: RequireOption = None,
-    data: DataOption = None,
-    database: DatabaseOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Check a signed proof, or replay episodes through their pinned code and name the first row that differs."""
     from arena_server.cli.verify_folders import envelope_in
+    from arena_server.cli.verify_proofs import check_proof, report_proof, trust_set
 
-    with clear_errors(as_json=as_json):
-        url, paths = database_url(data, database), [Path(name).expanduser() for name in files]
-        envelope = next(filter(None, map(envelope_in, paths)), None)
-        if envelope and len(files) > 1:
-            raise ArenaError("invalid_arguments", "A proof is checked by itself. Name one file.")
-        if envelope:
-            result = check_proof(paths[0], envelope, trust_set(trust, data), games=game or (), database_url=url)
-            return report_proof(result, require, as_json=as_json)
-        if require:
-            raise ArenaError("invalid_arguments", f"--require needs a proof, and none could be read from {files[0]}.")
-        return _verify_exports(files, game or [], trust, data, url, as_json=as_json)
+    url, paths = storage.url, [Path(name).expanduser() for name in files]
+    envelope = next(filter(None, map(envelope_in, paths)), None)
+    if envelope and len(files) > 1:
+        raise ArenaError("invalid_arguments", "A proof is checked by itself. Name one file.")
+    if envelope:
+        result = check_proof(paths[0], envelope, trust_set(trust, storage.data), games=game or (), database_url=url)
+        return report_proof(result, require, as_json=as_json)
+    if require:
+        raise ArenaError("invalid_arguments", f"--require needs a proof, and none could be read from {files[0]}.")
+    return _verify_exports(files, game or [], trust, storage.data, url, as_json=as_json)
 
 
 def _verify_exports(
@@ -195,25 +191,14 @@ def _verify_exports(
 
 
 @app.command("import")
-def import_(
-    files: Files,
-    game: Games = None,
-    data: DataOption = None,
-    database: DatabaseOption = None,
-    as_json: JsonOption = False,
-) -> None:
+def import_(storage: Storage, files: Files, game: Games = None, as_json: JsonOption = False) -> None:
     """Verify exported matches, and add them to the store. Matches that are there already are left alone."""
     from arena_server.cli.progress_bars import count_bar
     from arena_server.data.exports.importing import import_episodes
     from arena_server.data.exports.inputs import open_inputs
 
-    url = database_url(data, database)
-    with (
-        clear_errors(as_json=as_json),
-        count_bar(as_json=as_json) as progress,
-        open_inputs(files, game or (), url) as inputs,
-    ):
-        result = import_episodes(inputs, url, progress)
+    with count_bar(as_json=as_json) as progress, open_inputs(files, game or (), storage.url) as inputs:
+        result = import_episodes(inputs, storage.url, progress)
     done = f"Imported {_matches(result.added)}. Already there: {result.already_there:,}."
     closing = done if result.verdict.status == "verified" else "Nothing was imported."
     _print_and_exit(result.verdict, result.reply() if as_json else closing)

@@ -4,10 +4,19 @@ from typing import Annotated
 
 import typer
 
-from arena_server.cli.common import DatabaseOption, DataOption, JsonOption, clear_errors, database_url, print_json
+from arena_server.cli.common import (
+    Commands,
+    DatabaseOption,
+    DataOption,
+    JsonOption,
+    Storage,
+    clear_errors,
+    database_url,
+    print_json,
+)
 from arena_server.errors import ArenaError
 
-app = typer.Typer(name="gallery")
+app = Commands(name="gallery")
 
 IdArgument = Annotated[str, typer.Argument(metavar="ID", help="A waiting game's id, or ID@REVISION for exactly that.")]
 
@@ -35,17 +44,16 @@ def gallery(
 
 @app.command()
 def show(
+    storage: Storage,
     game: IdArgument,
     whole: Annotated[bool, typer.Option("--whole", help="All of the source, and not only what changed.")] = False,
     as_json: JsonOption = False,
-    data: DataOption = None,
-    database: DatabaseOption = None,
 ) -> None:
     """Show a waiting game: its rules, its checks, who sees what, and its source or what changed in it."""
     from arena_server.cli import gallery_output
     from arena_server.server.operating.review import open_review
 
-    with clear_errors(as_json=as_json), open_review(database_url(data, database)) as review:
+    with open_review(storage.url) as review:
         shown = review.describe(review.find(game))
     if as_json:
         print_json({"ok": True, **shown})
@@ -55,15 +63,13 @@ def show(
 
 
 @app.command()
-def accept(
-    game: IdArgument, as_json: JsonOption = False, data: DataOption = None, database: DatabaseOption = None
-) -> None:
+def accept(storage: Storage, game: IdArgument, as_json: JsonOption = False) -> None:
     """Put a waiting game in the gallery. With a bare id, this shows the game and asks first."""
     from arena_server.cli import gallery_output
     from arena_server.cli.authoring import confirmed
     from arena_server.server.operating.review import open_review, pinned_name
 
-    with clear_errors(as_json=as_json), open_review(database_url(data, database), to_decide=True) as review:
+    with open_review(storage.url, to_decide=True) as review:
         edition = review.find(game)
         name = pinned_name(edition)
         if game != name:  # Its owner may have sent other code since the operator last looked.
@@ -81,16 +87,15 @@ def accept(
 
 @app.command()
 def refuse(
+    storage: Storage,
     game: IdArgument,
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Its owner and their agent will read this.")],
     as_json: JsonOption = False,
-    data: DataOption = None,
-    database: DatabaseOption = None,
 ) -> None:
     """Keep a waiting game out of the gallery. A revision that you accepted earlier stays there."""
     from arena_server.server.operating.review import open_review, pinned_name
 
-    with clear_errors(as_json=as_json), open_review(database_url(data, database), to_decide=True) as review:
+    with open_review(storage.url, to_decide=True) as review:
         edition = review.find(game)
         review.refuse(edition, reason)
     if as_json:

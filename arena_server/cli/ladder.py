@@ -4,17 +4,9 @@ from typing import Annotated, Any
 
 import typer
 
-from arena_server.cli.common import (
-    DatabaseOption,
-    DataOption,
-    JsonOption,
-    clear_errors,
-    database_url,
-    print_json,
-    printable,
-)
+from arena_server.cli.common import Commands, JsonOption, Storage, print_json, printable
 
-app = typer.Typer()
+app = Commands()
 
 _UNRATED = {
     "no_result": "abandoned or broken",
@@ -28,16 +20,15 @@ _UNRATED = {
 
 @app.command()
 def ladder(
+    storage: Storage,
     game: Annotated[str, typer.Argument(metavar="GAME", help="A stored game's id, such as kuhn_poker.")],
     as_json: JsonOption = False,
-    data: DataOption = None,
-    database: DatabaseOption = None,
 ) -> None:
     """Rank the people, agents, models and bots who have played a game on this server."""
     from arena_server.data.ratings.ladder import Ladders
     from arena_server.data.store.reading import reading_store
 
-    with clear_errors(as_json=as_json), reading_store(database_url(data, database)) as store:
+    with reading_store(storage.url) as store:
         found = Ladders(store).of(game, operator=True)
     if as_json:
         print_json({"ok": True, **found})

@@ -6,29 +6,16 @@ from typing import Annotated
 
 import typer
 
-from arena_server.cli.common import (
-    FINDING,
-    DatabaseOption,
-    DataOption,
-    JsonOption,
-    ModelsOption,
-    clear_errors,
-    data_folder,
-    database_url,
-    models_file,
-    print_json,
-    printable,
-)
+from arena_server.cli.common import FINDING, Commands, JsonOption, ModelsOption, Storage, print_json, printable
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command()
 def backup(
+    storage: Storage,
     path: Annotated[Path, typer.Argument(help="A new folder.")],
     as_json: JsonOption = False,
-    data: DataOption = None,
-    database: DatabaseOption = None,
     models: ModelsOption = None,
 ) -> None:
     """Copy the store and its keys into a new data folder, while the server runs. Restore by serving that folder."""
@@ -39,8 +26,7 @@ def backup(
 
     # A scheduler's time-out then removes the half-made copy, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with clear_errors(as_json=as_json):
-        made = back_up(database_url(data, database), data_folder(data), models_file(data, models), path)
+    made = back_up(storage.url, storage.folder, storage.models_file(models), path)
     if as_json:
         print_json({"ok": True, **asdict(made)})
         return
@@ -48,14 +34,13 @@ def backup(
     print(f"Backed up and verified {counts}.")
     print(f"{made.path} ({made.bytes / 1e6:,.1f} MB) has {', '.join(made.files)}. Keep it private.")
     if made.rows.get("game_proofs") and not any(name.startswith("keys/") for name in made.files):
-        print(
-            f"The store has signed proofs, but {data_folder(data)} has no keys. Name the server's folder with --data."
-        )
+        print(f"The store has signed proofs, but {storage.folder} has no keys. Name the server's folder with --data.")
     print(f"To restore it: arena serve --data {shlex.quote(made.path)}")
 
 
 @app.command()
 def doctor(
+    storage: Storage,
     server: Annotated[
         str | None, typer.Option(metavar="URL", help="Also visit the running server, at the address that visitors use.")
     ] = None,
@@ -63,8 +48,6 @@ def doctor(
         bool, typer.Option("--ask-models", help="Send each language model one short request.")
     ] = False,
     as_json: JsonOption = False,
-    data: DataOption = None,
-    database: DatabaseOption = None,
     models: ModelsOption = None,
 ) -> None:
     """Check the installation, the data and a running server, and say what to fix. Exits with 1 on a fault."""
@@ -72,21 +55,20 @@ def doctor(
     from arena_server.server.routes.addresses import checked_origin
 
     lines = []
-    with clear_errors(as_json=as_json):
-        origin = None if server is None else checked_origin(server, "--server")
-        try:
-            from arena_server.data.store.urls import shown
-            from arena_server.server.operating.doctor.examination import examine
-        except ImportError as error:
-            found = installation.check_broken(error)
-        else:
-            shown(url := database_url(data, database))  # It refuses a malformed address.
-            found = examine(data_folder(data), url, models_file(data, models), ask_models=ask_models, server=origin)
-        for line in found:
-            lines.append(line)
-            if not as_json:
-                advice = f"\n{'':20}{line.advice}" if line.advice else ""
-                print(printable(f"{line.status:<6}{line.check:<14}{line.found}{advice}"), flush=True)
+    origin = None if server is None else checked_origin(server, "--server")
+    try:
+        from arena_server.data.store.urls import shown
+        from arena_server.server.operating.doctor.examination import examine
+    except ImportError as error:
+        found = installation.check_broken(error)
+    else:
+        shown(url := storage.url)  # It refuses a malformed address.
+        found = examine(storage.folder, url, storage.models_file(models), ask_models=ask_models, server=origin)
+    for line in found:
+        lines.append(line)
+        if not as_json:
+            advice = f"\n{'':20}{line.advice}" if line.advice else ""
+            print(printable(f"{line.status:<6}{line.check:<14}{line.found}{advice}"), flush=True)
     healthy = all(line.status != "fail" for line in lines)
     if as_json:
         print_json({"ok": healthy, "checks": list(map(asdict, lines))})

@@ -7,19 +7,10 @@ from typing import Annotated, Any, Literal
 import typer
 from typer.core import TyperCommand
 
-from arena_server.cli.common import (
-    DatabaseOption,
-    DataOption,
-    GameArgument,
-    JsonOption,
-    ModelsOption,
-    clear_errors,
-    database_url,
-    models_file,
-)
+from arena_server.cli.common import Commands, GameArgument, JsonOption, ModelsOption, Storage
 from arena_server.errors import ArenaError
 
-app = typer.Typer()
+app = Commands()
 
 _BOTS = "random, mcts, mcts:<simulations>, cfr or llm:<name>"
 _OUTPUT = "A .jsonl, .jsonl.gz or .parquet file."
@@ -41,6 +32,7 @@ class _OptionalAddress(TyperCommand):
 
 @app.command(cls=_OptionalAddress)
 def selfplay(
+    storage: Storage,
     game: GameArgument,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help=_OUTPUT)],
     episodes: Annotated[int, typer.Option(min=1, help="How many matches.")] = 100,
@@ -59,25 +51,21 @@ def selfplay(
     force: ForceOption = False,
     as_json: JsonOption = False,
     models: ModelsOption = None,
-    data: DataOption = None,
-    database: DatabaseOption = None,
 ) -> None:
     """Play bots or models against each other, and write the matches to a file. Exits with 1 if the game broke."""
     from arena_server.cli.selfplay_running import RayOptions, Run
 
-    with clear_errors(as_json=as_json):
-        if not ray and (shard_format or shard_size):
-            raise ArenaError(
-                "invalid_arguments", f"--format and --shard-size are for --ray. Without it, -o is: {_OUTPUT}"
-            )
-        kind = shard_format or ("parquet" if output.suffix == ".parquet" else "jsonl")
-        places = (database_url(data, database), models_file(data, models), output)
-        run = Run(game, *places, force, workers, as_json, engine, RayOptions(ray, kind, shard_size) if ray else None)
-        raise typer.Exit(run.selfplay(seats, episodes, seed))
+    if not ray and (shard_format or shard_size):
+        raise ArenaError("invalid_arguments", f"--format and --shard-size are for --ray. Without it, -o is: {_OUTPUT}")
+    kind = shard_format or ("parquet" if output.suffix == ".parquet" else "jsonl")
+    places = (storage.url, storage.models_file(models), output)
+    run = Run(game, *places, force, workers, as_json, engine, RayOptions(ray, kind, shard_size) if ray else None)
+    raise typer.Exit(run.selfplay(seats, episodes, seed))
 
 
 @app.command()
 def tournament(
+    storage: Storage,
     game: GameArgument,
     entrants: Annotated[str, typer.Option(help=f"Two or more, with commas between: {_BOTS}.")] = "random,mcts",
     deals: Annotated[int, typer.Option(min=1, help="Each deal is played by every line-up.")] = 20,
@@ -88,12 +76,9 @@ def tournament(
     force: ForceOption = False,
     as_json: JsonOption = False,
     models: ModelsOption = None,
-    data: DataOption = None,
-    database: DatabaseOption = None,
 ) -> None:
     """Rate bots or models against each other, with seats swapped over the same deals."""
     from arena_server.cli.selfplay_running import Run
 
-    with clear_errors(as_json=as_json):
-        run = Run(game, database_url(data, database), models_file(data, models), output, force, workers, as_json)
-        raise typer.Exit(run.tournament(entrants, deals, players, seed))
+    run = Run(game, storage.url, storage.models_file(models), output, force, workers, as_json)
+    raise typer.Exit(run.tournament(entrants, deals, players, seed))

@@ -8,30 +8,18 @@ from typing import Annotated, Literal
 
 import typer
 
-from arena_server.cli.common import (
-    DatabaseOption,
-    DataOption,
-    JsonOption,
-    ModelsOption,
-    clear_errors,
-    data_folder,
-    database_url,
-    log_to_stderr,
-    models_file,
-    print_json,
-)
+from arena_server.cli.common import Commands, JsonOption, ModelsOption, Storage, log_to_stderr, print_json
 
-app = typer.Typer()
+app = Commands()
 
 _DAY_SECONDS = 24 * 3600
 
 
 @app.command()
 def serve(
+    storage: Storage,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
-    data: DataOption = None,
-    database: DatabaseOption = None,
     public_url: Annotated[
         str | None,
         typer.Option(metavar="URL", help="The address that visitors use. It makes the server a shared one."),
@@ -78,7 +66,6 @@ def serve(
     from importlib.metadata import version
 
     from arena_server.agents.llm.config import load_models
-    from arena_server.data.store.addresses import remember_url
     from arena_server.data.store.urls import shown
     from arena_server.open_files import raise_open_file_limit
     from arena_server.server.arena import Arena
@@ -92,7 +79,7 @@ def serve(
 
     async def run() -> None:
         addresses = checked_addresses(host, public_url, trusted_proxy or (), origin_trial or ())
-        url = database_url(data, database)
+        url = storage.url
         token = chosen_token(operator_token_file)
         start_logging(log_format, log_level, shared=addresses.shared, operator_token=token)
         check_sharing(addresses, port, token)
@@ -101,33 +88,34 @@ def serve(
         with listen(host, port) as listener:
             arena = Arena(
                 url,
-                data_folder(data),
+                storage.folder,
                 abandon_after_seconds=abandon_after,
                 watch=watch,
-                operator_token=token or operator_token(data_folder(data)),
-                models=load_models(models_file(data, models)),
+                operator_token=token or operator_token(storage.folder),
+                models=load_models(storage.models_file(models)),
                 quotas=quotas,
                 review_games=gallery == "review" if gallery else addresses.shared,
             )
             hide_watched_games(arena.store.environments)
             server = ArenaServer(arena, addresses, listener)
             server.stop_on_signals()
-            remember_url(arena.store.database, server.url)
+            arena.store.database.remember_url(server.url)
             serving = await server.start()
             gc.freeze()  # The garbage collector need not scan the objects of start-up again.
             log_event("started", url=server.url, version=version("arena-server"), shared=addresses.shared)
-            where = shown(url) if database else data_folder(data)
+            where = shown(url) if storage.database else storage.folder
             behind = "" if server.own_url == server.url else f" (it listens on {server.own_url})"
             print(f"ArenaMCP is at {server.url}{behind}\nData is in {where}. Ctrl-C stops.", flush=True)
             await serving
             log_event("stopped")
 
-    with clear_errors(), suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt):
         asyncio.run(run())
 
 
 @app.command()
 def mcp(
+    storage: Storage,
     server: Annotated[
         str | None,
         typer.Option(
@@ -136,8 +124,6 @@ def mcp(
             help="A running server, or a table's MCP address from its page. Default: start a server.",
         ),
     ] = None,
-    data: DataOption = None,
-    database: DatabaseOption = None,
     models: ModelsOption = None,
 ) -> None:
     """Serve the tools over stdio, for MCP clients that cannot use HTTP."""
@@ -150,20 +136,19 @@ def mcp(
         if server:
             await stdio.serve_remote(server)
         else:
-            offered = load_models(models_file(data, models))
-            await stdio.serve_own(database_url(data, database), data_folder(data), _DAY_SECONDS, offered)
+            offered = load_models(storage.models_file(models))
+            await stdio.serve_own(storage.url, storage.folder, _DAY_SECONDS, offered)
 
     log_to_stderr()
-    with clear_errors(), suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt):
         asyncio.run(run())
 
 
 @app.command()
 def copy_store(
+    storage: Storage,
     target: Annotated[str, typer.Argument(metavar="URL", help="A new database: postgresql://… or sqlite:///…")],
     as_json: JsonOption = False,
-    data: DataOption = None,
-    database: DatabaseOption = None,
 ) -> None:
     """Copy the whole store into another database, such as from SQLite into PostgreSQL. Stop the server first."""
     from arena_server.data.store import Store
@@ -171,8 +156,8 @@ def copy_store(
     from arena_server.data.store.reading import reading_store
     from arena_server.data.store.urls import shown
 
-    source = database_url(data, database)
-    with clear_errors(as_json=as_json), reading_store(source) as old, closing(Store(target)) as new:
+    source = storage.url
+    with reading_store(source) as old, closing(Store(target)) as new:
         rows = copy_store(old.database, new.database)
     if as_json:
         print_json({"ok": True, "rows": rows})

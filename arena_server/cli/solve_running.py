@@ -17,7 +17,7 @@ from arena_server.engine.move_validation import seat_count
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.sandbox.worker import Worker
 from arena_server.engine.state import Game
-from arena_server.errors import ArenaError
+from arena_server.errors import ArenaError, os_errors_as
 
 _METHODS = {
     "backward_induction": "backward induction",
@@ -64,11 +64,8 @@ def run_solver(
         budget.progress("Sampling play", 0.0)
         return {**error.reply(), "players": players, "estimate": estimate(game, players, nodes)}
     if policy:
-        try:
-            with policy.open("wb") as file:
-                write_policy(solution, file)
-        except OSError as error:
-            raise ArenaError("invalid_arguments", f"Cannot write {policy}: {error.strerror}.") from None
+        with os_errors_as("invalid_arguments", f"Cannot write {policy}"), policy.open("wb") as file:
+            write_policy(solution, file)
     return {"ok": solution.report["converged"], "players": players, **solution.report}
 
 

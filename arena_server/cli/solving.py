@@ -6,23 +6,15 @@ from typing import Annotated
 import typer
 
 from arena_server.agents.solving.budget import NODES, SECONDS, TARGET, Budget
-from arena_server.cli.common import (
-    UNDECIDED,
-    DatabaseOption,
-    DataOption,
-    GameArgument,
-    JsonOption,
-    clear_errors,
-    database_url,
-    print_json,
-)
+from arena_server.cli.common import UNDECIDED, Commands, GameArgument, JsonOption, Storage, print_json
 from arena_server.errors import ArenaError
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command()
 def solve(
+    storage: Storage,
     game: GameArgument,
     players: Annotated[int | None, typer.Option(help="How many seats, for a game that allows a range.")] = None,
     target: Annotated[float, typer.Option(help="The NashConv to reach.")] = TARGET,
@@ -38,8 +30,6 @@ def solve(
         bool, typer.Option("--balance", help="Report on fairness, length and skill instead, for a game of any size.")
     ] = False,
     as_json: JsonOption = False,
-    data: DataOption = None,
-    database: DatabaseOption = None,
 ) -> None:
     """Find a small game's value and an equilibrium. Exits with 2 if it is too large or the target is missed."""
     from arena_server.cli import solve_running
@@ -47,24 +37,23 @@ def solve(
     from arena_server.data.catalog.resolver import find_game
     from arena_server.data.exports.destination import require_other_than
 
-    with clear_errors(as_json=as_json):
-        for name, value in (("--target", target), ("--seconds", seconds)):
-            if value is not None and not 0 < value < float("inf"):
-                raise ArenaError("invalid_arguments", f"{name} must be a number above 0.")
-        if balance and (policy or cfr or (target, max_nodes) != (TARGET, NODES)):
-            raise ArenaError("invalid_arguments", "--balance does not take --policy, --cfr, --target or --max-nodes.")
-        if policy:
-            require_other_than(policy, [Path(game)])
-        spec = find_game(game, database_url(data, database)).spec
-        with (
-            fraction_bar(shown=not as_json) as progress,
-            solve_running.loaded(spec, players) as (loaded, seats),
-        ):
-            if balance:
-                report = solve_running.run_balance(loaded, seats, seconds, progress)
-            else:
-                budget = Budget(max_nodes, seconds or SECONDS, progress)
-                report = solve_running.run_solver(spec, loaded, seats, budget, target, only_cfr=cfr, policy=policy)
+    for name, value in (("--target", target), ("--seconds", seconds)):
+        if value is not None and not 0 < value < float("inf"):
+            raise ArenaError("invalid_arguments", f"{name} must be a number above 0.")
+    if balance and (policy or cfr or (target, max_nodes) != (TARGET, NODES)):
+        raise ArenaError("invalid_arguments", "--balance does not take --policy, --cfr, --target or --max-nodes.")
+    if policy:
+        require_other_than(policy, [Path(game)])
+    spec = find_game(game, storage.url).spec
+    with (
+        fraction_bar(shown=not as_json) as progress,
+        solve_running.loaded(spec, players) as (loaded, seats),
+    ):
+        if balance:
+            report = solve_running.run_balance(loaded, seats, seconds, progress)
+        else:
+            budget = Budget(max_nodes, seconds or SECONDS, progress)
+            report = solve_running.run_solver(spec, loaded, seats, budget, target, only_cfr=cfr, policy=policy)
     if as_json:
         print_json(report)
     else:

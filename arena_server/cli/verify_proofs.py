@@ -3,15 +3,16 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from pkgutil import resolve_name
+from typing import Any
 
 import typer
 
 from arena_server.cli.common import FINDING, data_folder, print_json, printable
+from arena_server.data.proofs import Keyring, TrustSet, subjects_of
+from arena_server.data.proofs.checker import SignedStatement
+from arena_server.data.proofs.envelope import open_with_signer
 from arena_server.errors import ArenaError
-
-if TYPE_CHECKING:
-    from arena_server.data.proofs import TrustSet
 
 # The function that checks each predicate type. data/proofs/checker.py has its argument and its result.
 CHECKERS = {
@@ -21,24 +22,11 @@ CHECKERS = {
     "urn:arenamcp:game:v1": "arena_server.server.authoring.game_proof:check",
 }
 
-TrustOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--trust",
-        metavar="FILE_OR_URL",
-        help="The keys to trust: a JWKS, or a server's address. May be repeated. Default: the data folder's keys.",
-    ),
-]
-RequireOption = Annotated[
-    str | None, typer.Option("--require", metavar="VERDICT", help="Exit with 1 unless a proof's verdict is this: pass.")
-]
 
 _MAX_BYTES = 64 * 1024 * 1024
 
 
-def trust_set(trust: list[str] | None, data: Path | None) -> "TrustSet":
-    from arena_server.data.proofs import Keyring, TrustSet
-
+def trust_set(trust: list[str] | None, data: Path | None) -> TrustSet:
     return TrustSet.load(*trust) if trust else TrustSet.from_keyring(Keyring(data_folder(data)))
 
 
@@ -65,15 +53,9 @@ def read_envelope(path: Path) -> dict[str, Any] | None:
 
 
 def check_proof(
-    path: Path, envelope: Any, trust: "TrustSet", *, games: Sequence[str] = (), database_url: str | None = None
+    path: Path, envelope: Any, trust: TrustSet, *, games: Sequence[str] = (), database_url: str | None = None
 ) -> dict[str, Any]:
     """Raises `ProofRefusedError`, which `clear_errors` turns into exit status 1."""
-    from pkgutil import resolve_name
-
-    from arena_server.data.proofs import subjects_of
-    from arena_server.data.proofs.checker import SignedStatement
-    from arena_server.data.proofs.envelope import open_with_signer
-
     statement, signer = open_with_signer(envelope, trust)
     if (kind := statement["predicateType"]) not in CHECKERS:
         raise ArenaError("invalid_arguments", f'The signature holds, but this version cannot check a "{kind}".')

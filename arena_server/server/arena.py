@@ -17,7 +17,6 @@ from arena_server.data.proofs import Keyring
 from arena_server.data.ratings.ladder import Ladders
 from arena_server.data.solutions import Solutions
 from arena_server.data.store import Store
-from arena_server.data.store.usage import Usage
 from arena_server.engine.sandbox.pool import WorkerPool
 from arena_server.engine.scheduling.threads import FairThreads
 from arena_server.engine.source.loading import SourceEditor
@@ -34,10 +33,11 @@ from arena_server.server.matches.bot_turns import BotTurns
 from arena_server.server.matches.clock import Clock
 from arena_server.server.matches.moves import Moves
 from arena_server.server.matches.opponents import Opponents
-from arena_server.server.matches.quota_checks import SeatingWithQuotas, TablesWithQuotas
 from arena_server.server.matches.rematch import Rematches
 from arena_server.server.matches.scheduler import Scheduler
+from arena_server.server.matches.seating import Seating
 from arena_server.server.matches.service import MatchService
+from arena_server.server.matches.tables import Tables
 from arena_server.server.studies.participation import Participation
 from arena_server.wakeups import Wakeups
 
@@ -69,24 +69,19 @@ class Arena:
         self.store = Store(database_url)
         self.wakeups = Wakeups()
         self.admission = Admission(self.quotas)
-        stored_quotas = StoredQuotas(self.quotas, Usage(self.store.database))
+        stored_quotas = StoredQuotas(self.quotas, self.store.usage)
         self.match_workers = WorkerPool()
         # Previews, traces and replays have workers of their own, so that they never hold up a move.
         self.workshop_workers = WorkerPool(2)
-        self.tables = TablesWithQuotas(self.store.tables, self.wakeups, admission=self.admission)
+        self.tables = Tables(self.store.tables, self.wakeups, self.admission.new_table)
         self.library = Library(self.store.environments, self.match_workers)
         clock = Clock(abandon_after_seconds, lambda: self.store.database.working_since)
         self.match_service = MatchService(self.store.matches, self.library, self.wakeups, clock)
         self.solutions = Solutions(self.store)
         self.opponents = Opponents(self.solutions, models or {})
         self.bot_turns = BotTurns(self.match_service, self.library, self.opponents, self.admission)
-        self.seating = SeatingWithQuotas(
-            self.match_service,
-            self.library,
-            self.store.tables,
-            self.opponents,
-            admission=self.admission,
-            stored_quotas=stored_quotas,
+        self.seating = Seating(
+            self.match_service, self.library, self.store.tables, self.opponents, self.admission, stored_quotas
         )
         self.participation = Participation(self.store, self.library, self.seating, self.opponents, self.wakeups)
         self.rematches = Rematches(self.match_service, self.seating, self.library, self.tables)

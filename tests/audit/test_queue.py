@@ -2,13 +2,17 @@
 
 import asyncio
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 
 from arena_server.audit import queue, workbench
 from arena_server.audit.approvals import commitments_of
 from arena_server.data.callers import Caller
+from arena_server.data.store.audits import Audit
 from arena_server.errors import ArenaError
 from arena_server.server.tools import PERSON_COMMANDS
 from arena_server.server.tools.definition import call_tool
@@ -93,3 +97,15 @@ def test_preparing_without_end_keeps_a_few_and_pushes_out_no_proof(open_arena):
     arena.store.audits.change(finished.id, status="finished", alive_at=0, proof="signed")
     prepared = [arena.workbench.prepare_checkout(table, "fixed").id for _ in range(12)]
     assert [audit.id for audit in arena.store.audits.of_table(table.id)] == [*prepared[:-6:-1], finished.id]
+
+
+def test_a_heartbeat_is_timed_by_the_monotonic_clock():
+    watching, began = queue.Queue(None, None), time.time()
+    running = Audit("d1", "t1", "", "{}", "{}", began, "running", alive_at=began)
+
+    with patch.object(queue, "time") as clocks:
+        clocks.time.return_value, clocks.monotonic.return_value = began + 3600, 100
+        assert not watching.was_abandoned(running)
+        clocks.time.return_value, clocks.monotonic.return_value = began - 3600, 161
+        assert watching.was_abandoned(running)
+        assert not watching.was_abandoned(replace(running, alive_at=began - 10))

@@ -11,7 +11,8 @@ import tracemalloc
 
 import pytest
 
-from arena_server.bouts.options import Options, plan_of
+from arena_server.bouts.flags import Options
+from arena_server.bouts.options import plan_of
 from tests.bouts.support import INSPECT, POISON, arena, bout, details, facts, live, results, tape
 from tests.support.models import StandIn
 from tests.support.processes import is_running

@@ -23,7 +23,7 @@ from arena_server.data.callers import Caller
 from arena_server.data.episodes.archive import archive_lines, stored_episodes
 from arena_server.data.episodes.game_errors import why_unconfirmed
 from arena_server.data.episodes.verify import verified_turns
-from arena_server.data.store.episodes import EpisodeFilter, EpisodeStore
+from arena_server.data.store.episodes import EpisodeFilter
 from arena_server.engine.random_streams import uniform_choice
 from arena_server.engine.seeds import new_token
 from arena_server.server.tools import PERSON_COMMANDS, TOOLS
@@ -122,7 +122,7 @@ class Matches(RuleBasedStateMachine):
             self.check(self.call(player, "get_observation", match_id=sitting.id), sitting, seat)
 
     def check_export(self, sitting):
-        store = EpisodeStore(self.server.arena.store.database)
+        store = self.server.arena.store.episodes
         found = list(stored_episodes(store, EpisodeFilter(match_id=sitting.id)))
         if not sitting.play.end_reason:
             assert not found

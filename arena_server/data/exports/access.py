@@ -1,7 +1,7 @@
 """Access control for exports: which studies, game names and code a table may see."""
 
 from arena_server.data.store import Store
-from arena_server.data.store.episodes import EpisodeFilter, EpisodeStore
+from arena_server.data.store.episodes import EpisodeFilter
 from arena_server.engine.games.foreign import names
 from arena_server.errors import ArenaError
 
@@ -10,7 +10,7 @@ def require_known(store: Store, wanted: EpisodeFilter) -> None:
     _require_known_game(store, wanted)
     if wanted.study is not None and wanted.table_id is not None:
         raise ArenaError("forbidden", "A study's matches belong to no visitor's table. Use the operator's token.")
-    if wanted.study is not None and not EpisodeStore(store.database).has_study(wanted.study):
+    if wanted.study is not None and not store.episodes.has_study(wanted.study):
         raise ArenaError("not_found", "There is no study of that id here. `arena study list` has the ids.")
 
 
@@ -19,7 +19,7 @@ def _require_known_game(store: Store, wanted: EpisodeFilter) -> None:
     game, revision = wanted.environment, wanted.revision
     if game is None or (names.is_foreign(game) and revision in (None, 1)):
         return
-    episodes = EpisodeStore(store.database)
+    episodes = store.episodes
     if wanted.table_id is None:
         known = episodes.has_game(game, revision)
     else:

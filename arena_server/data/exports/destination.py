@@ -10,7 +10,7 @@ from pathlib import Path
 from arena_server.data.exports.formats import Container, Format, parse_format
 from arena_server.data.exports.writing import Export
 from arena_server.disk import flush_path
-from arena_server.errors import ArenaError
+from arena_server.errors import ArenaError, os_errors_as
 
 STANDARD_OUTPUT = Path("-")
 
@@ -61,7 +61,7 @@ def require_other_than(path: Path, inputs: Iterable[Path]) -> None:
 
 def write_export(export: Export, path: Path, *, force: bool) -> None:
     """`force` replaces a file. A folder that holds anything is never touched."""
-    try:
+    with os_errors_as("unavailable", f"Cannot write {path}"):
         if path == STANDARD_OUTPUT:
             _write_to_standard_output(export)
             return
@@ -82,8 +82,6 @@ def write_export(export: Export, path: Path, *, force: bool) -> None:
             _require_free(path, is_folder=is_folder, force=force)
             partial.replace(target)
         flush_path(target.parent)
-    except OSError as error:
-        raise ArenaError("unavailable", f"Cannot write {path}: {error.strerror or error}.") from None
 
 
 def _write_to_standard_output(export: Export) -> None:

@@ -12,7 +12,7 @@ from arena_server.data.exports.formats import ExportSpec
 from arena_server.data.exports.writing import Export
 from arena_server.data.proofs import Keyring
 from arena_server.data.store import Store
-from arena_server.data.store.episodes import EpisodeFilter, EpisodeStore
+from arena_server.data.store.episodes import EpisodeFilter
 
 
 def write_export(
@@ -34,6 +34,6 @@ def write_export(
             same = local is not None and local.code_hash == game.code_hash
             return is_operator or (same and may_read(store, game.id, game.revision, table_id))
 
-        episodes = stored_episodes(EpisodeStore(store.database), spec.wanted)
+        episodes = stored_episodes(store.episodes, spec.wanted)
         keyring = Keyring(Path(data_folder))
         Export(spec, episodes, code, keyring, may_share).to_stream(output, Path(scratch))

@@ -12,7 +12,6 @@ from arena_server import limits
 from arena_server.data.episodes.archive import archive_lines, stored_episodes
 from arena_server.data.exports.formats import ExportSpec
 from arena_server.data.store import Store
-from arena_server.data.store.episodes import EpisodeStore
 from arena_server.data.store.urls import is_postgres
 from arena_server.engine.processes.environment import FILE_VARIABLES
 from arena_server.engine.processes.jobs import stream_job
@@ -67,7 +66,7 @@ class Downloads:
                     raise _failure(error) from None
 
     def _small_archive(self, spec: ExportSpec) -> bytes | None:
-        store = EpisodeStore(self._store.database)
+        store = self._store.episodes
         if (spec.format, spec.container) != ("jsonl", "file") or sum(store.size(spec.wanted)) > _SMALL_ROWS:
             return None
         return b"".join(archive_lines(stored_episodes(store, spec.wanted)))

@@ -25,7 +25,7 @@ from arena_server.data.exports.repeats import id_conflict
 from arena_server.data.exports.verification import Verdict, verify_episodes
 from arena_server.data.store import Store
 from arena_server.data.store.environments import Environment
-from arena_server.data.store.episodes import IMPORT_MARK, EpisodeFilter, EpisodeStore, WholeMatch
+from arena_server.data.store.episodes import IMPORT_MARK, EpisodeFilter, WholeMatch
 from arena_server.data.store.urls import store_exists
 from arena_server.engine.games.spec import GameSpec
 from arena_server.engine.match import Ending, Match, Pin, Seat, StepRecord
@@ -65,7 +65,7 @@ def import_episodes(inputs: Inputs, database_url: str, progress: Progress = no_p
             try:
                 matches = _matches(spool, inputs, store, worker)
                 for group in _transactions(counted(matches, progress, "Storing matches", len(staging.new_ids))):
-                    added = EpisodeStore(store.database).add(group)
+                    added = store.episodes.add(group)
                     result.added += added
                     result.already_there += len(group) - added
                     time.sleep(_PAUSE_SECONDS)
@@ -90,7 +90,7 @@ class _Staging:
         if match_id in self.new_ids:
             raise _id_taken(episode, "an earlier match of this import")
         if self._store and self._store.matches.get(match_id):
-            stored = stored_episodes(EpisodeStore(self._store.database), EpisodeFilter(match_id=match_id))
+            stored = stored_episodes(self._store.episodes, EpisodeFilter(match_id=match_id))
             if first_difference("", list(stored), [episode]):
                 raise _id_taken(episode, "a match in the store")
             self.already_there += 1

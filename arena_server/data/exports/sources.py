@@ -17,7 +17,6 @@ from arena_server.data.exports.progress import Progress, counted
 from arena_server.data.exports.repeats import Repeats, id_conflict
 from arena_server.data.exports.writing import Export
 from arena_server.data.proofs import Keyring
-from arena_server.data.store.episodes import EpisodeStore
 from arena_server.data.store.reading import reading_store
 from arena_server.data.store.urls import is_postgres, shown, sqlite_file, store_exists
 from arena_server.errors import ArenaError
@@ -32,7 +31,7 @@ def from_store(spec: ExportSpec, database_url: str, data: Path, progress: Progre
         raise ArenaError("not_found", f"There is no store at {path}. Pass the server's --data, or files to convert.")
     with reading_store(database_url) as store, closing(CodeFinder(store)) as code:
         require_known(store, spec.wanted)
-        stored, tally = EpisodeStore(store.database), Tally()
+        stored, tally = store.episodes, Tally()
         episodes = counted(stored_episodes(stored, spec.wanted), progress, _STAGE, stored.size(spec.wanted)[0])
         yield Export(spec, episodes, code, _keyring_if_usable(spec, data, tally), tally=tally, progress=progress)
 

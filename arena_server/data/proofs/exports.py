@@ -13,7 +13,7 @@ from arena_server.data.proofs.checker import CheckResult, SignedStatement, predi
 from arena_server.data.proofs.envelope import sign, subjects_of
 from arena_server.data.proofs.errors import ProofRefusedError
 from arena_server.data.proofs.keyring import Keyring
-from arena_server.errors import ArenaError
+from arena_server.errors import os_errors_as
 
 PREDICATE_TYPE = "urn:arenamcp:export:v1"
 PROOF_NAME = "proof.json"
@@ -68,8 +68,5 @@ def _files(folder: Path, proof: Path) -> Mapping[str, Path]:
 def _digest(path: Path) -> str:
     if not path.is_file():
         return ""
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise ArenaError("unavailable", f"Cannot read {path}: {error.strerror}.") from None
+    with os_errors_as("unavailable", f"Cannot read {path}"), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from arena_server.data.proofs.jwk import from_base64, public_jwk, to_base64url
 from arena_server.disk import flush, flush_path
-from arena_server.errors import ArenaError
+from arena_server.errors import ArenaError, os_errors_as
 
 Key = dict[str, str]
 
@@ -79,7 +79,7 @@ class Keyring:
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
-        try:
+        with os_errors_as("unavailable", f"Cannot write {self.path}"):
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             flush_path(self.path.parent.parent)
             folder = os.open(self.path.parent, os.O_RDONLY)
@@ -89,8 +89,6 @@ class Keyring:
                 flush(folder)
             finally:
                 os.close(folder)
-        except OSError as error:
-            raise ArenaError("unavailable", f"Cannot write {self.path}: {error.strerror}.") from None
 
 
 def _new_key() -> Key:

@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from arena_server.data.proofs.jwk import from_base64, key_id
 from arena_server.data.proofs.keyring import Keyring
-from arena_server.errors import ArenaError
+from arena_server.errors import ArenaError, os_errors_as
 
 KEYS_PATH = "/.well-known/arena-signing-keys.json"
 
@@ -63,11 +63,9 @@ def _parse(raw: bytes) -> Any:
 def _read(source: str) -> bytes:
     if source.lower().startswith(("http://", "https://")):
         return _fetch(source)
-    try:
-        with Path(source).expanduser().open("rb") as file:
-            return file.read(_MAX_BYTES)
-    except OSError as error:
-        raise ArenaError("not_found", f"Cannot read the trust set {source}: {error.strerror}.") from None
+    path = Path(source).expanduser()
+    with os_errors_as("not_found", f"Cannot read the trust set {source}"), path.open("rb") as file:
+        return file.read(_MAX_BYTES)
 
 
 def _fetch(url: str) -> bytes:

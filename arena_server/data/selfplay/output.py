@@ -10,7 +10,7 @@ import orjson
 
 from arena_server.data.selfplay.batch import Batch
 from arena_server.disk import flush
-from arena_server.errors import ArenaError
+from arena_server.errors import ArenaError, os_errors_as
 
 
 def check_free(path: Path, *, replace: bool) -> None:
@@ -25,7 +25,7 @@ def write_matches(path: Path, batches: Iterable[Batch], kind: str | None = None,
     kind = kind or path.suffix.lower().removeprefix(".")
     failures: list[Exception] = []
     blocks = _until_failure(batches, failures)
-    try:
+    with os_errors_as("unavailable", f"Cannot write {path}"):
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("wb") as file:
             if kind == "parquet":
@@ -40,8 +40,6 @@ def write_matches(path: Path, batches: Iterable[Batch], kind: str | None = None,
             if durable:
                 file.flush()
                 flush(file.fileno())
-    except OSError as error:
-        raise ArenaError("unavailable", f"Cannot write {path}: {error.strerror}.") from None
     if failures:
         raise failures[0]
 

@@ -3,12 +3,15 @@
 from arena_server.data.store.audits import AuditStore
 from arena_server.data.store.database import Database
 from arena_server.data.store.environments import EnvironmentStore
+from arena_server.data.store.episodes import EpisodeStore
 from arena_server.data.store.game_proofs import GameProofStore
 from arena_server.data.store.matches import MatchStore
 from arena_server.data.store.postgres import PostgresDatabase
 from arena_server.data.store.sqlite import SqliteDatabase
+from arena_server.data.store.studies import StudyStore
 from arena_server.data.store.tables import TableStore
 from arena_server.data.store.urls import is_postgres
+from arena_server.data.store.usage import Usage
 
 
 class Store:
@@ -19,6 +22,9 @@ class Store:
         self.matches = MatchStore(self.database)
         self.audits = AuditStore(self.database)
         self.game_proofs = GameProofStore(self.database)
+        self.episodes = EpisodeStore(self.database)
+        self.studies = StudyStore(self.database)
+        self.usage = Usage(self.database)
 
     def close(self) -> None:
         self.database.close()

@@ -5,7 +5,7 @@ from typing import Any
 import orjson
 from sqlalchemy import ColumnElement, and_, delete, insert, select
 
-from arena_server.data.store.database import Database
+from arena_server.data.store.database import Queries
 from arena_server.data.store.schema import analyses
 
 
@@ -13,10 +13,7 @@ def _row(code_hash: str, players: int, kind: str) -> ColumnElement[bool]:
     return and_(analyses.c.code_hash == code_hash, analyses.c.players == players, analyses.c.kind == kind)
 
 
-class AnalysisStore:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class AnalysisStore(Queries):
     def get(self, code_hash: str, players: int, kind: str, version: int) -> dict[str, Any] | None:
         row = self._database.row(select(analyses.c.document).where(_row(code_hash, players, kind)))
         document: dict[str, Any] = orjson.loads(row["document"]) if row else {}

@@ -1,11 +1,11 @@
 """Rows for the audits that tables have prepared."""
 
 from dataclasses import asdict, dataclass, fields
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from sqlalchemy import ColumnElement, delete, insert, select, update
 
-from arena_server.data.store.database import Database
+from arena_server.data.store.database import Queries
 from arena_server.data.store.schema import audits
 
 Status = Literal["awaiting_approval", "approved", "running", "finished"]
@@ -31,10 +31,7 @@ class Audit:
     problem: str | None = None  # Why a finished audit has no report.
 
 
-class AuditStore:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class AuditStore(Queries):
     def add(self, audit: Audit) -> None:
         self._database.write(insert(audits).values(asdict(audit)))
 
@@ -46,8 +43,7 @@ class AuditStore:
         return self._newest(audits.c.table_id == table_id)
 
     def document(self, audit_id: str, name: Literal["report", "proof"]) -> str | None:
-        row = self._database.row(select(audits.c[name]).where(audits.c.id == audit_id))
-        return row[name] if row else None
+        return cast(str | None, self._database.value(select(audits.c[name]).where(audits.c.id == audit_id)))
 
     def approve(self, audit_id: str, capability_hash: str, now: float) -> bool:
         """It replaces any capability given before. False if the audit has started."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import case, func, insert, select
 
-from arena_server.data.store.database import Database
+from arena_server.data.store.database import Queries
 from arena_server.data.store.schema import bouts
 
 
@@ -32,10 +32,7 @@ class Standing(NamedTuple):
     in_this_game: int
 
 
-class BoutStore:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class BoutStore(Queries):
     def add(self, records: Sequence[BoutRecord]) -> None:
         with self._database.transaction() as connection:
             connection.execute(insert(bouts), [record._asdict() for record in records])

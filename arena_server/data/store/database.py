@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, TypeVar, cast
 
-from sqlalchemy import ClauseElement, Connection, Engine, Executable, select
+from sqlalchemy import ClauseElement, Connection, Engine, Executable, select, update
 from sqlalchemy.exc import DatabaseError, InternalError, OperationalError, TimeoutError  # noqa: A004
 
 from arena_server.data.store import schema
@@ -86,6 +86,20 @@ class Database(ABC):
     def row(self, query: Executable, parameters: Mapping[str, Any] | None = None) -> dict[str, Any] | None:
         return next(iter(self.rows(query, parameters)), None)
 
+    def tuples(self, query: Executable) -> list[Any]:
+        return [tuple(row.values()) for row in self.rows(query)]
+
+    def value(self, query: Executable) -> Any:
+        """The first column of the first row, or None."""
+        return next((row[0] for row in self.tuples(query)), None)
+
+    def remember_url(self, url: str) -> None:
+        """Where it is served, so that a command can print a link without asking a server."""
+        self.write(update(schema.identity).values(url=url))
+
+    def last_url(self) -> str | None:
+        return cast(str | None, self.value(select(schema.identity.c.url)))
+
     def look_up(self, query: ClauseElement, parameters: Mapping[str, Any]) -> dict[str, Any] | None:
         """As `row`, for a query by key that every move makes. Build it once, and select only text and numbers."""
         return self.row(cast(Executable, query), parameters)
@@ -125,3 +139,10 @@ class Database(ABC):
             self.working_since = time.time()
             logger.error("The database failed: %s", str(getattr(error, "orig", error)).partition("\n")[0])
             raise ArenaError("unavailable", message) from None
+
+
+class Queries:
+    """The base of each part of a `Store`."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database

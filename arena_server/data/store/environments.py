@@ -1,12 +1,12 @@
 """Rows for environments and their immutable revisions."""
 
 from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from sqlalchemy import Connection, and_, bindparam, case, func, insert, or_, select, update
 from sqlalchemy.exc import IntegrityError
 
-from arena_server.data.store.database import Database
+from arena_server.data.store.database import Queries
 from arena_server.data.store.schema import environments, revisions, tables
 
 Origin = Literal["shipped", "watched", "authored", "imported", "foreign"]
@@ -76,10 +76,7 @@ def _make_public(connection: Connection, environment_id: str, revision: int, now
     connection.execute(published.values(published_at=now, withdrawn_at=None))
 
 
-class EnvironmentStore:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class EnvironmentStore(Queries):
     def get(self, environment_id: str) -> Environment | None:
         row = self._database.look_up(_GET, {"id": environment_id})
         return Environment(**row) if row else None
@@ -117,7 +114,7 @@ class EnvironmentStore:
             )
         group = case((own, 0), (environments.c.origin == "shipped", 1), else_=2)
         query = query.order_by(group, func.lower(revisions.c.name), environments.c.id).offset(offset).limit(limit)
-        return [(row["id"], row["revision"]) for row in self._database.rows(query)]
+        return self._database.tuples(query)
 
     def add(self, environment: Environment, first: Revision) -> bool:
         """False if the id is taken."""
@@ -161,13 +158,13 @@ class EnvironmentStore:
         """The ids and revisions whose report is `ok` though its sample was cut short."""
         query = select(revisions.c.environment_id, revisions.c.revision)
         query = query.where(revisions.c.report.like(_CUT_PASS))
-        return [(row["environment_id"], row["revision"]) for row in self._database.rows(query)]
+        return self._database.tuples(query)
 
     def published_without_utility(self) -> list[tuple[str, int]]:
         """The ids and revisions that release 0.1.0 checked and published. It measured no utility."""
         query = select(revisions.c.environment_id, revisions.c.revision).where(revisions.c.published_at.is_not(None))
         query = query.where(revisions.c.report.not_like('%,"utility":%'))
-        return [(row["environment_id"], row["revision"]) for row in self._database.rows(query)]
+        return self._database.tuples(query)
 
     def request_publication(self, environment_id: str, revision: int) -> bool:
         """False if `revision` is no longer the head."""
@@ -195,7 +192,7 @@ class EnvironmentStore:
         """The ids and revisions that wait for the operator, the oldest code first."""
         query = select(environments.c.id, revisions.c.revision).join(revisions)
         query = query.where(revisions.c.revision == environments.c.submitted_revision, environments.c.refusal.is_(None))
-        return [(row["id"], row["revision"]) for row in self._database.rows(query.order_by(revisions.c.created_at))]
+        return self._database.tuples(query.order_by(revisions.c.created_at))
 
     def accept(self, environment_id: str, revision: int, now: float) -> bool:
         """False unless exactly that revision waits, as with `refuse` and `cancel_review`."""
@@ -229,8 +226,7 @@ class EnvironmentStore:
     def last_published(self, environment_id: str) -> int | None:
         query = select(revisions.c.revision).where(revisions.c.environment_id == environment_id)
         query = query.where(revisions.c.published_at.is_not(None)).order_by(revisions.c.published_at.desc())
-        row = self._database.row(query.limit(1))
-        return row["revision"] if row else None
+        return cast(int | None, self._database.value(query.limit(1)))
 
     def change(self, environment_id: str, **fields: Any) -> None:
         self._database.write(update(environments).where(environments.c.id == environment_id).values(fields))

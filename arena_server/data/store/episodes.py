@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from sqlalchemy import ColumnElement, Select, func, insert, or_, select
 from sqlalchemy.exc import IntegrityError
 
-from arena_server.data.store.database import Database
+from arena_server.data.store.database import Queries
 from arena_server.data.store.matches import MatchRecord, ResultRecord
 from arena_server.data.store.schema import (
     ARRIVAL_ORDER,
@@ -96,10 +96,7 @@ class WholeMatch(NamedTuple):
     results: Sequence[ResultRecord]
 
 
-class EpisodeStore:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class EpisodeStore(Queries):
     def size(self, wanted: EpisodeFilter) -> tuple[int, int]:
         """How many matches pass, and how many steps they have."""
         totals = select(func.count(matches.c.id).label("matches"), func.sum(matches.c.length).label("steps"))
@@ -123,7 +120,7 @@ class EpisodeStore:
 
     def revisions_with(self, code_hash: str) -> list[tuple[str, int]]:
         query = select(revisions.c.environment_id, revisions.c.revision).where(revisions.c.code_hash == code_hash)
-        return [(row["environment_id"], row["revision"]) for row in self._database.rows(query)]
+        return self._database.tuples(query)
 
     def read(self, wanted: EpisodeFilter) -> Iterator[tuple[MatchRecord, list[str]]]:
         """The matches that pass when this begins, each with its steps' documents.

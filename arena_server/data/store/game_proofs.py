@@ -1,15 +1,14 @@
 """The signed proof of each published revision."""
 
+from typing import cast
+
 from sqlalchemy import delete, insert, select
 
-from arena_server.data.store.database import Database
+from arena_server.data.store.database import Queries
 from arena_server.data.store.schema import game_proofs
 
 
-class GameProofStore:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class GameProofStore(Queries):
     def put(self, environment_id: str, revision: int, proof: str) -> None:
         """A revision that is withdrawn and published again gets the proof of its new confirmation."""
         key = {"environment_id": environment_id, "revision": revision}
@@ -19,8 +18,7 @@ class GameProofStore:
 
     def get(self, environment_id: str, revision: int) -> str | None:
         query = select(game_proofs.c.proof).filter_by(environment_id=environment_id, revision=revision)
-        row = self._database.row(query)
-        return row["proof"] if row else None
+        return cast(str | None, self._database.value(query))
 
     def has(self, environment_id: str, revision: int) -> bool:
         query = select(game_proofs.c.revision).filter_by(environment_id=environment_id, revision=revision)

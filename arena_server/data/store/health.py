@@ -24,7 +24,7 @@ from arena_server.data.store import schema
 from arena_server.data.store.migrations import VERSIONS, version_of
 from arena_server.data.store.read_only import read_only_sqlite
 from arena_server.data.store.urls import is_postgres, postgres_address, shown, sqlite_file, store_exists
-from arena_server.errors import ArenaError, missing_extra
+from arena_server.errors import ArenaError, missing_extra, os_errors_as
 
 _FAULTS_SHOWN = 3
 
@@ -106,10 +106,8 @@ def inspecting(url: str) -> Iterator[Inspection]:
 
 def require_store(url: str) -> str:
     """For a command that must not make a store where there was none. Gives the age of its schema."""
-    try:
+    with os_errors_as("unavailable", f"Cannot read the database {shown(url)}"):
         exists = store_exists(url)
-    except OSError as error:
-        raise ArenaError("unavailable", f"Cannot read the database {shown(url)}: {error.strerror}.") from None
     if exists:
         with inspecting(url) as store:
             if store.age != "empty":

@@ -1,13 +1,13 @@
-"""Rows for matches and their steps. The documents in them are JSON that `matches/` writes and reads."""
+"""Rows for matches and their steps. The documents in them are JSON that `episodes/records.py` writes and reads."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, insert, select, update
 
-from arena_server.data.store.database import Database
+from arena_server.data.store.database import Queries
 from arena_server.data.store.schema import (
     ARRIVAL_ORDER,
     attendance,
@@ -77,10 +77,7 @@ class Arrival:
     begun_in_study: int | None = None  # The match is saved only if the table's participant has begun so many before.
 
 
-class MatchStore:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class MatchStore(Queries):
     def get(self, match_id: str) -> MatchRecord | None:
         row = self._database.look_up(_GET, {"match": match_id})
         return MatchRecord(**row) if row else None
@@ -115,8 +112,7 @@ class MatchStore:
         return self._database.atomically(write)
 
     def invited_to(self, code: str) -> str | None:
-        row = self._database.row(select(invites.c.match_id).where(invites.c.code == code))
-        return row["match_id"] if row else None
+        return cast(str | None, self._database.value(select(invites.c.match_id).where(invites.c.code == code)))
 
     def claim_due(self, now: float, until: float, limit: int, leaving_out: Sequence[str]) -> list[str]:
         """Puts the matches off to `until`, so that no other server takes them unless this one dies."""
@@ -139,8 +135,7 @@ class MatchStore:
 
     def step_at_revision(self, match_id: str, seat: int, seat_revision: int) -> str | None:
         wanted = (steps.c.match_id == match_id, steps.c.seat == seat, steps.c.seat_revision == seat_revision)
-        row = self._database.row(select(steps.c.document).where(*wanted))
-        return row["document"] if row else None
+        return cast(str | None, self._database.value(select(steps.c.document).where(*wanted)))
 
     def last_steps(self, match_id: str, before: int, limit: int, seat: int | None = None) -> list[StepRecord]:
         query = select(steps).where(steps.c.match_id == match_id, steps.c.number < before)
@@ -161,6 +156,11 @@ class MatchStore:
         query = _attended(select(matches), table_id, environment_id, live=live)
         rows = self._database.rows(query.order_by(ARRIVAL_ORDER.desc()).limit(limit))
         return [MatchRecord(**row) for row in rows]
+
+    def newest_of(self, match_ids: Sequence[str | None]) -> str | None:
+        """By the order in which they were stored, which setting the clock back cannot change."""
+        query = select(matches.c.id).where(matches.c.id.in_(match_ids)).order_by(ARRIVAL_ORDER.desc())
+        return cast(str | None, self._database.value(query))
 
     def count_endings(self, table_id: str, environment_id: str | None) -> dict[str, int]:
         return self._count(select(matches.c.end_reason.label("kind")), table_id, environment_id)

@@ -3,7 +3,7 @@
 import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import NoReturn
 
@@ -34,6 +34,14 @@ def reading_store(url: str) -> Iterator[Store]:
             _copy(url, copy := Path(scratch) / "arena.db")
             with closing(Store(sqlite_url(copy))) as store:
                 yield store
+
+
+def open_existing(url: str, *, to_write: bool = False) -> AbstractContextManager[Store]:
+    """It makes no store where there was none."""
+    if not to_write:
+        return reading_store(url)
+    require_store(url)
+    return closing(Store(url))
 
 
 def _copy(url: str, target: Path) -> None:

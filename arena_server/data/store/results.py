@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import orjson
 from sqlalchemy import BigInteger, ColumnElement, Connection, Select, bindparam, cast, func, select
 
-from arena_server.data.store.database import Database
+from arena_server.data.store.database import Database, Queries
 from arena_server.data.store.matches import ResultRecord
 from arena_server.data.store.schema import matches, results, steps
 
@@ -40,10 +40,7 @@ def _public(environment_id: str) -> tuple[ColumnElement[bool], ...]:
     return matches.c.environment_id == environment_id, matches.c.study.is_(None)
 
 
-class ResultStore:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class ResultStore(Queries):
     def stamp(self, environment_id: str, until: float) -> Stamp:
         """Of the matches that ended at or before `until`."""
         query = select(func.count().label("matches"), func.sum(_CHECKSUM).label("checksum"))

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
-from arena_server.data.store.database import Database
+from arena_server.data.store.database import Queries
 from arena_server.data.store.deletion import remove_matches
 from arena_server.data.store.results import RESULTS, Finished, read_finished
 from arena_server.data.store.schema import ARRIVAL_ORDER, attendance, matches, participants, results, studies, tables
@@ -66,10 +66,7 @@ _ATTEMPTS = (
 _ATTEMPTS_AT_TABLE = _ATTEMPTS.where(attendance.c.table_id == bindparam("table"))
 
 
-class StudyStore:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class StudyStore(Queries):
     def add(self, study: Study) -> None:
         self._database.write(insert(studies).values(asdict(study)))
 
@@ -107,8 +104,8 @@ class StudyStore:
         self._database.atomically(write)
 
     def places_taken(self, study_id: str) -> int:
-        query = select(func.count().label("total")).where(participants.c.study_id == study_id, _STAYING)
-        return int(self._database.rows(query)[0]["total"])
+        query = select(func.count()).where(participants.c.study_id == study_id, _STAYING)
+        return int(self._database.value(query))
 
     def participant(self, study_id: str, visitor_hash: str) -> Participant | None:
         row = self._database.look_up(_PARTICIPANT, {"study": study_id, "visitor": visitor_hash})

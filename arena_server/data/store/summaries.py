@@ -48,7 +48,7 @@ class Summaries:
     def count_shared(self, wanted: EpisodeFilter) -> int:
         """How many of the matches another table took part in."""
         query = self._narrow(select(_COUNT).select_from(matches), wanted)
-        return int(self._database.rows(query.where(_attended(attendance.c.table_id != self._table_id)))[0]["matches"])
+        return int(self._database.value(query.where(_attended(attendance.c.table_id != self._table_id))))
 
     def finished(self, ids: Collection[str], wanted: EpisodeFilter) -> Iterator[Finished]:
         return read_finished(self._database, apply_filter(RESULTS.where(matches.c.id.in_(ids)), wanted))

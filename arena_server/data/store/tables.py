@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from sqlalchemy import Select, bindparam, func, insert, or_, select, update
 
-from arena_server.data.store.database import Database
+from arena_server.data.store.database import Queries
 from arena_server.data.store.schema import attendance, tables
 
 Screen = Literal["gallery", "environment", "match", "data", "audit"]
@@ -42,10 +42,7 @@ def _by(field: str) -> Select[Any]:
     return select(tables).where(tables.c[field] == bindparam("value"))
 
 
-class TableStore:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class TableStore(Queries):
     def add(self, table: Table) -> None:
         self._database.write(insert(tables).values(asdict(table)))
 
@@ -73,5 +70,5 @@ class TableStore:
         return taken - 1
 
     def count_attended(self, table_id: str) -> int:
-        query = select(func.count().label("total")).where(attendance.c.table_id == table_id)
-        return int(self._database.rows(query)[0]["total"])
+        query = select(func.count()).where(attendance.c.table_id == table_id)
+        return int(self._database.value(query))

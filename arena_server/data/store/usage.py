@@ -4,16 +4,13 @@ from typing import Any
 
 from sqlalchemy import Select, func, select
 
-from arena_server.data.store.database import Database
+from arena_server.data.store.database import Queries
 from arena_server.data.store.schema import attendance, environments, invites, matches
 
-_LIVE = select(func.count().label("total")).select_from(matches).where(matches.c.ended_at.is_(None))
+_LIVE = select(func.count()).select_from(matches).where(matches.c.ended_at.is_(None))
 
 
-class Usage:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class Usage(Queries):
     def server_live_matches(self) -> int:
         return self._total(_LIVE)
 
@@ -22,10 +19,10 @@ class Usage:
         return self._total(attended.where(attendance.c.table_id == table_id))
 
     def drafts(self, table_id: str) -> int:
-        return self._total(select(func.count().label("total")).where(environments.c.owner_table == table_id))
+        return self._total(select(func.count()).where(environments.c.owner_table == table_id))
 
     def revisions(self, table_id: str) -> int:
-        total = func.sum(environments.c.head_revision).label("total")
+        total = func.sum(environments.c.head_revision)
         return self._total(select(total).where(environments.c.owner_table == table_id))
 
     def attends(self, table_id: str, invite: str) -> bool:
@@ -34,4 +31,4 @@ class Usage:
         return bool(self._database.row(query.where(invites.c.code == invite, attendance.c.table_id == table_id)))
 
     def _total(self, query: Select[Any]) -> int:
-        return int(self._database.rows(query)[0]["total"] or 0)
+        return int(self._database.value(query) or 0)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 from arena_server import limits
@@ -20,6 +21,8 @@ from arena_server.engine.referee import Referee, new_match
 from arena_server.engine.seeds import new_token
 from arena_server.engine.state import Game
 from arena_server.errors import ArenaError
+from arena_server.server.limits.admission import Admission, Payer
+from arena_server.server.limits.stored_quotas import StoredQuotas
 from arena_server.server.matches.opponents import Opponents
 from arena_server.server.matches.service import MatchService
 
@@ -77,18 +80,26 @@ def _arrival(caller: Caller, match: Match) -> Arrival:
     return Arrival(caller.table.id, fields)
 
 
+@dataclass
 class Seating:
-    def __init__(self, match_service: MatchService, library: Library, tables: TableStore, opponents: Opponents) -> None:
-        self._opponents = opponents
-        self._match_service = match_service
-        self._library = library
-        self._tables = tables
+    match_service: MatchService
+    library: Library
+    tables: TableStore
+    opponents: Opponents
+    admission: Admission
+    stored_quotas: StoredQuotas
 
     def start(self, caller: Caller, edition: Edition, setup: Setup) -> Match:
-        game = self._library.playable(edition)
-        kinds = _seat_kinds(setup.seats, game.meta, self._opponents.models)
+        with self.stored_quotas.another_match(caller.table.id):
+            self.stored_quotas.check_server_has_room(caller.table.id)
+            self._check_model_quota(caller, setup)
+            return self._start(caller, edition, setup)
+
+    def _start(self, caller: Caller, edition: Edition, setup: Setup) -> Match:
+        game = self.library.playable(edition)
+        kinds = _seat_kinds(setup.seats, game.meta, self.opponents.models)
         for kind in dict.fromkeys(kinds):
-            self._opponents.check(agent_named(kind), edition.spec, len(kinds))
+            self.opponents.check(agent_named(kind), edition.spec, len(kinds))
         seats = [self._new_seat(caller, kind, setup.label) for kind in kinds]
         for seat in seats:
             if seat.kind == "agent":
@@ -97,18 +108,25 @@ class Seating:
         match = referee.match
         arrival = _arrival(caller, match)
         arrival.invite_codes = [seat.invite for seat in seats if seat.invite]
-        self._match_service.commit(referee, arrival)
+        self.match_service.commit(referee, arrival)
         return match
 
     def start_in_study(self, caller: Caller, edition: Edition, setup: Setup, study_id: str, begun: int) -> None:
         """Of the requests that give one `begun`, only one starts a match. The seats were checked with the study."""
+        # A participant has one live match at most, and a server that others have filled must not end the study.
+        self._check_model_quota(caller, setup, study_id)
         seats = [self._new_seat(caller, kind, None) for kind in setup.seats or ()]
-        referee = _deal(caller, edition, self._library.playable(edition), seats, setup)
+        referee = _deal(caller, edition, self.library.playable(edition), seats, setup)
         referee.match.study = study_id
-        self._match_service.commit(referee, replace(_arrival(caller, referee.match), begun_in_study=begun))
+        self.match_service.commit(referee, replace(_arrival(caller, referee.match), begun_in_study=begun))
 
     def join(self, caller: Caller, code: str, label: str | None) -> Match:
-        match_id = self._match_service.store.invited_to(code)
+        counted = self.stored_quotas.usage.attends(caller.table.id, code)  # A retry, or a match of the table's own.
+        with nullcontext() if counted else self.stored_quotas.another_match(caller.table.id):
+            return self._join(caller, code, label)
+
+    def _join(self, caller: Caller, code: str, label: str | None) -> Match:
+        match_id = self.match_service.store.invited_to(code)
         if match_id is None:
             raise ArenaError("not_found", "There is no invite with that code. Ask the host to send it again.")
 
@@ -125,11 +143,11 @@ class Seating:
             arrival.first_visit = first_visit
             return arrival
 
-        return self._match_service.change(match_id, take_seat)
+        return self.match_service.change(match_id, take_seat)
 
     def check_may_take_table(self, table: Table, person_id: str) -> None:
         """Becoming a table's person must not give someone a second seat in a match."""
-        for record in self._match_service.store.latest(table.id, _ALL, live=True):
+        for record in self.match_service.store.latest(table.id, _ALL, live=True):
             seats = [seat for seat in records.from_record(record).seats if seat.kind == "human"]
             here = any(seat.table_id == table.id for seat in seats)
             if here and any(seat.table_id != table.id and seat.player_id == person_id for seat in seats):
@@ -137,11 +155,16 @@ class Seating:
                     "forbidden", "You already have another seat in a match at this table. Finish it first."
                 )
 
+    def _check_model_quota(self, caller: Caller, setup: Setup, study_id: str | None = None) -> None:
+        kinds = setup.seats or ()
+        if any(agent_named(kind).model for kind in kinds):
+            self.admission.check_model_match(Payer(caller.table.id, "human" in kinds, study_id))
+
     def _new_seat(self, caller: Caller, kind: str, label: str | None) -> Seat:
         if kind == "open":
             return Seat(kind, invite=new_token("i"))
         if kind not in _ROLES:
-            return agent_named(kind).seat(self._opponents.models)
+            return agent_named(kind).seat(self.opponents.models)
         own = kind == caller.role
         return Seat(
             kind,
@@ -151,7 +174,7 @@ class Seating:
             label=label if own else None,
             interface=caller.interface if own else "human_ui" if kind == "human" else None,
             seated_at=time.time(),
-            revision=self._tables.count_seat(caller.table.id) * _REVISIONS_PER_SEAT + 1,
+            revision=self.tables.count_seat(caller.table.id) * _REVISIONS_PER_SEAT + 1,
         )
 
 

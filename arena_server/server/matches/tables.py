@@ -14,11 +14,13 @@ _TABLES_LISTED = 20
 
 
 class Tables:
-    def __init__(self, store: TableStore, wakeups: Wakeups) -> None:
+    def __init__(self, store: TableStore, wakeups: Wakeups, check_quota: Callable[[], None] = lambda: None) -> None:
         self._store = store
         self._wakeups = wakeups
+        self._check_quota = check_quota
 
     def create(self, person_secret: str | None = None) -> Table:
+        self._check_quota()
         now = time.time()
         table = Table(
             id=new_token("t"),

@@ -8,7 +8,7 @@ from arena_server.data.store.backup import write_snapshot
 from arena_server.data.store.health import inspecting, require_store
 from arena_server.data.store.urls import sqlite_url
 from arena_server.disk import flush_path
-from arena_server.errors import ArenaError
+from arena_server.errors import ArenaError, os_errors_as
 from arena_server.server.operating.folder import DATABASE, MODELS, secret_files
 
 
@@ -23,7 +23,7 @@ class Backup:
 def back_up(database_url: str, data: Path, models: Path | None, path: Path) -> Backup:
     """The folder appears whole, verified and on disk, or not at all."""
     require_store(database_url)
-    try:
+    with os_errors_as("unavailable", f"Cannot write {path}"):
         target = path.expanduser().resolve()
         _require_free(target)
         # Beside the target, since a rename is atomic only within one file system.
@@ -38,8 +38,6 @@ def back_up(database_url: str, data: Path, models: Path | None, path: Path) -> B
                 flush_path(written)
             draft.rename(target)  # It fails if another backup has taken the name meanwhile.
         flush_path(target.parent)
-    except OSError as error:
-        raise ArenaError("unavailable", f"Cannot write {path}: {error.strerror or error}.") from None
     return Backup(str(target), rows, sorted(sizes), sum(sizes.values()))
 
 
@@ -55,10 +53,8 @@ def _require_free(target: Path) -> None:
 def _copy_files(data: Path, models: Path | None, draft: Path) -> None:
     sources = {file.relative_to(data): file for file in secret_files(data)}
     for name, source in (sources | ({Path(MODELS): models} if models else {})).items():
-        try:
+        with os_errors_as("unavailable", f"Cannot read {source}"):
             content = source.read_bytes()
-        except OSError as error:
-            raise ArenaError("unavailable", f"Cannot read {source}: {error.strerror}.") from None
         (draft / name).parent.mkdir(mode=0o700, exist_ok=True)
         (draft / name).touch(mode=0o600)
         (draft / name).write_bytes(content)

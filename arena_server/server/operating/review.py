@@ -3,14 +3,13 @@
 import difflib
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 from arena_server.data.catalog.editions import Edition
 from arena_server.data.catalog.resolver import stored_edition
 from arena_server.data.store import Store
-from arena_server.data.store.health import require_store
-from arena_server.data.store.reading import reading_store
+from arena_server.data.store.reading import open_existing
 from arena_server.errors import ArenaError
 from arena_server.server.authoring.publishing import require_passed
 
@@ -96,6 +95,5 @@ def _no_longer_waits(edition: Edition) -> ArenaError:
 
 @contextmanager
 def open_review(database_url: str, *, to_decide: bool = False) -> Iterator[Review]:
-    require_store(database_url)
-    with closing(Store(database_url)) if to_decide else reading_store(database_url) as store:
+    with open_existing(database_url, to_write=to_decide) as store:
         yield Review(store)

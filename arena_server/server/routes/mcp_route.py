@@ -6,11 +6,11 @@ from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from starlette.requests import Request
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import Receive, Scope, Send
 
 from arena_server.errors import ArenaError
 from arena_server.server.routes import identity
-from arena_server.server.routes.http import arena_of, read_body
+from arena_server.server.routes.http import arena_of
 from arena_server.server.tools import TOOLS
 from arena_server.server.tools.definition import Reply, call_tool
 
@@ -66,16 +66,12 @@ class McpEndpoint:
             await asyncio.Event().wait()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = Request(scope, receive)
-        unread: list[Message] = [{"type": "http.request", "body": await read_body(request)}]
+        request = Request(scope)  # `Throttle` has waited for the whole body, and checked its size.
         try:
             await identity.agent_caller(request, request.path_params["agent_key"], "mcp")
         except identity.UnknownSecretError as error:
             raise ArenaError("not_found", error.message) from None  # A 401 would send the client looking for OAuth.
 
-        async def receive_again() -> Message:
-            return unread.pop() if unread else await receive()
-
         self._wanted.set()
         sessions = await asyncio.shield(self._sessions)
-        await sessions.handle_request(scope, receive_again, send)
+        await sessions.handle_request(scope, receive, send)

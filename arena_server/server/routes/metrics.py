@@ -21,7 +21,6 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from arena_server.data.store.usage import Usage
 from arena_server.engine.sandbox.worker import Worker
 from arena_server.errors import ArenaError
 from arena_server.server.arena import Arena
@@ -66,7 +65,7 @@ class Metrics:
 
     def _live_matches(self) -> float:
         try:
-            return Usage(self._arena.store.database).server_live_matches()
+            return self._arena.store.usage.server_live_matches()
         except ArenaError:
             return float("nan")  # The other figures matter most when the database is down.
 

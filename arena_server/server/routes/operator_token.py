@@ -5,7 +5,7 @@ from pathlib import Path
 
 from arena_server.disk import flush_path
 from arena_server.engine.seeds import new_token
-from arena_server.errors import ArenaError
+from arena_server.errors import ArenaError, os_errors_as
 
 _SHORTEST = 16
 
@@ -20,10 +20,8 @@ def chosen_token(file: Path | None = None) -> str | None:
     if file is None:
         token = os.environ.get("ARENA_OPERATOR_TOKEN", "").strip()
         return _checked(token) if token else None
-    try:
+    with os_errors_as("invalid_arguments", f"Cannot read {file}", HOW_TO_MAKE_ONE):
         return _checked(file.read_text("utf-8-sig", errors="replace").strip())
-    except OSError as error:
-        raise ArenaError("invalid_arguments", f"Cannot read {file}: {error.strerror}. {HOW_TO_MAKE_ONE}") from None
 
 
 def operator_token(data: Path) -> str:
@@ -39,13 +37,11 @@ def _checked(token: str) -> str:
 
 
 def _stored_token(path: Path) -> str:
-    try:
+    with os_errors_as("unavailable", f"Cannot use {path}"):
         path.parent.mkdir(parents=True, exist_ok=True)
         with os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "r+", encoding="utf-8-sig") as file:
             if token := file.read().strip():
                 return token
         path.write_text((token := new_token("o")) + "\n")
         flush_path(path)
-    except OSError as error:
-        raise ArenaError("unavailable", f"Cannot use {path}: {error.strerror}.") from None
     return token

@@ -7,7 +7,7 @@ import socket
 import uvicorn
 
 from arena_server import limits
-from arena_server.errors import ArenaError
+from arena_server.errors import ArenaError, os_errors_as
 from arena_server.server.arena import Arena
 from arena_server.server.routes.addresses import Addresses
 from arena_server.server.routes.app import create_app
@@ -17,10 +17,8 @@ _DRAIN_SECONDS = 10  # How long a request in flight may go on when the server st
 
 
 def listen(host: str, port: int) -> socket.socket:
-    try:
+    with os_errors_as("unavailable", f"Cannot listen on {host}:{port}", "Try --port."):
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        raise ArenaError("unavailable", f"Cannot listen on {host}:{port}: {error.strerror}. Try --port.") from None
     # Accepted sockets inherit this. Without it each reply waits some 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

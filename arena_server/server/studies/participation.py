@@ -50,7 +50,7 @@ class Participation:
     def __init__(
         self, store: Store, library: Library, seating: Seating, opponents: Opponents, wakeups: Wakeups
     ) -> None:
-        self.studies = StudyStore(store.database)
+        self.studies = store.studies
         self._tables = store.tables
         self._library = library
         self._seating = seating

@@ -3,19 +3,17 @@
 from arena_server.server.tools import (
     auditing,
     authoring,
-    balance_commands,
     browsing,
     data,
     data_commands,
     inspecting,
     page_commands,
     playing,
-    publishing_commands,
 )
 from arena_server.server.tools.definition import Tool
 
 _TOOL_MODULES = (browsing, playing, data, authoring, inspecting, auditing)
-_COMMAND_MODULES = (page_commands, balance_commands, data_commands, auditing, publishing_commands)
+_COMMAND_MODULES = (page_commands, data_commands, auditing)
 
 TOOLS: dict[str, Tool] = {tool.name: tool for module in _TOOL_MODULES for tool in module.TOOLS}
 

@@ -119,18 +119,14 @@ async def get_generated_release_audit_status(arena: Arena, caller: Caller, argum
     """Returns an audit's status: awaiting_approval, running, finished or expired. A finished one has its verdict (pass,
     fail or inconclusive), its findings, its evidence and, if it was signed, proof_url. It approves nothing and starts
     nothing."""
-    loop = asyncio.get_running_loop()
-    deadline, audit_id = loop.time() + arguments.timeout_seconds, arguments.audit_id
-    with arena.wakeups.listen(caller.table.id) as changed:
-        while True:
-            changed.clear()
-            status, report = await asyncio.to_thread(_status, arena, caller, audit_id)
-            if status["status"] in ("finished", "expired") or loop.time() >= deadline or arena.wakeups.closing:
-                return {**status, **({name: report[name] for name in _REPORTED} if report else {})}
-            audit_id = status["audit_id"]
-            with suppress(TimeoutError):
-                async with asyncio.timeout_at(deadline):
-                    await changed.wait()
+    audit = await asyncio.to_thread(arena.workbench.find, caller.table, arguments.audit_id)
+    status, report = await arena.wakeups.read_until(
+        caller.table.id,
+        lambda: _status(arena, caller, audit.id),
+        lambda found: found[0]["status"] in ("finished", "expired"),
+        arguments.timeout_seconds,
+    )
+    return {**status, **({name: report[name] for name in _REPORTED} if report else {})}
 
 
 @COMMANDS.tool()

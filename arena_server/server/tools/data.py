@@ -12,7 +12,7 @@ from arena_server.data.exports.access import require_known
 from arena_server.data.exports.filters import CHOICES, FILTER_NAMES, filter_texts, parse_filter
 from arena_server.data.exports.formats import ExportSpec, Format
 from arena_server.data.exports.minari_datasets import require_minari
-from arena_server.data.store.episodes import EpisodeFilter, EpisodeStore
+from arena_server.data.store.episodes import EpisodeFilter
 from arena_server.engine.match import Match
 from arena_server.errors import ArenaError
 from arena_server.server.arena import Arena
@@ -74,7 +74,7 @@ def check_export(arena: Arena, spec: ExportSpec, *, for_operator: bool = False) 
         rows.require_finished(match)
     else:
         rows.require_public(match)
-    if EpisodeStore(arena.store.database).latest(wanted) is None:
+    if arena.store.episodes.latest(wanted) is None:
         raise ArenaError("invalid_arguments", "That match does not pass these filters. Leave them out.")
     return match
 
@@ -82,9 +82,10 @@ def check_export(arena: Arena, spec: ExportSpec, *, for_operator: bool = False) 
 def _current_match_id(arena: Arena, caller: Caller) -> str:
     """The later of the agent's and the page's. If both have been deleted, the table's last finished one."""
     store, table = arena.store.matches, caller.table
-    current = [record for one in (table.agent_match_id, table.match_id) if one and (record := store.get(one))]
-    if found := current or store.latest(table.id, 1, live=False):
-        return max(found, key=lambda record: record.started_at).id
+    if current := store.newest_of([table.agent_match_id, table.match_id]):
+        return current
+    if finished := store.latest(table.id, 1, live=False):
+        return finished[0].id
     raise ArenaError("not_found", "This table has no match yet. Call start_match or join_match.")
 
 
@@ -133,7 +134,7 @@ def export_episodes(arena: Arena, caller: Caller, arguments: ExportEpisodes) -> 
     wanted = parse_filter(filters, table_id=None if match_id else caller.table.id, match_id=match_id or None)
     spec = ExportSpec(arguments.format, "zip" if arguments.folder else "file", wanted)
     check_export(arena, spec)
-    store = EpisodeStore(arena.store.database)
+    store = arena.store.episodes
     latest = store.latest(wanted)
     return {
         "url": _url(caller, spec),

@@ -1,5 +1,6 @@
 """What only the person's page can ask for. These are not tools, and no agent's route reaches them."""
 
+import asyncio
 from dataclasses import asdict
 from functools import lru_cache
 from typing import Annotated
@@ -10,13 +11,20 @@ from arena_server import limits
 from arena_server.checks.paint.schema import Paint
 from arena_server.data.callers import Caller
 from arena_server.data.episodes import rows
+from arena_server.engine.move_validation import seat_count
 from arena_server.engine.preview import showcase
 from arena_server.errors import ArenaError
 from arena_server.server.arena import Arena
+from arena_server.server.authoring.drafts import require_owner
+from arena_server.server.authoring.game_proof import proving
 from arena_server.server.tools.arguments import Arguments, Count, Identifier, InEnvironment
 from arena_server.server.tools.definition import Reply, ToolList
 from arena_server.server.tools.folding import fold_paint
 from arena_server.server.tools.inspecting import PreviewView, preview, render_board
+from arena_server.wakeups import environment_topic
+
+# The page asks again at once while a run is under way, so this is how often its progress moves.
+_BALANCE_WAIT_SECONDS = 0.5
 
 COMMANDS = ToolList()
 
@@ -98,3 +106,58 @@ class Painted(Arguments):
 def compact_paint(arena: Arena, caller: Caller, arguments: Painted) -> Reply:
     """For a board that the page has painted in a WebMCP call."""
     return {"paint": fold_paint(arguments.paint.model_dump())}
+
+
+class ShowBalance(InEnvironment):
+    players: Annotated[int, Field(ge=1, le=limits.SEATS)] | None = None
+    measure: bool = False
+
+
+@COMMANDS.tool()
+async def balance(arena: Arena, caller: Caller, arguments: ShowBalance) -> Reply:
+    edition = await asyncio.to_thread(arena.library.find, caller.table, arguments.environment)
+    if edition.meta is None or edition.why_unplayable:
+        raise ArenaError("game_error", f"This game cannot be played yet. {edition.why_unplayable}")
+    players = seat_count(edition.meta, arguments.players)
+    if arguments.measure:
+        return {
+            "balance": await arena.balance_runs.measure(
+                edition.spec, players, _BALANCE_WAIT_SECONDS, redo_if_cut_short=True
+            )
+        }
+    return {"balance": await arena.balance_runs.look(edition.spec, players, _BALANCE_WAIT_SECONDS)}
+
+
+class Confirmation(Arguments):
+    environment: Identifier
+    code_hash: Identifier
+
+
+@COMMANDS.tool()
+def confirm_publication(arena: Arena, caller: Caller, arguments: Confirmation) -> Reply:
+    """The proof records the person's word, so it is signed now. It is served only while its revision is public."""
+    edition = arena.library.find(caller.table, arguments.environment)
+    with proving(arena.store.game_proofs, arena.keyring, edition, edition.report or {}, "person"):
+        arena.publishing.confirm(caller, edition, arguments.code_hash, reviewed=arena.review_games)
+    arena.wakeups.wake(environment_topic(edition.id))  # Again, now that there is a proof to link to.
+    return {"status": "awaiting_review" if arena.review_games else "published"}
+
+
+@COMMANDS.tool()
+def decline_publication(arena: Arena, caller: Caller, arguments: InEnvironment) -> Reply:
+    arena.publishing.decline(caller, arena.library.find(caller.table, arguments.environment))
+    return {}
+
+
+@COMMANDS.tool()
+def cancel_review(arena: Arena, caller: Caller, arguments: InEnvironment) -> Reply:
+    arena.publishing.cancel_review(caller, arena.library.find(caller.table, arguments.environment))
+    return {}
+
+
+@COMMANDS.tool()
+def withdraw_environment(arena: Arena, caller: Caller, arguments: InEnvironment) -> Reply:
+    edition = arena.library.find(caller.table, arguments.environment)
+    require_owner(caller.table, edition)
+    arena.publishing.withdraw(edition, "owner")
+    return {}

@@ -1,7 +1,5 @@
 """Playing a match."""
 
-import asyncio
-from contextlib import suppress
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -113,26 +111,19 @@ class WaitForTurn(InMatch):
 async def wait_for_turn(arena: Arena, caller: Caller, arguments: WaitForTurn) -> Reply:
     """Waits until it is your turn, the match ends or the time is up, and returns your view. If both your_turn and done
     are false, the others are still thinking: call it again."""
-    loop = asyncio.get_running_loop()
-    deadline = loop.time() + arguments.timeout_seconds
     match_id, waited = arguments.match_id, False
 
     def look() -> Reply:
+        nonlocal match_id, waited
         view = arena.moves.look(caller, match_id)
         if waited:
             arena.tables.require_current_key(caller)
+        match_id, waited = view["match_id"], True
         return view
 
-    with arena.wakeups.listen(caller.table.id) as changed:
-        while True:
-            changed.clear()
-            view = await asyncio.to_thread(look)
-            if view["your_turn"] or view["done"] or loop.time() >= deadline or arena.wakeups.closing:
-                return view
-            match_id, waited = view["match_id"], True
-            with suppress(TimeoutError):
-                async with asyncio.timeout_at(deadline):
-                    await changed.wait()
+    return await arena.wakeups.read_until(
+        caller.table.id, look, lambda view: view["your_turn"] or view["done"], arguments.timeout_seconds
+    )
 
 
 @TOOLS.tool("Resign", destructive=True)

@@ -1,8 +1,10 @@
 import io
 import json
+import time
 from collections import defaultdict
 from itertools import pairwise
 from statistics import mean
+from unittest.mock import patch
 
 import pytest
 
@@ -10,7 +12,7 @@ import arena_dataset
 from arena_server import assets
 from arena_server.data.episodes import rows
 from arena_server.data.episodes.archive import archive_lines, stored_episodes
-from arena_server.data.store.episodes import EpisodeFilter, EpisodeStore
+from arena_server.data.store.episodes import EpisodeFilter
 from arena_server.server.matches.seating import Setup
 from tests.data.episodes.replays import replayed_positions
 from tests.support.server import seat_two_agents
@@ -23,7 +25,7 @@ def bot_matches(arena, caller, environment, count):
     seats = ["random"] * edition.meta.usual_seat_count
     for seed in range(count):
         arena.seating.start(caller, edition, Setup(seats, seed))
-    return b"".join(archive_lines(stored_episodes(EpisodeStore(arena.store.database), EpisodeFilter(environment))))
+    return b"".join(archive_lines(stored_episodes(arena.store.episodes, EpisodeFilter(environment))))
 
 
 @pytest.mark.parametrize("environment", sorted(path.stem for path in assets.ENVIRONMENTS.glob("*.js")))
@@ -106,3 +108,16 @@ def test_an_unplayed_game_is_described_by_a_match_that_is_not_kept(server):
 )
 def test_bad_downloads_are_refused(server, query, status):
     assert server.client().get(f"/api/episodes?{query}").status_code == status
+
+
+def test_the_latest_match_is_the_later_one_even_if_the_clock_was_set_back(server):
+    agent = server.table()
+    person = agent.person()
+    agent.start_match(environment="tic_tac_toe", seats=["agent", "random"])
+    agent.leave_match()
+    with patch("arena_server.engine.referee.time", wraps=time) as clock:
+        clock.time.return_value = time.time() - 3600
+        later = person.start_match(environment="tic_tac_toe", seats=["human", "random"])["match_id"]
+    person.leave_match()
+
+    assert agent.export_episodes()["sample"][0]["match_id"] == later

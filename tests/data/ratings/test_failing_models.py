@@ -12,7 +12,6 @@ from arena_server.agents.fallback_causes import causes_by_seat
 from arena_server.agents.llm.config import load_models
 from arena_server.agents.search.bot import SearchBot
 from arena_server.data.catalog.files import install_shipped_games
-from arena_server.data.store.studies import StudyStore
 from arena_server.engine import seeds
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.server.arena import Arena
@@ -143,7 +142,7 @@ def test_a_studys_report_tells_failures_from_outages(arena, stand_in):
         match_id = person.start()["match"]["view"]["match_id"]
         while not (match := arena.match_service.load(match_id)).ending:
             arena.bot_turns.move(match_id) if match.awaits_server else person.move(person.do("state"))
-    report = study_report(StudyStore(arena.store.database), study, "")
+    report = study_report(arena.store.studies, study, "")
     assert [report[f"matches_with_{name}"] for name in ("fallbacks", "failures", "outages")] == [3, 2, 1]
 
 

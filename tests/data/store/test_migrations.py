@@ -7,7 +7,7 @@ from sqlalchemy import MetaData, create_engine, insert, make_url, select
 
 from arena_server.data.episodes.archive import stored_episodes
 from arena_server.data.store import schema
-from arena_server.data.store.episodes import EpisodeFilter, EpisodeStore
+from arena_server.data.store.episodes import EpisodeFilter
 from arena_server.engine.decision import Decision
 from arena_server.server.arena import Arena
 from arena_server.server.matches.seating import Setup
@@ -50,9 +50,7 @@ def test_a_store_of_the_first_version_migrates_whole(request, arena, caller, dat
 
     with closing(Arena(url, tmp_path, abandon_after_seconds=3600)) as new:
         assert everything_but_matches(new.store.database) == everything_but_matches(arena.store.database)
-        before, after = (
-            list(stored_episodes(EpisodeStore(one.store.database), EpisodeFilter())) for one in (arena, new)
-        )
+        before, after = (list(stored_episodes(one.store.episodes, EpisodeFilter())) for one in (arena, new))
         assert (len(after), after) == (1, before)
         assert new.moves.act(caller, live.id, Decision("4"), live.seats[0].revision)["to_move"] == [1]
         assert LocalParticipant(new, new_study(new)).finish()["code"]

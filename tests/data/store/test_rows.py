@@ -9,7 +9,7 @@ import pytest
 from arena_server.data.episodes.archive import stored_episodes
 from arena_server.data.store import Store
 from arena_server.data.store.deletion import delete_finished
-from arena_server.data.store.episodes import EpisodeFilter, EpisodeStore
+from arena_server.data.store.episodes import EpisodeFilter
 from arena_server.engine.decision import Decision
 from arena_server.errors import ArenaError
 from arena_server.server.matches.seating import Setup
@@ -28,7 +28,7 @@ def test_any_text_comes_back_as_it_went_in(arena, caller):
     assert arena.library.find(caller.table, draft.id).revision.source.startswith(f"// {odd}\n")
     match = start(arena, caller, ["agent", "random"], label=odd)
     arena.moves.resign(caller, match.id)
-    (episode,) = stored_episodes(EpisodeStore(arena.store.database), EpisodeFilter())
+    (episode,) = stored_episodes(arena.store.episodes, EpisodeFilter())
     assert episode["seats"][0]["label"] == odd
     assert arena.tables.of_agent(odd) is None
     assert arena.library.browse(caller.table, odd, 0, 10) == ([], False)
@@ -38,7 +38,7 @@ def test_any_text_comes_back_as_it_went_in(arena, caller):
 def test_finished_matches_are_read_in_order_rated_and_deleted(arena, caller):
     ids = [start(arena, caller, ["random", "random"]).id for _ in range(5)]
     live = start(arena, caller, ["agent", "random"])
-    episodes = EpisodeStore(arena.store.database)
+    episodes = arena.store.episodes
     wanted = EpisodeFilter("tic_tac_toe", interface=("bot",), player_type=("bot",), table_id=caller.table.id)
     read = list(stored_episodes(episodes, wanted))
     assert [episode["match_id"] for episode in read] == ids

@@ -8,7 +8,6 @@ from typer.testing import CliRunner
 from arena_dataset import transitions
 from arena_server.cli import app
 from arena_server.data.callers import Caller
-from arena_server.data.store.addresses import remember_url
 from arena_server.errors import ArenaError
 from arena_server.server.matches.seating import Setup
 from tests.support.games import HAYSTACK_GAME, game_source
@@ -37,7 +36,7 @@ def consent(tmp_path):
 
 @pytest.mark.sweep("sqlite")
 def test_a_study_from_its_creation_to_paying_and_closing(arena, store, consent):
-    remember_url(arena.store.database, "https://arena.example")
+    arena.store.database.remember_url("https://arena.example")
     create = ["study", "create", "kuhn_poker", "--opponent", "random", "--matches", 2, *consent, *store]
     link = run(*create, "--title", "Bluffing", "--participants", 5).stdout.strip()
     study = arena.participation.study_at(link.removeprefix("https://arena.example/study/"))

@@ -10,8 +10,7 @@ import pytest
 from arena_server.data.episodes.archive import stored_episodes
 from arena_server.data.store import Store
 from arena_server.data.store.copying import copy_store
-from arena_server.data.store.episodes import EpisodeFilter, EpisodeStore
-from arena_server.data.store.studies import StudyStore
+from arena_server.data.store.episodes import EpisodeFilter
 from arena_server.server.arena import Arena
 from arena_server.server.studies.reports import code_reports, study_report
 from tests.support.games import game_source
@@ -28,7 +27,7 @@ def other_server(arena):
 
 
 def episodes_of(arena, study):
-    return list(stored_episodes(EpisodeStore(arena.store.database), EpisodeFilter(study=study.id)))
+    return list(stored_episodes(arena.store.episodes, EpisodeFilter(study=study.id)))
 
 
 def human_seat(episode):
@@ -231,7 +230,7 @@ def test_a_copied_store_has_the_study_as_it_stood(arena, tmp_path):
     url = f"sqlite:///{tmp_path}/copy.db"
     with closing(Store(url)) as copy:
         copy_store(arena.store.database, copy.database)
-        assert study_report(StudyStore(copy.database), study, "") == report_of(arena, study)
+        assert study_report(copy.studies, study, "") == report_of(arena, study)
     with closing(Arena(url, tmp_path, abandon_after_seconds=3600)) as moved:
         returning = LocalParticipant(moved, study, person.secret)
         assert returning.do("state") == live

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from arena_server.data.store import deletion
-from arena_server.data.store.episodes import EpisodeFilter, EpisodeStore
+from arena_server.data.store.episodes import EpisodeFilter
 from arena_server.errors import ArenaError
 from arena_server.server.matches.seating import Setup
 from arena_server.server.tools import TOOLS, data_commands
@@ -195,7 +195,7 @@ def test_a_failure_part_way_leaves_each_match_whole_or_gone(arena, caller, three
 
 def test_an_export_that_is_under_way_holds_no_half_match(arena, caller, three_matches, monkeypatch):
     monkeypatch.setattr("arena_server.data.store.episodes._STEP_CHARS_A_PAGE", 1)
-    reading = EpisodeStore(arena.store.database).read(EpisodeFilter())
+    reading = arena.store.episodes.read(EpisodeFilter())
     first, steps = next(reading)
     assert data_commands.delete_matches(arena, caller, data_commands.Selection(latest=1e12)) == {"deleted": 3}
     assert (len(steps), list(reading)) == (first.length, [])
