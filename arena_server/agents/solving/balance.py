@@ -52,10 +52,12 @@ def balance(game: Game, players: int, seconds: float = SECONDS, progress: Progre
     search = try_search(game, players, games, searching)
     if search.cut_short:
         cut_short.append("search")
+    returns = [played.returns for played in games]
     report = {
         "players": players,
         "random": random_play(games),
-        "first_seat_advantage": _advantage(games) if players > 1 else None,
+        "first_seat_advantage": intervals.of_mean(_leads(returns, 0)) if players > 1 else None,
+        "seats": _compare_seats(games) if players > 1 else None,
         "lengths": _lengths(games),
         "never_legal": _never_legal(game.meta.actions, games + search.games),
         "search": search.report(games),
@@ -74,12 +76,30 @@ def random_play(games: Sequence[Played]) -> Report:
     return {
         "games": len(games),
         "returns": [intervals.of_mean([played.returns[seat] for played in games]) for seat in seats],
-        "wins": [sum(played.winner == seat for played in games) for seat in seats],
+        "wins": [sum(seat in played.winners for played in games) for seat in seats],
+        "draws": sum(not played.winners for played in games),
     }
 
 
-def _advantage(games: Sequence[Played]) -> intervals.Interval:
-    return intervals.of_mean([played.returns[0] - statistics.fmean(played.returns) for played in games])
+def _leads(scores: Sequence[Sequence[float]], seat: int) -> list[float]:
+    """In each game, a seat's score less the average seat's."""
+    return [by_seat[seat] - statistics.fmean(by_seat) for by_seat in scores]
+
+
+def _compare_seats(games: Sequence[Played]) -> Report:
+    seats = range(len(games[0].returns))
+    returns = [played.returns for played in games]
+    wins = [[float(seat in played.winners) for seat in seats] for played in games]
+    # Among many equal seats one would often stand out by chance. Two seats mirror each other, so they count once.
+    comparisons = len(seats) if len(seats) > 2 else 1
+    by_return = intervals.of_means([_leads(returns, seat) for seat in seats], comparisons)
+    by_wins = intervals.of_means([_leads(wins, seat) for seat in seats], comparisons)
+    return {
+        "advantages": [intervals.of_mean(_leads(returns, seat)) for seat in seats],
+        "ahead": [seat for seat in seats if by_return[seat]["low"] > 0],
+        "behind": [seat for seat in seats if by_return[seat]["high"] < 0],
+        "win_more": [seat for seat in seats if by_wins[seat]["low"] > 0],
+    }
 
 
 def _lengths(games: Sequence[Played]) -> Report:

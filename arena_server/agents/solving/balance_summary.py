@@ -21,7 +21,7 @@ def with_interval(interval: Interval) -> str:
 def with_summary(report: Report) -> Report:
     """A sample that was cut short gives no verdict, since its size depends on the machine."""
     if "random" in report["cut_short"]:
-        report = report | {"first_seat_advantage": None}
+        report = report | {"first_seat_advantage": None, "seats": None}
     if {"random", "search"} & set(report["cut_short"]):
         why_not = report["search"]["why_not"] or "its games were too slow for the CPU time allowed"
         report = report | {"search": report["search"] | {"gain": None, "win_rate": None, "why_not": why_not}}
@@ -42,15 +42,33 @@ def _describe(report: Report) -> dict[str, str]:
 
 
 def _seats(report: Report) -> str:
-    lead = report["first_seat_advantage"]
+    seats, played = report["seats"], report["random"]
     if "random" in report["cut_short"]:
         return "The seats were not compared: random games were too slow for the CPU time allowed."
-    if lead is None:
-        return f"Random play returns {with_interval(report['random']['returns'][0])}."
-    if lead["low"] == lead["high"] == 0:
-        return "In random play seat 0 always got the same as the average seat."
-    verdict = "is ahead" if lead["low"] > 0 else "is behind" if lead["high"] < 0 else "has no clear advantage"
-    return f"In random play seat 0 {verdict}: its return less the average seat's is {with_interval(lead)}."
+    if seats is None:
+        return f"Random play returns {with_interval(played['returns'][0])}."
+    leads, ahead, behind = seats["advantages"], seats["ahead"], seats["behind"]
+    if all(lead["low"] == lead["high"] == 0 for lead in leads):
+        return "In random play every seat always got the same."
+    verdict = f"{_seats_are(ahead)} ahead" if ahead else "no seat's return is clearly ahead"
+    if behind and len(leads) > 2:
+        verdict += f", and {_seats_are(behind)} behind"
+    best = max(ahead or range(len(leads)), key=lambda seat: leads[seat]["mean"])
+    sentence = (
+        f"In random play {verdict}. Seat {best}'s return less the average seat's is {with_interval(leads[best])}."
+    )
+    # A seat can win most games and still lose as much as it gains.
+    if shares := [f"seat {seat} won {played['wins'][seat] / played['games']:.0%}" for seat in seats["win_more"]]:
+        sentence += f" {_joined(shares).capitalize()} of the games, clearly more than the average seat."
+    return sentence
+
+
+def _seats_are(seats: list[int]) -> str:
+    return f"seats {_joined(list(map(str, seats)))} are" if len(seats) > 1 else f"seat {seats[0]} is"
+
+
+def _joined(words: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
 def _exact(exact: Report | None) -> str | None:

@@ -20,16 +20,25 @@ def _interval(mean: float, low: float, high: float) -> Interval:
     return Interval(mean=round(mean, places) + 0.0, low=round(low, places) + 0.0, high=round(high, places) + 0.0)
 
 
-def _about(mean: float, variance: float, count: int) -> Interval:
+def _about(mean: float, variance: float, count: int, comparisons: int = 1) -> Interval:
     from scipy.special import stdtrit
 
-    margin = float(stdtrit(count - 1, 0.975)) * math.sqrt(variance)
+    margin = float(stdtrit(count - 1, 1 - 0.025 / comparisons)) * math.sqrt(variance)
     return _interval(mean, mean - margin, mean + margin)
 
 
 def of_mean(values: Sequence[float]) -> Interval:
     """Student's, for at least two values."""
     return _about(statistics.fmean(values), statistics.variance(values) / len(values), len(values))
+
+
+def of_means(samples: Sequence[Sequence[float]], comparisons: int) -> list[Interval]:
+    """Wide enough that all hold together. Each has at least the usual spread, or never winning would look certain."""
+    spreads = list(map(statistics.variance, samples))
+    return [
+        _about(statistics.fmean(values), max(spread, statistics.fmean(spreads)) / len(values), len(values), comparisons)
+        for values, spread in zip(samples, spreads, strict=True)
+    ]
 
 
 def of_gain(values: Sequence[float], baseline: Sequence[float]) -> Interval:

@@ -9,6 +9,7 @@ from arena_server.engine import seeds
 from arena_server.engine.information_state import InfoState
 from arena_server.engine.play import play
 from arena_server.engine.state import Game, Move, Position, move_of, random_choices
+from arena_server.engine.utility import fits
 
 _MOST_GAMES = 2000
 _FEWEST_GAMES = 30
@@ -30,9 +31,11 @@ class Played:
     legal: set[str] = field(default_factory=set)
 
     @property
-    def winner(self) -> int | None:
+    def winners(self) -> list[int]:
+        """The seats with the best return, such as a team. Nobody wins if all get the same."""
         best = max(self.returns)
-        return self.returns.index(best) if self.returns.count(best) == 1 and len(self.returns) > 1 else None
+        leaders = [seat for seat, total in enumerate(self.returns) if fits("cooperative", [total, best])]
+        return leaders if len(leaders) < len(self.returns) else []
 
     def add(self, position: Position) -> None:
         self.returns = [total + reward for total, reward in zip(self.returns, position.rewards, strict=True)]

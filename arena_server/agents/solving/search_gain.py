@@ -57,8 +57,8 @@ class SearchTrial:
             return {**report, "gain": None, "win_rate": None, "why_not": self.why_unable}
         earned = [played.returns[number % players] for number, played in enumerate(games)]
         by_chance = [played.returns[number % players] for number, played in enumerate(baseline)]
-        wins = sum(played.winner == number % players for number, played in enumerate(games))
-        has_winners = any(played.winner is not None for played in (*baseline, *games))
+        wins = sum(number % players in played.winners for number, played in enumerate(games))
+        has_winners = any(played.winners for played in (*baseline, *games))
         win_rate = intervals.of_share(wins, len(games)) if has_winners else None
         return {**report, "gain": intervals.of_gain(earned, by_chance), "win_rate": win_rate, "why_not": None}
 

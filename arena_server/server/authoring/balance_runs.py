@@ -15,7 +15,7 @@ from arena_server.engine.scheduling.tasks import check_backlog, slot_in
 from arena_server.errors import ArenaError
 
 # Raise this when the report's fields or its method change.
-_VERSION = 1
+_VERSION = 2
 _KIND = "balance"
 # The job keeps to less CPU time than this, but does not look at it during one move of search.
 _LONGEST_RUN_SECONDS = 300

@@ -5,10 +5,11 @@ from unittest.mock import patch
 import pytest
 
 from arena_server.agents.solving import intervals, sampled_games, search_gain
-from arena_server.agents.solving.balance import balance
+from arena_server.agents.solving.balance import _compare_seats, balance
 from arena_server.agents.solving.budget import Budget
 from arena_server.data.store.analyses import AnalysisStore
 from arena_server.engine.games.spec import GameSpec
+from arena_server.server.authoring import balance_runs
 from tests.support.games import game_source
 from tests.support.server import eventually
 
@@ -44,6 +45,54 @@ def test_a_known_game_is_measured_rightly_and_alike_each_time(measured):
     assert measured(HEAD_START) == report
 
 
+def one_draw(players, rewards):
+    """A game of one step, whose rewards are an expression of `roll`, from 0 to 99."""
+    step = f"const roll = random.int(100); return {{ state, rewards: {rewards}, terminal: true }};"
+    return game_source({**OPEN, "players": players}, step=step), players
+
+
+@pytest.mark.parametrize(
+    ("game", "ahead", "behind", "win_more", "words"),
+    [
+        (one_draw(2, "roll < 85 ? [-1, 1] : [1, -1]"), [1], [0], [1], "seat 1 is ahead. Seat 1's return"),
+        (one_draw(3, "roll < 85 ? [0, 1, -1] : [0, -1, 1]"), [1], [2], [1], "seat 1 is ahead, and seat 2 is behind"),
+        (one_draw(2, "roll < 85 ? [-3, 3] : [17, -17]"), [], [], [1], "Seat 1 won 8"),
+        (one_draw(4, "roll < 80 ? [0, 1, 0, 1] : [1, 0, 1, 0]"), [1, 3], [0, 2], [1, 3], "seats 1 and 3 are ahead"),
+        (
+            one_draw(5, "[0, 1, 2, 3, 4].map((seat) => +(seat === Math.floor(roll / 20)))"),
+            [],
+            [],
+            [],
+            "no seat's return is clearly",
+        ),
+        (one_draw(3, "[roll / 10, roll / 10, roll * 0.1]"), [], [], [], "every seat always got the same"),
+    ],
+)
+def test_the_seats_that_are_ahead_are_named(measured, game, ahead, behind, win_more, words):
+    with (
+        patch("arena_server.agents.solving.balance._exact", return_value=None),
+        patch.object(search_gain, "_SEARCH_WORK", 0),
+    ):
+        report = measured(*game)
+    assert [report["seats"][key] for key in ("ahead", "behind", "win_more")] == [ahead, behind, win_more]
+    assert words in report["summary"]["seats"]
+
+
+def test_among_many_equal_seats_one_is_seldom_named():
+    chooser = random.Random(0)
+    games = [sampled_games.Played([float(seat == winner) for seat in range(8)]) for winner in range(8)]
+    reports = [_compare_seats(chooser.choices(games, k=30)) for _ in range(100)]
+    assert sum(bool(report["ahead"] or report["behind"]) for report in reports) <= 5
+
+
+def test_each_seat_of_a_winning_team_has_won(measured):
+    report = measured(*one_draw(3, "roll < 20 ? [0, 0, 0] : [0, 1, 2].map((seat) => (seat === roll % 3 ? -1 : 1))"))
+    played = report["random"]
+    assert 40 < played["draws"] < 80
+    assert sum(played["wins"]) == 2 * (300 - played["draws"])
+    assert covers(report["search"]["win_rate"], 0.8 * 2 / 3)
+
+
 def test_one_seat_that_plays_luck_until_max_steps(measured):
     source = game_source(
         {**OPEN, "players": 1, "max_steps": 1}, step="return { state, rewards: [random.int(2)], terminal: false };"
@@ -70,7 +119,7 @@ def test_a_sample_that_was_cut_short_gives_no_verdict(load):
 def test_a_stored_verdict_from_a_few_searched_games_is_withheld(arena, measured):
     spec = GameSpec(HEAD_START)
     stored = measured(HEAD_START) | {"cut_short": ["search"]}
-    AnalysisStore(arena.store.database).put(spec.code_hash, 2, "balance", 1, stored)
+    AnalysisStore(arena.store.database).put(spec.code_hash, 2, "balance", balance_runs._VERSION, stored)
 
     shown = asyncio.run(arena.balance_runs.look(spec, 2, 0))
 

@@ -6,7 +6,7 @@ import { forPeople } from "../words.js";
 
 /** @import {Environment} from "../types.js" */
 /**
- * @typedef {{status: "ready", summary: Record<string, string>, cut_short: string[], random: {games: number, wins: number[]}}} Report
+ * @typedef {{status: "ready", summary: Record<string, string>, cut_short: string[], random: {games: number, wins: number[], draws: number}}} Report
  * @typedef {Report | {status: "absent"} | {status: "running", stage: string, fraction: number} | {status: "failed", message: string}} Reading
  */
 
@@ -14,23 +14,29 @@ const TOPICS = { seats: "Seats", exact: "Solved", skill: "Skill", length: "Lengt
 const RETRY_MILLISECONDS = 2000;
 
 /** @param {Report["random"]} random */
-function winShares({ games, wins }) {
-  const undecided = games - wins.reduce((sum, count) => sum + count, 0);
-  if (undecided === games) return null;
+function winShares({ games, wins, draws }) {
+  if (draws === games) return null;
+  // Each seat of a winning team counts the win, so the bar divides such a game among them.
+  const winnersPerGame = wins.reduce((sum, count) => sum + count, 0) / (games - draws);
   const shares = [
-    ...wins.map((count, seat) => ({ count, label: `Seat ${seat} wins`, colour: `--seat-${seat}` })),
-    ...(undecided > 0 ? [{ count: undecided, label: "No single winner", colour: "--line" }] : []),
+    ...wins.map((count, seat) => ({
+      count,
+      width: count / winnersPerGame,
+      label: `Seat ${seat} wins`,
+      colour: `--seat-${seat}`,
+    })),
+    ...(draws > 0 ? [{ count: draws, width: draws, label: "No winner", colour: "--line" }] : []),
   ];
   const swatch = (/** @type {string} */ colour, grow = 0) =>
     h("i", { style: `background: var(${colour}); flex-grow: ${grow}` });
   return h(
     "figure",
     { class: "shares" },
-    h("div", { "aria-hidden": "true" }, ...shares.map(({ count, colour }) => count > 0 && swatch(colour, count))),
+    h("div", { "aria-hidden": "true" }, ...shares.map(({ width, colour }) => width > 0 && swatch(colour, width))),
     h(
       "figcaption",
       { class: "row small" },
-      h("span", { class: "muted" }, "In random play"),
+      h("span", { class: "muted" }, winnersPerGame > 1 ? "In random play, counting shared wins" : "In random play"),
       shares.map(({ count, label, colour }) =>
         h("span", {}, swatch(colour), `${label} ${Math.round((100 * count) / games)}%`),
       ),
@@ -134,7 +140,7 @@ export class Balance {
         return [findings(reading), reading.cut_short.length > 0 && offer("Measure again")];
       if (reading.status === "failed")
         return [h("p", { class: "fail" }, forPeople(reading.message)), offer("Try again")];
-      const about = "Does the first seat have an edge, and does skill beat luck? Bots find out in under a minute.";
+      const about = "Does any seat have an edge, and does skill beat luck? Bots find out in under a minute.";
       return [h("p", { class: "muted" }, about), offer("Measure balance")];
     });
   }
