@@ -2,7 +2,7 @@
 
 import random
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle, islice
 from typing import NamedTuple
@@ -21,7 +21,7 @@ _DEALS_WITHOUT_CHANCE = 4
 _TRIES_PER_RUN = 8
 
 
-class _Effort(NamedTuple):
+class Effort(NamedTuple):
     """For each view of the seat's: how many worlds to find, and how many steps may be run to find them."""
 
     worlds: int
@@ -29,7 +29,7 @@ class _Effort(NamedTuple):
 
 
 # The second is for when a revealed secret contradicts every world of the first.
-_EFFORTS = (_Effort(64, 1000), _Effort(800, 4000))
+EFFORTS = (Effort(64, 1000), Effort(800, 4000))
 
 
 @dataclass
@@ -58,11 +58,12 @@ class Belief:
 
 
 class Worlds:
-    def __init__(self, game: Game, players: int) -> None:
+    def __init__(self, game: Game, players: int, efforts: Sequence[Effort] = EFFORTS) -> None:
+        self._efforts = efforts
         self._game = game
         self._players = players
         # A belief depends on its key alone, so having one at hand never changes a move.
-        self._beliefs: OrderedDict[tuple[str, _Effort], Belief] = OrderedDict()
+        self._beliefs: OrderedDict[tuple[str, Effort], Belief] = OrderedDict()
         self._chars = 0
 
     def around(self, info_state: InfoState, chooser: random.Random, simulations: int = 1) -> Belief:
@@ -70,7 +71,7 @@ class Worlds:
         if isinstance(self._game, JavaScriptGame) and self._game.samples_states:
             count = max(_FEWEST_SAMPLED, min(simulations // 4, _MOST_SAMPLED))
             return self._sampled(self._game, info_state, chooser, count)
-        beliefs = (self._followed(info_state, effort) for effort in _EFFORTS)
+        beliefs = (self._followed(info_state, effort) for effort in self._efforts)
         return next((belief for belief in beliefs if belief.total), Belief())
 
     def _sampled(self, game: JavaScriptGame, info_state: InfoState, chooser: random.Random, count: int) -> Belief:
@@ -81,7 +82,7 @@ class Worlds:
                 belief.add(world)
         return belief
 
-    def _followed(self, info_state: InfoState, effort: _Effort) -> Belief:
+    def _followed(self, info_state: InfoState, effort: Effort) -> Belief:
         """A particle filter: deals at random, plays the other seats at random, and keeps what looks the same."""
         missing = []
         link: InfoState | None = info_state
@@ -97,11 +98,11 @@ class Worlds:
                 belief = self._moved_on(belief, later.before, later, effort, chooser)
             self._beliefs[later.key, effort] = belief
             self._chars += belief.chars
-            while self._chars > _CHARS_KEPT and len(self._beliefs) > len(_EFFORTS):
+            while self._chars > _CHARS_KEPT and len(self._beliefs) > len(EFFORTS):
                 self._chars -= self._beliefs.popitem(last=False)[1].chars
         return belief
 
-    def _dealt(self, opening: InfoState, effort: _Effort, chooser: random.Random) -> Belief:
+    def _dealt(self, opening: InfoState, effort: Effort, chooser: random.Random) -> Belief:
         belief, deals = Belief(), set()
         for tried in range(1, effort.runs + 1):
             world = self._game.start(fresh_seed(chooser), self._players)
@@ -114,7 +115,7 @@ class Worlds:
         return belief
 
     def _moved_on(
-        self, known: Belief, before: InfoState, after: InfoState, effort: _Effort, rng: random.Random
+        self, known: Belief, before: InfoState, after: InfoState, effort: Effort, rng: random.Random
     ) -> Belief:
         belief, stepper, meta = Belief(), Stepper(self._game, rng), self._game.meta
         for start in known.stream(rng, _TRIES_PER_RUN * effort.runs):

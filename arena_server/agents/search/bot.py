@@ -16,6 +16,7 @@ from arena_server.engine.processes.cpu_budget import CpuBudget
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.state import Game
 
+TRIAL_SECONDS = 20.0  # Of CPU time.
 _TRIAL_MATCHES = 2
 _TRIAL_TURNS = 24
 
@@ -32,14 +33,13 @@ class SearchBot:
         if len(info_state.view.legal_actions) == 1:
             return Decision(info_state.view.legal_actions[0], fallback=False)
         try:
-            return self._search(info_state, chooser)
+            return self.search(info_state, chooser)
         except GameError as error:
             return fall_back(info_state, chooser, f"the game failed in a guessed world: {error}")
 
     def why_unable(self) -> str | None:
-        """Tries to guess worlds through the first turns of a few random matches."""
         try:
-            if all(map(self._finds_worlds, range(_TRIAL_MATCHES))):
+            if self.first_loss() is None:
                 return None
         except GameError as error:
             return f"the game failed when it was tried: {error}"
@@ -49,7 +49,12 @@ class SearchBot:
             return "the game's sample_state draws states that the seat would see differently"
         return "the game hides too much to be guessed from what one seat sees, and has no sample_state function"
 
-    def _search(self, info_state: InfoState, chooser: random.Random) -> Decision:
+    def first_loss(self) -> tuple[int, InfoState] | None:
+        """Guesses worlds through the first turns of a few random matches. Gives the turn and seat that had none."""
+        return next(filter(None, map(self._loss_in, range(_TRIAL_MATCHES))), None)
+
+    def search(self, info_state: InfoState, chooser: random.Random) -> Decision:
+        """Raises if the game fails in a guessed world."""
         cpu = CpuBudget(self._seconds)
         belief = self._worlds.around(info_state, chooser, self._simulations)
         if not belief.total:
@@ -62,7 +67,7 @@ class SearchBot:
                 return Decision(tree.best_action(), note, fallback=False)
         return Decision(tree.best_action(), fallback=False)
 
-    def _finds_worlds(self, trial: int) -> bool:
+    def _loss_in(self, trial: int) -> tuple[int, InfoState] | None:
         game, chooser, seat = self._game, random.Random(trial), trial % self._players
         info_state = None
         for turn in islice(play_at_random(game, seeds.chosen_seed(trial), self._players, chooser), _TRIAL_TURNS):
@@ -72,5 +77,5 @@ class SearchBot:
                 and not turn.position.over
                 and not self._worlds.around(info_state, chooser).total
             ):
-                return False
-        return True
+                return turn.position.turn, info_state
+        return None

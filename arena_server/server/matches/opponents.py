@@ -11,6 +11,7 @@ from arena_server import limits
 from arena_server.agents.llm.config import Model
 from arena_server.agents.registry import SEARCHES_AT_ONCE, Agent, Bot, Context, bot_seed, chooser_for
 from arena_server.agents.search import process as search
+from arena_server.agents.search.bot import TRIAL_SECONDS
 from arena_server.data.solutions import SOLVES_PER_TABLE, Solutions
 from arena_server.engine.decision import Decision, fall_back
 from arena_server.engine.games.spec import GameSpec
@@ -22,7 +23,6 @@ from arena_server.engine.state import Game
 from arena_server.errors import ArenaError
 from arena_server.lru import LruCache
 
-_TRIAL_SECONDS = 20.0
 _RETRIAL_SECONDS = 600.0
 _NICENESS = 5
 _SEARCH_BYTES = 2048 * limits.MIB
@@ -117,11 +117,11 @@ class Opponents:
                     raise ArenaError("unavailable", f"A trial of search {error}. Try again.") from None
                 self._timeouts.append((time.monotonic(), key))
         advice = "" if spec.foreign else ". If the game hides much, give it a sample_state function"
-        return f"a trial of its search did not answer within {_TRIAL_SECONDS:g} s of CPU time{advice}"
+        return f"a trial of its search did not answer within {TRIAL_SECONDS:g} s of CPU time{advice}"
 
     def _try_search(self, name: str, spec: GameSpec, players: int) -> str | None:
         reason: str | None = self._searchers.call(
-            search.why_unable, name, spec.source, spec.foreign, players, seconds=_TRIAL_SECONDS
+            search.why_unable, name, spec.source, spec.foreign, players, seconds=TRIAL_SECONDS
         )
         return reason
 

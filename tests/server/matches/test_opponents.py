@@ -152,7 +152,7 @@ def test_one_trial_of_search_that_ran_out_of_time_is_not_remembered(arena, monke
             return error.message
 
     with monkeypatch.context() as hurried:
-        hurried.setattr("arena_server.server.matches.opponents._TRIAL_SECONDS", 0.001)
+        hurried.setattr("arena_server.server.matches.opponents.TRIAL_SECONDS", 0.001)
         for _ in range(timeouts):
             assert "give it a sample_state function" in refusal()
     assert bool(refusal()) == remembered
