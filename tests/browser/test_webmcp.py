@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from arena_server.server.tools import EVERY_SCREENS_TOOLS
 from tests.support.browser import board, headline, mcp_address, start_from_page
-from tests.support.games import SECRET_GAME
+from tests.support.games import PICKING_GAME, SECRET_GAME, questions_on
 from tests.support.mcp import mcp_agent
 from tests.support.server import Server
 
@@ -100,6 +100,9 @@ def test_an_mcp_agent_gets_its_paint_from_the_open_page(visit, server):
     page = visit(server.url, color_scheme="dark")
     with mcp_agent(mcp_address(page)) as agent:
         view = agent.preview_view(environment="connect_four", actions=["3"])
+        agent.create_environment(source=PICKING_GAME)
+        picked = agent.preview_view(picks=["knight", "left"])
+    assert (questions_on(picked), "#1e2321" in json.dumps(picked["colours"])) == (["Where?", "Sure?"], True)
     assert view["painted"]
     assert "#1e2321" in json.dumps(view["colours"])  # The dark theme, which only the page would use.
 
@@ -122,6 +125,12 @@ def test_a_compact_paint_comes_from_the_page_too(agent):
     view = agent.preview_view(environment="tic_tac_toe", compact=True)
     assert view["painted"]
     assert [row[0] for group in view["controls"] for row in group["rows"]] == list("012345678")
+
+
+def test_the_page_paints_the_board_after_picks(agent):
+    agent.create_environment(source=PICKING_GAME)
+    view = agent.preview_view(picks=["knight", "left"])
+    assert (view["painted"], questions_on(view), view["warnings"]) == (True, ["Where?", "Sure?"], [])
 
 
 @pytest.mark.slow

@@ -83,3 +83,19 @@ HAYSTACK_GAME = game_source(
     init="return { n: 0, players: 2, secrets: [random.int(2 ** 32), random.int(2 ** 32)] };",
     observe="return { n: state.n, mine: state.secrets[player] };",
 )
+
+# "a" takes three clicks: the knight, its target and the action. The rook leads to no legal action.
+PICKING_GAME = game_source(
+    {"visibility": {"*": "everyone"}},
+    render="""return { html: `<p>${observation.n}</p><button data-pick=knight>Knight</button>
+      <button data-pick=pawn>Pawn</button><button data-pick=rook>Rook</button>
+      <div data-after=knight>Where? <button data-pick=left>Left</button>
+        <div data-after=left>Sure? <button data-action=a>Yes</button></div></div>
+      <div data-after=pawn>Forward? <button data-action=b>Go</button></div>
+      <div data-after=rook><button data-action=z>Never</button></div>` };""",
+)
+
+
+def questions_on(view):
+    """Those of `PICKING_GAME` that a preview shows."""
+    return [word for word in ("Where?", "Sure?", "Forward?") if word in "".join(view["grid"])]

@@ -34,12 +34,12 @@ export class BoardFrame {
   /**
    * Resolves to true once the board is laid out, and to false if the frame does not answer in time.
    * @param {Board} board
-   * @param {{legal?: string[], theme: string, onAction?: (action: string) => void}} options
+   * @param {{legal?: string[], picked?: string[], theme: string, onAction?: (action: string) => void}} options
    */
-  async show({ html, css }, { legal = [], theme, onAction }) {
+  async show({ html, css }, { legal = [], picked, theme, onAction }) {
     this.#onAction = onAction;
     this.#shownId = ++this.#lastId;
-    this.#content = { type: "show", id: this.#shownId, html, css, legal, theme };
+    this.#content = { type: "show", id: this.#shownId, html, css, legal, picked, theme };
     return Boolean(await this.#ask(this.#shownId, this.#content));
   }
 

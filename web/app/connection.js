@@ -12,7 +12,7 @@ const SYNC_TIMEOUT_MS = 5000;
  * @typedef {object} Listener
  * @property {(state: State) => Promise<unknown>} show
  * @property {(online: boolean, reason?: string) => void} setOnline
- * @property {(request: {board: Board, legal: string[]}) => Promise<unknown>} paint
+ * @property {(request: {board: Board, legal: string[], picked: string[]}) => Promise<unknown>} paint
  */
 
 class Connection {

@@ -5,7 +5,7 @@ import { shell } from "./boards.js";
 import { h } from "./dom.js";
 import { currentTheme } from "./theme.js";
 
-/** @typedef {{board: import("./types.js").Board, legal: string[]}} PaintRequest */
+/** @typedef {{board: import("./types.js").Board, legal: string[], picked: string[]}} PaintRequest */
 
 /** @type {{request: PaintRequest, resolve: (paint: object | undefined) => void}[]} */
 const queue = [];
@@ -25,11 +25,11 @@ export function paintOutOfSight(request) {
 }
 
 /** @param {PaintRequest} request */
-async function paint({ board, legal }) {
+async function paint({ board, legal, picked }) {
   const frame = new BoardFrame(shell, "");
   const holder = h("div", { class: "offstage", inert: true }, frame.element);
   document.body.append(holder);
-  const shown = await frame.show(board, { legal, theme: currentTheme() });
+  const shown = await frame.show(board, { legal, picked, theme: currentTheme() });
   const description = shown ? await frame.paint() : undefined;
   frame.dispose();
   holder.remove();

@@ -138,7 +138,7 @@ class ControlAudit {
   /** @param {HTMLElement} control */
   faultOf(control) {
     const pick = this.controls.prerequisite(control);
-    if (pick !== null && !this.routeTo(pick))
+    if (pick !== null && !this.controls.picked.includes(pick) && !this.routeTo(pick))
       return `waits for data-pick="${shortened(pick, 40)}", which is missing or cannot be clicked`;
     return this.reaches.get(control)?.fault;
   }
@@ -150,8 +150,13 @@ class ControlAudit {
     for (const control of this.all) listAt(offers, control.getAttribute("data-action")).push(control);
     /** @type {Map<string, string[]>} */
     const faults = new Map();
+    const lastPick = this.controls.picked.at(-1);
     for (const action of this.controls.legal) {
-      const found = (offers.get(action) ?? []).map((control) => this.faultOf(control));
+      const own = offers.get(action) ?? [];
+      // What a pick opens may rightly cover the rest of the board, so only its own controls are judged.
+      if (lastPick !== undefined && own.length && !own.some((one) => this.controls.prerequisite(one) === lastPick))
+        continue;
+      const found = own.map((control) => this.faultOf(control));
       if (found.every(Boolean))
         listAt(faults, found.length ? `its control ${found[0]}` : "no element has this data-action").push(action);
     }

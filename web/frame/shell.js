@@ -38,14 +38,15 @@ function startShell() {
     fromLast.find((one) => one.ariaDisabled === "false" && one.getClientRects().length)?.focus({ preventScroll: true });
   };
 
-  /** @param {{id: number, html: string, css: string, legal: string[], theme: string}} message */
-  const show = ({ id, html, css, legal, theme }) => {
+  /** @param {{id: number, html: string, css: string, legal: string[], picked?: string[], theme: string}} message */
+  const show = ({ id, html, css, legal, picked, theme }) => {
     document.documentElement.dataset.theme = theme;
     if (gameStyle.textContent !== css) gameStyle.textContent = css;
     if (shown.html !== html) {
       board.innerHTML = html;
       controls.picked = [];
     }
+    if (picked) controls.picked = picked;
     shown = { id, html };
     controls.legal = new Set(legal);
     controls.refresh();

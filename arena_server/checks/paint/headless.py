@@ -7,6 +7,7 @@ import logging
 import os
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from arena_server import assets
@@ -27,10 +28,10 @@ _FLAGS = (*QUIET_FLAGS, "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFO
 _PAINT_FUNCTION = """
 const withRetries = async (ask) => (await ask()) || (await ask()) || (await ask());
 let frame;
-globalThis.paintBoard = async ({ shell, board, legal, theme = "light" }) => {
+globalThis.paintBoard = async ({ shell, board, legal, picked = [], theme = "light" }) => {
   frame ??= new BoardFrame(shell, "Board");
   if (!frame.element.isConnected) document.body.append(frame.element);
-  await withRetries(() => frame.show(board, { legal, theme }));
+  await withRetries(() => frame.show(board, { legal, picked, theme }));
   // Two frames, so that the board knows its new height.
   await new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)));
   return JSON.stringify(await withRetries(() => frame.paint()));
@@ -65,11 +66,11 @@ class HeadlessPainter:
         self._idle_timer: asyncio.TimerHandle | None = None
         self._idle_close: asyncio.Task[None] | None = None
 
-    async def paint(self, board: Board, legal: Sequence[str]) -> dict[str, Any] | None:
+    async def paint(self, board: Board, legal: Sequence[str], picked: Sequence[str] = ()) -> dict[str, Any] | None:
         """Describes a sanitised board, or gives None if there is no browser or it fails."""
         await self._turn.acquire()
         # A caller that gives up must not interrupt a launch, which would leave a process that nobody owns.
-        painting = asyncio.create_task(self._try_painting(board, legal))
+        painting = asyncio.create_task(self._try_painting(board, legal, picked))
         painting.add_done_callback(lambda _: self._turn.release())
         return await asyncio.shield(painting)
 
@@ -77,9 +78,9 @@ class HeadlessPainter:
         async with self._turn:
             await self._stop()
 
-    async def _try_painting(self, board: Board, legal: Sequence[str]) -> dict[str, Any] | None:
+    async def _try_painting(self, board: Board, legal: Sequence[str], picked: Sequence[str]) -> dict[str, Any] | None:
         self._cancel_idle_timer()
-        request = {"shell": frame.shell_document(), "board": {"html": board.html, "css": board.css}, "legal": [*legal]}
+        request = {"shell": frame.shell_document(), "board": asdict(board), "legal": [*legal], "picked": [*picked]}
         try:
             if self._page is None or self._page.is_closed():
                 await self._stop()

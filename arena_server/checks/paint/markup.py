@@ -10,9 +10,11 @@ from typing import Any
 import orjson
 
 from arena_server import limits
+from arena_server.checks.formatting import listing, quote
 from arena_server.checks.paint import schema
 from arena_server.engine.markup import VOID_TAGS
 from arena_server.engine.state import Board
+from arena_server.errors import ArenaError
 
 NOT_PAINTED = (
     "No browser painted this: it is the markup's text in reading order, without colours, shapes or layout. "
@@ -21,6 +23,7 @@ NOT_PAINTED = (
 _COLUMNS = 72
 _GRID_BYTES = 10_000
 _CONTROL_BYTES = 18_000
+_PICKS_NAMED = 64
 _UNSEEN = frozenset({"defs", "desc", "symbol", "title"})
 _APART = frozenset({"button", "td", "text", "th"})
 _BLOCK = re.compile(
@@ -36,6 +39,7 @@ class _Control:
     pick: str | None
     after: str | None
     name: str | None
+    shown: bool
     text: str = ""
 
 
@@ -45,6 +49,7 @@ class _OpenElement:
     hidden: bool = False
     preformatted: bool = False
     after: str | None = None
+    waiting: bool = False
     control: _Control | None = None
 
 
@@ -57,8 +62,9 @@ class _Reading:
 class _Reader(HTMLParser):
     """The sanitiser closes every tag that it opens, so a plain stack follows the tree."""
 
-    def __init__(self) -> None:
+    def __init__(self, picked: Sequence[str]) -> None:
         super().__init__()
+        self._picked = picked
         self.reading = _Reading()
         self._open = [_OpenElement()]
 
@@ -68,14 +74,14 @@ class _Reader(HTMLParser):
             return
         parent, given = self._open[-1], {name: value or "" for name, value in attrs}
         after, control = given.get("data-after", parent.after), parent.control
+        waiting = parent.waiting or (after is not None and after not in self._picked)
+        hidden = tag in _UNSEEN or "hidden" in given or bool(_HIDING_STYLE.search(given.get("style", "")))
+        hidden |= parent.hidden
         if "data-action" in given or "data-pick" in given:
             name = given.get("aria-label") or given.get("title")
-            control = _Control(given.get("data-action"), given.get("data-pick"), after, name)
+            control = _Control(given.get("data-action"), given.get("data-pick"), after, name, not (waiting or hidden))
             self.reading.controls.append(control)
-        hidden = tag in _UNSEEN or "hidden" in given or bool(_HIDING_STYLE.search(given.get("style", "")))
-        self._open.append(
-            _OpenElement(tag, parent.hidden or hidden, parent.preformatted or tag == "pre", after, control)
-        )
+        self._open.append(_OpenElement(tag, hidden, parent.preformatted or tag == "pre", after, waiting, control))
 
     def handle_endtag(self, tag: str) -> None:
         if self._open[-1].tag == tag:
@@ -88,7 +94,7 @@ class _Reader(HTMLParser):
             return
         if element.control:
             element.control.text += data
-        if element.after is None:
+        if not element.waiting:
             self.reading.pieces.append(data if element.preformatted else data.replace("\n", " "))
 
     def _separate(self, tag: str) -> None:
@@ -96,6 +102,35 @@ class _Reader(HTMLParser):
             self.reading.pieces.append("\n")
         elif tag in _APART:
             self.reading.pieces.append(" ")
+
+
+def _read(board: Board, picked: Sequence[str]) -> _Reading:
+    reader = _Reader(picked)
+    reader.feed(board.html)
+    reader.close()
+    return reader.reading
+
+
+def picked_after(board: Board, legal: Sequence[str], clicks: Sequence[str]) -> list[str]:
+    """The picks that stand after a player's clicks, as in the frame's `Controls`. Refuses one that is not on offer."""
+    picked: list[str] = []
+    allowed = set(legal)
+    for number, pick in enumerate(clicks):
+        controls = _read(board, picked).controls
+        useful = _useful_picks(controls, allowed)
+        # A click on a control whose action is legal plays that action instead.
+        offers = [one for one in controls if one.shown and one.pick in useful and one.action not in allowed]
+        control = next((one for one in offers if one.pick == pick), None)
+        if control is None:
+            names = [quote(name, limits.ACTION_CHARS) for name in dict.fromkeys(one.pick or "" for one in offers)]
+            choice = f"The picks on offer are: {listing(names, _PICKS_NAMED)}."
+            none = "This seat's board has no data-pick that leads to a legal action."
+            raise ArenaError(
+                "invalid_arguments", f"picks[{number}]: {quote(pick)} is not on offer. {choice if names else none}"
+            )
+        earlier = picked[: picked.index(control.after) + 1] if control.after is not None else []
+        picked = earlier if pick in picked else [*earlier, pick]
+    return picked
 
 
 def _useful_picks(controls: Sequence[_Control], legal: set[str]) -> set[str]:
@@ -133,13 +168,11 @@ def _first_that_fit(items: Sequence[Any], room: int) -> list[Any]:
     return kept
 
 
-def describe_markup(board: Board, legal: Sequence[str]) -> dict[str, Any]:
-    reader = _Reader()
-    reader.feed(board.html)
-    reader.close()
-    lines = "".join(reader.reading.pieces).split("\n")
+def describe_markup(board: Board, legal: Sequence[str], picked: Sequence[str] = ()) -> dict[str, Any]:
+    reading = _read(board, picked)
+    lines = "".join(reading.pieces).split("\n")
     rows = [row for line in lines for row in textwrap.wrap(" ".join(line.split()), _COLUMNS)]
-    found, allowed = reader.reading.controls, set(legal)
+    found, allowed = reading.controls, set(legal)
     useful = _useful_picks(found, allowed)
     controls = [_describe_control(one, enabled=one.action in allowed or one.pick in useful) for one in found]
     grid = _first_that_fit(rows[: schema.GRID_ROWS], _GRID_BYTES)

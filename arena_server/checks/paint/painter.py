@@ -21,8 +21,8 @@ PagePainter = Callable[[dict[str, Any]], Awaitable[Any]]
 _PAGE_SECONDS = 5
 
 
-def paint_request(board: Board, legal: Sequence[str]) -> dict[str, Any]:
-    return {"board": asdict(board), "legal": legal}
+def paint_request(board: Board, legal: Sequence[str], picked: Sequence[str]) -> dict[str, Any]:
+    return {"board": asdict(board), "legal": legal, "picked": picked}
 
 
 class Painter:
@@ -42,17 +42,19 @@ class Painter:
             if not self._pages[table_id]:
                 del self._pages[table_id]
 
-    async def paint(self, board: Board, legal: Sequence[str], *, page_of: str | None) -> dict[str, Any]:
+    async def paint(
+        self, board: Board, legal: Sequence[str], picked: Sequence[str] = (), *, page_of: str | None
+    ) -> dict[str, Any]:
         """`page_of` names the table whose page may be sent this board, if any may."""
         if pages := self._pages.get(page_of or ""):
             try:
-                answer = await asyncio.wait_for(pages[-1](paint_request(board, legal)), _PAGE_SECONDS)
+                answer = await asyncio.wait_for(pages[-1](paint_request(board, legal, picked)), _PAGE_SECONDS)
                 return Paint.model_validate(answer).model_dump()
             except (TimeoutError, ValidationError):
                 pass  # The page is asleep or closing.
         async with slot_in(self._slots):
-            painted = await self._headless.paint(board, legal)
-        return painted or await asyncio.to_thread(describe_markup, board, legal)
+            painted = await self._headless.paint(board, legal, picked)
+        return painted or await asyncio.to_thread(describe_markup, board, legal, picked)
 
     async def close(self) -> None:
         await self._headless.close()

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import Field, WithJsonSchema
 
 from arena_server import limits
-from arena_server.checks.paint.markup import describe_markup
+from arena_server.checks.paint.markup import describe_markup, picked_after
 from arena_server.checks.paint.painter import paint_request
 from arena_server.checks.trace import foreign_trace, trace
 from arena_server.data.callers import Caller
@@ -26,6 +26,7 @@ from arena_server.server.tools.folding import fold_paint
 
 TOOLS = ToolList()
 
+_MOST_PICKS = 8
 _MOVE_OR_NONE = {"anyOf": [{"type": "string"}, {"type": "null"}]}  # Gemini rejects a list as `type`.
 JointMove = Annotated[list[str | None], WithJsonSchema({"type": "array", "items": _MOVE_OR_NONE})]
 Compact = Annotated[bool, Field(description="Gives colours and controls as tables: the same facts in fewer tokens.")]
@@ -43,9 +44,15 @@ class Playout(InEnvironment):
     )
 
 
-class PreviewView(Playout):
+class SeatAfterPlayout(Playout):
     seat: Annotated[int, Field(ge=0, lt=limits.SEATS)] | None = Field(
         None, description="Whose board to paint. Default: the seat to move."
+    )
+
+
+class PreviewView(SeatAfterPlayout):
+    picks: list[str] = Field(
+        [], max_length=_MOST_PICKS, description="The data-pick values to click, in order, before painting."
     )
     compact: Compact = False
 
@@ -61,7 +68,7 @@ def render_board(arena: Arena, edition: Edition, observation: Any) -> Board:
     return board
 
 
-def preview(arena: Arena, caller: Caller, arguments: PreviewView) -> tuple[Board, Position, Reply]:
+def preview(arena: Arena, caller: Caller, arguments: SeatAfterPlayout) -> tuple[Board, Position, Reply]:
     edition = arena.library.find(caller.table, arguments.environment)
     game = edition.load(arena.workshop_workers)
     players = seat_count(game.meta, arguments.players)
@@ -81,14 +88,21 @@ def preview(arena: Arena, caller: Caller, arguments: PreviewView) -> tuple[Board
 
 
 async def _paint(
-    arena: Arena, caller: Caller, board: Board, legal: Sequence[str], *, secret: bool, compact: bool
+    arena: Arena,
+    caller: Caller,
+    board: Board,
+    legal: Sequence[str],
+    picked: Sequence[str] = (),
+    *,
+    secret: bool,
+    compact: bool,
 ) -> Reply:
     if caller.interface == "webmcp":
         # The page that carries the call paints this out of sight, and puts its own description in our place.
-        paint = await asyncio.to_thread(describe_markup, board, legal)
-        paint["to_paint"] = {**paint_request(board, legal), "compact": compact}
+        paint = await asyncio.to_thread(describe_markup, board, legal, picked)
+        paint["to_paint"] = {**paint_request(board, legal, picked), "compact": compact}
     else:
-        paint = await arena.painter.paint(board, legal, page_of=None if secret else caller.table.id)
+        paint = await arena.painter.paint(board, legal, picked, page_of=None if secret else caller.table.id)
     return fold_paint(paint) if compact else paint
 
 
@@ -98,10 +112,9 @@ async def preview_view(arena: Arena, caller: Caller, arguments: PreviewView) -> 
     every control with its box, and warnings such as unreadable text or a covered control. painted is false if no
     browser was at hand. Nothing is recorded. Pass compact: true to save tokens."""
     board, _position, view = await asyncio.to_thread(preview, arena, caller, arguments)
-    return {
-        **view,
-        **await _paint(arena, caller, board, view["legal_actions"], secret=False, compact=arguments.compact),
-    }
+    legal = view["legal_actions"]
+    picked = await asyncio.to_thread(picked_after, board, legal, arguments.picks)
+    return {**view, **await _paint(arena, caller, board, legal, picked, secret=False, compact=arguments.compact)}
 
 
 @TOOLS.tool("See your board", read_only=True)

@@ -20,7 +20,7 @@ from arena_server.server.authoring.game_proof import proving
 from arena_server.server.tools.arguments import Arguments, Count, Identifier, InEnvironment
 from arena_server.server.tools.definition import Reply, ToolList
 from arena_server.server.tools.folding import fold_paint
-from arena_server.server.tools.inspecting import PreviewView, preview, render_board
+from arena_server.server.tools.inspecting import SeatAfterPlayout, preview, render_board
 from arena_server.wakeups import environment_topic
 
 # The page asks again at once while a run is under way, so this is how often its progress moves.
@@ -93,7 +93,7 @@ def _thumbnail(arena: Arena, environment_id: str, revision: int) -> Reply:
 
 
 @COMMANDS.tool()
-def try_board(arena: Arena, caller: Caller, arguments: PreviewView) -> Reply:
+def try_board(arena: Arena, caller: Caller, arguments: SeatAfterPlayout) -> Reply:
     board, position, view = preview(arena, caller, arguments)
     return {**view, "board": asdict(board), "to_move": position.movers, "players": len(position.rewards)}
 

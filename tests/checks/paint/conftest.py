@@ -23,9 +23,10 @@ def page():
 
 @pytest.fixture
 def paint(page):
-    def painted(html, css="", legal=(), theme="light"):
+    def painted(html, css="", legal=(), theme="light", picked=()):
         board = sanitise(Board(html, css))
         request = {"shell": frame.shell_document(), "board": {"html": board.html, "css": board.css}}
+        request["picked"] = list(picked)
         answer = page.evaluate("request => paintBoard(request)", {**request, "legal": list(legal), "theme": theme})
         assert len(answer.encode()) < 30_000
         assert Paint.model_validate_json(answer).model_dump() == json.loads(answer)

@@ -90,6 +90,19 @@ def test_controls_behind_a_pick_are_checked_as_they_will_appear(paint, page):
     assert page.frames[1].locator("[data-waiting]").count() == 2
 
 
+def test_after_a_pick_only_the_controls_that_it_opened_are_judged(paint):
+    html = """<button data-pick=a>A</button><button data-action=pass>Pass</button>
+      <div data-after=a style="position: absolute; inset: 0; background: var(--sunken)">
+      <button data-action=near>Near</button>
+      <button data-action=far style="position: absolute; left: -300px">Far</button></div>"""
+    answer = paint(html, legal=["pass", "near", "far"], picked=["a"])
+    assert [one for one in answer["warnings"] if "Legal" in one] == [
+        'Legal action "far": its control is off the board.'
+    ]
+    assert (control(answer, "near")["visible"], control(answer, "pass")["covered"]) == (True, True)
+    assert not control(paint(html, legal=["pass", "near", "far"]), "near")["visible"]
+
+
 def test_painting_leaves_the_frame_as_it_was(paint, page):
     html = '<p>dim</p><svg><circle id="c" r="9"></circle><use href="#c" x="50"></use></svg>'
     answer = paint(html, "p { color: #eee } p::after { content: '!' }", theme="dark")

@@ -122,7 +122,7 @@ def test_waiting_work_holds_no_thread_and_is_run_or_cancelled():
 def test_the_painter_takes_tables_in_turn():
     order = []
 
-    async def paint(_painter, _board, _legal):
+    async def paint(_painter, _board, _legal, _picked):
         order.append(TENANT.get())
         await asyncio.sleep(0)
         return {"painted": True}

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.games import SECRET_GAME
+from tests.support.games import PICKING_GAME, SECRET_GAME, questions_on
 from tests.support.server import Server, pushes_so_far
 
 
@@ -13,10 +13,45 @@ def test_with_no_page_open_headless_chromium_paints(server):
     assert "#e5483a" in json.dumps(view["colours"])
 
 
+def check_picks(agent, *, painted):
+    agent.draft(PICKING_GAME)
+    for picks, shown in [
+        (["knight"], ["Where?"]),
+        (["knight", "left"], ["Where?", "Sure?"]),
+        ([], []),
+        (["knight", "left", "pawn"], ["Forward?"]),
+        (["knight", "left", "left"], ["Where?"]),
+    ]:
+        view = agent.preview_view(picks=picks)
+        assert (view["painted"], questions_on(view)) == (painted, shown)
+
+
+def test_headless_chromium_paints_the_board_after_picks(server):
+    check_picks(server.table(), painted=True)
+
+
+def test_a_pick_that_is_not_on_offer_is_refused_with_those_that_are(server):
+    agent = server.table()
+    agent.draft(PICKING_GAME)
+    for arguments, message in [
+        ({"picks": ["left"]}, 'picks[0]: "left" is not on offer. The picks on offer are: "knight", "pawn".'),
+        (
+            {"picks": ["knight", "rook"]},
+            'picks[1]: "rook" is not on offer. The picks on offer are: "knight", "pawn", "left".',
+        ),
+        ({"picks": [7]}, 'picks[0]: "7" is not on offer'),
+        ({"picks": ["knight"], "seat": 1}, "no data-pick that leads to a legal action"),
+    ]:
+        error = agent.refused("preview_view", **arguments)
+        assert error["code"] == "invalid_arguments"
+        assert message in error["message"]
+
+
 def test_with_no_browser_the_markup_is_described(tmp_path, monkeypatch):
     monkeypatch.setenv("ARENA_CHROMIUM", str(tmp_path / "none"))
     with Server(tmp_path) as server:
         view = server.table().preview_view(environment="kuhn_poker")
+        check_picks(server.table(), painted=False)
     assert (view["painted"], [control["label"] for control in view["controls"]]) == (False, ["Check", "Bet 1"])
 
 
