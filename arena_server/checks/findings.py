@@ -45,8 +45,7 @@ def check_entry(check: str, findings: list[Finding], source: str) -> dict[str, A
     own = [finding for finding in findings if finding.check == check]
     first, *others = sorted(own, key=lambda finding: _GRAVITY.index(finding.status))
     line = first.line or _locate(source, first)
-    subject = f"{first.function}{f' (line {line})' if line else ''} " if first.function else ""
-    sentences = [subject + first.text.rstrip(".") + "."]
+    sentences = [_subject(first, line) + first.text.rstrip(".") + "."]
     point, actions = first.point, None
     if point:
         actions = point.playout.moves[: point.turn]
@@ -55,7 +54,7 @@ def check_entry(check: str, findings: list[Finding], source: str) -> dict[str, A
             sentences.append(f"A trace of the seed with no actions gets there at turn {point.turn}.")
     for other in others:
         if other.status == first.status == "warn":
-            sentences.append(f"Also, {other.function or ''} {other.text}.".replace(",  ", ", "))
+            sentences.append(f"Also, {_subject(other, other.line)}{other.text}.")
     return {
         "id": check,
         "title": TITLES[check],
@@ -67,8 +66,13 @@ def check_entry(check: str, findings: list[Finding], source: str) -> dict[str, A
         "seed": point.playout.seed if point else None,
         "actions": actions,
         "players": point.playout.players if point else None,
+        "draws": point.playout.draws() if point else None,
         "views": first.views,
     }
+
+
+def _subject(finding: Finding, line: int | None) -> str:
+    return f"{finding.function}{f' (line {line})' if line else ''} " if finding.function else ""
 
 
 def _locate(source: str, finding: Finding) -> int | None:

@@ -1,8 +1,11 @@
 """The playouts that the checks record and then examine. Their positions hold each observation as JSON text."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
+from arena_server.engine.games.rules import Forced, Rules, T, Task
 from arena_server.engine.sandbox.calls import Call, GameError
 from arena_server.engine.state import Move, Position
 
@@ -18,6 +21,13 @@ class Playout:
     positions: list[Position] = field(default_factory=list)
     # What broke it, after the last of its moves.
     fault: GameError | None = None
+    # By turn, the draws that it has in place of its seed's own. Turn 0 is `init`.
+    forced: Mapping[int, Forced] = field(default_factory=dict)
+
+    def draws(self) -> list[list[int]] | None:
+        """`forced`, as a trace takes it."""
+        places = ((turn, place, value) for turn, values in self.forced.items() for place, value in enumerate(values))
+        return [[turn, place, value] for turn, place, value in places if value is not None] or None
 
 
 class Point(NamedTuple):
@@ -39,3 +49,27 @@ class Point(NamedTuple):
 
 def render_call(observation: str) -> Call:
     return Call("render", f"[{observation}]", inspect=True)
+
+
+def call_to(rules: Rules, point: Point) -> Call:
+    """The call of `init` or `step` that led there."""
+    playout, turn = point
+    forced = playout.forced.get(turn, ())
+    if not turn:
+        return rules.init_call(playout.seed, forced)
+    return rules.step_call(playout.positions[turn - 1].state, playout.moves[turn - 1], playout.seed, turn - 1, forced)
+
+
+def play_again(rules: Rules, playout: Playout) -> Task[None]:
+    """Fills in the positions. A fault drops the moves that follow it."""
+    playout.positions, playout.fault = [], None
+    for turn in range(len(playout.moves) + 1):
+        try:
+            playout.positions.append((yield from rules.position_after(call_to(rules, Point(playout, turn)), turn)))
+        except GameError as error:
+            playout.moves, playout.fault = playout.moves[:turn], error
+            return
+
+
+def interleaved(lists: Sequence[Sequence[T]]) -> list[T]:
+    return [item for item in chain.from_iterable(zip_longest(*lists)) if item is not None]

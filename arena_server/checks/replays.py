@@ -1,7 +1,7 @@
 """V1 and the warnings of V2: the recorded calls are made again, under other conditions, and must give the same."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
@@ -10,9 +10,8 @@ import orjson
 
 from arena_server.checks.findings import Finding
 from arena_server.checks.formatting import counted
-from arena_server.checks.leaks.flows import Flows
-from arena_server.checks.paths import changes
-from arena_server.checks.playouts import Playout, Point, render_call
+from arena_server.checks.paths import Path, changes
+from arena_server.checks.playouts import Playout, Point, call_to, render_call
 from arena_server.checks.runner import Runner
 from arena_server.engine import seeds
 from arena_server.engine.games.rules import Rules, Task
@@ -95,19 +94,19 @@ def _replay_shared(meta: Meta, playout: Playout) -> Task[tuple[str, Point] | Non
     # A step that threw may only have missed a variable that init had set.
     fault, turn = playout.fault, len(playout.moves)
     if fault and (fault.function, fault.kind) == ("step", "threw") and turn == len(_points(playout)):
-        (result,) = yield [_call_to(meta, Point(playout, turn))._replace(shared=True)]
+        (result,) = yield [call_to(Rules(meta, playout.players), Point(playout, turn))._replace(shared=True)]
         return None if result.error else ("step", Point(playout, turn))
     return None
 
 
 def find_generator(
-    runner: Runner, flows: Flows, playouts: Sequence[Playout], source: str, budget: float
+    runner: Runner, rules: Rules, playouts: Sequence[Playout], is_secret: Callable[[Path], bool], budget: float
 ) -> Generator | None:
     """Gives init another `seed` argument, and leaves the stream behind `random` as it was."""
     found: list[Generator] = []
-    trials = (_reseed(flows, playout, found) for playout in playouts[: 4 * _SEED_TRIALS])
+    trials = (_reseed(rules, playout, is_secret, found) for playout in playouts[: 4 * _SEED_TRIALS])
     runner.run(trials, budget, at_least=_SEED_TRIALS)
-    has_constants = bool(_GENERATOR_CONSTANTS.search(source))
+    has_constants = bool(_GENERATOR_CONSTANTS.search(runner.program.source))
     if found:
         worst = min(found, key=lambda generator: (not generator.reaches_secrets, generator.point.turn))
         return worst._replace(reaches_secrets=worst.reaches_secrets or has_constants)
@@ -117,8 +116,8 @@ def find_generator(
     return None
 
 
-def _reseed(flows: Flows, playout: Playout, found: list[Generator]) -> Task[None]:
-    rules, other = flows.fields.rules, seeds.chosen_seed(playout.seed + "/other")
+def _reseed(rules: Rules, playout: Playout, is_secret: Callable[[Path], bool], found: list[Generator]) -> Task[None]:
+    other = seeds.chosen_seed(playout.seed + "/other")
     stored = [str(seeds.init_argument(seed)) for seed in (playout.seed, other)]
     with suppress(GameError):
         position = yield from rules.position_after(
@@ -135,7 +134,7 @@ def _reseed(flows: Flows, playout: Playout, found: list[Generator]) -> Task[None
             ]
             changed = [change.path for change in islice(changes(*states), 500)]
             if changed or (real.rewards, real.legal_actions) != (position.rewards, position.legal_actions):
-                found.append(Generator("its seed argument", point, any(map(flows.hidden_from, changed))))
+                found.append(Generator("its seed argument", point, any(map(is_secret, changed))))
                 if found[-1].reaches_secrets:
                     return
             if point.turn == len(playout.moves) or not allows(
@@ -158,19 +157,10 @@ def _points(playout: Playout) -> list[Point]:
     return [Point(playout, turn) for turn in range(min(len(playout.positions), _TURNS_PER_PLAYOUT))]
 
 
-def _call_to(meta: Meta, point: Point) -> Call:
-    """The call of `init` or `step` that led there."""
-    playout, turn = point
-    rules = Rules(meta, playout.players)
-    if not turn:
-        return rules.init_call(playout.seed)
-    return rules.step_call(playout.positions[turn - 1].state, playout.moves[turn - 1], playout.seed, turn - 1)
-
-
 def _calls(meta: Meta, point: Point) -> list[Call]:
     """The calls that made a position, exactly as a live match makes them."""
-    players = point.playout.players
-    return [_call_to(meta, point), *Rules(meta, players).view_calls(point.position, range(players))]
+    rules = Rules(meta, point.playout.players)
+    return [call_to(rules, point), *rules.view_calls(point.position, range(rules.players))]
 
 
 def _first_difference(position: Position, calls: list[Call], results: list[Result]) -> str | None:

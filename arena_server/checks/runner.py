@@ -34,7 +34,7 @@ class Runner:
     def __init__(self, worker: Worker, program: Program, cpu: CpuBudget, *, remember: bool = True) -> None:
         self._worker = worker
         self._cpu = cpu
-        self._program = program
+        self.program = program
         self._remember = remember
         self._memo: dict[tuple[str, str], Result] = {}
         self._memo_chars = 0
@@ -69,11 +69,22 @@ class Runner:
             limit_errors -= limited
         return False
 
-    def _execute(self, calls: list[Call]) -> list[Result]:
+    def call(self, call: Call, program: Program | None = None) -> Result:
+        """One call that is neither remembered nor counted, of the game or of another `program`."""
+        self._report_progress()
+        (result,) = self._worker.run(program or self.program, [call])
+        if self._cpu.seconds_left <= 0:
+            raise CutShortError
+        return result
+
+    def _report_progress(self) -> None:
         now = time.monotonic()
         if now > self._told_at + _PROGRESS_SECONDS:
             self._told_at = now
             self.on_work(self.work)
+
+    def _execute(self, calls: list[Call]) -> list[Result]:
+        self._report_progress()
         known = [self._memo.get((call.function, call.arguments)) for call in calls]
         fresh = iter(self._send([call for call, result in zip(calls, known, strict=True) if result is None]))
         results = []
@@ -91,7 +102,7 @@ class Runner:
     def _send(self, calls: list[Call]) -> list[Result]:
         results: list[Result] = []
         for chunk in _chunks(calls):
-            for result in self._worker.stream(self._program, chunk):
+            for result in self._worker.stream(self.program, chunk):
                 if self._cpu.seconds_left <= 0:
                     raise CutShortError
                 results.append(result)

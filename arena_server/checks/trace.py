@@ -8,12 +8,13 @@ from typing import Any
 
 import orjson
 
+from arena_server import limits
 from arena_server.checks.formatting import abbreviate, size_of
 from arena_server.checks.playouts import render_call
 from arena_server.engine import seeds
 from arena_server.engine.games.foreign import game as foreign_game
 from arena_server.engine.games.javascript import JavaScriptGame
-from arena_server.engine.games.rules import Rules, Task, run_tasks
+from arena_server.engine.games.rules import Forced, Rules, Task, forced_by_turn, run_tasks
 from arena_server.engine.move_validation import seat_count
 from arena_server.engine.play import play_given
 from arena_server.engine.sandbox.calls import Call, GameError, Result, Sandbox
@@ -27,6 +28,7 @@ _STATE_BYTES = 12_000
 _VIEWS_BYTES = 12_000
 _LEGAL_ACTIONS_BYTES = 4_000
 _LOG_BYTES = 3_000
+_MOST_REVEALS = 60
 _FOREIGN_FIELD_BYTES = 3_000
 _PAGE_SECONDS = 10
 _TURNS_AHEAD = 1000
@@ -41,14 +43,18 @@ def trace(
     cursor: int = 0,
     *,
     whole: bool = False,
+    draws: Sequence[Sequence[int]] | None = None,
 ) -> Page:
-    """Plays `actions`, then random moves that follow from the seed. `end` is null while the end is still far off."""
+    """Plays `actions`, then random moves that follow from the seed. `end` is null while the end is still far off.
+
+    `draws` has `[turn, place, value]` for each draw of `random` that replaces the seed's own.
+    """
     page = _blank_page(seed, players)
     try:
         game = JavaScriptGame.load(sandbox, source)
     except GameError as error:
         return page | {"end": "game_error", "fault": _fault(error, None, None, [])}
-    return _JavaScriptTracer(game, page, cursor, whole=whole).fill(actions or [])
+    return _JavaScriptTracer(game, page, cursor, forced_by_turn(draws or ()), whole=whole).fill(actions or [])
 
 
 def foreign_trace(
@@ -125,6 +131,7 @@ class _Tracer:
             "rewards": position.rewards,
             "terminal": position.terminal,
             "log": abbreviate(log, _LOG_BYTES),
+            "reveals": _reveals(position),
         }
         self._room -= size_of(step) + 1
         if steps and (self._room < 0 or time.monotonic() > self._deadline):
@@ -138,16 +145,19 @@ class _JavaScriptTracer(_Tracer):
 
     _game: JavaScriptGame
 
-    def __init__(self, game: JavaScriptGame, page: Page, cursor: int, *, whole: bool) -> None:
+    def __init__(
+        self, game: JavaScriptGame, page: Page, cursor: int, forced: dict[int, Forced], *, whole: bool
+    ) -> None:
         super().__init__(game, page, cursor, whole=whole)
+        self._forced = forced
         self._rules = Rules(game.meta, page["players"], inspect=True)
         self._deadline = math.inf if whole else time.monotonic() + _PAGE_SECONDS
 
     def start(self, seed: str, players: int) -> Position:
-        return self._run(self._rules.start(seed))
+        return self._run(self._rules.start(seed, self._forced.get(0, ())))
 
     def _step(self, position: Position, move: Move, seed: str) -> Position:
-        return self._run(self._rules.advance(position, move, seed))
+        return self._run(self._rules.advance(position, move, seed, self._forced.get(position.turn + 1, ())))
 
     def _looks_ahead(self) -> bool:
         """Play goes on past a full page, so that the first page can already say how it ends."""
@@ -174,6 +184,18 @@ class _JavaScriptTracer(_Tracer):
         for call, result in zip(calls, results, strict=True):
             self._log += [f"{call.function}: {line}" for line in result.log]
         return results
+
+
+def _reveals(position: Position) -> list[dict[str, Any]]:
+    kept = position.reveals[:_MOST_REVEALS]
+    return [
+        {
+            "line": line or None,
+            "value": abbreviate(orjson.loads(value), _LOG_BYTES // len(kept)),
+            "to": seats and seats[: limits.SEATS],
+        }
+        for line, value, seats in kept
+    ]
 
 
 def _blank_page(seed: str | int, players: int | None) -> Page:

@@ -1,12 +1,13 @@
 """Runs V0 to V8 on a source and writes the report."""
 
 import random
-from collections.abc import Callable, Sequence
-from itertools import chain, zip_longest
-from typing import Any, TypeVar
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 from arena_server.checks import replays
 from arena_server.checks.boards import Boards
+from arena_server.checks.declared.check import DeclaredSecrets
 from arena_server.checks.depth import DEPTHS, Depth, DepthName
 from arena_server.checks.endings import check_endings
 from arena_server.checks.explore import Exploration
@@ -14,17 +15,12 @@ from arena_server.checks.faults import check_of, fault_finding
 from arena_server.checks.findings import TITLES, Finding, check_entry
 from arena_server.checks.formatting import counted
 from arena_server.checks.injection_hints import Hints
-from arena_server.checks.leaks.declared_paths import unmatched_paths
-from arena_server.checks.leaks.field_values import FieldValues
-from arena_server.checks.leaks.flows import Flows
-from arena_server.checks.leaks.matrix import build_matrix
-from arena_server.checks.leaks.ownership import check_ownership
-from arena_server.checks.leaks.proposal import SeatCountSample, propose
-from arena_server.checks.leaks.verdict import look_for_leaks, verdict
-from arena_server.checks.leaks.visibility import Visibility
 from arena_server.checks.novelty import by_novelty
-from arena_server.checks.playouts import Playout, Point
+from arena_server.checks.playouts import Playout, Point, interleaved
+from arena_server.checks.revealed.check import RevealedSecrets
+from arena_server.checks.revealed.search import SCRIPTS
 from arena_server.checks.runner import CutShortError, Runner
+from arena_server.checks.secrets import Measurements, SecretsCheck
 from arena_server.checks.utility import check_utility, utility_of
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.games.rules import Rules
@@ -33,7 +29,6 @@ from arena_server.engine.processes.cpu_budget import CpuBudget
 from arena_server.engine.sandbox.calls import GameError, Program
 from arena_server.engine.sandbox.worker import Worker
 
-T = TypeVar("T")
 Progress = Callable[[str, float], None]
 
 _CUT_SHORT_REPAIR = "Make the functions faster, or the state smaller."
@@ -45,9 +40,9 @@ def validate(source: str, depth: DepthName, progress: Progress | None = None) ->
     tell = progress or (lambda stage, fraction: None)
     program = Program(source)
     tell("Loading the game", 0.0)
-    with Worker() as worker, Worker() as second:
+    with Worker(extensions=SCRIPTS) as worker, Worker() as second:
         cpu = CpuBudget(DEPTHS[depth].cpu_seconds)
-        run = _Validation(program, Runner(worker, program, cpu), DEPTHS[depth], tell)
+        run = _Validation(Runner(worker, program, cpu), DEPTHS[depth], tell)
         try:
             meta = JavaScriptGame.load(worker, source).meta
         except GameError as error:
@@ -56,22 +51,23 @@ def validate(source: str, depth: DepthName, progress: Progress | None = None) ->
             run.check(meta, Runner(second, program, cpu, remember=False))
     run.hints.read("source", source)  # Last, since the other places say more about who will read the text.
     checks = [check_entry(check, run.findings_or_skip(check), source) for check in TITLES]
+    measured = run.secrets.measurements() if run.secrets else Measurements()
     tell("Done", 1.0)
     return {
         "ok": all(check["status"] in ("pass", "warn") for check in checks),
         "depth": depth,
         "code_hash": program.code_hash,
         "checks": checks,
-        "matrix": run.matrix(),
-        "coverage": run.coverage(),
+        "matrix": measured.matrix,
+        "reveals": measured.reveals,
+        "coverage": run.coverage(measured),
         "utility": run.utility,
         "hints": run.hints.entries(),
     }
 
 
 class _Validation:
-    def __init__(self, program: Program, runner: Runner, depth: Depth, tell: Progress) -> None:
-        self._program = program
+    def __init__(self, runner: Runner, depth: Depth, tell: Progress) -> None:
         self._runner = runner
         self._depth = depth
         self._tell = tell
@@ -80,7 +76,8 @@ class _Validation:
         self.hints = Hints()
         self._boards = Boards(self._rng, self.hints)
         self._plays: list[Exploration] = []
-        self._samples: list[SeatCountSample] = []
+        self._samples: list[tuple[Exploration, list[Point]]] = []
+        self.secrets: SecretsCheck | None = None
         self._generator: replays.Generator | None = None
         self.findings: list[Finding] = []
         self.utility: Utility | None = None
@@ -92,24 +89,29 @@ class _Validation:
         self.hints.read("rules", meta.rules)
         counts = sorted(meta.seat_counts, key=lambda count: count != meta.usual_seat_count)
         self._plays = [Exploration(Rules(meta, players, inspect=True)) for players in counts]
+        is_revealed = meta.visibility == "revealed"
+        self.secrets = (
+            RevealedSecrets(self._runner, meta, self._depth) if is_revealed else DeclaredSecrets(self._runner, meta)
+        )
         try:
-            self._run_stages(meta, second_runner)
+            self._run_stages(meta, self.secrets, second_runner)
         except CutShortError:
             # A fault that was found is real. A pass, or a warning, needs the whole sample.
             self._cut_short = True
             faults = [fault_finding(*fault) for play in self._plays for fault in play.faults.values()]
-            leaked = [verdict([sample.flows], ()) for sample in self._samples if sample.flows.leaks]
-            self.findings = [finding for finding in (*self.findings, *faults, *leaked) if finding.status == "fail"]
+            self.findings = [one for one in (*self.findings, *faults, *self.secrets.found) if one.status == "fail"]
+        else:
+            self.findings += self.secrets.found
 
-    def _run_stages(self, meta: Meta, second_runner: Runner) -> None:
-        self._play(self._start_stage("Playing games", 0.32))
-        playouts = _interleaved([[playout for playout in play.playouts if playout.positions] for play in self._plays])
+    def _run_stages(self, meta: Meta, secrets: SecretsCheck, second_runner: Runner) -> None:
+        self._play(secrets, self._start_stage("Playing games", 0.32))
+        playouts = interleaved([[playout for playout in play.playouts if playout.positions] for play in self._plays])
         self.utility = utility_of(meta, playouts)
         self.findings += check_utility(meta, playouts)
         if playouts:
             self._replay(meta, playouts, second_runner, self._start_stage("Replaying in another process", 0.08))
             self._draw(self._start_stage("Drawing boards", 0.15))
-            self._test_secrets(meta, self._start_stage("Looking for leaks", 0.45))
+            self._test_secrets(meta, secrets, self._start_stage("Looking for leaks", 0.45))
 
     def _start_stage(self, name: str, share: float) -> float:
         """Returns the stage's share of the work."""
@@ -120,18 +122,15 @@ class _Validation:
         self._tell(name, done)
         return budget
 
-    def _play(self, budget: float) -> None:
+    def _play(self, secrets: SecretsCheck, budget: float) -> None:
         for play in self._plays:
             play.play_once(self._runner)
             play.play(self._runner, 0.82 * budget / len(self._plays), self._depth.patience)
             points = by_novelty(list(play.states.values()), play.rng)
             play.try_other_actions(self._runner, points, 0.18 * budget / len(self._plays))
-            meta = play.rules.meta
-            visibility = Visibility(meta.declared_paths, meta.deducible, play.rules.players)
             if points:
-                self._samples.append(
-                    SeatCountSample(Flows(FieldValues(play.rules, points), visibility), play.playouts, play.rng)
-                )
+                self._samples.append((play, points))
+                secrets.add_sample(play, points)
             self.findings += [fault_finding(error, point) for error, point in play.faults.values()]
             if play.hit_limit:
                 break
@@ -143,10 +142,12 @@ class _Validation:
 
     def _replay(self, meta: Meta, playouts: list[Playout], second_runner: Runner, budget: float) -> None:
         self.findings.append(replays.check_replay(second_runner, meta, playouts, 0.5 * budget))
-        for flows, played, _ in self._samples:
-            own = [playout for playout in played if playout.positions]
+        for play, _ in self._samples:
+            assert self.secrets is not None
+            own = [playout for playout in play.playouts if playout.positions]
+            is_secret = partial(self.secrets.is_secret, play.rules.players)
             self._generator = self._generator or replays.find_generator(
-                self._runner, flows, own, self._program.source, 0.2 * budget / len(self._samples)
+                self._runner, play.rules, own, is_secret, 0.2 * budget / len(self._samples)
             )
         self.findings += [replays.generator_finding(self._generator, "V2")] if self._generator else []
         self.findings += replays.check_variables(second_runner, meta, playouts, 0.3 * budget)
@@ -154,32 +155,19 @@ class _Validation:
 
     def _draw(self, budget: float) -> None:
         openings = [Point(playout, 0) for play in self._plays for playout in play.playouts[:2] if playout.positions]
-        endings = _interleaved([by_novelty(list(play.endings.values())[:500], play.rng) for play in self._plays])
-        playing = _interleaved([sample.flows.fields.points for sample in self._samples])
-        points = openings + _interleaved([playing[::3], endings, playing[1::3], playing[2::3]])
+        endings = interleaved([by_novelty(list(play.endings.values())[:500], play.rng) for play in self._plays])
+        playing = interleaved([points for _, points in self._samples])
+        points = openings + interleaved([playing[::3], endings, playing[1::3], playing[2::3]])
         self._boards.draw(self._runner, points, 0.8 * budget)
         self.findings += self._boards.findings(self._runner, 0.2 * budget)
 
-    def _test_secrets(self, meta: Meta, budget: float) -> None:
+    def _test_secrets(self, meta: Meta, secrets: SecretsCheck, budget: float) -> None:
         if not self._samples:
             return
-        if meta.visibility is None:
-            self.findings.append(propose(self._runner, self._samples, budget))
-            return
-        budget /= len(self._samples)
-        for flows, playouts, rng in self._samples:
-            self.findings += check_ownership(self._runner, flows, rng, 0.15 * budget)
-            look_for_leaks(self._runner, flows, playouts, rng, budget)
-        if (
-            self._generator
-            and self._generator.reaches_secrets
-            and any(sample.flows.secrets for sample in self._samples)
-        ):
+        has_secrets = meta.visibility and any(secrets.is_secret(play.rules.players, None) for play, _ in self._samples)
+        if self._generator and self._generator.reaches_secrets and has_secrets:
             self.findings.append(replays.generator_finding(self._generator, "V5"))
-        if len(self._samples) == len(self._plays) or any(sample.flows.leaks for sample in self._samples):
-            samples = [sample.flows for sample in self._samples]
-            endings = _interleaved([list(play.endings.values()) for play in self._plays])
-            self.findings.append(verdict(samples, unmatched_paths(samples, endings, self._program.source)))
+        secrets.run(self._plays, budget)
 
     def findings_or_skip(self, check: str) -> list[Finding]:
         if own := [finding for finding in self.findings if finding.check == check]:
@@ -192,37 +180,30 @@ class _Validation:
         failed = sorted({finding.check for finding in self.findings if finding.status == "fail"})
         return [Finding(check, "skip", f"It cannot run until {' and '.join(failed) or 'the game'} is repaired")]
 
-    def matrix(self) -> dict[str, Any] | None:
-        """Of the seat count that leaks, else of the usual one."""
-        samples = [sample.flows for sample in self._samples]
-        return build_matrix(next((flows for flows in samples if flows.leaks), samples[0])) if samples else None
-
-    def coverage(self) -> dict[str, Any]:
+    def coverage(self, measured: Measurements) -> dict[str, Any]:
         counts = {
             "playouts": sum(len(play.playouts) for play in self._plays),
             "steps": sum(play.steps for play in self._plays),
             "states": sum(len(play.states) + len(play.endings) for play in self._plays),
-            "perturbations": sum(sample.flows.perturbations for sample in self._samples),
-            "twins": sum(sample.flows.twins for sample in self._samples),
+            "perturbations": measured.perturbations,
+            "twins": measured.twins,
             "boards": self._boards.rendered,
         }
-        exhausted = bool(self._plays) and all(play.exhausted for play in self._plays)
-        ending = (
-            "the limit on CPU time cut the sample short"
-            if self._cut_short
-            else "further playouts met no new state"
-            if exhausted
-            else "what was not sampled is not checked"
-        )
-        summary = f"Sampled {', '.join(counted(number, noun[:-1]) for noun, number in counts.items())}; {ending}."
+        exhausted = measured.exhausted
+        if exhausted is None:
+            exhausted = bool(self._plays) and all(play.exhausted for play in self._plays)
+        ending = "what was not sampled is not checked"
+        if self._cut_short:
+            ending = "the limit on CPU time cut the sample short"
+        elif exhausted:
+            ending = "V5 was proved over the whole tree" if measured.exhausted else "further playouts met no new state"
+        sampled = ", ".join(counted(number, noun[:-1]) for noun, number in counts.items() if number)
+        summary = f"Sampled {sampled or 'nothing'}; {ending}."
         return {
             "summary": summary if self._plays else "Nothing was sampled, because the game does not load.",
             **counts,
             "seat_counts": sorted(play.rules.players for play in self._plays if play.playouts),
             "exhausted": exhausted,
             "cut_short": self._cut_short,
+            "unreached": measured.unreached,
         }
-
-
-def _interleaved(lists: Sequence[Sequence[T]]) -> list[T]:
-    return [item for item in chain.from_iterable(zip_longest(*lists)) if item is not None]

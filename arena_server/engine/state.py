@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, Protocol
 
 from arena_server.engine.meta import Meta
+from arena_server.engine.sandbox.calls import Reveal
 
 # One action, or in a simultaneous game one for each seat, with None where a seat had no choice.
 Move = str | Sequence[str | None]
@@ -77,6 +78,7 @@ class Position:
     by_chance: bool = True  # False if the step that led here is known to have drawn nothing.
     truncated: bool = False  # It has reached `max_steps` and is not terminal.
     draws: tuple[Sequence[int], ...] = ()  # That step's `[range, value]` pairs. Only the checks ask for them.
+    reveals: tuple[Reveal, ...] = ()  # The same goes for these.
 
     @property
     def over(self) -> bool:
@@ -92,7 +94,7 @@ class Position:
 
     def with_views(self, observations: list[Any], legal_actions: list[list[str]]) -> "Position":
         """Every step passes through here, and `dataclasses.replace` takes twice as long."""
-        rest = self.rewards, self.terminal, self.by_chance, self.truncated, self.draws
+        rest = self.rewards, self.terminal, self.by_chance, self.truncated, self.draws, self.reveals
         return Position(self.state, self.turn, observations, legal_actions, *rest)
 
 

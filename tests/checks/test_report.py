@@ -11,12 +11,35 @@ from arena_server.checks.validate import validate
 from tests.checks.support import check, game, quick
 from tests.support.games import KUHN, game_source
 
-KEYS = ["id", "title", "status", "message", "function", "line", "repair", "seed", "actions", "players", "views"]
+KEYS = [
+    "id",
+    "title",
+    "status",
+    "message",
+    "function",
+    "line",
+    "repair",
+    "seed",
+    "actions",
+    "players",
+    "draws",
+    "views",
+]
 
 
 def test_every_key_is_present_whether_or_not_the_game_loads():
     for report in (quick(KUHN), quick("function (")):
-        assert list(report) == ["ok", "depth", "code_hash", "checks", "matrix", "coverage", "utility", "hints"]
+        assert list(report) == [
+            "ok",
+            "depth",
+            "code_hash",
+            "checks",
+            "matrix",
+            "reveals",
+            "coverage",
+            "utility",
+            "hints",
+        ]
         assert [entry["id"] for entry in report["checks"]] == [f"V{number}" for number in range(9)]
         assert all(list(entry) == KEYS for entry in report["checks"])
         assert json.loads(json.dumps(report)) == report

@@ -6,7 +6,7 @@ from itertools import product
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from arena_server.checks.leaks.visibility import Visibility
+from arena_server.checks.declared.visibility import Visibility
 from arena_server.checks.paths import changes, differing_paths, edited, nodes, value_at
 from arena_server.engine.meta import Meta, parse_meta
 from arena_server.engine.sandbox.calls import GameError

@@ -4,7 +4,7 @@ They are written as tasks, which yield calls and are sent the results, so a call
 """
 
 from collections.abc import Callable, Generator, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any, TypeVar
@@ -92,13 +92,11 @@ class Rules:
             raise GameError("legal_actions", "turns", problem)
         return viewed
 
-    def unviewed(
-        self, state: str, turn: int, outcome: Any = None, by_chance: bool = True, draws: Iterable[Sequence[int]] = ()
-    ) -> Position:
+    def unviewed(self, state: str, turn: int, outcome: Any = None, by_chance: bool = True) -> Position:
         """A position without its views. `outcome` is a step's `[rewards, terminal]`."""
         rewards, terminal = self.read_outcome(outcome)
         truncated = not terminal and reached_max_steps(self.meta, turn)
-        return Position(state, turn, [], [], rewards, terminal, by_chance, truncated, tuple(draws))
+        return Position(state, turn, [], [], rewards, terminal, by_chance, truncated)
 
     def read_outcome(self, outcome: Any) -> tuple[list[float], bool]:
         """The rewards and the terminal flag. The outcome of `init` is None."""
@@ -127,7 +125,18 @@ class Rules:
 
     def _transition(self, call: Call, turn: int) -> Task[Position]:
         (result,) = yield [call]
-        return self.unviewed(result.state, turn, result.parsed(), bool(result.draws) or not call.inspect, result.draws)
+        position = self.unviewed(result.state, turn, result.parsed(), bool(result.draws) or not call.inspect)
+        if result.draws or result.reveals:
+            return replace(position, draws=tuple(result.draws), reveals=tuple(result.reveals))
+        return position
+
+
+def forced_by_turn(draws: Iterable[Sequence[int]]) -> dict[int, Forced]:
+    """From `[turn, place, value]` for each draw that is not the seed's own. Turn 0 is `init`."""
+    by_turn: dict[int, dict[int, int]] = {}
+    for turn, place, value in draws:
+        by_turn.setdefault(turn, {})[place] = value
+    return {turn: list(map(values.get, range(max(values) + 1))) for turn, values in by_turn.items()}
 
 
 def run_tasks(tasks: Sequence[Task[T]], execute: Callable[[list[Call]], Iterable[Result]]) -> list[T]:

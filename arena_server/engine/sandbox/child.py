@@ -49,7 +49,8 @@ class Engine:
     _failures: tuple[type[BaseException], ...] = (_quickjs.JSException, MemoryError)
 
     def __init__(self, limits: dict[str, Any]) -> None:
-        parts = [(Path(__file__).parent / "prelude" / f"{name}.js").read_text("utf-8") for name in PRELUDE_FILES]
+        files = [Path(__file__).parent / "prelude" / f"{name}.js" for name in PRELUDE_FILES]
+        parts = [Path(file).read_text("utf-8") for file in (*files, *limits.pop("extensions"))]
         self._prelude = '(function () {"use strict";' + "\n".join(parts) + "\nreturn createHost; })()"
         self._limits = limits
         self._sources: dict[str, str] = {}

@@ -43,12 +43,13 @@ _LIMITS = {
 class _Process:
     """A running child, and the programs that it has been sent."""
 
-    def __init__(self, engine: Engine, eager: bool) -> None:
+    def __init__(self, engine: Engine, eager: bool, extensions: Sequence[Path]) -> None:
+        settings = orjson.dumps(_LIMITS | {"extensions": list(map(str, extensions))}).decode()
         child = Path(__file__).with_name("child.py")
         ours, theirs = blocking_pair()
         with theirs:
             self.popen = subprocess.Popen(
-                [sys.executable, "-P", str(child), orjson.dumps(_LIMITS).decode(), engine, *["eager"] * eager],
+                [sys.executable, "-P", str(child), settings, engine, *["eager"] * eager],
                 stdin=theirs.fileno(),
                 stdout=theirs.fileno(),
                 env=child_environment(),
@@ -99,13 +100,16 @@ class Worker:
 
     deaths = 0  # Of all this process's workers, for the metrics.
 
-    def __init__(self, engine: Engine = "quickjs", *, eager: bool = False) -> None:
-        """`eager` spends some CPU on quicker round trips, for a caller that makes one small call after another."""
+    def __init__(self, engine: Engine = "quickjs", *, eager: bool = False, extensions: Sequence[Path] = ()) -> None:
+        """`eager` spends some CPU on quicker round trips, for a caller that makes one small call after another.
+
+        `extensions` are scripts that follow the prelude and add routines to it.
+        """
         if engine == "v8" and find_spec("py_mini_racer") is None:
             raise missing_extra("V8", "v8")
         self.engine = engine
-        self._eager = eager
-        self._process: _Process | None = _Process(engine, eager)
+        self._start = partial(_Process, engine, eager, extensions)
+        self._process: _Process | None = self._start()
 
     def __enter__(self) -> Self:
         return self
@@ -130,7 +134,7 @@ class Worker:
         # Calls are pure, so a worker that was killed from outside costs a retry and not the match.
         for _attempt in range(2):
             try:
-                self._process = self._process or _Process(self.engine, self._eager)
+                self._process = self._process or self._start()
                 for result in self._process.exchange(program, calls[done:]):
                     if result.error and result.error.kind == "memory":
                         yield from [Result(error=result.error)] * (len(calls) - done)

@@ -7,8 +7,11 @@ const FUNCTIONS_WITH_CHANCE = ["init", "step", "sample_state"];
 const LINE_OFFSET = 5000;
 const PADDING = "\n".repeat(LINE_OFFSET);
 
-/** Returns a function that runs the source afresh and gives its top-level names. */
-function compile(source) {
+// Each gives routines by name. A worker's extensions add theirs.
+const ROUTINE_SETS = [createRoutines, createBulk];
+
+/** Returns a function of `parameters` that runs the source afresh and gives its top-level names. */
+function compile(source, parameters = "") {
   // Parse the source alone first, without running it: text such as `}),(` would escape the wrapper below.
   try {
     Function("eval(arguments[0])")(`${PADDING}throw null;${source}`);
@@ -18,7 +21,7 @@ function compile(source) {
   const names = ["meta", ...FUNCTIONS].map((name) => `${name}: typeof ${name} === "undefined" ? undefined : ${name}`);
   // An arrow, because the source could reach an ordinary function as `arguments.callee` and keep things on it.
   // biome-ignore lint/security/noGlobalEval: running the game is this sandbox's job
-  return globalThis.eval(`${PADDING}(() => {${source}\n;return { ${names.join(", ")} };})`);
+  return globalThis.eval(`${PADDING}((${parameters}) => {${source}\n;return { ${names.join(", ")} };})`);
 }
 
 function authorLine(error) {
@@ -124,10 +127,10 @@ function createHost(setup) {
   lockRealm(createGlobals(limits, () => call));
 
   /** Runs the source afresh, unless `shared`. `call.loaded` tells a function's fault from the top level's. */
-  const load = (shared) => {
+  const load = (shared, otherFactory) => {
     call = idle();
     factory ??= compile(source);
-    const game = (shared && sharedGame) || factory();
+    const game = (shared && sharedGame) || (otherFactory ?? factory)();
     sharedGame = shared ? game : undefined;
     if (call.broken) throw new Fault(call.broken.kind, call.broken.problem);
     call.loaded = true;
@@ -150,7 +153,7 @@ function createHost(setup) {
     call = idle();
   };
   const host = { single, load, apply, forget, current: () => call };
-  const routines = new Map(Object.entries({ ...createRoutines(host, limits), ...createBulk(host, limits) }));
+  const routines = new Map(ROUTINE_SETS.flatMap((create) => Object.entries(create(host, limits))));
 
   return (request) => {
     const split = request.indexOf("\t");

@@ -1,13 +1,13 @@
 // Several calls of a game in one request, which saves the trips between them.
 
 /** mulberry32, for the moves of a playout. They need to repeat, and not to be secret. */
-function createPicker(seed) {
+function createFractions(seed) {
   let word = seed;
-  return (items) => {
+  return () => {
     word = (word + 0x6d2b79f5) | 0;
     let mixed = Math.imul(word ^ (word >>> 15), word | 1);
     mixed ^= mixed + Math.imul(mixed ^ (mixed >>> 7), mixed | 61);
-    return items[Math.floor((((mixed ^ (mixed >>> 14)) >>> 0) / WORD_RANGE) * items.length)];
+    return ((mixed ^ (mixed >>> 14)) >>> 0) / WORD_RANGE;
   };
 }
 
@@ -46,7 +46,8 @@ function createRoutines({ single, load, apply, current }, limits) {
   const playout = (text, [key, firstStream]) => {
     const [start, players, simultaneous, steps, seed, sharing] = JSON.parse(text);
     const game = sharing ? together() : apart();
-    const pick = createPicker(seed);
+    const fraction = createFractions(seed);
+    const pick = (items) => items[Math.floor(fraction() * items.length)];
     const totals = Array(players).fill(0);
     let state = game.open(start);
     let mover = 0;

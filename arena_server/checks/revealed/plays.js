@@ -1,0 +1,170 @@
+// Steps a game for the leak search, and records what each step drew, revealed and ran.
+//
+// A `history` is all that is needed to repeat a play: `{ deal, before, turn, move, forced }`. A `step` is its last
+// step with the results. Nothing here gives a verdict: Python plays whatever is found again, as a match would.
+
+// Work is counted in units of about ten microseconds.
+const CHARS_PER_UNIT = 250;
+const SOURCE_CHARS_PER_UNIT = 2500;
+const CONDITIONS_PER_UNIT = 40;
+const DRAWS_PER_UNIT = 4;
+
+const beforeOpening = (deal) => ({ history: { deal, turn: -1 }, text: null });
+const choiceIn = (move, seat, step) => (step.legal[seat].length === 0 ? null : Array.isArray(move) ? move[seat] : move);
+const sameItems = (one, other) => one.length === other.length && one.every((item, place) => item === other[place]);
+
+/** The functions that instrument.py has the source call. Outcome `n` is a true condition, and `n + 1` a false one. */
+function createProbes(host, outcomes) {
+  const stamps = new Int32Array(outcomes);
+  const bySite = new Map();
+  let stamp = 0;
+  let ran = [];
+  let conditions = 0;
+  const condition = (outcome, value) => {
+    const reached = value ? outcome : outcome + 1;
+    conditions++;
+    if (stamps[reached] !== stamp) {
+      stamps[reached] = stamp;
+      ran.push(reached);
+    }
+    return value;
+  };
+  const noting = (site, name) => (argument) => {
+    const call = host.current();
+    const start = call.draws.length;
+    const result = random[name](argument);
+    call.drawCalls?.push({ site, start, end: call.draws.length, isShuffle: name === "shuffle" });
+    return result;
+  };
+  const locate = (site, given) =>
+    given === reveal
+      ? createReveal(host.current, site)
+      : { int: noting(site, "int"), choice: noting(site, "choice"), shuffle: noting(site, "shuffle") };
+  const at = (site, given) => {
+    if (given !== reveal && given !== random) return given;
+    if (!bySite.has(site)) bySite.set(site, locate(site, given));
+    return bySite.get(site);
+  };
+  return {
+    functions: [condition, at],
+    recordInto(list) {
+      stamp++;
+      ran = list;
+    },
+    conditionsRun: () => conditions,
+  };
+}
+
+/** `source` is the game's own, or its instrumented form with so many `outcomes`. */
+function createPlayer(host, { source, probeNames, outcomes, pure, simultaneous, hiddenTurns }) {
+  const probes = createProbes(host, outcomes);
+  const compiled = compile(source, probeNames.join());
+  const factory = () => compiled(...probes.functions);
+  const loadWork = 1 + source.length / SOURCE_CHARS_PER_UNIT;
+  let work = 0;
+  let game;
+  let state;
+  let untouched = null; // The step that `game` and `state` still stand for.
+
+  const open = (step) => {
+    if (untouched === step) return;
+    game = host.load(false, factory);
+    state = step.text && JSON.parse(step.text);
+    untouched = pure ? step : null;
+    work += loadWork + (step.text?.length ?? 0) / CHARS_PER_UNIT;
+  };
+  const finish = (result) => {
+    if (host.current().broken) throw new Fault("ambient", "broke a rule");
+    work++;
+    return result;
+  };
+  const textOf = (value) => {
+    const text = JSON.stringify(value);
+    work += text.length / CHARS_PER_UNIT;
+    return text;
+  };
+
+  /** Yields before the game's code runs, so that the caller can pause there and knows what was running. */
+  function* take(from, move, forced = NOTHING_FORCED, openDraws = openStream) {
+    const { deal } = from.history;
+    const turn = from.history.turn + 1;
+    const history = { deal, before: from.history, turn, move, forced, draws: null };
+    yield history;
+    const ran = [];
+    probes.recordInto(ran);
+    open(from);
+    untouched = null;
+    const call = Object.assign(host.current(), { draws: [], drawCalls: [], reveals: [], locates: outcomes > 0 });
+    const { draws, drawCalls, reveals } = call;
+    call.draw = openDraws([deal.key, turn, forced], draws);
+    const { init, step } = game;
+    const { players } = deal;
+    const outcome = finish(turn === 0 ? { state: init(deal.argument, { players }) } : step(state, copyOf(move)));
+    Object.assign(call, { draw: null, reveals: null });
+    if (forced.length > 0) history.draws = draws;
+    work += draws.length / DRAWS_PER_UNIT + reveals.length / 2;
+    const [text, rewards, terminal] = [textOf(outcome.state), outcome.rewards, outcome.terminal === true];
+    if (turn > 0 && rewards.length !== players) throw new Fault("rewards", "are not one for each seat");
+    return { history, text, rewards, terminal, draws, drawCalls, reveals, ran, legal: null, movers: null, seen: [] };
+  }
+  const copyOf = (move) => (simultaneous ? [...move] : move);
+
+  const ask = (step, name, seat) => {
+    open(step);
+    const view = game[name];
+    return finish(view(state, seat));
+  };
+  /** Adds every seat's legal actions, and the observations of `seats`. */
+  const look = (step, seats) => {
+    probes.recordInto(step.ran);
+    for (const seat of seats) step.seen[seat] ??= textOf(ask(step, "observe", seat));
+    if (step.legal || step.terminal) return step;
+    step.legal = step.history.deal.seats.map((seat) => [...ask(step, "legal_actions", seat)]);
+    step.movers = step.history.deal.seats.filter((seat) => step.legal[seat].length > 0);
+    for (const seat of step.movers) work += step.legal[seat].length / 15;
+    if (step.movers.length === 0 || (step.movers.length > 1 && !simultaneous)) throw new Fault("turns", "are broken");
+    return step;
+  };
+
+  return {
+    take,
+    look,
+    work: () => work + probes.conditionsRun() / CONDITIONS_PER_UNIT,
+    /** The move in which each mover makes `choose(seat)`. */
+    moveOf: (step, choose) =>
+      simultaneous ? step.legal.map((legal, seat) => (legal.length > 0 ? choose(seat) : null)) : choose(step.movers[0]),
+    sameView: (one, other, seat) =>
+      one.seen[seat] === other.seen[seat] &&
+      one.rewards?.[seat] === other.rewards?.[seat] &&
+      sameItems(one.legal[seat], other.legal[seat]) &&
+      (hiddenTurns || sameItems(one.movers, other.movers)),
+    board(observation) {
+      untouched = null;
+      const { render } = host.load(false, factory);
+      work += 4 * loadWork;
+      const { html, css } = finish(render(JSON.parse(observation)));
+      return textOf([html, css]);
+    },
+  };
+}
+
+const revealsTo = (step, seat) => step.reveals.filter(([, , seats]) => !seats || seats.includes(seat));
+
+function historiesTo(last) {
+  const histories = [];
+  for (let history = last; history.turn >= 0; history = history.before) histories.push(history);
+  return histories.reverse();
+}
+
+/** As a trace takes it: the moves, and `[turn, place, value]` for each draw that is not the seed's own. */
+function describePlay(last) {
+  const histories = historiesTo(last);
+  const draws = histories.flatMap(({ deal, turn, forced, draws: made }) => {
+    // A step that did not return has no record of what it drew.
+    if (!made) return forced.flatMap((value, place) => (value === null ? [] : [[turn, place, value]]));
+    const own = openStream([deal.key, turn, NOTHING_FORCED], []);
+    return made.flatMap(([range, value], place) => (own(range) === value ? [] : [[turn, place, value]]));
+  });
+  const { seed, players } = last.deal;
+  return { seed, players, actions: histories.slice(1).map((history) => history.move), draws };
+}
