@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 # A table's topic is its id.
 GALLERY = "gallery"
-SCHEDULER = "upkeep"
+SCHEDULER = "scheduler"
 
 
 def environment_topic(environment_id: str) -> str:

@@ -17,13 +17,13 @@ _ABSENT = object()
 def differences(clicks: Effects, tools: Effects) -> Iterator[Finding]:
     only_tools = _unmatched(tools, clicks)
     for place, effect in _unmatched(clicks, tools).items():
-        twin = next((other for other, one in only_tools.items() if one.kind == effect.kind), None)
-        if twin is None:
+        similar = next((other for other, one in only_tools.items() if one.kind == effect.kind), None)
+        if similar is None:
             yield _unmatched_finding(place, effect)
             continue
-        path, first, second = _first_difference(_compared(effect), _compared(only_tools.pop(twin)))
+        path, first, second = _first_difference(_compared(effect), _compared(only_tools.pop(similar)))
         message = f'"{effect.kind}" differs in {path}: {first} by clicks, and {second} by tools.'
-        yield Finding("parity", None, message, (place, twin))
+        yield Finding("parity", None, message, (place, similar))
     for place, effect in only_tools.items():
         yield _unmatched_finding(place, effect)
 

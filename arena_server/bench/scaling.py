@@ -83,8 +83,8 @@ def _late_and_early(name: str, beside: str, times: Iterable[Sequence[float]]) ->
 
 async def _move_costs(bench: Bench, small: Running, large: Running, stored_steps: int) -> list[Figure]:
     late = await _Player.after(length := bench.count(_LONG_MATCH), small)
-    fresh, crowded = await _Player.after(0, small), await _Player.after(0, large)
-    times = [[await player.move() for player in (fresh, late, crowded)] for _ in range(bench.count(_MOVES_TIMED))]
+    fresh, in_large = await _Player.after(0, small), await _Player.after(0, large)
+    times = [[await player.move() for player in (fresh, late, in_large)] for _ in range(bench.count(_MOVES_TIMED))]
     beside = "A new match in a new store"
     return [
         _late_and_early(f"A move after {length:,} others in its match", beside, ((b, a) for a, b, _ in times)),

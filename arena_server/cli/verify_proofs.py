@@ -9,9 +9,8 @@ from typing import Any
 import typer
 
 from arena_server.cli.common import FINDING, data_folder, print_json, printable
-from arena_server.data.proofs import Keyring, TrustSet, subjects_of
+from arena_server.data.proofs import Keyring, TrustSet, open_envelope, subjects_of
 from arena_server.data.proofs.checker import SignedStatement
-from arena_server.data.proofs.envelope import open_with_signer
 from arena_server.errors import ArenaError
 
 # The function that checks each predicate type. data/proofs/checker.py has its argument and its result.
@@ -56,7 +55,7 @@ def check_proof(
     path: Path, envelope: Any, trust: TrustSet, *, games: Sequence[str] = (), database_url: str | None = None
 ) -> dict[str, Any]:
     """Raises `ProofRefusedError`, which `clear_errors` turns into exit status 1."""
-    statement, signer = open_with_signer(envelope, trust)
+    statement, signer = open_envelope(envelope, trust)
     if (kind := statement["predicateType"]) not in CHECKERS:
         raise ArenaError("invalid_arguments", f'The signature holds, but this version cannot check a "{kind}".')
     if games and kind != "urn:arenamcp:game:v1":

@@ -12,7 +12,7 @@ from arena_server.engine.processes.cpu_budget import CpuBudget
 
 _TIE = 1e-12
 # The weight of a plan's return against random play. It is small enough only to choose between equilibria.
-_PUNISHMENT = 1e-5
+_RANDOM_PLAY_WEIGHT = 1e-5
 _LP_NOISE = 1e-10
 
 
@@ -47,7 +47,7 @@ def best_play(form: SequenceForm) -> Floats:
 
 def linear_program(form: SequenceForm, target: float, budget: Budget) -> Floats | None:
     """For two seats whose returns have a constant sum. None if HiGHS does not finish."""
-    strategy = _both_plans(form, _PUNISHMENT, budget)
+    strategy = _both_plans(form, _RANDOM_PLAY_WEIGHT, budget)
     if strategy is None or form.evaluate(strategy).nash_conv <= target:
         return strategy
     # Where stakes differ by orders of magnitude, even that weight can buy a plan out of equilibrium.
@@ -55,12 +55,12 @@ def linear_program(form: SequenceForm, target: float, budget: Budget) -> Floats 
     return strategy if plain is None else plain
 
 
-def _both_plans(form: SequenceForm, punishment: float, budget: Budget) -> Floats | None:
+def _both_plans(form: SequenceForm, weight: float, budget: Budget) -> Floats | None:
     plans = np.zeros(form.tree.sequences)
     for seat in (0, 1):
         budget.progress("Solving the linear program", seat / 2)
         # The rest of the time is for the other seat, and for CFR+ if this fails.
-        plan = _safest_plan(form, seat, punishment, budget.seconds_left / (3 - seat))
+        plan = _safest_plan(form, seat, weight, budget.seconds_left / (3 - seat))
         if plan is None:
             return None
         plans[form.tree.seat_of == seat] = plan
@@ -80,7 +80,7 @@ def _flow(form: SequenceForm, seat: int) -> Any:
     return leaving - sparse.coo_array((np.ones(len(numbers)), entries), shape)
 
 
-def _safest_plan(form: SequenceForm, seat: int, punishment: float, seconds: float) -> Floats | None:
+def _safest_plan(form: SequenceForm, seat: int, weight: float, seconds: float) -> Floats | None:
     """The variables are the seat's realisation plan, and a bound on its return at each of the other's decisions."""
     from scipy import optimize, sparse
 
@@ -95,7 +95,7 @@ def _safest_plan(form: SequenceForm, seat: int, punishment: float, seconds: floa
     against_random = form.realisation(tree.uniform())[theirs] @ payoffs
     solve = partial(
         optimize.linprog,
-        -np.concatenate([punishment * against_random, np.eye(1, bounds)[0]]),
+        -np.concatenate([weight * against_random, np.eye(1, bounds)[0]]),
         A_ub=sparse.hstack([-payoffs, their_flow.T]),
         b_ub=np.zeros(len(theirs)),
         A_eq=sparse.hstack([own_flow, sparse.coo_array((own_flow.shape[0], bounds))]),

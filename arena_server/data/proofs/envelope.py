@@ -39,13 +39,8 @@ def sign(
     return {"payloadType": PAYLOAD_TYPE, "payload": base64.b64encode(payload).decode(), "signatures": [signature]}
 
 
-def open_envelope(envelope: Any, trust: TrustSet) -> dict[str, Any]:
-    """The statement, which is not parsed until its signature is verified. Raises `ProofRefusedError` otherwise."""
-    return open_with_signer(envelope, trust)[0]
-
-
-def open_with_signer(envelope: Any, trust: TrustSet) -> tuple[dict[str, Any], str]:
-    """The statement, and the id of the trusted key that signed it."""
+def open_envelope(envelope: Any, trust: TrustSet) -> tuple[dict[str, Any], str]:
+    """The statement and the id of the trusted key that signed it. Nothing is parsed until the signature is verified."""
     payload, signatures = _unpack(envelope)
     signer = _signer(_signed_bytes(payload), signatures, trust)
     try:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -10,16 +10,8 @@ AVERAGE = 1500.0
 PRIOR_DEVIATION = 350.0  # How far apart players are taken to be before they have played. Glicko starts from the same.
 _ELO_PER_LOGIT = 400 / math.log(10)
 
-# A match as its seats, each a player and their score.
+# A match as its seats, each a player and their score. A higher score beats a lower one, by however much.
 Seats = tuple[tuple[str, float], ...]
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """One match, by seat. A higher score beats a lower one, by however much."""
-
-    players: Sequence[str]
-    scores: Sequence[float]
 
 
 @dataclass(frozen=True)
@@ -31,13 +23,8 @@ class Rating:
     mean_return: float  # For each seat that the player held.
 
 
-def rate(outcomes: Iterable[Outcome]) -> list[Rating]:
-    """The best comes first. The order of the outcomes makes no difference."""
-    return rate_counted(Counter(map(_seats, outcomes)))
-
-
-def rate_counted(counts: Mapping[Seats, int]) -> list[Rating]:
-    """The same, from how often each result came about."""
+def rate(counts: Mapping[Seats, int]) -> list[Rating]:
+    """From how often each result came about. The best comes first."""
     from arena_server.data.ratings.posterior import strengths
 
     wins: defaultdict[tuple[str, str], float] = defaultdict(float)
@@ -61,12 +48,6 @@ def rate_counted(counts: Mapping[Seats, int]) -> list[Rating]:
         rating, uncertainty = AVERAGE + _ELO_PER_LOGIT * strength, _ELO_PER_LOGIT * deviation
         ratings.append(Rating(player, rating, uncertainty, count, totals[player] / seats_held[player]))
     return sorted(ratings, key=lambda one: (-round(one.rating, 6), one.player))
-
-
-def _seats(outcome: Outcome) -> Seats:
-    if len(outcome.players) != len(outcome.scores) or not all(map(math.isfinite, outcome.scores)):
-        raise ValueError(f"An outcome needs one finite score for each player, unlike {outcome}.")
-    return tuple(sorted(zip(outcome.players, map(float, outcome.scores), strict=True)))
 
 
 def _wins(seats: Seats) -> Iterator[tuple[str, str, float]]:

@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from arena_server.data.ratings import scoring
-from arena_server.data.ratings.bradley_terry import AVERAGE, PRIOR_DEVIATION, Rating, Seats, rate_counted
+from arena_server.data.ratings.bradley_terry import AVERAGE, PRIOR_DEVIATION, Rating, Seats, rate
 from arena_server.data.ratings.means import Sample
 from arena_server.data.ratings.scoring import Result
 from arena_server.data.ratings.tally import Board, Tally
@@ -36,7 +36,7 @@ def ratings_of(results: Counter[Result]) -> defaultdict[str, Rating]:
     scored: Counter[Seats] = Counter()
     for result, count in results.items():
         scored[scoring.scores(result)] += count
-    fitted = {one.player: one for one in rate_counted(scored)}
+    fitted = {one.player: one for one in rate(scored)}
     return defaultdict(lambda: Rating("", AVERAGE, PRIOR_DEVIATION, 0, 0.0), fitted)
 
 

@@ -9,15 +9,8 @@ import re
 
 from tree_sitter import Node
 
-from arena_server.engine.source.reachability import (
-    FUNCTIONS,
-    Outline,
-    bound_names,
-    declarators,
-    descendants,
-    is_function,
-)
-from arena_server.engine.source.syntax import text_of
+from arena_server.engine.source.reachability import FUNCTIONS, Outline, bound_names, descendants, is_function
+from arena_server.engine.source.syntax import declarators, text_of
 
 
 def _words(text: str) -> frozenset[str]:

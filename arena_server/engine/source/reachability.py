@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from tree_sitter import Node
 
-from arena_server.engine.source.syntax import parse, text_of
+from arena_server.engine.source.syntax import declarators, parse, text_of
 
 FUNCTIONS = ("arrow_function", "function_expression", "function_declaration", "method_definition")
 _NAMES = ("identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern")
@@ -29,10 +29,6 @@ def bound_names(pattern: Node | None) -> set[str]:
     if pattern.type == "pair_pattern":
         return bound_names(pattern.child_by_field_name("value"))
     return {name for child in pattern.named_children for name in bound_names(child)}
-
-
-def declarators(statement: Node) -> list[Node]:
-    return [child for child in statement.named_children if child.type == "variable_declarator"]
 
 
 def is_function(declaration: Node) -> bool:

@@ -29,8 +29,7 @@ def declared_names(statement: Node) -> list[str]:
         statement = statement.child_by_field_name("declaration") or statement
     if statement.type in _NAMED_DECLARATIONS:
         return [text_of(statement.child_by_field_name("name"))]
-    declarators = [child for child in statement.named_children if child.type == "variable_declarator"]
-    return [text_of(declarator.child_by_field_name("name")) for declarator in declarators]
+    return [text_of(declarator.child_by_field_name("name")) for declarator in declarators(statement)]
 
 
 def top_level_names(program: Node) -> set[str]:
@@ -43,3 +42,7 @@ def apply_edits(source: bytes, edits: list[Edit]) -> str:
         pieces += [source[position : edit.start], edit.text]
         position = edit.end
     return b"".join([*pieces, source[position:]]).decode()
+
+
+def declarators(statement: Node) -> list[Node]:
+    return [child for child in statement.named_children if child.type == "variable_declarator"]

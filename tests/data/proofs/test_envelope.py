@@ -55,7 +55,7 @@ def test_others_verify_what_we_sign_and_we_what_they_sign(keyring, envelope):
     assert they_verify(envelope, keyring)
     payload = base64.b64decode(envelope["payload"])
     Statement.copy_from_pb(json_format.Parse(payload, statement_pb2.Statement())).validate()
-    statement = open_envelope(signed_by_them(keyring, payload), TrustSet.from_keyring(keyring))
+    statement, _ = open_envelope(signed_by_them(keyring, payload), TrustSet.from_keyring(keyring))
     assert statement["predicate"] == PREDICATE
     assert statement["subject"] == [{"name": "shop", "digest": {"sha256": "a" * 64}}]
 
@@ -82,7 +82,7 @@ def test_an_unknown_key_is_refused_by_both_whatever_the_proof_says_of_it(keyring
 
 def test_a_retired_key_still_verifies(keyring, envelope):
     keyring.rotate()
-    assert open_envelope(envelope, TrustSet.from_keyring(keyring))["predicate"] == PREDICATE
+    assert open_envelope(envelope, TrustSet.from_keyring(keyring))[0]["predicate"] == PREDICATE
     assert they_verify(envelope, keyring)
 
 

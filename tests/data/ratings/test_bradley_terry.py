@@ -1,14 +1,24 @@
 import math
 import random
+from collections import Counter, namedtuple
 
 import numpy as np
 import pytest
 from scipy import sparse
 
-from arena_server.data.ratings.bradley_terry import AVERAGE, PRIOR_DEVIATION, Outcome, rate
+from arena_server.data.ratings import bradley_terry
+from arena_server.data.ratings.bradley_terry import AVERAGE, PRIOR_DEVIATION
 from arena_server.data.ratings.variances import selected_inverse
 
 ELO = 400 / math.log(10)
+
+
+Outcome = namedtuple("Outcome", "players scores")
+
+
+def rate(outcomes):
+    seats = (zip(one.players, map(float, one.scores), strict=True) for one in outcomes)
+    return bradley_terry.rate(Counter(tuple(sorted(one)) for one in seats))
 
 
 def by_player(outcomes):
@@ -138,12 +148,6 @@ def test_playing_oneself_or_alone_says_nothing():
 def test_groups_that_never_met_stay_unsure_of_each_other():
     ratings = rate([win("a", "b"), win("b", "a"), win("c", "d"), win("d", "c")] * 1000)
     assert all(one.uncertainty > 170 for one in ratings)
-
-
-@pytest.mark.parametrize("scores", [[1], [1, math.nan], [math.inf, 0]])
-def test_a_malformed_outcome_is_refused(scores):
-    with pytest.raises(ValueError, match="one finite score for each player"):
-        rate([Outcome(["a", "b"], scores)])
 
 
 def test_thousands_of_players_who_mostly_meet_bots():

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from arena_server.cli import app
 from arena_server.data.callers import pseudonym
 from arena_server.data.ratings import ladder as ladder_module
-from arena_server.data.ratings.bradley_terry import Outcome, rate
+from arena_server.data.ratings.bradley_terry import rate
 from arena_server.data.ratings.ladder import Ladders
 from arena_server.data.ratings.means import Sample
 from arena_server.data.store import Store
@@ -57,7 +57,7 @@ def test_ratings_follow_wins_and_the_mean_return_shows_their_size(store):
     beat(store, ANN, BOT, 6)
     beat(store, BOT, ANN, 4, by=2)
     found = ladder(store)
-    expected = rate([Outcome([ANN, BOT], [1, -1])] * 6 + [Outcome([BOT, ANN], [2, -2])] * 4)
+    expected = rate({((ANN, 1), (BOT, -1)): 6, ((ANN, -2), (BOT, 2)): 4})
     assert (found["ranked_by"], found["matches"], found["unrated"]) == ("rating", 10, {})
     assert [(row["rank"], row["kind"], row["name"]) for row in found["rows"]] == [
         (1, "human", "aaaaaaaa"),

@@ -12,6 +12,7 @@ from arena_server.engine.games.foreign.libraries.chance import Chance
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.state import Position
 from arena_server.errors import ArenaError
+from arena_server.lru import LruCache
 from tests.engine.games.foreign.support import OPENSPIEL, PETTINGZOO, WRAPPED, after, load, positions
 
 
@@ -20,13 +21,13 @@ def running_workers():
 
 
 @pytest.mark.parametrize("name", OPENSPIEL + PETTINGZOO + WRAPPED)
-def test_a_process_that_never_saw_the_match_goes_on_from_its_state(name):
+def test_a_process_that_never_saw_the_match_goes_on_from_its_state(name, monkeypatch):
     """This process is the other one, with nothing of the match in its cache."""
     name += "(use_double_dummy_result=False)" * (name == "openspiel:bridge")  # Solving a deal takes a second.
     game = load(name)
     *_, before, last = positions(game, turns=15)
     actions = [int(number) for number in last.state.split(" ")[-1].partition("@")[0].split(",")]
-    calls._nodes.clear()
+    monkeypatch.setattr(calls, "_nodes", LruCache(8))
     options = calls._find(name, before.state).options
     assert [list(legal) for legal in options] == before.legal_actions
     ids = [{number: action for action, number in legal.items()} for legal in options]

@@ -1,6 +1,6 @@
 """The functions that the server calls. A state is the records of all steps so far, with spaces between."""
 
-from collections import Counter, OrderedDict
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import Any
@@ -14,6 +14,7 @@ from arena_server.engine.games.foreign.libraries.protocol import LibraryState
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.state import Move
 from arena_server.errors import ArenaError
+from arena_server.lru import LruCache
 
 _NODES_KEPT = 512
 _STEPS_LOOKED_BACK = 32
@@ -41,7 +42,7 @@ class _Node:
 
 
 _rules = lru_cache(maxsize=16)(_Rules)
-_nodes: OrderedDict[tuple[str, str], _Node] = OrderedDict()
+_nodes = LruCache[_Node](_NODES_KEPT)
 
 
 def describe(game_id: str) -> dict[str, Any]:
@@ -138,16 +139,14 @@ def _position(
 
 
 def _keep(game_id: str, state: str, play: LibraryState) -> _Node:
-    node = _nodes[game_id, state] = _Node(play)
-    if len(_nodes) > _NODES_KEPT:
-        _nodes.popitem(last=False)
+    node = _Node(play)
+    _nodes.put((game_id, state), node)
     return node
 
 
 def _find(game_id: str, state: str) -> _Node:
     """Other workers may have made the last few steps, so the nearest earlier position is the next best."""
     if node := _nodes.get((game_id, state)):
-        _nodes.move_to_end((game_id, state))
         return node
     records = state.split(" ")
     known, play = 0, _rules(game_id).undealt

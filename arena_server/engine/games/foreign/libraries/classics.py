@@ -67,12 +67,12 @@ class Chess(PettingZooState):
         """Moves never change once made, and copying each would make a step cost as much as the match is long."""
         board, self.env.board = self.env.board, None
         try:
-            twin = super().copy()
+            copied = super().copy()
         finally:
             self.env.board = board
-        twin.env.board = board.copy(stack=False)
-        twin.env.board.move_stack, twin.env.board._stack = list(board.move_stack), list(board._stack)
-        return twin
+        copied.env.board = board.copy(stack=False)
+        copied.env.board.move_stack, copied.env.board._stack = list(board.move_stack), list(board._stack)
+        return copied
 
     def redo(self, record: str) -> None:
         """The library learns a move's number only when it lists that move, and this process may never have."""

@@ -44,9 +44,9 @@ class OpenSpielState:
         }
 
     def copy(self) -> Self:
-        twin = copy.copy(self)
-        twin.state = self.state.clone()
-        return twin
+        copied = copy.copy(self)
+        copied.state = self.state.clone()
+        return copied
 
     def deal(self, key: str) -> str:
         return _record(self._draw(key))

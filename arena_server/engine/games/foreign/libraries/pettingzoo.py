@@ -21,9 +21,9 @@ def _copy_of(env: Any, memo: dict[int, Any]) -> Any:
             memo[id(value)] = _copy_of(value, memo)
         elif name in ("screen", "_env") or name.endswith("_spaces") or isinstance(value, gymnasium.Space):
             memo[id(value)] = value  # Large, and never changed by play.
-    twin = object.__new__(type(env))
-    vars(twin).update(copy.deepcopy(vars(env), memo))
-    return twin
+    copied = object.__new__(type(env))
+    vars(copied).update(copy.deepcopy(vars(env), memo))
+    return copied
 
 
 class PettingZooState:
@@ -69,10 +69,10 @@ class PettingZooState:
         }
 
     def copy(self) -> Self:
-        twin = copy.copy(self)
-        twin.chance = Chance("")
-        twin.env = _copy_of(self.env, {id(self.chance): twin.chance})
-        return twin
+        copied = copy.copy(self)
+        copied.chance = Chance("")
+        copied.env = _copy_of(self.env, {id(self.chance): copied.chance})
+        return copied
 
     def deal(self, key: str) -> str:
         self.chance.restart(key)
