@@ -19,7 +19,7 @@ from arena_server.engine.processes.cpu_budget import CpuBudget
 from arena_server.engine.sandbox.calls import Call, Engine, GameError, Program, Result, Sandbox
 
 # A unit of work is one small call, which takes about a quarter of a millisecond when it is sent alone.
-_WORK = {"quick": 1300, "full": 20_000}
+_WORK = {"quick": 1300, "full": 12_000}
 _CHARS_PER_UNIT = 4000
 _PLAYOUT_UNITS = 6
 _UNITS_PER_TURN = 12  # Playing the matches may take only part of the work.

@@ -20,6 +20,7 @@ from arena_server.checks.playouts import Playout, Point, interleaved
 from arena_server.checks.revealed.check import RevealedSecrets
 from arena_server.checks.revealed.search import SCRIPTS
 from arena_server.checks.runner import CutShortError, Runner
+from arena_server.checks.search_trial import SearchReport, try_search
 from arena_server.checks.secrets import Measurements, SecretsCheck
 from arena_server.checks.utility import check_utility, utility_of
 from arena_server.engine.games.javascript import JavaScriptGame
@@ -44,11 +45,12 @@ def validate(source: str, depth: DepthName, progress: Progress | None = None) ->
         cpu = CpuBudget(DEPTHS[depth].cpu_seconds)
         run = _Validation(Runner(worker, program, cpu), DEPTHS[depth], tell)
         try:
-            meta = JavaScriptGame.load(worker, source).meta
+            game = JavaScriptGame.load(worker, source)
         except GameError as error:
             run.findings += [fault_finding(error, check=check) for check in {"V0", check_of(error)} & {"V0", "V2"}]
         else:
-            run.check(meta, Runner(second, program, cpu, remember=False))
+            run.check(game.meta, Runner(second, program, cpu, remember=False))
+            run.check_search(game, depth)
     run.hints.read("source", source)  # Last, since the other places say more about who will read the text.
     checks = [check_entry(check, run.findings_or_skip(check), source) for check in TITLES]
     measured = run.secrets.measurements() if run.secrets else Measurements()
@@ -63,6 +65,7 @@ def validate(source: str, depth: DepthName, progress: Progress | None = None) ->
         "coverage": run.coverage(measured),
         "utility": run.utility,
         "hints": run.hints.entries(),
+        "search": run.search,
     }
 
 
@@ -81,6 +84,7 @@ class _Validation:
         self._generator: replays.Generator | None = None
         self.findings: list[Finding] = []
         self.utility: Utility | None = None
+        self.search: SearchReport | None = None
         self._stage_name = ""
         self._cut_short = False
 
@@ -168,6 +172,12 @@ class _Validation:
         if self._generator and self._generator.reaches_secrets and has_secrets:
             self.findings.append(replays.generator_finding(self._generator, "V5"))
         secrets.run(self._plays, budget)
+
+    def check_search(self, game: JavaScriptGame, depth: DepthName) -> None:
+        """Only where the rules run, or their faults would be blamed on `sample_state`."""
+        rules = [finding for check in ("V0", "V2", "V3", "V4") for finding in self.findings_or_skip(check)]
+        if not self._cut_short and all(finding.status in ("pass", "warn") for finding in rules):
+            self.search = try_search(game, depth)
 
     def findings_or_skip(self, check: str) -> list[Finding]:
         if own := [finding for finding in self.findings if finding.check == check]:

@@ -27,6 +27,20 @@ def test_balance_is_measured_on_request_and_then_kept(page, agent):
     expect(panel.get_by_role("button", name="Measure balance")).to_be_visible()
 
 
+def test_a_team_game_shows_its_shared_wins_and_why_search_cannot_play(page, agent):
+    step = "return { state: { ...state, n: 1 }, rewards: [-1, 1, 1], terminal: true };"
+    source = game_source({"players": 3, "visibility": {"*": "everyone"}}, step=step)
+    report = agent.create_environment(source=source + "function sample_state() { throw Error('<b>no</b>'); }")["report"]
+    assert (report["ok"], report["search"]["plays"]) == (True, False)
+    expect(page.locator(".search-note")).to_contain_text("sample_state (line 7) threw Error: <b>no</b>")
+
+    press(page, "Measure balance")
+    expect(page.locator(".balance")).to_contain_text("seats 1 and 2 are ahead", timeout=120_000)
+    expect(page.locator(".shares span")).to_have_text(
+        ["In random play, counting shared wins", "Seat 0 wins 0%", "Seat 1 wins 100%", "Seat 2 wins 100%"]
+    )
+
+
 @pytest.mark.slow
 def test_an_agents_full_checks_bring_the_report_to_the_page(page, agent):
     agent.create_environment(source=LOPSIDED + "// Checked by the agent.\n")

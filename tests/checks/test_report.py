@@ -39,10 +39,18 @@ def test_every_key_is_present_whether_or_not_the_game_loads():
             "coverage",
             "utility",
             "hints",
+            "search",
         ]
         assert [entry["id"] for entry in report["checks"]] == [f"V{number}" for number in range(9)]
         assert all(list(entry) == KEYS for entry in report["checks"])
         assert json.loads(json.dumps(report)) == report
+
+
+def test_a_game_that_search_cannot_play_is_told_so_and_still_passes():
+    sound, broken = quick(KUHN), quick(KUHN + "function sample_state() { throw new Error('no deck'); }")
+    assert (sound["search"]["plays"], broken["search"]["plays"], broken["ok"]) == (True, False, True)
+    assert broken["checks"] == sound["checks"]
+    assert quick(game_source(step="throw new Error('oops');"))["search"] is None
 
 
 def test_another_process_writes_the_same_report():

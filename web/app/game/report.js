@@ -82,6 +82,17 @@ export function checkItem(check, links) {
   );
 }
 
+/** @param {Report & {search?: {plays: boolean | null, message: string} | null}} report */
+function searchItem({ search }) {
+  if (!search) return null;
+  return h(
+    "li",
+    { class: "search-note" },
+    h("b", { class: search.plays ? "muted" : "warn" }, "note"),
+    h("div", { class: "stack" }, h("b", {}, "The search bot"), h("p", { class: "prose" }, withCode(search.message))),
+  );
+}
+
 /** @param {Report | null} report */
 export function hintList(report) {
   const item = (/** @type {Hint} */ { message, quote }) =>
@@ -108,7 +119,7 @@ export function reportPanel({ id, report }, links) {
       (report?.depth !== "full" || report.checks.some((check) => check.status === "skip")) &&
         button("Run the full checks", runInFull),
     ),
-    report && h("ul", { class: "list" }, ...report.checks.map((check) => checkItem(check, links))),
+    report && h("ul", { class: "list" }, ...report.checks.map((check) => checkItem(check, links)), searchItem(report)),
     hintList(report),
     report?.matrix && matrixTable(report.matrix),
   ];
