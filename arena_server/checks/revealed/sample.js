@@ -2,6 +2,7 @@
 
 const TWIN_SHARE = 3; // Of a round's work, for each part that goes to its play.
 const FEWEST_TWINS = 8;
+const FEWEST_TO_FOCUS = 4;
 const MOST_TWINS = 150;
 const DIFFERENCES = 4; // The most by which a twin may differ.
 
@@ -16,7 +17,7 @@ function* samplePairs(player, options) {
   const tally = createTally();
   const steering = createSteering(player, rng, options, tally);
   const twins = createTwins(player, rng, steering, tally);
-  const counts = { plays: 0, pairs: 0, lastTurn: 0 };
+  const counts = { plays: 0, pairs: 0 };
   let budget = options.work;
   let leak = null;
 
@@ -31,21 +32,23 @@ function* samplePairs(player, options) {
   function* examine(play, focus, allowance) {
     const changes = createChanges(play.steps, rng);
     const last = play.steps.length - 1;
-    const stopAt = player.work() + allowance;
+    const began = player.work();
+    // Where few secrets are left by the focus, most twins end early, and more of them are needed.
+    const goesOn = () => player.work() - began < allowance * (focus !== undefined && reached < FEWEST_TO_FOCUS ? 4 : 1);
+    let reached = 0;
     let lasting = null; // The latest change that stayed secret until its focus.
-    for (let made = 0; made < MOST_TWINS && (made < FEWEST_TWINS || player.work() < stopAt); made++) {
+    for (let made = 0; made < MOST_TWINS && (made < FEWEST_TWINS || goesOn()); made++) {
       if (player.work() > budget) return;
       const aim = focus ?? (rng.below(2) ? last : rng.below(last + 1));
       const earlier = lasting?.size < DIFFERENCES && !leak && rng.below(3) === 0 ? lasting : null;
       const change = changes.change(aim, earlier);
       if (!change) continue;
-      const result = yield* twins.compare(play, change, changes, last);
+      const result = yield* twins.compare(play, change, changes);
       counts.pairs++;
       if (result.leak) keep(result.leak, change.size);
       if (result.leak) continue;
       for (const secret of change.secrets) secret.lasts = Math.max(secret.lasts ?? -1, result.lasts);
-      if (result.lasts >= aim) lasting = change;
-      counts.lastTurn = Math.max(counts.lastTurn, result.lasts);
+      if (result.lasts >= aim) [lasting, reached] = [change, reached + 1];
     }
     const change = changes.change(last, null, true);
     if (change) yield* twins.compareBoards(play, change);

@@ -15,6 +15,7 @@ function createSteering(player, rng, { deals, outcomes, maxSteps }, tally) {
     compared: 0, // Steps at which a seat's views of two different states were compared.
     visits: 0,
     pursuits: 0,
+    inStep: false, // It was run by `step`, so a choice of move may lead to it.
     earliest: null, // The histories that ran it soonest, last and most often.
     latest: null,
     most: null,
@@ -81,6 +82,7 @@ function createSteering(player, rng, { deals, outcomes, maxSteps }, tally) {
       if (tried.has(JSON.stringify(move))) continue;
       tried.add(JSON.stringify(move));
       const step = yield* player.take(from, move);
+      for (const outcome of step.ran) records[outcome].inStep = true;
       if (step.terminal) note(player.look(step, from.history.deal.seats));
       else if (!sought || step.ran.includes(sought.outcome)) return step;
       if (!best || best.terminal) best = step;
@@ -114,16 +116,14 @@ function createSteering(player, rng, { deals, outcomes, maxSteps }, tally) {
     const kind = rounds++ < 3 * new Set(deals.slice(0, 16).map((deal) => deal.players)).size ? 0 : rng.below(10);
     if (kind < 3) return {};
     if (kind < 5) {
-      const sought = least((record) =>
-        record.outcome < outcomes ? record.runs * (1 + record.pursuits) ** 2 : Infinity,
-      );
+      const sought = least(({ inStep, runs, pursuits }) => (inStep ? runs * (1 + pursuits) ** 2 : Infinity));
       if (!sought) return {};
       sought.pursuits++;
-      return { sought, start: rng.below(2) ? sought.most : null };
+      return { sought, start: rng.below(3) ? null : sought.most };
     }
     const record = least(({ compared, visits }) => (1 + compared) * (1 + visits));
     record.visits++;
-    const start = rng.below(2) ? record.earliest : record.latest;
+    const start = rng.below(3) ? record.earliest : record.latest;
     return { start, focus: start.turn, until: rng.below(3) ? start.turn + rng.below(4) : maxSteps };
   };
 

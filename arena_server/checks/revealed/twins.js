@@ -19,21 +19,24 @@ function firstDifference(one, other, seat) {
 /** `tally` is told all that is learned, apart from leaks. */
 function createTwins(player, rng, steering, tally) {
   /**
-   * The play's move, or the change's, as far as it is legal in the twin. A seat that cannot repeat its choice takes one
-   * that another seat made, which follows a trade of roles, or else the one at the same place in its list.
+   * The play's move, or the change's, as far as it is legal in the twin. A seat that cannot repeat its choice trades it
+   * with a seat that can, as after a trade of roles, or else takes the one at the same place in its list.
    */
   const fittingMove = (from, realFrom, real, changed, atRandom) => {
-    const wanted = changed ?? realFrom.legal.map((_, seat) => choiceIn(real.history.move, seat, realFrom));
-    let fits = true;
-    const move = player.moveOf(from, (seat) => {
-      const legal = from.legal[seat];
-      if (legal.includes(wanted[seat])) return wanted[seat];
-      fits = false;
-      const borrowed = wanted.filter((choice, other) => legal.includes(choice) && !from.legal[other].includes(choice));
-      const alike = rng.pick(borrowed) ?? legal[realFrom.legal[seat].indexOf(wanted[seat])];
-      return atRandom || alike === undefined ? rng.pick(legal) : alike;
-    });
-    return { move, fits };
+    const wanted = [...(changed ?? realFrom.legal.map((_, seat) => choiceIn(real.history.move, seat, realFrom)))];
+    const suits = (choice, seat) => (choice === null ? !from.movers.includes(seat) : from.legal[seat].includes(choice));
+    const misfits = from.movers.filter((seat) => !suits(wanted[seat], seat));
+    for (const seat of misfits) {
+      if (suits(wanted[seat], seat)) continue;
+      const traders = from.history.deal.seats.filter(
+        (other) => !sameItems(from.legal[other], realFrom.legal[other]) && suits(wanted[other], seat),
+      );
+      const trader = atRandom ? undefined : rng.pick(traders.filter((other) => suits(wanted[seat], other)));
+      const alike = atRandom ? undefined : from.legal[seat][realFrom.legal[seat].indexOf(wanted[seat])];
+      if (trader === undefined) wanted[seat] = alike ?? rng.pick(from.legal[seat]);
+      else [wanted[seat], wanted[trader]] = [wanted[trader], wanted[seat]];
+    }
+    return { move: player.moveOf(from, (seat) => wanted[seat]), fits: misfits.length === 0 };
   };
 
   /** A changed secret can shift what a later draw or choice means, so others are tried if every seat is told of it. */
@@ -65,14 +68,14 @@ function createTwins(player, rng, steering, tally) {
    * Gives `leak`, or `lasts`: the last turn at which some seat had been told the same in both. A seat that was told
    * something else is followed too while its views stay the same, to learn whether they ever show what it was told.
    */
-  function* compare({ steps, ended }, change, changes, lastTurn) {
+  function* compare({ steps, ended }, change, changes) {
     const toldApart = new Map();
     const lastChange = Math.max(...change.draws.keys(), ...change.choices.keys());
     let seats = steps[0].history.deal.seats;
     let turn = firstTurnOf(change);
     let twin = startOf(steps, turn);
     let lasts = -1;
-    for (; turn <= Math.min(lastTurn, steps.length - 1) && seats.length > 0; turn++) {
+    for (; turn < steps.length && seats.length > 0; turn++) {
       const [from, real] = [twin, steps[turn]];
       twin = yield* nextStep(
         from,
