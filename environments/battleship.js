@@ -15,7 +15,8 @@ First each places its ships in secret, one a turn, longest first. A ship lies ac
 Then each turn is one shot at a square not yet tried, and the action is that square: "d4". Both seats learn whether it hit. A ship with every square hit sinks, and its position is shown. The first to sink all three wins, scoring 1 for each ship that it still has afloat, and the other seat loses as much.
 
 The observation has the phase ("placing", "firing" or "over") and two seas, yours and theirs. In each, ships lists those placed so far, with null for one that you cannot see. shots lists rows 1 to 6, each from column a to f, with "." for untried, "o" for a miss, "x" for a hit and "#" for part of a sunk ship. last is the latest square fired at in that sea.`,
-  visibility: { "fleets.$seat": "owner", seas: "everyone", turn: "everyone" },
+  utility: "zero_sum",
+  visibility: "revealed",
   // A getter, because the file runs afresh for every call and few calls need the list.
   get actions() {
     return [...LENGTHS.flatMap(berthsFor), ...SQUARES];
@@ -63,16 +64,19 @@ function setMark(shots, square, mark) {
   shots[rowOf(square)] = row.slice(0, columnOf(square)) + mark + row.slice(columnOf(square) + 1);
 }
 
-/** Writes what a shot reveals on the sea, which both seats can see. */
+/** Both seats learn the square, whether it hit, and the position of a ship that sinks. */
 function fire(sea, fleet, target) {
   const struck = fleet.findIndex((ship) => squaresOf(ship).includes(target));
+  const hit = struck >= 0;
+  reveal({ target, hit });
   sea.last = target;
-  setMark(sea.shots, target, struck < 0 ? MISS : HIT);
-  if (struck < 0) return;
+  setMark(sea.shots, target, hit ? HIT : MISS);
+  if (!hit) return;
   const squares = squaresOf(fleet[struck]);
   if (!squares.every((square) => markAt(sea.shots, square) === HIT)) return;
   for (const square of squares) setMark(sea.shots, square, SUNK);
-  sea.wrecks[struck] = fleet[struck];
+  const sunkShip = fleet[struck];
+  sea.wrecks[struck] = reveal(sunkShip);
 }
 
 function init() {

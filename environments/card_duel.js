@@ -21,16 +21,8 @@ ${Object.keys(CARDS).map(cardRule).join("\n")}
 
 In the observation, turn is the seat to move (null at the end), used lists which of charge, trick and retreat it has spent, this_turn tells what it has done so far, and hand is your cards. Each of you and opponent has lanterns, hand_size, deck_size, discard, last_turn (an account of its last finished turn) and field: four slots, each null or a creature with card, hp (what is left), energy and marks ("new" if played this turn, "poisoned", "guarded", "roused"). winner is a seat, or null.`;
   },
-  visibility: {
-    "hands.$seat": "owner",
-    decks: "nobody",
-    sides: "everyone",
-    round: "everyone",
-    turn: "everyone",
-    used: "everyone",
-    this_turn: "everyone",
-    winner: "everyone",
-  },
+  utility: "zero_sum",
+  visibility: "revealed",
   get actions() {
     const plays = Object.entries(CARDS).flatMap(([id, card]) =>
       card.elder || card.target ? aimed(`play ${id}`, card.target === "foe" ? BENCH : SLOTS) : `play ${id}`,
@@ -134,9 +126,11 @@ function deal(cards, size, young) {
   return { hand: [...promised, ...deck.splice(0, size - young)].sort(), deck };
 }
 
+/** The seat learns its new hand, and not the order in which the cards came. */
 function draw(state, count) {
   const drawn = state.decks[state.turn].splice(0, count);
-  state.hands[state.turn] = [...state.hands[state.turn], ...drawn].sort();
+  const hand = [...state.hands[state.turn], ...drawn].sort();
+  state.hands[state.turn] = reveal(hand, state.turn);
 }
 
 function init() {
@@ -152,6 +146,7 @@ function init() {
     winner: null,
   };
   draw(state, 1);
+  reveal(state.hands[1], 1);
   return state;
 }
 
@@ -284,6 +279,7 @@ function useAttack(state, id, slot) {
   const tell = (sentence) => state.this_turn.push(sentence);
 
   const flips = Array.from({ length: attack.coins ?? 0 }, () => random.choice(["heads", "tails"]));
+  if (attack.coins) reveal(flips);
   const damage = damageDone(attack, flips.filter((flip) => flip === "heads").length, attacker, target);
   target.hp -= damage;
   const reasons = modifiers(attacker, target).map(([amount, why]) => `${amount > 0 ? "+" : ""}${amount} ${why}`);
@@ -350,7 +346,7 @@ function finishTurn(state) {
 }
 
 function step(state, action) {
-  const [verb, subject, aim = 0] = action.split(" ");
+  const [verb, subject, aim = 0] = reveal(action).split(" ");
   const { field } = state.sides[state.turn];
   const tell = (sentence) => state.this_turn.push(sentence);
   if (verb === "play") tell(playCard(state, subject, Number(aim)));

@@ -14,18 +14,8 @@ Slots count from 0, the oldest card. After a play or a discard, the later cards 
 Once the last card is drawn, every seat has one more turn, the one who drew it included. The game also ends at the perfect score of 25, or when the third fuse burns, which takes back every point scored.
 
 In the observation, hands lists each seat's cards by slot. Each has card (null for your own until the end), and colours and ranks: what the hints given so far still allow it to be. stacks has each colour's height, hints and fuses are those left, turn is the seat to move (null at the end), and turns_left is null until the deck is empty. recent holds the last round of moves, oldest first: each has seat and action, with card and scored for a play, card for a discard, and for a hint slots: those that it matched at the time.`,
-  visibility: {
-    "hands.$seat": "others",
-    deck: "nobody",
-    clues: "everyone",
-    stacks: "everyone",
-    discards: "everyone",
-    hints: "everyone",
-    fuses: "everyone",
-    turn: "everyone",
-    turns_left: "everyone",
-    recent: "everyone",
-  },
+  utility: "cooperative",
+  visibility: "revealed",
   // The file runs afresh for every call, so this list waits until it is asked for.
   get actions() {
     const hints = [0, 1, 2, 3].flatMap((seat) => TOPICS.map((topic) => `hint ${seat} ${topic}`));
@@ -45,11 +35,13 @@ const PERFECT_SCORE = 25;
 const wholeDeck = () => [...COLOURS].flatMap((colour) => [...RANKS_IN_A_COLOUR].map((rank) => colour + rank));
 const noClue = () => ({ colours: COLOURS, ranks: RANKS });
 const matches = ([colour, rank], topic) => topic === rank || topic === COLOUR_NAMES[colour];
+const othersThan = (holder, hands) => [...hands.keys()].filter((seat) => seat !== holder);
 const scoreOf = (stacks) => Object.values(stacks).reduce((sum, height) => sum + height);
 
 function init(_seed, { players }) {
   const deck = random.shuffle(wholeDeck());
   const hands = Array.from({ length: players }, () => deck.splice(0, players < 4 ? 5 : 4));
+  for (const [holder, hand] of hands.entries()) reveal(hand, othersThan(holder, hands));
   return {
     hands,
     deck,
@@ -90,6 +82,7 @@ function observe({ hands, deck, clues, ...table }, player) {
 function giveHint(state, seat, topic) {
   const [kind, symbol] = RANKS.includes(topic) ? ["ranks", topic] : ["colours", topic[0].toUpperCase()];
   const slots = state.hands[seat].flatMap((card, slot) => (matches(card, topic) ? [slot] : []));
+  reveal(slots);
   for (const [slot, clue] of state.clues[seat].entries()) {
     clue[kind] = slots.includes(slot) ? symbol : clue[kind].replace(symbol, "");
   }
@@ -100,9 +93,11 @@ function giveHint(state, seat, topic) {
 function spendCard(state, verb, slot) {
   const [hand, clues] = [state.hands[state.turn], state.clues[state.turn]];
   const [card] = hand.splice(slot, 1);
+  reveal(card);
   clues.splice(slot, 1);
   if (state.deck.length) {
-    hand.push(state.deck.shift());
+    const drawn = state.deck.shift();
+    hand.push(reveal(drawn, othersThan(state.turn, state.hands)));
     clues.push(noClue());
   }
   const [colour, rank] = [card[0], Number(card[1])];
@@ -115,7 +110,7 @@ function spendCard(state, verb, slot) {
 }
 
 function step(state, action) {
-  const [verb, number, topic] = action.split(" ");
+  const [verb, number, topic] = reveal(action).split(" ");
   const players = state.hands.length;
   const outcome = verb === "hint" ? giveHint(state, Number(number), topic) : spendCard(state, verb, Number(number));
   state.recent = [...state.recent, { seat: state.turn, action, ...outcome }].slice(-players);

@@ -6,7 +6,8 @@ const meta = {
 The deck is J, Q, K, from low to high. Each seat antes 1 chip and is dealt a card that only it sees. Seat 0 acts first.
 
 The actions are "pass" and "bet". Before any bet, pass checks and bet puts in 1 more chip. Facing a bet, pass folds and bet calls. After two checks or a call the cards are shown and the higher one takes the pot. The reward is the chips won or lost.`,
-  visibility: { "cards.$seat": "owner", spare: "nobody", bets: "everyone" },
+  utility: "zero_sum",
+  visibility: "revealed",
   actions: ["pass", "bet"],
 };
 
@@ -19,6 +20,8 @@ const chipsIn = (bets, seat) => 1 + bets.filter((bet, turn) => turn % 2 === seat
 
 function init() {
   const [first, second, spare] = random.shuffle([0, 1, 2]);
+  reveal(NAMES[first], 0);
+  reveal(NAMES[second], 1);
   return { cards: [first, second], spare, bets: [] };
 }
 
@@ -37,7 +40,7 @@ function observe(state, player) {
 }
 
 function step(state, action) {
-  const bets = [...state.bets, action];
+  const bets = [...state.bets, reveal(action)];
   if (!isOver(bets)) return { state: { ...state, bets }, rewards: [0, 0], terminal: false };
   const higher = state.cards[0] > state.cards[1] ? 0 : 1;
   const winner = isFold(bets) ? bets.length % 2 : higher;

@@ -10,7 +10,8 @@ The actions are "fold", "call" and "raise". Call matches the other seat's chips,
 At the showdown a pair with the shared card wins, and otherwise the higher card. Suits do not count, and equal ranks split the pot. The reward is the chips won or lost.
 
 In the observation a card is its rank and suit, as in "Ks" or "Jh". card is yours, shared is null in the first round, and shown is the other seat's card at a showdown. bets lists the actions of each of the two rounds, and chips is what seats 0 and 1 have put in.`,
-  visibility: { "cards.$seat": "owner", shared: "everyone", bets: "everyone" },
+  utility: "zero_sum",
+  visibility: "revealed",
   actions: ["fold", "call", "raise"],
 };
 
@@ -49,7 +50,8 @@ function winnerOf({ cards, shared, bets }) {
 
 function init() {
   const first = drawExcept([]);
-  return { cards: [first, drawExcept([first])], shared: null, bets: [[], []] };
+  const second = drawExcept([first]);
+  return { cards: [reveal(first, 0), reveal(second, 1)], shared: null, bets: [[], []] };
 }
 
 function legal_actions({ bets }, player) {
@@ -67,9 +69,12 @@ function observe({ cards, shared, bets }, player) {
 
 function step(state, action) {
   const { bets } = state;
-  bets[roundNumber(bets)].push(action);
+  bets[roundNumber(bets)].push(reveal(action));
   if (!isOver(bets)) {
-    if (roundNumber(bets) === 1) state.shared ??= drawExcept(state.cards);
+    if (roundNumber(bets) === 1 && state.shared === null) {
+      const shared = drawExcept(state.cards);
+      state.shared = reveal(shared);
+    }
     return { state, rewards: [0, 0], terminal: false };
   }
   const winner = winnerOf(state);

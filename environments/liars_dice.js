@@ -8,7 +8,8 @@ Each seat rolls a die that only it sees, and seat 0 bids first. A bid claims tha
 A bid's action is "count-face", so "2-5" claims two fives. Bids rank "1-1", "1-2" and so on to "1-6", then "2-1" to "2-6", and each must outrank the last. Once there is a bid, the action "liar" challenges it and ends the game. The bidder wins if the claim is true, and otherwise the challenger does. The winner gets +1 and the loser -1.
 
 In the observation, die is your roll and bids lists the bids in order, starting with seat 0's. shown is null until a challenge, and then the other seat's roll.`,
-  visibility: { "dice.$seat": "owner", bids: "everyone", challenged: "everyone" },
+  utility: "zero_sum",
+  visibility: "revealed",
   actions: ["1-1", "1-2", "1-3", "1-4", "1-5", "1-6", "2-1", "2-2", "2-3", "2-4", "2-5", "2-6", "liar"],
 };
 
@@ -24,7 +25,9 @@ function isTrue(bid, dice) {
 }
 
 function init() {
-  return { dice: [1 + random.int(6), 1 + random.int(6)], bids: [], challenged: false };
+  const dice = [1 + random.int(6), 1 + random.int(6)];
+  for (const [seat, die] of dice.entries()) reveal(die, seat);
+  return { dice, bids: [], challenged: false };
 }
 
 function legal_actions({ bids, challenged }, player) {
@@ -38,6 +41,7 @@ function observe({ dice, bids, challenged }, player) {
 
 function step(state, action) {
   const { dice, bids } = state;
+  reveal(action);
   if (action !== "liar") return { state: { ...state, bids: [...bids, action] }, rewards: [0, 0], terminal: false };
   const challenger = bids.length % 2;
   const winner = isTrue(bids.at(-1), dice) ? 1 - challenger : challenger;

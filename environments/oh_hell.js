@@ -12,15 +12,8 @@ Seat 0 then leads the first trick, and each seat in turn says "play <card>", suc
 After the seventh trick each seat scores 1 for each trick that it took, and 10 more if that is exactly its bid.
 
 In the observation, hand is your cards, trump_card is the one turned up, and turn is the seat to move (null at the end). bids (null until made) and taken are by seat. trick is the trick in play and tricks are the finished ones, oldest first. Each has its leader and its cards in the order played, and a finished one has its winner.`,
-  visibility: {
-    "hands.$seat": "owner",
-    stock: "nobody",
-    trump_card: "everyone",
-    bids: "everyone",
-    trick: "everyone",
-    tricks: "everyone",
-    turn: "everyone",
-  },
+  utility: "general",
+  visibility: "revealed",
   // The file runs afresh for every call, so this list waits until it is asked for.
   get actions() {
     return [...BIDS.map((bid) => `bid ${bid}`), ...wholeDeck().map((card) => `play ${card}`)];
@@ -52,6 +45,8 @@ function winnerOf({ leader, cards }, trumpCard, players) {
 function init(_seed, { players }) {
   const [trump_card, ...stock] = random.shuffle(wholeDeck());
   const hands = Array.from({ length: players }, () => sorted(stock.splice(0, HAND_SIZE)));
+  reveal(trump_card);
+  for (const [seat, hand] of hands.entries()) reveal(hand, seat);
   const bids = hands.map(() => null);
   return { hands, stock, trump_card, bids, trick: { leader: 0, cards: [] }, tricks: [], turn: 0 };
 }
@@ -72,7 +67,7 @@ function observe({ hands, trump_card, bids, trick, tricks, turn }, player) {
 }
 
 function step(state, action) {
-  const [verb, subject] = action.split(" ");
+  const [verb, subject] = reveal(action).split(" ");
   const { hands, bids, trick, tricks, turn } = state;
   if (verb === "bid") bids[turn] = Number(subject);
   else {

@@ -16,18 +16,10 @@ _PLAYOUTS = 20
 _STEPS = 5000
 _TOLERANCE = 1e-9
 
-# The shipped games have no stored report, and editing a source would change the hash that released exports name.
+# These shipped games declare no utility and have no stored report, and editing one would make it a new revision.
 # A test holds this to what the checks measure.
 SHIPPED_UTILITY: dict[str, Utility] = {
-    "battleship": "zero_sum",
-    "card_duel": "zero_sum",
     "connect_four": "zero_sum",
-    "fireworks": "cooperative",
-    "goofspiel": "zero_sum",
-    "kuhn_poker": "zero_sum",
-    "leduc_poker": "zero_sum",
-    "liars_dice": "zero_sum",
-    "oh_hell": "general",
     "othello": "zero_sum",
     "rock_paper_scissors": "zero_sum",
     "tic_tac_toe": "zero_sum",

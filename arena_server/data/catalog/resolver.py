@@ -121,9 +121,8 @@ def find_game(game: str, database_url: str | None = None) -> NamedGame:
     if is_file(game):
         return NamedGame(Path(game).stem, GameSpec(read_source(Path(game))))
     if game in shipped_files():
-        return NamedGame(
-            game, GameSpec(shipped_files()[game].read_text("utf-8")), validated=True, utility=SHIPPED_UTILITY.get(game)
-        )
+        spec, revision = GameSpec(shipped_files()[game].read_text("utf-8")), len(earlier_files(game)) + 1
+        return NamedGame(game, spec, revision, validated=True, utility=SHIPPED_UTILITY.get(game))
     with existing_store(database_url, game) as store:
         edition = stored_edition(store, game)
         from_client = edition.environment.owner_table is not None or edition.environment.origin == "imported"
