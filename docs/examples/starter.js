@@ -6,14 +6,8 @@ const meta = {
 Each seat is dealt three of the cards 1 to 9. Seat 0 leads a card, the other seat answers, and the higher card takes the trick. The winner of a trick leads the next. Whoever takes more tricks gets +1, and the other seat -1.
 
 An action is the number of a card in your hand.`,
-  // Who may see each part of the state. A field with no rule is seen by nobody.
-  visibility: {
-    "hands.$seat": "owner",
-    stock: "nobody",
-    led: "everyone",
-    tricks: "everyone",
-    turn: "everyone",
-  },
+  // Every draw of `random` and every move is secret until `reveal` says who may know it.
+  visibility: "revealed",
 };
 
 const CARDS = [1, 2, 3, 4, 5, 6, 7, 8, 9];
@@ -25,6 +19,7 @@ const tricksWon = (tricks, seat) => tricks.filter((trick) => trick.winner === se
 function init() {
   const deck = random.shuffle(CARDS);
   const hands = [sorted(deck.splice(0, HAND_SIZE)), sorted(deck.splice(0, HAND_SIZE))];
+  for (const [seat, hand] of hands.entries()) reveal(hand, seat);
   return { hands, stock: deck, led: null, tricks: [], turn: 0 };
 }
 
@@ -32,7 +27,7 @@ function legal_actions(state, player) {
   return player === state.turn ? state.hands[player].map(String) : [];
 }
 
-// Name each field that the seat gets. Copying the state and deleting the secrets is how leaks begin.
+// `reveal` sends nothing, so name each field that the seat gets. The checks hold this to what was revealed.
 function observe(state, player) {
   return {
     seat: player,
@@ -43,10 +38,11 @@ function observe(state, player) {
   };
 }
 
-// Playing a card reveals it, by moving it from a secret field to a visible one.
 function step(state, action) {
   const mover = state.turn;
   const card = Number(action);
+  // Cards are played face up. Who takes the trick follows from them, and needs no reveal of its own.
+  reveal(card);
   state.hands[mover] = state.hands[mover].filter((held) => held !== card);
   if (state.led === null) {
     return { state: { ...state, led: card, turn: 1 - mover }, rewards: [0, 0], terminal: false };

@@ -8,10 +8,10 @@ import pytest
 from arena_server.checks import validate as validating
 from arena_server.checks.validate import validate
 from tests.checks.support import check, edit, game, quick
-from tests.support.games import KUHN, LEAKY_KUHN, game_source, shipped_source
+from tests.support.games import KUHN, LEAKY_KUHN, game_source, released_source
 
 LATE_LEAK = edit(
-    shipped_source("card_duel"),
+    released_source("card_duel"),
     (
         "  return { seat: player, round, turn,",
         "  if (opponent.lanterns === 3 && you.lanterns === 1) opponent.hand = hands[1 - player];\n"

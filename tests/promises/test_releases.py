@@ -6,10 +6,16 @@ from contextlib import closing
 
 import pytest
 
+from arena_server.data.catalog.files import install_shipped_games
+from arena_server.data.catalog.resolver import find_game, stored_edition
 from arena_server.data.exports.code import CodeFinder
+from arena_server.data.ratings.ladder import Ladders
+from arena_server.data.store import Store
+from arena_server.data.store.urls import sqlite_url
 from tests.promises import record
 from tests.promises.questions import RELEASES, THIS_RELEASE, answer, changes, row_counts, succeeds, unpack
 from tests.support.exports import rows_of
+from tests.support.games import released_source
 from tests.support.server import Server
 
 VERSIONS = sorted(path.name for path in RELEASES.iterdir())
@@ -74,6 +80,23 @@ def test_exports_load_to_the_same_transitions(release):
 def test_exports_verify_and_import(release):
     ask_again(release, "exports")
     assert_exports_the_archive(release, "--database", f"sqlite:///{release}/elsewhere/arena.db")
+
+
+def test_old_matches_of_a_shipped_game_keep_their_ladder_in_an_upgraded_store_and_in_a_new_one(release, worker):
+    upgraded, new = (sqlite_url(release / name / "arena.db") for name in ("data", "new"))
+    with closing(Store(upgraded)) as store:
+        before = Ladders(store).of("kuhn_poker")
+        install_shipped_games(store.environments, worker)
+    succeeds("import", release / "games.jsonl", "--data", release / "new")
+    shipped = find_game("kuhn_poker")
+
+    assert before["rows"]
+    for url in (upgraded, new):
+        with closing(Store(url)) as store:
+            edition = stored_edition(store, "kuhn_poker")
+            assert (edition.number, edition.spec) == (shipped.revision, shipped.spec)
+            assert stored_edition(store, "kuhn_poker@1").spec.source == released_source("kuhn_poker")
+            assert Ladders(store).of("kuhn_poker") == before
 
 
 def test_the_code_of_every_released_shipped_game_is_found_without_a_store():

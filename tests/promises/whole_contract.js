@@ -1,4 +1,5 @@
 // Uses every part of the game contract. When the contract grows, use the new part here.
+// Declared paths cannot go with `reveal`, and are held by the game of release 0.1.0.
 const ROUNDS = 3;
 const BIDS = [1, 2, 3];
 
@@ -11,18 +12,8 @@ An action is "bid N". The only highest bid takes the prize, and a half more if i
   max_steps: 10,
   simultaneous: true,
   hidden_turns: true,
-  visibility: {
-    round: "everyone",
-    prize: "everyone",
-    "seats.*.score": "everyone",
-    "seats.*.bids": "everyone",
-    "seats.$seat.lucky": "owner",
-    "seats.$seat.hat": "others",
-    omen: [0],
-    prizes: "nobody",
-    taken: "nobody",
-  },
-  deducible: ["taken"],
+  utility: "general",
+  visibility: "revealed",
   get actions() {
     return BIDS.map((bid) => `bid ${bid}`);
   },
@@ -32,7 +23,13 @@ const newSeat = () => ({ score: 0, bids: [...BIDS], lucky: 1 + random.int(3), ha
 
 function init(_seed, { players }) {
   const [prize, ...prizes] = random.shuffle([1, 2, 3, 4, 5]);
-  return { round: 0, prize, prizes, taken: [], omen: random.int(2), seats: Array.from({ length: players }, newSeat) };
+  const seats = Array.from({ length: players }, newSeat);
+  for (const [seat, { lucky, hat }] of seats.entries()) {
+    const others = [...seats.keys()].filter((other) => other !== seat);
+    reveal(lucky, seat);
+    reveal(hat, others);
+  }
+  return { round: 0, prize: reveal(prize), prizes, taken: [], omen: reveal(random.int(2), 0), seats };
 }
 
 function legal_actions(state, player) {
@@ -52,7 +49,7 @@ function observe(state, player) {
 
 function step(before, actions) {
   const state = structuredClone(before);
-  const bids = actions.map((action) => (action === null ? 0 : Number(action.slice(4))));
+  const bids = reveal(actions).map((action) => (action === null ? 0 : Number(action.slice(4))));
   const winners = bids.filter((bid) => bid === Math.max(...bids));
   const won = (bid) => winners.length === 1 && bid === winners[0];
   const rewards = bids.map((bid, seat) => (won(bid) ? state.prize + (bid === state.seats[seat].lucky ? 0.5 : 0) : 0));
@@ -62,7 +59,7 @@ function step(before, actions) {
   });
   console.log("bids", bids.join(" "));
   state.taken.push(state.prize);
-  state.prize = state.prizes.splice(random.int(state.prizes.length), 1)[0];
+  state.prize = reveal(state.prizes.splice(random.int(state.prizes.length), 1)[0]);
   state.round++;
   return { state, rewards, terminal: state.round === ROUNDS };
 }

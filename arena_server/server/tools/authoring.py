@@ -37,8 +37,8 @@ _NEXT_STEPS = {
 
 @TOOLS.tool("How to write a game", read_only=True, authored_text=False)
 def get_authoring_guide(arena: Arena, caller: Caller, arguments: Arguments) -> Reply:
-    """Returns all that you need to write a game: the five functions, hidden information, chance, the board's styles,
-    the checks, and a whole example. Read it before create_environment."""
+    """Returns all that you need to write a game: the five functions, chance, secrets and `reveal`, the board's
+    styles, the checks, and a whole example. Read it before create_environment."""
     return {"guide": assets.GUIDE.read_text("utf-8"), "example": assets.STARTER.read_text("utf-8")}
 
 
@@ -133,9 +133,9 @@ class ValidateEnvironment(InEnvironment):
 @TOOLS.tool("Check a game", read_only=True)
 async def validate_environment(arena: Arena, caller: Caller, arguments: ValidateEnvironment) -> Reply:
     """Runs checks V0 to V8 on a game: loading, determinism, masks, endings, leaks of secrets and the board. A failure
-    says how to repair it, and gives a seed and actions for trace_episode. The report's matrix shows which seat can
-    see which field. If the full checks pass, balance says whether a seat has an advantage, how long games last, which
-    actions were never legal and how much search beats chance."""
+    says how to repair it, and gives a seed and actions for trace_episode. The report lists who is told by each
+    `reveal`, and which seat sees which field. If the full checks pass, balance says whether a seat has an advantage,
+    how long games last, which actions were never legal and how much search beats chance."""
     deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
     edition = await asyncio.to_thread(arena.library.find, caller.table, arguments.environment)
     report = await arena.check_runs.report(edition, arguments.depth)

@@ -76,7 +76,7 @@ def test_a_store_that_fails_midway_says_what_went_in(archive, tmp_path, monkeypa
     assert run("import", archive, "--json").json["added"] == 67 - calls[0]
 
 
-@pytest.mark.parametrize("revision", [1, 2])
+@pytest.mark.parametrize("revision", [2, 3])
 def test_other_code_under_a_local_id_replays_and_is_neither_published_nor_rated(
     night, archive, server, tmp_path, revision
 ):
@@ -93,7 +93,7 @@ def test_other_code_under_a_local_id_replays_and_is_neither_published_nor_rated(
     assert rows[0]["environment"]["validated"]
     assert query(server.data, "SELECT validated FROM results WHERE match_id = ?", match_id) == [(0,), (0,)]
     assert agent.get_environment(environment="kuhn_poker") == local
-    assert query(server.data, "SELECT revision FROM revisions WHERE environment_id = 'kuhn_poker'") == [(1,)]
+    assert query(server.data, "SELECT revision FROM revisions WHERE environment_id = 'kuhn_poker'") == [(1,), (2,)]
     ((kept_as,),) = query(server.data, "SELECT environment_id FROM matches WHERE id = ?", match_id)
     assert agent.refused("start_match", environment=kept_as)["code"] == "not_found"
     assert kept_as not in [one["id"] for one in agent.list_environments(query="kuhn")["environments"]]

@@ -55,7 +55,7 @@ def test_revisions_are_immutable_keep_their_lineage_and_pin_their_matches(server
     assert (updated["environment"], updated["revision"]) == (forked["environment"], 2)
     assert agent.get_environment(revision=1)["source"] == original
     lineage = [(one["parent_environment"], one["parent_revision"]) for one in agent.get_environment()["revisions"]]
-    assert lineage == [(forked["environment"], 1), ("kuhn_poker", 1)]
+    assert lineage == [(forked["environment"], 1), ("kuhn_poker", 2)]
     assert "card" in agent.move("bet")["observation"]
     pinned = server.episode(started["match_id"])[0]["environment"]
     assert (pinned["revision"], pinned["code_hash"], pinned["validated"]) == (1, forked["code_hash"], False)
