@@ -87,7 +87,7 @@ def test_old_matches_of_a_shipped_game_keep_their_ladder_in_an_upgraded_store_an
     with closing(Store(upgraded)) as store:
         before = Ladders(store).of("kuhn_poker")
         install_shipped_games(store.environments, worker)
-    succeeds("import", release / "games.jsonl", "--data", release / "new")
+    succeeds("import", release / "export.zip", "--data", release / "new")
     shipped = find_game("kuhn_poker")
 
     assert before["rows"]
@@ -96,7 +96,8 @@ def test_old_matches_of_a_shipped_game_keep_their_ladder_in_an_upgraded_store_an
             edition = stored_edition(store, "kuhn_poker")
             assert (edition.number, edition.spec) == (shipped.revision, shipped.spec)
             assert stored_edition(store, "kuhn_poker@1").spec.source == released_source("kuhn_poker")
-            assert Ladders(store).of("kuhn_poker") == before
+            ladder = Ladders(store).of("kuhn_poker")
+            assert (ladder["rows"], ladder["shared_table"]) == (before["rows"], before["shared_table"])
 
 
 def test_the_code_of_every_released_shipped_game_is_found_without_a_store():

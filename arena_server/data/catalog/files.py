@@ -27,7 +27,7 @@ def record_file(store: EnvironmentStore, sandbox: Sandbox, environment_id: str, 
 
 
 def _record_earlier_revisions(store: EnvironmentStore, sandbox: Sandbox, game_id: str) -> None:
-    """A revision's number then means the same code in a new store as in an upgraded one, and old matches can join it."""
+    """A revision is then the same code in a new store as in an upgraded one, and old matches can join it."""
     revision = None
     for path in earlier_files(game_id):
         revision = replace(new_revision(sandbox, game_id, path.read_text("utf-8"), revision), published_at=time.time())

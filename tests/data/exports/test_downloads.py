@@ -51,7 +51,7 @@ def test_the_tools_link_gives_what_it_was_asked_for(night, archive):
     [
         ("environment=kuhn", 404),
         ("environment={draft}", 404),
-        ("environment=kuhn_poker&revision=2", 404),
+        ("environment=kuhn_poker&revision=3", 404),
         ("player_type=bot&interface=mcp", 400),
         ("folder=maybe", 400),
         ("format=jsonl&format=chat", 400),

@@ -50,7 +50,8 @@ def test_the_list_the_count_the_plots_and_the_download_agree(server):
     link = person.state()["table"]["export_url"]
     for filters, expected in [
         ({}, [0, 1, 2, 3]),
-        ({"environment": "kuhn_poker", "revision": "1"}, [0, 2]),
+        ({"environment": "kuhn_poker", "revision": "2"}, [0, 2]),
+        ({"environment": "kuhn_poker", "revision": "1"}, []),
         ({"interface": "http"}, [3]),
         ({"player_type": "bot", "end_reason": "terminal"}, [0, 1, 2]),
         ({"until": "2001-01-01"}, []),

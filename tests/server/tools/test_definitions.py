@@ -60,4 +60,4 @@ def test_listing_and_searching(server):
     assert agent.list_environments(cursor="1")["environments"] == listed[1:]
     game = agent.get_environment(environment="kuhn_poker")
     assert game["source"] == (assets.ENVIRONMENTS / "kuhn_poker.js").read_text()
-    assert game["meta"]["visibility"]["cards.$seat"] == "owner"
+    assert game["meta"]["visibility"] == "revealed"
