@@ -4,6 +4,7 @@
 // member has a number for what each seat knows. Plays in different groups never need to be compared again.
 
 const MOST_MEMBERS = 30000;
+const MOST_BYTES = 20e6; // For one group's states and views, which share the game's heap.
 const MOST_DRAWS = 64;
 const TOO_LARGE = Symbol("too large");
 
@@ -58,6 +59,7 @@ function createProver(player, { maxSteps, mostSteps, work }) {
   /** The groups one step further on. Throws `{ leak }` at two views that should be the same and are not. */
   function* expand(group, room) {
     const [members, firstMembers, numbers, met] = [[], [], new Map(), new Set()];
+    let bytes = 0;
     const add = (from, move, step) => {
       const { seats } = step.history.deal;
       const knows = seats.map((seat) => {
@@ -71,6 +73,8 @@ function createProver(player, { maxSteps, mostSteps, work }) {
       if (met.has(identity)) return;
       met.add(identity);
       if (members.push({ step: player.look(step, seats), knows }) > MOST_MEMBERS) throw TOO_LARGE;
+      bytes += 2 * identity.length + step.seen.join().length + 60 * step.legal.flat().length;
+      if (bytes > MOST_BYTES) throw TOO_LARGE;
       for (const seat of seats) {
         const first = members[firstMembers[knows[seat]]].step;
         if (first !== step && !player.sameView(first, step, seat)) {
