@@ -18,7 +18,7 @@ def test_writing_a_game(tmp_path, monkeypatch):
     Path("high_card.js").write_text(leaky.text)
     report = arena(*check.text.partition("#")[0].split()[1:], status=1).output
     assert re.findall(r"^fail +(V\d)", report, re.MULTILINE) == ["V5"]
-    assert "leaks `cards.1` to seat 0" in report
+    assert re.search(r"its observation at `cards\.[01]` is \d in one and \d in the other", " ".join(report.split()))
 
     Path("high_card.js").write_text(re.sub(r"function observe.*?\n}\n", repair.text, leaky.text, flags=re.DOTALL))
     trace, solve, publish = (line.split()[1:] for line in finish.lines)
