@@ -72,18 +72,21 @@ def trace(
         str,
         typer.Option(help="The moves to play first, as a JSON list or with commas between. Play goes on at random."),
     ] = "",
+    draws: Annotated[
+        str, typer.Option(help="From a report: a JSON list of \\[turn, place, value], in place of the seed's draws.")
+    ] = "[]",
     players: Annotated[int | None, typer.Option(help="How many seats, for a game that allows a range.")] = None,
     as_json: JsonOption = False,
     data: DataOption = None,
     database: DatabaseOption = None,
 ) -> None:
-    """Show each step's state, views and log, to the end or the first fault. Exits with 1 on a fault."""
+    """Show each step's state, views, reveals and log, to the end or the first fault. Exits with 1 on a fault."""
     from arena_server.cli import trace_running
     from arena_server.data.catalog.resolver import find_game
 
     with clear_errors(as_json=as_json):
         spec = find_game(game, database_url(data, database)).spec
-        found = trace_running.whole_trace(spec, seed, _parse_actions(actions), players)
+        found = trace_running.whole_trace(spec, seed, _parse_actions(actions), players, _parse_json("--draws", draws))
     if as_json:
         print_json(found)
     else:
@@ -95,10 +98,14 @@ def _parse_actions(text: str) -> list[Any]:
     if not text.lstrip().startswith("["):
         # A comma inside brackets is part of an action, as in x(0,1).
         return [action.strip() for action in re.split(r",(?![^(]*\))", text) if action.strip()]
+    return list(_parse_json("--actions", text))
+
+
+def _parse_json(option: str, text: str) -> Any:
     try:
-        return list(json.loads(text))
-    except ValueError as error:
-        raise ArenaError("invalid_arguments", f"--actions is not a JSON list: {error}") from None
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise ArenaError("invalid_arguments", f"{option} is not a JSON list: {error}") from None
 
 
 @app.command()
@@ -108,7 +115,7 @@ def publish(
     data: DataOption = None,
     database: DatabaseOption = None,
 ) -> None:
-    """Check a game, show who sees what, and on your confirmation put it in the gallery."""
+    """Check a game, show its reveals and who sees what, and on your confirmation put it in the gallery."""
     from arena_server.cli import publish_running, validate_running
     from arena_server.server.authoring.publishing import require_passed
 

@@ -86,6 +86,11 @@ def printable(text: object) -> str:
     return _CONTROL_CODES.sub("\ufffd", str(text))
 
 
+def escaped(text: str) -> str:
+    """One line, with an escape for whatever could control a terminal, reorder text or be invisible."""
+    return "".join(char if char.isprintable() or char == "\t" else ascii(char)[1:-1] for char in text)
+
+
 def print_json(value: Any) -> None:
     print(json.dumps(value))
 

@@ -49,7 +49,7 @@ def show(
     whole: Annotated[bool, typer.Option("--whole", help="All of the source, and not only what changed.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Show a waiting game: its rules, its checks, who sees what, and its source or what changed in it."""
+    """Show a waiting game: its rules, its checks and reveals, who sees what, and its source or what changed in it."""
     from arena_server.cli import gallery_output
     from arena_server.server.operating.review import open_review
 

@@ -3,12 +3,8 @@
 from datetime import datetime
 from typing import Any
 
+from arena_server.cli.common import escaped
 from arena_server.cli.validate_running import print_report
-
-
-def escaped(text: str) -> str:
-    """One line, with an escape for whatever could control a terminal, reorder text or be invisible."""
-    return "".join(char if char.isprintable() or char == "\t" else ascii(char)[1:-1] for char in text)
 
 
 def _all_escaped(value: Any) -> Any:

@@ -1,15 +1,17 @@
-"""Checks a seat count and a list of moves that a caller gives for a preview or a trace."""
+"""Checks the seat count, the moves and the draws that a caller gives for a preview or a trace."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import orjson
 
+from arena_server import limits
 from arena_server.engine.meta import Meta
 from arena_server.engine.state import Move
 from arena_server.errors import ArenaError
 
 _ACTIONS_LISTED = 30
+_DRAW_BOUNDS = {"turn": limits.MAX_STEPS, "place": limits.DRAWS_PER_CALL - 1, "value": 2**32 - 1}
 
 
 def listed(actions: Sequence[str]) -> str:
@@ -22,6 +24,20 @@ def seat_count(meta: Meta, players: int | None) -> int:
         counts = " or ".join(map(str, meta.seat_counts))
         raise ArenaError("invalid_arguments", f"This game takes {counts} players, not {players}.")
     return players or meta.usual_seat_count
+
+
+def check_draws(draws: Any, *, foreign: bool) -> None:
+    advice = "Copy draws from the report: a list of [turn, place, value]."
+    if not isinstance(draws, list) or len(draws) > limits.GIVEN_DRAWS:
+        raise ArenaError("invalid_arguments", f"draws must be a list of at most {limits.GIVEN_DRAWS:,}. {advice}")
+    if draws and foreign:
+        raise ArenaError("invalid_arguments", "Another library's game takes no draws. Leave them out.")
+    for number, draw in enumerate(draws):
+        if not isinstance(draw, list) or [type(part) for part in draw] != [int] * len(_DRAW_BOUNDS):
+            raise ArenaError("invalid_arguments", f"draws[{number}] is not three whole numbers. {advice}")
+        for part, (name, most) in zip(draw, _DRAW_BOUNDS.items(), strict=True):
+            if not 0 <= part <= most:
+                raise ArenaError("invalid_arguments", f"The {name} of draws[{number}] must be from 0 to {most:,}.")
 
 
 def allows(meta: Meta, legal_actions: Sequence[Sequence[str]], move: Any) -> bool:

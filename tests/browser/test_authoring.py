@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 import arena_dataset
 from tests.support.browser import board, click_action, download, headline, press
-from tests.support.games import KUHN, LEAKY_KUHN, game_source
+from tests.support.games import KUHN, LATE_LEAK, LEAKY_KUHN, REVEALING_GAME, game_source
 
 OPEN = {"visibility": {"*": "everyone"}}
 
@@ -106,3 +106,36 @@ def test_unsaved_text_survives_the_agents_edit_and_a_reload(page, agent):
     press(page, "Save mine as the next")
     expect(page.get_by_text("Revision 3", exact=True)).to_be_visible()
     assert agent.get_environment()["source"] == mine
+
+
+def test_a_leak_is_traced_in_both_plays_and_the_reveals_are_confirmed(page, agent):
+    agent.create_environment(source=LATE_LEAK)
+    views = agent.get_environment()["report"]["checks"][5]["views"]
+    spares = [f'"{views[side]["observation"]["spare"]}"' for side in ("first", "second")]
+    expect(page.locator("tr", has_text="the plays part here")).to_contain_text("random.shuffle")
+    expect(page.locator("tr.split", has_text="observation.spare").locator("td mark")).to_have_text(spares)
+
+    press(page, "Trace both plays")
+    opened = page.get_by_role("list", name="Steps of both plays").locator("> li > details[open]")
+    expect(opened.locator("> summary")).to_contain_text(f"Turn {views['turn']}")
+    expect(opened.locator("> summary")).to_be_focused()
+    expect(opened.locator("tr.split", has_text="cards").locator("td mark:last-of-type")).to_have_text(spares)
+    for name, spare in zip("AB", spares, strict=True):
+        page.get_by_role("tab", name="Checks").click()
+        press(page, "Trace both plays")
+        press(page, f"Trace only Play {name}")
+        expect(page.get_by_role("group", name="Steps")).to_contain_text(f'"spare":{spare}')
+    expect(page.get_by_role("group", name="Steps")).to_contain_text("Line 3 tells seat 1")
+
+    agent.update_environment(expected_revision=1, source=REVEALING_GAME)
+    agent.publish_environment()
+    confirmation = page.get_by_role("region", name="Confirm publishing")
+    expect(confirmation.get_by_role("list", name="Reveals").locator("li")).to_contain_text(
+        ["Tells one seat", 'Tells everyone, for example "<img src=x>', "Never ran"]
+    )
+    expect(confirmation.locator("img")).to_have_count(0)
+    expect(confirmation.locator("tr", has_text="cards.0").locator("td")).to_have_text(["seen", "not seen"])
+    expect(confirmation).to_contain_text("Secrets: proved")
+    page.get_by_role("tab", name="Checks").click()
+    page.get_by_role("list", name="Never reached").get_by_role("button", name="Line 8").first.click()
+    expect(page.get_by_role("textbox", name="Source")).to_be_focused()

@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from arena_server.cli import app
-from tests.support.games import KUHN, LEAKY_KUHN, game_source
+from tests.support.games import KUHN, LATE_LEAK, LEAKY_KUHN, REVEALING_GAME, game_source
 from tests.support.server import ARENA, Server
 
 SMALL = game_source({"visibility": {"*": "everyone"}})
@@ -67,6 +67,26 @@ def test_a_leak_is_shown_side_by_side(arena, tmp_path):
     assert output.count("view when") == 2
 
 
+def test_a_leak_comes_with_both_plays_and_a_command_for_each(arena, tmp_path):
+    (tmp_path / "g.js").write_text(LATE_LEAK)
+    output = arena("validate", "g.js", "--quick", status=1)
+    assert all(words in output for words in ("Play A", "Play B", "random.shuffle", "observation.spare"))
+    commands = [shlex.split(line)[1:] for line in output.splitlines() if "arena trace" in line]
+    first, second = (json.loads(arena(*command, "--json"))["steps"][2]["views"] for command in commands)
+    assert first[0]["observation"]["spare"] != second[0]["observation"]["spare"]
+    assert "reveal  line 3 tells seat 1" in arena(*commands[1])
+
+
+def test_publishing_lists_the_reveals_as_text_before_it_asks(arena, tmp_path):
+    (tmp_path / "g.js").write_text(REVEALING_GAME)
+    output = arena("publish", "g.js", answer="n\n", status=2).partition("Publish this code")[0]
+    reveals = output.partition("What the game reveals")[2]
+    assert "tells one seat, for example" in reveals
+    assert r'tells everyone, for example "<img src=x>[red]\x9b\u202e' in reveals
+    assert "reveal(state.cards)" in reveals.partition("Never reached")[2]
+    assert not {"\x9b", "\u202e"} & set(output)
+
+
 def test_a_trace_is_repeatable_and_sends_no_control_codes(arena, tmp_path):
     first = json.loads(arena("trace", "kuhn_poker", "--seed", 7, "--actions", "pass,bet", "--json"))
     assert [step["action"] for step in first["steps"][:3]] == [None, "pass", "bet"]
@@ -86,6 +106,9 @@ def test_a_trace_is_repeatable_and_sends_no_control_codes(arena, tmp_path):
         ("trace kuhn_poker --actions fold", "bet"),
         ("trace kuhn_poker --actions [1", "JSON"),
         ("trace kuhn_poker --actions [1]", "bet"),
+        ("trace kuhn_poker --draws [[0", "JSON"),
+        ("trace kuhn_poker --draws 3", "[turn, place, value]"),
+        ("trace kuhn_poker --draws [[0,0,true]]", "three whole numbers"),
         ("withdraw nothing", "neither"),
         ("serve --host 0.0.0.0", "--public-url"),
         ("serve --port 0 --database mysql://x", "postgresql://"),

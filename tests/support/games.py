@@ -99,3 +99,19 @@ PICKING_GAME = game_source(
 def questions_on(view):
     """Those of `PICKING_GAME` that a preview shows."""
     return [word for word in ("Where?", "Sure?", "Forward?") if word in "".join(view["grid"])]
+
+
+# Each seat is dealt a card, and the moves are open. One reveal holds markup and control codes, and one never runs.
+REVEALING_GAME = game_source(
+    {"visibility": "revealed"},
+    init="""const cards = random.shuffle(['J', 'Q', 'K']);
+        for (const seat of [0, 1]) reveal(cards[seat], seat);
+        return { n: 0, cards, last: null };""",
+    legal_actions="return state.n % 2 === player ? ['a', 'b'] : [];",
+    observe="return { n: state.n, mine: state.cards[player], last: state.last };",
+    step="""state.last = reveal('<img src=x>[red]\\x9b\u202e' + action);
+        if (state.n > 9) reveal(state.cards);
+        state.n++;
+        return { state, rewards: [0, 0], terminal: state.n === 4 };""",
+)
+LATE_LEAK = REVEALING_GAME.replace("last: state.last", "last: state.last, spare: state.n > 1 ? state.cards[2] : null")

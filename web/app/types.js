@@ -71,11 +71,30 @@
  * @property {string | null} seed
  * @property {Move[] | null} actions
  * @property {number | null} players
- * @property {{seat: number, field: string, values: unknown[], first: unknown, second: unknown} | null} views
+ * @property {Draw[] | null} [draws]
+ * @property {Views | null} views
+ *
+ * @typedef {[turn: number, place: number, value: number]} Draw
+ * @typedef {{seed: string, actions: Move[], draws: Draw[] | null}} Play
+ * @typedef {{turn: number, line: number | null, code: string | null, seat: number | null, values: unknown[]}} Cause
+ * @typedef {{
+ *   seat: number, field: string, values: unknown[], first: unknown, second: unknown,
+ *   turn?: number, plays?: Play[], cause?: Cause | null,
+ * }} Views
+ *
+ * @typedef {{line: number | null, value: unknown, to: number[] | null} | string} Told
+ * @typedef {{
+ *   turn: number, action: Move | null, state: unknown, views: {observation: unknown, legal_actions: string[]}[],
+ *   rewards: number[] | null, log: string[], reveals?: Told[],
+ * }} Step
  *
  * @typedef {{declared: string, measured: string, flag: string | null, note: string | null}} Cell
  * @typedef {{seats: number, rows: {field: string, cells: Cell[]}[], omitted: number}} Matrix
- * @typedef {{ok: boolean, depth: string, checks: Check[], matrix: Matrix | null, coverage: {summary: string}}} Report
+ * @typedef {{line: number | null, code: string, to: string | null, example: unknown}} Reveal
+ * @typedef {{summary: string, exhausted?: boolean, unreached?: {line: number, code: string, outcome: string}[]}} Coverage
+ * @typedef {{
+ *   ok: boolean, depth: string, checks: Check[], matrix: Matrix | null, coverage: Coverage, reveals?: Reveal[],
+ * }} Report
  *
  * @typedef {Card & {
  *   rules: string, url: string, models: string[], code_hash: string, own: boolean, published_revision: number | null,

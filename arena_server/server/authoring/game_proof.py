@@ -1,4 +1,4 @@
-"""The proof that a published game carries: its code's hash, the report of its checks and the confirmed matrix."""
+"""The proof that a published game carries: its code's hash, and the report with the reveals and the matrix."""
 
 import json
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
+from arena_server.checks.formatting import counted
 from arena_server.data.catalog.editions import Edition
 from arena_server.data.catalog.reports import was_cut_short
 from arena_server.data.catalog.resolver import find_game
@@ -43,6 +44,7 @@ class _Report(BaseModel):
     depth: str
     checks: list[_Check]
     matrix: dict[str, JsonValue] | None
+    reveals: list[dict[str, JsonValue]] = []
 
 
 class GamePredicate(BaseModel):
@@ -51,7 +53,7 @@ class GamePredicate(BaseModel):
     environment: str
     revision: int
     name: str
-    report: _Report  # Its matrix is the one that was confirmed.
+    report: _Report  # Its reveals and its matrix are those that were confirmed.
     confirmed_by: Confirmer
     confirmed_at: str
 
@@ -87,10 +89,11 @@ def check(opened: SignedStatement) -> CheckResult:
     if hashes and code_hash not in hashes:
         raise ProofRefusedError("wrong_subject", f"The proof is for code {code_hash[:12]}, and --game is other code.")
     verdict = "fail" if not passed else "inconclusive" if was_cut_short(game.report.model_dump()) else "pass"
+    reveals = f" and the game's {counted(len(game.report.reveals), 'reveal')}" if game.report.reveals else ""
     lines = [
         f"{game.name} ({game.environment}, revision {game.revision}, code {code_hash[:12]}) {_RESULTS[verdict]}",
-        f"The {game.confirmed_by} confirmed who sees what at {game.confirmed_at}.",
+        f"The {game.confirmed_by} confirmed who sees what{reveals} at {game.confirmed_at}.",
         "--game is that code." if hashes else "To compare a source with that code, pass --game FILE.",
     ]
-    details = {"game": game.model_dump(mode="json"), "source_compared": bool(hashes)}
+    details = {"game": game.model_dump(mode="json", exclude_unset=True), "source_compared": bool(hashes)}
     return CheckResult("\n".join(lines), verdict, details)

@@ -24,7 +24,7 @@ TOOLS = ToolList()
 # Clients give up on a call at 60 s.
 _LONGEST_WAIT_SECONDS = 45
 _NEXT_STEPS = {
-    "awaiting_confirmation": "Ask the person to review the matrix on this game's page and confirm.",
+    "awaiting_confirmation": "Ask the person to review the reveals and the matrix on this game's page and confirm.",
     "declined": "The person said no to this revision. Ask what to change. They can still publish it on the page.",
     "awaiting_review": (
         "The person has confirmed, and it now waits for the server's operator, which can take days: do not poll. "
@@ -133,7 +133,7 @@ class ValidateEnvironment(InEnvironment):
 @TOOLS.tool("Check a game", read_only=True)
 async def validate_environment(arena: Arena, caller: Caller, arguments: ValidateEnvironment) -> Reply:
     """Runs checks V0 to V8 on a game: loading, determinism, masks, endings, leaks of secrets and the board. A failure
-    says how to repair it, and gives a seed and actions for trace_episode. The report lists who is told by each
+    says how to repair it, and gives a seed, actions and draws for trace_episode. The report lists who is told by each
     `reveal`, and which seat sees which field. If the full checks pass, balance says whether a seat has an advantage,
     how long games last, which actions were never legal and how much search beats chance."""
     deadline = time.monotonic() + _LONGEST_WAIT_SECONDS

@@ -1,4 +1,4 @@
-"""States once what a reply would repeat, since a model pays for every token. Nothing is lost."""
+"""States once what a reply would repeat, since a model pays for every token."""
 
 from collections import defaultdict
 from typing import Any
@@ -6,14 +6,58 @@ from typing import Any
 import orjson
 
 _SMALL_MATRIX_CELLS = 24
+_FOLDED_LEAK = (
+    "first and second omit equal fields. Each play is this check's seed, actions and draws, but for its keys."
+)
 _GROUPED_BY = {"colours": ("kind",), "controls": ("enabled", "visible", "covered", "off_board")}
 
 
 def fold_report(report: dict[str, Any] | None) -> dict[str, Any] | None:
-    """In a large matrix, an unflagged row lists under `also` the later fields that have the same cells."""
-    matrix = report and report["matrix"]
-    if not report or not matrix or len(matrix["rows"]) * matrix["seats"] <= _SMALL_MATRIX_CELLS:
+    if not report:
         return report
+    matrix = report["matrix"]
+    if matrix and len(matrix["rows"]) * matrix["seats"] > _SMALL_MATRIX_CELLS:
+        measured_only = matrix["rows"][0]["cells"][0]["declared"] == "revealed"
+        matrix = _by_seats(matrix) if measured_only else _equal_rows_once(matrix)
+    return {**report, "checks": list(map(_fold_leak, report["checks"])), "matrix": matrix}
+
+
+def _fold_leak(check: dict[str, Any]) -> dict[str, Any]:
+    """The two views keep the fields that differ, and a play keeps what is not as in the check itself."""
+    views = check["views"]
+    if not views or not views.get("plays"):
+        return check
+    first, second = views["first"], views["second"]
+    plays = [{key: value for key, value in play.items() if value != check[key]} for play in views["plays"]]
+    differences = {"first": _unlike(first, second), "second": _unlike(second, first)}
+    return {**check, "views": {**views, **differences, "plays": plays, "note": _FOLDED_LEAK}}
+
+
+def _unlike(value: Any, other: Any) -> Any:
+    if not (isinstance(value, dict) and isinstance(other, dict)):
+        return value
+    return {
+        key: _unlike(part, other.get(key))
+        for key, part in value.items()
+        if key not in other or orjson.dumps(part) != orjson.dumps(other[key])
+    }
+
+
+def _by_seats(matrix: dict[str, Any]) -> dict[str, Any]:
+    """With nothing declared, a cell is one word. Fields with the same words share a list of seats for each word."""
+    fields = defaultdict(list)
+    for row in matrix["rows"]:
+        words = ("partly" if cell["flag"] == "reveal" else cell["flag"] or cell["measured"] for cell in row["cells"])
+        fields[tuple(words)].append(row["field"])
+    groups = [
+        {"fields": names, **{word: [seat for seat, own in enumerate(words) if own == word] for word in words}}
+        for words, names in fields.items()
+    ]
+    return {**matrix, "rows": [], "omitted": matrix["omitted"] + len(matrix["rows"]), "groups": groups}
+
+
+def _equal_rows_once(matrix: dict[str, Any]) -> dict[str, Any]:
+    """An unflagged row lists under `also` the later fields that have the same cells."""
     rows: dict[bytes, dict[str, Any]] = {}
     for row in matrix["rows"]:
         flagged = any(cell["flag"] for cell in row["cells"])
@@ -23,7 +67,7 @@ def fold_report(report: dict[str, Any] | None) -> dict[str, Any] | None:
         else:
             rows[key] = dict(row)
     omitted = matrix["omitted"] + len(matrix["rows"]) - len(rows)
-    return {**report, "matrix": {**matrix, "rows": list(rows.values()), "omitted": omitted}}
+    return {**matrix, "rows": list(rows.values()), "omitted": omitted}
 
 
 def fold_paint(paint: dict[str, Any]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from arena_server.checks.trace import foreign_trace, trace
 from arena_server.data.callers import Caller
 from arena_server.data.catalog.editions import Edition
 from arena_server.engine.match_views import seat_view, sees_all_moves
-from arena_server.engine.move_validation import seat_count
+from arena_server.engine.move_validation import check_draws, seat_count
 from arena_server.engine.preview import position_after
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.state import Board, Position
@@ -131,18 +131,24 @@ async def inspect_view(arena: Arena, caller: Caller, arguments: InspectView) -> 
 
 
 class TraceEpisode(Playout):
+    draws: list[list[int]] = Field(
+        [],
+        max_length=limits.GIVEN_DRAWS,
+        description="From a report: each [turn, place, value] replaces one of the seed's draws of random.",
+    )
     cursor: Count = Field(0, description="The turn to start from: the next_cursor of the previous page.")
 
 
 @TOOLS.tool("Trace a playout", read_only=True)
 def trace_episode(arena: Arena, caller: Caller, arguments: TraceEpisode) -> Reply:
     """Plays a game from a seed through the given actions, then on at random, to the end or the first fault. Returns
-    each step's state, every seat's view, the rewards and console.log output. Pass a failed check's seed, actions and
-    players to see it happen."""
+    each step's state, every seat's view, the rewards, what was revealed to whom, and console.log output. Pass a failed
+    check's seed, actions, draws and players to see it happen. For a leak, also trace the second of its views.plays."""
     edition = arena.library.find(caller.table, arguments.environment)
     playout = (arguments.seed, arguments.actions, arguments.players, arguments.cursor)
+    check_draws(arguments.draws, foreign=edition.is_foreign)
     if edition.is_foreign:
         found = foreign_trace(edition.id, *playout)
     else:
-        found = trace(arena.workshop_workers, edition.revision.source, *playout)
+        found = trace(arena.workshop_workers, edition.revision.source, *playout, draws=arguments.draws)
     return {"environment": edition.id, "revision": edition.number, **found}

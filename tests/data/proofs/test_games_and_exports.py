@@ -1,3 +1,4 @@
+import base64
 import json
 import zipfile
 
@@ -5,9 +6,10 @@ import pytest
 
 from arena_server.audit.proof import sign_run
 from arena_server.data.proofs import Keyring, sign, subjects_of
+from arena_server.data.proofs.canonical import canonical
 from tests.audit.support import command, command_json, made_up_run
 from tests.data.proofs.support import check_schemas, statement_of
-from tests.support.games import game_source
+from tests.support.games import REVEALING_GAME, game_source
 
 GAME = game_source({"name": "Proven", "visibility": {"*": "everyone"}})
 
@@ -44,6 +46,31 @@ def test_a_published_game_carries_a_proof_until_it_is_withdrawn(server, tmp_path
 
     person.withdraw_environment(environment=environment)
     assert reader.http.get(url).status_code == 404
+
+
+def test_a_proof_covers_the_reveals_and_the_matrix(server, tmp_path):
+    agent, proof = server.table(), tmp_path / "proof.json"
+    environment = agent.draft(REVEALING_GAME)
+    agent.person().confirm_publication(environment=environment, code_hash=agent.publish_environment()["code_hash"])
+    envelope = agent.http.get(agent.get_environment()["proof_url"]).json()
+    check_schemas("game", envelope)
+
+    def verify(change):
+        statement = statement_of(envelope)
+        change(statement["predicate"]["report"])
+        proof.write_text(json.dumps(envelope | {"payload": base64.b64encode(canonical(statement)).decode()}))
+        return command_json("verify", proof, "--trust", server.url, "--data", tmp_path)
+
+    status, result = verify(lambda report: None)
+    assert (status, result["verdict"]) == (0, "pass")
+    assert "confirmed who sees what and the game's 3 reveals" in result["summary"]
+    for change in (
+        lambda report: report["reveals"][0].update(to="nobody"),
+        lambda report: report["reveals"].pop(),
+        lambda report: report["matrix"]["rows"].pop(),
+    ):
+        status, result = verify(change)
+        assert (status, result["reason"]) == (1, "bad_signature")
 
 
 @pytest.fixture(scope="module")

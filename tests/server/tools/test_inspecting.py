@@ -87,3 +87,25 @@ def test_a_preview_a_trace_and_a_match_agree_on_a_seed(server):
     dealt = agent.start_match(environment=environment, seed=5)["observation"]
     assert agent.preview_view(seed=5, seat=1)["observation"] == dealt
     assert agent.trace_episode(seed=5)["steps"][0]["views"][1]["observation"] == dealt
+
+
+def test_a_trace_takes_draws_in_place_of_the_seeds(server):
+    agent = server.table()
+    agent.draft(SECRET_GAME)
+    dealt = agent.trace_episode()["steps"][0]["state"]["words"]
+    for draws in ([[0, 0, 7], [0, 1, 8]], "[[0, 0, 7], [0, 1, 8]]"):
+        assert agent.trace_episode(draws=draws)["steps"][0]["state"]["words"] == ["w7x8", *dealt[1:]]
+
+
+def test_draws_that_cannot_be_used_are_explained(server):
+    agent = server.table()
+    for draws, hint in [
+        ([[0, 1]], "draws[0] is not three whole numbers"),
+        ([0, 1, 2], "draws[0]"),
+        ([[0, 0, 0], [0, 10**9, 0]], "place of draws[1] must be from 0 to 99,999"),
+        ([[0, 0, -1]], "value of draws[0]"),
+        ([[0, 0, 0]] * 2001, "at most 2000"),
+    ]:
+        assert hint in agent.refused("trace_episode", environment="kuhn_poker", draws=draws)["message"]
+    foreign = agent.refused("trace_episode", environment="openspiel:kuhn_poker", draws=[[0, 0, 0]])
+    assert "takes no draws" in foreign["message"]

@@ -1,10 +1,12 @@
 import json
+from pathlib import Path
 
 import pytest
 
 from arena_server.server.tools.folding import fold_paint, fold_report
 from tests.support.games import game_source, shipped_source
 
+REVEALED_GAMES = Path(__file__).parents[2] / "checks" / "revealed" / "games"
 DUEL = shipped_source("card_duel")
 
 
@@ -67,7 +69,7 @@ def test_a_large_matrix_states_equal_rows_once_and_keeps_each_flagged_row(seats)
         *(row(field, "visible") for field in "cde"),
         row("f", "hidden"),
     ]
-    report = {"ok": False, "utility": None, "matrix": {"seats": seats, "rows": rows, "omitted": 1}}
+    report = {"ok": False, "utility": None, "checks": [], "matrix": {"seats": seats, "rows": rows, "omitted": 1}}
     folded = {"seats": 5, "rows": [a, b, {**c, "also": ["d", "e"]}, f], "omitted": 3}
     assert fold_report(report) == (report if seats == 2 else {**report, "matrix": folded})
     assert "also" not in c
@@ -84,6 +86,26 @@ def test_an_edit_gets_the_folded_report_and_the_stored_one_stays_whole(server):
     assert {field: row["cells"] for row in folded for field in (row["field"], *row.get("also", []))} == {
         row["field"]: row["cells"] for row in whole
     }
+
+
+@pytest.mark.parametrize("name", [pytest.param("cell", marks=pytest.mark.slow), "cell.leak-count"])
+def test_the_report_of_five_seats_with_reveals_is_short_and_keeps_its_facts(server, name):
+    agent = server.table()
+    folded = agent.create_environment(source=(REVEALED_GAMES / f"{name}.js").read_text())["report"]
+    whole = agent.get_environment()["report"]
+    assert len(json.dumps(folded, separators=(",", ":"))) < 7000  # About 2,300 tokens.
+    assert (folded["ok"], folded["reveals"]) == (name == "cell", whole["reveals"])
+    groups = {field: group for group in folded["matrix"]["groups"] for field in group["fields"]}
+    for row in whole["matrix"]["rows"]:
+        for seat, cell in enumerate(row["cells"]):
+            assert (
+                seat in groups[row["field"]][{"reveal": "partly", "leak": "leak"}.get(cell["flag"], cell["measured"])]
+            )
+    if not folded["ok"]:
+        leak, views = folded["checks"][5], whole["checks"][5]["views"]
+        own = {key: leak[key] for key in ("seed", "actions", "draws")}
+        assert [own | play for play in leak["views"]["plays"]] == views["plays"]
+        assert leak["views"]["first"] == {"observation": {"missions": views["first"]["observation"]["missions"]}}
 
 
 def unfolded(paint):

@@ -1,4 +1,4 @@
-// Who sees what: each field of the state against each seat, as declared and as measured.
+// Who sees what: each field of the state against each seat, as measured and, if the game declares paths, as declared.
 
 import { h, scrollingTable, withCode } from "../dom.js";
 
@@ -25,16 +25,33 @@ function matrixCell({ declared, measured, flag, note }) {
   );
 }
 
+/** @param {Cell} cell */
+function measuredCell({ measured, flag, note }) {
+  const word = flag === "reveal" ? "partly" : flag ? h("b", {}, FLAGS[flag] ?? flag) : (MEASURED[measured] ?? measured);
+  return h("td", { class: flag ?? measured, title: note }, word);
+}
+
+/** @param {Matrix} matrix A game that uses `reveal` declares nothing. */
+export const isMeasuredOnly = ({ rows }) => rows[0]?.cells[0].declared === "revealed";
+
 /** @param {Matrix} matrix */
-export function matrixTable({ seats, rows, omitted }) {
+export function matrixTable(matrix) {
+  const { seats, rows, omitted } = matrix;
+  const [cell, className, legend] = isMeasuredOnly(matrix)
+    ? [
+        measuredCell,
+        "matrix measured",
+        "As measured in play. “Partly” is in some states only, or only some of the field.",
+      ]
+    : [matrixCell, "matrix", "Each cell gives what the game declares, and then what the checks measured."];
   const headings = ["Field", ...Array.from({ length: seats }, (_, seat) => `Seat ${seat}`)];
   const lines = rows.map(({ field, cells }) =>
-    h("tr", {}, h("th", { scope: "row" }, h("code", {}, field)), cells.map(matrixCell)),
+    h("tr", {}, h("th", { scope: "row" }, h("code", {}, field)), cells.map(cell)),
   );
   return [
     h("h3", {}, "Who sees what"),
-    h("p", { class: "muted small" }, "Each cell gives what the game declares, and then what the checks measured."),
-    scrollingTable("Information flow", headings, lines, "matrix"),
+    h("p", { class: "muted small" }, legend),
+    scrollingTable("Information flow", headings, lines, className),
     omitted > 0 && h("p", { class: "muted small" }, `${omitted} more fields are not listed.`),
   ];
 }

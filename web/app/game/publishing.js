@@ -2,8 +2,8 @@
 
 import { command } from "../commands.js";
 import { askTwice, button, copyField, h } from "../dom.js";
-import { matrixTable } from "./matrix.js";
-import { checkItem, hintList } from "./report.js";
+import { checkItem, coverageLine, hintList } from "./report.js";
+import { unreachedList, whoKnowsWhat } from "./reveals.js";
 
 /** @import {Environment} from "../types.js" */
 
@@ -22,12 +22,15 @@ export function confirmation({ id: environment, name, revision, code_hash, repor
       ") passed the checks. ",
       reviewed ? "Once this server’s operator accepts it, everyone here " : "Everyone on this server ",
       "will be able to play it, read it and fork it. ",
-      "Only you can judge whether what each seat sees is fair.",
+      report?.reveals?.length
+        ? "The checks take each reveal as meant. Only you can judge whether the rules allow it."
+        : "Only you can judge whether what each seat sees is fair.",
     ),
-    report?.matrix && matrixTable(report.matrix),
+    report && whoKnowsWhat(report),
     warnings.length > 0 && h("ul", { class: "list" }, ...warnings.map((check) => checkItem(check))),
     hintList(report),
-    h("p", { class: "muted small" }, report?.coverage.summary),
+    report && unreachedList(report),
+    report && coverageLine(report),
     h(
       "div",
       { class: "row" },

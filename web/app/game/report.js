@@ -2,7 +2,9 @@
 
 import { command } from "../commands.js";
 import { button, h, withCode } from "../dom.js";
-import { matrixTable } from "./matrix.js";
+import { leakComparison } from "./comparison.js";
+import { isMeasuredOnly } from "./matrix.js";
+import { unreachedList, whoKnowsWhat } from "./reveals.js";
 
 /** @import {Check, Environment, Report} from "../types.js" */
 /** @typedef {{showLine(line: number): unknown, trace?(check: Check): unknown}} Links */
@@ -30,31 +32,13 @@ export function verdict(report) {
   return h("b", { class: remarks.length > 0 ? "warn" : "pass" }, passes);
 }
 
-/**
- * One line for each field of the view, and of its observation.
- * @param {unknown} value
- * @returns {string[]}
- */
-function fieldLines(value, depth = 0) {
-  if (depth === 2 || typeof value !== "object" || value === null || Array.isArray(value))
-    return [JSON.stringify(value)];
-  return Object.entries(value).flatMap(([name, field]) => {
-    const lines = fieldLines(field, depth + 1);
-    return lines.length > 1 ? [`${name}:`, ...lines.map((line) => `  ${line}`)] : [`${name}: ${lines[0] ?? "{}"}`];
-  });
-}
-
-/** @param {NonNullable<Check["views"]>} views */
-function sideBySide({ seat, field, values, first, second }) {
-  const sides = [fieldLines(first), fieldLines(second)];
-  const side = (/** @type {string[]} */ lines, /** @type {number} */ place) =>
-    h(
-      "div",
-      {},
-      h("p", { class: "muted small" }, `Seat ${seat}’s view when ${field} is ${JSON.stringify(values[place])}`),
-      h("pre", {}, ...lines.map((line) => [sides[1 - place].includes(line) ? line : h("mark", {}, line), "\n"])),
-    );
-  return h("div", { class: "side-by-side" }, sides.map(side));
+/** @param {Report} report */
+export function coverageLine({ coverage, checks, matrix }) {
+  const kept = checks.some(({ id, status }) => id === "V5" && ["pass", "warn"].includes(status));
+  const tag = coverage.exhausted
+    ? h("span", { class: "tag pass" }, "Secrets: proved")
+    : h("span", { class: "tag" }, "Secrets: sampled");
+  return h("p", { class: "muted" }, kept && matrix && isMeasuredOnly(matrix) && [tag, " "], coverage.summary);
 }
 
 /**
@@ -63,9 +47,13 @@ function sideBySide({ seat, field, values, first, second }) {
  */
 export function checkItem(check, links) {
   const { line, seed } = check;
+  const drawn = check.views?.cause?.line;
   const buttons = links && [
     line !== null && button(`Go to line ${line}`, () => links.showLine(line)),
-    seed !== null && links.trace && button("Trace it", () => links.trace?.(check)),
+    !!drawn && drawn !== line && button(`Go to the draw on line ${drawn}`, () => links.showLine(drawn)),
+    seed !== null &&
+      links.trace &&
+      button(check.views?.plays ? "Trace both plays" : "Trace it", () => links.trace?.(check)),
   ];
   return h(
     "li",
@@ -76,7 +64,7 @@ export function checkItem(check, links) {
       { class: "stack" },
       h("b", {}, `${check.id} ${check.title}`),
       check.status !== "pass" && h("p", { class: "prose" }, withCode(check.message)),
-      check.views && sideBySide(check.views),
+      check.views && leakComparison(check.views),
       buttons?.some(Boolean) && h("div", { class: "row" }, buttons),
     ),
   );
@@ -115,12 +103,13 @@ export function reportPanel({ id, report }, links) {
     h(
       "div",
       { class: "row spread" },
-      h("p", { class: "muted" }, report?.coverage.summary ?? "This revision has no report yet."),
+      report ? coverageLine(report) : h("p", { class: "muted" }, "This revision has no report yet."),
       (report?.depth !== "full" || report.checks.some((check) => check.status === "skip")) &&
         button("Run the full checks", runInFull),
     ),
     report && h("ul", { class: "list" }, ...report.checks.map((check) => checkItem(check, links)), searchItem(report)),
     hintList(report),
-    report?.matrix && matrixTable(report.matrix),
+    report && whoKnowsWhat(report, links),
+    ...((report && unreachedList(report, links)) || []),
   ];
 }
