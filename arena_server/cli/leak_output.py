@@ -59,7 +59,8 @@ def _moves(plays: list[dict[str, Any]], cause: dict[str, Any]) -> Iterator[_Row]
         label = f"Turn {turn}: {_PARTING}" if parts else f"Turn {turn}"
         rows.append((label, (first, second), "dim" if first == second else "yellow"))
     if cause["seat"] is None:
-        label = f"Line {cause['line']} draws, and {_PARTING}:\n{one_line(cause['code'] or '')}"
+        place = f"\nline {cause['line']}, {one_line(cause['code'])}" if cause["line"] else ""
+        label = f"A draw: {_PARTING}{place}"
         rows.insert(cause["turn"], (label, cause["values"], "yellow"))
     for style, group in groupby(rows, key=lambda row: row[2]):
         run = list(group)

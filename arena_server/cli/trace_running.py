@@ -23,7 +23,7 @@ def print_trace(found: dict[str, Any]) -> None:
     for step in found["steps"]:
         move = "init" if step["turn"] == 0 else f"{_compact(step['action'])}, rewards {_compact(step['rewards'])}"
         lines += ["", f"turn {step['turn']}: {move}", *_logged(step)]
-        lines += [f"  reveal  {_told(reveal)}" for reveal in step.get("reveals", ())]
+        lines += [f"  reveal  {_told(reveal)}" for reveal in step["reveals"]]
         lines.append(f"  state   {_compact(step['state'])}")
         for seat, view in enumerate(step["views"]):
             options = f"  can play {_compact(view['legal_actions'])}" if view["legal_actions"] else ""
@@ -33,9 +33,7 @@ def print_trace(found: dict[str, Any]) -> None:
     print(printable("\n".join(lines)))
 
 
-def _told(reveal: dict[str, Any] | str) -> str:
-    if isinstance(reveal, str):  # The remark that ends a list that was too long.
-        return reveal
+def _told(reveal: dict[str, Any]) -> str:
     seats = reveal["to"]
     who = f"seat{'s' * (len(seats) > 1)} {', '.join(map(str, seats))}" if seats else "nobody"
     return f"line {reveal['line'] or '?'} tells {'everyone' if seats is None else who} {_compact(reveal['value'])}"

@@ -82,7 +82,7 @@
  *   turn?: number, plays?: Play[], cause?: Cause | null,
  * }} Views
  *
- * @typedef {{line: number | null, value: unknown, to: number[] | null} | string} Told
+ * @typedef {{line: number | null, value: unknown, to: number[] | null}} Told
  * @typedef {{
  *   turn: number, action: Move | null, state: unknown, views: {observation: unknown, legal_actions: string[]}[],
  *   rewards: number[] | null, log: string[], reveals?: Told[],

@@ -122,7 +122,7 @@ export const partingTag = () => h("span", { class: "tag warn" }, "the plays part
 
 /** @param {Cause} cause */
 export const drawRow = ({ line, code, values }) =>
-  valueRow([`Drawn on line ${line} `, partingTag(), h("code", { class: "source" }, code)], values);
+  valueRow([line ? `Drawn on line ${line} ` : "Drawn ", partingTag(), h("code", { class: "source" }, code)], values);
 
 /**
  * The moves of both plays. Turns in a row with the same moves share a line.

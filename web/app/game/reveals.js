@@ -16,17 +16,14 @@ function audience(seats) {
 /** @param {Told[]} reveals Those of one step of a trace. */
 export function toldList(reveals) {
   const item = (/** @type {Told} */ one) =>
-    // A list that was too long for the page ends in a remark.
-    typeof one === "string"
-      ? h("li", {}, one)
-      : h(
-          "li",
-          {},
-          h("span", { class: "muted" }, one.line ? `Line ${one.line} tells ` : "Tells "),
-          h("b", {}, audience(one.to)),
-          " ",
-          h("code", {}, spaced(one.value)),
-        );
+    h(
+      "li",
+      {},
+      h("span", { class: "muted" }, one.line ? `Line ${one.line} tells ` : "Tells "),
+      h("b", {}, audience(one.to)),
+      " ",
+      h("code", {}, spaced(one.value)),
+    );
   return reveals.length > 0 && h("ul", { class: "told" }, reveals.map(item));
 }
 
