@@ -15,15 +15,17 @@ if TYPE_CHECKING:
 Json = dict[str, Any]
 
 _CONTROLS = "#board :is([data-action], [data-pick])"
+# Beside the page's own script, whose address has a version in it. Another address would load a second copy.
+_IMPORT = """(name) => import(new URL(name, document.querySelector('script[src$="/app/main.js"]').src))"""
 # The page stops waiting for its board after 3 s, so a slow sync may have ended before the board was drawn.
-_CATCH_UP = """async () => {
-  const { connection } = await import("/static/app/connection.js");
-  for (let tries = 0, began = -Infinity; performance.now() - began > 2500; await connection.sync()) {
+_CATCH_UP = f"""async () => {{
+  const {{ connection }} = await ({_IMPORT})("connection.js");
+  for (let tries = 0, began = -Infinity; performance.now() - began > 2500; await connection.sync()) {{
     if (++tries > 10) throw new Error("The page did not catch up with the server");
     began = performance.now();
-  }
-}"""
-_SEND = 'async (move) => (await import("/static/app/api.js")).ask("take_action", move)'
+  }}
+}}"""
+_SEND = f'async (move) => (await ({_IMPORT})("api.js")).ask("take_action", move)'
 # Round trips to the page, and not seconds, so that a busy machine cannot make a control seem dead.
 _DEAD_CLICK_ROUND_TRIPS = 1000
 

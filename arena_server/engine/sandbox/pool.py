@@ -1,4 +1,4 @@
-"""A fixed set of workers shared between threads, and fairly between tables."""
+"""A fixed set of workers shared between threads, and fairly between tables. Each starts when it is first needed."""
 
 import os
 from collections.abc import Sequence
@@ -16,12 +16,12 @@ class WorkerPool:
     def __init__(self, size: int | None = None) -> None:
         # More workers than a small machine has cores, so that a few runaway games cannot hold them all.
         self.size = size or max(4, min(os.cpu_count() or 1, 16))
-        self.workers = [Worker() for _ in range(self.size)]
+        self._workers = [Worker(start=False) for _ in range(self.size)]
         self.slots = FairSemaphore(self.size)
         self.stopping = False  # Ends work of many calls, such as a long trace, at its next one.
         # Last in, first out: the worker that ran last most likely has the program loaded.
         self._idle: LifoQueue[Worker] = LifoQueue()
-        for worker in self.workers:
+        for worker in self._workers:
             self._idle.put(worker)
 
     def run(self, program: Program, calls: Sequence[Call]) -> list[Result]:
@@ -36,5 +36,5 @@ class WorkerPool:
             self.slots.release(tenant)
 
     def close(self) -> None:
-        for worker in self.workers:
+        for worker in self._workers:
             worker.close()

@@ -100,16 +100,19 @@ class Worker:
 
     deaths = 0  # Of all this process's workers, for the metrics.
 
-    def __init__(self, engine: Engine = "quickjs", *, eager: bool = False, extensions: Sequence[Path] = ()) -> None:
+    def __init__(
+        self, engine: Engine = "quickjs", *, eager: bool = False, extensions: Sequence[Path] = (), start: bool = True
+    ) -> None:
         """`eager` spends some CPU on quicker round trips, for a caller that makes one small call after another.
 
-        `extensions` are scripts that follow the prelude and add routines to it.
+        `extensions` are scripts that follow the prelude and add routines to it. Without `start`, the child is started
+        by the first call.
         """
         if engine == "v8" and find_spec("py_mini_racer") is None:
             raise missing_extra("V8", "v8")
         self.engine = engine
         self._start = partial(_Process, engine, eager, extensions)
-        self._process: _Process | None = self._start()
+        self._process = self._start() if start else None
 
     def __enter__(self) -> Self:
         return self

@@ -6,21 +6,20 @@ from functools import cache
 
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
-from starlette.routing import BaseRoute, Mount, Route
-from starlette.staticfiles import StaticFiles
+from starlette.routing import BaseRoute, Route
 
 from arena_server import assets
 from arena_server.checks.paint import frame
 from arena_server.engine.seeds import new_token
 from arena_server.errors import ArenaError
-from arena_server.server.routes import identity
+from arena_server.server.routes import identity, static_files
 from arena_server.server.routes.http import arena_of, json_response
 from arena_server.server.routes.previews import is_preview
 
 
 @cache
 def document(name: str) -> str:
-    return (assets.WEB / name).read_text("utf-8")
+    return static_files.with_versioned_links((assets.WEB / name).read_text("utf-8"))
 
 
 def html_page(request: Request, content: str, status: int = 200, *, has_form: bool = False) -> Response:
@@ -100,5 +99,5 @@ ROUTES: list[BaseRoute] = [
     *(Route(path, page) for path in ("/", "/data", "/audit", "/games/{id:path}", "/matches/{id}", "/join/{code}")),
     Route("/table/{token}", take_table),
     Route("/api/page/board-shell", board_shell),
-    Mount("/static", StaticFiles(directory=assets.WEB)),
+    static_files.ROUTE,
 ]
