@@ -11,6 +11,7 @@ import typer.testing
 from arena_server.data.callers import Caller
 from arena_server.data.catalog.files import install_shipped_games
 from arena_server.engine.sandbox.worker import Worker
+from arena_server.garbage_collection import collect_less_often
 from arena_server.server.arena import Arena
 from tests.support.server import ARENA, Server
 
@@ -25,6 +26,7 @@ _FIRST = (
 )
 
 Server.forks = True
+collect_less_often()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -66,15 +68,7 @@ def database_url(request, tmp_path):
 def open_arena(database_url, tmp_path):
     """The server's parts in this process, with no routes and no background tasks."""
     with ExitStack() as opened:
-
-        def open_one():
-            parts = opened.enter_context(closing(Arena(database_url, tmp_path, abandon_after_seconds=3600)))
-            # Few tests need more than one of these six, and a closed worker starts again when it is called.
-            for worker in (*parts.match_workers.workers, *parts.workshop_workers.workers):
-                worker.close()
-            return parts
-
-        yield open_one
+        yield lambda: opened.enter_context(closing(Arena(database_url, tmp_path, abandon_after_seconds=3600)))
 
 
 @pytest.fixture

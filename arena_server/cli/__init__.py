@@ -4,6 +4,7 @@ The modules imported here declare commands and their options. Longer work is in 
 a `*_output.py`. Those and all heavy imports are loaded inside the commands, so that `arena --help` is instant.
 """
 
+import gc
 from importlib.metadata import version
 from typing import Annotated
 
@@ -24,6 +25,7 @@ from arena_server.cli import (
     solving,
     studies,
 )
+from arena_server.garbage_collection import collect_less_often
 
 app = typer.Typer(
     help="A gym where people and agents design games, play each other and leave training data behind.",
@@ -51,4 +53,8 @@ def options(
 
 
 def main() -> None:
-    app(prog_name="arena")
+    collect_less_often()
+    try:
+        app(prog_name="arena")
+    finally:
+        gc.freeze()  # Python would free each imported module's objects one by one, in a third of a command's time.

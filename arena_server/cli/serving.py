@@ -62,11 +62,11 @@ def serve(
     """Run the server: the page, the tools and the store."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # Until there is a server to stop.
     import asyncio
-    import gc
     from importlib.metadata import version
 
     from arena_server.agents.llm.config import load_models
     from arena_server.data.store.urls import shown
+    from arena_server.garbage_collection import collect_as_usual
     from arena_server.open_files import raise_open_file_limit
     from arena_server.server.arena import Arena
     from arena_server.server.authoring.watch import hide_watched_games
@@ -101,7 +101,7 @@ def serve(
             server.stop_on_signals()
             arena.store.database.remember_url(server.url)
             serving = await server.start()
-            gc.freeze()  # The garbage collector need not scan the objects of start-up again.
+            collect_as_usual()
             log_event("started", url=server.url, version=version("arena-server"), shared=addresses.shared)
             where = shown(url) if storage.database else storage.folder
             behind = "" if server.own_url == server.url else f" (it listens on {server.own_url})"

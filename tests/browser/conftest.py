@@ -35,7 +35,8 @@ def visit(browser):
     contexts, errors = [], []
 
     def open_page(url, **options):
-        contexts.append(browser.new_context(**options))
+        # A busy button's animation is drawn in software, and takes the CPU from the work that it waits for.
+        contexts.append(browser.new_context(**{"reduced_motion": "reduce", **options}))
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: errors.append(error))
         page.goto(url)

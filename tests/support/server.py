@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, contextmanager
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from socket import create_server
@@ -14,14 +15,17 @@ from socket import create_server
 import httpx2 as httpx
 from websockets.sync.client import connect
 
+from arena_server.checks.validate import validate
 from arena_server.data.store import Store
 from arena_server.data.store.urls import sqlite_url
 from arena_server.engine.sandbox.worker import Worker
+from arena_server.server.authoring.check_runs import save_report
 from arena_server.server.authoring.drafts import Drafts
 from tests.support.forked import Forked
 
 ARENA = str(Path(sys.executable).with_name("arena"))
 OPERATOR_TOKEN = "the-operators-own-token"
+_HUNG_SECONDS = 540  # Only to end a hang, a little before pytest's own time limit would.
 
 
 def free_port():
@@ -144,11 +148,27 @@ class Agent(HttpCaller):
     def person(self):
         return Person(self.server, self.page_url)
 
-    def draft(self, source):
-        """Straight into the store, for a test that only needs a game to play. The tool's checks take seconds."""
+    def draft(self, source, *, checked=False):
+        """Straight into the store, for a test that only needs a game to play. The tool's checks take seconds.
+
+        If `checked`, it has the report of the full checks, which are run once for each source.
+        """
         with closing(Store(self.server.database_url)) as store, Worker() as worker:
             edition = Drafts(store.environments, worker).create(store.tables.find("agent_key", self.key), source)
+            if checked:
+                save_report(store.environments, edition, _full_report(source))
         return self.open_environment(environment=edition.id)["environment"]
+
+    def ask_to_publish(self, **arguments):
+        """Any reply but "checking", which a busy machine may give first."""
+        while (reply := self.call("publish_environment", **arguments)).get("status") == "checking":
+            pass
+        return reply
+
+
+@cache
+def _full_report(source):
+    return validate(source, "full")
 
 
 class Person(HttpCaller):
@@ -183,11 +203,12 @@ def pushes_so_far(socket, number):
 
 
 def eventually(read, wait=time.sleep):
-    """The first true value that `read` gives."""
-    deadline = time.monotonic() + 60
+    """The first true value that `read` gives. It asks less often as time passes, to leave the CPU to the work."""
+    began = time.monotonic()
     while not (value := read()):
-        assert time.monotonic() < deadline, "It never happened"
-        wait(0.05)
+        waited = time.monotonic() - began
+        assert waited < _HUNG_SECONDS, "It never happened"
+        wait(min(max(waited / 10, 0.05), 0.5))
     return value
 
 

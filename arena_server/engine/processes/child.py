@@ -19,6 +19,7 @@ from arena_server.engine.processes import protocol, syscalls
 from arena_server.engine.processes.protocol import Message, Request, Settings
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.errors import ArenaError
+from arena_server.garbage_collection import collect_less_often
 
 _PARENT_CHECK_SECONDS = 0.25
 
@@ -113,6 +114,7 @@ def main() -> None:
     connection.set_inheritable(False)
     threading.Thread(target=_exit_with_parent, args=(parent, settings), daemon=True).start()
     _apply_limits(settings)
+    collect_less_often()
     with suppress(ConnectionError), connection.makefile("rb") as requests:
         while True:
             connection.sendall(_answer(protocol.read(requests)[1], connection))

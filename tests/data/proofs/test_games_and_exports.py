@@ -17,7 +17,7 @@ GAME = game_source({"name": "Proven", "visibility": {"*": "everyone"}})
 def test_a_published_game_carries_a_proof_until_it_is_withdrawn(server, tmp_path):
     agent, reader = server.table(), server.table()
     environment = agent.draft(GAME)
-    requested, person = agent.publish_environment(), agent.person()
+    requested, person = agent.ask_to_publish(), agent.person()
     assert agent.get_environment()["proof_url"] is None
     assert reader.http.get(f"/api/proofs/games/{environment}").status_code == 404
     shown = person.state()["environment"]["report"]

@@ -8,7 +8,7 @@ GAME = game_source({"name": "Publishable", "visibility": {"*": "everyone"}})
 
 def requested(server):
     agent = server.table()
-    agent.draft(GAME)
+    agent.draft(GAME, checked=True)
     reply = agent.publish_environment()
     assert reply["status"] == "awaiting_confirmation"
     return agent, agent.person(), {"environment": reply["environment"], "code_hash": reply["code_hash"]}
@@ -17,7 +17,7 @@ def requested(server):
 def test_a_failed_check_blocks_publishing(server):
     agent = server.table()
     created = agent.create_environment(source=LEAKY_KUHN)
-    reply = agent.call("publish_environment")
+    reply = agent.ask_to_publish()
     assert (reply["error"]["code"], [check["id"] for check in reply["checks"]]) == ("checks_failed", ["V5"])
     confirmation = {name: created[name] for name in ("environment", "code_hash")}
     assert agent.person().refused("confirm_publication", **confirmation)["code"] == "stale_revision"
@@ -85,7 +85,7 @@ def test_a_withdrawn_revision_stays_private_when_another_is_published(server):
     person.confirm_publication(**confirmation)
     person.withdraw_environment()
     agent.update_environment(expected_revision=1, source=GAME + "// mended")
-    person.confirm_publication(**{**confirmation, "code_hash": agent.publish_environment()["code_hash"]})
+    person.confirm_publication(**{**confirmation, "code_hash": agent.ask_to_publish()["code_hash"]})
     other, environment = server.table(), confirmation["environment"]
     assert [one["revision"] for one in other.get_environment(environment=environment)["revisions"]] == [2]
     assert other.refused("get_environment", environment=environment, revision=1)["code"] == "not_found"

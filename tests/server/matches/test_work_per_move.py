@@ -17,6 +17,12 @@ from tests.data.episodes.replays import replayed_positions
 from tests.support.bots import info_state_after
 from tests.support.counting import AT_ONCE, IN_TURNS, counting
 
+# Without it, search would find its worlds by trying some 600 steps for each turn.
+SAMPLE_STATE = """function sample_state(history) {
+  const { n, trail } = history.at(-1).observation;
+  return { n, trail };
+}"""
+
 
 def start(arena, caller, source, *seats):
     return arena.seating.start(caller, arena.drafts.create(caller.table, source), Setup(seats))
@@ -28,7 +34,7 @@ def move(arena, caller, match):
 
 
 def test_a_reply_of_search_loads_once_steps_once_and_sends_no_more_late_than_early(arena, caller):
-    match, work = start(arena, caller, IN_TURNS, "agent", "mcts:1"), []
+    match, work = start(arena, caller, IN_TURNS + SAMPLE_STATE, "agent", "mcts:1"), []
 
     async def reply(scheduler):
         scheduler._claims[match.id] = 0
@@ -54,7 +60,7 @@ def test_a_reply_of_search_loads_once_steps_once_and_sends_no_more_late_than_ear
 
 @pytest.mark.parametrize("source", [IN_TURNS, AT_ONCE], ids=["in_turns", "at_once"])
 def test_servers_that_share_a_match_replay_only_what_they_missed(arena, open_arena, caller, source):
-    other, match = open_arena(), start(arena, caller, source, "agent", "mcts:1")
+    other, match = open_arena(), start(arena, caller, source + SAMPLE_STATE, "agent", "mcts:1")
     game = arena.library.game(match.environment.id, 1)
     for _ in range(6):
         move(other, caller, match)
