@@ -30,11 +30,11 @@ function secretsOf(steps, rng) {
   const [draws, choices] = [[], []];
   steps.forEach((step, turn) => {
     const shuffled = new Set();
-    for (const { start, end, isShuffle } of step.drawCalls) {
-      if (!isShuffle || start === end || shuffled.size > SECRETS_PER_STEP) continue;
+    for (const { start, end, shuffled: items } of step.drawCalls) {
+      if (!items || start === end || shuffled.size > SECRETS_PER_STEP) continue;
       const places = Array.from({ length: end - start + 1 }, (_, place) => ({ turn, start, end, place, lasts: null }));
       for (let place = start; place < end; place++) shuffled.add(place);
-      draws.push({ turn, places, lasts: null });
+      draws.push({ turn, places, items, lasts: null });
     }
     const single = step.draws.map((_, place) => place).filter((place) => !shuffled.has(place));
     const some =
@@ -77,16 +77,27 @@ function createChanges(steps, rng) {
     return way < 3 ? ways[way] : (value + 1 + rng.below(range - 1)) % range;
   };
 
-  const swapPlaces = (change, { turn, places }, focus) => {
+  /** Where a tie or a pair has been revealed, one of its secrets cannot change without the other. */
+  const changesEqualsToo = () => rng.below(3) === 0;
+
+  const swapPlaces = (change, { turn, places, items }, focus) => {
     // Cards are dealt from one end of a deck, and most of the rest may never be used.
     const fromEnd = Math.floor(places.length * rng.fraction() ** 3);
     const first = rng.below(2) ? likelySecret(places, focus) : places.at(rng.below(2) ? fromEnd : -1 - fromEnd);
     const second = likelySecret(places.toSpliced(first.place, 1), focus);
     const values = drawsAt(change, turn);
     const order = orderOf(values.slice(first.start, first.end));
-    [order[first.place], order[second.place]] = [order[second.place], order[first.place]];
+    const pairs = [[first, second]];
+    if (changesEqualsToo()) {
+      const textAt = ({ place }) => logText(items[order[place]]);
+      const texts = places.length > SECRETS_PER_STEP ? [] : places.map(textAt);
+      const equalOf = (one) => rng.pick(places.filter((other) => other !== one && texts[other.place] === textAt(one)));
+      const equals = [first, second].map(equalOf);
+      if (!equals.includes(undefined) && textAt(first) !== textAt(second)) pairs.push(equals);
+    }
+    for (const [{ place }, { place: other }] of pairs) [order[place], order[other]] = [order[other], order[place]];
     values.splice(first.start, first.end - first.start, ...drawsFor(order));
-    return [first, second];
+    return pairs.length > 1 ? [] : [first, second];
   };
   const changeDraw = (change, secret) => {
     const { turn, place } = secret;
@@ -97,6 +108,8 @@ function createChanges(steps, rng) {
     const partner = rng.below(4) ? null : rng.pick(draws.filter((other) => other !== secret && alike(other)));
     const before = values[place];
     if (!partner) values[place] = otherValue(before, range);
+    else if (values[partner.place] === before && changesEqualsToo())
+      values[place] = values[partner.place] = otherValue(before, range);
     else if (rng.below(2)) [values[place], values[partner.place]] = [values[partner.place], before];
     else [values[place], values[partner.place]] = [(before + 1) % range, (values[partner.place] + range - 1) % range];
     return partner ? [] : [secret];
@@ -107,9 +120,15 @@ function createChanges(steps, rng) {
     const chosen = choicesAt(change, turn);
     const traders = movers.filter((other) => chosen[other] !== chosen[seat] && legal[other].includes(chosen[seat]));
     const trader = rng.below(2) ? rng.pick(traders) : undefined;
-    if (trader !== undefined) [chosen[seat], chosen[trader]] = [chosen[trader], chosen[seat]];
-    else chosen[seat] = legal[seat][otherValue(Math.max(0, legal[seat].indexOf(chosen[seat])), legal[seat].length)];
-    return [secret];
+    if (trader !== undefined) {
+      [chosen[seat], chosen[trader]] = [chosen[trader], chosen[seat]];
+      return [secret];
+    }
+    const choice = legal[seat][otherValue(Math.max(0, legal[seat].indexOf(chosen[seat])), legal[seat].length)];
+    const equals = movers.filter((other) => chosen[other] === chosen[seat] && legal[other].includes(choice));
+    const changed = equals.length > 1 && changesEqualsToo() ? equals : [seat];
+    for (const one of changed) chosen[one] = choice;
+    return changed.length > 1 ? [] : [secret];
   };
 
   /** One more difference on top of `earlier`, if any, made by the turn `focus`. Null if nothing can differ by then. */

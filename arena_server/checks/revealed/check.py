@@ -62,7 +62,7 @@ class RevealedSecrets:
     def _look_for_leaks(self, search: Search, seat_counts: int) -> tuple[int, tuple[Path, int] | None] | None:
         """Gives a leak's seat count, and its field and seat."""
         source, is_whole = self._runner.program.source, len(self._samples) == seat_counts
-        proof = search.prove(self._depth.proof_steps) if is_whole and init_ignores_its_seed(source) else {}
+        proof = self._prove(search) if is_whole and init_ignores_its_seed(source) else {}
         instrumented = Instrumented(source)
         sample = search.sample(instrumented, _WORK_WHEN_PROVED if proof else self._depth.pair_work)
         summary = Summary(source, instrumented, sample)
@@ -75,6 +75,15 @@ class RevealedSecrets:
             self._measured.unreached = [] if proof else summary.unreached()
             self.found += [Finding("V5", "pass", self._passed(proof, sample)), *summary.warnings()]
         return None
+
+    def _prove(self, search: Search) -> dict[str, Any]:
+        """A proof that stops by no fault of the game, as when it fills the heap, leaves the verdict to the sample."""
+        try:
+            return search.prove(self._depth.proof_steps)
+        except StoppedError as stopped:
+            if self._fault_in(stopped.playout):
+                raise
+            return {}
 
     def _passed(self, proof: dict[str, Any], sample: dict[str, Any]) -> str:
         if proof:
@@ -96,13 +105,14 @@ class RevealedSecrets:
         return rules.players, None if explanation.field is None else (explanation.field, seat)
 
     def _explain_stop(self, reason: str, playout: Playout | None) -> None:
-        """A play that only this search reached may break the game. That is a fault like any other."""
-        if playout:
-            self._runner.run([play_again(self._rules(playout.players), playout)])
-            boards = () if playout.fault else map(render_call, playout.positions[-1].observations)
-            fault = playout.fault or next(filter(None, (self._runner.call(call).error for call in boards)), None)
-            if fault:
-                self.found.append(fault_finding(fault, Point(playout, len(playout.moves))))
-                return
         text = f"The search for leaks stopped, because the game {reason} there, which a match did not repeat"
-        self.found.append(Finding("V5", "skip", text, _UNDECIDED_REPAIR))
+        self.found.append(self._fault_in(playout) or Finding("V5", "skip", text, _UNDECIDED_REPAIR))
+
+    def _fault_in(self, playout: Playout | None) -> Finding | None:
+        """A play that only this search reached may break the game. That is a fault like any other."""
+        if playout is None:
+            return None
+        self._runner.run([play_again(self._rules(playout.players), playout)])
+        boards = () if playout.fault else map(render_call, playout.positions[-1].observations)
+        fault = playout.fault or next(filter(None, (self._runner.call(call).error for call in boards)), None)
+        return fault_finding(fault, Point(playout, len(playout.moves))) if fault else None

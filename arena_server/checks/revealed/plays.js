@@ -5,7 +5,7 @@
 
 // Work is counted in units of about ten microseconds.
 const CHARS_PER_UNIT = 250;
-const SOURCE_CHARS_PER_UNIT = 2500;
+const UNITS_PER_LOAD = 4; // Whatever the source's length, which a comment would change.
 const CONDITIONS_PER_UNIT = 40;
 const DRAWS_PER_UNIT = 4;
 
@@ -33,7 +33,7 @@ function createProbes(host, outcomes) {
     const call = host.current();
     const start = call.draws.length;
     const result = random[name](argument);
-    call.drawCalls?.push({ site, start, end: call.draws.length, isShuffle: name === "shuffle" });
+    call.drawCalls?.push({ site, start, end: call.draws.length, shuffled: name === "shuffle" ? [...argument] : null });
     return result;
   };
   const locate = (site, given) =>
@@ -60,7 +60,6 @@ function createPlayer(host, { source, probeNames, outcomes, pure, simultaneous, 
   const probes = createProbes(host, outcomes);
   const compiled = compile(source, probeNames.join());
   const factory = () => compiled(...probes.functions);
-  const loadWork = 1 + source.length / SOURCE_CHARS_PER_UNIT;
   let work = 0;
   let game;
   let state;
@@ -71,7 +70,7 @@ function createPlayer(host, { source, probeNames, outcomes, pure, simultaneous, 
     game = host.load(false, factory);
     state = step.text && JSON.parse(step.text);
     untouched = pure ? step : null;
-    work += loadWork + (step.text?.length ?? 0) / CHARS_PER_UNIT;
+    work += UNITS_PER_LOAD + (step.text?.length ?? 0) / CHARS_PER_UNIT;
   };
   const finish = (result) => {
     if (host.current().broken) throw new Fault("ambient", "broke a rule");
@@ -141,7 +140,7 @@ function createPlayer(host, { source, probeNames, outcomes, pure, simultaneous, 
     board(observation) {
       untouched = null;
       const { render } = host.load(false, factory);
-      work += 4 * loadWork;
+      work += 4 * UNITS_PER_LOAD;
       const { html, css } = finish(render(JSON.parse(observation)));
       return textOf([html, css]);
     },

@@ -3,9 +3,14 @@
 // A `group` holds the plays of one length that are linked by some seat's not being able to tell two of them apart. Each
 // member has a number for what each seat knows. Plays in different groups never need to be compared again.
 
-const MOST_MEMBERS = 30000;
-const MOST_BYTES = 20e6; // For one group's states and views, which share the game's heap.
+const MOST_BYTES = 36e6; // For the plays that are held at one time, which share the game's heap.
+const BYTES_PER_MEMBER = 1800;
+const BYTES_PER_ITEM = 80;
+const MOST_MEMBERS = MOST_BYTES / BYTES_PER_MEMBER;
 const MOST_DRAWS = 64;
+const BEAM_WIDTH = 16;
+const BEAM_MEMBERS = 600; // A beam of large groups is narrower.
+const ESTIMATE_MARGIN = 2; // A tree is walked unless its estimate is this many times too large.
 const TOO_LARGE = Symbol("too large");
 
 /** In place of `openStream`: the forced values, and then zeros. */
@@ -26,6 +31,8 @@ function followingDraws(draws) {
 
 function createProver(player, { maxSteps, mostSteps, work }) {
   let steps = 0;
+  let held = 0;
+  const bytesOf = (members) => members.reduce((sum, { bytes }) => sum + bytes, 0);
 
   function* movesFrom(step) {
     if (step.text === null) return yield undefined;
@@ -59,7 +66,6 @@ function createProver(player, { maxSteps, mostSteps, work }) {
   /** The groups one step further on. Throws `{ leak }` at two views that should be the same and are not. */
   function* expand(group, room) {
     const [members, firstMembers, numbers, met] = [[], [], new Map(), new Set()];
-    let bytes = 0;
     const add = (from, move, step) => {
       const { seats } = step.history.deal;
       const knows = seats.map((seat) => {
@@ -72,9 +78,12 @@ function createProver(player, { maxSteps, mostSteps, work }) {
       const identity = `${knows} ${step.rewards} ${step.text}`;
       if (met.has(identity)) return;
       met.add(identity);
-      if (members.push({ step: player.look(step, seats), knows }) > MOST_MEMBERS) throw TOO_LARGE;
-      bytes += 2 * identity.length + step.seen.join().length + 60 * step.legal.flat().length;
-      if (bytes > MOST_BYTES) throw TOO_LARGE;
+      const { seen, legal } = player.look(step, seats);
+      const items = 3 * seats.length + 3 * step.reveals.length + legal.flat().length;
+      const bytes = BYTES_PER_MEMBER + BYTES_PER_ITEM * items + 2 * identity.length + seen.join().length;
+      members.push({ step, knows, bytes });
+      held += bytes;
+      if (held > MOST_BYTES) throw TOO_LARGE;
       for (const seat of seats) {
         const first = members[firstMembers[knows[seat]]].step;
         if (first !== step && !player.sameView(first, step, seat)) {
@@ -97,44 +106,50 @@ function createProver(player, { maxSteps, mostSteps, work }) {
     }
     return members.length > 0 && members[0].step.history.turn < maxSteps ? grouped(members, firstMembers) : [];
   }
-  const opening = (deal) => [{ step: beforeOpening(deal), knows: deal.seats }];
+  const opening = (deal) => [{ step: beforeOpening(deal), knows: deal.seats, bytes: 0 }];
 
   return {
-    /** Knuth's estimate of the steps in the tree, from one random path through its groups. */
-    *estimate(deal, rng) {
+    /** Knuth's estimate of the steps in the tree, from a beam of its groups. Single paths vary far too much. */
+    *estimate(deal, rng, enough) {
       let [total, weight] = [0, 1];
-      for (let group = opening(deal); group && total < 100 * mostSteps; ) {
-        const before = steps;
-        const groups = yield* expand(group, Math.min(MOST_MEMBERS, mostSteps / 2));
-        total += weight * (steps - before);
-        weight *= groups.length;
-        group = rng.pick(groups);
+      for (let beam = [opening(deal)]; beam.length > 0; ) {
+        const next = [];
+        held = bytesOf(beam.flat());
+        for (const group of beam) {
+          const before = steps;
+          next.push(...(yield* expand(group, Math.min(MOST_MEMBERS, mostSteps / 2))));
+          total += weight * (steps - before);
+          if (total > enough) return total;
+        }
+        const width = Math.min(BEAM_WIDTH, Math.ceil((BEAM_MEMBERS * next.length) / next.flat().length));
+        // Evenly spaced, since neighbours follow from like moves.
+        const [spacing, offset] = [Math.max(1, next.length / width), rng.fraction()];
+        beam = next.slice(0, width).map((_, place) => next[Math.floor((place + offset) * spacing)]);
+        weight *= spacing;
       }
       return total;
     },
     *walk(deals) {
-      steps = 0;
+      [steps, held] = [0, 0];
       for (const waiting = deals.map(opening); waiting.length > 0; ) {
-        for (const group of yield* expand(waiting.pop(), mostSteps - steps)) waiting.push(group);
+        const group = waiting.pop();
+        waiting.push(...(yield* expand(group, mostSteps - steps)));
+        held -= bytesOf(group);
       }
       return steps;
     },
   };
 }
 
-const PATHS_TO_ESTIMATE = 12;
-
 /** Gives `steps` if the rule holds on the whole tree, `leak` if it does not, and neither if the tree is too large. */
 function* proveRule(player, options) {
   const prover = createProver(player, options);
   const rng = createRng(options.rngSeed);
   try {
-    let estimate = 0;
+    let room = ESTIMATE_MARGIN * options.mostSteps;
     for (const deal of options.deals) {
-      for (let path = 0; path < PATHS_TO_ESTIMATE; path++) {
-        estimate += (yield* prover.estimate(deal, rng)) / PATHS_TO_ESTIMATE;
-        if (estimate > options.mostSteps) return {};
-      }
+      room -= yield* prover.estimate(deal, rng, room);
+      if (room < 0) return {};
     }
     return { steps: yield* prover.walk(options.deals) };
   } catch (thrown) {

@@ -38,8 +38,10 @@ ROUTINE_SETS.push((host) => {
         next: oneStep ? describePlay(running.next) : null,
       };
     } catch (error) {
-      if (!running.next) throw error;
-      reply = { fault: describePlay(running.next), thrown: describeFault(error, false).problem };
+      const { next } = running;
+      running = null; // Frees the heap, which may be what ran out.
+      if (!next) throw error;
+      reply = { fault: describePlay(next), thrown: describeFault(error, false).problem };
     }
     host.forget();
     return [JSON.stringify(reply), ""];

@@ -26,7 +26,7 @@ UNITS_PER_CALL = 10
 
 _MOST_DEALS = 4000
 _WORK_PER_DEAL = 300
-_WORK_PER_PROVED_STEP = 14
+_WORK_PER_PROVED_STEP = 16
 # More than one request takes, so that the step which ended a worker is among them.
 _STEPS_SINGLY = 20_000
 

@@ -57,12 +57,13 @@ def views_are_pure(source: str) -> bool:
 def init_ignores_its_seed(source: str) -> bool:
     """Whether a deal depends on nothing but the seat count and what `init` draws."""
     outline = Outline(source)
-    nodes = [node for declaration in set(outline.declarations) for node in descendants(declaration)]
+    nodes = [node for root in {*outline.declarations, *outline.statements} for node in descendants(root)]
     names = [text_of(node) for node in nodes if node.type.endswith(("identifier", "identifier_pattern"))]
     hidden = any(name in ("Function", "arguments", "eval") or "\\" in name for name in names)
     declared = outline.declared(["init"])
+    hidden |= any(statement.has_error for statement in outline.statements)
     # A second mention of `init` could replace it.
-    if outline.statements or hidden or names.count("init") != 1 or not declared or not is_function(declared[0]):
+    if hidden or names.count("init") != 1 or not declared or not is_function(declared[0]):
         return False
     function = declared[0].child_by_field_name("value") or declared[0]
     listed = function.child_by_field_name("parameters")

@@ -83,6 +83,8 @@ def test_a_view_that_writes_only_to_what_it_made_is_pure(top, observe):
         ("function init() { return 1; }", True),
         ("function init(_seed, { players }) { return players; }", True),
         ("const init = seed => 1;", True),
+        ("const DECK = []; for (const rank of 'JQK') DECK.push(rank); function init() { return DECK; }", True),
+        ("function init() { return 1; } if (true) eval('in' + 'it = (seed) => seed');", False),
         ("const init = seed => seed;", False),
         ("function init(/* the */ seed) { return { seed }; }", False),
         ("function init(seed, options, card = seed % 3) { return card; }", False),
