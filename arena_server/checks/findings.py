@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, Literal
 
 from arena_server.checks.formatting import size_of
@@ -36,8 +37,8 @@ class Finding:
     line: int | None = None
     point: Point | None = None
     views: dict[str, Any] | None = None
-    # Where no error gave a line, the function's first line that holds this text is named.
-    clue: str | None = None
+    # Where no error gave a line, the function's first line that holds this text is named. Of several, the first found.
+    clue: str | tuple[str, ...] | None = None
 
 
 def check_entry(check: str, findings: list[Finding], source: str) -> dict[str, Any]:
@@ -84,10 +85,12 @@ def _locate(source: str, finding: Finding) -> int | None:
     if not starts:
         return None
     start = min(starts, key=lambda number: len(lines[number]) - len(lines[number].lstrip()))
-    clue = re.compile(rf"(?<!\w){re.escape(finding.clue or '')}(?!\w)")
-    for number in range(start, len(lines)) if finding.clue else ():
-        if number > start and re.match(r"function |const |let |var ", lines[number]):
-            break
-        if clue.search(lines[number]):
-            return number + 1
+    body = [
+        lines[start],
+        *takewhile(lambda line: not re.match(r"function |const |let |var ", line), lines[start + 1 :]),
+    ]
+    for clue in (finding.clue,) if isinstance(finding.clue, str) else finding.clue or ():
+        for offset, line in enumerate(body):
+            if clue and re.search(rf"(?<!\w){re.escape(clue)}(?!\w)", line):
+                return start + offset + 1
     return start + 1

@@ -141,7 +141,9 @@ class _Validation:
         self.findings.append(Finding("V0", "pass", "The source loads, and every state and observation met was JSON"))
         if all(play.states or play.endings for play in self._plays) and any(play.steps for play in self._plays):
             steps = counted(sum(play.steps for play in self._plays), "step")
-            self.findings.append(Finding("V3", "pass", f"Every mask was sound, and no legal action threw, in {steps}"))
+            self.findings.append(
+                Finding("V3", "pass", f"Every list of legal actions was sound, and no legal action threw, in {steps}")
+            )
         self.findings += check_endings(self._plays)
 
     def _replay(self, meta: Meta, playouts: list[Playout], second_runner: Runner, budget: float) -> None:
@@ -207,7 +209,8 @@ class _Validation:
             ending = "the limit on CPU time cut the sample short"
         elif exhausted:
             ending = "V5 was proved over the whole tree" if measured.exhausted else "further playouts met no new state"
-        sampled = ", ".join(counted(number, noun[:-1]) for noun, number in counts.items() if number)
+        nouns = {"twins": "pairs"} if isinstance(self.secrets, RevealedSecrets) else {}
+        sampled = ", ".join(counted(number, nouns.get(key, key)[:-1]) for key, number in counts.items() if number)
         summary = f"Sampled {sampled or 'nothing'}; {ending}."
         return {
             "summary": summary if self._plays else "Nothing was sampled, because the game does not load.",

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from itertools import groupby, zip_longest
+from itertools import groupby, islice, zip_longest
 from typing import Any
 
 from rich.table import Column, Table
@@ -11,6 +11,8 @@ from rich.text import Text
 from arena_server.cli.common import escaped
 
 _SHARED_MOVES = 4
+_SHORT = 60  # Of a longer list, only the items that differ are shown.
+_MOST_FIELDS = 8
 _PARTING = "the plays part here"
 
 _Row = tuple[str, Sequence[Any], str]  # A label, the value in each play, and a style.
@@ -41,9 +43,9 @@ def _plays(views: dict[str, Any]) -> Table:
     when = f"after turn {views['turn']}" if views["turn"] else "at the opening"
     seen = [
         (f"Seat {views['seat']} sees {when}:\n{escaped(name)}", values, "bold red")
-        for name, values in _differing(views["first"], views["second"])
+        for name, values in islice(_differing(views["first"], views["second"]), _MOST_FIELDS)
     ]
-    secret = [(f"The secret in the state:\n{escaped(views['field'])}", views["values"], "")] if views["field"] else []
+    secret = [(f"Its source in the state:\n{escaped(views['field'])}", views["values"], "")] if views["field"] else []
     for rows in (_moves(views["plays"], views["cause"]), secret, seen):
         for label, values, style in rows:
             table.add_row(Text(label), *(Text(shown(value), style) for value in values))
@@ -74,5 +76,13 @@ def _differing(first: Any, second: Any, path: tuple[str, ...] = ()) -> Iterator[
     if isinstance(first, dict) and isinstance(second, dict):
         for name in first | second:
             yield from _differing(first.get(name), second.get(name), (*path, name))
+    elif (
+        isinstance(first, list)
+        and isinstance(second, list)
+        and len(first) == len(second)
+        and len(shown(first)) > _SHORT
+    ):
+        for place, items in enumerate(zip(first, second, strict=True)):
+            yield from _differing(items[0], items[1], (*path, str(place)))
     elif json.dumps(first) != json.dumps(second):
         yield ".".join(path), (first, second)

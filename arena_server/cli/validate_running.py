@@ -17,6 +17,7 @@ from arena_server.cli.progress_bars import fraction_bar
 
 _STATUS_STYLES = {"pass": "green", "warn": "yellow", "fail": "bold red", "skip": "dim"}
 _FLAG_STYLES = {"leak": "bold red", "never_seen": "bold red", "reveal": "yellow", "deducible": "yellow"}
+_LEGEND = "A field is seen if changing it alone changes the seat's view, and partly if it does so only sometimes."
 
 
 def run_checks(source: str, depth: Literal["quick", "full"], *, show_progress: bool) -> dict[str, Any]:
@@ -39,6 +40,9 @@ def print_report(report: dict[str, Any], game: str) -> None:
     for hint in report.get("hints", ()):
         console.print(Text.assemble(("hint", "yellow"), f"  {hint['message']}"))
         console.print(Padding(Text(printable(hint["quote"])), (0, 0, 0, 6), expand=False))
+    if (search := report.get("search")) and not search["plays"]:
+        console.print(Text.assemble(("note", "yellow"), "  The search bot"))
+        console.print(Padding(Text(printable(search["message"])), (0, 0, 0, 6), expand=False))
     _print_lines(console, "What the game reveals", report.get("reveals", ()), _in_words)
     if report["matrix"]:
         console.print(_matrix(report["matrix"]))
@@ -75,10 +79,10 @@ def _in_words(reveal: dict[str, Any]) -> str:
 
 def _matrix(matrix: dict[str, Any]) -> Table:
     measured_only = any(row["cells"][0]["declared"] == "revealed" for row in matrix["rows"])
-    title = f"Who sees what: {'measured' if measured_only else 'declared / measured'}"
-    omitted = f"and {matrix['omitted']} more fields" if matrix["omitted"] else None
+    title = f"Who sees what at {matrix['seats']} seats: {'measured' if measured_only else 'declared / measured'}"
+    notes = [f"and {matrix['omitted']} more fields."] * bool(matrix["omitted"]) + [_LEGEND] * measured_only
     seats = (f"Seat {seat}" for seat in range(matrix["seats"]))
-    table = Table("Field", *seats, title=title, caption=omitted)
+    table = Table("Field", *seats, title=title, caption=" ".join(notes))
     for row in matrix["rows"]:
         table.add_row(Text(escaped(row["field"])), *map(_measured_cell if measured_only else _cell, row["cells"]))
     return table

@@ -34,7 +34,7 @@ def quick(source):
 def brief(source):
     """A third of the quick sample, to keep the suite short. A fault found in it was found with less to go on."""
     no_search = patch("arena_server.checks.validate.try_search", return_value=None)  # It decides no check.
-    with patch.dict(DEPTHS, quick=replace(DEPTHS["quick"], work=10_000, patience=100)), no_search:
+    with patch.dict(DEPTHS, quick=replace(DEPTHS["quick"], work=10_000, patience=100, pair_work=8000)), no_search:
         return validate(source, "quick")
 
 

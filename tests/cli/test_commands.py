@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from arena_server.cli import app
-from tests.support.games import KUHN, LATE_LEAK, LEAKY_KUHN, REVEALING_GAME, game_source
+from tests.support.games import HAYSTACK_GAME, KUHN, LATE_LEAK, LEAKY_KUHN, REVEALING_GAME, game_source
 from tests.support.server import ARENA, Server
 
 SMALL = game_source({"visibility": {"*": "everyone"}})
@@ -85,6 +85,12 @@ def test_publishing_lists_the_reveals_as_text_before_it_asks(arena, tmp_path):
     assert r'tells everyone, for example "<img src=x>[red]\x9b\u202e' in reveals
     assert "reveal(state.cards)" in reveals.partition("Never reached")[2]
     assert not {"\x9b", "\u202e"} & set(output)
+
+
+def test_validate_says_how_to_let_search_play(arena, tmp_path):
+    (tmp_path / "g.js").write_text(HAYSTACK_GAME)
+    output = arena("validate", "g.js", "--quick", status=1)
+    assert "sample_state(history, player)" in " ".join(output.partition("note  The search bot")[2].split())
 
 
 def test_a_trace_is_repeatable_and_sends_no_control_codes(arena, tmp_path):

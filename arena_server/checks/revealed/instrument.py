@@ -47,6 +47,12 @@ class Site(NamedTuple):
     is_reveal: bool  # Otherwise it is a use of `random`.
 
 
+class Mark(NamedTuple):
+    place: Place
+    name: str | None  # What it writes to, or None for a draw.
+    is_variable: bool = False
+
+
 class Instrumented:
     """Records the conditions and blocks that run, and which call of `reveal` or `random` is made."""
 
@@ -83,19 +89,20 @@ class Marked:
     def __init__(self, source: str, names: Iterable[str]) -> None:
         outline = Outline(source)
         self._names = set(names)
-        self.marks: list[tuple[Place, str | None]] = []  # With the name that is written, or None for a draw.
+        self.marks: list[Mark] = []
         roots = sorted({*outline.declarations, *outline.statements}, key=lambda node: node.start_byte)
         self.source = _wrapped(source, roots, self._wrapping)
 
     def _wrapping(self, node: Node, _root: Node) -> Wrapping | None:
         callee = node.child_by_field_name("function") if node.type == "call_expression" else None
         if callee and text_of(callee.child_by_field_name("object")) == "random":
-            self.marks.append((Place.of(node), None))
+            self.marks.append(Mark(Place.of(node), None))
         elif (target := _written_to(node)) and node.type not in (*FUNCTIONS, "spread_element", "comment"):
             names = [text_of(part) for part in descendants(target) if text_of(part) in self._names]
             if not names:
                 return None
-            self.marks.append((Place.of(node), names[0]))
+            is_declared = node.parent is not None and node.parent.type == "variable_declarator"
+            self.marks.append(Mark(Place.of(node), names[0], is_declared))
         else:
             return None
         return f' globalThis.reveal(["{MARK}", {len(self.marks) - 1}, (', ")], [])[2]"
@@ -185,4 +192,6 @@ def _written_to(value: Node) -> Node | None:
         return callee.child_by_field_name("object") if callee and is_writer else None
     fields = {"pair": ("key", "value"), "variable_declarator": ("name", "value")}.get(parent.type)
     target, source = ("left", "right") if parent.type.endswith("assignment_expression") else fields or ("", "")
-    return parent.child_by_field_name(target) if source and value == parent.child_by_field_name(source) else None
+    named = parent.child_by_field_name(target) if source and value == parent.child_by_field_name(source) else None
+    # Taking a value apart only reads its fields.
+    return None if named is None or named.type.endswith("_pattern") else named

@@ -89,7 +89,7 @@ class Summary:
             return
         paths = [(differing_paths(*map(orjson.loads, case["observations"])) or [()])[0] for case in cases]
         playout = playout_of(cases[0]["play"])
-        when = f"after step {len(playout.moves)} ({quote(playout.moves[-1])})" if playout.moves else "at the start"
+        when = f"after turn {len(playout.moves)} ({quote(playout.moves[-1])})" if playout.moves else "at the start"
         text = (
             f"does not show {listing([f'`{dotted(path)}`' for path in paths], 4)}, which chance decides: {when}, two "
             f"observations of seat {cases[0]['seat']} that differ there give one board. "

@@ -41,7 +41,7 @@ export function matrixTable(matrix) {
     ? [
         measuredCell,
         "matrix measured",
-        "As measured in play. “Partly” is in some states only, or only some of the field.",
+        "A field is seen if changing it alone changes the seat’s view, and partly if it does so only sometimes.",
       ]
     : [matrixCell, "matrix", "Each cell gives what the game declares, and then what the checks measured."];
   const headings = ["Field", ...Array.from({ length: seats }, (_, seat) => `Seat ${seat}`)];

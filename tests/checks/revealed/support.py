@@ -1,0 +1,42 @@
+"""Small games with secrets, and the two ways in which V5 checks them."""
+
+from dataclasses import replace
+from pathlib import Path
+from unittest.mock import patch
+
+from arena_server.checks.depth import DEPTHS
+from arena_server.checks.validate import validate
+from tests.support.games import game_source
+
+FOLDER = Path(__file__).parent
+_BOARD = (
+    "return { html: `<p>${JSON.stringify(observation)}</p><b data-action=a>A</b><b data-action=b>B</b>"
+    "<b data-action=c>C</b>` };"
+)
+DEAL = """const cards = random.shuffle(['J', 'Q', 'K', 'A']);
+  for (const seat of [0, 1]) reveal(cards[seat], seat);"""
+
+
+def card_game(meta=None, top="", *, deal=DEAL, move="reveal(action);", sees="", legal="['a', 'b']", turns=4, **bodies):
+    """Each of two seats is dealt a card, and they take turns. `move` runs in `step`, and `sees` adds to the view."""
+    usual = {
+        "init": f"{deal}\n  return {{ n: 0, cards, log: [], rewards: [0, 0] }};",
+        "legal_actions": f"return state.n % 2 === player ? {legal} : [];",
+        "observe": f"return {{ n: state.n, mine: state.cards[player], log: state.log, {sees} }};",
+        "step": f"{move}\n  state.n++;\n  return {{ state, rewards: state.rewards, terminal: state.n === {turns} }};",
+        "render": _BOARD,
+    }
+    return game_source({"visibility": "revealed", **(meta or {})}, top, **usual | bodies)
+
+
+def checked(source, *, proves=True):
+    """With a tenth of the quick sample. Without `proves`, the search for leaks has to decide alone."""
+    quick = DEPTHS["quick"]
+    depth = replace(quick, work=2500, patience=30, pair_work=2500, proof_steps=quick.proof_steps * proves)
+    with patch.dict(DEPTHS, quick=depth), patch("arena_server.checks.validate.try_search", return_value=None):
+        return validate(source, "quick")
+
+
+def line_of(source, text):
+    (number,) = (number for number, line in enumerate(source.split("\n"), 1) if text in line)
+    return number
