@@ -45,7 +45,7 @@ def _plays(views: dict[str, Any]) -> Table:
         (f"Seat {views['seat']} sees {when}:\n{escaped(name)}", values, "bold red")
         for name, values in islice(_differing(views["first"], views["second"]), _MOST_FIELDS)
     ]
-    secret = [(f"Its source in the state:\n{escaped(views['field'])}", views["values"], "")] if views["field"] else []
+    secret = [(f"What differs in the state:\n{escaped(views['field'])}", views["values"], "")] if views["field"] else []
     for rows in (_moves(views["plays"], views["cause"]), secret, seen):
         for label, values, style in rows:
             table.add_row(Text(label), *(Text(shown(value), style) for value in values))

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 import arena_dataset
 from tests.support.browser import board, click_action, download, headline, press
-from tests.support.games import KUHN, LATE_LEAK, LEAKY_KUHN, REVEALING_GAME, game_source
+from tests.support.games import KUHN, LATE_LEAK, LEAKY_KUHN, REVEALING_GAME, TOO_LARGE_TO_PROVE, game_source
 
 OPEN = {"visibility": {"*": "everyone"}}
 
@@ -134,8 +134,9 @@ def test_a_leak_is_traced_in_both_plays_and_the_reveals_are_confirmed(page, agen
         ["Tells one seat", 'Tells everyone, for example "<img src=x>', "Never ran"]
     )
     expect(confirmation.locator("img")).to_have_count(0)
-    expect(confirmation.locator("tr", has_text="cards.0").locator("td")).to_have_text(["seen", "not seen"])
+    expect(confirmation.locator("tr", has_text="cards.*").locator("td")).to_have_text(["partly", "partly"])
     expect(confirmation).to_contain_text("Secrets: proved")
+    agent.update_environment(expected_revision=2, source=TOO_LARGE_TO_PROVE)
     page.get_by_role("tab", name="Checks").click()
     page.get_by_role("list", name="Never reached").get_by_role("button", name="Line 8").first.click()
     expect(page.get_by_role("textbox", name="Source")).to_be_focused()

@@ -8,7 +8,15 @@ import pytest
 from typer.testing import CliRunner
 
 from arena_server.cli import app
-from tests.support.games import HAYSTACK_GAME, KUHN, LATE_LEAK, LEAKY_KUHN, REVEALING_GAME, game_source
+from tests.support.games import (
+    HAYSTACK_GAME,
+    KUHN,
+    LATE_LEAK,
+    LEAKY_KUHN,
+    REVEALING_GAME,
+    TOO_LARGE_TO_PROVE,
+    game_source,
+)
 from tests.support.server import ARENA, Server
 
 SMALL = game_source({"visibility": {"*": "everyone"}})
@@ -71,7 +79,7 @@ def test_a_leak_comes_with_both_plays_and_a_command_for_each(arena, tmp_path):
     (tmp_path / "g.js").write_text(LATE_LEAK)
     output = arena("validate", "g.js", "--quick", status=1)
     assert all(words in output for words in ("Play A", "Play B", "random.shuffle", "observation.spare"))
-    commands = [shlex.split(line)[1:] for line in output.splitlines() if "arena trace" in line]
+    commands = [shlex.split(line)[1:] for line in output.partition("V6")[0].splitlines() if "arena trace" in line]
     first, second = (json.loads(arena(*command, "--json"))["steps"][2]["views"] for command in commands)
     assert first[0]["observation"]["spare"] != second[0]["observation"]["spare"]
     assert "reveal  line 3 tells seat 1" in arena(*commands[1])
@@ -83,8 +91,13 @@ def test_publishing_lists_the_reveals_as_text_before_it_asks(arena, tmp_path):
     reveals = output.partition("What the game reveals")[2]
     assert "tells one seat, for example" in reveals
     assert r'tells everyone, for example "<img src=x>[red]\x9b\u202e' in reveals
-    assert "reveal(state.cards)" in reveals.partition("Never reached")[2]
+    assert "reveal(state.cards) never ran" in " ".join(reveals.split())
     assert not {"\x9b", "\u202e"} & set(output)
+
+
+def test_validate_lists_what_its_sample_never_reached(arena, tmp_path):
+    (tmp_path / "g.js").write_text(TOO_LARGE_TO_PROVE)
+    assert "reveal(state.cards)" in arena("validate", "g.js", "--quick").partition("Never reached")[2]
 
 
 def test_validate_says_how_to_let_search_play(arena, tmp_path):

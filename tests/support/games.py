@@ -114,4 +114,5 @@ REVEALING_GAME = game_source(
         state.n++;
         return { state, rewards: [0, 0], terminal: state.n === 4 };""",
 )
+TOO_LARGE_TO_PROVE = REVEALING_GAME.replace("n: 0,", "n: 0, key: random.int(2 ** 30),")
 LATE_LEAK = REVEALING_GAME.replace("last: state.last", "last: state.last, spare: state.n > 1 ? state.cards[2] : null")

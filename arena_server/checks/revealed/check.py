@@ -23,7 +23,7 @@ from arena_server.engine.meta import Meta
 from arena_server.engine.source.purity import init_ignores_its_seed
 
 _MATRIX_SHARE = 0.12
-# A proved game needs a sample only for its examples and warnings.
+# A proved game needs a sample only for its examples and warnings, and a larger one only if a reveal has none.
 _WORK_WHEN_PROVED = 3000
 _UNDECIDED_REPAIR = "Make the functions faster and the state smaller, and let them depend only on their arguments."
 
@@ -64,9 +64,12 @@ class RevealedSecrets:
         source, is_whole = self._runner.program.source, len(self._samples) == seat_counts
         proof = self._prove(search) if is_whole and init_ignores_its_seed(source) else {}
         instrumented = Instrumented(source)
-        sample = search.sample(instrumented, _WORK_WHEN_PROVED if proof else self._depth.pair_work)
-        summary = Summary(source, instrumented, sample)
-        self._measured.reveals, self._measured.twins = summary.reveals(), sample["pairs"]
+        for work in [_WORK_WHEN_PROVED] * bool(proof) + [self._depth.pair_work]:
+            sample = search.sample(instrumented, work)
+            summary = Summary(source, instrumented, sample)
+            self._measured.reveals, self._measured.twins = summary.reveals(), sample["pairs"]
+            if all(reveal["to"] for reveal in self._measured.reveals):
+                break
         # The sample's example is the plainer one, since its first play has the seed's own draws.
         if leak := sample["leak"] or proof.get("leak"):
             return self._confirm([playout_of(play) for play in leak["plays"]], leak["seat"])

@@ -44,7 +44,6 @@ class _Report(BaseModel):
     depth: str
     checks: list[_Check]
     matrix: dict[str, JsonValue] | None
-    reveals: list[dict[str, JsonValue]] = []
 
 
 class GamePredicate(BaseModel):
@@ -88,12 +87,14 @@ def check(opened: SignedStatement) -> CheckResult:
     hashes = [find_game(name, opened.database_url).spec.code_hash for name in opened.games]
     if hashes and code_hash not in hashes:
         raise ProofRefusedError("wrong_subject", f"The proof is for code {code_hash[:12]}, and --game is other code.")
-    verdict = "fail" if not passed else "inconclusive" if was_cut_short(game.report.model_dump()) else "pass"
-    reveals = f" and the game's {counted(len(game.report.reveals), 'reveal')}" if game.report.reveals else ""
+    report = game.report.model_dump()
+    verdict = "fail" if not passed else "inconclusive" if was_cut_short(report) else "pass"
+    listed = report.get("reveals")
+    reveals = f" and the game's {counted(len(listed), 'reveal')}" if listed and isinstance(listed, list) else ""
     lines = [
         f"{game.name} ({game.environment}, revision {game.revision}, code {code_hash[:12]}) {_RESULTS[verdict]}",
         f"The {game.confirmed_by} confirmed who sees what{reveals} at {game.confirmed_at}.",
         "--game is that code." if hashes else "To compare a source with that code, pass --game FILE.",
     ]
-    details = {"game": game.model_dump(mode="json", exclude_unset=True), "source_compared": bool(hashes)}
+    details = {"game": game.model_dump(mode="json"), "source_compared": bool(hashes)}
     return CheckResult("\n".join(lines), verdict, details)

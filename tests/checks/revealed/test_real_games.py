@@ -8,9 +8,7 @@ from arena_server.checks.validate import validate
 from tests.checks.revealed.support import FOLDER
 from tests.checks.support import check, edit
 
-# These two games take typed moves, which a game cannot declare.
-_WITH_INPUTS = ("auction", "werewolf")
-_PATHS = [path for path in sorted(FOLDER.glob("*/*.js")) if not path.name.startswith(_WITH_INPUTS)]
+_PATHS = sorted(FOLDER.glob("*/*.js"))
 FAIR = {path.stem: path.read_text() for path in _PATHS if "." not in path.stem}
 LEAKY = {path.stem: path.read_text() for path in _PATHS if ".leak-" in path.stem}
 PLANTED = {

@@ -140,7 +140,7 @@ export class Balance {
         return [findings(reading), reading.cut_short.length > 0 && offer("Measure again")];
       if (reading.status === "failed")
         return [h("p", { class: "fail" }, forPeople(reading.message)), offer("Try again")];
-      const about = "Does any seat have an edge, and does skill beat luck? Bots find out in under a minute.";
+      const about = "Does any seat have an edge, and does skill beat luck? Bots find out in a minute or two.";
       return [h("p", { class: "muted" }, about), offer("Measure balance")];
     });
   }

@@ -163,7 +163,7 @@ export function leakComparison({ seat, field, values, first, second, turn = 0, p
   }
   return comparison(PLAY_NAMES, [
     section(`What happened. Seat ${seat} was told the same in both`, moveRows(plays, cause)),
-    Boolean(field) && section("Its source in the state", [valueRow(h("code", {}, field), values)]),
+    Boolean(field) && section("What differs in the state", [valueRow(h("code", {}, field), values)]),
     section(`What seat ${seat} sees ${atTurn(turn)}`, views),
   ]);
 }
