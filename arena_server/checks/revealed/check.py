@@ -1,6 +1,8 @@
 """Proves the rule where the game is small, searches for a leak, and gives the verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import repeat
 from typing import Any
 
 from arena_server.checks.depth import Depth
@@ -20,6 +22,7 @@ from arena_server.checks.runner import Runner
 from arena_server.checks.secrets import Measurements
 from arena_server.engine.games.rules import Rules
 from arena_server.engine.meta import Meta
+from arena_server.engine.move_validation import allows
 from arena_server.engine.source.purity import init_ignores_its_seed
 
 _MATRIX_SHARE = 0.12
@@ -62,10 +65,14 @@ class RevealedSecrets:
     def _look_for_leaks(self, search: Search, seat_counts: int) -> tuple[int, tuple[Path, int] | None] | None:
         """Gives a leak's seat count, and its field and seat."""
         source, is_whole = self._runner.program.source, len(self._samples) == seat_counts
-        proof = self._prove(search) if is_whole and init_ignores_its_seed(source) else {}
+        can_prove = is_whole and init_ignores_its_seed(source)
+        # A proof that stops by itself, as when it fills the heap, leaves the verdict to the sample.
+        proof = self._attempt(partial(search.prove, self._depth.proof_steps)) if can_prove else {}
         instrumented = Instrumented(source)
         for work in [_WORK_WHEN_PROVED] * bool(proof) + [self._depth.pair_work]:
-            sample = search.sample(instrumented, work)
+            # A scout's play is not a real one, and may loop where no match would.
+            run = partial(search.sample, instrumented, work)
+            sample = self._attempt(run) or run(scouts=False)
             summary = Summary(source, instrumented, sample)
             self._measured.reveals, self._measured.twins = summary.reveals(), sample["pairs"]
             if all(reveal["to"] for reveal in self._measured.reveals):
@@ -79,10 +86,10 @@ class RevealedSecrets:
             self.found += [Finding("V5", "pass", self._passed(proof, sample)), *summary.warnings()]
         return None
 
-    def _prove(self, search: Search) -> dict[str, Any]:
-        """A proof that stops by no fault of the game, as when it fills the heap, leaves the verdict to the sample."""
+    def _attempt(self, run: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+        """Empty if it stops by no fault of the game."""
         try:
-            return search.prove(self._depth.proof_steps)
+            return run()
         except StoppedError as stopped:
             if self._fault_in(stopped.playout):
                 raise
@@ -115,7 +122,11 @@ class RevealedSecrets:
         """A play that only this search reached may break the game. That is a fault like any other."""
         if playout is None:
             return None
-        self._runner.run([play_again(self._rules(playout.players), playout)])
+        rules = self._rules(playout.players)
+        self._runner.run([play_again(rules, playout)])
+        # A scout may have made a move that a match would refuse.
+        if not all(map(allows, repeat(self._meta), (one.legal_actions for one in playout.positions), playout.moves)):
+            return None
         boards = () if playout.fault else map(render_call, playout.positions[-1].observations)
         fault = playout.fault or next(filter(None, (self._runner.call(call).error for call in boards)), None)
         return fault_finding(fault, Point(playout, len(playout.moves))) if fault else None

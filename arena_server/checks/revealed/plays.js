@@ -8,6 +8,7 @@ const CHARS_PER_UNIT = 250;
 const UNITS_PER_LOAD = 4; // Whatever the source's length, which a comment would change.
 const CONDITIONS_PER_UNIT = 40;
 const DRAWS_PER_UNIT = 4;
+const ACTIONS_PER_UNIT = 15;
 
 const beforeOpening = (deal) => ({ history: { deal, turn: -1 }, text: null });
 const choiceIn = (move, seat, step) => (step.legal[seat].length === 0 ? null : Array.isArray(move) ? move[seat] : move);
@@ -120,18 +121,56 @@ function createPlayer(host, { source, probeNames, outcomes, pure, simultaneous, 
     if (step.legal || step.terminal) return step;
     step.legal = step.history.deal.seats.map((seat) => [...ask(step, "legal_actions", seat)]);
     step.movers = step.history.deal.seats.filter((seat) => step.legal[seat].length > 0);
-    for (const seat of step.movers) work += step.legal[seat].length / 15;
+    for (const seat of step.movers) work += step.legal[seat].length / ACTIONS_PER_UNIT;
     if (step.movers.length === 0 || (step.movers.length > 1 && !simultaneous)) throw new Fault("turns", "are broken");
     return step;
   };
 
+  /** The move in which each mover makes `choose(seat)`. */
+  const moveOf = ({ legal, movers }, choose) =>
+    simultaneous ? legal.map((actions, seat) => (actions.length > 0 ? choose(seat) : null)) : choose(movers[0]);
+
+  /**
+   * Plays on one live state, which is several times as fast as copying it, to find histories that run rare code. Such a
+   * play may differ from a real one, so it proves nothing, and its errors are not the game's.
+   */
+  function* scout(deal, choose, noteAndGoOn) {
+    untouched = null;
+    const { init, step, observe, legal_actions } = host.load(false, factory);
+    const { players, seats } = deal;
+    let { history } = beforeOpening(deal);
+    work += UNITS_PER_LOAD;
+    for (let turn = 0, live, move; ; turn++) {
+      history = { deal, before: history, turn, move, forced: NOTHING_FORCED, draws: null };
+      yield history;
+      const [ran, draws] = [[], []];
+      probes.recordInto(ran);
+      const call = Object.assign(host.current(), { draws, draw: openStream([deal.key, turn, NOTHING_FORCED], draws) });
+      try {
+        const outcome = turn === 0 ? { state: init(deal.argument, { players }) } : step(live, copyOf(move));
+        live = outcome.state;
+        if (outcome.terminal) return;
+        for (const seat of seats) observe(live, seat);
+        const legal = seats.map((seat) => legal_actions(live, seat));
+        const movers = seats.filter((seat) => legal[seat].length > 0);
+        move = moveOf({ legal, movers }, (seat) => choose(legal[seat]));
+        for (const seat of movers) work += legal[seat].length / ACTIONS_PER_UNIT;
+      } catch {
+        return;
+      } finally {
+        call.draw = null;
+        work += 2 + 2 * players + draws.length / DRAWS_PER_UNIT;
+      }
+      if (!noteAndGoOn(history, ran)) return;
+    }
+  }
+
   return {
     take,
     look,
+    scout,
+    moveOf,
     work: () => work + probes.conditionsRun() / CONDITIONS_PER_UNIT,
-    /** The move in which each mover makes `choose(seat)`. */
-    moveOf: (step, choose) =>
-      simultaneous ? step.legal.map((legal, seat) => (legal.length > 0 ? choose(seat) : null)) : choose(step.movers[0]),
     sameView: (one, other, seat) =>
       one.seen[seat] === other.seen[seat] &&
       one.rewards?.[seat] === other.rewards?.[seat] &&

@@ -20,6 +20,7 @@ function* samplePairs(player, options) {
   const counts = { plays: 0, pairs: 0 };
   let budget = options.work;
   let leak = null;
+  let scouting = 0;
 
   /** Once there is a leak, a little more work goes to a plainer example of it. */
   const keep = (found, differences) => {
@@ -55,6 +56,12 @@ function* samplePairs(player, options) {
   }
 
   while (player.work() < budget) {
+    if (scouting < options.scoutShare * player.work()) {
+      scouting -= player.work();
+      yield* steering.scout(options.work / 30);
+      scouting += player.work();
+      continue;
+    }
     const plan = steering.plan();
     const began = player.work();
     const play = yield* steering.play(plan, options.work / 10);

@@ -26,6 +26,7 @@ UNITS_PER_CALL = 10
 
 _MOST_DEALS = 4000
 _WORK_PER_DEAL = 300
+_SCOUT_SHARE = 0.2
 _WORK_PER_PROVED_STEP = 16
 # More than one request takes, so that the step which ended a worker is among them.
 _STEPS_SINGLY = 20_000
@@ -55,7 +56,7 @@ class Search:
             "rngSeed": 0,
         }
 
-    def sample(self, instrumented: Instrumented, work: float) -> dict[str, Any]:
+    def sample(self, instrumented: Instrumented, work: float, *, scouts: bool = True) -> dict[str, Any]:
         units = work * UNITS_PER_CALL
         options = {
             "source": instrumented.source,
@@ -63,6 +64,7 @@ class Search:
             "outcomes": 2 * len(instrumented.probes) + 2,
             "deals": self._deals(min(_MOST_DEALS, 16 + int(units / _WORK_PER_DEAL))),
             "work": units,
+            "scoutShare": _SCOUT_SHARE * scouts,
             "workAfterLeak": min(units / 8, 30_000),
         }
         return self._run("sample", options)

@@ -8,6 +8,11 @@ const TRIES_TO_REACH = 16;
 const BANDS = 48;
 const bandOf = (turn) => Math.floor(Math.log2(turn + 1) * 3);
 
+const isLegal = (move, step) =>
+  step.legal.every((legal, seat) =>
+    legal.length > 0 ? legal.includes(choiceIn(move, seat, step)) : !Array.isArray(move) || move[seat] === null,
+  );
+
 function createSteering(player, rng, { deals, outcomes, maxSteps }, tally) {
   const records = Array.from({ length: outcomes + BANDS }, (_, outcome) => ({
     outcome,
@@ -23,6 +28,7 @@ function createSteering(player, rng, { deals, outcomes, maxSteps }, tally) {
   }));
   let dealt = 0;
   let rounds = 0;
+  let scouted = 0;
 
   const recordsOf = (step) => [...step.ran, outcomes + bandOf(step.history.turn)].map((outcome) => records[outcome]);
   /** `runsInPlay` counts each outcome along one play, and is left out for a twin. */
@@ -100,6 +106,7 @@ function createSteering(player, rng, { deals, outcomes, maxSteps }, tally) {
     const steps = [];
     let step = beforeOpening(deal);
     for (let turn = 0, chars = 0; turn <= Math.min(until, maxSteps) && chars < CHARS_KEPT; turn++) {
+      if (turn > 0 && given[turn] && !isLegal(given[turn].move, step)) given.length = turn;
       const repeated = given[turn];
       if (!repeated && player.work() > stopAt) break;
       step = repeated ? yield* player.take(step, repeated.move, repeated.forced) : yield* nextStep(step, manner);
@@ -111,12 +118,24 @@ function createSteering(player, rng, { deals, outcomes, maxSteps }, tally) {
     return { steps, ended: false, isNew: !start };
   }
 
+  /** A quick play, from which later ones start if it runs code that few have run. */
+  const scout = (allowance) => {
+    const stopAt = player.work() + allowance;
+    return player.scout(deals[scouted++ % deals.length], rng.pick(STYLES)(), (history, ran) => {
+      for (const record of recordsOf({ history, ran })) {
+        if (!record.earliest || history.turn < record.earliest.turn) record.earliest = history;
+        if (record.compared === 0) record.latest = history;
+      }
+      return history.turn < maxSteps && player.work() < stopAt;
+    });
+  };
+
   /** What to play next. Twins are aimed at the turn `focus`, where there is one. */
   const plan = () => {
     const kind = rounds++ < 3 * new Set(deals.slice(0, 16).map((deal) => deal.players)).size ? 0 : rng.below(10);
     if (kind < 3) return {};
     if (kind < 5) {
-      const sought = least(({ inStep, runs, pursuits }) => (inStep ? runs * (1 + pursuits) ** 2 : Infinity));
+      const sought = least(({ inStep, runs, pursuits }) => (inStep ? (1 + runs) * (1 + pursuits) ** 2 : Infinity));
       if (!sought) return {};
       sought.pursuits++;
       return { sought, start: rng.below(3) ? null : sought.most };
@@ -127,5 +146,5 @@ function createSteering(player, rng, { deals, outcomes, maxSteps }, tally) {
     return { start, focus: start.turn, until: rng.below(3) ? start.turn + rng.below(4) : maxSteps };
   };
 
-  return { plan, play, note, runs: () => records.slice(0, outcomes).map((record) => record.runs) };
+  return { plan, play, scout, note, runs: () => records.slice(0, outcomes).map((record) => record.runs) };
 }

@@ -41,7 +41,7 @@ def test_a_proof_that_stops_by_itself_leaves_the_verdict_to_the_search(monkeypat
 
 
 def test_a_search_that_stops_by_itself_passes_nothing(monkeypatch):
-    def sample(*_):
+    def sample(*_, **__):
         raise StoppedError("ran out of memory", None)
 
     monkeypatch.setattr(Search, "sample", sample)
@@ -65,6 +65,17 @@ def test_a_worker_that_is_killed_in_the_search_changes_nothing(monkeypatch):
 
     assert checked(source, proves=False) == expected
     assert killed
+
+
+@pytest.mark.parametrize("odd", ["null.x", "for (;;) {}", "state.n += 1"], ids=["throws", "loops", "diverges"])
+def test_what_happens_only_on_a_state_that_is_never_copied_is_not_blamed_on_the_game(odd):
+    source = card_game(
+        init="const log = []; return { n: 0, cards: [1, 2], log, same: log, rewards: [0, 0] };",
+        move=f"if (state.log === state.same) {{ {odd} }}\n  {_OPEN}",
+    )
+    report = checked(source, proves=False)
+
+    assert (report["ok"], check(report, "V5")["status"]) == (True, "pass")
 
 
 def test_items_that_are_not_json_can_be_shuffled():

@@ -77,7 +77,8 @@ LEAKS = {
 
 
 @pytest.mark.parametrize("leak", LEAKS)
-@pytest.mark.sweep("oh hell: whether anybody holds the ace of trumps")
+@pytest.mark.slow
+@pytest.mark.sweep("duel: the other hand, at three lanterns to one")
 def test_a_planted_leak_fails(leak):
     name, old, new = LEAKS[leak]
     found = check(validate(edit(shipped_source(name), (old, new)), "full"), "V5")
