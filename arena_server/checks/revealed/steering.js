@@ -32,7 +32,7 @@ function createSteering(player, rng, { deals, outcomes, maxSteps }, tally) {
 
   const recordsOf = (step) => [...step.ran, outcomes + bandOf(step.history.turn)].map((outcome) => records[outcome]);
   /** `runsInPlay` counts each outcome along one play, and is left out for a twin. */
-  const note = (step, wasCompared, runsInPlay) => {
+  const note = (step, wasCompared, runsInPlay, isNew) => {
     const { history } = step;
     if (!runsInPlay) tally.noteReveals(step);
     for (const record of recordsOf(step)) {
@@ -40,7 +40,7 @@ function createSteering(player, rng, { deals, outcomes, maxSteps }, tally) {
       if (step.terminal) continue;
       if (wasCompared) record.compared++;
       if (!record.earliest || history.turn < record.earliest.turn) record.earliest = history;
-      if (runsInPlay || !record.latest) record.latest = history;
+      if (isNew || !record.latest) record.latest = history;
       const runs = runsInPlay ? ++runsInPlay[record.outcome] : 0;
       if (runs > record.mostRuns) Object.assign(record, { most: history, mostRuns: runs });
     }
@@ -111,7 +111,7 @@ function createSteering(player, rng, { deals, outcomes, maxSteps }, tally) {
       if (!repeated && player.work() > stopAt) break;
       step = repeated ? yield* player.take(step, repeated.move, repeated.forced) : yield* nextStep(step, manner);
       if (step.terminal) return { steps, ended: true, isNew: !start };
-      note(player.look(step, deal.seats), false, runsInPlay);
+      note(player.look(step, deal.seats), false, runsInPlay, !repeated);
       chars += step.seen.reduce((sum, text) => sum + text.length, step.text.length + 30 * step.legal.flat().length);
       steps.push(step);
     }
@@ -123,8 +123,9 @@ function createSteering(player, rng, { deals, outcomes, maxSteps }, tally) {
     const stopAt = player.work() + allowance;
     return player.scout(deals[scouted++ % deals.length], rng.pick(STYLES)(), (history, ran) => {
       for (const record of recordsOf({ history, ran })) {
-        if (!record.earliest || history.turn < record.earliest.turn) record.earliest = history;
-        if (record.compared === 0) record.latest = history;
+        // Each new example replaces the last, since the first may be one in which nothing could leak.
+        if (!record.earliest || history.turn <= record.earliest.turn) record.earliest = history;
+        record.latest = history;
       }
       return history.turn < maxSteps && player.work() < stopAt;
     });
