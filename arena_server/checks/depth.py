@@ -12,7 +12,7 @@ DepthName = Literal["quick", "full"]
 class Depth:
     # Budgets count work, so that one source always gives one report. A unit is about one small call.
     work: int
-    # Only for a game too slow to finish that work, which then does not pass. The card duel needs a thirtieth of it.
+    # Only for a game too slow to finish that work, which then does not pass. The card duel needs a tenth of it.
     cpu_seconds: float
     # A small game is taken as exhausted after this many playouts in a row that meet no new state.
     patience: int
