@@ -66,7 +66,7 @@ def test_every_screen_is_axe_clean_and_fits(visit, server, theme, width):
         page.wait_for_timeout(300)
         assert_usable(page)
     agent.update_environment(expected_revision=1, source=KUHN)
-    agent.publish_environment()
+    agent.ask_to_publish()
     assert_usable(page)
     page.get_by_role("link", name="Games").click()
     expect(page.get_by_text("Download all as JSONL")).to_be_visible()

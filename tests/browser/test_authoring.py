@@ -14,7 +14,7 @@ def test_an_agent_writes_mends_publishes_and_plays_a_game(page, agent, visit):
     expect(page.get_by_text("Fails V5")).to_be_visible()
     expect(page.locator("mark").first).to_contain_text("theirs")
 
-    blocked = agent.call("publish_environment")
+    blocked = agent.ask_to_publish()
     (leak,) = blocked["checks"]
     assert (blocked["ok"], leak["id"], leak["function"]) == (False, "V5", "observe")
     assert leak["repair"] in blocked["error"]["message"]
@@ -34,7 +34,7 @@ def test_an_agent_writes_mends_publishes_and_plays_a_game(page, agent, visit):
         ("Bet", False),
     ]
 
-    request = agent.publish_environment()
+    request = agent.ask_to_publish()
     assert request["status"] == "awaiting_confirmation"
     matrix = page.get_by_role("region", name="Confirm publishing").locator("tr", has_text="cards.0")
     expect(matrix.locator("td")).to_contain_text(["visible, seen", "hidden, not seen"])
@@ -128,7 +128,7 @@ def test_a_leak_is_traced_in_both_plays_and_the_reveals_are_confirmed(page, agen
     expect(page.get_by_role("group", name="Steps")).to_contain_text("Line 3 tells seat 1")
 
     agent.update_environment(expected_revision=1, source=REVEALING_GAME)
-    agent.publish_environment()
+    agent.ask_to_publish()
     confirmation = page.get_by_role("region", name="Confirm publishing")
     expect(confirmation.get_by_role("list", name="Reveals").locator("li")).to_contain_text(
         ["Tells one seat", 'Tells everyone, for example "<img src=x>', "Never ran"]

@@ -111,6 +111,12 @@ class Server:
 class Caller:
     """`call` returns any reply, `refused` expects an error, and `caller.take_action(…)` expects success."""
 
+    def ask_to_publish(self, **arguments):
+        """Any reply but "checking", which a busy machine may give first."""
+        while (reply := self.call("publish_environment", **arguments)).get("status") == "checking":
+            pass
+        return reply
+
     def __getattr__(self, name):
         def succeed(**arguments):
             reply = self.call(name, **arguments)
@@ -158,12 +164,6 @@ class Agent(HttpCaller):
             if checked:
                 save_report(store.environments, edition, _full_report(source))
         return self.open_environment(environment=edition.id)["environment"]
-
-    def ask_to_publish(self, **arguments):
-        """Any reply but "checking", which a busy machine may give first."""
-        while (reply := self.call("publish_environment", **arguments)).get("status") == "checking":
-            pass
-        return reply
 
 
 @cache

@@ -27,7 +27,7 @@ from arena_server.engine.source.purity import init_ignores_its_seed
 
 _MATRIX_SHARE = 0.12
 # A proved game needs a sample only for its examples and warnings, and a larger one only if a reveal has none.
-_WORK_WHEN_PROVED = 3000
+_WORK_WHEN_PROVED = (3000, 24_000)
 _UNDECIDED_REPAIR = "Make the functions faster and the state smaller, and let them depend only on their arguments."
 
 
@@ -69,7 +69,7 @@ class RevealedSecrets:
         # A proof that stops by itself, as when it fills the heap, leaves the verdict to the sample.
         proof = self._attempt(partial(search.prove, self._depth.proof_steps)) if can_prove else {}
         instrumented = Instrumented(source)
-        for work in [_WORK_WHEN_PROVED] * bool(proof) + [self._depth.pair_work]:
+        for work in _WORK_WHEN_PROVED if proof else (self._depth.pair_work,):
             # A scout's play is not a real one, and may loop where no match would.
             run = partial(search.sample, instrumented, work)
             sample = self._attempt(run) or run(scouts=False)

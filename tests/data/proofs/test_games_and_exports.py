@@ -51,7 +51,7 @@ def test_a_published_game_carries_a_proof_until_it_is_withdrawn(server, tmp_path
 def test_a_proof_covers_the_reveals_and_the_matrix(server, tmp_path):
     agent, proof = server.table(), tmp_path / "proof.json"
     environment = agent.draft(REVEALING_GAME)
-    agent.person().confirm_publication(environment=environment, code_hash=agent.publish_environment()["code_hash"])
+    agent.person().confirm_publication(environment=environment, code_hash=agent.ask_to_publish()["code_hash"])
     envelope = agent.http.get(agent.get_environment()["proof_url"]).json()
     check_schemas("game", envelope)
 

@@ -63,7 +63,7 @@ class Visitor(Client):
 
     def submit(self, code, game=None, parent=None):
         game = self.write(code, game, parent)
-        asked = self.publish_environment()
+        asked = self.ask_to_publish()
         assert self.confirm_publication(environment=game, code_hash=asked["code_hash"])["status"] == "awaiting_review"
         return game
 
@@ -84,7 +84,7 @@ def stranger(arena, report):
 def test_a_confirmed_game_is_as_private_as_a_draft_until_it_is_accepted(arena, owner, stranger, run):
     game = owner.submit(source())
     assert owner.listed() == {game: "awaiting_review"}
-    assert "waits for the server's operator" in owner.publish_environment()["message"]
+    assert "waits for the server's operator" in owner.ask_to_publish()["message"]
     read = owner.get_environment()
     assert (read["review"], read["proof_url"]) == ({"status": "awaiting_review", "revision": 1, "reason": None}, None)
     assert stranger.listed() == {}
@@ -119,7 +119,7 @@ def test_each_revision_waits_again_and_only_its_owner_learns_of_a_refusal(owner,
 
     assert "reason" in run("gallery", "refuse", game, "--reason", " ", status=2)
     run("gallery", "refuse", game, "--reason", "Choose another name.")
-    answer = owner.publish_environment()
+    answer = owner.ask_to_publish()
     assert (answer["status"], answer["reason"]) == ("refused", "Choose another name.")
     assert owner.listed() == {game: "refused"}
     assert owner.refused("cancel_review")["code"] == "stale_revision"
@@ -147,7 +147,7 @@ def test_only_the_code_that_was_shown_is_accepted(arena, owner, stranger, run, d
     assert stranger.listed() == {}
 
     owner.write(source(comment="third"), game)
-    owner.publish_environment()
+    owner.ask_to_publish()
     assert find_game(game, database_url).revision == 2
     run("gallery", "accept", game, answer="y\n")
     assert stranger.get_environment(environment=game)["source"] == source(comment="second")
@@ -167,7 +167,7 @@ def test_what_was_taken_back_or_withdrawn_cannot_be_accepted(arena, owner, run):
 
     owner.submit(source(comment="more"), game)
     arena.review_games = False
-    asked = owner.publish_environment()
+    asked = owner.ask_to_publish()
     assert owner.confirm_publication(environment=game, code_hash=asked["code_hash"])["status"] == "published"
     assert "No game waits" in run("gallery")
 
