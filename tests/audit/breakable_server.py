@@ -1,18 +1,12 @@
 """The audit's scratch server, with faults that two seeds switch on. With any other seed it is the real one."""
 
-from dataclasses import replace
-
-from starlette.responses import Response
-from starlette.staticfiles import StaticFiles
-
-from arena_server import assets
 from arena_server.engine.referee import Referee
 from arena_server.errors import ArenaError
 from arena_server.server.matches.moves import Moves
 from arena_server.server.matches.seating import Seating
-from arena_server.server.routes import audited_server
+from arena_server.server.routes import audited_server, static_files
 
-start, view, act, static = Seating.start, Moves.view, Referee.act, StaticFiles.get_response
+start, view, act, files = Seating.start, Moves.view, Referee.act, static_files._files
 fault = None
 
 
@@ -30,20 +24,21 @@ def viewing(self, match, seat):
     return view(self, match, seat) | ({"state": match.position.state} if is_broken(match, seat) else {})
 
 
-def acting(self, seat, choice):
+def acting(self, seat, decision, revision, interface, arrived_at):
     if is_broken(self.match, seat):
-        if choice.revision > self.match.seats[seat].revision:
+        if revision > self.match.seats[seat].revision:
             raise ArenaError("not_your_turn", "Wait.")
-        choice = replace(choice, interface="human_ui")
-    act(self, seat, choice)
+        interface = "human_ui"
+    act(self, seat, decision, revision, interface, arrived_at)
 
 
-async def serving(self, path, scope):
-    if fault != "broken page" or path != "app/board-frame.js":
-        return await static(self, path, scope)
-    script = (assets.WEB / path).read_text().replace("String(data.action)", 'data.action === "bet" ? "pass" : "bet"')
-    return Response(script, media_type="text/javascript")
+def serving():
+    if fault != "broken page":
+        return files()
+    script, media_type = files()["app/board-frame.js"]
+    script = script.replace(b"String(data.action)", b'data.action === "bet" ? "pass" : "bet"')
+    return files() | {"app/board-frame.js": (script, media_type)}
 
 
-Seating.start, Moves.view, Referee.act, StaticFiles.get_response = starting, viewing, acting, serving
+Seating.start, Moves.view, Referee.act, static_files._files = starting, viewing, acting, serving
 audited_server.main()
