@@ -29,6 +29,16 @@ def build_matrix(fields: FieldValues, paths: Rows, cell: Callable[[Path, list[Pa
     return {"seats": len(seats), "rows": [rows[place] for place in sorted(kept)], "omitted": len(rows) - len(kept)}
 
 
+def is_measured_only(matrix: dict[str, Any]) -> bool:
+    """A game that uses `reveal` declares nothing."""
+    return any(row["cells"][0]["declared"] == "revealed" for row in matrix["rows"])
+
+
+def measured_word(cell: dict[str, Any]) -> str:
+    """All that a cell of such a matrix says."""
+    return "partly" if cell["flag"] == "reveal" else str(cell["flag"] or cell["measured"])
+
+
 def _rows(fields: FieldValues, all_rows: Rows) -> list[tuple[Path, list[Path]]]:
     """In the state's own order. A constant is left out where a row above or below it covers the field."""
     order: dict[Path, int] = {}

@@ -10,6 +10,7 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
+from arena_server.checks.matrix import is_measured_only, measured_word
 from arena_server.checks.validate import validate
 from arena_server.cli.common import escaped, printable
 from arena_server.cli.leak_output import leak_table, one_line, shown
@@ -78,7 +79,7 @@ def _in_words(reveal: dict[str, Any]) -> str:
 
 
 def _matrix(matrix: dict[str, Any]) -> Table:
-    measured_only = any(row["cells"][0]["declared"] == "revealed" for row in matrix["rows"])
+    measured_only = is_measured_only(matrix)
     title = f"Who sees what at {matrix['seats']} seats: {'measured' if measured_only else 'declared / measured'}"
     notes = [f"and {matrix['omitted']} more fields."] * bool(matrix["omitted"]) + [_LEGEND] * measured_only
     seats = (f"Seat {seat}" for seat in range(matrix["seats"]))
@@ -89,7 +90,7 @@ def _matrix(matrix: dict[str, Any]) -> Table:
 
 
 def _measured_cell(cell: dict[str, Any]) -> Text:
-    word = "partly" if cell["flag"] == "reveal" else cell["flag"] or cell["measured"]
+    word = measured_word(cell)
     return Text(word, _FLAG_STYLES.get(cell["flag"], "" if word == "seen" else "dim"))
 
 

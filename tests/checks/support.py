@@ -30,12 +30,17 @@ def quick(source):
     return validate(source, "quick")
 
 
+def with_budgets(source, **budgets):
+    """The quick checks with these fields of their depth replaced."""
+    no_search = patch("arena_server.checks.validate.try_search", return_value=None)  # It decides no check.
+    with patch.dict(DEPTHS, quick=replace(DEPTHS["quick"], **budgets)), no_search:
+        return validate(source, "quick")
+
+
 @cache
 def brief(source):
     """A third of the quick sample, to keep the suite short. A fault found in it was found with less to go on."""
-    no_search = patch("arena_server.checks.validate.try_search", return_value=None)  # It decides no check.
-    with patch.dict(DEPTHS, quick=replace(DEPTHS["quick"], work=10_000, patience=100, pair_work=8000)), no_search:
-        return validate(source, "quick")
+    return with_budgets(source, work=10_000, patience=100, pair_work=8000)
 
 
 def check(report, check_id):

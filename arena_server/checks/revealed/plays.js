@@ -12,6 +12,8 @@ const ACTIONS_PER_UNIT = 15;
 
 const beforeOpening = (deal) => ({ history: { deal, turn: -1 }, text: null });
 const choiceIn = (move, seat, step) => (step.legal[seat].length === 0 ? null : Array.isArray(move) ? move[seat] : move);
+const mayChoose = (step, choice, seat) =>
+  choice === null ? step.legal[seat].length === 0 : step.legal[seat].includes(choice);
 const sameItems = (one, other) => one.length === other.length && one.every((item, place) => item === other[place]);
 
 /** The functions that instrument.py has the source call. Outcome `n` is a true condition, and `n + 1` a false one. */

@@ -9,9 +9,7 @@ const BANDS = 48;
 const bandOf = (turn) => Math.floor(Math.log2(turn + 1) * 3);
 
 const isLegal = (move, step) =>
-  step.legal.every((legal, seat) =>
-    legal.length > 0 ? legal.includes(choiceIn(move, seat, step)) : !Array.isArray(move) || move[seat] === null,
-  );
+  step.legal.every((_, seat) => mayChoose(step, Array.isArray(move) ? move[seat] : choiceIn(move, seat, step), seat));
 
 function createSteering(player, rng, { deals, outcomes, maxSteps }, tally) {
   const records = Array.from({ length: outcomes + BANDS }, (_, outcome) => ({

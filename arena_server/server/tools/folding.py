@@ -5,6 +5,8 @@ from typing import Any
 
 import orjson
 
+from arena_server.checks.matrix import is_measured_only, measured_word
+
 _SMALL_MATRIX_CELLS = 24
 _FOLDED_LEAK = (
     "first and second omit equal fields. Each play is this check's seed, actions and draws, but for its keys."
@@ -17,8 +19,7 @@ def fold_report(report: dict[str, Any] | None) -> dict[str, Any] | None:
         return report
     matrix = report["matrix"]
     if matrix and len(matrix["rows"]) * matrix["seats"] > _SMALL_MATRIX_CELLS:
-        measured_only = matrix["rows"][0]["cells"][0]["declared"] == "revealed"
-        matrix = _by_seats(matrix) if measured_only else _equal_rows_once(matrix)
+        matrix = _by_seats(matrix) if is_measured_only(matrix) else _equal_rows_once(matrix)
     return {**report, "checks": list(map(_fold_leak, report["checks"])), "matrix": matrix}
 
 
@@ -47,8 +48,7 @@ def _by_seats(matrix: dict[str, Any]) -> dict[str, Any]:
     """With nothing declared, a cell is one word. Fields with the same words share a list of seats for each word."""
     fields = defaultdict(list)
     for row in matrix["rows"]:
-        words = ("partly" if cell["flag"] == "reveal" else cell["flag"] or cell["measured"] for cell in row["cells"])
-        fields[tuple(words)].append(row["field"])
+        fields[tuple(map(measured_word, row["cells"]))].append(row["field"])
     groups = [
         {"fields": names, **{word: [seat for seat, own in enumerate(words) if own == word] for word in words}}
         for words, names in fields.items()

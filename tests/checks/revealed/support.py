@@ -1,11 +1,9 @@
 """Small games with secrets, and the two ways in which V5 checks them."""
 
-from dataclasses import replace
 from pathlib import Path
-from unittest.mock import patch
 
 from arena_server.checks.depth import DEPTHS
-from arena_server.checks.validate import validate
+from tests.checks.support import with_budgets
 from tests.support.games import game_source
 
 FOLDER = Path(__file__).parent
@@ -31,10 +29,9 @@ def card_game(meta=None, top="", *, deal=DEAL, move="reveal(action);", sees="", 
 
 def checked(source, *, proves=True):
     """With a tenth of the quick sample. Without `proves`, the search for leaks has to decide alone."""
-    quick = DEPTHS["quick"]
-    depth = replace(quick, work=2500, patience=30, pair_work=2500, proof_steps=quick.proof_steps * proves)
-    with patch.dict(DEPTHS, quick=depth), patch("arena_server.checks.validate.try_search", return_value=None):
-        return validate(source, "quick")
+    return with_budgets(
+        source, work=2500, patience=30, pair_work=2500, proof_steps=DEPTHS["quick"].proof_steps * proves
+    )
 
 
 def line_of(source, text):
