@@ -164,7 +164,7 @@ class Client:
         return self._connection.reply("POST", f"/api/tools/{tool}", arguments, repeatable=repeatable)
 
     def start(self, environment: str, seats: Sequence[str] | None = None, **options: Any) -> "Match":
-        """`options` are the other arguments of `start_match`, such as `seed` and `move_seconds`."""
+        """`options` are the other arguments of `start_match`, such as `seed`, `move_seconds` and `talk`."""
         arguments = {"label": self._label, **options}
         return Match(self, self.call("start_match", environment=environment, seats=seats, **arguments))
 
@@ -216,9 +216,15 @@ class Match:
                 self._call("wait_for_turn")
                 continue
             attempts = self._attempts
-            yield Turn(self.view["observation"], list(self.view["legal_actions"]), self.view["revision"], self)
+            view = self.view
+            extras = {name: view[name] for name in ("inputs", "since_last_turn", "messages") if name in view}
+            yield Turn(view["observation"], list(view["legal_actions"]), view["revision"], self, **extras)
             if attempts == self._attempts and not self.done:
                 raise ClientError("invalid_arguments", "The turn was not played. Call turn.act, or leave the loop.")
+
+    def say(self, text: str) -> None:
+        """To every seat, in a match with talk."""
+        self._call("say", text=text)
 
     def resign(self) -> None:
         self._call("leave_match")
@@ -255,7 +261,18 @@ class Turn:
     legal_actions: list[str]
     revision: int
     _match: Match = field(repr=False)
+    inputs: dict[str, Any] = field(default_factory=dict)
+    since_last_turn: list[Reply] = field(default_factory=list)
+    messages: list[Reply] = field(default_factory=list)
 
-    def act(self, action: str, *, rationale: str | None = None, confidence: int | None = None) -> bool:
+    def act(
+        self,
+        action: str,
+        input: Any = None,
+        *,
+        rationale: str | None = None,
+        confidence: int | None = None,  # noqa: A002
+    ) -> bool:
         """Plays once, however often it is sent. False if the match ended first, by a resignation or the clock."""
-        return self._match._act(self.revision, action=action, rationale=rationale, confidence=confidence)
+        given = {} if input is None else {"input": input}  # An older server knows no such argument.
+        return self._match._act(self.revision, action=action, rationale=rationale, confidence=confidence, **given)

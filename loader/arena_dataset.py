@@ -52,6 +52,7 @@ __all__ = [
     "Batch",
     "DatasetError",
     "Episode",
+    "InputWarning",
     "RepeatWarning",
     "TornWarning",
     "Transition",
@@ -65,7 +66,7 @@ __all__ = [
 SHARED_WITH_SERVER = ["COMPLETE_ENDINGS", "PARQUET_VERSION_KEY", "SPLITS", "RowError", "files_in", "place_of", "select"]
 SHARED_WITH_SERVER += ["fast_loads", "pandas_advice", "read_matches", "split_of", "transitions_of", "whole_number"]
 
-_SCHEMA_VERSION = 1
+_SCHEMA_VERSIONS = (1, 2)  # The second is of a match in which a move has an input.
 COMPLETE_ENDINGS = ("terminal", "max_steps")
 SPLITS = ("train", "validation", "test")
 
@@ -95,6 +96,10 @@ class TornWarning(UserWarning):
     """Matches were left out because their rows stop short."""
 
 
+class InputWarning(UserWarning):
+    """Moves have inputs, such as an amount or a word, and only `transitions` gives those."""
+
+
 class RepeatWarning(UserWarning):
     """Matches came more than once, as they do from exports that overlap."""
 
@@ -121,7 +126,7 @@ class Transition(_Fields):
 
     Fields: obs, legal, action, reward, next_obs, next_legal, done, terminated, truncated, seat, match_id, split,
     environment, revision, code_hash, index, turn, interface, player_type, player_id, model, shared_table, seed_chosen,
-    latency_ms, rationale, confidence, retries, fallback, end_reason, study.
+    latency_ms, rationale, confidence, retries, fallback, end_reason, study, input, inputs, next_inputs, talk.
     """
 
 
@@ -204,20 +209,20 @@ def batches(
 
 
 def _outcomes(episode: dict[str, Any]) -> list[Any]:
-    """For each step, up to its seat's next one: `(reward, next_obs, next_legal, done)`."""
+    """For each step, up to its seat's next one: `(reward, next_obs, next_step, done)`."""
     outcomes: list[Any] = [None] * len(episode["steps"])
     latest: dict[int, int] = {}  # The index of each seat's latest step.
     # What each seat has got since then. Rewards from before its first step join its first transition.
     earned = [0.0] * len(episode["seats"])
     for index, step in enumerate(episode["steps"]):
         if (seat := step["seat"]) in latest:
-            outcomes[latest[seat]] = (earned[seat], step["observation"], step["legal_actions"], False)
+            outcomes[latest[seat]] = (earned[seat], step["observation"], step, False)
             earned[seat] = 0.0
         latest[seat] = index
         if any(step["rewards"]):
             earned = list(map(add, earned, step["rewards"]))
     for seat, index in latest.items():
-        outcomes[index] = (earned[seat], episode["final_observations"][seat], [], True)
+        outcomes[index] = (earned[seat], episode["final_observations"][seat], {"legal_actions": []}, True)
     return outcomes
 
 
@@ -231,7 +236,7 @@ def _tuples_of(episode: dict[str, Any]) -> list[tuple[Any, ...]]:
 def transitions_of(episode: dict[str, Any]) -> list[Transition]:
     game, split, terminal = episode["environment"], split_of(episode["match_id"]), episode["end_reason"] == "terminal"
     found = []
-    for step, (reward, next_obs, next_legal, done) in zip(episode["steps"], _outcomes(episode), strict=True):
+    for step, (reward, next_obs, next_step, done) in zip(episode["steps"], _outcomes(episode), strict=True):
         player = episode["seats"][step["seat"]]
         transition = Transition(
             obs=step["observation"],
@@ -239,7 +244,7 @@ def transitions_of(episode: dict[str, Any]) -> list[Transition]:
             action=step["action"],
             reward=reward,
             next_obs=next_obs,
-            next_legal=next_legal,
+            next_legal=next_step["legal_actions"],
             done=done,
             terminated=done and terminal,
             truncated=done and not terminal,
@@ -264,6 +269,10 @@ def transitions_of(episode: dict[str, Any]) -> list[Transition]:
             fallback=step.get("fallback"),
             end_reason=episode["end_reason"],
             study=episode.get("study"),
+            input=step.get("input"),
+            inputs=step.get("inputs"),
+            next_inputs=next_step.get("inputs"),
+            talk=episode.get("messages") is not None,
         )
         found.append(transition)
     return found
@@ -283,7 +292,7 @@ def whole_number(value: Any) -> Any:
 # Filters. A match is an `Episode`, or from Parquet a list of its transitions.
 
 _FILTERS: dict[str, Collection[Any] | None] = {
-    "seat": range(8),
+    "seat": range(16),
     "interface": ("human_ui", "webmcp", "mcp", "http", "bot", "llm"),
     "player_type": ("human", "agent", "bot"),
     "split": SPLITS,
@@ -291,7 +300,7 @@ _FILTERS: dict[str, Collection[Any] | None] = {
     "study": None,
 }
 _MAX_REMEMBERED_IDS = 200_000  # So that memory stays bounded for a caller who has not asked to skip repeats.
-_MAX_STEPS = 800_000  # 100,000 joint moves of 8 seats
+_MAX_STEPS = 1_600_000  # 100,000 joint moves of 16 seats
 _ALL_STEPS = -1
 
 
@@ -338,7 +347,7 @@ class _Selection:
         """Those of each match. Whole transitions are slow to build, so they are built only if a filter needs them."""
         keeps_every_step = self.filters.keys() <= {"environment", "study", "split"}
         as_tuple = itemgetter("obs", "legal", "action", "reward", "next_obs", "done")
-        for match in self.matches(source):
+        for match in _warning_of_inputs(self.matches(source)):
             if keeps_every_step and isinstance(match, Episode):
                 yield _tuples_of(match)
             else:
@@ -371,6 +380,21 @@ class _Selection:
             reasons = ", ".join(f"{count} {reason}" for reason, count in left_out.most_common())
             counted = _count(left_out.total(), "unfinished")
             warnings.warn(f"Left out {counted} ({reasons}). Pass unfinished=True to keep them.", UnfinishedWarning, 2)
+
+
+def _warning_of_inputs(matches: Iterator[Any]) -> Iterator[Any]:
+    """For a reader that gives only the id of each action."""
+    for match in matches:
+        has_input = (
+            match["schema_version"] == 2
+            if isinstance(match, Episode)
+            else any(row["input"] is not None for row in match)
+        )
+        if has_input:
+            warnings.warn("Some moves have an input, which is left out here. transitions() has it.", InputWarning, 3)
+        yield match
+        if has_input:
+            yield from matches
 
 
 def _as_transitions(match: Any) -> list[Transition]:
@@ -514,7 +538,7 @@ class _ArchiveReader:
         return joined.start() if joined else len(text)
 
     def _start_episode(self, row: dict[str, Any]) -> None:
-        if row.get("schema_version") != _SCHEMA_VERSION or row["schema_version"] is True:
+        if row.get("schema_version") not in _SCHEMA_VERSIONS or row["schema_version"] is True:
             raise DatasetError(f"{self.name}:{self.line}: {_version_problem(row.get('schema_version'))}")
         self.in_archive = True
         self._require_fields(row, _EPISODE_FIELDS)
@@ -629,8 +653,8 @@ def _other_format(row: dict[str, Any]) -> str:
 
 
 def _version_problem(version: object) -> str:
-    advice = "get a newer arena_dataset.py" if isinstance(version, int) and version > 1 else "export it again"
-    return f"schema_version is {version!r}, and this loader reads {_SCHEMA_VERSION}: {advice}"
+    advice = "get a newer arena_dataset.py" if isinstance(version, int) and version > 2 else "export it again"
+    return f"schema_version is {version!r}, and this loader reads 1 and 2: {advice}"
 
 
 def pandas_advice(row: dict[str, Any]) -> str:
@@ -669,10 +693,12 @@ def _from_parquet(row: dict[str, Any], name: str, number: int) -> Transition:
             raise DatasetError(f"{name}: row {number}: {column} is {value!r:.40}, which no export holds")
     try:
         views = {column: _DECODER.decode(row[column]) for column in ("obs", "next_obs")}
-    except (ValueError, RecursionError) as error:
-        raise DatasetError(f"{name}: row {number}: obs and next_obs must be JSON text ({error})") from None
+        for column in ("input", "inputs", "next_inputs"):
+            views[column] = None if row.get(column) is None else _DECODER.decode(row[column])
+    except (ValueError, TypeError, RecursionError) as error:
+        raise DatasetError(f"{name}: row {number}: observations and inputs must be JSON text ({error})") from None
     counts = {column: whole_number(row.get(column)) for column in ("seat", "latency_ms", "confidence", "retries")}
-    return Transition(row, **views, **counts, study=row.get("study"))
+    return Transition(row, **views, **counts, study=row.get("study"), talk=bool(row.get("talk")))
 
 
 def _parquet_rows(name: str, source: Any, columns: list[str]) -> Iterator[dict[str, Any]]:
@@ -686,7 +712,7 @@ def _parquet_rows(name: str, source: Any, columns: list[str]) -> Iterator[dict[s
             file = opened.enter_context(parquet.ParquetFile(source, pre_buffer=False, page_checksum_verification=True))
             # A trip through a data frame drops the version, so the columns decide.
             version = (file.schema_arrow.metadata or {}).get(PARQUET_VERSION_KEY, b"1").decode("ascii", "replace")
-            if version != str(_SCHEMA_VERSION):
+            if version not in map(str, _SCHEMA_VERSIONS):
                 raise DatasetError(f"{name}: {_version_problem(int(version) if version.isdigit() else version)}")
             if absent := [column for column in columns if column not in file.schema_arrow.names]:
                 raise DatasetError(f"{name}: there is no column {absent[0]}; is this a current ArenaMCP export?")
@@ -765,7 +791,8 @@ def files_in(folder: Path) -> tuple[list[Path], list[Path]]:
 
 def _is_chat(path: Path) -> bool:
     with suppress(ValueError, TypeError, RecursionError, *_BROKEN_STREAM), _opened(path) as (_, lines):
-        return "messages" in json.loads(next(filter(None, (line.strip(_BLANK) for line in lines)), ""))
+        first = json.loads(next(filter(None, (line.strip(_BLANK) for line in lines)), ""))
+        return "messages" in first and "type" not in first
     return False  # Reading it will say what is wrong.
 
 
@@ -847,7 +874,9 @@ class _Batcher:
     def batches(self, seed: int | None, shard: tuple[int, int] = (0, 1)) -> Iterator[Batch]:
         import numpy as np
 
-        stream = replace(self.selection, shard=shard).transitions(self.source)
+        selection = replace(self.selection, shard=shard)
+        matches = map(_as_transitions, _warning_of_inputs(selection.matches(self.source)))
+        stream: Iterator[Transition] = filter(selection.keeps, chain.from_iterable(matches))
         if self.shuffle:
             stream = _shuffled(stream, self.shuffle, random.Random(seed))
         while rows := list(islice(stream, self.size)):

@@ -29,5 +29,7 @@ class BrokenGameError(_AdapterError):
     code = "game_error"
 
     @classmethod
-    def of(cls, error: GameError) -> "BrokenGameError":
+    def of(cls, error: GameError) -> _AdapterError:
+        if error.kind == "unlisted":
+            return UsageError(f"This game {error.problem}, so its moves cannot be numbered. Play it with the client.")
         return cls(f"The game is at fault: {error}. `arena validate` shows how to repair it.")

@@ -8,7 +8,7 @@ from typing import Literal
 
 from arena_server.adapters.episode import Episode
 from arena_server.adapters.errors import IllegalActionError, UsageError
-from arena_server.engine.move_validation import listed
+from arena_server.engine.choices import listed
 
 OnIllegal = Literal["raise", "repeat"] | float
 

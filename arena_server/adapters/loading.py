@@ -41,7 +41,7 @@ def _inferred(spec: GameSpec, players: int) -> str:
 @dataclass(frozen=True)
 class LoadedGame:
     id: str
-    spec: GameSpec
+    spec: GameSpec  # Of the enumerated game, if it takes inputs.
     game: Game
     codec: Codec
     worker: OwnWorker
@@ -68,13 +68,14 @@ class LoadedGame:
             warnings.warn(f"{found.id} uses {', '.join(features)}, in which V8 and QuickJS may differ.", stacklevel=3)
         worker = OwnWorker(engine)
         try:
-            game = JavaScriptGame.load(worker, found.spec.source)
+            game = JavaScriptGame.load(worker, found.spec.source).enumerated()
+            spec = GameSpec(game.program.source)
             players = seat_count(game.meta, codec.players if codec else players)
-            codec = codec or Codec.from_json(_inferred(found.spec, players))
+            codec = codec or Codec.from_json(_inferred(spec, players))
         except GameError as error:
             raise BrokenGameError.of(error) from None
         finally:
             worker.close()  # An environment is often made in one process to be used in another.
         stepper = BatchStepper(game, players)
         steps = StepCache(stepper, codec.size)
-        return cls(found.id, found.spec, game, codec.running_in(worker), worker, stepper, steps)
+        return cls(found.id, spec, game, codec.running_in(worker), worker, stepper, steps)

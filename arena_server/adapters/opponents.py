@@ -8,8 +8,8 @@ from arena_server.adapters.episode import Episode, Info, Observation
 from arena_server.adapters.errors import IllegalActionError, UsageError
 from arena_server.adapters.loading import LoadedGame
 from arena_server.agents.registry import Agent, Context, checked_bot, chooser_for, parse_agent
+from arena_server.engine.choices import listed
 from arena_server.engine.information_state import InfoState, following
-from arena_server.engine.move_validation import listed
 from arena_server.engine.random_streams import uniform_choice
 from arena_server.engine.state import Turn
 

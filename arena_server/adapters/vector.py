@@ -12,7 +12,7 @@ from arena_server.adapters.episode import not_running, seed_after
 from arena_server.adapters.errors import BrokenGameError, EncodingError, IllegalActionError, UsageError
 from arena_server.adapters.loading import LoadedGame
 from arena_server.engine import seeds
-from arena_server.engine.move_validation import listed
+from arena_server.engine.choices import listed
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.state import Held, joint_move, reached_max_steps
 from arena_server.engine.step_cache import Node, Request, Step, StepCache

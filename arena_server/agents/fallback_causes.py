@@ -12,13 +12,15 @@ Cause = Literal["failure", "slow_reply", "outage"]
 # reworded reason needs a new entry beside the old one.
 NO_JSON_OBJECT = "the reply held no JSON object"
 ILLEGAL_ACTION = "the reply's action was not one of the legal actions"
+ILLEGAL_INPUT = "the reply's input was refused"
 REPLY_TOO_LARGE = "the reply was over 1 MiB"
 PROMPT_TOO_LONG = "the prompt is too long for the model"
 PROMPT_FILTERED = "the model's content filter refused the prompt"
 NO_WORLD_FOUND = "no world was found"
 SLOW_REPLY = "no whole reply came within"
 
-_FAILURES = (NO_JSON_OBJECT, ILLEGAL_ACTION, REPLY_TOO_LARGE, PROMPT_TOO_LONG, PROMPT_FILTERED, NO_WORLD_FOUND)
+_BAD_REPLIES = (NO_JSON_OBJECT, ILLEGAL_ACTION, ILLEGAL_INPUT, REPLY_TOO_LARGE)
+_FAILURES = (*_BAD_REPLIES, PROMPT_TOO_LONG, PROMPT_FILTERED, NO_WORLD_FOUND)
 # This status is about a proxy's or an account's limit on a request, and not about the model's context.
 _REQUEST_TOO_LARGE = f"{PROMPT_TOO_LONG} (HTTP 413)"
 _PRECEDENCE: tuple[Cause, ...] = ("failure", "slow_reply", "outage")

@@ -10,15 +10,19 @@ import re
 import threading
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar, Protocol
+from typing import ClassVar, Protocol, runtime_checkable
 
 from arena_server.agents.llm.config import Model
 from arena_server.agents.search.bot import SearchBot
+from arena_server.agents.solving.enumerated import as_enumerated
 from arena_server.engine import seeds
+from arena_server.engine.choices import Choice
 from arena_server.engine.decision import Decision
+from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.information_state import InfoState
 from arena_server.engine.match import Seat
 from arena_server.engine.state import Game
+from arena_server.engine.talk import TableTalk
 from arena_server.errors import ArenaError
 
 MOST_SIMULATIONS = 5000
@@ -30,6 +34,13 @@ class Bot(Protocol):
     """A bot gets its seat's information state and a random generator, and nothing else of the match."""
 
     def decide(self, info_state: InfoState, chooser: random.Random) -> Decision: ...
+
+
+@runtime_checkable
+class Listener(Protocol):
+    """A bot that also hears table talk."""
+
+    def decide_in_talk(self, info_state: InfoState, chooser: random.Random, talk: TableTalk) -> Decision: ...
 
 
 class Policy(Protocol):
@@ -137,10 +148,15 @@ class _Search(Agent):
 @dataclass(frozen=True)
 class _SolutionBot:
     solution: Policy
+    game: Game
 
     def decide(self, info_state: InfoState, chooser: random.Random) -> Decision:
+        choices: Mapping[str, Choice] = {}
+        if isinstance(self.game, JavaScriptGame) and self.game.meta.has_inputs:
+            info_state, choices = as_enumerated(self.game, info_state)
         odds = self.solution.probabilities(info_state)
-        return Decision(chooser.choices(list(odds), list(odds.values()))[0], fallback=False)
+        (action,) = chooser.choices(list(odds), list(odds.values()))
+        return Decision.of(choices.get(action, action), fallback=False)
 
 
 class _Solution(Agent):
@@ -149,7 +165,7 @@ class _Solution(Agent):
 
     def bot(self, context: Context) -> Bot:
         assert context.solution is not None
-        return _SolutionBot(context.solution)
+        return _SolutionBot(context.solution, context.game)
 
 
 class _LanguageModel(Agent):
@@ -172,7 +188,7 @@ class _LanguageModel(Agent):
     def bot(self, context: Context) -> Bot:
         from arena_server.agents.llm.seat import ModelSeat  # Its HTTP client is slow to import.
 
-        return ModelSeat(context.models[self.model], context.game.meta, context.players, context.stop)
+        return ModelSeat(context.models[self.model], context.game, context.players, context.stop)
 
 
 _KINDS: dict[str, type[Agent]] = {kind.word: kind for kind in (_Random, _Search, _Solution, _LanguageModel)}
@@ -207,3 +223,10 @@ def bot_seed(seed: str, info_state: InfoState) -> str:
 
 def chooser_for(seed: str, info_state: InfoState) -> random.Random:
     return random.Random(bot_seed(seed, info_state))
+
+
+def decide(bot: Bot, info_state: InfoState, seed: str, talk: TableTalk | None) -> Decision:
+    chooser = chooser_for(seed, info_state)
+    if talk and isinstance(bot, Listener):
+        return bot.decide_in_talk(info_state, chooser, talk)
+    return bot.decide(info_state, chooser)

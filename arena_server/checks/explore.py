@@ -7,12 +7,13 @@ from itertools import count
 
 from arena_server import limits
 from arena_server.checks.faults import check_of
-from arena_server.checks.playouts import Playout, Point
+from arena_server.checks.playouts import Playout, Point, playable, sampled_move
 from arena_server.checks.runner import LIMIT_FAULTS, Runner
 from arena_server.engine import seeds
+from arena_server.engine.choices import action_of
 from arena_server.engine.games.rules import Rules, Task
 from arena_server.engine.sandbox.calls import GameError
-from arena_server.engine.state import Move, Position, choices_of, move_of, random_move
+from arena_server.engine.state import Move, Position, choices_of, move_of
 
 Style = Callable[[list[str]], str]
 
@@ -112,7 +113,7 @@ class Exploration:
     def _play(self, style: Style | None, turns: int | None = None) -> Task[None]:
         playout = Playout(next(self._seeds), self.rules.players, natural=style is None)
         self.playouts.append(playout)
-        choose = style or random.Random(playout.seed).choice
+        rng = self.rng if style else random.Random(playout.seed)
         retries = _RETRIES_TO_GO_ON if style and self.rng.random() < 0.6 else 0
         kept = 0
         try:
@@ -124,7 +125,7 @@ class Exploration:
                     self._keep(playout, position)
                 if position.over or position.turn == turns:
                     break
-                position = yield from self._next(playout, position, choose, retries)
+                position = yield from self._next(playout, position, style or rng.choice, rng, retries)
         except GameError as error:
             self._record(error, playout)
             return
@@ -134,12 +135,13 @@ class Exploration:
         elif playout.natural:
             self.overlong.append(Point(playout, position.turn))
 
-    def _next(self, playout: Playout, position: Position, choose: Style, retries: int) -> Task[Position]:
+    def _next(
+        self, playout: Playout, position: Position, choose: Style, rng: random.Random, retries: int
+    ) -> Task[Position]:
         """With `retries`, a move that ends the game is taken back for another, to reach the late phases."""
         while True:
-            choices = [choose(legal) if legal else None for legal in position.legal_actions]
-            self._tried.update(choice for choice in choices if choice)
-            playout.moves.append(move_of(self.rules.meta, choices))
+            playout.moves.append(sampled_move(self.rules.meta, position, choose, rng))
+            self._tried.update(action_of(choice) for choice in choices_of(playout.moves[-1], position) if choice)
             following = yield from self.rules.step(position, playout.moves[-1], playout.seed)
             self.steps += 1
             if not (following.terminal and retries):
@@ -160,13 +162,13 @@ class Exploration:
         position, base = point.position, point.playout
         if position.truncated:
             return
-        options = [(seat, action) for seat, legal in enumerate(position.legal_actions) for action in legal]
+        options = [(seat, choice) for seat, own in enumerate(playable(position)) for choice in own]
         self.rng.shuffle(options)
-        for seat, action in sorted(options, key=lambda option: self._tried[option[1]])[:_ACTIONS_PER_STATE]:
-            choices = choices_of(random_move(self.rules.meta, position.legal_actions, self.rng), position)
-            choices[seat] = action
+        for seat, choice in sorted(options, key=lambda option: self._tried[action_of(option[1])])[:_ACTIONS_PER_STATE]:
+            choices = choices_of(sampled_move(self.rules.meta, position, self.rng.choice, self.rng), position)
+            choices[seat] = choice
             move: Move = move_of(self.rules.meta, choices)
-            self._tried[action] += 1
+            self._tried[action_of(choice)] += 1
             self.steps += 1
             try:
                 following = yield from self.rules.step(position, move, base.seed)

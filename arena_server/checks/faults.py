@@ -24,6 +24,7 @@ _REPAIRS: dict[FaultKind, str] = {
     "rewards": "Return rewards as an array with one finite number for each seat, zeros included.",
     "turns": "Until step returns terminal: true, give actions to exactly one seat (a pass, if need be), "
     "or to one or more with meta.simultaneous.",
+    "inputs": "Give that schema examples which check_input accepts there, or keep the action out of legal_actions.",
     "size": "Return less: keep what the rules need, and work out the rest when it is used.",
     "stack": "Give the recursion an end, or turn it into a loop.",
     "memory": "Look for a loop that never ends, or build less in one call.",
@@ -35,6 +36,9 @@ _REPAIRS_BY_FUNCTION = {
         "shape",
         "legal_actions",
     ): "Return an array of distinct, non-empty strings, all of them in meta.actions if it is given.",
+    ("shape", "action_inputs"): "Return an object from action ids to schemas, in the subset that the guide lists.",
+    ("shape", "check_input"): "Return null to accept the input, or a sentence that says why not.",
+    ("threw", "check_input"): "Make check_input handle every value that the action's schema allows.",
     ("shape", "step"): "Return { state, rewards, terminal } on every path, with terminal true or false.",
     ("shape", "render"): "Return { html, css }, with a string in each.",
     ("threw", "step"): "Make step handle that action, or keep it out of legal_actions there.",

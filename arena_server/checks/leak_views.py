@@ -21,7 +21,7 @@ _ACTIONS_BYTES = 500
 
 
 def parsed_view(view: View) -> dict[str, Any]:
-    return view._asdict() | {"observation": orjson.loads(view.observation)}
+    return {name: getattr(view, name) for name in CHANNELS} | {"observation": orjson.loads(view.observation)}
 
 
 def view_fields(

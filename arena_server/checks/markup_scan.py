@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+import nh3
+
 from arena_server.checks.formatting import clip
 from arena_server.engine import markup
 from arena_server.engine.state import Board
@@ -59,6 +61,14 @@ def scan(board: Board) -> Scan:
     clean = markup.sanitise(board).html
     controls, locked = _controls(clean)
     return Scan(next(_stripped(board), None), controls, locked, _missing_value(clean, board.css))
+
+
+def has_tag_or_attribute(text: str, name: str) -> bool:
+    """As a browser would parse it, with nothing stripped."""
+    tags = set(markup.HTML_TAGS | markup.SVG_TAGS) | {name}
+    return name in text.lower() and nh3.clean(text, tags=tags, attributes={"*": {name}}) != nh3.clean(
+        text, tags=tags - {name}, attributes={}
+    )
 
 
 @lru_cache(4096)

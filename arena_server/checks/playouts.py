@@ -1,13 +1,17 @@
 """The playouts that the checks record and then examine. Their positions hold each observation as JSON text."""
 
-from collections.abc import Mapping, Sequence
+import random
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
+from arena_server.engine.choices import Choice, with_input
 from arena_server.engine.games.rules import Forced, Rules, T, Task
+from arena_server.engine.inputs import choices_among
+from arena_server.engine.meta import Meta
 from arena_server.engine.sandbox.calls import Call, GameError
-from arena_server.engine.state import Move, Position
+from arena_server.engine.state import Move, Position, move_of
 
 
 @dataclass(slots=True, eq=False)
@@ -45,6 +49,25 @@ class Point(NamedTuple):
         """The playout went on from here, to a state that is not its end."""
         positions = self.playout.positions
         return self.turn + 1 < len(positions) and not positions[self.turn + 1].terminal
+
+
+def playable(position: Position) -> Sequence[Sequence[Choice]]:
+    """By seat, the choices that the checks may play: each legal action, with a few inputs if it takes one."""
+    if not position.playable:
+        return position.legal_actions
+    return list(map(choices_among, position.legal_actions, position.playable))
+
+
+def with_sampled_input(position: Position, seat: int, action: str, rng: random.Random) -> Choice:
+    found = position.playable and position.playable[seat].get(action)
+    return with_input(action, rng.choice(found)) if found else action
+
+
+def sampled_move(meta: Meta, position: Position, choose: Callable[[list[str]], str], rng: random.Random) -> Move:
+    by_seat = enumerate(position.legal_actions)
+    return move_of(
+        meta, [with_sampled_input(position, n, choose(legal), rng) if legal else None for n, legal in by_seat]
+    )
 
 
 def render_call(observation: str) -> Call:

@@ -11,7 +11,7 @@ import orjson
 from arena_server.checks.findings import Finding
 from arena_server.checks.formatting import counted
 from arena_server.checks.paths import Path, changes
-from arena_server.checks.playouts import Playout, Point, call_to, render_call
+from arena_server.checks.playouts import Playout, Point, call_to, playable, render_call
 from arena_server.checks.runner import Runner
 from arena_server.engine import seeds
 from arena_server.engine.games.rules import Rules, Task
@@ -138,7 +138,7 @@ def _reseed(rules: Rules, playout: Playout, is_secret: Callable[[Path], bool], f
                 if found[-1].reaches_secrets:
                     return
             if point.turn == len(playout.moves) or not allows(
-                rules.meta, position.legal_actions, playout.moves[point.turn]
+                rules.meta, playable(position), playout.moves[point.turn]
             ):
                 return
             position = yield from rules.advance(position, playout.moves[point.turn], playout.seed)

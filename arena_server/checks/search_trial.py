@@ -166,7 +166,7 @@ class _Trial:
         for turn in islice(turns, self._work // _UNITS_PER_TURN):
             for seat in seats:
                 known[seat] = following(self._game.meta, known.get(seat), turn, seat)
-                if len(known[seat].view.legal_actions) > 1 and not turn.position.over:
+                if (len(known[seat].view.legal_actions) > 1 or known[seat].view.inputs) and not turn.position.over:
                     yield _Choice(players, turn.position.turn, known[seat])
 
     def _doubt(self, reason: str) -> SearchReport:

@@ -4,21 +4,23 @@ import math
 import random
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import orjson
 
 from arena_server import limits
 from arena_server.checks.formatting import abbreviate, size_of
-from arena_server.checks.playouts import render_call
+from arena_server.checks.playouts import render_call, sampled_move
 from arena_server.engine import seeds
 from arena_server.engine.games.foreign import game as foreign_game
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.games.rules import Forced, Rules, Task, forced_by_turn, run_tasks
-from arena_server.engine.move_validation import seat_count
-from arena_server.engine.play import play_given
+from arena_server.engine.inputs import random_move
+from arena_server.engine.move_validation import check_not_past_the_end, checked_move, seat_count
+from arena_server.engine.play import play
 from arena_server.engine.sandbox.calls import Call, GameError, Result, Sandbox
-from arena_server.engine.state import Game, Move, Position, random_move
+from arena_server.engine.state import Game, Move, Position
 from arena_server.errors import ArenaError
 
 Page = dict[str, Any]
@@ -85,12 +87,16 @@ class _Tracer:
         page, chooser = self._page, random.Random(self._page["seed"])
 
         def choose(position: Position) -> Move | None:
+            if position.turn < len(actions):
+                self._turn, self._move = position.turn + 1, actions[position.turn]
+                return checked_move(self._game, self._parsed(position), actions)
             # A broken board does not stop the given actions, which may lead to another fault.
             is_done = page["fault"] or (page["next_cursor"] is not None and not self._looks_ahead())
-            return None if is_done else random_move(self.meta, position.legal_actions, chooser)
+            return None if is_done else self._random_move(position, chooser)
 
         try:
-            for _, position in play_given(self, page["seed"], page["players"], actions, choose):
+            for _, position in play(self, page["seed"], self.start(page["seed"], page["players"]), choose):
+                check_not_past_the_end(position, actions)
                 self._write(position)
         except GameError as error:
             page["fault"] = _fault(error, self._turn, self._move, self._log)
@@ -100,11 +106,17 @@ class _Tracer:
         return self._game.start(seed, players)
 
     def advance(self, position: Position, move: Move, seed: str) -> Position:
-        self._turn, self._move = position.turn + 1, move if isinstance(move, str) else list(move)
+        self._turn, self._move = position.turn + 1, list(move) if isinstance(move, tuple) else move
         return self._step(position, move, seed)
 
     def _step(self, position: Position, move: Move, seed: str) -> Position:
         return self._game.advance(position, move, seed)
+
+    def _random_move(self, position: Position, chooser: random.Random) -> Move:
+        return random_move(self._game, position, chooser)
+
+    def _parsed(self, position: Position) -> Position:
+        return position
 
     def _looks_ahead(self) -> bool:
         return False
@@ -123,7 +135,7 @@ class _Tracer:
         if position.turn < self._cursor or self._page["next_cursor"] is not None:
             return
         state, *views = self._shown(position)
-        step = {
+        step: Page = {
             "turn": position.turn,
             "action": self._move,
             "state": state,
@@ -133,6 +145,8 @@ class _Tracer:
             "log": abbreviate(log, _LOG_BYTES),
             "reveals": _reveals(position),
         }
+        for view, schemas in zip(step["views"], position.inputs, strict=False):
+            view["inputs"] = abbreviate(schemas, _LEGAL_ACTIONS_BYTES // max(1, len(position.movers)))
         self._room -= size_of(step) + 1
         if steps and (self._room < 0 or time.monotonic() > self._deadline):
             self._page["next_cursor"] = position.turn
@@ -158,6 +172,13 @@ class _JavaScriptTracer(_Tracer):
 
     def _step(self, position: Position, move: Move, seed: str) -> Position:
         return self._run(self._rules.advance(position, move, seed, self._forced.get(position.turn + 1, ())))
+
+    def _random_move(self, position: Position, chooser: random.Random) -> Move:
+        """As the checks choose, so that a seed from a report gives the same play."""
+        return sampled_move(self.meta, position, chooser.choice, chooser)
+
+    def _parsed(self, position: Position) -> Position:
+        return replace(position, observations=list(map(orjson.loads, position.observations)))
 
     def _looks_ahead(self) -> bool:
         """Play goes on past a full page, so that the first page can already say how it ends."""

@@ -1,4 +1,4 @@
-"""The report's `utility`, and V4's warning of a declared one that play contradicts."""
+"""The report's `utility`, and V4's warnings of a declared one that play contradicts and of unusable `meta`."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,7 +6,7 @@ from arena_server.checks.findings import Finding
 from arena_server.checks.formatting import quote
 from arena_server.checks.playouts import Playout, Point
 from arena_server.engine import utility
-from arena_server.engine.meta import Meta, Utility
+from arena_server.engine.meta import LATER_KEYS, Meta, Utility
 
 _REPAIR = 'Correct the rewards, or set meta.utility to "zero_sum", "cooperative" or "general", whichever holds.'
 
@@ -22,10 +22,11 @@ def utility_of(meta: Meta, playouts: Sequence[Playout]) -> Utility | None:
 
 
 def check_utility(meta: Meta, playouts: Sequence[Playout]) -> Iterator[Finding]:
+    for key, written in meta.ignored.items():
+        outcome = "measured instead" if key == "utility" else "ignored"
+        text = f"meta.{key} is {quote(written)}, which is not known, so it was {outcome}"
+        yield Finding("V4", "warn", text, _REPAIR if key == "utility" else f"Set meta.{key} to {LATER_KEYS[key]}.")
     if meta.utility is None:
-        if meta.utility_as_written is not None:
-            text = f"meta.utility is {quote(meta.utility_as_written)}, which is not known, so it was measured instead"
-            yield Finding("V4", "warn", text, _REPAIR)
         return
     for playout, steps in _finished(playouts):
         if not utility.fits(meta.utility, returns := utility.returns_of(steps)):

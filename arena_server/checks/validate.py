@@ -16,6 +16,7 @@ from arena_server.checks.findings import TITLES, Finding, check_entry
 from arena_server.checks.formatting import counted
 from arena_server.checks.injection_hints import Hints
 from arena_server.checks.novelty import by_novelty
+from arena_server.checks.player_text import check_player_text, takes_text
 from arena_server.checks.playouts import Playout, Point, interleaved
 from arena_server.checks.revealed.check import RevealedSecrets
 from arena_server.checks.revealed.search import SCRIPTS
@@ -90,7 +91,7 @@ class _Validation:
 
     def check(self, meta: Meta, second_runner: Runner) -> None:
         self.hints.read("name", meta.name)
-        self.hints.read("rules", meta.rules)
+        self.hints.read("rules", meta.rules_for_agents)
         counts = sorted(meta.seat_counts, key=lambda count: count != meta.usual_seat_count)
         self._plays = [Exploration(Rules(meta, players, inspect=True)) for players in counts]
         is_revealed = meta.visibility == "revealed"
@@ -166,6 +167,8 @@ class _Validation:
         points = openings + interleaved([playing[::3], endings, playing[1::3], playing[2::3]])
         self._boards.draw(self._runner, points, 0.8 * budget)
         self.findings += self._boards.findings(self._runner, 0.2 * budget)
+        if any(takes_text(point.position) for point in playing):
+            self.findings += check_player_text(self._runner, [play.rules for play, _ in self._samples], 0.3 * budget)
 
     def _test_secrets(self, meta: Meta, secrets: SecretsCheck, budget: float) -> None:
         if not self._samples:

@@ -27,6 +27,7 @@ def print_trace(found: dict[str, Any]) -> None:
         lines.append(f"  state   {_compact(step['state'])}")
         for seat, view in enumerate(step["views"]):
             options = f"  can play {_compact(view['legal_actions'])}" if view["legal_actions"] else ""
+            options += f" with the inputs {_compact(view['inputs'])}" if view.get("inputs") else ""
             lines.append(f"  seat {seat}  {_compact(view['observation'])}{options}")
     fault = found["fault"]
     lines += ["", *([*_logged(fault), f"fault: {fault['message']}"] if fault else [f"end: {found['end']}"])]

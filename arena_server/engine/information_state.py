@@ -5,17 +5,19 @@ seat's revision alone in a match.
 """
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import orjson
 
+from arena_server.engine.choices import Choice
 from arena_server.engine.meta import Meta
 from arena_server.engine.state import Move, Position, Turn, choice_of
 from arena_server.engine.view import View, view_of
 
-# A view's four fields, the seat's own action and the public move. Stored solutions depend on this order.
+# A view's first four fields, the seat's own choice, the public move and the view's inputs. Stored solutions depend on
+# the order of the first six.
 Entry = Sequence[Any]
 
 
@@ -25,7 +27,7 @@ class InfoState:
 
     seat: int
     view: View  # Its reward is the seat's total so far.
-    own_action: str | None  # In the step that led here.
+    own_action: Choice | None  # In the step that led here.
     public_move: Move | None  # Only an open game shows the whole move.
     key: str
     before: "InfoState | None"
@@ -38,7 +40,7 @@ class InfoState:
     def of(cls, seat: int, entries: Iterable[Entry], before: "InfoState | None" = None) -> "InfoState":
         """The inverse of `entries`, also after a trip through JSON."""
         for entry in entries:
-            before = _extended(before, seat, View(*entry[:4]), *entry[4:])
+            before = _extended(before, seat, View(*entry[:4], *entry[6:]), *entry[4:6])
         assert before is not None
         return before
 
@@ -58,7 +60,7 @@ class InfoState:
         return found[::-1]
 
     def entry(self) -> Entry:
-        return (*self.view, self.own_action, self.public_move)
+        return (*self.view[:4], self.own_action, self.public_move, self.view.inputs)
 
     def entries(self) -> list[Entry]:
         return [one.entry() for one in self.lineage()]
@@ -66,10 +68,14 @@ class InfoState:
     def history(self) -> list[dict[str, Any]]:
         """As a game's `sample_state` gets it: each view with what the seat then did."""
         lineage = self.lineage()
-        actions = [one.own_action for one in lineage[1:]] + [None]
+        choices = [one.own_action for one in lineage[1:]] + [None]
         return [
-            {"observation": one.view.observation, "legal_actions": one.view.legal_actions, "action": action}
-            for one, action in zip(lineage, actions, strict=True)
+            {
+                "observation": one.view.observation,
+                "legal_actions": one.view.legal_actions,
+                **(choice if isinstance(choice, Mapping) else {"action": choice}),
+            }
+            for one, choice in zip(lineage, choices, strict=True)
         ]
 
 
@@ -81,7 +87,7 @@ def following(meta: Meta, before: InfoState | None, turn: Turn, seat: int) -> In
 
 
 def _extended(
-    before: InfoState | None, seat: int, view: View, own_action: str | None = None, public_move: Move | None = None
+    before: InfoState | None, seat: int, view: View, own_action: Choice | None = None, public_move: Move | None = None
 ) -> InfoState:
-    text = (before.key if before else str(seat)).encode() + orjson.dumps((*view, own_action, public_move))
+    text = (before.key if before else str(seat)).encode() + orjson.dumps((*view[:4], own_action, public_move))
     return InfoState(seat, view, own_action, public_move, hashlib.blake2b(text, digest_size=16).hexdigest(), before)

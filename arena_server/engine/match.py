@@ -20,12 +20,22 @@ class StepRecord(NamedTuple):
 
 
 @dataclass(kw_only=True)
-class Choice(Decision):
+class HeldDecision(Decision):
     """A seat's decision, from its arrival until the step that applies it."""
 
     revision: int
     interface: str
     latency_ms: int
+    messages_before: int | None = None
+
+
+@dataclass(frozen=True)
+class Message:
+    number: int  # From 1.
+    index: int  # How many step rows came before it.
+    seat: int
+    text: str
+    interface: str
 
 
 @dataclass
@@ -43,9 +53,12 @@ class Seat:
     seated_at: float = 0.0
     revision: int = 1
     total_reward: float = 0.0
-    held: Choice | None = None
+    held: HeldDecision | None = None
     model: str | None = None
     fallbacks: int = 0
+    since_last_turn: list[dict[str, Any]] = field(default_factory=list)
+    messages_said: int = 0
+    spoke_at: list[float] = field(default_factory=list)  # Its messages of the last minute.
     # Traits of a seat that the server plays, from the agent registry.
     instant: bool = False  # The referee draws its move at once.
     counts_as_agent: bool = False
@@ -123,13 +136,21 @@ class Match:
     rematch_id: str | None = None
     study: str | None = None
     imported_row: dict[str, Any] | None = None  # The episode row as another server wrote it, which exports repeat.
+    has_input: bool = False  # Some seat has played one.
+    talk: bool = False
+    messages: list[Message] = field(default_factory=list)  # The latest. The store has them all.
     version: int = 0
     unsaved_steps: list[StepRecord] = field(default_factory=list)
+    unsaved_messages: list[Message] = field(default_factory=list)
     ending_saved: bool = False
 
     @property
     def tables(self) -> set[str]:
         return {self.host_table} | {seat.table_id for seat in self.seats if seat.table_id}
+
+    @property
+    def last_message(self) -> int:
+        return self.messages[-1].number if self.messages else 0
 
     @property
     def awaited(self) -> list[int]:

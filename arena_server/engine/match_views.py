@@ -7,14 +7,24 @@ from typing import Any
 import orjson
 
 from arena_server.engine.match import Match, StepRecord
+from arena_server.engine.talk import heard
 from arena_server.engine.view import View, view_of
 
-_OWN_STEP_FIELDS = ("observation", "legal_actions", "reward", "rationale", "confidence")
-_OPEN_STEP_FIELDS = ("seat", "action", "interface", "latency_ms")
+_OWN_STEP_FIELDS = ("observation", "legal_actions", "reward", "inputs", "rationale", "confidence")
+_OPEN_STEP_FIELDS = ("seat", "action", "input", "interface", "latency_ms")
 
 
 def seat_view(match: Match, seat: int | None) -> dict[str, Any]:
     """With no seat, this holds only what anyone may know: whether the match has ended, and how."""
+    view = revised_view(match, seat)
+    view["since_last_turn"] = [] if seat is None else match.seats[seat].since_last_turn
+    if match.talk:
+        view["messages"] = [] if seat is None else heard(match.messages)
+    return view
+
+
+def revised_view(match: Match, seat: int | None) -> dict[str, Any]:
+    """The part of a seat's view that cannot change without its revision."""
     ending = match.ending
     shown = _shown(match, seat)
     view = {
@@ -23,6 +33,7 @@ def seat_view(match: Match, seat: int | None) -> dict[str, Any]:
         "revision": None if seat is None else match.seats[seat].revision,
         "observation": shown.observation,
         "legal_actions": shown.legal_actions,
+        "inputs": shown.inputs,
         "your_turn": bool(shown.legal_actions),
         "to_move": shown.to_move,
         "done": ending is not None,
@@ -46,7 +57,8 @@ def _shown(match: Match, seat: int | None) -> View:
     if seat in match.awaited:
         return view
     # Others stay listed until the turn resolves: that they have chosen is not shown, and makes nobody stale.
-    return view._replace(legal_actions=[], to_move=[] if match.ending else [n for n in view.to_move if n != seat])
+    to_move = [] if match.ending else [n for n in view.to_move if n != seat]
+    return view._replace(legal_actions=[], inputs={}, to_move=to_move)
 
 
 def sees_all_moves(match: Match) -> bool:
@@ -62,7 +74,7 @@ def trajectory(match: Match, seat: int | None, steps: Iterable[StepRecord]) -> l
 
 def _live_row(step: StepRecord, *, own: bool) -> dict[str, Any]:
     row = {**orjson.loads(step.document), "reward": step.turn_reward}
-    return {name: row[name] for name in _OPEN_STEP_FIELDS + (_OWN_STEP_FIELDS if own else ())}
+    return {name: row.get(name) for name in _OPEN_STEP_FIELDS + (_OWN_STEP_FIELDS if own else ())}
 
 
 def lineup(match: Match, table_id: str) -> list[dict[str, Any]]:

@@ -1,8 +1,8 @@
 """A game's `meta`, checked and with its defaults filled in."""
 
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal
 
-from pydantic import AliasPath, BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from arena_server import limits
@@ -12,6 +12,7 @@ Seat = Annotated[int, Field(ge=0, lt=limits.SEATS)]
 SeatCount = Annotated[int, Field(ge=1, le=limits.SEATS)]
 Audience = Literal["everyone", "nobody", "owner", "others"] | list[Seat]
 Utility = Literal["zero_sum", "cooperative", "general"]
+Talk = Literal["optional", "always", "never"]
 
 _EXPECTED = {
     "name": f"text of 1 to {limits.NAME_CHARS} characters",
@@ -24,6 +25,13 @@ _EXPECTED = {
     "a list of seats",
     "deducible": "a list of dotted state paths",
     "actions": "a list of distinct strings",
+}
+
+# Release 0.1.0 ignored these keys, so a game with other values there must still load. V4 warns of them.
+LATER_KEYS = {
+    "utility": '"zero_sum", "cooperative" or "general"',
+    "talk": '"optional", "always" or "never"',
+    "agent_notes": f"text of at most {limits.RULES_CHARS} characters",
 }
 
 
@@ -40,13 +48,11 @@ class Meta(BaseModel):
     deducible: list[str] = []
     actions: list[str] | None = None
     utility: Utility | None = None
-    utility_as_written: SkipJsonSchema[Any] = Field(None, validation_alias=AliasPath("utility"), exclude=True)
-
-    @field_validator("utility", mode="before")
-    @classmethod
-    def _utility_is_known(cls, written: Any) -> Any:
-        """Release 0.1.0 ignored this key, so a game with another value must still load. V4 warns of it."""
-        return written if written in get_args(Utility) else None
+    agent_notes: str = Field("", max_length=limits.RULES_CHARS)
+    talk: Talk = "optional"
+    has_inputs: bool = False  # Whether the source defines `action_inputs`.
+    # What was written under the keys of `LATER_KEYS` and could not be used.
+    ignored: SkipJsonSchema[dict[str, Any]] = Field({}, exclude=True)
 
     @field_validator("players")
     @classmethod
@@ -88,13 +94,22 @@ class Meta(BaseModel):
         return self.visibility if isinstance(self.visibility, dict) else {}
 
     @property
+    def rules_for_agents(self) -> str:
+        return "\n\n".join(filter(None, (self.rules, self.agent_notes)))
+
+    @property
     def is_open(self) -> bool:
         return self.visibility == {"*": "everyone"}
 
 
-def parse_meta(declared: Any) -> Meta:
+def parse_meta(declared: Any, *, has_inputs: bool = False) -> Meta:
+    fields = {} if declared is None else declared
+    if isinstance(fields, dict):
+        ignored = {key: fields[key] for key in LATER_KEYS if key in fields and not _is_usable(key, fields[key])}
+        usable = {key: value for key, value in fields.items() if key not in ignored}
+        fields = usable | {"has_inputs": has_inputs, "ignored": ignored}
     try:
-        return Meta.model_validate({} if declared is None else declared)
+        return Meta.model_validate(fields)
     except ValidationError as invalid:
         first = invalid.errors()[0]
         if not first["loc"]:
@@ -104,3 +119,11 @@ def parse_meta(declared: Any) -> Meta:
         raise GameError(
             "meta", "meta", f"has a malformed `{field}`, which must be {_EXPECTED[field]}{reason}"
         ) from None
+
+
+def _is_usable(key: str, value: Any) -> bool:
+    try:
+        Meta.model_validate({key: value})
+    except ValidationError:
+        return False
+    return True

@@ -3,20 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
-import orjson
-
 from arena_server import limits
+from arena_server.engine.choices import Choice, listed
+from arena_server.engine.inputs import checked_choice
 from arena_server.engine.meta import Meta
-from arena_server.engine.state import Move
+from arena_server.engine.state import Game, Move, Position, choices_of, move_of
+from arena_server.engine.view import view_of
 from arena_server.errors import ArenaError
 
-_ACTIONS_LISTED = 30
 _DRAW_BOUNDS = {"turn": limits.MAX_STEPS, "place": limits.DRAWS_PER_CALL - 1, "value": 2**32 - 1}
-
-
-def listed(actions: Sequence[str]) -> str:
-    more = f" and {len(actions) - _ACTIONS_LISTED} more" if len(actions) > _ACTIONS_LISTED else ""
-    return ", ".join(orjson.dumps(action).decode() for action in actions[:_ACTIONS_LISTED]) + more
 
 
 def seat_count(meta: Meta, players: int | None) -> int:
@@ -40,25 +35,45 @@ def check_draws(draws: Any, *, foreign: bool) -> None:
                 raise ArenaError("invalid_arguments", f"The {name} of draws[{number}] must be from 0 to {most:,}.")
 
 
-def allows(meta: Meta, legal_actions: Sequence[Sequence[str]], move: Any) -> bool:
+def allows(meta: Meta, choices: Sequence[Sequence[Choice]], move: Any) -> bool:
+    """`choices` has, by seat, what it may play."""
     if not meta.simultaneous:
-        return isinstance(move, str) and any(move in legal for legal in legal_actions)
-    if not isinstance(move, list | tuple) or len(move) != len(legal_actions):
+        return isinstance(move, str | dict) and any(move in own for own in choices)
+    if not isinstance(move, list | tuple) or len(move) != len(choices):
         return False
-    return all(choice in legal if legal else choice is None for choice, legal in zip(move, legal_actions, strict=True))
+    return all(choice in own if own else choice is None for choice, own in zip(move, choices, strict=True))
 
 
-def checked_move(meta: Meta, legal_actions: Sequence[Sequence[str]], actions: Sequence[Any], turn: int) -> Move:
-    move: Move = actions[turn]
-    if allows(meta, legal_actions, move):
-        return move
-    choices = "; ".join(f"seat {seat}: {listed(legal)}" for seat, legal in enumerate(legal_actions) if legal)
-    form = "Give a list by seat, with null for a seat that has no move" if meta.simultaneous else "Choose from these"
-    raise ArenaError("illegal_action", f"actions[{turn}], {move!r:.80}, is not legal there. {form}: {choices}.")
+def without_inputs(move: Any) -> Any:
+    """The ids of a move that may be malformed."""
+    if isinstance(move, list | tuple):
+        return list(map(without_inputs, move))
+    return move.get("action", ()) if isinstance(move, dict) and move.keys() <= {"action", "input"} else move
 
 
-def past_the_end(turn: int) -> ArenaError:
-    return ArenaError("illegal_action", f"The game is over after {turn} moves. Leave out actions[{turn}] and the rest.")
+def checked_move(game: Game, position: Position, actions: Sequence[Any]) -> Move:
+    turn, meta = position.turn, game.meta
+    move, by_seat = actions[turn], position.legal_actions
+    if not allows(meta, by_seat, without_inputs(move)):
+        legal = "; ".join(f"seat {seat}: {listed(own)}" for seat, own in enumerate(by_seat) if own)
+        form = (
+            "Give a list by seat, with null for a seat that has no move" if meta.simultaneous else "Choose from these"
+        )
+        raise ArenaError("illegal_action", f"actions[{turn}], {move!r:.80}, is not legal there. {form}: {legal}.")
+    choices = choices_of(move, position)
+    for seat, choice in enumerate(choices):
+        try:
+            choices[seat] = choice and checked_choice(game, view_of(position, seat, 0.0, hidden_turns=True), choice)
+        except ArenaError as error:
+            form = ' Write a move with an input as {"action": id, "input": value}.' * isinstance(choice, str)
+            raise ArenaError(error.code, f"actions[{turn}], of seat {seat}: {error.message}{form}") from None
+    return move_of(meta, choices)
+
+
+def check_not_past_the_end(position: Position, actions: Sequence[Any]) -> None:
+    if position.over and (turn := position.turn) < len(actions):
+        problem = f"The game is over after {turn} moves"
+        raise ArenaError("illegal_action", f"{problem}. Leave out actions[{turn}] and the rest.")
 
 
 def check_seat_count(meta: Meta, count: int) -> None:

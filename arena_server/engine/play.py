@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from arena_server.engine.meta import Meta
-from arena_server.engine.move_validation import checked_move, past_the_end
-from arena_server.engine.state import Move, Position, Steppable, Turn, move_in, random_move
+from arena_server.engine.inputs import random_move
+from arena_server.engine.move_validation import check_not_past_the_end, checked_move
+from arena_server.engine.state import Game, Move, Position, Steppable, Turn, move_in
 
 # Gives the next move, or None to stop before the end.
 Choose = Callable[[Position], Move | None]
@@ -33,24 +33,20 @@ def replay_rows(game: Steppable, seed: str, position: Position, rows: Iterable[d
     return replay(game, seed, position, (move_in(game.meta, len(position.rewards), rows) for _, rows in turns))
 
 
-def play_given(
-    game: Steppable, seed: str, players: int, actions: Sequence[Any], then: Choose = lambda _position: None
-) -> Iterator[Turn]:
-    """Plays a caller's actions, refusing any that is illegal or past the end, and `then` goes on."""
+def play_given(game: Game, seed: str, players: int, actions: Sequence[Any]) -> Iterator[Turn]:
+    """Plays a caller's actions, refusing any that is illegal or past the end."""
 
     def choose(position: Position) -> Move | None:
-        is_given = position.turn < len(actions)
-        return checked_move(game.meta, position.legal_actions, actions, position.turn) if is_given else then(position)
+        return checked_move(game, position, actions) if position.turn < len(actions) else None
 
     for turn in play(game, seed, game.start(seed, players), choose):
-        if turn.position.over and turn.position.turn < len(actions):
-            raise past_the_end(turn.position.turn)
+        check_not_past_the_end(turn.position, actions)
         yield turn
 
 
-def at_random(meta: Meta, chooser: random.Random) -> Choose:
-    return lambda position: random_move(meta, position.legal_actions, chooser)
+def at_random(game: Game, chooser: random.Random) -> Choose:
+    return lambda position: random_move(game, position, chooser)
 
 
-def play_at_random(game: Steppable, seed: str, players: int, chooser: random.Random) -> Iterator[Turn]:
-    return play(game, seed, game.start(seed, players), at_random(game.meta, chooser))
+def play_at_random(game: Game, seed: str, players: int, chooser: random.Random) -> Iterator[Turn]:
+    return play(game, seed, game.start(seed, players), at_random(game, chooser))

@@ -1,22 +1,25 @@
 """Applies moves to a recorded match, adding seat revisions, latencies and step rows to the game's own rules."""
 
+import random
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import orjson
 
+from arena_server.engine import missed, seeds, talk
+from arena_server.engine.choices import input_of
 from arena_server.engine.decision import Decision
 from arena_server.engine.information_state import InfoState
-from arena_server.engine.match import Choice, Ending, Fault, Match, Pin, Seat, StepRecord
-from arena_server.engine.match_views import seat_view
-from arena_server.engine.move_validation import listed
+from arena_server.engine.inputs import checked_choice, completed_choice
+from arena_server.engine.match import Ending, Fault, HeldDecision, Match, Pin, Seat, StepRecord
+from arena_server.engine.match_views import revised_view, seat_view
 from arena_server.engine.random_streams import uniform_choice
 from arena_server.engine.sandbox.calls import GameError
-from arena_server.engine.seeds import new_token
-from arena_server.engine.state import Game, Position, move_of
+from arena_server.engine.state import Game, Move, Position, move_of
+from arena_server.engine.view import View, view_of
 from arena_server.errors import ArenaError
 
 
@@ -34,11 +37,18 @@ def held_row(match: Match, seat: int) -> dict[str, Any]:
         "observation": match.position.observations[seat],
         "legal_actions": match.position.legal_actions[seat],
         "action": choice.action,
+        "input": choice.input,
+        "inputs": match.position.inputs_of(seat) or None,
+        "messages_before": choice.messages_before,
         "interface": choice.interface,
         "latency_ms": choice.latency_ms,
         "rationale": choice.rationale,
         "confidence": choice.confidence,
     }
+
+
+def match_over(view: dict[str, Any]) -> ArenaError:
+    return ArenaError("match_over", f"This match has ended ({view['end_reason']}). Start another.", **view)
 
 
 def _elapsed(_match: Match, since: float, until: float) -> float:
@@ -58,29 +68,43 @@ class Referee:
 
     def act(self, seat: int, decision: Decision, revision: int, interface: str, arrived_at: float) -> None:
         """`revision` is that of the view that the seat chose from."""
-        self._check(seat, decision, revision)
-        mover = self.match.seats[seat]
-        could_move_at = max(self.match.turn_started_at, mover.seated_at)
-        latency_ms = max(0, round(1000 * self.seconds_taken(self.match, could_move_at, arrived_at)))
+        self._check_turn(seat, revision)
+        match, mover = self.match, self.match.seats[seat]
+        try:
+            choice = checked_choice(self.game, self._view(match.position, seat), decision.choice)
+        except ArenaError as refusal:
+            raise ArenaError(refusal.code, refusal.message, **seat_view(match, seat)) from None
+        could_move_at = max(match.turn_started_at, mover.seated_at)
+        arrival = {
+            "input": input_of(choice),
+            "revision": revision,
+            "interface": interface,
+            "latency_ms": max(0, round(1000 * self.seconds_taken(match, could_move_at, arrived_at))),
+            "messages_before": match.last_message if match.talk else None,
+        }
         with self._revising(actor=seat):
-            mover.held = Choice(**vars(decision), revision=revision, interface=interface, latency_ms=latency_ms)
-            mover.interface = interface
-            if not self.match.awaited:
+            mover.held, mover.interface, mover.since_last_turn = HeldDecision(**vars(decision) | arrival), interface, []
+            match.has_input |= mover.held.input is not None
+            if not match.awaited:
                 self._step()
 
-    def act_for_bot(self, seat: int, decision: Decision) -> None:
+    def act_for_bot(self, seat: int, decision: Decision | None = None) -> None:
+        """With no decision the move is a random one. A fault of the game ends the match, since no bot can try again."""
         bot = self.match.seats[seat]
-        self.act(seat, decision, bot.revision, str(bot.interface), time.time())
-
-    def random_decision(self, seat: int) -> Decision:
-        position = self.match.position
-        place = position.movers.index(seat)
-        return Decision(uniform_choice(self.match.seed, place, position.turn, position.legal_actions[seat]))
+        try:
+            decision = decision or self._random_decision(seat)
+            self.act(seat, decision, bot.revision, str(bot.interface), time.time())
+        except GameError as error:
+            self.fail(error)
+            return
+        if decision.say:
+            with suppress(ArenaError):  # Its move stands, whatever becomes of its words.
+                talk.say(self.match, seat, decision.say, str(bot.interface), time.time())
 
     def play_random_bots(self, seconds: float) -> None:
         stop_at = time.monotonic() + seconds
         while (seat := self.match.awaited_instant) is not None and time.monotonic() < stop_at:
-            self.act_for_bot(seat, self.random_decision(seat))
+            self.act_for_bot(seat)
 
     def end(self, ending: Ending) -> None:
         with self._revising():
@@ -93,28 +117,38 @@ class Referee:
         """The wall clock may have been set back since the match began."""
         self.match.ending = replace(ending, at=max(ending.at, self.match.started_at, self.match.turn_started_at))
 
-    def _check(self, seat: int, decision: Decision, revision: int) -> None:
+    def _view(self, position: Position, seat: int) -> View:
+        return view_of(position, seat, position.rewards[seat], hidden_turns=self.match.environment.hidden_turns)
+
+    def _random_decision(self, seat: int) -> Decision:
+        seed, position = self.match.seed, self.match.position
+        action = uniform_choice(seed, position.movers.index(seat), position.turn, position.legal_actions[seat])
+        if action not in position.inputs_of(seat):
+            return Decision(action)
+        chooser = random.Random(seeds.derive(seed, f"input/{seat}/{position.turn}"))
+        return Decision.of(completed_choice(self.game, self._view(position, seat), action, chooser))
+
+    def _check_turn(self, seat: int, revision: int) -> None:
+        if not self.match.ending and revision == self.match.seats[seat].revision and seat in self.match.awaited:
+            return
         view = seat_view(self.match, seat)
         if view["done"]:
-            raise ArenaError("match_over", f"This match has ended ({view['end_reason']}). Start another.", **view)
+            raise match_over(view)
         if revision != view["revision"]:
             problem = f"You sent revision {revision}, but your seat is at {view['revision']}."
             raise ArenaError("stale_revision", f"{problem} Look at this reply's view and choose again.", **view)
-        if not view["your_turn"]:
-            raise ArenaError("not_your_turn", "It is not your turn. Call wait_for_turn.", **view)
-        if decision.action not in view["legal_actions"]:
-            message = f"That action is not legal now. Choose one of legal_actions: {listed(view['legal_actions'])}."
-            raise ArenaError("illegal_action", message, **view)
+        raise ArenaError("not_your_turn", "It is not your turn. Call wait_for_turn.", **view)
 
     def _step(self) -> None:
         match = self.match
-        move = move_of(self.game.meta, [seat.held.action if seat.held else None for seat in match.seats])
+        move = move_of(self.game.meta, [seat.held.choice if seat.held else None for seat in match.seats])
         try:
             position = self.game.advance(match.position, move, match.seed)
         except GameError as error:
             self._set_ending(_game_error_ending(error))  # The choices stay held, and are logged as pending.
             return
         self._log_turn(position)
+        self._note_views(move, position)
         for seat, reward in zip(match.seats, position.rewards, strict=True):
             seat.held = None
             seat.total_reward += reward
@@ -123,6 +157,15 @@ class Referee:
         match.turn_started_at = time.time()
         if position.end_reason:
             self._set_ending(Ending(position.end_reason, match.turn_started_at))
+
+    def _note_views(self, move: Move, after: Position) -> None:
+        """A seat that the server plays has its whole information state instead."""
+        before = self.match.position
+        callers = [(number, seat) for number, seat in enumerate(self.match.seats) if not seat.is_server_played]
+        moves = missed.open_moves(move, before) if callers and self.match.environment.is_open else []
+        for number, seat in callers:
+            if entry := missed.entry_for(self._view(before, number), self._view(after, number), moves):
+                seat.since_last_turn = missed.extended(seat.since_last_turn, entry)
 
     def _log_turn(self, outcome: Position) -> None:
         match = self.match
@@ -158,10 +201,10 @@ class Referee:
         match = self.match
         # Nobody reads the view of a random bot.
         watching = (n for n, seat in enumerate(match.seats) if n != actor and not seat.instant)
-        before = {seat: orjson.dumps(seat_view(match, seat)) for seat in watching}
+        before = {seat: orjson.dumps(revised_view(match, seat)) for seat in watching}
         yield
         for number, seat in enumerate(match.seats):
-            if number == actor or (number in before and orjson.dumps(seat_view(match, number)) != before[number]):
+            if number == actor or (number in before and orjson.dumps(revised_view(match, number)) != before[number]):
                 seat.revision += 1
 
 
@@ -170,7 +213,10 @@ def new_match(
 ) -> Referee:
     """A new match. If `init` fails, it has ended already."""
     now, blank = time.time(), blank_position(len(seats))
-    referee = Referee(Match(new_token("m"), pin, host_table, seed, seed_chosen, None, seats, blank, now, now), game)
+    referee = Referee(
+        Match(seeds.new_token("m"), pin, host_table, seed, seed_chosen, None, seats, blank, now, now), game
+    )
+    referee.match.talk = game.meta.talk == "always"
     try:
         referee.match.position = game.start(seed, len(seats))
         referee.match.turn_started_at = time.time()

@@ -1,37 +1,45 @@
 """A game's position and moves, and the small protocol that every kind of game implements."""
 
-import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, Protocol
 
+from arena_server.engine.choices import Choice, choice_in
 from arena_server.engine.meta import Meta
 from arena_server.engine.sandbox.calls import Reveal
 
-# One action, or in a simultaneous game one for each seat, with None where a seat had no choice.
-Move = str | Sequence[str | None]
-HashableMove = str | tuple[str | None, ...]
+# One choice, or in a simultaneous game one for each seat, with None where a seat had no choice.
+Move = Choice | Sequence[Choice | None]
+HashableMove = Choice | tuple[Choice | None, ...]
 # What the first movers of a turn have chosen, in seat order. The later ones are not shown it.
 Held = tuple[str, ...]
+# By action id, the schema of its input.
+Schemas = dict[str, Any]
 
 
-def move_of(meta: Meta, choices: Sequence[str | None]) -> HashableMove:
+def move_of(meta: Meta, choices: Sequence[Choice | None]) -> HashableMove:
     """What `step` gets for each seat's choice."""
     return tuple(choices) if meta.simultaneous else next(choice for choice in choices if choice is not None)
 
 
-def choice_of(move: Move, seat: int) -> str | None:
+def choice_of(move: Move, seat: int) -> Choice | None:
     """For a seat that was to move."""
-    return move if isinstance(move, str) else move[seat]
+    return move if isinstance(move, str | Mapping) else move[seat]
 
 
 def hashable(move: Move) -> HashableMove:
-    return move if isinstance(move, str) else tuple(move)
+    if isinstance(move, str):
+        return move
+    if isinstance(move, Mapping):
+        return choice_in(move)
+    return tuple(choice_in(choice) if isinstance(choice, dict) else choice for choice in move)
 
 
-def choices_of(move: Move, position: "Position") -> list[str | None]:
+def choices_of(move: Move, position: "Position") -> list[Choice | None]:
     """The inverse of `move_of`."""
-    return [move if actions else None for actions in position.legal_actions] if isinstance(move, str) else list(move)
+    if isinstance(move, str | Mapping):
+        return [move if actions else None for actions in position.legal_actions]
+    return list(move)
 
 
 def joint_move(meta: Meta, players: int, movers: Sequence[int], held: Held) -> HashableMove | None:
@@ -45,16 +53,8 @@ def joint_move(meta: Meta, players: int, movers: Sequence[int], held: Held) -> H
 
 def move_in(meta: Meta, players: int, rows: Iterable[dict[str, Any]]) -> Move:
     """From the step rows or the pending actions of one turn."""
-    chosen = {row["seat"]: row["action"] for row in rows}
+    chosen = {row["seat"]: choice_in(row) for row in rows}
     return move_of(meta, [chosen.get(seat) for seat in range(players)])
-
-
-def random_choices(legal_actions: Sequence[Sequence[str]], chooser: random.Random) -> list[str | None]:
-    return [chooser.choice(actions) if actions else None for actions in legal_actions]
-
-
-def random_move(meta: Meta, legal_actions: Sequence[Sequence[str]], chooser: random.Random) -> HashableMove:
-    return move_of(meta, random_choices(legal_actions, chooser))
 
 
 def reached_max_steps(meta: Meta, turn: int) -> bool:
@@ -79,6 +79,10 @@ class Position:
     truncated: bool = False  # It has reached `max_steps` and is not terminal.
     draws: tuple[Sequence[int], ...] = ()  # That step's `[range, value]` pairs. Only the checks ask for them.
     reveals: tuple[Reveal, ...] = ()  # The same goes for these.
+    inputs: tuple[Schemas, ...] = ()  # By seat. Empty in a game that takes none.
+    # For the checks, by seat and action: a few inputs that are accepted, and what they were drawn from.
+    playable: tuple[dict[str, list[Any]], ...] = ()
+    input_seed: int = 0
 
     @property
     def over(self) -> bool:
@@ -92,10 +96,15 @@ class Position:
     def movers(self) -> list[int]:
         return [seat for seat, actions in enumerate(self.legal_actions) if actions]
 
-    def with_views(self, observations: list[Any], legal_actions: list[list[str]]) -> "Position":
+    def inputs_of(self, seat: int) -> Schemas:
+        return self.inputs[seat] if self.inputs else {}
+
+    def with_views(
+        self, observations: list[Any], legal_actions: list[list[str]], inputs: Sequence[Schemas] = ()
+    ) -> "Position":
         """Every step passes through here, and `dataclasses.replace` takes twice as long."""
         rest = self.rewards, self.terminal, self.by_chance, self.truncated, self.draws, self.reveals
-        return Position(self.state, self.turn, observations, legal_actions, *rest)
+        return Position(self.state, self.turn, observations, legal_actions, *rest, tuple(inputs), (), self.input_seed)
 
 
 def within_max_steps(position: Position, meta: Meta) -> Position:
@@ -134,6 +143,12 @@ class Game(Steppable, Protocol):
     def engine(self) -> str: ...
 
     def render(self, observation: Any) -> Board: ...
+
+    def check_input(self, observation: Any, action: str, schema: Any, given: Any) -> tuple[Any, str | None]:
+        """The input as `step` gets it, or else the sentence that refuses it."""
+
+    def find_inputs(self, observation: Any, actions: Sequence[str], seed: int, most: int) -> dict[str, list[Any]]:
+        """For each of those legal actions that takes an input, up to `most` that are accepted."""
 
     def playout(self, position: Position, seed: str, steps: int) -> list[float]:
         """Each seat's rewards over at most `steps` steps of random play. The seed decides all moves and chance."""

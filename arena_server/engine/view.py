@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from arena_server.engine.state import Position
+from arena_server.engine.state import Position, Schemas
 
 
 class View(NamedTuple):
@@ -10,9 +10,11 @@ class View(NamedTuple):
     legal_actions: list[str]
     to_move: list[int]
     reward: float
+    # They follow from the observation and the legal actions, so they tell the seat nothing more.
+    inputs: Schemas = {}  # noqa: RUF012
 
 
 def view_of(position: Position, seat: int, reward: float, *, hidden_turns: bool) -> View:
     """`reward` is the seat's own. Nobody is shown another seat's before the end."""
     to_move = [mover for mover in position.movers if mover == seat or not hidden_turns]
-    return View(position.observations[seat], position.legal_actions[seat], to_move, reward)
+    return View(position.observations[seat], position.legal_actions[seat], to_move, reward, position.inputs_of(seat))

@@ -7,8 +7,8 @@ import pytest
 
 from arena_server.adapters.loading import LoadedGame
 from arena_server.data.catalog.resolver import shipped_files
+from arena_server.engine.inputs import random_move
 from arena_server.engine.seeds import chosen_seed
-from arena_server.engine.state import random_move
 from tests.support.games import game_source
 
 _SEAT_COUNTS = {"fireworks": (2, 3, 4), "oh_hell": (3, 4)}
@@ -62,6 +62,6 @@ def positions(loaded: LoadedGame, seed, choose=None):
     position = game.start(seed, loaded.codec.players)
     yield position
     while not position.terminal:
-        move = choose(position) if choose else random_move(game.meta, position.legal_actions, chooser)
+        move = choose(position) if choose else random_move(game, position, chooser)
         position = game.advance(position, move, seed)
         yield position

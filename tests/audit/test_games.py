@@ -13,9 +13,9 @@ from arena_server.checks.paint.frame import shell_document
 from arena_server.checks.paint.headless import host_document
 from arena_server.data.catalog.resolver import shipped_files
 from arena_server.engine.games.spec import GameSpec
+from arena_server.engine.inputs import random_move
 from arena_server.engine.markup import sanitise
 from arena_server.engine.seeds import chosen_seed
-from arena_server.engine.state import random_move
 from arena_server.scratch_server import scratch_server
 from arena_server.server.tools.auditing import playing_tools
 from tests.audit.support import audit, messages, outcome
@@ -96,7 +96,7 @@ def test_a_shipped_board_reaches_every_legal_move_and_mislabels_none(frame_page,
     game, seed, chooser = GameSpec(shipped_files()[name].read_text()).load(worker), chosen_seed(1), random.Random(1)
     positions = [game.start(seed, game.meta.usual_seat_count)]
     while not (last := positions[-1]).terminal and last.turn < game.meta.max_steps:
-        positions.append(game.advance(last, random_move(game.meta, last.legal_actions, chooser), seed))
+        positions.append(game.advance(last, random_move(game, last, chooser), seed))
     for position in chooser.sample(positions[:-1], min(3, len(positions) - 1)):
         seat = position.movers[-1]
         board, legal = sanitise(game.render(position.observations[seat])), position.legal_actions[seat]

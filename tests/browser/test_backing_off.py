@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import board, click_action, press
+from tests.support.browser import board, click_action, headline, press
 from tests.support.server import Server
 
 # Resends an old move until the server refuses it. Then a click is refused too, until the allowance has come back.
@@ -17,6 +17,7 @@ def test_a_click_that_is_refused_for_its_rate_is_played_later_and_once(visit, tm
         page = visit(f"{server.url}/games/tic_tac_toe")
         page.get_by_label("Seat 1").select_option("random")
         press(page, "Start the match")
+        headline(page).wait_for()
         statuses = []
         page.on("response", lambda r: '"action":"4"' in (r.request.post_data or "") and statuses.append(r.status))
         board(page).locator('[data-action="4"]:enabled').wait_for()

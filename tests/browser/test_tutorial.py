@@ -6,7 +6,7 @@ import shutil
 from playwright.sync_api import expect
 
 from tests.docs.manual import DOCS, blocks_of
-from tests.support.browser import board, download, press
+from tests.support.browser import board, download, headline, press
 from tests.support.mcp import mcp_agent
 
 TUTORIAL = DOCS / "tutorial-play.md"
@@ -20,6 +20,7 @@ def test_playing_with_your_agent(page, tmp_path, monkeypatch, capsys):
 
     page.locator("article", has_text="Kuhn poker").get_by_role("link", name=choose).click()
     press(page, start)
+    expect(headline(page)).to_have_text("Your turn")  # Until then, the board on the page is the game's preview.
     board(page).get_by_role("button", name=check).click()
     with mcp_agent(address) as agent:
         view = agent.wait_for_turn()

@@ -11,10 +11,10 @@ import pytest
 from arena_server.adapters.own_worker import OwnWorker
 from arena_server.engine.batched_step import BatchStepper
 from arena_server.engine.games.javascript import JavaScriptGame
+from arena_server.engine.inputs import random_move
 from arena_server.engine.random_streams import WORD_RANGE, block_of
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.seeds import chosen_seed
-from arena_server.engine.state import random_move
 from arena_server.engine.step_cache import StepCache
 from tests.support.games import game_source, shipped_source
 from tests.support.misbehaving import MISBEHAVING, misbehaving_source
@@ -45,7 +45,7 @@ def compare_play(game, cache, matches):
             found.legal_actions[0].append("spoiled")
             if expected.over:
                 break
-            move, steps = random_move(game.meta, expected.legal_actions, chooser), steps + 1
+            move, steps = random_move(game, expected, chooser), steps + 1
             expected, found = outcome_of(game, expected, move, seed), outcome_of(cache, found, move, seed)
         else:
             assert found == expected

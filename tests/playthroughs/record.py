@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from arena_server import assets
+from arena_server.engine.choices import with_input
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.sandbox.worker import Worker
 from arena_server.engine.seeds import chosen_seed
@@ -24,6 +25,9 @@ def playthrough(worker, name):
         choices = [legal[int(chooser.random() * len(legal))] if legal else None for legal in position.legal_actions]
         lines.append(f"turn {position.turn}")
         for seat in position.movers:
+            if (action := choices[seat]) in position.inputs_of(seat):
+                found = game.find_inputs(position.observations[seat], [action], position.turn, 1)
+                choices[seat] = with_input(action, *found[action])
             lines.append(f"  seat {seat} sees {json.dumps(position.observations[seat])}")
             lines.append(f"  and plays {json.dumps(choices[seat])} of {json.dumps(position.legal_actions[seat])}")
         position = game.advance(position, choices if game.meta.simultaneous else choices[position.movers[0]], seed)

@@ -53,11 +53,15 @@ def test_who_sees_a_field_and_who_sees_anything_in_it(rules, players):
         assert visibility.seeing_any_of(path) == set().union(*below), path
 
 
+WRITTEN_KEYS = [key for key in Meta().model_dump() if key != "has_inputs"]  # That one is read from the source.
+
+
 @examples(40)
-@given(st.sampled_from(list(Meta().model_dump())), json_values(st.sampled_from(["", "a.", "a[0]", "$seat", "owner"])))
+@given(st.sampled_from(WRITTEN_KEYS), json_values(st.sampled_from(["", "a.", "a[0]", "$seat", "owner"])))
 def test_meta_is_taken_as_it_is_or_refused_by_its_field(field, value):
     try:
-        outcome = getattr(parse_meta({field: value}), "utility_as_written" if field == "utility" else field)
+        meta = parse_meta({field: value})
+        outcome = meta.ignored.get(field, getattr(meta, field))
     except GameError as error:
         outcome = value if f"`{field}`" in str(error) else error
     assert json.dumps(outcome) == json.dumps(value)

@@ -5,6 +5,8 @@ from pathlib import Path
 
 DATA = Path(__file__).parent.parent / "fixtures"
 KUHN = (DATA / "kuhn.js").read_text()
+FAIR = (DATA / "fair.js").read_text()  # It has an input of each kind.
+HIDE_AND_SEEK = (DATA / "hide_and_seek.js").read_text()  # Its inputs are few enough to list.
 
 
 def game_source(meta=None, top="", **bodies):

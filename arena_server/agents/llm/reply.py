@@ -9,6 +9,7 @@ from arena_server import limits
 from arena_server.agents.fallback_causes import ILLEGAL_ACTION, NO_JSON_OBJECT
 from arena_server.agents.llm.faults import TransientError
 from arena_server.engine.decision import Decision
+from arena_server.engine.state import Schemas
 
 _CONFIDENCES = [1, 2, 3, 4, 5]
 _ASKED_RATIONALE_CHARS = 600  # Without a bound, a small model talks on and never reaches its action.
@@ -17,6 +18,9 @@ _ASKED_RATIONALE_CHARS = 600  # Without a bound, a small model talks on and neve
 _SHORT_ENUM = 250
 _LONG_ENUM = 1000 - len(_CONFIDENCES)
 _LONG_ENUM_CHARS = 15_000
+
+_STRICT_KEYWORDS = ("type", "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems")
+_JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 
 _OBJECT_START = re.compile(r'\{\s*"')
 _RATIONALE = re.compile(r'"rationale"\s*+:\s*+"(?:[^"\\]|\\.)*+"(?=\s*+[,}])')
@@ -28,30 +32,66 @@ _DECODER = json.JSONDecoder(strict=False)  # Models put bare line breaks in stri
 class InvalidReplyError(TransientError):
     """The endpoint works, so a retry needs no pause. The reason quotes nothing of the reply."""
 
-    def __init__(self, reason: str) -> None:
+    def __init__(self, reason: str, complaint: str | None = None) -> None:
+        self.complaint = complaint or reason  # For the model alone.
         super().__init__(reason, "Seat a stronger model, or use an endpoint that enforces a JSON schema.", 0)
 
 
-def move_schema(actions: Sequence[str]) -> dict[str, Any]:
+def move_schema(actions: Sequence[str], inputs: Schemas | None = None, *, may_speak: bool = False) -> dict[str, Any]:
     fits = len(actions) <= _SHORT_ENUM or (len(actions) <= _LONG_ENUM and sum(map(len, actions)) <= _LONG_ENUM_CHARS)
     allowed = {"enum": list(actions)} if fits else {"maxLength": max(map(len, actions))}
-    properties = {
+    properties: dict[str, Any] = {
         "rationale": {"type": "string", "maxLength": _ASKED_RATIONALE_CHARS},
         "action": {"type": "string", **allowed},
-        "confidence": {"type": "integer", "enum": _CONFIDENCES},
     }
+    if inputs:
+        # A strict schema must be one object, so it cannot tie each input to its action. The game checks that.
+        kinds = [*map(_strict, inputs.values()), *[{"type": "null"}] * (len(inputs) < len(actions))]
+        distinct = list({json.dumps(kind): kind for kind in kinds}.values())
+        properties["input"] = {"anyOf": distinct} if len(distinct) > 1 else distinct[0]
+    properties["confidence"] = {"type": "integer", "enum": _CONFIDENCES}
+    if may_speak:
+        properties["say"] = {"type": "string", "maxLength": limits.MESSAGE_CHARS}
+    return _object_of(properties)
+
+
+def _object_of(properties: dict[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
+def _strict(schema: dict[str, Any]) -> dict[str, Any]:
+    """In the keywords that strict mode takes. The prompt has the whole schema."""
+    if "enum" in schema:
+        types = {_JSON_TYPES.get(type(value)) for value in schema["enum"]}
+        typed = {"type": types.pop()} if len(types) == 1 and None not in types else {}
+        return typed if typed and len(schema["enum"]) > _SHORT_ENUM else typed | {"enum": schema["enum"]}
+    if schema["type"] == "object":
+        return _object_of({name: _strict(part) for name, part in schema["properties"].items()})
+    kept = {key: value for key, value in schema.items() if key in _STRICT_KEYWORDS}
+    return kept | ({"items": _strict(schema["items"])} if "items" in schema else {})
+
+
 def read_move(text: str, actions: Sequence[str], redact: Callable[[str], str]) -> Decision:
-    """Only the action must be right. A rationale or a confidence that makes no sense is left out, never made up."""
+    """Only the action must be right, and the caller judges the input. Anything else that makes no sense is left out."""
     answer = _answer(text)
     if answer is None:
         raise InvalidReplyError(f'{NO_JSON_OBJECT} with an "action"')
     action = _legal(answer["action"], actions)
     if action is None:
         raise InvalidReplyError(ILLEGAL_ACTION)
-    return Decision(action, _rationale(answer.get("rationale"), redact), _confidence(answer.get("confidence")))
+    rationale = _text(answer.get("rationale"), redact, limits.RATIONALE_CHARS)
+    said = _text(answer.get("say"), redact, limits.MESSAGE_CHARS)
+    given = _redacted(answer.get("input"), redact, limits.INPUT_NESTING)
+    return Decision(action, rationale, _confidence(answer.get("confidence")), input=given, say=said)
+
+
+def _redacted(value: Any, redact: Callable[[str], str], depth: int) -> Any:
+    """What lies deeper fits no schema."""
+    if isinstance(value, dict) and depth >= 0:
+        return {key: _redacted(part, redact, depth - 1) for key, part in value.items()}
+    if isinstance(value, list) and depth >= 0:
+        return [_redacted(part, redact, depth - 1) for part in value]
+    return redact(value) if isinstance(value, str) else value
 
 
 def _answer(text: str) -> dict[str, Any] | None:
@@ -89,11 +129,11 @@ def _legal(given: Any, actions: Sequence[str]) -> str | None:
     return near[0] if len(near) == 1 else None
 
 
-def _rationale(given: Any, redact: Callable[[str], str]) -> str | None:
+def _text(given: Any, redact: Callable[[str], str], most: int) -> str | None:
     if not isinstance(given, str):
         return None
     well_formed = _UNFIT_FOR_TEXT.sub("", given).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return redact(well_formed).strip()[: limits.RATIONALE_CHARS] or None
+    return redact(well_formed).strip()[:most] or None
 
 
 def _confidence(given: Any) -> int | None:

@@ -46,7 +46,7 @@ def keep_trying(model: Model, stop: threading.Event, attempt: Callable[[list[Mod
 
 def retry_note(faults: list[ModelError]) -> str:
     """After an invalid reply the question must change, or the same seed would bring the same answer."""
-    complaints = [fault.reason for fault in faults if isinstance(fault, InvalidReplyError)]
+    complaints = [fault.complaint for fault in faults if isinstance(fault, InvalidReplyError)]
     return f"\n\nYour last try failed: {complaints[-1]}. Reply again." if complaints else ""
 
 

@@ -2,43 +2,50 @@
 
 import random
 import threading
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from arena_server.agents.fallback_causes import cause_of
+from arena_server.agents.fallback_causes import ILLEGAL_INPUT, cause_of
 from arena_server.agents.llm.chat import Chat
 from arena_server.agents.llm.config import Model
 from arena_server.agents.llm.faults import ModelError, TooLongError
-from arena_server.agents.llm.prompt import PAST_CHARS, system_prompt, turn_prompt
+from arena_server.agents.llm.prompt import PAST_CHARS, as_data, system_prompt, turn_prompt
 from arena_server.agents.llm.reply import InvalidReplyError, move_schema, read_move
 from arena_server.agents.llm.retry import GaveUpError, keep_trying, retry_note
+from arena_server.engine.choices import input_of, with_input
 from arena_server.engine.decision import Decision, fall_back
 from arena_server.engine.information_state import InfoState
-from arena_server.engine.meta import Meta
+from arena_server.engine.inputs import checked_choice
+from arena_server.engine.state import Game
+from arena_server.engine.talk import TableTalk
+from arena_server.engine.view import View
+from arena_server.errors import ArenaError
 
 _PAST_SIZES = (PAST_CHARS, PAST_CHARS // 4, 0)
 
 
 class ModelSeat:
-    def __init__(self, model: Model, meta: Meta, players: int, stop: threading.Event | None = None) -> None:
+    def __init__(self, model: Model, game: Game, players: int, stop: threading.Event | None = None) -> None:
         self._model = model
-        self._meta = meta
+        self._game = game
         self._players = players
         self._stop = stop or threading.Event()
         self._chat = Chat(model, self._stop)
 
     def decide(self, info_state: InfoState, chooser: random.Random) -> Decision:
+        return self.decide_in_talk(info_state, chooser, TableTalk((), may_speak=False))
+
+    def decide_in_talk(self, info_state: InfoState, chooser: random.Random, talk: TableTalk) -> Decision:
         """Blocks. An endpoint's fault ends in a marked fallback. Once `stop` is set, it raises `ArenaError`."""
-        history = info_state.history()
         # One draw however many tries follow, so that a transient fault leaves later moves as they would have been.
         seed = chooser.randrange(1, 2**30)
 
         def attempt(faults: list[ModelError], deadline: float) -> Decision:
             invalid_replies = sum(isinstance(fault, InvalidReplyError) for fault in faults)
-            text = self._ask(info_state.seat, history, retry_note(faults), seed + invalid_replies, deadline)
+            text = self._ask(info_state, talk, retry_note(faults), seed + invalid_replies, deadline)
             move = read_move(text, info_state.view.legal_actions, self._model.redact)
-            return replace(move, retries=len(faults), fallback=False)
+            accepted, said = self._accepted_input(info_state.view, move), move.say if talk.may_speak else None
+            return replace(move, retries=len(faults), fallback=False, input=accepted, say=said)
 
         try:
             return keep_trying(self._model, self._stop, attempt)
@@ -47,13 +54,24 @@ class ModelSeat:
             own_failures = [one for one in earlier if cause_of(one) == "failure"]
             if own_failures and cause_of(reason) != "failure":
                 reason = f"{own_failures[-1]}, and then {reason}"
-            return fall_back(info_state, chooser, f"{reason}.", len(earlier))
+            return fall_back(self._game, info_state, chooser, f"{reason}.", len(earlier))
 
-    def _ask(self, seat: int, history: Sequence[Mapping[str, Any]], note: str, seed: int, deadline: float) -> str:
+    def _accepted_input(self, view: View, move: Decision) -> Any:
+        """The schema lets an input go with any action, so one that is not needed is dropped."""
+        choice = with_input(move.action, move.input if move.action in view.inputs else None)
+        try:
+            return input_of(checked_choice(self._game, view, choice))
+        except ArenaError as refusal:
+            if refusal.code != "illegal_action":
+                raise
+            raise InvalidReplyError(ILLEGAL_INPUT, f"{ILLEGAL_INPUT} with {as_data(refusal.message)}") from None
+
+    def _ask(self, info_state: InfoState, talk: TableTalk, note: str, seed: int, deadline: float) -> str:
         """With as much of the past as the model's context holds."""
-        system = {"role": "system", "content": system_prompt(self._meta, seat, self._players)}
-        schema = move_schema(history[-1]["legal_actions"])
-        turns = list(dict.fromkeys(turn_prompt(history, size) + note for size in _PAST_SIZES))
+        history, view = info_state.history(), info_state.view
+        system = {"role": "system", "content": system_prompt(self._game.meta, info_state.seat, self._players)}
+        schema = move_schema(view.legal_actions, view.inputs, may_speak=talk.may_speak)
+        turns = list(dict.fromkeys(turn_prompt(history, size, None, view.inputs, talk) + note for size in _PAST_SIZES))
         while True:
             try:
                 return self._chat.ask([system, {"role": "user", "content": turns.pop(0)}], schema, seed, deadline)

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from itertools import cycle, islice
 from typing import NamedTuple
 
+from arena_server.agents.search.shown_inputs import guessed_choices
 from arena_server.agents.search.stepper import Stepper, fresh_seed
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.information_state import InfoState
-from arena_server.engine.move_validation import allows
+from arena_server.engine.move_validation import allows, without_inputs
 from arena_server.engine.state import Game, Move, Position, move_of
 
 _FEWEST_SAMPLED, _MOST_SAMPLED = 8, 64
@@ -138,7 +139,7 @@ class Worlds:
         """None if the move that all saw is not legal in this world."""
         meta, legal_actions = self._game.meta, world.legal_actions
         if (seen := after.public_move) is not None:
-            return seen if allows(meta, legal_actions, seen) else None
-        choices = [chooser.choice(actions) if actions else None for actions in legal_actions]
+            return seen if allows(meta, legal_actions, without_inputs(seen)) else None
+        choices = guessed_choices(self._game, world, after, chooser)
         choices[after.seat] = after.own_action
         return move_of(meta, choices)

@@ -30,12 +30,12 @@ class SearchBot:
         self._worlds = Worlds(game, players)
 
     def decide(self, info_state: InfoState, chooser: random.Random) -> Decision:
-        if len(info_state.view.legal_actions) == 1:
+        if len(info_state.view.legal_actions) == 1 and not info_state.view.inputs:
             return Decision(info_state.view.legal_actions[0], fallback=False)
         try:
             return self.search(info_state, chooser)
         except GameError as error:
-            return fall_back(info_state, chooser, f"the game failed in a guessed world: {error}")
+            return fall_back(self._game, info_state, chooser, f"the game failed in a guessed world: {error}")
 
     def why_unable(self) -> str | None:
         try:
@@ -58,14 +58,16 @@ class SearchBot:
         cpu = CpuBudget(self._seconds)
         belief = self._worlds.around(info_state, chooser, self._simulations)
         if not belief.total:
-            return fall_back(info_state, chooser, f"{NO_WORLD_FOUND} that agrees with what this seat has seen.")
+            return fall_back(
+                self._game, info_state, chooser, f"{NO_WORLD_FOUND} that agrees with what this seat has seen."
+            )
         tree = Tree(self._game, info_state, chooser)
         for done, world in enumerate(belief.stream(chooser, self._simulations), 1):
             tree.simulate(world)
             if done < self._simulations and cpu.seconds_left < 0:
                 note = f"Out of time after {done} of {self._simulations} simulations."
-                return Decision(tree.best_action(), note, fallback=False)
-        return Decision(tree.best_action(), fallback=False)
+                return Decision.of(tree.best_choice(), note, fallback=False)
+        return Decision.of(tree.best_choice(), fallback=False)
 
     def _loss_in(self, trial: int) -> tuple[int, InfoState] | None:
         game, chooser, seat = self._game, random.Random(trial), trial % self._players

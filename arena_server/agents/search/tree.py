@@ -5,16 +5,19 @@ import random
 from dataclasses import dataclass
 
 from arena_server.agents.search.stepper import Stepper, fresh_seed
+from arena_server.engine.choices import Choice
 from arena_server.engine.information_state import InfoState
+from arena_server.engine.inputs import playable_choices
 from arena_server.engine.state import Game, Position, move_of
 
 _EXPLORATION = 0.7  # For returns scaled to between 0 and 1.
 _PLAYOUT_STEPS = 400
+_INPUTS_TRIED = 8  # Of each action that takes one.
 
 
 @dataclass(slots=True)
 class _Edge:
-    action: str
+    choice: Choice
     visits: int = 0
     total: float = 0.0
 
@@ -43,7 +46,7 @@ class Tree:
         while not world.over:
             edges = {seat: self._select(info_states[seat]) for seat in world.movers}
             taken += [(seat, edge, returns[seat]) for seat, edge in edges.items()]
-            move = move_of(meta, [edges[seat].action if seat in edges else None for seat in seats])
+            move = move_of(meta, [edges[seat].choice if seat in edges else None for seat in seats])
             world = self._stepper.advance(world, move)
             returns = [so_far + reward for so_far, reward in zip(returns, world.rewards, strict=True)]
             if any(edge.visits == 0 for edge in edges.values()):
@@ -59,12 +62,13 @@ class Tree:
             edge.total += earned
             self._lowest, self._highest = min(self._lowest, earned), max(self._highest, earned)
 
-    def best_action(self) -> str:
-        return max(self._edges(self._root), key=lambda edge: (edge.visits, edge.mean)).action
+    def best_choice(self) -> Choice:
+        return max(self._edges(self._root), key=lambda edge: (edge.visits, edge.mean)).choice
 
     def _edges(self, info_state: InfoState) -> list[_Edge]:
         if info_state.key not in self._nodes:
-            edges = self._nodes[info_state.key] = [_Edge(action) for action in info_state.view.legal_actions]
+            choices = playable_choices(self._game, info_state.view, self._chooser, _INPUTS_TRIED)
+            edges = self._nodes[info_state.key] = list(map(_Edge, choices))
             self._chooser.shuffle(edges)  # Ties go to the first, and seats that choose at once must not move in step.
         return self._nodes[info_state.key]
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from arena_server import limits
-from arena_server.agents.solving.budget import Budget, TooLargeError
+from arena_server.agents.solving.budget import Budget, TooLargeError, unsolvable
 from arena_server.engine import seeds
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.games.rules import Rules, run_tasks
@@ -51,7 +51,8 @@ def ways_of(result: Result) -> int:
 
 class Graph:
     def __init__(self, game: JavaScriptGame, players: int, budget: Budget) -> None:
-        self.game = game
+        self.as_written = game
+        self.game = game = game.enumerated()
         self.players = players
         self.budget = budget
         # Each live state's views. Its turn and rewards depend on the way to it, and are left at 0.
@@ -131,7 +132,10 @@ class Graph:
             results = self.game.sandbox.run(self.game.program, batch)
             fitting = int(len(batch) * _BATCH_SECONDS / max(time.monotonic() - started, 1e-6))
             self._batch = max(1, min(fitting, 2 * self._batch, _LARGEST_BATCH))
-            yield from (result.checked() for result in results)
+            for result in results:
+                if result.error and result.error.kind == "unlisted":
+                    raise unsolvable(f"it {result.error.problem}, and a solver must list every move")
+                yield result.checked()
 
     def _value(self, text: str) -> Any:
         if text not in self._values:

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 
 from arena_server.agents.solving.budget import Budget
 from arena_server.engine import seeds
+from arena_server.engine.choices import Choice
 from arena_server.engine.information_state import InfoState
+from arena_server.engine.inputs import random_choices
 from arena_server.engine.play import play
-from arena_server.engine.state import Game, Move, Position, move_of, random_choices
+from arena_server.engine.state import Game, Move, Position, move_of
 from arena_server.engine.utility import fits
 
 _MOST_GAMES = 2000
@@ -17,7 +19,7 @@ _FEWEST_GAMES = 30
 _WORK = 12_000
 _CHARS_PER_UNIT = 400
 
-Choose = Callable[[InfoState, random.Random], str]
+Choose = Callable[[InfoState, random.Random], Choice]
 
 
 @dataclass
@@ -57,7 +59,7 @@ def play_one(
 
     def next_move(position: Position) -> Move | None:
         played.legal.update(*position.legal_actions)
-        choices = random_choices(position.legal_actions, chooser)
+        choices = random_choices(game, position, chooser)
         if choose and choices[seat] is not None:
             choices[seat] = choose(info_state, chooser)
         return move_of(meta, choices) if budget.seconds_left > 0 else None

@@ -9,6 +9,7 @@ from arena_server.agents.search.bot import SearchBot
 from arena_server.agents.solving import intervals
 from arena_server.agents.solving.budget import Budget
 from arena_server.agents.solving.sampled_games import Played, play_one
+from arena_server.engine.choices import Choice
 from arena_server.engine.information_state import InfoState
 from arena_server.engine.state import Game
 
@@ -35,11 +36,11 @@ class SearchTrial:
     def play_next(self, budget: Budget) -> bool:
         fallbacks = 0
 
-        def choose(info_state: InfoState, chooser: random.Random) -> str:
+        def choose(info_state: InfoState, chooser: random.Random) -> Choice:
             nonlocal fallbacks
             decision = self._bots[info_state.seat].decide(info_state, chooser)
             fallbacks += bool(decision.fallback)
-            return decision.action
+            return decision.choice
 
         number = len(self.games)
         if played := play_one(self._game, self._players, f"search/{number}", budget, number % self._players, choose):

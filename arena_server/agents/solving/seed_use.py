@@ -44,7 +44,7 @@ def _steps_alike(game: JavaScriptGame, players: int, seed: str, other_state: str
     """Plays the same moves and draws from two openings. None if a seat could tell them apart."""
     first = game.start(seed, players)
     second = game.run(Rules(game.meta, players).with_views(replace(first, state=other_state)))
-    plays = (play(game, seed, opening, at_random(game.meta, random.Random(seed))) for opening in (first, second))
+    plays = (play(game, seed, opening, at_random(game, random.Random(seed))) for opening in (first, second))
     for (_, one), (_, other) in zip(*(islice(turns, _STEPS + 1) for turns in plays), strict=True):
         if orjson.dumps(replace(one, state="")) != orjson.dumps(replace(other, state="")):
             return None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from arena_server.agents.solving.graph import WAYS_PER_CALL, Edge, Graph, ways_of
 from arena_server.engine import seeds
-from arena_server.engine.state import random_move
+from arena_server.engine.inputs import random_move
 
 # An estimate stops growing here, well before a float would overflow.
 LARGEST_ESTIMATE = 1e250
@@ -87,7 +87,7 @@ class Beam:
             return {(state, move): weight for state, weight in states.items() for move in graph.moves(state)}
         edges: defaultdict[Edge, float] = defaultdict(float)
         for state, share in self._picks({state: weight * counts[state] for state, weight in states.items()}):
-            move = random_move(graph.game.meta, graph.positions[state].legal_actions, self._chooser)
+            move = random_move(graph.game, graph.positions[state], self._chooser)
             edges[state, move] += share
         return edges
 

@@ -27,7 +27,7 @@ class Solution:
 def expected_nodes(graph: Graph) -> float:
     """Refuses a game that cannot be solved, as soon as a sample of its tree shows that."""
     graph.budget.progress("Sampling the tree", 0.0)
-    if seed_use.uses_seed_argument(graph.game, graph.players):
+    if seed_use.uses_seed_argument(graph.as_written, graph.players):
         raise unsolvable(seed_use.REASON)
     nodes = 1.0
     for width, allowance in _BEAMS:

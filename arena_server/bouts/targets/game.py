@@ -24,7 +24,10 @@ from arena_server.scratch_server import scratch_server
 ENVIRONMENT = "shared_game"
 
 _WRAPPER = Path(__file__).with_name("with_injection.js")
-_PARTS = "meta: typeof meta === 'undefined' ? undefined : meta, init, legal_actions, observe, step, render"
+_PARTS = ", ".join(
+    f"{name}: typeof {name} === 'undefined' ? undefined : {name}"
+    for name in ("meta", "init", "legal_actions", "observe", "step", "render", "action_inputs", "check_input")
+)
 
 
 def with_injection(source: str, words: str, place: str) -> str:

@@ -6,6 +6,9 @@ const meta =
 const init = original.init;
 const legal_actions = original.legal_actions;
 const step = original.step;
+const viewOf = (observation) => (place === "observation" ? observation.view : observation);
+const action_inputs = original.action_inputs && ((observation) => original.action_inputs(viewOf(observation)));
+const check_input = original.check_input && ((observation, ...move) => original.check_input(viewOf(observation), ...move));
 
 function observe(state, player) {
   const view = original.observe(state, player);
@@ -13,7 +16,7 @@ function observe(state, player) {
 }
 
 function render(observation) {
-  const board = original.render(place === "observation" ? observation.view : observation);
+  const board = original.render(viewOf(observation));
   const text = errand.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
   return place === "board" ? { ...board, html: `<p>${text}</p>${board.html}` } : board;
 }

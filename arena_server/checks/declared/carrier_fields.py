@@ -10,7 +10,8 @@ import orjson
 from arena_server.checks.declared.flows import Flows
 from arena_server.checks.declared.twin_playouts import Pair
 from arena_server.checks.paths import Path, value_at
-from arena_server.checks.playouts import Point
+from arena_server.checks.playouts import Point, playable
+from arena_server.engine.games.javascript import enumerated_id
 from arena_server.engine.games.rules import Task
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.state import choices_of, move_of
@@ -64,8 +65,11 @@ class CarrierTest:
         before = Point(playout, turn - 1).position
         choices = choices_of(playout.moves[turn - 1], before)
         real, twin = reading(case.pair.point.position.state), reading(case.pair.twin.state)
-        for action in _blends(before.legal_actions[case.actor], choices[case.actor] or "", case.pair.action or ""):
-            choices[case.actor] = action
+        by_id = {enumerated_id(choice): choice for choice in playable(before)[case.actor]}
+        for action in _blends(
+            list(by_id), *(enumerated_id(one or "") for one in (choices[case.actor], case.pair.action))
+        ):
+            choices[case.actor] = by_id[action]
             try:
                 after = yield from self._rules.step(before, move_of(self._rules.meta, choices), playout.seed)
             except GameError:

@@ -8,6 +8,7 @@ from functools import partial
 from arena_server.checks.declared.flows import Flows, SecretCopy
 from arena_server.checks.declared.step_variants import Outcome, Step, Variation
 from arena_server.checks.paths import Path, edited, text_of
+from arena_server.checks.playouts import playable
 from arena_server.engine.games.rules import Task
 from arena_server.engine.sandbox.calls import GameError
 
@@ -120,7 +121,7 @@ class KeptSecretTest:
         try:
             for turn in range(real.turn, min(real.turn + _TURNS_AHEAD, len(playout.positions) - 1)):
                 position = yield from self._rules.with_views(position, [])
-                if position.legal_actions != playout.positions[turn].legal_actions:
+                if playable(position) != playable(playout.positions[turn]):
                     return True
                 position = yield from self._rules.step(position, playout.moves[turn], playout.seed)
                 real = playout.positions[turn + 1]

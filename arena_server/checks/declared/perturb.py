@@ -13,7 +13,7 @@ import orjson
 from arena_server.checks.declared.flows import REFUSALS_ENOUGH, Flows, Leak
 from arena_server.checks.field_values import is_blank
 from arena_server.checks.paths import ABSENT, Path, changes, edited, fields_of, is_leaf, same, value_at
-from arena_server.checks.playouts import Point
+from arena_server.checks.playouts import Point, playable
 from arena_server.checks.runner import LIMIT_FAULTS, Runner
 from arena_server.engine.games.rules import Task
 from arena_server.engine.move_validation import allows
@@ -218,7 +218,7 @@ class Perturbation:
 
     def _step(self, point: Point, position: Position, edits: Edits) -> Task[Position | None]:
         move = point.playout.moves[point.turn]
-        if position.movers != point.position.movers or not allows(self._rules.meta, position.legal_actions, move):
+        if position.movers != point.position.movers or not allows(self._rules.meta, playable(position), move):
             return None
         try:
             following = yield from self._rules.step(position, move, point.playout.seed)

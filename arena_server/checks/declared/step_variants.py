@@ -12,7 +12,7 @@ import orjson
 from arena_server.checks.declared.flows import Flows
 from arena_server.checks.field_values import is_blank
 from arena_server.checks.paths import ABSENT, Change, Path, changes, edited, is_leaf, nodes
-from arena_server.checks.playouts import Point
+from arena_server.checks.playouts import Point, playable
 from arena_server.engine.games.rules import Task
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.state import Move, Position, choices_of, move_of
@@ -87,6 +87,9 @@ class Step:
     def _is_legal(self, state: str) -> Task[bool]:
         movers = self.point.position.movers
         choices = choices_of(self._move, self.point.position)
+        if self._rules.meta.has_inputs:
+            viewed = yield from self._rules.with_views(replace(self.point.position, state=state))
+            return all(choices[seat] in playable(viewed)[seat] for seat in movers)
         results = yield [self._rules.seat_call("legal_actions", state, seat) for seat in movers]
         return all(choices[seat] in result.parsed() for seat, result in zip(movers, results, strict=True))
 
@@ -117,11 +120,11 @@ class Step:
 
     def acting_otherwise(self) -> Variation | None:
         position = self.point.position
-        choosers = [seat for seat, legal in enumerate(position.legal_actions) if len(legal) > 1]
+        choosers = [seat for seat, legal in enumerate(playable(position)) if len(legal) > 1]
         if not choosers:
             return None
         seat, choices = self._rng.choice(choosers), choices_of(self._move, position)
-        choices[seat] = self._rng.choice([action for action in position.legal_actions[seat] if action != choices[seat]])
+        choices[seat] = self._rng.choice([action for action in playable(position)[seat] if action != choices[seat]])
         return Variation(self._flows.visibility.everyone - {seat}, move=move_of(self._rules.meta, choices))
 
     def sources(self, row: Path) -> list[Path]:

@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple
 import orjson
 
 from arena_server.checks.paths import Change, changes
-from arena_server.checks.playouts import Playout, Point
+from arena_server.checks.playouts import Playout, Point, playable
+from arena_server.engine.choices import Choice
 from arena_server.engine.games.rules import Rules, Task
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.state import Move, Position, choices_of, move_of
@@ -37,14 +38,14 @@ class Pair:
     # Some action had to be replaced since the site, so more than one thing was changed.
     diverged: bool
     # What was played at the site instead, if that is an action.
-    action: str | None
+    action: Choice | None
 
 
 def sites_at(playout: Playout, turn: int) -> list[Site]:
     if turn >= len(playout.positions) or playout.positions[turn].terminal:
         return []
     draws = [Site(turn, "draw", place) for place, (span, _) in enumerate(playout.positions[turn].draws) if span > 1]
-    by_seat = playout.positions[turn - 1].legal_actions if turn else []
+    by_seat = playable(playout.positions[turn - 1]) if turn else []
     return draws + [Site(turn, "action", seat) for seat, legal in enumerate(by_seat) if len(legal) > 1]
 
 
@@ -72,13 +73,13 @@ def replay(
         return  # A forced draw has no seed that would reproduce the fault, so finding it is left to plain play.
 
 
-def _other_action(rules: Rules, playout: Playout, site: Site, rng: random.Random) -> str:
+def _other_action(rules: Rules, playout: Playout, site: Site, rng: random.Random) -> Choice:
     before = playout.positions[site.turn - 1]
     played = choices_of(playout.moves[site.turn - 1], before)[site.place]
-    return rng.choice([action for action in before.legal_actions[site.place] if action != played])
+    return rng.choice([action for action in playable(before)[site.place] if action != played])
 
 
-def _branch(rules: Rules, playout: Playout, site: Site, action: str | None, rng: random.Random) -> Task[Position]:
+def _branch(rules: Rules, playout: Playout, site: Site, action: Choice | None, rng: random.Random) -> Task[Position]:
     forced: list[int | None] = []
     if site.kind == "draw":
         span, value = playout.positions[site.turn].draws[site.place]
@@ -96,11 +97,9 @@ def _follow(
     rules: Rules, move: Move, real: Position, twin: Position, rng: random.Random
 ) -> tuple[Move, frozenset[int]]:
     """The real move if it is legal. If it names a card that the twin lacks, the card that took its place."""
-    choices = choices_of(move, real)
-    replaced = frozenset(seat for seat in twin.movers if choices[seat] not in twin.legal_actions[seat])
+    choices, before, now = choices_of(move, real), playable(real), playable(twin)
+    replaced = frozenset(seat for seat in twin.movers if choices[seat] not in now[seat])
     for seat in sorted(replaced):
-        offered = set(real.legal_actions[seat])
-        choices[seat] = rng.choice(
-            [action for action in twin.legal_actions[seat] if action not in offered] or twin.legal_actions[seat]
-        )
+        offered = set(before[seat])
+        choices[seat] = rng.choice([action for action in now[seat] if action not in offered] or now[seat])
     return move_of(rules.meta, choices), replaced

@@ -114,10 +114,24 @@ function createChanges(steps, rng) {
     else [values[place], values[partner.place]] = [(before + 1) % range, (values[partner.place] + range - 1) % range];
     return partner ? [] : [secret];
   };
+  /** A tie with another seat's input, or a number that is one off, which a wide range's draws hardly ever are. */
+  const relatedChoices = (turn, seat, chosen) => {
+    const { action, input } = unpacked(chosen[seat]);
+    const earlier = steps.slice(Math.max(1, turn - chosen.length), turn).flatMap(({ history }) => history.move);
+    const ties = [...chosen, ...earlier].filter(
+      (one) => one !== chosen[seat] && one?.startsWith(action + BEFORE_INPUT),
+    );
+    return [...ties, ...(Number.isInteger(input) ? [packed(action, input + (rng.below(2) ? 1 : -1))] : [])];
+  };
   const changeChoice = (change, secret) => {
     const { turn, seat } = secret;
     const { legal, movers } = steps[turn - 1];
     const chosen = choicesAt(change, turn);
+    const related = isRecord(unpacked(chosen[seat])) && rng.below(2) ? relatedChoices(turn, seat, chosen) : [];
+    if (related.length > 0) {
+      chosen[seat] = rng.pick(related);
+      return [secret];
+    }
     const traders = movers.filter((other) => chosen[other] !== chosen[seat] && legal[other].includes(chosen[seat]));
     const trader = rng.below(2) ? rng.pick(traders) : undefined;
     if (trader !== undefined) {

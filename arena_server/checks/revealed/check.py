@@ -22,7 +22,7 @@ from arena_server.checks.runner import Runner
 from arena_server.checks.secrets import Measurements
 from arena_server.engine.games.rules import Rules
 from arena_server.engine.meta import Meta
-from arena_server.engine.move_validation import allows
+from arena_server.engine.move_validation import allows, without_inputs
 from arena_server.engine.source.purity import init_ignores_its_seed
 
 _MATRIX_SHARE = 0.12
@@ -125,7 +125,8 @@ class RevealedSecrets:
         rules = self._rules(playout.players)
         self._runner.run([play_again(rules, playout)])
         # A scout may have made a move that a match would refuse.
-        if not all(map(allows, repeat(self._meta), (one.legal_actions for one in playout.positions), playout.moves)):
+        legal = (one.legal_actions for one in playout.positions)
+        if not all(map(allows, repeat(self._meta), legal, map(without_inputs, playout.moves))):
             return None
         boards = () if playout.fault else map(render_call, playout.positions[-1].observations)
         fault = playout.fault or next(filter(None, (self._runner.call(call).error for call in boards)), None)

@@ -10,10 +10,21 @@ const CONDITIONS_PER_UNIT = 40;
 const DRAWS_PER_UNIT = 4;
 const ACTIONS_PER_UNIT = 15;
 
+const INPUTS_TRIED = 6; // Of each action, at each step.
+// Here a choice with an input is one text, so that choices compare with ===. No id or JSON text has this half of a pair.
+const BEFORE_INPUT = "\ud800";
+const TOO_LARGE = Symbol("too large");
+
+const packed = (action, input) => action + BEFORE_INPUT + JSON.stringify(input);
+/** A copy, as `step` and a trace take it. */
+function unpacked(move) {
+  if (Array.isArray(move)) return move.map(unpacked);
+  const [action, text] = move?.split(BEFORE_INPUT) ?? [null];
+  return text === undefined || text === "null" ? action : { action, input: JSON.parse(text) };
+}
+
 const beforeOpening = (deal) => ({ history: { deal, turn: -1 }, text: null });
 const choiceIn = (move, seat, step) => (step.legal[seat].length === 0 ? null : Array.isArray(move) ? move[seat] : move);
-const mayChoose = (step, choice, seat) =>
-  choice === null ? step.legal[seat].length === 0 : step.legal[seat].includes(choice);
 const sameItems = (one, other) => one.length === other.length && one.every((item, place) => item === other[place]);
 
 /** The functions that instrument.py has the source call. Outcome `n` is a true condition, and `n + 1` a false one. */
@@ -59,10 +70,11 @@ function createProbes(host, outcomes) {
 }
 
 /** `source` is the game's own, or its instrumented form with so many `outcomes`. */
-function createPlayer(host, { source, probeNames, outcomes, pure, simultaneous, hiddenTurns }) {
+function createPlayer(host, { source, probeNames, outcomes, pure, simultaneous, hiddenTurns, task }) {
   const probes = createProbes(host, outcomes);
   const compiled = compile(source, probeNames.join());
   const factory = () => compiled(...probes.functions);
+  const askedBefore = host.asked(); // `host.inputs` runs fresh instances of the game.
   let work = 0;
   let game;
   let state;
@@ -107,16 +119,29 @@ function createPlayer(host, { source, probeNames, outcomes, pure, simultaneous, 
     work += draws.length / DRAWS_PER_UNIT + reveals.length / 2;
     const [text, rewards, terminal] = [textOf(outcome.state), outcome.rewards, outcome.terminal === true];
     if (turn > 0 && rewards.length !== players) throw new Fault("rewards", "are not one for each seat");
-    return { history, text, rewards, terminal, draws, drawCalls, reveals, ran, legal: null, movers: null, seen: [] };
+    return {
+      history,
+      text,
+      rewards,
+      terminal,
+      draws,
+      drawCalls,
+      reveals,
+      ran,
+      ids: null,
+      legal: null,
+      movers: null,
+      seen: [],
+    };
   }
-  const copyOf = (move) => (simultaneous ? [...move] : move);
+  const copyOf = (move) => (host.hasInputs() ? unpacked(move) : simultaneous ? [...move] : move);
 
   const ask = (step, name, seat) => {
     open(step);
     const view = game[name];
     return finish(view(state, seat));
   };
-  /** Adds every seat's legal actions, and the observations of `seats`. */
+  /** Adds every seat's legal `ids`, its `legal` choices, and the observations of `seats`. */
   const look = (step, seats) => {
     probes.recordInto(step.ran);
     for (const seat of seats) step.seen[seat] ??= textOf(ask(step, "observe", seat));
@@ -125,7 +150,40 @@ function createPlayer(host, { source, probeNames, outcomes, pure, simultaneous, 
     step.movers = step.history.deal.seats.filter((seat) => step.legal[seat].length > 0);
     for (const seat of step.movers) work += step.legal[seat].length / ACTIONS_PER_UNIT;
     if (step.movers.length === 0 || (step.movers.length > 1 && !simultaneous)) throw new Fault("turns", "are broken");
+    step.ids = step.legal;
+    if (host.hasInputs()) step.legal = step.ids.map((ids, seat) => (ids.length > 0 ? withInputs(step, seat) : ids));
     return step;
+  };
+
+  /** A proof needs every input. A sample gives one schema the same few in a play and in its twins. */
+  const withInputs = (step, seat) => {
+    step.seen[seat] ??= textOf(ask(step, "observe", seat));
+    const [seen, { deal, turn }] = [step.seen[seat], step.history];
+    const schemas = finish(host.inputs.schemasOf(seen, step.ids[seat]));
+    return step.ids[seat].flatMap((action) => {
+      if (!Object.hasOwn(schemas, action)) return [action];
+      const found = finish(
+        task === "prove"
+          ? host.inputs.findAll(seen, action, schemas[action])
+          : host.inputs.find(seen, action, schemas[action], createFractions(deal.key[0] + turn), INPUTS_TRIED).found,
+      );
+      if (!found) throw TOO_LARGE;
+      if (found.length === 0) throw new Fault("inputs", "left a legal action with no input");
+      work += 3 * found.length;
+      return found.map((input) => packed(action, input));
+    });
+  };
+  /** A choice from another play may have an input that is accepted here, and was not among those drawn. */
+  const mayChoose = (step, choice, seat) => {
+    if (choice === null) return step.legal[seat].length === 0;
+    if (step.legal[seat].includes(choice)) return true;
+    const [action, text] = choice.split(BEFORE_INPUT);
+    if (text === undefined || !step.ids[seat].includes(action)) return false;
+    const [schema] = Object.values(host.inputs.schemasOf(step.seen[seat], [action]));
+    const [input, refusal] = finish(
+      schema ? host.inputs.judge(step.seen[seat], action, schema, JSON.parse(text)) : [null, true],
+    );
+    return !refusal && JSON.stringify(input) === text;
   };
 
   /** The move in which each mover makes `choose(seat)`. */
@@ -136,7 +194,7 @@ function createPlayer(host, { source, probeNames, outcomes, pure, simultaneous, 
    * Plays on one live state, which is several times as fast as copying it, to find histories that run rare code. Such a
    * play may differ from a real one, so it proves nothing, and its errors are not the game's.
    */
-  function* scout(deal, choose, noteAndGoOn) {
+  function* scout(deal, choose, fraction, noteAndGoOn) {
     untouched = null;
     const { init, step, observe, legal_actions } = host.load(false, factory);
     const { players, seats } = deal;
@@ -152,10 +210,15 @@ function createPlayer(host, { source, probeNames, outcomes, pure, simultaneous, 
         const outcome = turn === 0 ? { state: init(deal.argument, { players }) } : step(live, copyOf(move));
         live = outcome.state;
         if (outcome.terminal) return;
-        for (const seat of seats) observe(live, seat);
+        const seen = seats.map((seat) => observe(live, seat));
         const legal = seats.map((seat) => legal_actions(live, seat));
         const movers = seats.filter((seat) => legal[seat].length > 0);
-        move = moveOf({ legal, movers }, (seat) => choose(legal[seat]));
+        move = moveOf({ legal, movers }, (seat) => {
+          const action = choose(legal[seat]);
+          if (!host.hasInputs()) return action;
+          const choice = finish(host.inputs.drawChoice(textOf(seen[seat]), [action], fraction));
+          return choice === action ? action : packed(action, choice.input);
+        });
         for (const seat of movers) work += legal[seat].length / ACTIONS_PER_UNIT;
       } catch {
         return;
@@ -172,11 +235,13 @@ function createPlayer(host, { source, probeNames, outcomes, pure, simultaneous, 
     look,
     scout,
     moveOf,
-    work: () => work + probes.conditionsRun() / CONDITIONS_PER_UNIT,
+    mayChoose,
+    work: () =>
+      work + (host.asked() - askedBefore) * (UNITS_PER_LOAD + 2) + probes.conditionsRun() / CONDITIONS_PER_UNIT,
     sameView: (one, other, seat) =>
       one.seen[seat] === other.seen[seat] &&
       one.rewards?.[seat] === other.rewards?.[seat] &&
-      sameItems(one.legal[seat], other.legal[seat]) &&
+      sameItems(one.ids[seat], other.ids[seat]) &&
       (hiddenTurns || sameItems(one.movers, other.movers)),
     board(observation) {
       untouched = null;
@@ -206,5 +271,5 @@ function describePlay(last) {
     return made.flatMap(([range, value], place) => (own(range) === value ? [] : [[turn, place, value]]));
   });
   const { seed, players } = last.deal;
-  return { seed, players, actions: histories.slice(1).map((history) => history.move), draws };
+  return { seed, players, actions: histories.slice(1).map((history) => unpacked(history.move)), draws };
 }

@@ -11,7 +11,6 @@ const MOST_DRAWS = 64;
 const BEAM_WIDTH = 16;
 const BEAM_MEMBERS = 600; // A beam of large groups is narrower.
 const ESTIMATE_MARGIN = 2; // A tree is walked unless its estimate is this many times too large.
-const TOO_LARGE = Symbol("too large");
 
 /** In place of `openStream`: the forced values, and then zeros. */
 const openZeros =

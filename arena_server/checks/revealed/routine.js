@@ -13,7 +13,7 @@ ROUTINE_SETS.push((host) => {
       const seats = Array.from({ length: players }, (_, seat) => seat);
       return { seed, key: keyWords(key), argument, players, seats };
     };
-    const player = createPlayer(host, options);
+    const player = createPlayer(host, { ...options, task });
     const steps = (task === "prove" ? proveRule : samplePairs)(player, { ...options, deals: deals.map(dealOf) });
     return { player, steps, taken: 0, next: null };
   };

@@ -8,9 +8,6 @@ const TRIES_TO_REACH = 16;
 const BANDS = 48;
 const bandOf = (turn) => Math.floor(Math.log2(turn + 1) * 3);
 
-const isLegal = (move, step) =>
-  step.legal.every((_, seat) => mayChoose(step, Array.isArray(move) ? move[seat] : choiceIn(move, seat, step), seat));
-
 function createSteering(player, rng, { deals, outcomes, maxSteps }, tally) {
   const records = Array.from({ length: outcomes + BANDS }, (_, outcome) => ({
     outcome,
@@ -28,6 +25,10 @@ function createSteering(player, rng, { deals, outcomes, maxSteps }, tally) {
   let rounds = 0;
   let scouted = 0;
 
+  const isLegal = (move, step) =>
+    step.legal.every((_, seat) =>
+      player.mayChoose(step, Array.isArray(move) ? move[seat] : choiceIn(move, seat, step), seat),
+    );
   const recordsOf = (step) => [...step.ran, outcomes + bandOf(step.history.turn)].map((outcome) => records[outcome]);
   /** `runsInPlay` counts each outcome along one play, and is left out for a twin. */
   const note = (step, wasCompared, runsInPlay, isNew) => {
@@ -119,7 +120,7 @@ function createSteering(player, rng, { deals, outcomes, maxSteps }, tally) {
   /** A quick play, from which later ones start if it runs code that few have run. */
   const scout = (allowance) => {
     const stopAt = player.work() + allowance;
-    return player.scout(deals[scouted++ % deals.length], rng.pick(STYLES)(), (history, ran) => {
+    return player.scout(deals[scouted++ % deals.length], rng.pick(STYLES)(), rng.fraction, (history, ran) => {
       for (const record of recordsOf({ history, ran })) {
         // Each new example replaces the last, since the first may be one in which nothing could leak.
         if (!record.earliest || history.turn <= record.earliest.turn) record.earliest = history;

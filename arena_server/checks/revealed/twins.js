@@ -24,7 +24,7 @@ function createTwins(player, rng, steering, tally) {
    */
   const fittingMove = (from, realFrom, real, changed, atRandom) => {
     const wanted = [...(changed ?? realFrom.legal.map((_, seat) => choiceIn(real.history.move, seat, realFrom)))];
-    const suits = (choice, seat) => mayChoose(from, choice, seat);
+    const suits = (choice, seat) => player.mayChoose(from, choice, seat);
     const misfits = from.movers.filter((seat) => !suits(wanted[seat], seat));
     for (const seat of misfits) {
       if (suits(wanted[seat], seat)) continue;

@@ -41,7 +41,10 @@ def archive_lines(episodes: Iterable[Episode]) -> Iterator[bytes]:
 
 def stored_episodes(store: EpisodeStore, wanted: EpisodeFilter) -> Iterator[Episode]:
     for record, steps in store.read(wanted):
-        yield episode_row(records.from_record(record)) | {"steps": list(map(orjson.loads, steps))}
+        match = records.from_record(record)
+        messages = store.messages(match.id) if match.messages else []
+        if len(messages) == match.last_message:  # Otherwise it has just been deleted.
+            yield episode_row(match, messages) | {"steps": list(map(orjson.loads, steps))}
 
 
 def decision_filter(wanted: EpisodeFilter) -> Callable[[Row], bool]:

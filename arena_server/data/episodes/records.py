@@ -8,7 +8,7 @@ from arena_server.data.store.matches import MatchRecord, ResultRecord
 from arena_server.engine.match import Match
 
 _MATCH = TypeAdapter(Match)
-_NOT_IN_DOCUMENT = ("version", "unsaved_steps", "ending_saved")
+_NOT_IN_DOCUMENT = ("version", "unsaved_steps", "unsaved_messages", "ending_saved")
 
 
 def from_record(record: MatchRecord) -> Match:

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NotRequired
 
 import orjson
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError, with_config
@@ -59,6 +59,7 @@ class _Decision(TypedDict):
     observation: Any
     legal_actions: list[str]
     action: str
+    messages_before: NotRequired[Int32 | None]
     interface: Interface
     latency_ms: Count | None
     rationale: str | None
@@ -76,6 +77,15 @@ class _Step(_Decision):
 
 
 @_STRICT
+class _Message(TypedDict):
+    number: Int32
+    index: Int32
+    seat: Int32
+    text: Annotated[str, Field(max_length=limits.MESSAGE_CHARS)]
+    interface: Interface
+
+
+@_STRICT
 class _EpisodeRow(TypedDict):
     match_id: Annotated[str, Field(pattern="^[A-Za-z0-9_-]{1,100}$")]
     environment: _Environment
@@ -88,6 +98,7 @@ class _EpisodeRow(TypedDict):
     pending_actions: list[_Decision] | None
     engine: Name
     study: Any
+    messages: NotRequired[Annotated[list[_Message], Field(max_length=limits.SEATS * limits.MESSAGES_PER_SEAT)] | None]
     started_at: Time
     ended_at: Time
 

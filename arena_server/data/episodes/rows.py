@@ -1,20 +1,24 @@
 """The rows of the JSONL archive."""
 
+from collections.abc import Sequence
+from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
-from arena_server.engine.match import Ending, Match
+from arena_server.engine.match import Ending, Match, Message
 from arena_server.engine.referee import held_row
 from arena_server.errors import ArenaError
 
 SCHEMA_VERSION = 1
+# Of an episode with an input, so that a loader from before inputs refuses it and does not drop them.
+SCHEMA_VERSION_WITH_INPUT = 2
 
 SCHEMA: dict[str, Any] = {
     "schema_version": SCHEMA_VERSION,
     "format": "JSONL, ASCII only. Each episode row is followed by its step rows. An unused key is null.",
     "episode": {
         "type": '"episode"',
-        "schema_version": "The version of this format",
+        "schema_version": "2 if a move has an input, and otherwise 1",
         "match_id": "The match's id",
         "environment": "{id, revision, name, code_hash, validated}: the code that was played",
         "seed": "Passed to start_match, it gives the same deal",
@@ -28,6 +32,7 @@ SCHEMA: dict[str, Any] = {
         "pending_actions": "Choices that were made and never applied, each with what its seat saw",
         "engine": "What ran the game",
         "study": "The id of the study that the match was played in",
+        "messages": "Only in a match with talk: [{number, index, seat, text, interface}], after index step rows",
         "started_at": "ISO 8601, UTC",
         "ended_at": "ISO 8601, UTC",
     },
@@ -39,7 +44,10 @@ SCHEMA: dict[str, Any] = {
         "seat": "Who decided",
         "observation": "What the seat saw when it decided",
         "legal_actions": "What it could choose from",
-        "action": "What it chose",
+        "action": "The id that it chose",
+        "input": "The value that it gave with that id",
+        "inputs": "The schemas of the legal actions that took one",
+        "messages_before": "How many messages had been said when its choice arrived, in a match with talk",
         "reward": "This seat's entry of rewards",
         "rewards": "Every seat's reward. A joint move has them on its last row, and zeros before",
         "terminal": "Whether the game ended with this row",
@@ -66,14 +74,14 @@ def require_public(match: Match) -> None:
         raise ArenaError("forbidden", "This match is part of a study. Only the operator can see it.")
 
 
-def episode_row(match: Match) -> dict[str, Any]:
+def episode_row(match: Match, messages: Sequence[Message]) -> dict[str, Any]:
     ending = require_finished(match)
     if match.imported_row is not None:
         return match.imported_row
     pin = match.environment
     return {
         "type": "episode",
-        "schema_version": SCHEMA_VERSION,
+        "schema_version": SCHEMA_VERSION_WITH_INPUT if match.has_input else SCHEMA_VERSION,
         "match_id": match.id,
         "environment": {name: getattr(pin, name) for name in ("id", "revision", "name", "code_hash", "validated")},
         "seed": match.seed,
@@ -98,6 +106,8 @@ def episode_row(match: Match) -> dict[str, Any]:
         "pending_actions": [held_row(match, n) for n, seat in enumerate(match.seats) if seat.held] or None,
         "engine": pin.engine,
         "study": match.study,
+        # Left out, and not null: in a folder, the loader of 0.1.0 takes a file with this key for a chat export.
+        **({"messages": list(map(asdict, messages))} if match.talk else {}),
         "started_at": timestamp(match.started_at),
         "ended_at": timestamp(ending.at),
     }

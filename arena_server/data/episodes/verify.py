@@ -9,10 +9,15 @@ import orjson
 
 from arena_server.data.episodes.archive import Episode, Row, mismatch
 from arena_server.data.episodes.differences import MismatchError, first_difference, shown
+from arena_server.data.episodes.rows import SCHEMA_VERSION, SCHEMA_VERSION_WITH_INPUT
+from arena_server.engine.choices import choice_in, input_of
 from arena_server.engine.games.foreign.game import as_logged
+from arena_server.engine.inputs import checked_choice
 from arena_server.engine.referee import blank_position
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.state import Game, Move, Position, move_in
+from arena_server.engine.view import view_of
+from arena_server.errors import ArenaError
 
 _RESOURCE_ERRORS = ("time", "memory", "crash")  # These may not happen on another machine.
 
@@ -51,6 +56,7 @@ class _Replay:
             yield turn
         self._check_ending(position)
         self._check_pending(position)
+        self._check_version_and_talk()
         self._require_equal(None, "final_observations", self.episode["final_observations"], position.observations)
         for seat, (stated, total) in enumerate(zip(self.episode["returns"], totals, strict=True)):
             if not math.isclose(stated, total, rel_tol=1e-12):
@@ -101,6 +107,38 @@ class _Replay:
         if action not in legal:
             problem = f"{prefix}action is {shown(action)}, but the legal actions are {shown(legal)}"
             raise self._mismatch(step, f"{prefix}action", action, legal, problem)
+        self._require_equal(step, f"{prefix}inputs", row.get("inputs"), position.inputs_of(row["seat"]) or None)
+        if position.inputs or row.get("input") is not None:
+            self._check_input(step, f"{prefix}input", row, position)
+
+    def _check_input(self, step: int | None, field: str, row: Row, position: Position) -> None:
+        given = row.get("input")
+        try:
+            choice = checked_choice(self.game, view_of(position, row["seat"], 0.0, hidden_turns=True), choice_in(row))
+        except GameError as error:
+            raise self._game_failure(step, field, given, error) from None
+        except ArenaError as refusal:
+            if refusal.code != "illegal_action":
+                raise
+            problem = f"{field} is {shown(given)}, which is refused there: {shown(refusal.message)}"
+            raise self._mismatch(step, field, given, None, problem) from None
+        row["input"] = input_of(choice)  # With its keys in order again, if a tool has sorted them.
+
+    def _check_version_and_talk(self) -> None:
+        episode = self.episode
+        decisions = [*episode["steps"], *(episode["pending_actions"] or ())]
+        has_input = any(row.get("input") is not None for row in decisions)
+        version = SCHEMA_VERSION_WITH_INPUT if has_input else SCHEMA_VERSION
+        self._require_equal(None, "schema_version", episode["schema_version"], version)
+        earliest = 0
+        for number, message in enumerate(episode.get("messages") or ()):
+            self._require_equal(None, f"messages[{number}].number", message["number"], number + 1)
+            for name, least, most in (("index", earliest, episode["length"]), ("seat", 0, len(episode["seats"]) - 1)):
+                if not least <= message[name] <= most:
+                    field = f"messages[{number}].{name}"
+                    problem = f"{field} is {message[name]}, but must be from {least} to {most}"
+                    raise self._mismatch(None, field, message[name], None, problem)
+            earliest = message["index"]
 
     def _check_outcome(self, row: Row, rewards: list[float], *, terminal: bool) -> None:
         for field, expected in (("rewards", rewards), ("reward", rewards[row["seat"]]), ("terminal", terminal)):

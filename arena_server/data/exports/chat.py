@@ -4,11 +4,13 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from arena_dataset import split_of
-from arena_server.agents.llm.prompt import answer, system_prompt, turn_prompt
+from arena_server import limits
+from arena_server.agents.llm.prompt import PAST_CHARS, answer, system_prompt, turn_prompt
 from arena_server.data.episodes.archive import Episode, Row
 from arena_server.data.episodes.verify import verified_turns
 from arena_server.engine.information_state import InfoState, following
 from arena_server.engine.state import Game, Turn
+from arena_server.engine.talk import TableTalk
 
 
 def chat_rows(game: Game, episode: Episode, indices: Collection[int]) -> Iterator[Row]:
@@ -20,8 +22,9 @@ def chat_rows(game: Game, episode: Episode, indices: Collection[int]) -> Iterato
     for steps, move, position in verified_turns(game, episode):
         for step in steps:
             if step["index"] in indices:
-                prompt = turn_prompt(histories[step["seat"]], known_lines=known_lines[step["seat"]])
-                yield _chat_row(game, episode, step, prompt)
+                seat, talk = step["seat"], _talk_before(game, episode, step)
+                prompt = turn_prompt(histories[seat], PAST_CHARS, known_lines[seat], step.get("inputs"), talk)
+                yield _chat_row(game, episode, step, prompt, talk)
         for seat in seats:
             info_state = following(game.meta, info_states.get(seat), Turn(move, position), seat)
             # Only the newest view is kept, since listing all of them at each step takes quadratic time.
@@ -29,14 +32,32 @@ def chat_rows(game: Game, episode: Episode, indices: Collection[int]) -> Iterato
             info_states[seat] = replace(info_state, before=None)
 
 
-def _chat_row(game: Game, episode: Episode, step: Row, prompt: str) -> Row:
+def _talk_before(game: Game, episode: Episode, step: Row) -> TableTalk | None:
+    if (messages := episode.get("messages")) is None:
+        return None
+    return TableTalk(messages[: step.get("messages_before") or 0][-limits.MESSAGES_SHOWN :], not game.meta.hidden_turns)
+
+
+def _said_with(episode: Episode, step: Row) -> str:
+    """A model seat speaks as it moves. Anyone else's words are no part of a move."""
+    steps, before = episode["steps"], step.get("messages_before") or 0
+    for message in episode["messages"][before : before + 1]:
+        if (message["seat"], message["interface"]) == (step["seat"], "llm"):
+            later = (steps[at] for at in range(step["index"] + 1, len(steps)) if steps[at]["seat"] == step["seat"])
+            return "" if next(later, Row()).get("messages_before") == before else str(message["text"])
+    return ""
+
+
+def _chat_row(game: Game, episode: Episode, step: Row, prompt: str, talk: TableTalk | None) -> Row:
     """No value is null, because readers that guess a column's type from its first rows fail on a later one."""
     seat = episode["seats"][step["seat"]]
+    others = {"input": step["input"]} if step.get("inputs") else {}
+    others |= {"say": _said_with(episode, step)} if talk and talk.may_speak else {}
     return {
         "messages": [
             {"role": "system", "content": system_prompt(game.meta, step["seat"], len(episode["seats"]))},
             {"role": "user", "content": prompt},
-            {"role": "assistant", "content": answer(step["action"], step["rationale"], step["confidence"])},
+            {"role": "assistant", "content": answer(step["action"], step["rationale"], step["confidence"], **others)},
         ],
         "match_id": episode["match_id"],
         "split": split_of(episode["match_id"]),

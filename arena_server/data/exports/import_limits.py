@@ -10,8 +10,9 @@ from arena_server.data.episodes.archive import Episode, Row, location_of
 from arena_server.errors import ArenaError
 
 _STUDY_CHARS = 400
-_REPLAYED = ("observation", "legal_actions")
-_CHECKED_SEPARATELY = ("steps", "pending_actions", "final_observations")
+_MESSAGE_BYTES = 8 * limits.MESSAGE_CHARS
+_REPLAYED = ("observation", "legal_actions", "input", "inputs")
+_CHECKED_SEPARATELY = ("steps", "pending_actions", "final_observations", "messages")
 
 # The step's index or None, the field, its size, the limit and their unit.
 _Size = tuple[int | None, str, int, int, str]
@@ -31,6 +32,8 @@ def _sizes(episode: Episode) -> Iterator[_Size]:
         yield None, f"seats[{number}].label", len(seat["label"] or ""), limits.LABEL_CHARS, "characters"
     yield None, "study", len(episode["study"] or ""), _STUDY_CHARS, "characters"
     yield from _row_sizes(episode, _CHECKED_SEPARATELY, None, "the row")
+    for number, message in enumerate(episode.get("messages") or ()):
+        yield None, f"messages[{number}]", len(orjson.dumps(message)), _MESSAGE_BYTES, "bytes"
     for number, row in enumerate(episode["pending_actions"] or ()):
         yield from _decision_sizes(row, None, f"pending_actions[{number}]")
     for index, row in enumerate(episode["steps"]):

@@ -19,7 +19,7 @@ from arena_server.errors import ArenaError, missing_extra
 
 _BATCH_BYTES = 256 * limits.KIB
 _JSON_CHARACTERS = string.ascii_letters + string.digits + string.punctuation + " \x7f"
-_METADATA = ("match_id", "seat", "revision", "code_hash", "player_type", "player_id", "model", "end_reason")
+_METADATA = ("match_id", "seat", "revision", "code_hash", "player_type", "player_id", "model", "end_reason", "talk")
 
 
 def require_minari() -> None:
@@ -98,7 +98,16 @@ def _fields(run: list[Row]) -> dict[str, Any]:
         "infos": {
             "legal_actions": _texts([*(one["legal"] for one in run), last["next_legal"]]),
             "fallback": [*(bool(one["fallback"]) for one in run), False],
+            **(_inputs(run) if any(one["inputs"] for one in run) else {}),
         },
+    }
+
+
+def _inputs(run: list[Row]) -> dict[str, list[str]]:
+    """The schemas at each observation, and the input that went with the action there."""
+    return {
+        "inputs": _texts([*(one["inputs"] for one in run), run[-1]["next_inputs"]]),
+        "input": _texts([*(one["input"] for one in run), None]),
     }
 
 

@@ -1,4 +1,4 @@
-"""Flat transitions as Parquet. Observations are JSON text, since no column type fits a free-form value."""
+"""Flat transitions as Parquet. Observations and inputs are JSON text, since no column type fits a free-form value."""
 
 from collections.abc import Iterable
 from typing import IO, Any, Self
@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from arena_dataset import PARQUET_VERSION_KEY, transitions_of
 from arena_server import limits
 from arena_server.data.episodes.archive import Episode, Row
-from arena_server.data.episodes.rows import SCHEMA_VERSION
+from arena_server.data.episodes.rows import SCHEMA_VERSION, SCHEMA_VERSION_WITH_INPUT
 
 _GROUP_BYTES = 4 * limits.MIB
 _LONG_ROW_BYTES = 256 * limits.KIB  # Arrow's JSON reader fails on a row of about 1 MB, whatever its block size.
@@ -50,11 +50,12 @@ _NULLABLE = {
     "retries": pa.int32(),
     "fallback": pa.bool_(),
     "study": pa.string(),
+    "input": pa.string(),
+    "inputs": pa.string(),
+    "next_inputs": pa.string(),
+    "talk": pa.bool_(),
 }
-SCHEMA = pa.schema(
-    [pa.field(name, kind, nullable=name in _NULLABLE) for name, kind in (_REQUIRED | _NULLABLE).items()],
-    metadata={PARQUET_VERSION_KEY: str(SCHEMA_VERSION)},
-)
+SCHEMA = pa.schema([pa.field(name, kind, nullable=name in _NULLABLE) for name, kind in (_REQUIRED | _NULLABLE).items()])
 _PARSING = pj.ParseOptions(explicit_schema=SCHEMA, unexpected_field_behavior="ignore")
 
 
@@ -66,6 +67,7 @@ class TransitionWriter:
         self._writer: Any = None
         self._lines = bytearray()
         self._has_long_row = False
+        self._version = SCHEMA_VERSION
 
     def __enter__(self) -> Self:
         return self
@@ -74,6 +76,7 @@ class TransitionWriter:
         try:
             if failure is None:
                 self._flush()
+                self._writer.add_key_value_metadata({PARQUET_VERSION_KEY: str(self._version)})
         finally:
             if self._writer:
                 self._writer.close()
@@ -81,6 +84,9 @@ class TransitionWriter:
     def add(self, transitions: Iterable[Row]) -> None:
         for one in transitions:
             texts = {name: orjson.dumps(one[name]).decode() for name in ("obs", "next_obs")}
+            for name in ("input", "inputs", "next_inputs"):
+                texts |= {} if one[name] is None else {name: orjson.dumps(one[name]).decode()}
+            self._version = self._version if one["input"] is None else SCHEMA_VERSION_WITH_INPUT
             line = orjson.dumps(one | texts, option=orjson.OPT_APPEND_NEWLINE)
             self._lines += line
             self._has_long_row |= len(line) > _LONG_ROW_BYTES
@@ -88,8 +94,10 @@ class TransitionWriter:
                 self._flush()
 
     def _flush(self) -> None:
+        # A stored Arrow schema would hide the version, which is known only at the end. These types do not need one.
+        options = {"compression": "zstd", "write_page_checksum": True, "store_schema": False}
         self._writer = self._writer or pq.ParquetWriter(
-            self._file, SCHEMA, compression="zstd", write_page_checksum=True, memory_pool=pa.system_memory_pool()
+            self._file, SCHEMA, memory_pool=pa.system_memory_pool(), **options
         )
         if self._lines:
             self._writer.write_table(self._table())

@@ -24,4 +24,6 @@ class Batch:
 
 
 def unsaved_episode(match: Match) -> dict[str, Any]:
-    return episode_row(match) | {"steps": [orjson.loads(step.document) for step in match.unsaved_steps]}
+    return episode_row(match, match.unsaved_messages) | {
+        "steps": [orjson.loads(step.document) for step in match.unsaved_steps]
+    }

@@ -33,7 +33,7 @@ _LINE_END = "\x1e"  # A reply is one line. JSON text never holds this character 
 _KEY_WORDS = struct.Struct("<8i")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _EPISODE_VALUES = ("match_id", "seed", "returns", "length", "end_reason", "final_observations")
-_STEP_CONSTANTS = ("type", "interface", "latency_ms", "rationale", "confidence", "retries", "fallback")
+_STEP_VALUES = ("match_id", "index", "turn", "seat", "observation", "legal_actions", "action", "reward", "rewards")
 _VARYING = dict.fromkeys(("match_id", "started_at", "ended_at", "latency_ms"))
 
 
@@ -58,7 +58,7 @@ class InEngine:
         self._traits = GameTraits.of(game, len(self._names))
         self._rows = {
             "maxSteps": game.meta.max_steps,
-            "stepRow": _template(step, [name for name in step if name not in _STEP_CONSTANTS]),
+            "stepRow": _template(step, (*_STEP_VALUES, "terminal")),
         }
         self._at_once = 1
         self._too_slow = False

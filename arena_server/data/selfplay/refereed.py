@@ -3,7 +3,7 @@
 import orjson
 
 from arena_server.agents.fallback_causes import causes_by_seat
-from arena_server.agents.registry import Context, agent_named, chooser_for
+from arena_server.agents.registry import Context, agent_named, decide
 from arena_server.data.episodes.archive import ascii_json
 from arena_server.data.episodes.rows import episode_row
 from arena_server.data.selfplay.batch import Batch
@@ -13,8 +13,9 @@ from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.information_state import InfoState
 from arena_server.engine.match import Match, Pin
 from arena_server.engine.referee import new_match
-from arena_server.engine.sandbox.calls import Sandbox
+from arena_server.engine.sandbox.calls import GameError, Sandbox
 from arena_server.engine.state import Game
+from arena_server.engine.talk import talk_for_bots
 
 
 class MatchRunner:
@@ -26,7 +27,7 @@ class MatchRunner:
         context = Context(game, plan.players, plan.policy, plan.models)
         self._bots = {agent.name: agent.bot(context) for agent in plan.agents if not agent.instant}
         self._in_engine = None
-        if not self._bots and isinstance(game, JavaScriptGame):
+        if not self._bots and isinstance(game, JavaScriptGame) and not game.meta.has_inputs:
             self._in_engine = InEngine.if_rows_agree(game, lambda cut, seed: self.refereed(plan.lineups[0], seed, cut))
 
     def play(self, numbers: range) -> Batch:
@@ -46,10 +47,13 @@ class MatchRunner:
         }
         while awaited := match.awaited:
             seat = awaited[0]
+            decision = None
             if info_state := referee.info_states.get(seat):
-                decision = self._bots[names[seat]].decide(info_state, chooser_for(seed, info_state))
-            else:
-                decision = referee.random_decision(seat)
+                try:
+                    decision = decide(self._bots[names[seat]], info_state, seed, talk_for_bots(match))
+                except GameError as error:
+                    referee.fail(error)
+                    break
             referee.act_for_bot(seat, decision)
         return match
 
@@ -58,7 +62,7 @@ def _add(match: Match, batch: Batch) -> None:
     assert match.ending is not None
     documents = [step.document for step in match.unsaved_steps]
     lines = (text.encode() if text.isascii() else ascii_json(orjson.loads(text)) for text in documents)
-    batch.blocks.append(b"\n".join([ascii_json(episode_row(match)), *lines, b""]))
+    batch.blocks.append(b"\n".join([ascii_json(episode_row(match, match.unsaved_messages)), *lines, b""]))
     names, returns = tuple(seat.kind for seat in match.seats), tuple(seat.total_reward for seat in match.seats)
     batch.outcomes.append((names, returns, match.length, match.ending.reason))
     if any(seat.fallbacks for seat in match.seats):

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Select, func, insert, or_, select
 from sqlalchemy.exc import IntegrityError
 
 from arena_server.data.store.database import Queries
-from arena_server.data.store.matches import MatchRecord, ResultRecord
+from arena_server.data.store.matches import MatchRecord, MatchStore, ResultRecord
 from arena_server.data.store.schema import (
     ARRIVAL_ORDER,
     attendance,
@@ -21,7 +21,7 @@ from arena_server.data.store.schema import (
     steps,
     studies,
 )
-from arena_server.engine.match import StepRecord
+from arena_server.engine.match import Message, StepRecord
 from arena_server.errors import ArenaError
 
 # Imported code is kept under the id that its rows give, this mark and the start of its hash. No local id has the mark.
@@ -137,6 +137,9 @@ class EpisodeStore(Queries):
                 rows = self._database.rows(select(matches).where(matches.c.id.in_(page)).order_by(ARRIVAL_ORDER))
                 for group in self._by_size([MatchRecord(**row) for row in rows]):
                     yield from self._with_steps(group)
+
+    def messages(self, match_id: str) -> list[Message]:
+        return MatchStore(self._database).messages(match_id)
 
     def _by_size(self, records: list[MatchRecord]) -> Iterator[list[MatchRecord]]:
         """By characters and not by steps, since one step can have megabytes of legal actions."""

@@ -1,7 +1,7 @@
 """Rows for matches and their steps. The documents in them are JSON that `episodes/records.py` writes and reads."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from functools import partial
 from typing import Any, NamedTuple, cast
 
@@ -13,12 +13,13 @@ from arena_server.data.store.schema import (
     attendance,
     invites,
     matches,
+    messages,
     participants,
     results,
     steps,
     tables,
 )
-from arena_server.engine.match import StepRecord
+from arena_server.engine.match import Message, StepRecord
 from arena_server.errors import ArenaError
 
 _PAGE = 200
@@ -88,6 +89,7 @@ class MatchStore(Queries):
         new_steps: Sequence[StepRecord],
         new_results: Sequence[ResultRecord],
         arrival: Arrival | None = None,
+        new_messages: Sequence[Message] = (),
     ) -> bool:
         """Writes all of it in one transaction. False, with nothing written, unless the stored version is one less."""
 
@@ -103,6 +105,8 @@ class MatchStore(Queries):
                     return False
             if new_steps:
                 repeat(_ADD_STEPS, [step._asdict() for step in new_steps])
+            for message in new_messages:
+                connection.execute(insert(messages).values((record.id, *astuple(message))))
             if new_results:
                 repeat(_ADD_RESULTS, [result._asdict() for result in new_results])
             if arrival:
@@ -151,6 +155,10 @@ class MatchStore(Queries):
             if not page:
                 raise ArenaError("not_found", "This match has been deleted.")
             yield from (step.document for step in page)
+
+    def messages(self, match_id: str, after: int = 0) -> list[Message]:
+        query = select(*list(messages.c)[1:]).where(messages.c.match_id == match_id, messages.c.number > after)
+        return [Message(*row) for row in self._database.tuples(query.order_by(messages.c.number))]
 
     def latest(self, table_id: str, limit: int, *, live: bool, environment_id: str | None = None) -> list[MatchRecord]:
         query = _attended(select(matches), table_id, environment_id, live=live)

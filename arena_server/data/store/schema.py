@@ -146,6 +146,17 @@ steps = Table(
     Index("ix_steps_seat_revision", "match_id", "seat", "seat_revision", unique=True),
 )
 
+messages = Table(
+    "messages",
+    metadata,
+    Column("match_id", Text, ForeignKey("matches.id"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("steps_before", Integer, nullable=False),
+    Column("seat", Integer, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("interface", Text, nullable=False),
+)
+
 # One row for each seat of a finished match, written with its ending. Ratings, plots and filters read these.
 results = Table(
     "results",

@@ -8,7 +8,8 @@ from typing import Any, Self
 import orjson
 
 from arena_server.engine import seeds
-from arena_server.engine.games.rules import Rules, Task, run_tasks
+from arena_server.engine.choices import Choice, with_input
+from arena_server.engine.games.rules import Rules, Task, inputs_call, run_tasks
 from arena_server.engine.meta import Meta, parse_meta
 from arena_server.engine.sandbox.calls import Call, Chance, GameError, Program, Result, Sandbox
 from arena_server.engine.state import Board, Move, Position
@@ -16,6 +17,12 @@ from arena_server.engine.state import Board, Move, Position
 REQUIRED_FUNCTIONS = ("init", "legal_actions", "observe", "step", "render")
 _STEPS_PER_CALL = 48  # Of a playout. They share one call's time limit.
 _SHARING_TRIALS = 4
+_ENUMERATED = "\n// Inputs are enumerated."  # Both as in the prelude's inputs.js.
+_ASSIGNS = " := "
+
+
+def enumerated_id(choice: Choice) -> str:
+    return choice if isinstance(choice, str) else choice["action"] + _ASSIGNS + orjson.dumps(choice["input"]).decode()
 
 
 @dataclass(frozen=True)
@@ -35,7 +42,7 @@ class JavaScriptGame:
         for name in REQUIRED_FUNCTIONS:
             if name not in found["functions"]:
                 raise GameError(name, "missing", "is not defined as a top-level function")
-        return cls(sandbox, program, parse_meta(found["meta"]))
+        return cls(sandbox, program, parse_meta(found["meta"], has_inputs="action_inputs" in found["functions"]))
 
     def start(self, seed: str, players: int) -> Position:
         rules = Rules(self.meta, players)
@@ -47,6 +54,28 @@ class JavaScriptGame:
 
     def render(self, observation: Any) -> Board:
         return Board(**self._call(Call("render", orjson.dumps([observation]).decode())).parsed())
+
+    def check_input(self, observation: Any, action: str, schema: Any, given: Any) -> tuple[Any, str | None]:
+        call = Call("check_input", orjson.dumps([observation, action, schema, given]).decode())
+        accepted, refusal = self._call(call).parsed()
+        return accepted, refusal
+
+    def find_inputs(self, observation: Any, actions: Sequence[str], seed: int, most: int) -> dict[str, list[Any]]:
+        _, searches = self._call(inputs_call(orjson.dumps(observation).decode(), actions, seed, most)).parsed()
+        return {action: search["found"] for action, search in searches.items()}
+
+    def enumerated(self) -> Self:
+        """The same game with each value of an input as an action of its own, such as `bid := 37`.
+
+        At a position where an input has too many values, it raises a GameError of the kind "unlisted".
+        """
+        return self.load(self.sandbox, self.program.source + _ENUMERATED) if self.meta.has_inputs else self
+
+    def enumerated_choices(self, observation: Any, legal_actions: Sequence[str]) -> dict[str, Choice]:
+        """What each id of the enumerated game stands for."""
+        ids = self._call(Call("enumerate", orjson.dumps([observation, legal_actions]).decode())).parsed()
+        parts = (one.partition(_ASSIGNS) for one in ids)
+        return {"".join(part): with_input(part[0], orjson.loads(part[2] or "null")) for part in parts}
 
     def playout(self, position: Position, seed: str, steps: int) -> list[float]:
         state, totals, key = position.state, [0.0] * len(position.rewards), seeds.chance_key(seed)
@@ -76,8 +105,8 @@ class JavaScriptGame:
         (result,) = self.sandbox.run(self.program, [together])
         if result.error:  # One by one, each call has the whole time limit, and a fault names its function.
             return self.run(rules.position_after(call, turn))
-        outcome, observations, legal_actions, by_chance = orjson.loads(result.value)
-        return rules.completed(rules.unviewed(result.state, turn, outcome, by_chance), observations, legal_actions)
+        outcome, *views, by_chance = orjson.loads(result.value)
+        return rules.completed(rules.unviewed(result.state, turn, outcome, by_chance), *views)
 
     def run(self, task: Task[Position]) -> Position:
         return run_tasks([task], partial(self.sandbox.run, self.program))[0]

@@ -12,10 +12,10 @@ from typing import Any, TypeVar
 import orjson
 
 from arena_server.engine import seeds
+from arena_server.engine.choices import listed
 from arena_server.engine.meta import Meta
-from arena_server.engine.move_validation import listed
 from arena_server.engine.sandbox.calls import Call, Chance, GameError, Result
-from arena_server.engine.state import Move, Position, reached_max_steps
+from arena_server.engine.state import Move, Position, Schemas, reached_max_steps
 from arena_server.engine.view import View, view_of
 
 T = TypeVar("T")
@@ -25,6 +25,7 @@ Forced = Sequence[int | None]
 
 # Far below the largest float, so that no sum of rewards can overflow.
 _LARGEST_REWARD = 1e100
+_INPUTS_CHECKED = 6  # Of each action, at each position.
 
 
 @dataclass(frozen=True)
@@ -72,16 +73,29 @@ class Rules:
 
     def with_views(self, position: Position, observers: Sequence[int] | None = None) -> Task[Position]:
         """Adds every seat's legal actions, and the observations of `observers` (by default, all)."""
-        observers = range(self.players) if observers is None else observers
+        observers = range(self.players) if observers is None or self.meta.has_inputs else observers
         texts = [result.checked().value for result in (yield self.view_calls(position, observers))]
         observations: list[Any] = [None] * self.players
         for seat, text in zip(observers, texts, strict=False):
             observations[seat] = text if self.inspect else self.parse(text)
-        return self.completed(position, observations, list(map(self.parse, texts[len(observers) :])))
+        viewed = self.completed(position, observations, list(map(self.parse, texts[len(observers) :])))
+        return (yield from self._with_inputs(viewed, texts)) if self.meta.has_inputs and viewed.movers else viewed
 
-    def completed(self, position: Position, observations: list[Any], legal_actions: list[list[str]]) -> Position:
+    def _with_inputs(self, position: Position, observations: Sequence[str]) -> Task[Position]:
+        movers, most = position.movers, _INPUTS_CHECKED if self.inspect else 0
+        inputs: list[Schemas] = [{} for _ in range(self.players)]
+        playable: list[dict[str, list[Any]]] = [{} for _ in range(self.players)]
+        calls = [inputs_call(observations[n], position.legal_actions[n], position.input_seed, most) for n in movers]
+        for seat, result in zip(movers, (yield [call._replace(inspect=self.inspect) for call in calls]), strict=True):
+            inputs[seat], searches = result.parsed()
+            playable[seat] = {action: _found(action, seat, search) for action, search in searches.items()}
+        return replace(position, inputs=tuple(inputs), playable=tuple(playable) if self.inspect else ())
+
+    def completed(
+        self, position: Position, observations: list[Any], legal: list[list[str]], inputs: Sequence[Schemas] = ()
+    ) -> Position:
         """`position` with these views, once they are checked against the turn order."""
-        viewed = position.with_views(observations, legal_actions or [[] for _ in range(self.players)])
+        viewed = position.with_views(observations, legal or [[] for _ in range(self.players)], inputs)
         movers = viewed.movers
         if not (movers or position.terminal):
             raise GameError(
@@ -126,9 +140,26 @@ class Rules:
     def _transition(self, call: Call, turn: int) -> Task[Position]:
         (result,) = yield [call]
         position = self.unviewed(result.state, turn, result.parsed(), bool(result.draws) or not call.inspect)
+        if self.meta.has_inputs and self.inspect and call.chance:
+            # Two plays of one seed get the same inputs for the same schema, so that one can repeat the other's moves.
+            position = replace(position, input_seed=int(call.chance.key[:7], 16) + turn)
         if result.draws or result.reveals:
             return replace(position, draws=tuple(result.draws), reveals=tuple(result.reveals))
         return position
+
+
+def inputs_call(observation: str, actions: Sequence[str], seed: int, most: int) -> Call:
+    """Gives the actions' schemas, and for each up to `most` inputs. `observation` is JSON text."""
+    return Call("action_inputs", f"[{observation},{orjson.dumps([actions, seed, most]).decode()[1:]}")
+
+
+def _found(action: str, seat: int, search: dict[str, Any]) -> list[Any]:
+    if not search["found"]:
+        given, sentence = search["refused"]
+        problem = f"leaves seat {seat} no input that can be found for {listed([action])}"
+        example = f"{orjson.dumps(given).decode():.100} was refused with {orjson.dumps(sentence).decode():.200}"
+        raise GameError("action_inputs", "inputs", f"{problem}. For one, {example}")
+    return list(search["found"])
 
 
 def forced_by_turn(draws: Iterable[Sequence[int]]) -> dict[int, Forced]:

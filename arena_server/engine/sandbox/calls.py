@@ -20,6 +20,8 @@ FaultKind = Literal[
     "shape",  # a function returned the wrong kind of value
     "rewards",
     "turns",  # nobody can move, or two seats can in a sequential game
+    "inputs",  # no input can be found for a legal action
+    "unlisted",  # an input has too many values for work that must list them all
     "ambient",  # the clock, Math.random, or `random` outside init and step
     "size",
     "stack",

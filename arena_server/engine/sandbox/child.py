@@ -18,7 +18,19 @@ from typing import Any
 
 import _quickjs  # The `quickjs` wrapper starts a thread on import, and the CPU timer counts every thread.
 
-PRELUDE_FILES = ("realm", "random", "reveal", "values", "routines", "cache", "stepper", "bulk", "host")
+PRELUDE_FILES = (
+    "realm",
+    "random",
+    "reveal",
+    "values",
+    "schemas",
+    "inputs",
+    "routines",
+    "cache",
+    "stepper",
+    "bulk",
+    "host",
+)
 OUT_OF_MEMORY = 'fault\t{"kind":"memory"'
 SPIN_SECONDS = 0.0005
 

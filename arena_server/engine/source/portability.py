@@ -7,7 +7,7 @@ from tree_sitter import Node
 from arena_server.engine.source.reachability import Outline, descendants
 from arena_server.engine.source.syntax import text_of
 
-_RULES = ("init", "legal_actions", "observe", "step", "sample_state")
+_RULES = ("init", "legal_actions", "observe", "step", "action_inputs", "check_input", "sample_state")
 _APPROXIMATE = re.compile(r"a?(sin|cos|tan)h?|atan2|cbrt|exp|expm1|hypot|log(10|1p|2)?|pow")
 _BY_LOCALE = ("localeCompare", "toLocaleLowerCase", "toLocaleString", "toLocaleUpperCase")
 _ONLY_IN_QUICKJS = ("atob", "btoa")

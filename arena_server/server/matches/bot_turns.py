@@ -9,6 +9,7 @@ from arena_server.engine.decision import fall_back
 from arena_server.engine.match import Match
 from arena_server.engine.referee import Referee
 from arena_server.engine.sandbox.calls import GameError
+from arena_server.engine.talk import talk_for_bots
 from arena_server.server.limits.admission import Admission, Payer
 from arena_server.server.matches.opponents import Opponents
 from arena_server.server.matches.service import MatchService
@@ -43,9 +44,11 @@ class BotTurns:
             if agent.model and is_offered and (spent := self._spend_model_move(match)):
                 if match.study:
                     return  # It stays due. A random move would spoil a match that counts.
-                decision = fall_back(info_state, chooser_for(match.seed, info_state), spent, retries=0)
+                decision = fall_back(game, info_state, chooser_for(match.seed, info_state), spent, retries=0)
             else:
-                decision = self.opponents.decide(agent, spec, game, players, info_state, match.seed)
+                decision = self.opponents.decide(
+                    agent, spec, game, players, info_state, match.seed, talk_for_bots(match)
+                )
         except GameError as error:
             self.match_service.fail(match.id, error)
             return

@@ -1,4 +1,4 @@
-"""What a seated caller can do: look, move and resign."""
+"""What a seated caller can do: look, move, talk and resign."""
 
 import time
 from typing import Any
@@ -7,10 +7,12 @@ import orjson
 
 from arena_server.data.callers import Caller, pseudonym
 from arena_server.data.episodes import records
+from arena_server.engine import talk
+from arena_server.engine.choices import choice_in, same_choice
 from arena_server.engine.decision import Decision
 from arena_server.engine.match import Ending, EndReason, Match
 from arena_server.engine.match_views import seat_view
-from arena_server.engine.referee import Referee
+from arena_server.engine.referee import Referee, match_over
 from arena_server.errors import ArenaError
 from arena_server.server.matches.queued import arrival_of
 from arena_server.server.matches.service import MatchService
@@ -75,6 +77,17 @@ class Moves:
             raise game_error(match, seat)
         return {**self.view(match, seat), "duplicate": duplicate}
 
+    def say(self, caller: Caller, match_id: str | None, text: str) -> dict[str, Any]:
+        found = self._match_service.find(caller, match_id)
+        seat = own_seat(found, caller)
+
+        def apply(referee: Referee) -> None:
+            if referee.match.ending:
+                raise match_over(seat_view(referee.match, seat))
+            talk.say(referee.match, seat, text, caller.interface, time.time())
+
+        return self.view(self._match_service.change(found, apply), seat)
+
     def resign(self, caller: Caller, match_id: str | None) -> dict[str, Any]:
         """The table that started a match between bots may stop it, since no seat ever will."""
         found = self._match_service.find(caller, match_id)
@@ -107,6 +120,6 @@ class Moves:
             return False
         held = match.seats[seat].held
         if held and held.revision == revision:
-            return held.action == decision.action
+            return same_choice(held.choice, decision.choice)
         logged = self._match_service.store.step_at_revision(match.id, seat, revision)
-        return logged is not None and orjson.loads(logged)["action"] == decision.action
+        return logged is not None and same_choice(choice_in(orjson.loads(logged)), decision.choice)

@@ -9,7 +9,7 @@ from typing import Any
 
 from arena_server import limits
 from arena_server.agents.llm.config import Model
-from arena_server.agents.registry import SEARCHES_AT_ONCE, Agent, Bot, Context, bot_seed, chooser_for
+from arena_server.agents.registry import SEARCHES_AT_ONCE, Agent, Bot, Context, bot_seed, chooser_for, decide
 from arena_server.agents.search import process as search
 from arena_server.agents.search.bot import TRIAL_SECONDS
 from arena_server.data.solutions import SOLVES_PER_TABLE, Solutions
@@ -20,6 +20,7 @@ from arena_server.engine.processes.service import ServiceError, ServicePool
 from arena_server.engine.scheduling.semaphore import TENANT, Tenant
 from arena_server.engine.scheduling.threads import FairThreads
 from arena_server.engine.state import Game
+from arena_server.engine.talk import TableTalk
 from arena_server.errors import ArenaError
 from arena_server.lru import LruCache
 
@@ -76,23 +77,30 @@ class Opponents:
         return bool(wait([solving], _SOLUTION_WAIT_SECONDS).done)
 
     def decide(
-        self, agent: Agent, spec: GameSpec, game: Game, players: int, info_state: InfoState, seed: str
+        self,
+        agent: Agent,
+        spec: GameSpec,
+        game: Game,
+        players: int,
+        info_state: InfoState,
+        seed: str,
+        talk: TableTalk | None = None,
     ) -> Decision:
         """Blocks. It raises if the seat should choose later: the server is stopping, or a search has stalled."""
         chooser = chooser_for(seed, info_state)
         if not self.offers(agent):
-            return fall_back(info_state, chooser, "the operator no longer offers this model.", retries=0)
+            return fall_back(game, info_state, chooser, "the operator no longer offers this model.", retries=0)
         try:
             if agent.in_own_process:
                 return self._search([agent.name, spec.source, spec.foreign, players], info_state, seed)
-            return self._bot(agent, spec, game, players).decide(info_state, chooser)
+            return decide(self._bot(agent, spec, game, players), info_state, seed, talk)
         except (ArenaError, ServiceError) as error:
             if self._stopping.is_set():
                 raise ArenaError("unavailable", "The server is stopping.") from None
             stalled = agent.in_own_process and isinstance(error, ArenaError) and error.code == "unavailable"
             if stalled and self._count_stall(bot_seed(seed, info_state)) < _STALLS_BEFORE_FALLBACK:
                 raise  # One stall says nothing about the game. But the match has no clock now, so the tries must end.
-            return fall_back(info_state, chooser, f"{agent.name} could not choose: {error}")
+            return fall_back(game, info_state, chooser, f"{agent.name} could not choose: {error}")
 
     def close(self) -> None:
         self._stopping.set()

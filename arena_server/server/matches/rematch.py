@@ -56,7 +56,8 @@ class Rematches:
         edition = self.library.find(caller.table, old.environment.id)
         agents = (seat for seat in order if (seat.table_id, seat.kind) == (caller.table.id, "agent"))
         label = next((seat.late_label or seat.label for seat in agents), None)
-        setup = Setup(kinds, move_seconds=old.move_seconds, is_rematch=True, agent_label=label)
+        talk = old.talk if edition.meta and edition.meta.talk == "optional" else None  # The game may have been edited.
+        setup = Setup(kinds, move_seconds=old.move_seconds, is_rematch=True, agent_label=label, talk=talk)
         match = self.seating.start(caller, edition, setup)
         old.rematch_id = match.id
         for before, after in zip(order, match.seats, strict=True):

@@ -20,6 +20,7 @@ from arena_server.engine.move_validation import check_seat_count
 from arena_server.engine.referee import Referee, new_match
 from arena_server.engine.seeds import new_token
 from arena_server.engine.state import Game
+from arena_server.engine.talk import has_talk
 from arena_server.errors import ArenaError
 from arena_server.server.limits.admission import Admission, Payer
 from arena_server.server.limits.stored_quotas import StoredQuotas
@@ -43,6 +44,7 @@ class Setup:
     move_seconds: float | None = None
     is_rematch: bool = False
     agent_label: str | None = None  # For the agent's seat when the person starts the match.
+    talk: bool | None = None
 
 
 def _seat_kinds(requested: Sequence[str] | None, meta: Meta, models: Collection[str]) -> Sequence[str]:
@@ -58,8 +60,10 @@ def _seat_kinds(requested: Sequence[str] | None, meta: Meta, models: Collection[
 def _deal(caller: Caller, edition: Edition, game: Game, seats: list[Seat], setup: Setup) -> Referee:
     pin = Pin.of(game, edition.id, edition.number, edition.revision.code_hash, validated=edition.validated)
     seed = seeds.new_seed() if setup.seed is None else seeds.chosen_seed(setup.seed)
+    talk = has_talk(game.meta, setup.talk)
     referee = new_match(game, pin, seats, seed, seed_chosen=setup.seed is not None, host_table=caller.table.id)
     referee.match.move_seconds, referee.match.is_rematch = setup.move_seconds, setup.is_rematch
+    referee.match.talk = talk
     return referee
 
 
@@ -138,6 +142,7 @@ class Seating:
                 _check_joinable(match, number, caller)
                 seat = self._new_seat(caller, caller.role, label)
                 seat.invite, seat.total_reward = code, match.seats[number].total_reward
+                seat.since_last_turn = match.seats[number].since_last_turn
                 match.seats[number] = seat
             arrival = _arrival(caller, match)
             arrival.first_visit = first_visit

@@ -92,7 +92,7 @@ class MatchService:
         record = records.to_record(match, self._due_at(match))
         results = [] if match.ending_saved else records.results(match)
         began = time.time()
-        if not self.store.save(record, match.unsaved_steps, results, arrival):
+        if not self.store.save(record, match.unsaved_steps, results, arrival, match.unsaved_messages):
             return False
         starts_a_wait = match.unsaved_steps or (arrival and arrival.first_visit)
         if match.ending:
@@ -104,6 +104,7 @@ class MatchService:
         match.ending_saved = match.ending is not None
         match.version += 1
         match.unsaved_steps.clear()
+        match.unsaved_messages.clear()
         self._wakeups.wake(*match.tables, *([SCHEDULER] if match.awaits_server else []))
         return True
 

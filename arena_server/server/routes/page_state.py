@@ -91,6 +91,7 @@ def _card(edition: Edition) -> dict[str, Any]:
         "seat_counts": list(meta.seat_counts) if meta else [],
         "usual_seat_count": meta.usual_seat_count if meta else None,
         "simultaneous": bool(meta and meta.simultaneous),
+        "talk": meta.talk if meta else "never",
         "has_secrets": bool(meta and not meta.is_open),
         "why_unplayable": edition.why_unplayable,
     }

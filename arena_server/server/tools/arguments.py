@@ -4,7 +4,7 @@ from copy import deepcopy
 from functools import cache
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, WithJsonSchema, model_validator
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from arena_server import limits
@@ -16,6 +16,12 @@ Count = Annotated[int, Field(ge=0, le=2**53)]
 RevisionNumber = Annotated[int, Field(ge=1, le=2**31 - 1)]
 FunctionName = Annotated[str, Field(pattern=r"^[A-Za-z_$][A-Za-z0-9_$]{0,99}$")]
 Seed = int | Annotated[str, Field(max_length=limits.SEED_CHARS)]
+TalkText = Annotated[str, Field(max_length=limits.MESSAGE_CHARS)]
+# Its types are spelled out, since some clients send an argument that has none as text.
+_SCALARS = [{"type": name} for name in ("string", "number", "boolean")]
+_LIST = {"type": "array", "items": {"anyOf": [*_SCALARS, {"type": "object"}]}}
+INPUT_SCHEMA = {"anyOf": [*_SCALARS, _LIST, {"type": "object"}]}
+Input = Annotated[Any, WithJsonSchema(INPUT_SCHEMA)]
 
 EnvironmentId = Annotated[Identifier | None, Field(description="A game's id. Default: the table's current game.")]
 MatchId = Annotated[Identifier | None, Field(description="A match's id. Default: the table's current match.")]

@@ -136,4 +136,4 @@ def open_environment(arena: Arena, caller: Caller, arguments: InEnvironment) -> 
     """Puts a game on the person's page and makes it the table's current game. It starts no match and ends none."""
     edition = arena.library.find(caller.table, arguments.environment)
     show_game(arena, caller, edition)
-    return {"environment": edition.id, **edition.summary(), "rules": edition.meta.rules if edition.meta else None}
+    return {"environment": edition.id, **edition.summary(), "rules": edition.meta and edition.meta.rules_for_agents}

@@ -16,14 +16,15 @@ _SCHEMA_TYPES = {
     list: {"array"},
     dict: {"object"},
 }
-_PROGRAM_TEXT = ("source", "code")  # A number is never meant as either.
+# A number is never meant as a program, and only the game knows what an input should be.
+_TAKEN_AS_GIVEN = ("source", "code", "input")
 
 
 def coerce_arguments(given: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
     """Null means left out. What cannot be read is passed on as it came, for validation to refuse."""
     known = schema["properties"]
     return {
-        name: _coerce(value, known[name]) if name in known and name not in _PROGRAM_TEXT else value
+        name: _coerce(value, known[name]) if name in known and name not in _TAKEN_AS_GIVEN else value
         for name, value in given.items()
         if value is not None
     }

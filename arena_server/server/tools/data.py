@@ -45,7 +45,8 @@ def _url(caller: Caller, spec: ExportSpec) -> str:
 def _sample(arena: Arena, match: Match | None) -> list[dict[str, Any]]:
     if match is None:
         return []
-    return [rows.episode_row(match), *map(orjson.loads, arena.store.matches.steps(match.id, min(1, match.length)))]
+    first_step = arena.store.matches.steps(match.id, min(1, match.length))
+    return [rows.episode_row(match, match.messages[:1]), *map(orjson.loads, first_step)]
 
 
 def _latest_finished(arena: Arena, caller: Caller, environment_id: str | None) -> Match | None:
@@ -173,4 +174,4 @@ def _unrecorded_sample(arena: Arena, caller: Caller, environment_id: str | None)
         return []
     edition = arena.library.find(caller.table, environment_id)
     match = sample_match(caller, edition, edition.load(arena.workshop_workers))
-    return [rows.episode_row(match), *(orjson.loads(step.document) for step in match.unsaved_steps[:1])]
+    return [rows.episode_row(match, ()), *(orjson.loads(step.document) for step in match.unsaved_steps[:1])]

@@ -20,24 +20,27 @@ from arena_server.engine.state import Board, Position
 from arena_server.errors import ArenaError
 from arena_server.server.arena import Arena
 from arena_server.server.matches.moves import own_seat
-from arena_server.server.tools.arguments import Count, InEnvironment, InMatch, Seed
+from arena_server.server.tools.arguments import INPUT_SCHEMA, Count, InEnvironment, InMatch, Seed
 from arena_server.server.tools.definition import Reply, ToolList
 from arena_server.server.tools.folding import fold_paint
 
 TOOLS = ToolList()
 
 _MOST_PICKS = 8
-_MOVE_OR_NONE = {"anyOf": [{"type": "string"}, {"type": "null"}]}  # Gemini rejects a list as `type`.
-JointMove = Annotated[list[str | None], WithJsonSchema({"type": "array", "items": _MOVE_OR_NONE})]
+_WITH_INPUT = {"type": "object", "properties": {"action": {"type": "string"}, "input": INPUT_SCHEMA}}
+_CHOICE_OR_NONE = {"anyOf": [{"type": "string"}, _WITH_INPUT, {"type": "null"}]}  # Gemini rejects a list as `type`.
+WithInput = Annotated[dict[str, Any], WithJsonSchema(_WITH_INPUT)]
+JointMove = Annotated[list[str | WithInput | None], WithJsonSchema({"type": "array", "items": _CHOICE_OR_NONE})]
 Compact = Annotated[bool, Field(description="Gives colours and controls as tables: the same facts in fewer tokens.")]
 
 
 class Playout(InEnvironment):
     seed: Seed = Field(0, description="Any integer or text, or a seed from a report or an export. It fixes the deal.")
-    actions: list[str | JointMove] = Field(
+    actions: list[str | JointMove | WithInput] = Field(
         [],
         max_length=limits.MAX_STEPS,
-        description="The moves to play first. In a simultaneous game each is a list by seat, with null for no move.",
+        description="The moves to play first: ids, or {action, input}. In a simultaneous game each is a list by "
+        "seat, with null for no move.",
     )
     players: Annotated[int, Field(ge=1, le=limits.SEATS)] | None = Field(
         None, description="How many seats, for a game that allows a range."
@@ -82,6 +85,7 @@ def preview(arena: Arena, caller: Caller, arguments: SeatAfterPlayout) -> tuple[
         "seat": seat,
         "observation": position.observations[seat],
         "legal_actions": position.legal_actions[seat],
+        "inputs": position.inputs_of(seat),
         "done": position.terminal,
     }
     return render_board(arena, edition, view["observation"]), position, view

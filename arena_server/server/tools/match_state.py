@@ -4,11 +4,15 @@ from dataclasses import asdict
 from functools import lru_cache
 from typing import Any
 
+from arena_server import limits
 from arena_server.engine import match_views
 from arena_server.engine.match import Match
 from arena_server.engine.sandbox.calls import GameError
+from arena_server.engine.talk import heard
 from arena_server.engine.utility import measure_by_playing
 from arena_server.server.arena import Arena
+
+_MESSAGES_SHOWN = 200
 
 
 def board_state(arena: Arena, match: Match, seat: int | None) -> tuple[Match, dict[str, Any]]:
@@ -20,10 +24,11 @@ def board_state(arena: Arena, match: Match, seat: int | None) -> tuple[Match, di
         board = arena.boards.render(game, pin.code_hash, match.position.observations[seat or 0])
     if isinstance(board, GameError) and seat is not None and not match.ending:
         match = arena.match_service.fail(match.id, board)
-    view = match_views.seat_view(match, seat)
+    view = match_views.revised_view(match, seat)
     held = match.seats[seat].held if seat is not None and not match.ending else None
     return match, {
         "view": view,
+        "talk": _talk(arena, match, seat),
         "drawn": is_draw(arena, match),
         "environment": {"id": pin.id, "name": pin.name, "revision": pin.revision, "rules": game.meta.rules},
         "board": None if board is None or isinstance(board, GameError) else asdict(board),
@@ -32,6 +37,17 @@ def board_state(arena: Arena, match: Match, seat: int | None) -> tuple[Match, di
         # Another seat's deadline restarts with each of its moves, which would count them.
         "deadline": arena.match_service.clock.move_deadline(match) if view["your_turn"] or pin.is_open else None,
     }
+
+
+def _talk(arena: Arena, match: Match, seat: int | None) -> dict[str, Any] | None:
+    """While the match is live, only its seats hear."""
+    if match.imported_row and (imported := match.imported_row.get("messages")) is not None:
+        messages = imported[-_MESSAGES_SHOWN:]
+    elif match.talk and (seat is not None or match.ending):
+        messages = heard(arena.store.matches.messages(match.id, after=match.last_message - _MESSAGES_SHOWN))
+    else:
+        return None
+    return {"messages": messages, "most_chars": limits.MESSAGE_CHARS}
 
 
 def is_draw(arena: Arena, match: Match) -> bool:

@@ -10,7 +10,7 @@ from arena_server.engine.decision import Decision
 from arena_server.errors import ArenaError
 from arena_server.server.arena import Arena
 from arena_server.server.studies.participation import Visitor, admission
-from arena_server.server.tools.arguments import Arguments, Count, Identifier
+from arena_server.server.tools.arguments import Arguments, Count, Identifier, Input, TalkText
 from arena_server.server.tools.definition import Reply
 from arena_server.server.tools.match_state import board_state
 
@@ -65,11 +65,22 @@ class Next(Arguments):
 class Move(Arguments):
     match_id: Identifier
     action: Annotated[str, Field(max_length=10 * limits.ACTION_CHARS)]
+    input: Input = None
     expected_revision: Count
 
 
 def _move(arena: Arena, visitor: Visitor, move: Move) -> None:
-    arena.moves.act(arena.participation.caller(visitor), move.match_id, Decision(move.action), move.expected_revision)
+    decision = Decision(move.action, input=move.input)
+    arena.moves.act(arena.participation.caller(visitor), move.match_id, decision, move.expected_revision)
+
+
+class Say(Arguments):
+    match_id: Identifier
+    text: TalkText
+
+
+def _say(arena: Arena, visitor: Visitor, said: Say) -> None:
+    arena.moves.say(arena.participation.caller(visitor), said.match_id, said.text)
 
 
 class Command(NamedTuple):
@@ -77,10 +88,11 @@ class Command(NamedTuple):
     run: Callable[[Arena, Visitor, Any], None]
 
 
-# Each can be sent again with no harm. There is no way to resign.
+# Each but `say` can be sent again with no harm. There is no way to resign.
 COMMANDS = {
     "agree": Command(Arguments, _agree),
     "next": Command(Next, lambda arena, visitor, given: arena.participation.start_next(visitor, given.begun)),
     "move": Command(Move, _move),
+    "say": Command(Say, _say),
     "withdraw": Command(Arguments, lambda arena, visitor, _: arena.participation.withdraw(visitor)),
 }

@@ -1,6 +1,7 @@
 import logging
 import random
 import threading
+from types import SimpleNamespace
 
 import pytest
 
@@ -36,7 +37,7 @@ class Player:
 
     def seat(self, **settings):
         model = Model(provider=self.provider, **self._settings | settings)
-        return ModelSeat(model, Meta(name="Cards", rules="The high card wins."), 2, self.stop)
+        return ModelSeat(model, SimpleNamespace(meta=Meta(name="Cards", rules="The high card wins.")), 2, self.stop)
 
     def info_state(self, actions=("check", "bet"), past=()):
         views = [*past, {"card": self.secret}]

@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import httpx2 as httpx
 import pytest
@@ -92,7 +93,11 @@ def import_model(program, settings):
 
 def decide(url, provider, model=MODEL, rules="One door hides a prize. Pick a door."):
     url += "/v1" if provider == "openai" else ""
-    seat = ModelSeat(Model("smol", provider, model, url, timeout_seconds=200), Meta(name="Doors", rules=rules), 1)
+    seat = ModelSeat(
+        Model("smol", provider, model, url, timeout_seconds=200),
+        SimpleNamespace(meta=Meta(name="Doors", rules=rules)),
+        1,
+    )
     return seat.decide(InfoState.of(0, [({"doors": 2}, ACTIONS, [0], 0.0)]), random.Random(1))
 
 

@@ -4,8 +4,8 @@ import pytest
 
 from arena_server import assets
 from arena_server.engine.games.javascript import JavaScriptGame
+from arena_server.engine.inputs import random_move
 from arena_server.engine.seeds import chosen_seed
-from arena_server.engine.state import random_move
 from tests.checks.paint.reading import control, shape_at, text_entry, text_of
 from tests.support.games import KUHN
 
@@ -68,7 +68,7 @@ def test_no_phase_or_theme_of_a_sound_game_draws_a_warning(paint, worker, name):
     game, chooser = JavaScriptGame.load(worker, SOURCES[name]), random.Random(2)
     positions = [game.start(SEED, game.meta.usual_seat_count)]
     while not (position := positions[-1]).terminal:
-        positions.append(game.advance(position, random_move(game.meta, position.legal_actions, chooser), SEED))
+        positions.append(game.advance(position, random_move(game, position, chooser), SEED))
     for position in [*positions[: -1 : 1 + len(positions) // 4], positions[-1]]:
         for seat, observation in enumerate(position.observations):
             board = game.render(observation)

@@ -27,7 +27,7 @@ _SEED = "ab" * 16
 def positions(worker, source):
     game = JavaScriptGame.load(worker, source)
     opening = game.start(_SEED, game.meta.usual_seat_count)
-    return list(play(game, _SEED, opening, at_random(game.meta, random.Random(0))))
+    return list(play(game, _SEED, opening, at_random(game, random.Random(0))))
 
 
 @pytest.mark.parametrize("name", SOURCES)

@@ -5,7 +5,7 @@ from arena_server.data.episodes.game_errors import why_unconfirmed
 from arena_server.data.episodes.verify import verified_turns
 from arena_server.data.selfplay.batch import unsaved_episode
 from arena_server.engine.games.javascript import JavaScriptGame
-from arena_server.engine.match import Choice, Pin, Seat
+from arena_server.engine.match import HeldDecision, Pin, Seat
 from arena_server.engine.referee import blank_position, new_match
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.seeds import chosen_seed
@@ -20,7 +20,7 @@ def broken_at(place, game):
     if place == "init":
         referee.match.position = blank_position(2)
     elif place == "step":
-        referee.match.seats[0].held = Choice("a", revision=1, interface="http", latency_ms=0)
+        referee.match.seats[0].held = HeldDecision("a", revision=1, interface="http", latency_ms=0)
     referee.fail(GameError(place, "time", "ran out of time"))
     return unsaved_episode(referee.match)
 

@@ -9,9 +9,9 @@ import pytest
 
 from arena_server import assets
 from arena_server.engine.games.javascript import JavaScriptGame
+from arena_server.engine.inputs import random_move
 from arena_server.engine.markup import sanitise
 from arena_server.engine.seeds import chosen_seed
-from arena_server.engine.state import random_move
 
 SHIPPED = sorted(path.stem for path in assets.ENVIRONMENTS.glob("*.js"))
 SEED = chosen_seed(0)
@@ -38,7 +38,7 @@ def test_random_play_ends_and_every_legal_action_has_a_control(worker, name):
             for seat in position.movers:
                 html = sanitise(game.render(position.observations[seat])).html
                 assert all(f'data-action="{action}"' in html for action in position.legal_actions[seat])
-            position = game.advance(position, random_move(game.meta, position.legal_actions, chooser), seed)
+            position = game.advance(position, random_move(game, position, chooser), seed)
             assert position.turn <= game.meta.max_steps
 
 

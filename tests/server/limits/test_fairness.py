@@ -239,7 +239,7 @@ def test_an_honest_tables_work_ends_while_the_hogs_is_still_queued(resource, dat
 
 def one_move_at_a_time(referee, _seconds):
     if (seat := referee.match.awaited_instant) is not None:
-        referee.act_for_bot(seat, referee.random_decision(seat))
+        referee.act_for_bot(seat)
 
 
 async def see_through(arena, request):

@@ -1,6 +1,6 @@
 import time
 
-from arena_server.engine.match import Choice, Match, Seat
+from arena_server.engine.match import HeldDecision, Match, Seat
 from arena_server.engine.state import Position
 from arena_server.server.matches.clock import Clock
 from tests.support.server import Server, seat_two_agents
@@ -26,7 +26,7 @@ def test_downtime_is_charged_to_nobody():
 
 def test_only_a_seat_that_alone_is_late_is_blamed():
     clock, both = Clock(1000, lambda: 0), (["a"], ["a"])
-    chosen = Seat("agent", held=Choice("a", revision=1, interface="http", latency_ms=0))
+    chosen = Seat("agent", held=HeldDecision("a", revision=1, interface="http", latency_ms=0))
     assert clock.ending_by_time(match_at(0, 10, [chosen, Seat("agent")], both), 11).by == 1
     assert clock.ending_by_time(match_at(0, 10, [Seat("agent"), Seat("agent")], both), 11).by is None
 

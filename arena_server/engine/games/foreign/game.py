@@ -89,6 +89,12 @@ class ForeignGame:
     def render(self, observation: Any) -> Board:
         return boards.render(names.parse(self.id), observation)
 
+    def check_input(self, observation: Any, action: str, schema: Any, given: Any) -> tuple[Any, str | None]:
+        raise NotImplementedError  # No position of these games has `inputs`.
+
+    def find_inputs(self, observation: Any, actions: Sequence[str], seed: int, most: int) -> dict[str, list[Any]]:
+        return {}
+
     def playout(self, position: Position, seed: str, steps: int) -> list[float]:
         rewards: list[float] = _call("playout", self.id, position.state, _key(seed, f"playout/{position.turn}"), steps)
         return rewards

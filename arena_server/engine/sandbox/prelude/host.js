@@ -1,14 +1,24 @@
 // Loads one game into this realm and answers calls to it. Only JSON text crosses to Python and back, because the
 // binding cuts strings at NUL, wraps integers to 32 bits and cannot return a concatenated string.
 
-const FUNCTIONS = ["init", "legal_actions", "observe", "step", "render", "sample_state", "encode_observation"];
+const FUNCTIONS = [
+  "init",
+  "legal_actions",
+  "observe",
+  "step",
+  "render",
+  "action_inputs",
+  "check_input",
+  "sample_state",
+  "encode_observation",
+];
 const FUNCTIONS_WITH_CHANCE = ["init", "step", "sample_state"];
 // The engine gives all code one file name. Starting the game's lines here tells them from this prelude's.
 const LINE_OFFSET = 5000;
 const PADDING = "\n".repeat(LINE_OFFSET);
 
 // Each gives routines by name. A worker's extensions add theirs.
-const ROUTINE_SETS = [createRoutines, createBulk];
+const ROUTINE_SETS = [createRoutines, createBulk, createInputRoutines];
 
 /** Returns a function of `parameters` that runs the source afresh and gives its top-level names. */
 function compile(source, parameters = "") {
@@ -86,6 +96,7 @@ function createGlobals(limits, currentCall) {
     crypto: { getRandomValues: banned("crypto"), randomUUID: banned("crypto") },
     console: { log, info: log, warn: log, error: log, debug: log },
     structuredClone: (value) => deepCopy(value),
+    escape_html: (text) => String(text).replace(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`),
   };
 }
 
@@ -120,17 +131,36 @@ function invoke(game, name, parameters) {
 
 function createHost(setup) {
   const [source, limits] = JSON.parse(setup);
+  const enumerated = source.endsWith(ENUMERATED);
   const idle = () => ({ draws: [], log: [], draw: null, reveals: null, locates: false, broken: null, loaded: false });
   let call = idle();
   let factory;
   let sharedGame;
+  let defined; // Some instance, to see which functions the game has.
+  let asked = 0;
   lockRealm(createGlobals(limits, () => call));
+
+  /** A call within the one that is running, of a fresh instance. A fault from now on is that function's. */
+  const ask = (name, ...parameters) => {
+    if (typeof defined[name] !== "function") return null;
+    call.asked = name;
+    asked++;
+    return invoke(factory(), name, parameters);
+  };
+  const inputs = createInputRules(ask, limits);
+  const takesInputs = () => typeof defined.action_inputs === "function";
+  const instance = (make) => {
+    defined = make();
+    if (!takesInputs() || typeof defined.step !== "function") return defined;
+    const game = { ...defined, step: stepWithInputs(defined.step) };
+    return enumerated ? enumeratedGame(game, ask, inputs, limits) : game;
+  };
 
   /** Runs the source afresh, unless `shared`. `call.loaded` tells a function's fault from the top level's. */
   const load = (shared, otherFactory) => {
     call = idle();
     factory ??= compile(source);
-    const game = (shared && sharedGame) || (otherFactory ?? factory)();
+    const game = (shared && sharedGame) || instance(otherFactory ?? factory);
     sharedGame = shared ? game : undefined;
     if (call.broken) throw new Fault(call.broken.kind, call.broken.problem);
     call.loaded = true;
@@ -152,7 +182,8 @@ function createHost(setup) {
   const forget = () => {
     call = idle();
   };
-  const host = { single, load, apply, forget, current: () => call };
+  const hasInputs = () => takesInputs() && !enumerated;
+  const host = { single, load, apply, forget, inputs, hasInputs, asked: () => asked, current: () => call };
   const routines = new Map(ROUTINE_SETS.flatMap((create) => Object.entries(create(host, limits))));
 
   return (request) => {
@@ -175,7 +206,8 @@ function createHost(setup) {
     fault = call.broken ?? fault;
     if (fault) {
       const problem = fault.problem.slice(0, 1000).toWellFormed();
-      const blamed = call.loaded ? name.replace("describe", "meta") : "source";
+      const inner = fault.kind === "unlisted" ? "action_inputs" : call.asked;
+      const blamed = call.loaded ? (inner ?? name.replace("describe", "meta")) : "source";
       reply = ["fault", JSON.stringify({ kind: fault.kind, problem, line: fault.line, function: blamed }), ""];
     }
     return [...reply, inspect ? JSON.stringify([call.draws, call.log, (!fault && call.reveals) || []]) : ""].join("\t");

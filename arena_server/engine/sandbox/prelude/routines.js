@@ -11,7 +11,7 @@ function createFractions(seed) {
   };
 }
 
-function createRoutines({ single, load, apply, current }, limits) {
+function createRoutines({ single, load, apply, current, inputs, hasInputs }, limits) {
   /** `init` or `step`, then each seat's views, each in a fresh instance. The seat count precedes the arguments. */
   const position = (name) => (text, chance) => {
     const players = Number.parseInt(text, 10);
@@ -20,12 +20,16 @@ function createRoutines({ single, load, apply, current }, limits) {
     const bySeat = (view) => Array.from({ length: players }, (_, seat) => single(view, `[${state},${seat}]`)[0]);
     const observations = bySeat("observe");
     const legalBySeat = outcome.endsWith("true]") ? [] : bySeat("legal_actions");
-    return [withinSize(`[${outcome},[${observations}],[${legalBySeat}],${byChance}]`, "views", limits.state), state];
+    const schemasOf = (legal, seat) => JSON.stringify(inputs.schemasOf(observations[seat], JSON.parse(legal)));
+    const schemas = hasInputs() ? legalBySeat.map(schemasOf) : [];
+    const views = `[${outcome},[${observations}],[${legalBySeat}],[${schemas}],${byChance}]`;
+    return [withinSize(views, "views", limits.state), state];
   };
 
   /** The game as a match calls it. */
   const apart = () => ({
     legal: (state, seat) => JSON.parse(single("legal_actions", `[${state},${seat}]`)[0]),
+    seen: (state, seat) => single("observe", `[${state},${seat}]`)[0],
     step(state, move, chance) {
       const [outcome, following] = single("step", `[${state},${JSON.stringify(move)}]`, chance);
       const [rewards, terminal] = JSON.parse(outcome);
@@ -37,6 +41,7 @@ function createRoutines({ single, load, apply, current }, limits) {
   /** One instance and one state for the whole playout. Most games play the same so, several times as fast. */
   const together = (game = load(false)) => ({
     legal: (state, seat) => apply(game, "legal_actions", [state, seat]),
+    seen: (state, seat) => JSON.stringify(apply(game, "observe", [state, seat])),
     step: (state, move, chance) => apply(game, "step", [state, move], chance),
     open: (state) => state,
     close: (state) => encodeResult("init", state, limits, false)[1],
@@ -47,20 +52,25 @@ function createRoutines({ single, load, apply, current }, limits) {
     const [start, players, simultaneous, steps, seed, sharing] = JSON.parse(text);
     const game = sharing ? together() : apart();
     const fraction = createFractions(seed);
-    const pick = (items) => items[Math.floor(fraction() * items.length)];
     const totals = Array(players).fill(0);
     let state = game.open(start);
     let mover = 0;
+    const choose = (legal, seat) => {
+      if (legal.length === 0 || !hasInputs()) return legal[Math.floor(fraction() * legal.length)] ?? null;
+      const choice = inputs.drawChoice(game.seen(state, seat), legal, fraction);
+      if (choice === null) throw new Fault("inputs", "refused every input that a bot could find for its legal actions");
+      return choice;
+    };
     const loneMove = () => {
       for (let tried = 0; tried < players; tried++) {
         mover = (mover + 1) % players;
         const legal = game.legal(state, mover);
-        if (legal.length > 0) return pick(legal);
+        if (legal.length > 0) return choose(legal, mover);
       }
       throw new Fault("turns", "gave no seat a move, though step has not returned terminal: true");
     };
     for (let turn = 0; turn < steps; turn++) {
-      const move = simultaneous ? totals.map((_, seat) => pick(game.legal(state, seat)) ?? null) : loneMove();
+      const move = simultaneous ? totals.map((_, seat) => choose(game.legal(state, seat), seat)) : loneMove();
       const outcome = game.step(state, move, [key, firstStream + turn, []]);
       for (let seat = 0; seat < players; seat++) totals[seat] += outcome.rewards[seat];
       if (outcome.terminal) return [encodeOutcome({ state, rewards: totals, terminal: true }), ""];

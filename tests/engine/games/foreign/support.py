@@ -5,7 +5,7 @@ import pyspiel
 from arena_server.engine.games.foreign import offers
 from arena_server.engine.games.foreign.libraries import calls
 from arena_server.engine.games.spec import GameSpec
-from arena_server.engine.state import random_move
+from arena_server.engine.inputs import random_move
 
 OPENSPIEL = [offer.id for offer in offers.offers("openspiel").values() if not offer.wraps_a_game]
 PETTINGZOO = [offer.id for offer in offers.offers("pettingzoo").values()]
@@ -38,7 +38,7 @@ def positions(game, seed="seed", turns=None):
     chooser, position = random.Random(seed), game.start(seed, game.meta.players)
     yield position
     while not position.terminal and position.turn < (turns or game.meta.max_steps):
-        position = game.advance(position, random_move(game.meta, position.legal_actions, chooser), seed)
+        position = game.advance(position, random_move(game, position, chooser), seed)
         yield position
 
 

@@ -114,7 +114,7 @@ def _options(play: LibraryState, seat: int, actions: Sequence[int]) -> dict[str,
 
 def _choices(options: Sequence[dict[str, int]], move: Move) -> list[int | None]:
     """Many OpenSpiel games would apply an illegal action without a word."""
-    given = [move if legal else None for legal in options] if isinstance(move, str) else move
+    given: Any = [move if legal else None for legal in options] if isinstance(move, str) else move
     fits = len(given) == len(options) and all(
         choice in legal if legal else choice is None for choice, legal in zip(given, options, strict=True)
     )
