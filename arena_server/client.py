@@ -268,10 +268,10 @@ class Turn:
     def act(
         self,
         action: str,
-        input: Any = None,
+        input: Any = None,  # noqa: A002
         *,
         rationale: str | None = None,
-        confidence: int | None = None,  # noqa: A002
+        confidence: int | None = None,
     ) -> bool:
         """Plays once, however often it is sent. False if the match ended first, by a resignation or the clock."""
         given = {} if input is None else {"input": input}  # An older server knows no such argument.

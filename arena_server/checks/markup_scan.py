@@ -65,10 +65,9 @@ def scan(board: Board) -> Scan:
 
 def has_tag_or_attribute(text: str, name: str) -> bool:
     """As a browser would parse it, with nothing stripped."""
-    tags = set(markup.HTML_TAGS | markup.SVG_TAGS) | {name}
-    return name in text.lower() and nh3.clean(text, tags=tags, attributes={"*": {name}}) != nh3.clean(
-        text, tags=tags - {name}, attributes={}
-    )
+    tags = set(markup.HTML_TAGS | markup.SVG_TAGS)
+    with_it, without = (nh3.clean(text, tags=tags | kept, attributes={"*": kept}) for kept in ({name}, set[str]()))
+    return with_it != without
 
 
 @lru_cache(4096)

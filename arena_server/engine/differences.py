@@ -85,5 +85,5 @@ def _shift(old: Any, new: Any) -> int | None:
         for _ in range(_SHIFTS_TRIED):
             at = old.index(new[:_ANCHOR_CHARS] if isinstance(new, str) else new[0], at + 1)
             if old[at:] == new[: len(old) - at]:
-                return at
+                return int(at)
     return None

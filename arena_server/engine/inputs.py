@@ -15,7 +15,8 @@ from arena_server.errors import ArenaError
 _SEED_BITS = 31
 
 
-def _own_view(position: Position, seat: int) -> View:
+def own_view(position: Position, seat: int) -> View:
+    """All that a choice depends on."""
     return view_of(position, seat, 0.0, hidden_turns=True)
 
 
@@ -74,7 +75,7 @@ def random_choices(game: Game, position: Position, chooser: random.Random) -> li
     if not position.inputs:
         return [chooser.choice(actions) if actions else None for actions in position.legal_actions]
     by_seat = enumerate(position.legal_actions)
-    return [random_choice(game, _own_view(position, seat), chooser) if legal else None for seat, legal in by_seat]
+    return [random_choice(game, own_view(position, seat), chooser) if legal else None for seat, legal in by_seat]
 
 
 def random_move(game: Game, position: Position, chooser: random.Random) -> HashableMove:

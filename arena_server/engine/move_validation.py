@@ -5,10 +5,9 @@ from typing import Any
 
 from arena_server import limits
 from arena_server.engine.choices import Choice, listed
-from arena_server.engine.inputs import checked_choice
+from arena_server.engine.inputs import checked_choice, own_view
 from arena_server.engine.meta import Meta
 from arena_server.engine.state import Game, Move, Position, choices_of, move_of
-from arena_server.engine.view import view_of
 from arena_server.errors import ArenaError
 
 _DRAW_BOUNDS = {"turn": limits.MAX_STEPS, "place": limits.DRAWS_PER_CALL - 1, "value": 2**32 - 1}
@@ -63,7 +62,7 @@ def checked_move(game: Game, position: Position, actions: Sequence[Any]) -> Move
     choices = choices_of(move, position)
     for seat, choice in enumerate(choices):
         try:
-            choices[seat] = choice and checked_choice(game, view_of(position, seat, 0.0, hidden_turns=True), choice)
+            choices[seat] = choice and checked_choice(game, own_view(position, seat), choice)
         except ArenaError as error:
             form = ' Write a move with an input as {"action": id, "input": value}.' * isinstance(choice, str)
             raise ArenaError(error.code, f"actions[{turn}], of seat {seat}: {error.message}{form}") from None

@@ -40,6 +40,9 @@ def say(match: Match, seat: int, text: str, interface: str, now: float) -> None:
         raise ArenaError("forbidden", "This match has no table talk. A match that is started with talk: true has.")
     if not text.strip():
         raise ArenaError("invalid_arguments", "text is empty. Write what the other seats should hear.")
+    if len(text) > limits.MESSAGE_CHARS:
+        problem = f"A message may have {limits.MESSAGE_CHARS} characters, and this has {len(text):,}"
+        raise ArenaError("too_large", f"{problem}. Shorten it.")
     speaker = match.seats[seat]
     if speaker.messages_said >= limits.MESSAGES_PER_SEAT:
         raise ArenaError("forbidden", f"A seat may send {limits.MESSAGES_PER_SEAT} messages in a match, and yours has.")

@@ -6,10 +6,11 @@ import pytest
 
 from arena_server.agents.search.beliefs import Worlds
 from arena_server.agents.search.bot import SearchBot
+from arena_server.engine.choices import with_input
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.seeds import chosen_seed
 from tests.support.bots import against_random, info_state_after
-from tests.support.games import GUESSING_GAME, HAYSTACK_GAME, KUHN, game_source, shipped_source
+from tests.support.games import FAIR, GUESSING_GAME, HAYSTACK_GAME, KUHN, game_source, shipped_source
 
 
 @pytest.fixture
@@ -139,3 +140,16 @@ def test_playouts_give_a_matchs_rewards_to_a_game_that_needs_its_calls_kept_apar
     opening = game.start(chosen_seed(0), 2)
     assert game.playout(opening, chosen_seed(1), 1000) == [100, 0]
     assert game.playout(opening, chosen_seed(1), 60) == [60, 0]
+
+
+def test_search_follows_an_amount_that_no_draw_would_hit(worker):
+    game = JavaScriptGame.load(worker, FAIR)
+    moves = [with_input("raise", 1375), with_input("shout", "Words of a person's own")]
+    info_state, _ = info_state_after(game, 0, moves, seat=2, players=3)
+    assert SearchBot(game, 3, 20).decide(info_state, random.Random(0)).fallback is False
+
+
+def test_search_finds_the_input_that_wins(worker):
+    game = JavaScriptGame.load(worker, FAIR)
+    info_state, _ = info_state_after(game, 0, ["pass"] * 3, seat=0, players=3)
+    assert SearchBot(game, 3, 400).decide(info_state, random.Random(0)).choice == with_input("raise", 20_000)

@@ -19,6 +19,7 @@ from arena_server.engine.seeds import chosen_seed
 from arena_server.scratch_server import scratch_server
 from arena_server.server.tools.auditing import playing_tools
 from tests.audit.support import audit, messages, outcome
+from tests.support.games import FAIR
 
 KUHN = shipped_files()["kuhn_poker"].read_text()
 TRIED = ["illegal_action", "stale_revision", "forbidden", "not_your_turn", "match_over"]
@@ -104,3 +105,11 @@ def test_a_shipped_board_reaches_every_legal_move_and_mislabels_none(frame_page,
         frame_page.evaluate("request => paintBoard(request)", shown)
         ways = survey(frame_page.frames[1], legal)
         assert (sorted(ways), mislabelled(ways.values(), legal)) == (sorted(legal), [])
+
+
+@pytest.mark.slow
+def test_each_kind_of_input_can_be_entered_by_clicks(play):
+    report = play(FAIR.replace(', "pass"];', "];"), seed="0", most=6)
+    assert outcome(report) == ("pass", set()), messages(report)
+    actions = {choice["action"] for _, choice in report["commitments"]["arguments"]["moves"]}
+    assert actions == {"raise", "shout", "show", "offer", "wager"}

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tests.promises.questions import succeeds
-from tests.support.games import game_source
+from tests.support.games import FAIR, game_source
 from tests.support.server import Server, eventually
 
 GAME = Path(__file__).with_name("whole_contract.js")
@@ -22,6 +22,7 @@ class ScriptedPlay:
             self._publish()
             self._write_a_draft()
             self._end_matches_in_each_way()
+            self._talk_and_give_inputs()
             self._audit()
             self._run_a_study(server)
             self._leave_a_match_live()
@@ -81,6 +82,14 @@ class ScriptedPlay:
         self.guest.join_match(code=invite["code"], label=LABEL)
         self.host.move(**_MOVE)
         self.guest.leave_match()
+
+    def _talk_and_give_inputs(self):
+        self._start(
+            self.host, self.host.create_environment(source=FAIR)["environment"], "agent", "random", "random", talk=True
+        )
+        self.host.say(text="Scripted: naïve 🂡")
+        self.host.move("shout", input="Scripted", **_MOVE)
+        self.host.move("offer", input={"hats": 1, "final": True, "colour": "red"}, **_MOVE)
 
     def _audit(self):
         prepared = self.host.start_generated_release_audit(target="checkout", release="vulnerable")

@@ -4,6 +4,7 @@ import random
 
 from arena_server.agents.registry import chooser_for
 from arena_server.engine.information_state import InfoState
+from arena_server.engine.inputs import random_choices
 from arena_server.engine.seeds import chosen_seed
 from arena_server.engine.state import move_of
 
@@ -25,11 +26,11 @@ def against_random(game, bot, matches, players=2):
         seed, seat, chooser = chosen_seed(number), number % players, random.Random(number)
         info_state, position = info_state_after(game, number, [], seat, players)
         while not position.terminal:
-            choices = [chooser.choice(mask) if mask else None for mask in position.legal_actions]
+            choices = random_choices(game, position, chooser)
             if choices[seat]:
                 decisions.append(bot.decide(info_state, chooser_for(seed, info_state)))
                 assert decisions[-1].action in position.legal_actions[seat]
-                choices[seat] = decisions[-1].action
+                choices[seat] = decisions[-1].choice
             move = move_of(game.meta, choices)
             position = game.advance(position, move, seed)
             info_state = info_state.after(game.meta, move, position)

@@ -56,7 +56,7 @@ def start_from_page(page, game, *seats):
 
 
 def click_action(page, action):
-    board(page).locator(f'[data-action="{action}"]:enabled').click()
+    board(page).locator(f'[data-action="{action}"][aria-disabled="false"]').click()
 
 
 def mcp_address(page):

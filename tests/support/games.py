@@ -24,6 +24,10 @@ def game_source(meta=None, top="", **bodies):
             "return { html: `<p>${observation.n}</p><b data-action=a>A</b><b data-action=b>B</b>` };",
         ),
     }
+    if "action_inputs" in bodies:
+        functions["step"] = ("state, action, input", functions["step"][1])
+    optional = {"action_inputs": ("observation", ""), "check_input": ("observation, action, input", "")}
+    functions |= {name: parts for name, parts in optional.items() if name in bodies}
     assert set(bodies) <= set(functions)
     lines = [f"const meta = {json.dumps({'name': 'Test game', **(meta or {})})}; {top}"]
     lines += [f"function {name}({names}) {{ {bodies.get(name, body)} }}" for name, (names, body) in functions.items()]

@@ -12,7 +12,8 @@ export class BoardFrame {
   /** @type {((action: string) => void) | undefined} */
   #onAction;
   #lastId = 0;
-  #shownId = 0;
+  #position = "";
+  #shownSince = 0; // A message or a change of theme shows the same position again.
   /** @type {object | undefined} */
   #content;
   #disposed = new AbortController();
@@ -38,9 +39,11 @@ export class BoardFrame {
    */
   async show({ html, css }, { legal = [], picked, theme, onAction }) {
     this.#onAction = onAction;
-    this.#shownId = ++this.#lastId;
-    this.#content = { type: "show", id: this.#shownId, html, css, legal, picked, theme };
-    return Boolean(await this.#ask(this.#shownId, this.#content));
+    const id = ++this.#lastId;
+    const position = JSON.stringify([html, legal]);
+    if (position !== this.#position) [this.#position, this.#shownSince] = [position, id];
+    this.#content = { type: "show", id, html, css, legal, picked, theme };
+    return Boolean(await this.#ask(id, this.#content));
   }
 
   /** Describes what the last `show` painted, or gives undefined if the frame does not answer in time. */
@@ -95,6 +98,6 @@ export class BoardFrame {
     if (Number.isFinite(data.height)) this.element.style.height = `${Math.min(data.height, TALLEST_BOARD)}px`;
     if (data.type === "done") this.#settle(data.id, data);
     // A click on a board that has since been replaced was meant for another position.
-    if (data.type === "action" && data.id === this.#shownId) this.#onAction?.(String(data.action));
+    if (data.type === "action" && data.id >= this.#shownSince) this.#onAction?.(String(data.action));
   }
 }

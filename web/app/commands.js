@@ -41,10 +41,11 @@ export async function command(name, input) {
  * The revision makes a resend harmless, so a move that is clicked while the server restarts is not lost.
  * @param {SeatView} view The view that the person was looking at.
  * @param {string} action
+ * @param {unknown} [input] With one, a refusal is returned for its form to show.
  */
-export async function sendMove(view, action) {
+export async function sendMove(view, action, input) {
   toast.replaceChildren();
-  const send = () => ask("take_action", { match_id: view.match_id, action, expected_revision: view.revision });
+  const send = () => ask("take_action", { match_id: view.match_id, action, input, expected_revision: view.revision });
   let reply = await send();
   for (
     let attempt = 1;
@@ -54,7 +55,10 @@ export async function sendMove(view, action) {
     await pause(1000);
     reply = await send();
   }
-  if (reply.error?.code === "stale_revision") showError("The position changed before your move arrived. Choose again.");
-  else if (!reply.ok && !reply.done) showError(`Your move was not played. ${reply.error.message}`);
+  const isStale = reply.error?.code === "stale_revision";
+  const refusal = isStale ? "The position changed before your move arrived. Choose again." : reply.error?.message;
+  if (refusal && input === undefined && !reply.done)
+    showError(isStale ? refusal : `Your move was not played. ${refusal}`);
   await connection.sync();
+  return refusal;
 }

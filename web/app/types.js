@@ -2,7 +2,15 @@
 
 /**
  * @typedef {import("./board-frame.js").Board} Board
- * @typedef {string | (string | null)[]} Move
+ * @typedef {string | {action: string, input: unknown}} Choice
+ * @typedef {Choice | (Choice | null)[]} Move
+ * @typedef {{
+ *   type?: string, title?: string, description?: string, examples?: any[], enum?: unknown[], minimum?: number,
+ *   maximum?: number, maxLength?: number, items?: Schema, minItems?: number, maxItems?: number, uniqueItems?: boolean,
+ *   properties?: Record<string, Schema>,
+ * }} Schema
+ * @typedef {{number: number, seat: number, text: string}} Message
+ * @typedef {{messages: Message[], limits: string}} Talk
  *
  * @typedef {object} Outcome
  * @property {number | null} seat
@@ -15,14 +23,15 @@
  *
  * @typedef {Outcome & {
  *   match_id: string, revision: number | null, legal_actions: string[], your_turn: boolean, to_move: number[],
- *   done: boolean, seed_chosen: boolean, fault?: {function: string, message: string},
+ *   inputs: Record<string, Schema>, done: boolean, seed_chosen: boolean, fault?: {function: string, message: string},
  * }} SeatView
  *
  * @typedef {{seat: number, kind: string, label: string | null, own_table: boolean, host: boolean}} Seat
  *
- * @typedef {object} Row Only the first four fields are there for another seat's move in a live match.
+ * @typedef {object} Row Only the first five fields are there for another seat's move in a live match.
  * @property {number} seat
  * @property {string} action
+ * @property {unknown} input
  * @property {string} interface
  * @property {number} latency_ms
  * @property {unknown} [observation]
@@ -34,6 +43,7 @@
  *
  * @typedef {object} Match
  * @property {SeatView} view
+ * @property {Talk | null} talk
  * @property {boolean} drawn
  * @property {{id: string, name: string, revision: number, rules: string}} environment
  * @property {Seat[]} seats
@@ -59,6 +69,7 @@
  * @property {number[]} seat_counts
  * @property {number | null} usual_seat_count
  * @property {boolean} simultaneous
+ * @property {"optional" | "always" | "never"} talk
  * @property {boolean} has_secrets
  * @property {string | null} why_unplayable
  *
@@ -84,7 +95,8 @@
  *
  * @typedef {{line: number | null, value: unknown, to: number[] | null}} Told
  * @typedef {{
- *   turn: number, action: Move | null, state: unknown, views: {observation: unknown, legal_actions: string[]}[],
+ *   turn: number, action: Move | null, state: unknown,
+ *   views: {observation: unknown, legal_actions: string[], inputs?: object}[],
  *   rewards: number[] | null, log: string[], reveals?: Told[],
  * }} Step
  *

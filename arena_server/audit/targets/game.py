@@ -17,6 +17,7 @@ from arena_server.audit.targets import game_record
 from arena_server.audit.targets.game_seats import AgentSeat, PersonSeat, Seat, move_from
 from arena_server.data.proofs import digest_of
 from arena_server.engine import seeds
+from arena_server.engine.choices import Choice, action_of
 from arena_server.engine.games.spec import GameSpec
 from arena_server.engine.move_validation import check_seat_count
 from arena_server.engine.play import play_at_random
@@ -162,7 +163,7 @@ class GameTarget:
         """A route that diverges stops there and resigns, so that it settles and the comparison can say how."""
         for index, (number, action) in enumerate(moves):
             views = self._look(seats)
-            if action not in views[number]["legal_actions"]:
+            if action_of(action) not in views[number]["legal_actions"]:
                 break
             if index == 0:
                 self._try_what_must_be_refused(seats, views, number, action)
@@ -180,10 +181,12 @@ class GameTarget:
         return [self._record.view(number) for number in range(len(seats))]
 
     def _try_what_must_be_refused(
-        self, seats: Sequence[Seat], views: list[dict[str, Any]], number: int, action: str
+        self, seats: Sequence[Seat], views: list[dict[str, Any]], number: int, action: Choice
     ) -> None:
         move = move_from(views[number], action)
         seats[number].send({**move, "action": _NO_SUCH_MOVE})
+        if "input" in move:
+            seats[number].send({**move, "input": {"no such part": move["input"]}})
         seats[number].send({**move, "expected_revision": move["expected_revision"] + 1})
         seats[number].send({**move, "match_id": self._someone_elses})
         for seat, view in zip(seats, views, strict=True):

@@ -8,6 +8,7 @@ from typing import Any
 from arena_server.audit.json_values import brief, plain
 from arena_server.audit.sdk import Effect, Record
 from arena_server.data.proofs import digest_of
+from arena_server.engine.choices import choice_in
 
 Json = dict[str, Any]
 
@@ -119,5 +120,5 @@ class MatchRecord:
             details["true_interface"] = all(seat["interface"] == self._interfaces.get(seat["seat"]) for seat in seats)
             return Effect("episode_row", details, at=self._last_at)
         details["true_interface"] = row["interface"] == self._interfaces.get(row["seat"])
-        details["as_planned"] = self._moves[row["index"] : row["index"] + 1] == [[row["seat"], row["action"]]]
+        details["as_planned"] = self._moves[row["index"] : row["index"] + 1] == [[row["seat"], choice_in(row)]]
         return Effect("step_row", details, at=self._last_at)

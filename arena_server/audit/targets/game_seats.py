@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from arena_server.audit.sdk import Agent, Effect
+from arena_server.audit.targets.input_form import enter, form_of
+from arena_server.engine.choices import Choice, action_of, choice_in, input_of, same_choice
 
 if TYPE_CHECKING:
     from playwright.sync_api import Frame, Page, Request
@@ -34,7 +36,7 @@ class Seat(Protocol):
     def look(self) -> None:
         """Has the server send this seat its view."""
 
-    def play(self, view: Json, action: str) -> bool:
+    def play(self, view: Json, choice: Choice) -> bool:
         """Whether that very move was made."""
 
     def send(self, move: Json) -> None:
@@ -43,8 +45,9 @@ class Seat(Protocol):
     def resign(self, match_id: str) -> None: ...
 
 
-def move_from(view: Json, action: str) -> Json:
-    return {"match_id": view["match_id"], "action": action, "expected_revision": view["revision"]}
+def move_from(view: Json, choice: Choice) -> Json:
+    chosen = {"action": choice} if isinstance(choice, str) else choice
+    return {"match_id": view["match_id"], **chosen, "expected_revision": view["revision"]}
 
 
 class AgentSeat:
@@ -55,8 +58,8 @@ class AgentSeat:
     def look(self) -> None:
         self._agent.call("get_observation")
 
-    def play(self, view: Json, action: str) -> bool:
-        return bool(self._agent.call("take_action", move_from(view, action)).get("ok"))
+    def play(self, view: Json, choice: Choice) -> bool:
+        return bool(self._agent.call("take_action", move_from(view, choice)).get("ok"))
 
     def send(self, move: Json) -> None:
         self._agent.call("take_action", move)
@@ -77,8 +80,8 @@ class PersonSeat:
     def look(self) -> None:
         self._page.evaluate(_CATCH_UP)
 
-    def play(self, view: Json, action: str) -> bool:
-        frame, legal = self._board(), view["legal_actions"]
+    def play(self, view: Json, choice: Choice) -> bool:
+        frame, legal, action = self._board(), view["legal_actions"], action_of(choice)
         ways = survey(frame, legal)
         for own, label, other in mislabelled(ways.values(), legal):
             self._fault("mislabelled_control", view, label=label, names=other, sends=own)
@@ -86,17 +89,17 @@ class PersonSeat:
             self._fault("unreachable_move", view, actions=missing[:10], why="No control can be clicked.")
         request = None
         if action in ways:
-            request = self._sent_by(lambda: _click_through(frame, ways[action]["clicks"]))
+            request = self._sent_by(lambda: _click_through(frame, ways[action]["clicks"]), view, choice)
             if request is None:
                 self._fault("unreachable_move", view, actions=[action], why="Its control sends nothing.")
-        request = request or self._sent_by(lambda: self._press_plain_button(action))
+        request = request or self._sent_by(lambda: self._press_plain_button(action), view, choice)
         response = request.response() if request else None
         if request is None or response is None:
             return False
-        if (sent := (request.post_data_json or {}).get("action")) != action:
-            self._fault("mislabelled_control", view, label=action, names=action, sends=sent)
+        if not same_choice(sent := choice_in(request.post_data_json or {"action": ""}), choice):
+            self._fault("mislabelled_control", view, label=action, names=choice, sends=sent)
         response.finished()
-        return response.ok and sent == action
+        return response.ok and same_choice(sent, choice)
 
     def send(self, move: Json) -> None:
         self._page.evaluate(_SEND, move)
@@ -117,7 +120,7 @@ class PersonSeat:
             search.fill(action)
         buttons.get_by_role("button", name=action, exact=True).click()
 
-    def _sent_by(self, click: Callable[[], None]) -> "Request | None":
+    def _sent_by(self, click: Callable[[], None], view: Json, choice: Choice) -> "Request | None":
         sent: list[Request] = []
 
         def note(request: "Request") -> None:
@@ -127,7 +130,12 @@ class PersonSeat:
         self._page.on("request", note)
         try:
             click()
+            form, schema = form_of(self._page), view["inputs"].get(action_of(choice))
             for _ in range(_DEAD_CLICK_ROUND_TRIPS):
+                if schema and form.is_visible():
+                    enter(form, schema, input_of(choice))
+                    form.locator("[type=submit]").click()
+                    schema = None
                 if sent:
                     break
                 self._page.wait_for_timeout(5)

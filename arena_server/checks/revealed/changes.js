@@ -117,10 +117,9 @@ function createChanges(steps, rng) {
   /** A tie with another seat's input, or a number that is one off, which a wide range's draws hardly ever are. */
   const relatedChoices = (turn, seat, chosen) => {
     const { action, input } = unpacked(chosen[seat]);
-    const earlier = steps.slice(Math.max(1, turn - chosen.length), turn).flatMap(({ history }) => history.move);
-    const ties = [...chosen, ...earlier].filter(
-      (one) => one !== chosen[seat] && one?.startsWith(action + BEFORE_INPUT),
-    );
+    const earlier = steps.slice(Math.max(1, turn - chosen.length), turn).map(({ history }) => history.move);
+    const others = Array.isArray(steps[turn].history.move) ? chosen : earlier;
+    const ties = others.filter((one) => one !== chosen[seat] && one?.startsWith(action + BEFORE_INPUT));
     return [...ties, ...(Number.isInteger(input) ? [packed(action, input + (rng.below(2) ? 1 : -1))] : [])];
   };
   const changeChoice = (change, secret) => {

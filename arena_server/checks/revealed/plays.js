@@ -10,6 +10,7 @@ const CONDITIONS_PER_UNIT = 40;
 const DRAWS_PER_UNIT = 4;
 const ACTIONS_PER_UNIT = 15;
 
+const CHOICE_CHARS_KEPT = 2e6;
 const INPUTS_TRIED = 6; // Of each action, at each step.
 // Here a choice with an input is one text, so that choices compare with ===. No id or JSON text has this half of a pair.
 const BEFORE_INPUT = "\ud800";
@@ -75,6 +76,7 @@ function createPlayer(host, { source, probeNames, outcomes, pure, simultaneous, 
   const compiled = compile(source, probeNames.join());
   const factory = () => compiled(...probes.functions);
   const askedBefore = host.asked(); // `host.inputs` runs fresh instances of the game.
+  let [knownChoices, knownChars] = [new Map(), 0]; // Most seats see the same in a twin as in its play.
   let work = 0;
   let game;
   let state;
@@ -158,14 +160,24 @@ function createPlayer(host, { source, probeNames, outcomes, pure, simultaneous, 
   /** A proof needs every input. A sample gives one schema the same few in a play and in its twins. */
   const withInputs = (step, seat) => {
     step.seen[seat] ??= textOf(ask(step, "observe", seat));
-    const [seen, { deal, turn }] = [step.seen[seat], step.history];
-    const schemas = finish(host.inputs.schemasOf(seen, step.ids[seat]));
-    return step.ids[seat].flatMap((action) => {
+    const [seen, ids, { deal, turn }] = [step.seen[seat], step.ids[seat], step.history];
+    const seed = task === "prove" ? 0 : deal.key[0] + turn;
+    const key = `${seed} ${seen} ${JSON.stringify(ids)}`;
+    if (!knownChoices.has(key)) {
+      if (knownChars > CHOICE_CHARS_KEPT) [knownChoices, knownChars] = [new Map(), 0];
+      knownChoices.set(key, choicesOf(seen, ids, seed));
+      knownChars += key.length + knownChoices.get(key).join().length + 200;
+    }
+    return knownChoices.get(key);
+  };
+  const choicesOf = (seen, ids, seed) => {
+    const schemas = finish(host.inputs.schemasOf(seen, ids));
+    return ids.flatMap((action) => {
       if (!Object.hasOwn(schemas, action)) return [action];
       const found = finish(
         task === "prove"
           ? host.inputs.findAll(seen, action, schemas[action])
-          : host.inputs.find(seen, action, schemas[action], createFractions(deal.key[0] + turn), INPUTS_TRIED).found,
+          : host.inputs.find(seen, action, schemas[action], createFractions(seed), INPUTS_TRIED).found,
       );
       if (!found) throw TOO_LARGE;
       if (found.length === 0) throw new Fault("inputs", "left a legal action with no input");

@@ -16,6 +16,26 @@ function firstDifference(one, other, seat) {
   return null;
 }
 
+/**
+ * A draw that only one of two steps makes, such as a tie-break, shifts all that follow. This gives each of the twin's
+ * calls of `random` what that call drew in the play, or null if none has shifted.
+ */
+function alignedDraws(real, twin, forced) {
+  const values = twin.draws.map(([, value]) => value);
+  const unused = [...real.drawCalls];
+  let hasShifted = false;
+  for (const { site, start, end } of twin.drawCalls) {
+    const at = unused.findIndex((call) => call.site === site);
+    const [same] = at < 0 ? [] : unused.splice(at, 1);
+    if (!same || same.start === start || same.end - same.start !== end - start) continue;
+    for (let place = same.start; place < same.end; place++) {
+      values[start + place - same.start] = forced[place] ?? real.draws[place][1];
+      hasShifted = true;
+    }
+  }
+  return hasShifted ? values : null;
+}
+
 /** `tally` is told all that is learned, apart from leaks. */
 function createTwins(player, rng, steering, tally) {
   /**
@@ -48,6 +68,9 @@ function createTwins(player, rng, steering, tally) {
     const { move, fits } = moveFor(false);
     const first = yield* player.take(from, move, forced);
     const keepsUp = (step) => !step.terminal && unaware.some((seat) => !firstDifference(real, step, seat));
+    const aligned = unaware.length > 0 && !keepsUp(first) && alignedDraws(real, first, forced);
+    const second = aligned && (yield* player.take(from, move, aligned));
+    if (second && keepsUp(second)) return second;
     const hasParted = turn > 0 && from.text !== steps[turn - 1].text;
     if (!hasParted || (fits && first.draws.length === 0) || unaware.length === 0 || keepsUp(first)) return first;
     for (let tries = 0; tries < TRIES_TO_KEEP_UP; tries++) {

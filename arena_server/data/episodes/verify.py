@@ -12,11 +12,10 @@ from arena_server.data.episodes.differences import MismatchError, first_differen
 from arena_server.data.episodes.rows import SCHEMA_VERSION, SCHEMA_VERSION_WITH_INPUT
 from arena_server.engine.choices import choice_in, input_of
 from arena_server.engine.games.foreign.game import as_logged
-from arena_server.engine.inputs import checked_choice
+from arena_server.engine.inputs import checked_choice, own_view
 from arena_server.engine.referee import blank_position
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.state import Game, Move, Position, move_in
-from arena_server.engine.view import view_of
 from arena_server.errors import ArenaError
 
 _RESOURCE_ERRORS = ("time", "memory", "crash")  # These may not happen on another machine.
@@ -114,7 +113,7 @@ class _Replay:
     def _check_input(self, step: int | None, field: str, row: Row, position: Position) -> None:
         given = row.get("input")
         try:
-            choice = checked_choice(self.game, view_of(position, row["seat"], 0.0, hidden_turns=True), choice_in(row))
+            choice = checked_choice(self.game, own_view(position, row["seat"]), choice_in(row))
         except GameError as error:
             raise self._game_failure(step, field, given, error) from None
         except ArenaError as refusal:

@@ -16,7 +16,7 @@ Count = Annotated[int, Field(ge=0, le=2**53)]
 RevisionNumber = Annotated[int, Field(ge=1, le=2**31 - 1)]
 FunctionName = Annotated[str, Field(pattern=r"^[A-Za-z_$][A-Za-z0-9_$]{0,99}$")]
 Seed = int | Annotated[str, Field(max_length=limits.SEED_CHARS)]
-TalkText = Annotated[str, Field(max_length=limits.MESSAGE_CHARS)]
+TalkText = Annotated[str, Field(json_schema_extra={"maxLength": limits.MESSAGE_CHARS})]  # `talk.say` words the refusal.
 # Its types are spelled out, since some clients send an argument that has none as text.
 _SCALARS = [{"type": name} for name in ("string", "number", "boolean")]
 _LIST = {"type": "array", "items": {"anyOf": [*_SCALARS, {"type": "object"}]}}

@@ -13,6 +13,7 @@ from arena_server.engine.utility import measure_by_playing
 from arena_server.server.arena import Arena
 
 _MESSAGES_SHOWN = 200
+_TALK_LIMITS = f"Up to {limits.MESSAGE_CHARS} characters, and {limits.MESSAGES_PER_MINUTE} messages a minute."
 
 
 def board_state(arena: Arena, match: Match, seat: int | None) -> tuple[Match, dict[str, Any]]:
@@ -24,7 +25,7 @@ def board_state(arena: Arena, match: Match, seat: int | None) -> tuple[Match, di
         board = arena.boards.render(game, pin.code_hash, match.position.observations[seat or 0])
     if isinstance(board, GameError) and seat is not None and not match.ending:
         match = arena.match_service.fail(match.id, board)
-    view = match_views.revised_view(match, seat)
+    view = match_views.seat_view(match, seat)
     held = match.seats[seat].held if seat is not None and not match.ending else None
     return match, {
         "view": view,
@@ -47,7 +48,7 @@ def _talk(arena: Arena, match: Match, seat: int | None) -> dict[str, Any] | None
         messages = heard(arena.store.matches.messages(match.id, after=match.last_message - _MESSAGES_SHOWN))
     else:
         return None
-    return {"messages": messages, "most_chars": limits.MESSAGE_CHARS}
+    return {"messages": messages, "limits": _TALK_LIMITS}
 
 
 def is_draw(arena: Arena, match: Match) -> bool:

@@ -11,13 +11,15 @@ from arena_server import limits
 from arena_server.checks.paint.schema import Paint
 from arena_server.data.callers import Caller
 from arena_server.data.episodes import rows
+from arena_server.engine.choices import with_input
+from arena_server.engine.inputs import checked_choice, own_view
 from arena_server.engine.move_validation import seat_count
 from arena_server.engine.preview import showcase
 from arena_server.errors import ArenaError
 from arena_server.server.arena import Arena
 from arena_server.server.authoring.drafts import require_owner
 from arena_server.server.authoring.game_proof import proving
-from arena_server.server.tools.arguments import Arguments, Count, Identifier, InEnvironment
+from arena_server.server.tools.arguments import Arguments, Count, Identifier, InEnvironment, Input
 from arena_server.server.tools.definition import Reply, ToolList
 from arena_server.server.tools.folding import fold_paint
 from arena_server.server.tools.inspecting import SeatAfterPlayout, preview, render_board
@@ -96,6 +98,20 @@ def _thumbnail(arena: Arena, environment_id: str, revision: int) -> Reply:
 def try_board(arena: Arena, caller: Caller, arguments: SeatAfterPlayout) -> Reply:
     board, position, view = preview(arena, caller, arguments)
     return {**view, "board": asdict(board), "to_move": position.movers, "players": len(position.rewards)}
+
+
+class TryInput(SeatAfterPlayout):
+    action: Identifier
+    input: Input = None
+
+
+@COMMANDS.tool()
+def try_input(arena: Arena, caller: Caller, arguments: TryInput) -> Reply:
+    """Refuses as a match would. In a simultaneous game, `try_board` gets a choice only once all seats have made one."""
+    _board, position, view = preview(arena, caller, arguments)
+    game = arena.library.find(caller.table, arguments.environment).load(arena.workshop_workers)
+    checked_choice(game, own_view(position, view["seat"]), with_input(arguments.action, arguments.input))
+    return {}
 
 
 class Painted(Arguments):

@@ -19,7 +19,7 @@ PLANTED = {
 
 
 @pytest.mark.parametrize("name", FAIR)
-@pytest.mark.sweep("cell", "bluff")
+@pytest.mark.sweep("cell", "bluff", "werewolf")
 def test_a_fair_game_passes_the_quick_check(name):
     assert check(validate(FAIR[name], "quick"), "V5")["status"] == "pass"
 
@@ -32,7 +32,7 @@ def test_a_fair_game_passes_the_full_check(name):
 
 
 @pytest.mark.parametrize("name", LEAKY)
-@pytest.mark.sweep("cell.leak-order", "holdem.leak-predealt", "memory.leak-late")
+@pytest.mark.sweep("cell.leak-order", "holdem.leak-predealt", "memory.leak-late", "auction.leak-rare")
 def test_a_leak_fails_the_quick_check(name):
     assert check(validate(LEAKY[name], "quick"), "V5")["status"] == "fail"
 
@@ -42,3 +42,8 @@ def test_a_leak_fails_the_quick_check(name):
 @pytest.mark.sweep("courtship: the card with which two seats tie")
 def test_a_late_or_rare_leak_fails_the_full_check(name):
     assert check(validate(PLANTED[name], "full"), "V5")["status"] == "fail"
+
+
+def test_a_reveal_of_all_sealed_bids_is_warned_of():
+    found = check(validate((FOLDER / "games" / "auction.too-broad.js").read_text(), "quick"), "V5")
+    assert (found["status"], "`reveal(bids)` told seat" in found["message"]) == ("warn", True)

@@ -4,25 +4,34 @@ import { ActionButtons } from "../action-buttons.js";
 import { ask } from "../api.js";
 import { BoardView } from "../boards.js";
 import { button, h, Region } from "../dom.js";
+import { InputForm } from "../input/form.js";
 import { forPeople } from "../words.js";
 
-/** @import {Environment, Move} from "../types.js" */
+/** @import {Choice, Environment, Move} from "../types.js" */
 
 export class Practice {
   #board = new BoardView("Board preview");
   #actions = new ActionButtons();
+  #form = new InputForm();
   #bar = new Region();
   /** @type {Environment | undefined} */
   #game;
   #seed = 0;
   /** @type {Move[]} */
   #moves = [];
-  /** @type {Map<number, string>} The choices so far in a simultaneous turn. */
+  /** @type {Map<number, Choice>} The choices so far in a simultaneous turn. */
   #held = new Map();
   #requests = 0;
   /** @type {Promise<unknown>} */
   #painted = Promise.resolve();
-  element = h("div", { class: "stage" }, this.#board.elements, this.#actions.element, this.#bar.element);
+  element = h(
+    "div",
+    { class: "stage" },
+    this.#board.elements,
+    this.#form.element,
+    this.#actions.element,
+    this.#bar.element,
+  );
 
   /** @param {Environment} game */
   update(game) {
@@ -54,20 +63,34 @@ export class Practice {
     const caption = !reply.ok ? "" : reply.done ? "the game is over" : `seat ${reply.seat} to move`;
     this.#bar.replace(this.#controls(caption));
     if (!reply.ok) return this.#board.say(forPeople(reply.error.message));
-    /** @param {string} action */
-    const play = (action) => {
-      if (request !== this.#requests) return;
-      if (!this.#game?.simultaneous) return this.#goTo([...this.#moves, action]);
-      this.#held.set(reply.seat, action);
-      const next = reply.to_move.find((/** @type {number} */ mover) => !this.#held.has(mover));
-      if (next !== undefined) return this.#show(next);
-      return this.#goTo([
-        ...this.#moves,
-        Array.from({ length: reply.players }, (_, one) => this.#held.get(one) ?? null),
-      ]);
-    };
+    const play = this.#form.update(reply.inputs, async (action, input) => {
+      const tried = {
+        environment: this.#game?.id,
+        seed: this.#seed,
+        actions: this.#moves,
+        seat: reply.seat,
+        action,
+        input,
+      };
+      const refusal = input === undefined ? undefined : (await ask("try_input", tried)).error?.message;
+      if (!refusal && request === this.#requests)
+        await this.#play(reply, input === undefined ? action : { action, input });
+      return refusal;
+    });
     if (!this.#actions.element.hidden) this.#actions.update(reply.legal_actions, play);
     return this.#board.show(reply.board, reply.legal_actions, play);
+  }
+
+  /**
+   * @param {import("../api.js").Reply} shown
+   * @param {Choice} choice
+   */
+  #play({ seat, to_move, players }, choice) {
+    if (!this.#game?.simultaneous) return this.#goTo([...this.#moves, choice]);
+    this.#held.set(seat, choice);
+    const next = to_move.find((/** @type {number} */ mover) => !this.#held.has(mover));
+    if (next !== undefined) return this.#show(next);
+    return this.#goTo([...this.#moves, Array.from({ length: players }, (_, one) => this.#held.get(one) ?? null)]);
   }
 
   /** @param {string} caption */

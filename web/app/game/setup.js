@@ -38,6 +38,7 @@ export function setupCard(game) {
   const kinds = [...SEAT_KINDS];
   for (const model of game.models) kinds.push([model, botName(model)]);
   const seatFields = new Region();
+  const talk = h("input", { type: "checkbox" });
   const seed = h("input", { placeholder: "Random", maxlength: 200 });
 
   /**
@@ -74,6 +75,7 @@ export function setupCard(game) {
       seats,
       seed: seed.value.trim() || null,
       move_seconds: moveSeconds || null,
+      talk: talk.checked || null,
     });
 
   drawSeats();
@@ -87,6 +89,7 @@ export function setupCard(game) {
     seatFields.element,
     field("Clock", select(CLOCKS, 0, setClock)),
     field("Seed", seed),
+    game.talk === "optional" && h("label", { class: "row" }, talk, "Let the seats chat"),
     button("Start the match", start, { class: "primary" }),
   );
 }

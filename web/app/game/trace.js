@@ -24,9 +24,10 @@ const json = (/** @type {unknown} */ value) => h("code", {}, JSON.stringify(valu
 
 /** @param {Step} step */
 function stepRow({ turn, action, state, views, rewards, log, reveals = [] }) {
-  const seatCells = views.map(({ observation, legal_actions }) => [
+  const seatCells = views.map(({ observation, legal_actions, inputs = {} }) => [
     h("div", {}, json(observation)),
     legal_actions.length > 0 && h("div", { class: "pass" }, "can play ", json(legal_actions)),
+    Object.keys(inputs).length > 0 && h("div", { class: "muted" }, "with the inputs ", json(inputs)),
   ]);
   const move = [
     h("div", {}, turn === 0 ? "init" : json(action)),

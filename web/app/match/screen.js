@@ -2,13 +2,17 @@
 
 import { ActionButtons } from "../action-buttons.js";
 import { agentPanel } from "../agent-panel.js";
+import { ask } from "../api.js";
 import { BoardView } from "../boards.js";
 import { sendMove } from "../commands.js";
 import { connection } from "../connection.js";
 import { h, Region } from "../dom.js";
+import { InputForm } from "../input/form.js";
+import { seatName } from "../words.js";
 import { replayBar } from "./replay.js";
 import { SeatsCard } from "./seats.js";
 import { describe, Status } from "./status.js";
+import { TalkPanel } from "./talk.js";
 import { trajectory } from "./trajectory.js";
 
 /** @import {Match, SeatView, State} from "../types.js" */
@@ -17,6 +21,9 @@ export class MatchScreen {
   #status = new Status(() => connection.now());
   #board = new BoardView("Board");
   #actions = new ActionButtons();
+  #form = new InputForm();
+  #matchId = "";
+  #talk = new TalkPanel(async (text) => (await ask("say", { match_id: this.#matchId, text })).error?.message);
   #underBoard = new Region();
   #seats = new SeatsCard();
   #rules = h("div", { class: "prose muted rules", role: "group", "aria-label": "Rules", tabindex: 0 });
@@ -32,11 +39,12 @@ export class MatchScreen {
       "div",
       { class: "stack" },
       this.#status.element,
-      h("div", { class: "stage" }, this.#board.elements, this.#underBoard.element),
+      h("div", { class: "stage" }, this.#board.elements, this.#form.element, this.#underBoard.element),
     ),
     h(
       "div",
       { class: "stack" },
+      this.#talk.element,
       this.#seats.element,
       h("details", { class: "panel", open: true }, h("summary", {}, "Rules"), this.#rules),
     ),
@@ -51,7 +59,10 @@ export class MatchScreen {
     this.#seats.update(match);
     this.#rules.textContent ||= match.environment.rules || "This game gives no rules.";
     this.#trajectory.update([match.rows, match.more_rows, match.seats, view.done], () => trajectory(match));
-    const play = (/** @type {string} */ action) => this.#play(view, action);
+    this.#matchId = view.match_id;
+    this.#talk.update(match.talk, view, (seat) => seatName(match.seats, seat));
+    const play = this.#form.update(view.inputs, (action, input) => this.#play(view, action, input));
+    if (view.done) this.#form.close();
     this.#underBoard.update(view.done, () =>
       view.done ? match.board && replayBar(match, this.#board) : view.seat !== null && this.#actions.element,
     );
@@ -65,12 +76,14 @@ export class MatchScreen {
   /**
    * @param {SeatView} view
    * @param {string} action
+   * @param {unknown} [input]
    */
-  async #play(view, action) {
-    if (this.#answered === view.revision) return;
+  async #play(view, action, input) {
+    if (this.#answered === view.revision) return "Another move of yours is on its way.";
     this.#answered = view.revision;
-    await sendMove(view, action);
+    const refusal = await sendMove(view, action, input);
     if (this.#answered === view.revision) this.#answered = null;
+    return refusal;
   }
 
   dispose() {

@@ -36,7 +36,7 @@ function tableRow(row, { seats }) {
   const whole = row.legal_actions !== undefined;
   const cells = [
     h("b", {}, seatName(seats, row.seat)),
-    h("b", {}, row.action),
+    [h("b", {}, row.action), row.input != null && h("div", {}, foldable(JSON.stringify(row.input)))],
     whole ? (row.rewards ?? [row.reward ?? 0]).map(signed).join("\u00a0/\u00a0") : secret(),
     whole ? foldable(JSON.stringify(row.observation)) : secret(),
     row.legal_actions ? foldable(row.legal_actions.join(", ")) : secret(),

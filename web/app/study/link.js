@@ -51,19 +51,32 @@ export class StudyLink {
   }
 
   /**
+   * Gives a refusal. That of a move with an input is left for its form to show.
    * @param {"agree" | "next" | "move" | "withdraw"} name
-   * @param {object} [input]
+   * @param {Record<string, unknown>} [given]
+   * @returns {Promise<string | undefined>}
    */
-  async command(name, input = {}) {
-    if (this.#commanding) return;
+  async command(name, given = {}) {
+    if (this.#commanding) return "Another click of yours is on its way.";
     this.#commanding = true;
     this.#looking.abort();
     this.#say("");
-    const reply = await this.#insist(name, input, new AbortController().signal);
+    const reply = await this.#insist(name, given, new AbortController().signal);
     this.#commanding = false;
-    if (reply.ok) return this.#take(reply);
-    this.#say(REFUSALS[reply.error.code] ?? reply.error.message);
+    if (reply.ok) return void this.#take(reply);
+    const refusal = REFUSALS[reply.error.code] ?? reply.error.message;
+    if (given.input === undefined) this.#say(refusal);
     await this.look();
+    return refusal;
+  }
+
+  /**
+   * Sent once, and beside any move. The state that the page is waiting for brings the message.
+   * @param {string} match_id
+   * @param {string} text
+   */
+  async talk(match_id, text) {
+    return (await post(`${this.#prefix}/say`, { match_id, text }, AbortSignal.timeout(PATIENCE_MS))).error?.message;
   }
 
   /** @param {Reply} reply */
@@ -71,7 +84,8 @@ export class StudyLink {
     this.#clockOffset = now - Date.now() / 1000;
     this.#show(state);
     const { match } = /** @type {Study} */ (state);
-    const changesByItself = match && !match.view.done && (!match.view.your_turn || match.deadline !== null);
+    const changesByItself =
+      match && !match.view.done && (!match.view.your_turn || match.deadline !== null || match.talk);
     if (changesByItself) this.look(stamp);
   }
 

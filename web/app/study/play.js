@@ -3,7 +3,9 @@
 import { ActionButtons } from "../action-buttons.js";
 import { BoardView } from "../boards.js";
 import { h, Region } from "../dom.js";
+import { InputForm } from "../input/form.js";
 import { Status } from "../match/status.js";
+import { TalkPanel } from "../match/talk.js";
 import { result, signed } from "../words.js";
 import { mainButton, rulesOf } from "./panels.js";
 
@@ -29,6 +31,9 @@ function describe({ view, drawn, held_action }, counted) {
 export class StudyPlay {
   #board = new BoardView("Board");
   #actions = new ActionButtons();
+  #form = new InputForm();
+  #matchId = "";
+  #talk = new TalkPanel((text) => this.#link.talk(this.#matchId, text));
   #onward = new Region();
   #rules = h("div", { class: "prose muted rules", role: "group", "aria-label": "Rules", tabindex: 0 });
   #link;
@@ -38,12 +43,17 @@ export class StudyPlay {
   constructor(link) {
     this.#link = link;
     this.#status = new Status(link.now);
-    const stage = h("div", { class: "stage" }, this.#board.elements, this.#actions.element);
+    const stage = h("div", { class: "stage" }, this.#board.elements, this.#form.element, this.#actions.element);
     this.element = h(
       "div",
       { class: "columns" },
       h("div", { class: "stack" }, this.#status.element, this.#onward.element, stage),
-      h("details", { class: "panel", open: true }, h("summary", {}, "Rules"), this.#rules),
+      h(
+        "div",
+        { class: "stack" },
+        this.#talk.element,
+        h("details", { class: "panel", open: true }, h("summary", {}, "Rules"), this.#rules),
+      ),
     );
   }
 
@@ -53,8 +63,12 @@ export class StudyPlay {
    */
   update(study, match) {
     const { view } = match;
-    const play = (/** @type {string} */ action) =>
-      this.#link.command("move", { match_id: view.match_id, action, expected_revision: view.revision });
+    const play = this.#form.update(view.inputs, (action, input) =>
+      this.#link.command("move", { match_id: view.match_id, action, input, expected_revision: view.revision }),
+    );
+    if (view.done) this.#form.close();
+    this.#matchId = view.match_id;
+    this.#talk.update(match.talk, view, (seat) => (seat === view.seat ? "You" : "The computer"));
     const next = () => this.#link.command("next", { begun: study.begun });
     this.#status.update(match, describe(match, study.counted));
     this.#rules.textContent ||= rulesOf(study);

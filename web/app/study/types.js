@@ -4,7 +4,7 @@
 
 /**
  * @typedef {Pick<
- *   Match, "view" | "drawn" | "environment" | "board" | "board_error" | "held_action" | "deadline"
+ *   Match, "view" | "drawn" | "environment" | "board" | "board_error" | "held_action" | "deadline" | "talk"
  * >} StudyMatch
  *
  * @typedef {object} Study Those after `move_seconds` are there only once the visitor has agreed.

@@ -116,7 +116,9 @@ class Misfit {
 /** A copy of `value` with its keys in the schema's order, so that one move has one text. Throws a Misfit. */
 function fitted(value, schema, place) {
   const demand = (holds, given) => {
-    if (!holds) throw new Misfit(`${place} must be ${describeSchema(schema)}, not ${given ?? describeInput(value)}.`);
+    if (holds) return;
+    const instead = value === null ? "but none was given" : `not ${given ?? describeInput(value)}`;
+    throw new Misfit(`${place.replace(/(?<=^The input)\./, "'s ")} must be ${describeSchema(schema)}, ${instead}.`);
   };
   switch (kindOf(schema)) {
     case "enum": {
