@@ -17,10 +17,11 @@ REPLY_TOO_LARGE = "the reply was over 1 MiB"
 PROMPT_TOO_LONG = "the prompt is too long for the model"
 PROMPT_FILTERED = "the model's content filter refused the prompt"
 NO_WORLD_FOUND = "no world was found"
+HOUSE_BOT_FAILED = "the game's bot_action failed"
 SLOW_REPLY = "no whole reply came within"
 
 _BAD_REPLIES = (NO_JSON_OBJECT, ILLEGAL_ACTION, ILLEGAL_INPUT, REPLY_TOO_LARGE)
-_FAILURES = (*_BAD_REPLIES, PROMPT_TOO_LONG, PROMPT_FILTERED, NO_WORLD_FOUND)
+_FAILURES = (*_BAD_REPLIES, PROMPT_TOO_LONG, PROMPT_FILTERED, NO_WORLD_FOUND, HOUSE_BOT_FAILED)
 # This status is about a proxy's or an account's limit on a request, and not about the model's context.
 _REQUEST_TOO_LARGE = f"{PROMPT_TOO_LONG} (HTTP 413)"
 _PRECEDENCE: tuple[Cause, ...] = ("failure", "slow_reply", "outage")

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar, Protocol, runtime_checkable
 
 from arena_server.agents.llm.config import Model
+from arena_server.agents.policies.javascript import HouseBot
 from arena_server.agents.search.bot import SearchBot
 from arena_server.agents.solving.enumerated import as_enumerated
 from arena_server.engine import seeds
@@ -168,6 +169,17 @@ class _Solution(Agent):
         return _SolutionBot(context.solution, context.game)
 
 
+class _House(Agent):
+    word = "house"
+
+    def bot(self, context: Context) -> Bot:
+        assert isinstance(context.game, JavaScriptGame)
+        return HouseBot(context.game, context.players)
+
+    def why_unable(self, context: Context) -> str | None:
+        return None if context.game.meta.has_house_bot else "it has no bot_action function, which is its house bot"
+
+
 class _LanguageModel(Agent):
     word = interface = "llm"
     moves_at_once = 16
@@ -191,7 +203,7 @@ class _LanguageModel(Agent):
         return ModelSeat(context.models[self.model], context.game, context.players, context.stop)
 
 
-_KINDS: dict[str, type[Agent]] = {kind.word: kind for kind in (_Random, _Search, _Solution, _LanguageModel)}
+_KINDS: dict[str, type[Agent]] = {kind.word: kind for kind in (_Random, _House, _Search, _Solution, _LanguageModel)}
 RANDOM = _Random("random")
 model_names = _LanguageModel.offered
 

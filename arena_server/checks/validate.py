@@ -14,6 +14,7 @@ from arena_server.checks.explore import Exploration
 from arena_server.checks.faults import check_of, fault_finding
 from arena_server.checks.findings import TITLES, Finding, check_entry
 from arena_server.checks.formatting import counted
+from arena_server.checks.house_bot import check_house_bot
 from arena_server.checks.injection_hints import Hints
 from arena_server.checks.novelty import by_novelty
 from arena_server.checks.player_text import check_player_text, takes_text
@@ -183,6 +184,7 @@ class _Validation:
         rules = [finding for check in ("V0", "V2", "V3", "V4") for finding in self.findings_or_skip(check)]
         if not self._cut_short and all(finding.status in ("pass", "warn") for finding in rules):
             self.search = try_search(game, depth)
+            self.findings += check_house_bot(game, depth) if game.meta.has_house_bot else []
 
     def findings_or_skip(self, check: str) -> list[Finding]:
         if own := [finding for finding in self.findings if finding.check == check]:

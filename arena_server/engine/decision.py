@@ -21,6 +21,7 @@ class Decision:
     # True if the seat could not choose and the action was drawn at random. None for a seat that always can.
     fallback: bool | None = None
     input: Any = None
+    usage: dict[str, Any] | None = None  # What a language model's calls for it took.
     say: str | None = None  # Table talk that goes with the move.
 
     @classmethod

@@ -1,5 +1,6 @@
 """A game's `meta`, checked and with its defaults filled in."""
 
+from collections.abc import Collection
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
@@ -50,7 +51,9 @@ class Meta(BaseModel):
     utility: Utility | None = None
     agent_notes: str = Field("", max_length=limits.RULES_CHARS)
     talk: Talk = "optional"
-    has_inputs: bool = False  # Whether the source defines `action_inputs`.
+    # Whether the source defines `action_inputs`, and `bot_action`.
+    has_inputs: bool = False
+    has_house_bot: bool = False
     # What was written under the keys of `LATER_KEYS` and could not be used.
     ignored: SkipJsonSchema[dict[str, Any]] = Field({}, exclude=True)
 
@@ -102,12 +105,13 @@ class Meta(BaseModel):
         return self.visibility == {"*": "everyone"}
 
 
-def parse_meta(declared: Any, *, has_inputs: bool = False) -> Meta:
+def parse_meta(declared: Any, functions: Collection[str] = ()) -> Meta:
     fields = {} if declared is None else declared
     if isinstance(fields, dict):
         ignored = {key: fields[key] for key in LATER_KEYS if key in fields and not _is_usable(key, fields[key])}
         usable = {key: value for key, value in fields.items() if key not in ignored}
-        fields = usable | {"has_inputs": has_inputs, "ignored": ignored}
+        fields = usable | {"has_inputs": "action_inputs" in functions, "has_house_bot": "bot_action" in functions}
+        fields["ignored"] = ignored
     try:
         return Meta.model_validate(fields)
     except ValidationError as invalid:

@@ -44,6 +44,7 @@ def held_row(match: Match, seat: int) -> dict[str, Any]:
         "latency_ms": choice.latency_ms,
         "rationale": choice.rationale,
         "confidence": choice.confidence,
+        "usage": choice.usage,
     }
 
 

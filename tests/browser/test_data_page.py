@@ -48,7 +48,7 @@ def test_browsing_replaying_and_downloading(server, visit):
     assert_usable(page)
 
     held = []  # The list of the filtered matches comes late, so Older is still that of all 17.
-    page.route("**/list_matches", lambda route: held.append(route), times=1)
+    page.route("**/list_finished_matches", lambda route: held.append(route), times=1)
     page.get_by_role("combobox", name="Game").select_option("kuhn_poker")
     expect(summary(page)).to_contain_text("16 matches")
     press(page, "Older")

@@ -13,8 +13,10 @@ from mcp import StdioServerParameters
 
 from arena_server.adapters import codec
 from arena_server.agents.llm.config import load_models
+from arena_server.engine.differences import differences
 from arena_server.engine.games.foreign import names
 from arena_server.engine.games.javascript import JavaScriptGame
+from arena_server.engine.inputs import own_view
 from arena_server.engine.markup import sanitise
 from arena_server.engine.state import Board
 from tests.docs.manual import BLOCKS, DOCS, ROOT
@@ -92,6 +94,15 @@ def load_javascript(block, reader):
         observe = "return { card: ['J', 'Q', 'K'][state.n % 3], pot: state.n };"
         Path("game.js").write_text(game_source(top=block.text, observe=observe))
         assert codec("game.js").encode({"card": "Q", "pot": 2}).tolist() == [0, 1, 0, 0.25]
+    elif block.text.startswith("function action_inputs"):
+        parts = {
+            "observe": "return { min_raise: 2, stack: 9, secret_word: 'owl' };",
+            "legal_actions": "return player ? [] : ['raise', 'say'];",
+        }
+        game = JavaScriptGame.load(reader.fixture("worker"), game_source(top=block.text, **parts))
+        view = own_view(game.start("s", 2), 0)
+        assert game.check_input(view.observation, "raise", view.inputs["raise"], 9) == (9, None)
+        assert game.check_input(view.observation, "say", view.inputs["say"], "An owl")[1].startswith("You may not")
     else:
         source = game_source(top=f"Object.assign(meta, {{ players: 3, {block.text} }});")
         meta = JavaScriptGame.load(reader.fixture("worker"), source).meta
@@ -150,7 +161,15 @@ def provoke_the_difference(block, reader):
 
 
 # By kind, or by page and kind.
+def compare_the_differences(block, reader):
+    log = ["Seat 0 raises to 10."]
+    before = {"observation": {"pot": 20, "log": log}, "to_move": [1]}
+    after = {"observation": {"pot": 30, "log": [*log, "Seat 1 calls."]}, "to_move": [2]}
+    assert differences(before, after) == json.loads(block.text)
+
+
 RUNNERS = {
+    "matches.md-json": compare_the_differences,
     "sh": run_shell,
     "python": run_python,
     "js": load_javascript,

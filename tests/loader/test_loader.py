@@ -106,7 +106,7 @@ LINES = WIN.splitlines(keepends=True)
         ("".join(LINES[:3]) + WIN, "4: match m1 is cut off"),
         ("".join(LINES[1:]), "1: this step of match m1 does not belong"),
         ("".join(LINES[:2] + LINES[1:]), "3: expected step 1"),
-        (WIN.replace('"schema_version": 1', '"schema_version": 2'), "1: schema_version is 2.*newer"),
+        (WIN.replace('"schema_version": 1', '"schema_version": 3'), "1: schema_version is 3.*newer"),
         (WIN.replace('"rewards": [1, -1]', '"rewards": [1, 1]'), "4: seat 1's rewards sum to 1"),
         (WIN.replace('"rewards": [1, -1]', '"rewards": [1, NaN]'), "4: .*NaN"),
         (WIN.replace('"rewards": [1, -1]', '"rewards": [1]'), "4: rewards must be 2 numbers"),

@@ -57,7 +57,8 @@ def test_the_store_opens_whole_ten_years_on_and_its_live_match_plays_on(release,
 def copy_to_postgres(release, postgres):
     url = postgres.new_database()
     copied = succeeds("copy-store", url, "--data", release / "data", "--json").json["rows"]
-    assert {"alembic_version": 1, **copied} == row_counts(release / "data" / "arena.db")
+    stored = row_counts(release / "data" / "arena.db")
+    assert {"alembic_version": 1, **copied} == dict.fromkeys(copied, 0) | stored  # Later tables are empty.
     return url
 
 

@@ -53,7 +53,7 @@ def test_who_sees_a_field_and_who_sees_anything_in_it(rules, players):
         assert visibility.seeing_any_of(path) == set().union(*below), path
 
 
-WRITTEN_KEYS = [key for key in Meta().model_dump() if key != "has_inputs"]  # That one is read from the source.
+WRITTEN_KEYS = [key for key in Meta().model_dump() if not key.startswith("has_")]  # Those are read from the source.
 
 
 @examples(40)

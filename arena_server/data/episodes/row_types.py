@@ -59,11 +59,14 @@ class _Decision(TypedDict):
     observation: Any
     legal_actions: list[str]
     action: str
+    input: NotRequired[Any]
+    inputs: NotRequired[Any]
     messages_before: NotRequired[Int32 | None]
     interface: Interface
     latency_ms: Count | None
     rationale: str | None
     confidence: Annotated[int, Field(ge=1, le=5), BeforeValidator(whole_number)] | None
+    usage: NotRequired[dict[str, Any] | None]
 
 
 @_STRICT

@@ -12,6 +12,7 @@ from arena_server.errors import ArenaError
 SCHEMA_VERSION = 1
 # Of an episode with an input, so that a loader from before inputs refuses it and does not drop them.
 SCHEMA_VERSION_WITH_INPUT = 2
+_LATER_KEYS = ("input", "inputs", "messages_before", "usage")
 
 SCHEMA: dict[str, Any] = {
     "schema_version": SCHEMA_VERSION,
@@ -32,10 +33,10 @@ SCHEMA: dict[str, Any] = {
         "pending_actions": "Choices that were made and never applied, each with what its seat saw",
         "engine": "What ran the game",
         "study": "The id of the study that the match was played in",
-        "messages": "Only in a match with talk: [{number, index, seat, text, interface}], after index step rows",
         "started_at": "ISO 8601, UTC",
         "ended_at": "ISO 8601, UTC",
     },
+    "episode_with_talk": {"messages": "[{number, index, seat, text, interface}], each said after index step rows"},
     "step": {
         "type": '"step"',
         "match_id": "The match's id",
@@ -55,6 +56,7 @@ SCHEMA: dict[str, Any] = {
         "latency_ms": "From when the seat could move until its action arrived",
         "rationale": "Why, in the player's words",
         "confidence": "1 to 5, as the player gave it",
+        "usage": "For a language-model seat, each of its calls: tokens, cost, model, settings and finish reason",
         "retries": "How often a language-model seat was asked again",
         "fallback": "Whether the server chose for a seat that could not",
     },
@@ -103,7 +105,7 @@ def episode_row(match: Match, messages: Sequence[Message]) -> dict[str, Any]:
         "end_reason": ending.reason,
         "ended_by": ending.by,
         "final_observations": match.position.observations,
-        "pending_actions": [held_row(match, n) for n, seat in enumerate(match.seats) if seat.held] or None,
+        "pending_actions": [_pending(match, n) for n, seat in enumerate(match.seats) if seat.held] or None,
         "engine": pin.engine,
         "study": match.study,
         # Left out, and not null: in a folder, the loader of 0.1.0 takes a file with this key for a chat export.
@@ -111,6 +113,11 @@ def episode_row(match: Match, messages: Sequence[Message]) -> dict[str, Any]:
         "started_at": timestamp(match.started_at),
         "ended_at": timestamp(ending.at),
     }
+
+
+def _pending(match: Match, seat: int) -> dict[str, Any]:
+    """Without the later keys that are unused, so that a match of release 0.1.0 is exported as it was then."""
+    return {key: value for key, value in held_row(match, seat).items() if value is not None or key not in _LATER_KEYS}
 
 
 def timestamp(seconds: float) -> str:

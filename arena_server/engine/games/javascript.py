@@ -42,7 +42,7 @@ class JavaScriptGame:
         for name in REQUIRED_FUNCTIONS:
             if name not in found["functions"]:
                 raise GameError(name, "missing", "is not defined as a top-level function")
-        return cls(sandbox, program, parse_meta(found["meta"], has_inputs="action_inputs" in found["functions"]))
+        return cls(sandbox, program, parse_meta(found["meta"], found["functions"]))
 
     def start(self, seed: str, players: int) -> Position:
         rules = Rules(self.meta, players)

@@ -18,13 +18,14 @@ from typing import Any
 
 import _quickjs  # The `quickjs` wrapper starts a thread on import, and the CPU timer counts every thread.
 
-PRELUDE_FILES = (
+PRELUDE_FILES: tuple[str, ...] = (
     "realm",
     "random",
     "reveal",
     "values",
     "schemas",
     "inputs",
+    "policies",
     "routines",
     "cache",
     "stepper",

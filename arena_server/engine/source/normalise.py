@@ -71,7 +71,7 @@ def _without_export(statement: Node, declared: set[str]) -> Edit | None:
             return Edit(start, value.start_byte, f"const {named[1]} = ".encode())
         if value is None or target != "module.exports":
             return None
-    members = sorted({"meta", "action_inputs", "check_input", "sample_state", *_REQUIRED})
+    members = sorted({"meta", "action_inputs", "check_input", "sample_state", "bot_action", "act", *_REQUIRED})
     missing = [name for name in members if name not in declared and (value.type != "object" or name in _keys(value))]
     if not missing or ("step" in declared and value.type != "object"):
         return Edit(start, statement.end_byte, b"")

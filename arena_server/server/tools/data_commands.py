@@ -89,7 +89,7 @@ class ListMatches(Filtered):
 
 
 @COMMANDS.tool()
-def list_matches(arena: Arena, caller: Caller, arguments: ListMatches) -> Reply:
+def list_finished_matches(arena: Arena, caller: Caller, arguments: ListMatches) -> Reply:
     found = _summaries(arena, caller).latest(arguments.wanted(), arguments.limit, arguments.offset)
     return {"matches": [_listed(arena, records.from_record(record), caller) for record in found]}
 

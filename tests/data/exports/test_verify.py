@@ -97,7 +97,7 @@ def test_code_that_cannot_be_found_is_no_pass(match, tmp_path):
     ("edit", "status", "said"),
     [
         (lambda text: text[:-9], 1, "a.jsonl:4: the last line is cut off"),
-        (lambda text: text.replace('"schema_version": 1', '"schema_version": 2'), 2, "schema_version is 2"),
+        (lambda text: text.replace('"schema_version": 1', '"schema_version": 3'), 2, "schema_version is 3"),
         (lambda text: text.replace('"a bluff"', '"\\ud800"'), 1, "a.jsonl:3: the row holds a value that no match can"),
         (lambda text: "", 2, "no episode"),
         (lambda text: "a,b\n", 2, "not JSON"),

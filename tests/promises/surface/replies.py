@@ -13,6 +13,9 @@ from tests.support.server import Caller, eventually
 
 # What is under these is the game's, or is keyed by the data.
 _OPAQUE = {
+    "inputs",
+    "input",
+    "since_last_turn",
     *("observation", "final_observations", "obs", "next_obs", "state", "visibility", "commitments", "inputSchema"),
     *("sample", "schema", "counts", "by_end_reason", "fallbacks", "left_out", "policy", "unrated", "endings"),
 }
@@ -37,11 +40,13 @@ def playing_replies(server):
     host.get_authoring_guide()
     host.list_environments(query="kuhn_poker")
     host.open_environment(environment="kuhn_poker")
-    started = host.start_match(seats=["agent", "open"], seed=0, move_seconds=3600)
+    started = host.start_match(seats=["agent", "open"], seed=0, move_seconds=3600, talk=True)
     guest.join_match(code=started["invites"][0]["code"])
     host.wait_for_turn()
     host.refused("take_action", action="no such move", expected_revision=host.get_observation()["revision"])
     host.move()
+    host.say(text="Hello")
+    host.list_matches()
     guest.leave_match()
     host.export_episodes()
     host.describe_dataset()

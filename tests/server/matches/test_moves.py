@@ -7,7 +7,7 @@ from tests.support.server import seat_two_agents
 
 VIEW_KEYS = {
     *("ok", "match_id", "seat", "revision", "observation", "legal_actions", "your_turn", "to_move", "done"),
-    *("returns", "end_reason", "seed_chosen"),
+    *("returns", "end_reason", "seed_chosen", "inputs", "since_last_turn"),
 }
 
 

@@ -55,7 +55,7 @@ def test_text_stays_text(text):
         ("start_match", "seats", ["agent", "agent,random", '["agent"', '{"0": "agent"}', "[true]", "[" * 5000]),
         ("start_match", "seed", [True, 1.5, [1]]),
         ("start_match", "move_seconds", [0, "0"]),
-        ("preview_view", "seat", [8, "8"]),
+        ("preview_view", "seat", [16, "16"]),
         ("export_episodes", "folder", ["1", 1, "no"]),
         ("create_environment", "source", [0, {"meta": {}}]),
     ],

@@ -20,7 +20,7 @@ def bots_play(caller, game="kuhn_poker"):
 
 
 def listed(person, **arguments):
-    return [match["match_id"] for match in person.list_matches(**arguments)["matches"]]
+    return [match["match_id"] for match in person.list_finished_matches(**arguments)["matches"]]
 
 
 def stored(folder, match_id):
@@ -65,7 +65,7 @@ def test_the_list_the_count_the_plots_and_the_download_agree(server):
         assert sum(one["matches"] for one in bins) == len(ids)
     assert listed(person, offset=1, limit=2) == [played[2], played[1]]
     assert [game["name"] for game in person.list_played()["games"]] == ["Kuhn poker", "Tic-tac-toe"]
-    assert "colour is not a filter" in person.refused("list_matches", filters={"colour": "red"})["message"]
+    assert "colour is not a filter" in person.refused("list_finished_matches", filters={"colour": "red"})["message"]
 
 
 def test_a_live_match_leaves_no_trace_and_its_moves_send_nothing(server):
@@ -121,7 +121,7 @@ def test_a_deleted_match_is_gone_for_everyone(server):
     deleter, other, watcher = guest.person(), host.person(), server.table().person()
     watcher.open_match(match_id=match_id)
     assert all(stored(server.data, match_id).values())
-    assert deleter.list_matches()["matches"][0]["shared"]
+    assert deleter.list_finished_matches()["matches"][0]["shared"]
     assert deleter.count_shared(latest=1e12)["shared"] == 1
     assert any(row["own"] for row in other.get_ladder(environment="kuhn_poker")["rows"])
     with other.socket() as first, watcher.socket() as second:

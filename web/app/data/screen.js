@@ -144,7 +144,7 @@ export class DataScreen {
     const number = Math.min(wanted, lastPage(count.total));
     page = number;
     const range = { offset: number * PAGE_SIZE, limit: PAGE_SIZE };
-    const reply = await this.#fetch(this.#loads, "list_matches", { filters, ...range });
+    const reply = await this.#fetch(this.#loads, "list_finished_matches", { filters, ...range });
     if (!reply || number !== page || counted !== this.#counted) return;
     this.#list.update(reply.matches, () => matchList(reply.matches, (match) => this.#deleteOne(match)));
     this.#pager.replace(pager(number, count.total, (to) => this.#turnTo(to)));

@@ -11,6 +11,8 @@ const FUNCTIONS = [
   "check_input",
   "sample_state",
   "encode_observation",
+  "bot_action",
+  "act",
 ];
 const FUNCTIONS_WITH_CHANCE = ["init", "step", "sample_state"];
 // The engine gives all code one file name. Starting the game's lines here tells them from this prelude's.
@@ -18,10 +20,10 @@ const LINE_OFFSET = 5000;
 const PADDING = "\n".repeat(LINE_OFFSET);
 
 // Each gives routines by name. A worker's extensions add theirs.
-const ROUTINE_SETS = [createRoutines, createBulk, createInputRoutines];
+const ROUTINE_SETS = [createRoutines, createBulk, createInputRoutines, createPolicyRoutines];
 
 /** Returns a function of `parameters` that runs the source afresh and gives its top-level names. */
-function compile(source, parameters = "") {
+function compile(source, parameters = "", padding = PADDING) {
   // Parse the source alone first, without running it: text such as `}),(` would escape the wrapper below.
   try {
     Function("eval(arguments[0])")(`${PADDING}throw null;${source}`);
@@ -31,7 +33,7 @@ function compile(source, parameters = "") {
   const names = ["meta", ...FUNCTIONS].map((name) => `${name}: typeof ${name} === "undefined" ? undefined : ${name}`);
   // An arrow, because the source could reach an ordinary function as `arguments.callee` and keep things on it.
   // biome-ignore lint/security/noGlobalEval: running the game is this sandbox's job
-  return globalThis.eval(`${PADDING}((${parameters}) => {${source}\n;return { ${names.join(", ")} };})`);
+  return globalThis.eval(`${padding}((${parameters}) => {${source}\n;return { ${names.join(", ")} };})`);
 }
 
 function authorLine(error) {
@@ -183,7 +185,17 @@ function createHost(setup) {
     call = idle();
   };
   const hasInputs = () => takesInputs() && !enumerated;
-  const host = { single, load, apply, forget, inputs, hasInputs, asked: () => asked, current: () => call };
+  const host = {
+    single,
+    load,
+    plain: () => factory(),
+    apply,
+    forget,
+    inputs,
+    hasInputs,
+    asked: () => asked,
+    current: () => call,
+  };
   const routines = new Map(ROUTINE_SETS.flatMap((create) => Object.entries(create(host, limits))));
 
   return (request) => {
