@@ -28,6 +28,7 @@ class Settings(TypedDict, total=False):
     address_space_bytes: int
     memory_bytes: int  # Writable memory, which unlike the address space leaves out libraries' code.
     filtered: bool  # It can read files, but cannot write them, make a socket or start a process.
+    fixed_hashes: bool  # A set of strings has the same order in every such process.
     variables: Sequence[str]  # Patterns of the environment variables that it inherits, besides Python's own.
     may_log: bool  # Otherwise what it prints is dropped: native engines print states, which are secrets, on failure.
     scratch: str  # A folder that it removes if its parent dies.

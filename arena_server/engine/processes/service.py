@@ -116,6 +116,7 @@ class Service:
     def _start(self) -> None:
         ours, theirs = blocking_pair()
         printed = _STANDARD_ERROR if self._settings.get("may_log") else subprocess.DEVNULL
+        hashing = {"PYTHONHASHSEED": "0"} if self._settings.get("fixed_hashes") else {}
         with theirs:
             argument = orjson.dumps([theirs.fileno(), os.getpid(), self._settings])
             self._popen = subprocess.Popen(
@@ -124,7 +125,7 @@ class Service:
                 stdin=subprocess.DEVNULL,
                 stdout=printed,
                 stderr=printed,
-                env=child_environment(*self._settings.get("variables", ())) | _LIBRARY_SETTINGS,
+                env=child_environment(*self._settings.get("variables", ())) | _LIBRARY_SETTINGS | hashing,
                 process_group=0,  # Ctrl-C is for the parent, which decides what to finish first.
             )
         self._connection = Connection(ours, self._popen.pid)
