@@ -67,3 +67,20 @@ def test_many_actions_are_searched_at_an_address_with_parameters(visit, server):
     page.get_by_label("Find an action").fill("[12,")
     press(page, "[12,0,0,0]")
     expect(board(page).get_by_text("Seat 0 chose [12,0,0,0].")).to_be_visible()
+
+
+@pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 360)])
+@pytest.mark.slow
+def test_a_transcript_opens_at_its_newest_message_and_fits_the_page(visit, server, theme, width):
+    page = visit(server.url, color_scheme=theme, viewport={"width": width, "height": 900})
+    agent = WebMcpAgent(page)
+    agent.start_match(environment="textarena:Battleship-v0", seats=["agent", "human"])
+    agent.move(input="<b>I fire first.</b> [A1]")
+    expect(board(page).get_by_text("<b>I fire first.</b> [A1]")).to_be_visible()
+    expect(board(page).get_by_role("button", name="Reply")).to_be_enabled()
+    log, grid = board(page).get_by_label("Messages"), board(page).locator("pre").last
+    assert log.evaluate("log => log.scrollHeight > log.clientHeight")
+    outer, inner = log.bounding_box(), grid.bounding_box()
+    assert outer["y"] < inner["y"] < inner["y"] + inner["height"] < outer["y"] + outer["height"]
+    assert grid.evaluate("grid => grid.scrollWidth <= grid.clientWidth")
+    assert_usable(page)

@@ -1,1 +1,1 @@
-"""Games of OpenSpiel and PettingZoo. Only `libraries` imports those libraries, and only worker processes import it."""
+"""Games of OpenSpiel, PettingZoo and TextArena. Only `libraries` imports them, and only worker processes import it."""

@@ -9,6 +9,10 @@ from arena_server.engine.meta import Meta
 from arena_server.errors import ArenaError
 
 NOT_CHECKED = "Checks V0 to V8 read JavaScript, so the leak check V5 does not cover this game."
+_ABOUT_TEXT = (
+    "Your prompt has the full rules, and calls seat n Player n. Every move is the action reply, with your text as its "
+    "input. The game judges that text: an invalid move usually gets one more try, and then loses."
+)
 
 
 def meta_of(name: GameName, facts: dict[str, Any]) -> Meta:
@@ -36,7 +40,11 @@ def _rules(name: GameName) -> str:
     paragraphs = [offer.rules]
     if name.innermost is not name:
         paragraphs.append(name.innermost.offer.rules)
+    if offer.takes_text:
+        paragraphs.append(_ABOUT_TEXT)
     paragraphs.append(f"This is {name.id}, run by {LIBRARIES[offer.library]}'s own code. {NOT_CHECKED}")
+    if offer.variants:
+        paragraphs.append(f"For a variant, add one of these to {offer.id}: -{', -'.join(offer.variants)}.")
     if offer.parameters:
         listed = "; ".join(
             f"{key}: {parameter.expected}" + ("" if parameter.default is None else f" (default {parameter.default})")

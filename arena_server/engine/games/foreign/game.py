@@ -3,6 +3,7 @@
 import atexit
 import math
 import os
+import random
 import re
 import threading
 from collections.abc import Sequence
@@ -13,21 +14,21 @@ from typing import Any
 
 from arena_server import limits
 from arena_server.engine import seeds
-from arena_server.engine.games.foreign import boards, names
+from arena_server.engine.games.foreign import boards, names, replies
 from arena_server.engine.games.foreign.descriptions import meta_of
 from arena_server.engine.games.foreign.libraries.protocol import VIEW_VERSION
 from arena_server.engine.meta import Meta
 from arena_server.engine.processes.service import ServiceError, ServicePool
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.state import Board, Game, Move, Position, within_max_steps
-from arena_server.errors import ArenaError
+from arena_server.errors import ArenaError, missing_extra
 
 WORKERS = 4
 ADDRESS_SPACE_BYTES = 2048 * limits.MIB
 # A worker's first call also imports the library, and any call may have to replay a long match.
 CALL_SECONDS = 30.0
 
-_DISTRIBUTIONS = {"openspiel": "open_spiel", "pettingzoo": "pettingzoo"}
+_DISTRIBUTIONS = {"openspiel": "open_spiel", "pettingzoo": "pettingzoo", "textarena": "textarena"}
 # The double-dummy solver of bridge runs a shell command to read the free memory, and crashes if it cannot.
 _NEEDS_PROCESSES = re.compile(r"\bbridge\b")
 _pools: dict[tuple[int, bool], ServicePool] = {}
@@ -38,7 +39,9 @@ def workers(*, filtered: bool = True) -> ServicePool:
     """This process's own: a forked child must not share its parent's sockets."""
     with _starting:
         if (key := (os.getpid(), filtered)) not in _pools:
-            _pools[key] = ServicePool(WORKERS, address_space_bytes=ADDRESS_SPACE_BYTES, filtered=filtered)
+            _pools[key] = ServicePool(
+                WORKERS, address_space_bytes=ADDRESS_SPACE_BYTES, filtered=filtered, fixed_hashes=True
+            )
         return _pools[key]
 
 
@@ -71,33 +74,47 @@ class ForeignGame:
     @cached_property
     def engine(self) -> str:
         distribution = _DISTRIBUTIONS[self.id.partition(":")[0]]
-        return f"{distribution} {metadata.version(distribution)}"
+        try:
+            return f"{distribution} {metadata.version(distribution)}"
+        except metadata.PackageNotFoundError:  # A stored game, after its extra was removed.
+            raise missing_extra(self.id, distribution) from None
 
     def start(self, seed: str, players: int) -> Position:
         if players != self.meta.players:
             raise ArenaError("invalid_arguments", f"This game takes {self.meta.players} players, not {players}.")
         state, *shown = _call("init", self.id, _key(seed, "0"), self.first_views_until > 0)
-        return Position(state, 0, *shown)
+        return self._with_inputs(Position(state, 0, *shown))
 
     def advance(self, position: Position, move: Move, seed: str) -> Position:
         turn = position.turn + 1
         state, *shown = _call(
             "step", self.id, position.state, move, _key(seed, str(turn)), self.first_views_until > turn
         )
-        return within_max_steps(Position(state, turn, *shown), self.meta)
+        return within_max_steps(self._with_inputs(Position(state, turn, *shown)), self.meta)
 
     def render(self, observation: Any) -> Board:
         return boards.render(names.parse(self.id), observation)
 
     def check_input(self, observation: Any, action: str, schema: Any, given: Any) -> tuple[Any, str | None]:
-        raise NotImplementedError  # No position of these games has `inputs`.
+        refusal = replies.refusal(given, schema["maxLength"])
+        return None if refusal else given, refusal
 
     def find_inputs(self, observation: Any, actions: Sequence[str], seed: int, most: int) -> dict[str, list[Any]]:
-        return {}
+        if not self.meta.has_inputs or replies.ACTION not in actions:
+            return {}
+        examples = replies.examples(observation)
+        return {replies.ACTION: random.Random(seed).sample(examples, min(most, len(examples)))}
 
     def playout(self, position: Position, seed: str, steps: int) -> list[float]:
         rewards: list[float] = _call("playout", self.id, position.state, _key(seed, f"playout/{position.turn}"), steps)
         return rewards
+
+    def _with_inputs(self, position: Position) -> Position:
+        if not self.meta.has_inputs:
+            return position
+        offer, by_seat = names.parse(self.id).offer, zip(position.observations, position.legal_actions, strict=True)
+        inputs = tuple({action: replies.schema(offer, seen) for action in legal} for seen, legal in by_seat)
+        return replace(position, inputs=inputs)
 
 
 def as_logged(game: Game, steps: Sequence[dict[str, Any]], final_observations: Sequence[Any] = ()) -> Game:

@@ -5,13 +5,18 @@ import re
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from arena_server.engine.games.foreign.offers import LIBRARIES, Offer, Parameter, left_out, offers
+from arena_server.engine.games.foreign.offers import LIBRARIES, Offer, Parameter, offers, why_left_out
 from arena_server.errors import ArenaError
 
 _LONGEST_NAME = 400
-_CALL = re.compile(r"(\w+)\s*(?:\((.*)\))?", re.ASCII)
+_CALL = re.compile(r"([\w-]+)\s*(?:\((.*)\))?", re.ASCII)
 _WHOLE_NUMBER = re.compile(r"-?[0-9]{1,9}")
 _NUMBER = re.compile(r"-?[0-9]{1,9}(\.[0-9]{1,4})?")
+_EXAMPLES = {
+    "openspiel": "go(board_size=9,komi=5.5)",
+    "pettingzoo": "go_v6(board_size=9,komi=5.5)",
+    "textarena": "LiarsDice-v0(players=3)",
+}
 _FLAGS = {"true": True, "false": False}
 
 Value: TypeAlias = "bool | int | float | str | GameName"
@@ -55,11 +60,14 @@ def parse(name: str) -> GameName:
 
 
 def _malformed(library: str) -> ArenaError:
-    example = f"{library}:{'go' if library == 'openspiel' else 'go_v6'}(board_size=9,komi=5.5)"
+    example = f"{library}:{_EXAMPLES[library]}"
     return ArenaError("invalid_arguments", f"Give a registered name and any plain parameters, such as {example}.")
 
 
 def _game(library: str, text: str, *, nested: bool) -> GameName:
+    game = text.partition("(")[0].strip()
+    if reason := why_left_out(library, game):
+        raise ArenaError("invalid_arguments", f"{library}:{game[:60]} is not offered. {reason} Choose another game.")
     call = _CALL.fullmatch(text.strip())
     if not call:
         raise _malformed(library)
@@ -82,8 +90,6 @@ def _offer(library: str, game: str) -> Offer:
     offered = offers(library)
     if offer := offered.get(game):
         return offer
-    if reason := left_out(library).get(game):
-        raise ArenaError("invalid_arguments", f"{library}:{game} is not offered. {reason} Choose another game.")
     close = difflib.get_close_matches(game, offered, n=3)
     hint = f" Did you mean {' or '.join(offered[one].id for one in close)}?" if close else ""
     listing = f'list_environments with the query "{library}" has them all.'

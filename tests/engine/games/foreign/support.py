@@ -9,6 +9,7 @@ from arena_server.engine.inputs import random_move
 
 OPENSPIEL = [offer.id for offer in offers.offers("openspiel").values() if not offer.wraps_a_game]
 PETTINGZOO = [offer.id for offer in offers.offers("pettingzoo").values()]
+TEXTARENA = [offer.id for offer in offers.offers("textarena").values() if not offer.is_variant]
 WRAPPED = [
     "openspiel:misere(game=chess())",
     "openspiel:misere(game=kuhn_poker(players=3))",
@@ -21,6 +22,10 @@ WRAPPED = [
 
 def load(name):
     return GameSpec(name, foreign=True).load(sandbox=None)
+
+
+def reply(text):
+    return {"action": "reply", "input": text}
 
 
 def native(name):

@@ -16,6 +16,7 @@ MANUAL = (Path(__file__).parents[4] / "docs/other-libraries.md").read_text()
 CLASHES = {
     "openspiel": {"social_deduction(imposters=3)", "universal_poker(numPlayers=8)", "universal_poker(numRounds=4)"},
     "pettingzoo": set(),
+    "textarena": set(),
 }
 
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 import arena_dataset
-from arena_server.engine.games.foreign import offers
+from arena_server.engine.games.foreign import names, offers
 from tests.data.episodes.replays import replayed_positions
-from tests.engine.games.foreign.support import OPENSPIEL, PETTINGZOO, load
+from tests.engine.games.foreign.support import OPENSPIEL, PETTINGZOO, TEXTARENA, load
 from tests.support.exports import run
 from tests.support.server import Server, eventually, seat_two_agents
 
@@ -79,7 +79,8 @@ def test_a_search_finds_them_after_the_servers_own_games(server):
         listed, cursor = listed + page["environments"], page["next_cursor"]
     ids = [game["id"] for game in listed]
     assert len(set(ids)) == len(ids)
-    assert sorted(ids[-len(OPENSPIEL + PETTINGZOO) :]) == sorted(OPENSPIEL + PETTINGZOO)
+    hosted = OPENSPIEL + PETTINGZOO + [name for name in TEXTARENA if "o" in names.parse(name).offer.name.lower() + name]
+    assert sorted(ids[-len(hosted) :]) == sorted(hosted)
     assert "othello" in ids
 
 

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from arena_server.engine.games.foreign.boards import chess, grid, parts
+from arena_server.engine.games.foreign.boards import chess, grid, parts, transcript
 from arena_server.engine.games.foreign.boards.layouts import LAYOUTS
 from arena_server.engine.games.foreign.names import GameName
 from arena_server.engine.state import Board
@@ -27,15 +27,18 @@ def controls(name: GameName, legal: Sequence[str]) -> list[str]:
 
 def render(name: GameName, observation: dict[str, Any]) -> Board:
     game = name.innermost.offer.game
-    if game in chess.GAMES:
+    if name.offer.takes_text:
+        body = transcript.draw(observation)
+    elif game in chess.GAMES:
         body = chess.draw(observation)
     elif layout := LAYOUTS.get(game):
         body = grid.draw(layout, observation)
     else:
         body = parts.plain(observation)
-    return Board(f'<div class="ui-stack">{parts.heading(observation)}{body}</div>', _style())
+    style = _style("transcript.css" if name.offer.takes_text else "board.css")
+    return Board(f'<div class="ui-stack">{parts.heading(observation)}{body}</div>', style)
 
 
 @cache
-def _style() -> str:
-    return Path(__file__).with_name("board.css").read_text("utf-8")
+def _style(file: str) -> str:
+    return Path(__file__).with_name(file).read_text("utf-8")

@@ -1,16 +1,17 @@
 """The functions that the server calls. A state is the records of all steps so far, with spaces between."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
 import orjson
 
 from arena_server import limits
+from arena_server.engine.choices import action_of, input_of
 from arena_server.engine.games.foreign import boards, names
 from arena_server.engine.games.foreign.libraries.chance import Chance
-from arena_server.engine.games.foreign.libraries.protocol import LibraryState
+from arena_server.engine.games.foreign.libraries.protocol import LibraryState, TakesText
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.state import Move
 from arena_server.errors import ArenaError
@@ -50,6 +51,9 @@ def describe(game_id: str) -> dict[str, Any]:
     rules = _rules(game_id)
     if rules.facts["players"] > limits.SEATS:
         raise ArenaError("invalid_arguments", f"{game_id} has more than {limits.SEATS} players. Choose fewer.")
+    if rules.name.offer.takes_text:  # A step of these survives a failure, so only the deal needs a trial.
+        init(game_id, "0")
+        return rules.facts
     chooser = Chance("trial")
     state, _, legal_actions, _, over, _ = init(game_id, "trial")
     for turn in range(_TRIAL_STEPS):
@@ -71,9 +75,12 @@ def init(game_id: str, key: str, first_views: bool = False) -> list[Any]:
 
 def step(game_id: str, state: str, move: Move, key: str, first_views: bool = False) -> list[Any]:
     node = _find(game_id, state)
-    choices = _choices(node.options, move)
     play = node.play.copy()
-    record, rewards = play.step(choices, key)
+    if isinstance(move, Mapping) and isinstance(play, TakesText):
+        _choices(node.options, action_of(move))  # Raises unless it is legal.
+        record, rewards = play.reply(input_of(move))
+    else:
+        record, rewards = play.step(_choices(node.options, move), key)
     state = f"{state} {record}"
     return _position("step", _rules(game_id), state, _keep(game_id, state, play), rewards, move, first_views)
 
@@ -96,6 +103,10 @@ def _new_state(name: names.GameName) -> LibraryState:
         from arena_server.engine.games.foreign.libraries.openspiel import OpenSpielState
 
         return OpenSpielState(name)
+    if name.offer.library == "textarena":
+        from arena_server.engine.games.foreign.libraries.textarena import TextArenaState
+
+        return TextArenaState(name)
     from arena_server.engine.games.foreign.libraries.classics import new_classic
 
     return new_classic(name)

@@ -1,7 +1,7 @@
 """What the worker needs of a library."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol, Self
+from typing import Any, Protocol, Self, runtime_checkable
 
 # A hosted game's code hash covers only its id, so a view that has changed since release 0.1.0 says so under this key.
 VIEW_VERSION = "view_version"
@@ -37,3 +37,11 @@ class LibraryState(Protocol):
 
     def first_view(self, seat: int) -> dict[str, Any]:
         """Version 1, which is only for replaying the matches that logged it."""
+
+
+@runtime_checkable
+class TakesText(Protocol):
+    """A state whose one action takes text."""
+
+    def reply(self, text: str) -> tuple[str, list[float]]:
+        """In place of `step`. Its chance follows from the deal's key."""
