@@ -59,6 +59,8 @@ class LoadedGame:
         if codec and players not in (None, codec.players):
             raise UsageError(f"This codec is for {codec.players} players, not {players}. Each count has its own.")
         found = find_game(name if isinstance(name, str) else str(Path(name).absolute()), _database_url())
+        if found.id.startswith("textarena:"):
+            raise UsageError(f"{found.id} takes free text, which has no action numbers. Train on it in TextArena.")
         if found.spec.foreign:  # Its views here are prose for people, whose words no sample of play can list.
             raise UsageError(f"{found.id} has tensors and action numbers of its own. Train on it in its own library.")
         if engine not in get_args(Engine):

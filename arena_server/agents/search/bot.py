@@ -38,6 +38,8 @@ class SearchBot:
             return fall_back(self._game, info_state, chooser, f"the game failed in a guessed world: {error}")
 
     def why_unable(self) -> str | None:
+        if self._game.meta.has_inputs and not isinstance(self._game, JavaScriptGame):
+            return "its moves are free text, and its library has no list of the valid ones to search"
         try:
             if self.first_loss() is None:
                 return None

@@ -17,6 +17,8 @@ _PROBED_STEPS = 30_000
 
 
 def load(game_id: str) -> Any:
+    if names.parse(game_id).offer.takes_text:
+        raise unsolvable("its moves are free text, which cannot be listed")
     if not game_id.startswith("openspiel:"):
         raise unsolvable("PettingZoo cannot list a game's chance. Try OpenSpiel's version of it")
     values = parameters(names.parse(game_id))
