@@ -30,7 +30,9 @@ DatabaseOption = Annotated[
 ]
 GameArgument = Annotated[
     str,
-    typer.Argument(metavar="GAME", help="A .js file, an id such as kuhn_poker, openspiel:<game> or pettingzoo:<name>."),
+    typer.Argument(
+        metavar="GAME", help="A .js file, an id such as kuhn_poker, or a library's game such as openspiel:chess."
+    ),
 ]
 ModelsOption = Annotated[
     Path | None,

@@ -30,7 +30,7 @@ UrlOption = Annotated[
 @app.command()
 def create(
     storage: Storage,
-    game: Annotated[str, typer.Argument(metavar="GAME", help="An id, openspiel:<game> or pettingzoo:<name>.")],
+    game: Annotated[str, typer.Argument(metavar="GAME", help="An id, or a library's game such as openspiel:chess.")],
     matches: Annotated[int, typer.Option(min=1, max=1000, metavar="N", help="How many each participant plays.")],
     consent: Annotated[Path, typer.Option(metavar="FILE", help="What they agree to, as plain text.")],
     opponent: Annotated[

@@ -1,11 +1,11 @@
-// The games of OpenSpiel and PettingZoo in the gallery: links only, and folded away until someone searches.
+// The games of other libraries in the gallery: links only, and folded away until someone searches.
 
 import { h, Region } from "./dom.js";
 import { gamePath } from "./router.js";
 
 /** @import {ExternalGame} from "./types.js" */
 
-const LIBRARIES = { openspiel: "OpenSpiel", pettingzoo: "PettingZoo" };
+const LIBRARIES = { openspiel: "OpenSpiel", pettingzoo: "PettingZoo", textarena: "TextArena" };
 
 export class ExternalGames {
   #summary = h("summary", {});
@@ -22,7 +22,7 @@ export class ExternalGames {
     if (searching !== this.#searching) this.element.open = searching;
     this.#searching = searching;
     this.element.hidden = games.length === 0;
-    this.#summary.textContent = `${games.length} from OpenSpiel and PettingZoo`;
+    this.#summary.textContent = `${games.length} from OpenSpiel, PettingZoo and TextArena`;
     this.#lists.update(games, () => Object.entries(LIBRARIES).map(([prefix, name]) => list(games, prefix, name)));
   }
 }

@@ -66,15 +66,15 @@ class ListEnvironments(Arguments):
 @TOOLS.tool("List games", read_only=True)
 def list_environments(arena: Arena, caller: Caller, arguments: ListEnvironments) -> Reply:
     """Lists the games that this table can play: its own drafts, the shipped games and all that are published. Each has
-    an id to pass as `environment`, a name, its number of players and a status. A query also finds over 100 games of
-    OpenSpiel and PettingZoo, after the others."""
+    an id to pass as `environment`, a name, its number of players and a status. A query also finds over 170 games of
+    OpenSpiel, PettingZoo and TextArena, after the others."""
     offset = int(arguments.cursor or 0)
     listed, more = arena.library.summaries(caller.table, arguments.query, offset, _PAGE_SIZE)
     reply = {"environments": listed, "next_cursor": str(offset + _PAGE_SIZE) if more else None}
     if arguments.query.strip():
         return reply
     others = f"{len(offers.search(''))} more games come from other libraries."
-    return {**reply, "message": f'{others} Query for a name, or for "openspiel" or "pettingzoo".'}
+    return {**reply, "message": f'{others} Query for a name, or for "openspiel", "pettingzoo" or "textarena".'}
 
 
 class GetEnvironment(InEnvironment):
@@ -93,7 +93,7 @@ async def get_environment(arena: Arena, caller: Caller, arguments: GetEnvironmen
     """Returns a game's whole JavaScript source, its meta (name, rules, players, visibility), the last report of its
     checks and its revisions. That can be more than your client shows, so to read code, pass function or cursor. For
     your own game, review says whether a revision waits for the server's operator, or why they refused it. A game of
-    OpenSpiel or PettingZoo has no source or report, and its rules list its parameters."""
+    OpenSpiel, PettingZoo or TextArena has no source or report, and its rules list its parameters."""
     edition = await asyncio.to_thread(_find_to_read, arena, caller, arguments.environment, arguments.revision)
     if arguments.function is None and arguments.cursor is None:
         return await asyncio.to_thread(_whole_game, arena, caller, edition)
