@@ -55,7 +55,7 @@ def test_listing_and_searching(server):
     listed = agent.list_environments()["environments"]
     assert {"id": "kuhn_poker", "name": "Kuhn poker", "players": 2, "status": "published"} in listed
     found = [one["id"] for one in agent.list_environments(query="FOUR connect")["environments"]]
-    assert found == ["connect_four", "openspiel:connect_four", "pettingzoo:connect_four_v3"]
+    assert found == ["connect_four", "openspiel:connect_four", "pettingzoo:connect_four_v3", "textarena:ConnectFour-v0"]
     assert agent.list_environments(query="%")["environments"] == []
     assert agent.list_environments(cursor="1")["environments"] == listed[1:]
     game = agent.get_environment(environment="kuhn_poker")

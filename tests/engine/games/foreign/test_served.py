@@ -71,7 +71,7 @@ def test_a_search_finds_them_after_the_servers_own_games(server):
     assert not any(":" in game["id"] for game in plain["environments"])
     assert "openspiel" in plain["message"]
     found = [game["id"] for game in agent.list_environments(query="Kuhn")["environments"]]
-    assert (found[0], found[-1]) == ("kuhn_poker", "openspiel:kuhn_poker")
+    assert (found[0], *found[-2:]) == ("kuhn_poker", "openspiel:kuhn_poker", "textarena:KuhnPoker-v0")
 
     listed, cursor = [], "0"
     while cursor:
