@@ -126,7 +126,8 @@ class Transition(_Fields):
 
     Fields: obs, legal, action, reward, next_obs, next_legal, done, terminated, truncated, seat, match_id, split,
     environment, revision, code_hash, index, turn, interface, player_type, player_id, model, shared_table, seed_chosen,
-    latency_ms, rationale, confidence, retries, fallback, end_reason, study, input, inputs, next_inputs, talk.
+    latency_ms, rationale, confidence, retries, fallback, end_reason, study, input, inputs, next_inputs, talk,
+    policy.
     """
 
 
@@ -260,6 +261,7 @@ def transitions_of(episode: dict[str, Any]) -> list[Transition]:
             player_type=player.get("player_type"),
             player_id=player.get("player_id"),
             model=player.get("model"),
+            policy=(player.get("policy") or {}).get("name"),
             shared_table=player.get("shared_table"),
             seed_chosen=episode.get("seed_chosen"),
             latency_ms=whole_number(step.get("latency_ms")),
@@ -293,7 +295,7 @@ def whole_number(value: Any) -> Any:
 
 _FILTERS: dict[str, Collection[Any] | None] = {
     "seat": range(16),
-    "interface": ("human_ui", "webmcp", "mcp", "http", "bot", "llm"),
+    "interface": ("human_ui", "webmcp", "mcp", "http", "bot", "llm", "policy"),
     "player_type": ("human", "agent", "bot"),
     "split": SPLITS,
     "environment": None,  # Only the data can say which values there are.
@@ -552,6 +554,8 @@ class _ArchiveReader:
         for seat in seats:
             if not isinstance(seat.get("player_type"), (str, NoneType)):
                 self._fail("a seat's player_type must be text or null")
+            if not isinstance(seat.get("policy"), (dict, NoneType)):
+                self._fail("a seat's policy must be an object or null")
         if not isinstance(row["environment"].get("id"), str):
             self._fail("environment.id must be text")
         if not row["match_id"].isprintable():
@@ -698,7 +702,9 @@ def _from_parquet(row: dict[str, Any], name: str, number: int) -> Transition:
     except (ValueError, TypeError, RecursionError) as error:
         raise DatasetError(f"{name}: row {number}: observations and inputs must be JSON text ({error})") from None
     counts = {column: whole_number(row.get(column)) for column in ("seat", "latency_ms", "confidence", "retries")}
-    return Transition(row, **views, **counts, study=row.get("study"), talk=bool(row.get("talk")))
+    return Transition(
+        row, **views, **counts, study=row.get("study"), talk=bool(row.get("talk")), policy=row.get("policy")
+    )
 
 
 def _parquet_rows(name: str, source: Any, columns: list[str]) -> Iterator[dict[str, Any]]:

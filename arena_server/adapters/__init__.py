@@ -78,7 +78,7 @@ def gym_env(
     on_illegal: OnIllegal = "repeat",
     render_mode: str | None = None,
 ) -> ArenaGymEnv:
-    """A Gymnasium environment for one seat. `opponent` is a bot's name or a function (observation, info) -> action."""
+    """A Gymnasium environment for one seat. `opponent` is a seat word, a policy's file or a function."""
     from arena_server.adapters.gymnasium_env import ArenaGymEnv
     from arena_server.adapters.loading import LoadedGame
 

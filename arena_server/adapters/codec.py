@@ -13,12 +13,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from arena_server.adapters.errors import EncodingError, UsageError
 from arena_server.adapters.inference import infer_layout
 from arena_server.adapters.layout import Layout, LayoutEncoder, Vector
-from arena_server.adapters.own_worker import OwnWorker
 from arena_server.adapters.sampling import in_natural_order, sample
 from arena_server.adapters.supplied import SuppliedEncoder, supplies_encoding
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.move_validation import seat_count
 from arena_server.engine.sandbox.calls import Program, Sandbox
+from arena_server.engine.sandbox.own_worker import OwnWorker
 from arena_server.engine.state import Game
 
 _EFFORT_TO_INFER = 5000

@@ -108,8 +108,8 @@ class Episode:
             self._end(truncated=bool(node.movers))
         return self._rewards
 
-    def forfeit(self) -> None:
-        self._end(truncated=False)
+    def forfeit(self, *, truncated: bool = False) -> None:
+        self._end(truncated=truncated)
 
     def observe(self, seat: int) -> Observation:
         vectors = self._node.vectors

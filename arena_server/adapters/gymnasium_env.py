@@ -1,5 +1,6 @@
 """One seat of an Arena game as a Gymnasium environment."""
 
+import warnings
 from collections import UserDict
 from typing import Any
 
@@ -19,6 +20,7 @@ from arena_server.adapters.errors import UsageError
 from arena_server.adapters.illegal import IllegalActions, OnIllegal
 from arena_server.adapters.loading import LoadedGame
 from arena_server.adapters.opponents import Opponent, opponents_for
+from arena_server.agents.policies.turns import ForfeitError
 from arena_server.engine.seeds import chosen_seed
 
 
@@ -54,10 +56,11 @@ class ArenaGymEnv(gymnasium.Env[Observation, Any]):
         self._episode: Episode | None = None
         self._may_step = False
         self._unpaid = 0.0
+        self._was_forfeited = False
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, Info]:
         super().reset(seed=seed)
-        self._may_step = False
+        self._may_step = self._was_forfeited = False
         deal = chosen_seed(self.np_random.bytes(16).hex() if seed is None else seed)
         players = self.codec.players
         self._seat = int(self.np_random.integers(players) if self._fixed_seat is None else self._fixed_seat)
@@ -98,7 +101,14 @@ class ArenaGymEnv(gymnasium.Env[Observation, Any]):
     def _play_on(self, episode: Episode, choices: dict[int, str]) -> float:
         total = 0.0
         while not episode.over and (choices or not episode.legal[self._seat]):
-            others = {seat: self._opponents.choose(episode, seat) for seat in episode.awaited if seat != self._seat}
+            try:
+                others = {seat: self._opponents.choose(episode, seat) for seat in episode.awaited if seat != self._seat}
+            except ForfeitError as error:
+                # The game pays nothing for a forfeit, so the episode is cut short and not won.
+                warnings.warn(f"The opponent forfeited, because it {error}.", stacklevel=3)
+                episode.forfeit(truncated=True)
+                self._was_forfeited = True
+                break
             rewards = episode.choose(choices | others)
             assert rewards is not None
             self._opponents.watch(episode, self._seat)
@@ -115,4 +125,6 @@ class ArenaGymEnv(gymnasium.Env[Observation, Any]):
             observation["action_mask"][:] = 1
         info.update(observation=_opaque(info["observation"]), seat=self._seat)
         info["opponent_fallbacks"] = self._opponents.fallbacks
+        if self._was_forfeited:
+            info["opponent_forfeited"] = True
         return observation, info

@@ -13,7 +13,6 @@ from platformdirs import user_data_path
 
 from arena_server.adapters.codec import Codec
 from arena_server.adapters.errors import BrokenGameError, UsageError
-from arena_server.adapters.own_worker import OwnWorker
 from arena_server.data.catalog.resolver import find_game
 from arena_server.data.store.urls import sqlite_url
 from arena_server.engine.batched_step import BatchStepper
@@ -21,15 +20,24 @@ from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.games.spec import GameSpec
 from arena_server.engine.move_validation import seat_count
 from arena_server.engine.sandbox.calls import Engine, GameError
+from arena_server.engine.sandbox.own_worker import OwnWorker
 from arena_server.engine.source.portability import engine_dependent_features
 from arena_server.engine.state import Game
 from arena_server.engine.step_cache import StepCache
 
 
-def _database_url() -> str:
-    """Where the command line would look for a stored game."""
-    folder = Path(os.environ.get("ARENA_DATA") or user_data_path("arena")).expanduser().absolute()
-    return os.environ.get("ARENA_DATABASE") or sqlite_url(folder / "arena.db")
+def data_folder() -> Path:
+    """Where the command line would look, as for the two below."""
+    return Path(os.environ.get("ARENA_DATA") or user_data_path("arena")).expanduser().absolute()
+
+
+def database_url() -> str:
+    return os.environ.get("ARENA_DATABASE") or sqlite_url(data_folder() / "arena.db")
+
+
+def models_file() -> Path | None:
+    given, usual = os.environ.get("ARENA_MODELS"), data_folder() / "models.toml"
+    return Path(given) if given else usual if usual.exists() else None
 
 
 @lru_cache(maxsize=64)
@@ -43,6 +51,7 @@ class LoadedGame:
     id: str
     spec: GameSpec  # Of the enumerated game, if it takes inputs.
     game: Game
+    as_written: JavaScriptGame
     codec: Codec
     worker: OwnWorker
     stepper: BatchStepper
@@ -58,7 +67,7 @@ class LoadedGame:
             raise UsageError("codec must be a Codec. Read a saved one with Codec.load(path).")
         if codec and players not in (None, codec.players):
             raise UsageError(f"This codec is for {codec.players} players, not {players}. Each count has its own.")
-        found = find_game(name if isinstance(name, str) else str(Path(name).absolute()), _database_url())
+        found = find_game(name if isinstance(name, str) else str(Path(name).absolute()), database_url())
         if found.id.startswith("textarena:"):
             raise UsageError(f"{found.id} takes free text, which has no action numbers. Train on it in TextArena.")
         if found.spec.foreign:  # Its views here are prose for people, whose words no sample of play can list.
@@ -70,7 +79,8 @@ class LoadedGame:
             warnings.warn(f"{found.id} uses {', '.join(features)}, in which V8 and QuickJS may differ.", stacklevel=3)
         worker = OwnWorker(engine)
         try:
-            game = JavaScriptGame.load(worker, found.spec.source).enumerated()
+            as_written = JavaScriptGame.load(worker, found.spec.source)
+            game = as_written.enumerated()
             spec = GameSpec(game.program.source)
             players = seat_count(game.meta, codec.players if codec else players)
             codec = codec or Codec.from_json(_inferred(spec, players))
@@ -80,4 +90,4 @@ class LoadedGame:
             worker.close()  # An environment is often made in one process to be used in another.
         stepper = BatchStepper(game, players)
         steps = StepCache(stepper, codec.size)
-        return cls(found.id, spec, game, codec.running_in(worker), worker, stepper, steps)
+        return cls(found.id, spec, game, as_written, codec.running_in(worker), worker, stepper, steps)

@@ -15,13 +15,13 @@ from arena_server.adapters.errors import BrokenGameError, IllegalActionError, Us
 from arena_server.adapters.loading import LoadedGame
 from arena_server.adapters.openspiel_nodes import CHANCE_OUTCOMES, HistoryNode, Transitions
 from arena_server.adapters.openspiel_properties import Properties, guess_properties
-from arena_server.adapters.own_worker import OwnWorker
 from arena_server.agents.solving.seed_use import uses_seed_argument
 from arena_server.data.catalog.resolver import is_file
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.games.spec import GameSpec
 from arena_server.engine.meta import Meta
 from arena_server.engine.sandbox.calls import GameError
+from arena_server.engine.sandbox.own_worker import OwnWorker
 
 _CHANCE_NODES = 1_000_000
 _PARAMETERS = {"game": "kuhn_poker", "players": 0, "guess": True}

@@ -8,12 +8,17 @@ import os
 import random
 import re
 import threading
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import ClassVar, Protocol, runtime_checkable
 
 from arena_server.agents.llm.config import Model
-from arena_server.agents.policies.javascript import HouseBot
+from arena_server.agents.policies.code import PolicyCode, player_id_of
+from arena_server.agents.policies.javascript import HouseBot, JavaScriptPolicy
+from arena_server.agents.policies.python import PythonPolicy, why_changed
+from arena_server.agents.policies.reading import is_policy_file
+from arena_server.agents.policies.turns import PolicyBot
 from arena_server.agents.search.bot import SearchBot
 from arena_server.agents.solving.enumerated import as_enumerated
 from arena_server.engine import seeds
@@ -22,6 +27,8 @@ from arena_server.engine.decision import Decision
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.information_state import InfoState
 from arena_server.engine.match import Seat
+from arena_server.engine.sandbox.calls import Program, Sandbox
+from arena_server.engine.sandbox.own_worker import OwnWorker
 from arena_server.engine.state import Game
 from arena_server.engine.talk import TableTalk
 from arena_server.errors import ArenaError
@@ -44,7 +51,7 @@ class Listener(Protocol):
     def decide_in_talk(self, info_state: InfoState, chooser: random.Random, talk: TableTalk) -> Decision: ...
 
 
-class Policy(Protocol):
+class Solution(Protocol):
     def probabilities(self, info_state: InfoState) -> Mapping[str, float]: ...
 
 
@@ -54,15 +61,17 @@ class Context:
 
     game: Game
     players: int
-    solution: Policy | None = None  # For an agent that needs one.
+    solution: Solution | None = None  # For an agent that needs one.
     models: Mapping[str, Model] = field(default_factory=dict)
     search_seconds: float = math.inf
     stop: threading.Event | None = None  # Set when the server is stopping.
+    policy_sandbox: Sandbox | None = None  # Never the game's own, which has seen matches' states.
 
 
 @dataclass(frozen=True)
 class Agent:
     name: str
+    policy: PolicyCode | None = None
 
     word: ClassVar[str]  # Its names up to the first colon.
     instant: ClassVar[bool] = False  # The referee draws its move at once. Any other moves in the background.
@@ -148,7 +157,7 @@ class _Search(Agent):
 
 @dataclass(frozen=True)
 class _SolutionBot:
-    solution: Policy
+    solution: Solution
     game: Game
 
     def decide(self, info_state: InfoState, chooser: random.Random) -> Decision:
@@ -203,14 +212,67 @@ class _LanguageModel(Agent):
         return ModelSeat(context.models[self.model], context.game, context.players, context.stop)
 
 
-_KINDS: dict[str, type[Agent]] = {kind.word: kind for kind in (_Random, _House, _Search, _Solution, _LanguageModel)}
+class _Policy(Agent):
+    word = interface = "policy"
+    moves_at_once = 4
+    counts_as_agent = True
+
+    @classmethod
+    def offered(cls, models: Collection[str]) -> list[str]:
+        return ["policy:<name>"]
+
+    @property
+    def queue(self) -> str:
+        return self.name
+
+    def seat(self, models: Mapping[str, Model]) -> Seat:
+        assert self.policy is not None
+        code = self.policy
+        named = {
+            "kind": f"policy:{code.name}",
+            "player_id": player_id_of(code.name, code.code_hash),
+            "label": code.label,
+        }
+        return replace(super().seat(models), **named, policy=code.described())  # type: ignore[arg-type]
+
+    def bot(self, context: Context) -> PolicyBot:
+        code, game = self.policy, context.game
+        assert code is not None
+        if code.kind == "url":
+            from arena_server.agents.policies.url import ask_url  # Its HTTP client is slow to import.
+
+            return PolicyBot(game, context.players, partial(ask_url, code))
+        if code.kind == "python":
+            return PolicyBot(game, context.players, PythonPolicy(code))
+        source = game.program.source if isinstance(game, JavaScriptGame) else None
+        sandbox = context.policy_sandbox or OwnWorker()
+        return PolicyBot(game, context.players, JavaScriptPolicy(sandbox, Program(code.source), "act", source))
+
+    def why_unable(self, context: Context) -> str | None:
+        return why_changed(self.policy) if self.policy else None
+
+
+_KINDS: dict[str, type[Agent]] = {
+    kind.word: kind for kind in (_Random, _House, _Search, _Solution, _LanguageModel, _Policy)
+}
 RANDOM = _Random("random")
 model_names = _LanguageModel.offered
 
 
-def parse_agent(word: str, models: Collection[str] = (), *, others: Collection[str] = ()) -> Agent:
-    """From a word that a user gave. `others` are the caller's own words, which a refusal lists too."""
-    if (kind := _KINDS.get(word.partition(":")[0])) and (name := kind.canonical(word, models)):
+def parse_agent(
+    word: str,
+    models: Collection[str] = (),
+    *,
+    others: Collection[str] = (),
+    find_policy: Callable[[str], PolicyCode] | None = None,
+) -> Agent:
+    """From a word that a user gave. `others` are the caller's own words, which a refusal lists too.
+
+    `find_policy` is also asked for a word that looks like a file, which it should refuse unless the operator gave it.
+    """
+    if find_policy and (word.startswith("policy:") or (is_policy_file(word) and not word.startswith("llm:"))):
+        return policy_agent(find_policy(word), word)
+    if (kind := _KINDS.get(word.partition(":")[0])) and kind is not _Policy and (name := kind.canonical(word, models)):
         return kind(name)
     offered = [*others, *(name for kind in _KINDS.values() for name in kind.offered(models))]
     hint = " The operator has set up no language model." if word.startswith("llm") and not models else ""
@@ -220,6 +282,10 @@ def parse_agent(word: str, models: Collection[str] = (), *, others: Collection[s
 def agent_named(name: str) -> Agent:
     """From a seat's stored kind. A word that names no agent, such as "human", has none of the traits."""
     return _KINDS.get(name.partition(":")[0], Agent)(name)
+
+
+def policy_agent(code: PolicyCode, word: str | None = None) -> Agent:
+    return _Policy(word or f"policy:{code.name}", code)
 
 
 def checked_bot(agent: Agent, context: Context) -> Bot:

@@ -123,7 +123,7 @@ def _fill(folder: Path, steps: int) -> int:
         install_shipped_games(store.environments, worker)
         plan, stored = random_plan("connect_four"), 0
         runner = MatchRunner(plan, worker)
-        matches = [runner.refereed(plan.lineups[0], plan.seed_of(number)) for number in range(min(100, steps // 20))]
+        matches = [runner.refereed(plan.lineups[0], plan.seed_of(number))[0] for number in range(min(100, steps // 20))]
         while stored < steps:
             copies = []
             for match in matches:

@@ -20,6 +20,7 @@ from arena_server.cli import (
     keys,
     ladder,
     operating,
+    policies,
     selfplay,
     serving,
     solving,
@@ -34,8 +35,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # Its tracebacks can print local variables, and those hold secrets.
 )
 # In the order of `arena --help`.
-_MODULES = (serving, operating, gallery, authoring, solving, selfplay, ladder, data, studies, bench, audit, keys, bouts)
-for module in _MODULES:
+_FOR_GAMES = (serving, operating, gallery, authoring, solving, policies, selfplay, ladder, data, studies)
+for module in (*_FOR_GAMES, bench, audit, keys, bouts):
     app.add_typer(module.app)
 
 

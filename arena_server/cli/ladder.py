@@ -8,12 +8,14 @@ from arena_server.cli.common import Commands, JsonOption, Storage, print_json, p
 
 app = Commands()
 
+_PAIRS_SHOWN = 10
 _UNRATED = {
     "no_result": "abandoned or broken",
     "unvalidated": "on unvalidated code",
     "seed_chosen": "with a chosen seed",
     "empty_seat": "with an empty seat",
     "fallback": "with an outage",
+    "unreviewed": "with a policy whose name is not accepted",
     "no_opponent": "without an opponent",
 }
 
@@ -24,7 +26,7 @@ def ladder(
     game: Annotated[str, typer.Argument(metavar="GAME", help="A stored game's id, such as kuhn_poker.")],
     as_json: JsonOption = False,
 ) -> None:
-    """Rank the people, agents, models and bots who have played a game on this server."""
+    """Rank the people, agents, policies, models and bots who have played a game on this server."""
     from arena_server.data.ratings.ladder import Ladders
     from arena_server.data.store.reading import reading_store
 
@@ -77,6 +79,14 @@ def _print_standings(title: str, board: dict[str, Any], *, rated: bool) -> None:
         counts = (f"{row[name]:,}" for name in counted)
         table.add_row(str(row["rank"] or "-"), player, *rating, _mean_return(row), *counts)
     Console(markup=False, emoji=False, highlight=False).print(table)
+    pairs = {
+        frozenset((row["player_id"], other["player_id"])): (row, other)
+        for row in reversed(board["rows"])
+        for other in row["head_to_head"] * rated
+    }
+    for row, other in sorted(pairs.values(), key=lambda pair: -pair[1]["matches"])[:_PAIRS_SHOWN]:
+        record = f"won {other['wins']:,}, drew {other['draws']:,}, lost {other['losses']:,}"
+        print(printable(f"{row['kind']} {row['name']} against {other['kind']} {other['name']}: {record}"))
 
 
 def _has_fallbacks(rows: list[dict[str, Any]]) -> bool:

@@ -12,7 +12,7 @@ from arena_server.errors import ArenaError
 
 app = Commands()
 
-_BOTS = "random, mcts, mcts:<simulations>, cfr or llm:<name>"
+_BOTS = "random, house, mcts, mcts:easy, mcts:hard, cfr, llm:<name>, policy:<name>, or a .py or .js file"
 _OUTPUT = "A .jsonl, .jsonl.gz or .parquet file."
 
 SeedOption = Annotated[str | None, typer.Option(help="Any text. The same seed gives the same matches.")]
@@ -59,7 +59,16 @@ def selfplay(
         raise ArenaError("invalid_arguments", f"--format and --shard-size are for --ray. Without it, -o is: {_OUTPUT}")
     kind = shard_format or ("parquet" if output.suffix == ".parquet" else "jsonl")
     places = (storage.url, storage.models_file(models), output)
-    run = Run(game, *places, force, workers, as_json, engine, RayOptions(ray, kind, shard_size) if ray else None)
+    run = Run(
+        game,
+        *places,
+        force,
+        workers,
+        as_json,
+        engine,
+        RayOptions(ray, kind, shard_size) if ray else None,
+        storage.folder,
+    )
     raise typer.Exit(run.selfplay(seats, episodes, seed))
 
 
@@ -80,5 +89,7 @@ def tournament(
     """Rate bots or models against each other, with seats swapped over the same deals."""
     from arena_server.cli.selfplay_running import Run
 
-    run = Run(game, storage.url, storage.models_file(models), output, force, workers, as_json)
+    run = Run(
+        game, storage.url, storage.models_file(models), output, force, workers, as_json, data_folder=storage.folder
+    )
     raise typer.Exit(run.tournament(entrants, deals, players, seed))

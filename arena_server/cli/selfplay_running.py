@@ -7,23 +7,27 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from rich.console import Console
+from rich.markup import escape
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 from rich.table import Table
 
 from arena_server.agents.llm.config import load_models
+from arena_server.agents.registry import parse_agent
 from arena_server.cli.common import FINDING, UNDECIDED, print_json, printable
 from arena_server.data.catalog.resolver import find_game
 from arena_server.data.exports.destination import require_other_than
+from arena_server.data.policies.catalog import operators_policies
 from arena_server.data.selfplay import output, tournament
 from arena_server.data.selfplay.batch import Batch
 from arena_server.data.selfplay.cluster import play_shards
 from arena_server.data.selfplay.engines import engine_warning
 from arena_server.data.selfplay.interruption import Interruption
-from arena_server.data.selfplay.plan import Plan, bot_names, prepared, utility_of
+from arena_server.data.selfplay.plan import Plan, prepared, utility_of
 from arena_server.data.selfplay.shards import ShardFormat, Shards
 from arena_server.data.selfplay.summary import Summary
 from arena_server.data.selfplay.workers import play_all
@@ -53,6 +57,7 @@ class Run:
     as_json: bool
     engine: Engine = "quickjs"
     ray: RayOptions | None = None
+    data_folder: Path | None = None
 
     def __post_init__(self) -> None:
         if self.output and not self.ray:
@@ -64,8 +69,7 @@ class Run:
         self._console = Console(stderr=True, quiet=self.as_json)
 
     def selfplay(self, seats: str | None, episodes: int, seed: str | None) -> int:
-        names = bot_names(seats, self._models) if seats is not None else []
-        plan = self._plan(lambda meta: [tuple(names or ["random"] * meta.usual_seat_count)], seed)
+        plan = self._plan(seats, lambda names, meta: [tuple(names or ["random"] * meta.usual_seat_count)], seed)
         summary = self._play_on_ray(plan, episodes, self.ray) if self.ray else self._play(plan, episodes)
         seated = zip(plan.lineups[0], summary.returns, summary.fallback_matches, strict=True)
         rows = [{"player": name, **mean.described(), **counts} for name, mean, counts in seated]
@@ -73,8 +77,8 @@ class Run:
         return self._report(summary, {"seats": rows}, table)
 
     def tournament(self, entrants: str, deals: int, players: int | None, seed: str | None) -> int:
-        names, seed = bot_names(entrants, self._models), seeds.new_seed() if seed is None else seed
-        plan = self._plan(lambda meta: tournament.lineups(names, seat_count(meta, players)), seed)
+        seed = seeds.new_seed() if seed is None else seed
+        plan = self._plan(entrants, lambda names, meta: tournament.lineups(names, seat_count(meta, players)), seed)
         standings = tournament.Standings(len(plan.lineups), utility_of(plan))
         summary = self._play(plan, deals * len(plan.lineups), standings.add)
         found = standings.described()
@@ -90,11 +94,19 @@ class Run:
             self._console.print(f"Only {standings.deals} of the {deals} deals count.")
         return status or (0 if standings.deals else UNDECIDED)
 
-    def _plan(self, lineups: Callable[[Meta], list[tuple[str, ...]]], seed: str | None) -> Plan:
+    def _plan(
+        self, words: str | None, lineups: Callable[[list[str], Meta], list[tuple[str, ...]]], seed: str | None
+    ) -> Plan:
         named = find_game(self.game, self.database_url)
+        find_policy = cache(operators_policies(named.id, self.database_url, self.data_folder))
+        listed = [] if words is None else words.split(",")
+        agents = [parse_agent(word.strip(), self._models, find_policy=find_policy) for word in listed]
+        policies = {agent.name: agent.policy for agent in agents if agent.policy}
         with ExitStack() as held:
             game = named.load(held.enter_context(Worker()))
-            plan = Plan(named, lineups(game.meta), seed, self.engine)
+            plan = Plan(
+                named, lineups([agent.name for agent in agents], game.meta), seed, self.engine, policies=policies
+            )
             plan = replace(plan, models={name: one for name, one in self._models.items() if name in plan.model_names})
             store = None
             if plan.needs_solution:
@@ -173,6 +185,8 @@ class Run:
             print(f"{truncated:,} of them reached max_steps.")
         for name, count in counts["fallbacks"].items():
             print(f"{name} could not choose {count:,} times. Those moves are random, and marked as fallbacks.")
+        for name, reason in counts["forfeits"].items():
+            print(printable(f"{name} forfeited, first {reason}."), file=sys.stderr)
         if fault := counts["fault"]:
             trace = shlex.join(["arena", "validate", self.game])
             broken = counts["by_end_reason"]["game_error"]
@@ -186,5 +200,5 @@ def _table(rows: list[dict[str, Any]], first_columns: Mapping[str, Iterable[str]
     for row, *cells in zip(rows, *first_columns.values(), strict=True):
         mean = "" if row["mean_return"] is None else f"{row['mean_return']:+.3f}"
         margin = "" if row["margin"] is None else f" ± {row['margin']:.3f}"
-        table.add_row(*cells, mean + margin, *(f"{row[name]:,}" for name in counts))
+        table.add_row(*map(escape, cells), mean + margin, *(f"{row[name]:,}" for name in counts))
     return table

@@ -51,6 +51,13 @@ def serve(
         float, typer.Option(min=1, metavar="SECONDS", help="End a match in which nobody has moved for this long.")
     ] = _DAY_SECONDS,
     models: ModelsOption = None,
+    league: Annotated[bool, typer.Option("--league", help="Play rated matches between policies in idle time.")] = False,
+    league_cpu: Annotated[
+        float, typer.Option(min=0.01, max=1, metavar="SHARE", help="The league's share of one core.")
+    ] = 0.25,
+    league_disk: Annotated[
+        float, typer.Option(min=0.01, max=1e9, metavar="MIB", help="The most that its matches' rows may take.")
+    ] = 200,
     log_format: Annotated[
         Literal["text", "json"] | None, typer.Option(help="Default: json when shared, otherwise text.")
     ] = None,
@@ -71,6 +78,7 @@ def serve(
     from arena_server.server.arena import Arena
     from arena_server.server.authoring.watch import hide_watched_games
     from arena_server.server.limits.quotas import Quotas
+    from arena_server.server.matches.league import LeagueBudget
     from arena_server.server.routes.addresses import checked_addresses
     from arena_server.server.routes.logs import log_event, start_logging
     from arena_server.server.routes.operator_token import chosen_token, operator_token
@@ -95,6 +103,7 @@ def serve(
                 models=load_models(storage.models_file(models)),
                 quotas=quotas,
                 review_games=gallery == "review" if gallery else addresses.shared,
+                league=LeagueBudget(league_cpu, round(league_disk * 2**20)) if league else None,
             )
             hide_watched_games(arena.store.environments)
             server = ArenaServer(arena, addresses, listener)

@@ -57,7 +57,7 @@ def create(
     design = Design(opponent, matches, read_consent(consent), title, participants, move_seconds, players)
     offered, origin = load_models(storage.models_file(models)), public_origin(public_url)
     with closing(Store(storage.url)) as store:
-        report = report_of(store, create_study(store, game, design, offered), origin)
+        report = report_of(store, create_study(store, game, design, offered, storage.folder), origin)
         is_served = store.database.last_url() is not None
     return print_json({"ok": True, **report}) if as_json else output.print_created(report, is_served=is_served)
 

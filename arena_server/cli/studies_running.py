@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from arena_server.agents.llm.config import Model
+from arena_server.agents.policies.reading import is_policy_file, read_policy
 from arena_server.data.catalog.editions import Edition
 from arena_server.data.catalog.files import install_shipped_games
 from arena_server.data.catalog.foreign import foreign_edition
 from arena_server.data.catalog.library import Library
 from arena_server.data.catalog.resolver import is_file, shipped_files, stored_edition
+from arena_server.data.policies.catalog import PolicyCatalog
 from arena_server.data.solutions import Solutions
 from arena_server.data.store import Store
 from arena_server.data.store.studies import Study
@@ -35,10 +38,28 @@ def read_consent(path: Path) -> str:
         raise ArenaError("invalid_arguments", f"{path} is not text. Save it as plain text in UTF-8.") from None
 
 
-def create_study(store: Store, game: str, design: Design, models: Mapping[str, Model]) -> Study:
-    with Worker() as worker, closing(Solutions(store)) as solutions, closing(Opponents(solutions, models)) as opponents:
+def create_study(
+    store: Store, game: str, design: Design, models: Mapping[str, Model], data_folder: Path | None = None
+) -> Study:
+    policies = PolicyCatalog(store.policies, data_folder)
+    with (
+        Worker() as worker,
+        closing(Solutions(store)) as solutions,
+        closing(Opponents(solutions, models, policies)) as opponents,
+    ):
         designer = Designer(store.studies, Library(store.environments, worker), opponents)
-        return designer.create(_edition(store, worker, game), design)
+        edition = _edition(store, worker, game)
+        if design.opponent and is_policy_file(design.opponent) and not design.opponent.startswith("llm:"):
+            design = replace(design, opponent=_added(policies, edition.id, design.opponent))
+        return designer.create(edition, design)
+
+
+def _added(policies: PolicyCatalog, environment_id: str, file: str) -> str:
+    """A study outlasts this command, so its opponent must be stored. It is not put in use for anyone else."""
+    code = read_policy(file)
+    added = policies.add(environment_id, replace(code, name=f"{code.name[:31]}-{code.code_hash[:8]}"), None, "accepted")
+    policies.store.change(added, is_current=False)
+    return f"policy:{added.name}@{added.version}"
 
 
 def public_origin(public_url: str | None) -> str | None:

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 from arena_server.engine.decision import Decision
 from arena_server.engine.state import Game, Position
 
-EndReason = Literal["terminal", "max_steps", "resigned", "timeout", "abandoned", "game_error"]
+EndReason = Literal["terminal", "max_steps", "resigned", "timeout", "forfeited", "abandoned", "game_error"]
 
 
 class StepRecord(NamedTuple):
@@ -55,6 +55,7 @@ class Seat:
     total_reward: float = 0.0
     held: HeldDecision | None = None
     model: str | None = None
+    policy: dict[str, Any] | None = None  # Its name, version and code hash.
     fallbacks: int = 0
     since_last_turn: list[dict[str, Any]] = field(default_factory=list)
     messages_said: int = 0

@@ -111,6 +111,9 @@ class Referee:
         with self._revising():
             self._set_ending(ending)
 
+    def forfeit(self, seat: int) -> None:
+        self.end(Ending("forfeited", time.time(), by=seat))
+
     def fail(self, error: GameError) -> None:
         self.end(_game_error_ending(error))
 

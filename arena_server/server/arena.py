@@ -13,11 +13,13 @@ from arena_server.checks.paint.painter import Painter
 from arena_server.data.catalog.files import install_shipped_games
 from arena_server.data.catalog.library import Library
 from arena_server.data.episodes.replay import Replays
+from arena_server.data.policies.catalog import PolicyCatalog
 from arena_server.data.proofs import Keyring
 from arena_server.data.ratings.ladder import Ladders
 from arena_server.data.solutions import Solutions
 from arena_server.data.store import Store
 from arena_server.engine.sandbox.pool import WorkerPool
+from arena_server.engine.scheduling.semaphore import FairSemaphore
 from arena_server.engine.scheduling.threads import FairThreads
 from arena_server.engine.source.loading import SourceEditor
 from arena_server.errors import ArenaError
@@ -31,6 +33,7 @@ from arena_server.server.limits.quotas import Quotas
 from arena_server.server.limits.stored_quotas import StoredQuotas
 from arena_server.server.matches.bot_turns import BotTurns
 from arena_server.server.matches.clock import Clock
+from arena_server.server.matches.league import League, LeagueBudget
 from arena_server.server.matches.moves import Moves
 from arena_server.server.matches.opponents import Opponents
 from arena_server.server.matches.rematch import Rematches
@@ -45,6 +48,7 @@ from arena_server.wakeups import Wakeups
 _THREADS = 64
 _THREADS_PER_TENANT = 8
 _LADDER_THREADS = 4
+_POLICY_TRIALS = 3
 _OUTSIDE_POLL_SECONDS = 0.25
 
 
@@ -60,6 +64,7 @@ class Arena:
         models: Mapping[str, Model] | None = None,
         quotas: Quotas | None = None,
         review_games: bool = False,
+        league: LeagueBudget | None = None,
     ) -> None:
         self.quotas = quotas or Quotas()
         self.review_games = review_games
@@ -69,7 +74,7 @@ class Arena:
         self.store = Store(database_url)
         self.wakeups = Wakeups()
         self.admission = Admission(self.quotas)
-        stored_quotas = StoredQuotas(self.quotas, self.store.usage)
+        self.stored_quotas = stored_quotas = StoredQuotas(self.quotas, self.store.usage)
         self.match_workers = WorkerPool()
         # Previews, traces and replays have workers of their own, so that they never hold up a move.
         self.workshop_workers = WorkerPool(2)
@@ -78,7 +83,9 @@ class Arena:
         clock = Clock(abandon_after_seconds, lambda: self.store.database.working_since)
         self.match_service = MatchService(self.store.matches, self.library, self.wakeups, clock)
         self.solutions = Solutions(self.store)
-        self.opponents = Opponents(self.solutions, models or {})
+        self.policies = PolicyCatalog(self.store.policies, data_folder)
+        self.policy_trials = FairSemaphore(_POLICY_TRIALS)
+        self.opponents = Opponents(self.solutions, models or {}, self.policies)
         self.bot_turns = BotTurns(self.match_service, self.library, self.opponents, self.admission)
         self.seating = Seating(
             self.match_service, self.library, self.store.tables, self.opponents, self.admission, stored_quotas
@@ -98,6 +105,7 @@ class Arena:
         # A large ladder takes seconds to rebuild, and all who ask for it meanwhile wait.
         self.ladder_threads = FairThreads(_LADDER_THREADS)
         self.workbench = Workbench(self.store.audits, self.library, self.workshop_workers, self.wakeups, data_folder)
+        self.league = league and League(self.store, self.library, self.policies, self.ladders, league)
         self._watch = watch
 
     @asynccontextmanager
@@ -110,6 +118,8 @@ class Arena:
         background = (scheduler.watch_the_time(), scheduler.run(), self._follow_other_processes())
         tasks = [asyncio.create_task(work) for work in background]
         tasks.append(asyncio.create_task(self.check_runs.update_old_reports(self.library)))
+        if self.league:
+            tasks.append(asyncio.create_task(self.league.run()))
         if self._watch:
             watcher = Watcher(
                 self._watch, self.store.environments, self.workshop_workers, self.check_runs, self.wakeups
@@ -142,6 +152,8 @@ class Arena:
     def _stop_bots(self) -> None:
         self.opponents.close()
         self.solutions.close()
+        if self.league:
+            self.league.close()
 
     async def _follow_other_processes(self) -> None:
         """Other servers, `arena mcp` and the operator's commands write to the same store."""

@@ -29,10 +29,13 @@ from tests.support.server import ARENA
 _INSTALLS = "tests/test_package.py::test_an_installed_package_serves_plays_checks_and_loads"
 
 # The start of a shell line, or a block's name, with the test that covers it or the reason that none can.
+_FOLLOWED = "tests/browser/test_policies.py follows this example from top to bottom"
 NOT_RUN_HERE = {
     "make run": "It installs into the environment that runs the tests. It ends in `arena serve`, as every Server does",
     "make test": "It is what runs this test",
     "pip install": _INSTALLS,
+    "policies.md-sh-1": _FOLLOWED,
+    "policies.md-python-1": _FOLLOWED,
 }
 
 # The starts of the names of the blocks that are marked `slow`.
@@ -168,7 +171,16 @@ def compare_the_differences(block, reader):
     assert differences(before, after) == json.loads(block.text)
 
 
+def seat_the_policy(block, reader):
+    Path("kings.js").write_text(block.text)
+    assert (
+        "Added version 1 of policy:kings"
+        in arena("policy", "add", "kings", "kings.js", "--environment", "kuhn_poker").output
+    )
+
+
 RUNNERS = {
+    "policies.md-js": seat_the_policy,
     "matches.md-json": compare_the_differences,
     "sh": run_shell,
     "python": run_python,

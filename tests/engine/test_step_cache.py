@@ -8,12 +8,12 @@ from unittest.mock import Mock
 
 import pytest
 
-from arena_server.adapters.own_worker import OwnWorker
 from arena_server.engine.batched_step import BatchStepper
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.inputs import random_move
 from arena_server.engine.random_streams import WORD_RANGE, block_of
 from arena_server.engine.sandbox.calls import GameError
+from arena_server.engine.sandbox.own_worker import OwnWorker
 from arena_server.engine.seeds import chosen_seed
 from arena_server.engine.step_cache import StepCache
 from tests.support.games import game_source, shipped_source

@@ -16,13 +16,14 @@ class ScriptedPlay:
         self.finished = []
         with Server(data, "--abandon-after", 1) as server:
             self._abandon(server.table())
-        with Server(data) as server:
+        with Server(data, "--league", "--league-disk", 0.01) as server:
             self.host, self.guest, self.latecomer = server.table(), server.table(), server.table()
             self.person = self.host.person()
             self._publish()
             self._write_a_draft()
             self._end_matches_in_each_way()
             self._talk_and_give_inputs()
+            self._enter_a_policy()
             self._audit()
             self._run_a_study(server)
             self._leave_a_match_live()
@@ -90,6 +91,13 @@ class ScriptedPlay:
         self.host.say(text="Scripted: naïve 🂡")
         self.host.move("shout", input="Scripted", **_MOVE)
         self.host.move("offer", input={"hats": 1, "final": True, "colour": "red"}, **_MOVE)
+
+    def _enter_a_policy(self):
+        source = "function act(turn) { return turn.legal_actions[0]; }"
+        seat = self.host.submit_policy(environment="leduc_poker", name="scripted", source=source)["seat"]
+        eventually(lambda: self.host.http.get("/api/ladder?environment=leduc_poker").json()["matches"])
+        self._start(self.host, "leduc_poker", "agent", seat)
+        self._finish(self.host)
 
     def _audit(self):
         prepared = self.host.start_generated_release_audit(target="checkout", release="vulnerable")

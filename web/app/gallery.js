@@ -3,7 +3,8 @@
 import { agentPanel } from "./agent-panel.js";
 import { ask } from "./api.js";
 import { BoardView } from "./boards.js";
-import { command, showNews } from "./commands.js";
+import { levelsButton, playButton } from "./bots.js";
+import { command } from "./commands.js";
 import { connection } from "./connection.js";
 import { button, h, Region } from "./dom.js";
 import { ExternalGames } from "./external-games.js";
@@ -25,21 +26,8 @@ class GameCard {
   /** @param {Card} game */
   constructor(game) {
     const path = gamePath(game.id);
-    const seats = Array.from({ length: game.usual_seat_count ?? 0 }, (_, seat) => (seat ? "bot" : "human"));
     const picture = h("div", { class: "thumbnail", onclick: () => go(path) });
-    const play = async () => {
-      const against = (/** @type {string} */ bot) => ({
-        environment: game.id,
-        seats: seats.map((kind) => (kind === "human" ? kind : bot)),
-      });
-      // Search is refused where it would have to peek, and can be slow in another library's game.
-      const search = game.status === "external" ? null : await ask("start_match", against("mcts"));
-      if (search?.ok) return connection.sync();
-      const random = await command("start_match", against("random"));
-      if (random.ok && search?.error.code === "invalid_arguments") {
-        showNews("The Search bot cannot play this game, so you face the Random bot, which picks its moves by chance.");
-      }
-    };
+    const levels = !game.why_unplayable && game.usual_seat_count !== 1 ? levelsButton(game) : null;
     this.element = h(
       "article",
       { class: "panel game-card" },
@@ -50,9 +38,11 @@ class GameCard {
       h(
         "div",
         { class: "row" },
-        !game.why_unplayable && button(seats.length > 1 ? "Play a bot" : "Play", play, { class: "primary" }),
+        !game.why_unplayable && playButton(game),
+        levels?.opener,
         h("a", { class: "button", href: path }, game.why_unplayable ? "Open" : "Choose seats"),
       ),
+      levels?.levels,
     );
     // A frame is costly, so a card gets its picture only when it is about to be seen.
     const paintOnce = (/** @type {IntersectionObserverEntry[]} */ entries) => {

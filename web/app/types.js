@@ -108,7 +108,12 @@
  *   ok: boolean, depth: string, checks: Check[], matrix: Matrix | null, coverage: Coverage, reveals?: Reveal[],
  * }} Report
  *
+ * @typedef {{
+ *   seat: string, name: string, version: number, status: string, by: string, own: boolean, note: string | null,
+ * }} Policy
+ *
  * @typedef {Card & {
+ *   policies: Policy[], has_house_bot: boolean,
  *   rules: string, url: string, models: string[], code_hash: string, own: boolean, published_revision: number | null,
  *   awaiting_confirmation: boolean, report: Report | null, progress: {stage: string, fraction: number} | null,
  *   proof_url: string | null, reviewed: boolean,

@@ -15,6 +15,7 @@ export const when = (seconds) =>
 /** @type {Record<string, string>} */
 export const BOT_NAMES = {
   random: "Random bot",
+  house: "House bot",
   "mcts:easy": "Easy search bot",
   mcts: "Search bot",
   "mcts:hard": "Hard search bot",
@@ -26,6 +27,7 @@ export function botName(kind) {
   const [family, detail] = kind.split(":");
   if (Object.hasOwn(BOT_NAMES, kind)) return BOT_NAMES[kind];
   if (family === "mcts") return `Search bot, ${detail} simulations`;
+  if (family === "policy") return `Policy ${detail}`;
   return family === "llm" ? `Model ${detail}` : `Bot (${kind})`;
 }
 
@@ -44,6 +46,7 @@ function role({ kind, own_table, host }) {
 export function seatName(seats, number) {
   const seat = seats[number];
   const name = seats.filter((other) => role(other) === role(seat)).length > 1 ? `${role(seat)} ${number}` : role(seat);
+  if (seat.kind.startsWith("policy:")) return name; // Its label only repeats its name.
   // The role always comes first, so that a label cannot pass for somebody else.
   return seat.label && seat.label !== seat.kind && name !== "You" ? `${name} (${seat.label})` : name;
 }
@@ -80,6 +83,7 @@ export function result(
   const name = (/** @type {number} */ number) => (number === seat ? "You" : nameOf(number));
   if (end_reason === "resigned") return `${name(ended_by ?? 0)} resigned`;
   if (end_reason === "timeout") return ended_by == null ? "Time ran out" : `${name(ended_by)} ran out of time`;
+  if (end_reason === "forfeited") return `${name(ended_by ?? 0)} failed to move, and forfeits`;
   if (end_reason === "abandoned") return "Abandoned";
   if (end_reason === "game_error") return "The game broke";
   if (end_reason === "max_steps") return "Stopped at the move limit";

@@ -1,11 +1,10 @@
 """What a policy is asked, and the reading of its answer."""
 
+import json
 import random
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
-
-import orjson
 
 from arena_server import limits
 from arena_server.engine.choices import with_input
@@ -17,6 +16,8 @@ from arena_server.errors import ArenaError
 
 Turn = dict[str, Any]
 
+ANSWER_BYTES = limits.MIB
+
 _KEYS = ("action", "input", "rationale", "confidence")
 
 
@@ -25,7 +26,7 @@ class ForfeitError(Exception):
 
     def __init__(self, problem: str, line: int | None = None) -> None:
         super().__init__(problem, line)
-        self.problem = problem[:1000]
+        self.problem = problem[:1000].encode(errors="replace").decode()
         self.line = line
 
     def __str__(self) -> str:
@@ -64,11 +65,13 @@ class PolicyBot:
         rationale, confidence = fields.get("rationale"), fields.get("confidence")
         return Decision.of(
             choice,
-            rationale[: limits.RATIONALE_CHARS] if isinstance(rationale, str) else None,
+            rationale[: limits.RATIONALE_CHARS].encode(errors="replace").decode()
+            if isinstance(rationale, str)
+            else None,
             confidence=confidence if type(confidence) is int and 1 <= confidence <= 5 else None,
             fallback=False,
         )
 
 
 def _shown(answer: Any) -> str:
-    return f"{orjson.dumps(answer).decode():.100}"
+    return f"{json.dumps(answer):.100}"

@@ -186,7 +186,7 @@ class GameTarget:
         move = move_from(views[number], action)
         seats[number].send({**move, "action": _NO_SUCH_MOVE})
         if "input" in move:
-            seats[number].send({**move, "input": {"no such part": move["input"]}})
+            seats[number].send({**move, "input": {"no such part": 0}})
         seats[number].send({**move, "expected_revision": move["expected_revision"] + 1})
         seats[number].send({**move, "match_id": self._someone_elses})
         for seat, view in zip(seats, views, strict=True):

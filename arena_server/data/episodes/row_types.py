@@ -30,7 +30,7 @@ Count = Annotated[int, Field(ge=0, le=2**53), BeforeValidator(whole_number)]
 Int32 = Annotated[int, Field(ge=0, lt=2**31), BeforeValidator(whole_number)]
 Name = Annotated[str, Field(max_length=400)]
 Time = Annotated[str, AfterValidator(_with_zone)]
-Interface = Literal["human_ui", "webmcp", "mcp", "http", "bot", "llm"]
+Interface = Literal["human_ui", "webmcp", "mcp", "http", "bot", "llm", "policy"]
 
 
 @_STRICT
@@ -43,6 +43,13 @@ class _Environment(TypedDict):
 
 
 @_STRICT
+class _Policy(TypedDict):
+    name: Name
+    version: Int32 | None
+    code_hash: Name
+
+
+@_STRICT
 class _Seat(TypedDict):
     seat: Int32
     player_type: Literal["human", "agent", "bot"] | None
@@ -51,6 +58,7 @@ class _Seat(TypedDict):
     player_id: Name | None
     model: Name | None
     shared_table: bool
+    policy: NotRequired[_Policy | None]
 
 
 @_STRICT

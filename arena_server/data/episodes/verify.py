@@ -154,10 +154,10 @@ class _Replay:
         possible: list[int | None] = [None]
         if stated == "resigned":
             possible = list(range(len(position.rewards)))
-        elif stated == "timeout":
+        elif stated in ("timeout", "forfeited"):
             chosen = [row["seat"] for row in self.episode["pending_actions"] or ()]
             late: list[int | None] = [seat for seat in position.movers if seat not in chosen]
-            possible = late if len(late) == 1 else possible
+            possible = late if len(late) == 1 or stated == "forfeited" else possible
         if by not in possible:
             problem = f"ended_by is {shown(by)}, but this ending allows only {', '.join(map(shown, possible))}"
             raise self._mismatch(None, "ended_by", by, possible, problem)

@@ -14,7 +14,7 @@ from arena_server.engine.match import EndReason
 from arena_server.errors import ArenaError
 
 FILTER_NAMES = ("environment", "revision", "since", "until", "interface", "player_type", "end_reason", "study")
-INTERFACES_OF = {"human": ("human_ui",), "agent": ("webmcp", "mcp", "http", "llm"), "bot": ("bot",)}
+INTERFACES_OF = {"human": ("human_ui",), "agent": ("webmcp", "mcp", "http", "llm", "policy"), "bot": ("bot",)}
 CHOICES: dict[str, tuple[str, ...]] = {
     "interface": tuple(chain.from_iterable(INTERFACES_OF.values())),
     "player_type": tuple(INTERFACES_OF),

@@ -180,6 +180,8 @@ def _seat(episode: Episode, row: Row) -> Seat:
 def _kind(seat: Row) -> str:
     """The agent name that filled the seat, which the page shows."""
     player_id: str = seat["player_id"] or ""
+    if policy := seat.get("policy"):
+        return f"policy:{policy['name']}"
     if seat["player_type"] == "bot" or seat["model"]:
         return player_id.removeprefix("bot:") or "bot"
     return seat["player_type"] or "open"

@@ -19,7 +19,18 @@ from arena_server.errors import ArenaError, missing_extra
 
 _BATCH_BYTES = 256 * limits.KIB
 _JSON_CHARACTERS = string.ascii_letters + string.digits + string.punctuation + " \x7f"
-_METADATA = ("match_id", "seat", "revision", "code_hash", "player_type", "player_id", "model", "end_reason", "talk")
+_METADATA = (
+    "match_id",
+    "seat",
+    "revision",
+    "code_hash",
+    "player_type",
+    "player_id",
+    "model",
+    "policy",
+    "end_reason",
+    "talk",
+)
 
 
 def require_minari() -> None:

@@ -53,6 +53,7 @@ _NULLABLE = {
     "input": pa.string(),
     "inputs": pa.string(),
     "next_inputs": pa.string(),
+    "policy": pa.string(),
     "talk": pa.bool_(),
 }
 SCHEMA = pa.schema([pa.field(name, kind, nullable=name in _NULLABLE) for name, kind in (_REQUIRED | _NULLABLE).items()])

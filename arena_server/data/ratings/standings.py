@@ -1,7 +1,9 @@
 """From a tally to ranked rows."""
 
+import math
 from collections import Counter, defaultdict
 from dataclasses import asdict, replace
+from itertools import permutations
 from typing import Any
 
 from arena_server.data.ratings import scoring
@@ -62,6 +64,7 @@ def _ranked(tally: Tally, board: Board, *, contest: bool) -> dict[str, Any]:
     ratings = ratings_of(board.results) if contest else None
     usual_variance = Sample.of(everyones).variance if everyones else 0.0
 
+    meetings = _meetings(board.results)
     rankable: list[dict[str, Any]] = []
     provisional: list[dict[str, Any]] = []
     for player in sorted(matches | board.outages):
@@ -78,11 +81,34 @@ def _ranked(tally: Tally, board: Board, *, contest: bool) -> dict[str, Any]:
             "forfeits": forfeits[player],
             "failures": failures[player],
             "outages": board.outages[player],
+            "head_to_head": _head_to_head(tally, meetings[player]),
         }
         needed = max(PROVISIONAL_BELOW, _MATCHES_PER_SLOW_REPLY * board.slow_replies[player])
         (rankable if row["matches"] >= needed else provisional).append(row)
     rows = _in_order(rankable, provisional, ranked_by(contest=contest))
     return {"matches": board.results.total(), "players": len(rows), "rows": rows}
+
+
+def _meetings(results: Counter[Result]) -> defaultdict[str, defaultdict[str, list[int]]]:
+    """For each player and each other: in how many matches it did better, the same and worse, by its mean score."""
+    found: defaultdict[str, defaultdict[str, list[int]]] = defaultdict(lambda: defaultdict(lambda: [0, 0, 0]))
+    for result, count in results.items():
+        by_player = defaultdict(list)
+        for player, score in scoring.scores(result):
+            by_player[player].append(score)
+        means = [(player, sum(score / len(own) for score in own)) for player, own in by_player.items()]
+        for (player, score), (other, theirs) in permutations(means, 2):
+            found[player][other][1 if math.isclose(score, theirs) else 0 if score > theirs else 2] += count
+    return found
+
+
+def _head_to_head(tally: Tally, meetings: dict[str, list[int]]) -> list[dict[str, Any]]:
+    most_played = sorted(meetings.items(), key=lambda item: (-sum(item[1]), item[0]))
+    return [
+        {"player_id": other.player_id, "kind": other.kind, "name": other.name, "matches": wins + draws + losses}
+        | {"wins": wins, "draws": draws, "losses": losses}
+        for other, (wins, draws, losses) in ((tally.player(key), counts) for key, counts in most_played)
+    ]
 
 
 def _in_order(rankable: list[dict[str, Any]], provisional: list[dict[str, Any]], measure: str) -> list[dict[str, Any]]:

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from arena_server.agents.fallback_causes import causes_by_seat
@@ -25,7 +26,7 @@ class Player:
     """Only the label comes from the player. It decides nothing else, so it cannot impersonate another row."""
 
     player_id: str
-    kind: str  # human, agent, model or bot
+    kind: str  # human, agent, model, policy or bot
     name: str
     label: str | None = None
 
@@ -37,12 +38,13 @@ class Tally:
     unrated: Counter[str] = field(default_factory=Counter)
     _latest_seat: dict[str, ResultRecord] = field(default_factory=dict)
 
-    def add(self, match: Finished, *, validated: bool) -> None:
+    def add(self, match: Finished, *, validated: bool, unreviewed: Collection[str] = ()) -> None:
         seats = match.seats
         # The operator can put another model behind the same seat name, and that is another player.
         players = [f"{seat.player_id} {seat.model or ''}" for seat in seats]
         result = stored_result(match, players)
-        reason = _why_unrated(seats, result, validated=validated)
+        is_hidden = any(seat.player_id in unreviewed for seat in seats)
+        reason = "unreviewed" if is_hidden else _why_unrated(seats, result, validated=validated)
         if reason:
             self.unrated[reason] += 1
         if reason not in (None, "fallback"):
@@ -63,6 +65,8 @@ class Tally:
         player_id = str(seat.player_id)
         if seat.model:
             return Player(player_id, "model", seat.model)
+        if seat.interface == "policy":
+            return Player(player_id, "policy", _plain(seat.label or player_id))
         if seat.player_type == "bot":
             return Player(player_id, "bot", player_id.removeprefix("bot:"))
         pseudonym = player_id[1 : 1 + _PSEUDONYM_CHARS]

@@ -20,6 +20,7 @@ class Batch:
     outcomes: list[Outcome] = field(default_factory=list)
     fallbacks: Counter[str] = field(default_factory=Counter)
     causes: dict[int, dict[int, Cause]] = field(default_factory=dict)  # Of fallbacks, by place in `outcomes` and seat.
+    forfeits: dict[str, str] = field(default_factory=dict)  # For each policy, why it first forfeited.
     first_fault: dict[str, str] | None = None
 
 

@@ -17,8 +17,7 @@ from arena_server.data.selfplay.batch import Batch
 from arena_server.data.selfplay.plan import Plan
 from arena_server.data.selfplay.refereed import MatchRunner
 from arena_server.engine.processes.environment import (
-    FILE_VARIABLES,
-    NETWORK_VARIABLES,
+    POLICY_VARIABLES,
     child_environment,
     environment_replaced,
 )
@@ -80,11 +79,7 @@ def _connected(address: str, workers: int | None) -> Iterator[Any]:
 
         held.callback(ray.shutdown)
         try:
-            with (
-                environment_replaced(child_environment(*FILE_VARIABLES, *NETWORK_VARIABLES, "RAY_*"))
-                if own_cluster
-                else nullcontext()
-            ):
+            with environment_replaced(child_environment(*POLICY_VARIABLES, "RAY_*")) if own_cluster else nullcontext():
                 ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **own_cluster)
         except (OSError, RuntimeError, ValueError) as error:
             raise ArenaError("unavailable", f"Cannot reach Ray at {address}: {error}") from None

@@ -5,7 +5,8 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 
 from arena_server.agents.llm.config import Model
-from arena_server.agents.registry import Agent, Context, Policy, agent_named, parse_agent
+from arena_server.agents.policies.code import PolicyCode
+from arena_server.agents.registry import Agent, Context, Solution, agent_named, policy_agent
 from arena_server.data.catalog.resolver import NamedGame
 from arena_server.data.solutions import Solutions
 from arena_server.data.store import Store
@@ -28,7 +29,8 @@ class Plan:
     seed: str | None
     engine: Engine = "quickjs"
     models: Mapping[str, Model] = field(default_factory=dict)
-    policy: Policy | None = None
+    solution: Solution | None = None
+    policies: Mapping[str, PolicyCode] = field(default_factory=dict)  # By the word that names each.
 
     @property
     def players(self) -> int:
@@ -36,7 +38,7 @@ class Plan:
 
     @property
     def agents(self) -> list[Agent]:
-        return [agent_named(name) for name in sorted({name for seats in self.lineups for name in seats})]
+        return [self.agent(name) for name in sorted({name for seats in self.lineups for name in seats})]
 
     @property
     def model_names(self) -> set[str]:
@@ -46,14 +48,13 @@ class Plan:
     def needs_solution(self) -> bool:
         return any(agent.needs_solution for agent in self.agents)
 
+    def agent(self, name: str) -> Agent:
+        return policy_agent(self.policies[name], name) if name in self.policies else agent_named(name)
+
     def seed_of(self, number: int) -> str:
         return (
             seeds.new_seed() if self.seed is None else seeds.chosen_seed(f"{self.seed}/{number // len(self.lineups)}")
         )
-
-
-def bot_names(listed: str, models: Mapping[str, Model]) -> list[str]:
-    return [parse_agent(word.strip(), models).name for word in listed.split(",")]
 
 
 def utility_of(plan: Plan) -> Utility | None:
@@ -78,4 +79,4 @@ def prepared(plan: Plan, game: Game, store: Store | None) -> Plan:
             solutions.check(plan.game.spec, plan.players)
         except ArenaError as error:
             raise (error if error.code == "unavailable" else solved.refusal(error.message)) from None
-        return replace(plan, policy=solutions.policy(plan.game.spec, plan.players))
+        return replace(plan, solution=solutions.policy(plan.game.spec, plan.players))

@@ -28,6 +28,7 @@ class Shards:
             "game": plan.game.id,
             "code_hash": plan.game.spec.code_hash,
             "seats": list(plan.lineups[0]),
+            **{f"hash of {name}": code.code_hash for name, code in plan.policies.items()},
             "seed": plan.seed,
             "engine": plan.engine,
             "episodes": episodes,

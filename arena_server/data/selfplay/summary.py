@@ -37,6 +37,7 @@ class Summary:
     steps: int = 0
     endings: Counter[str] = field(default_factory=Counter)
     fallbacks: Counter[str] = field(default_factory=Counter)
+    forfeits: dict[str, str] = field(default_factory=dict)
     first_fault: dict[str, str] | None = None
 
     def __post_init__(self) -> None:
@@ -54,6 +55,7 @@ class Summary:
             for seat, cause in causes.items():
                 self.fallback_matches[seat]["failures" if cause == "failure" else "outages"] += 1
         self.fallbacks += batch.fallbacks
+        self.forfeits = batch.forfeits | self.forfeits
         self.first_fault = self.first_fault or batch.first_fault
 
     def described(self) -> dict[str, Any]:
@@ -62,5 +64,6 @@ class Summary:
             "steps": self.steps,
             "by_end_reason": dict(self.endings),
             "fallbacks": dict(self.fallbacks),
+            "forfeits": self.forfeits,
             "fault": self.first_fault,
         }

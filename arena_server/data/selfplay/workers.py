@@ -14,7 +14,7 @@ from arena_server import limits
 from arena_server.data.selfplay.batch import Batch
 from arena_server.data.selfplay.plan import Plan
 from arena_server.data.selfplay.refereed import MatchRunner
-from arena_server.engine.processes.environment import FILE_VARIABLES, NETWORK_VARIABLES
+from arena_server.engine.processes.environment import POLICY_VARIABLES
 from arena_server.engine.processes.protocol import OUTPUT, Request
 from arena_server.engine.processes.service import ServiceError, ServicePool, name_of
 from arena_server.engine.sandbox.worker import Worker
@@ -66,7 +66,7 @@ def _in_this_process(plan: Plan, sizer: _BatchSizer) -> Generator[Batch]:
 
 def _in_workers(plan: Plan, sizer: _BatchSizer, workers: int) -> Generator[Batch]:
     """Plans and batches are pickled, since these workers are trusted as much as this process."""
-    pool = ServicePool(workers, variables=(*FILE_VARIABLES, *NETWORK_VARIABLES), may_log=True)
+    pool = ServicePool(workers, variables=POLICY_VARIABLES, may_log=True)
     pickled_plan = pickle.dumps(plan).hex()
 
     def play(numbers: range) -> bytes:

@@ -6,6 +6,7 @@ from arena_server.data.store.environments import EnvironmentStore
 from arena_server.data.store.episodes import EpisodeStore
 from arena_server.data.store.game_proofs import GameProofStore
 from arena_server.data.store.matches import MatchStore
+from arena_server.data.store.policies import PolicyStore
 from arena_server.data.store.postgres import PostgresDatabase
 from arena_server.data.store.sqlite import SqliteDatabase
 from arena_server.data.store.studies import StudyStore
@@ -23,6 +24,7 @@ class Store:
         self.audits = AuditStore(self.database)
         self.game_proofs = GameProofStore(self.database)
         self.episodes = EpisodeStore(self.database)
+        self.policies = PolicyStore(self.database)
         self.studies = StudyStore(self.database)
         self.usage = Usage(self.database)
 

@@ -6,7 +6,16 @@ from sqlalchemy import Connection, delete, select, update
 
 from arena_server.data.store.database import Database
 from arena_server.data.store.episodes import EpisodeFilter, apply_filter
-from arena_server.data.store.schema import attendance, invites, matches, messages, results, steps, tables
+from arena_server.data.store.schema import (
+    attendance,
+    invites,
+    league_matches,
+    matches,
+    messages,
+    results,
+    steps,
+    tables,
+)
 
 # Every move on the server waits for the transaction that is under way, so each one is kept short.
 _MATCHES_AT_ONCE = 200
@@ -39,6 +48,6 @@ def remove_matches(connection: Connection, ids: list[str]) -> tuple[int, set[str
     touched = set(connection.scalars(current.values(match_id=None).returning(tables.c.id)))
     attended = delete(attendance).where(attendance.c.match_id.in_(ids))
     touched.update(connection.scalars(attended.returning(attendance.c.table_id)))
-    for part in (steps, messages, results, invites):
+    for part in (steps, messages, results, invites, league_matches):
         connection.execute(delete(part).where(part.c.match_id.in_(ids)))
     return connection.execute(delete(matches).where(matches.c.id.in_(ids))).rowcount, touched

@@ -15,6 +15,7 @@ from arena_server.data.store.schema import (
     ARRIVAL_ORDER,
     attendance,
     environments,
+    league_matches,
     matches,
     results,
     revisions,
@@ -165,8 +166,11 @@ class EpisodeStore(Queries):
             if len(documents[record.id]) == record.length:  # Otherwise it has just been deleted.
                 yield record, documents[record.id]
 
-    def add(self, finished: Sequence[WholeMatch]) -> int:
-        """In one transaction, and only those whose ids are free. Returns how many that was."""
+    def add(self, finished: Sequence[WholeMatch], league_bytes: int | None = None) -> int:
+        """In one transaction, and only those whose ids are free. Returns how many that was.
+
+        `league_bytes` is what each counts against the league's share of the disk.
+        """
         ids = [one.record.id for one in finished]
         try:
             with self._database.transaction() as connection:
@@ -176,6 +180,8 @@ class EpisodeStore(Queries):
                     connection.execute(insert(results), [result._asdict() for one in new for result in one.results])
                 if new_steps := [step._asdict() for one in new for step in one.steps]:
                     connection.execute(insert(steps), new_steps)
+                for one in new if league_bytes else ():
+                    connection.execute(insert(league_matches).values((one.record.id, league_bytes)))
         except IntegrityError:
             raise ArenaError("unavailable", "Another process is adding the same matches. Try again.") from None
         return len(new)

@@ -60,7 +60,7 @@ class ResultRecord(NamedTuple):
     interface: str | None
     shared_table: bool
     total_reward: float
-    forfeited: bool  # It resigned or ran out of time.
+    forfeited: bool  # It resigned, ran out of time or, as a policy, failed.
     fallbacks: int
     seed_chosen: bool
     validated: bool

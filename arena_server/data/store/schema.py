@@ -265,3 +265,28 @@ participants = Table(
     Column("completed_at", Double),
     Column("withdrawn_at", Double),
 )
+
+# A game of another library has a row in `environments` only once it has been played, so there is no foreign key.
+policies = Table(
+    "policies",
+    metadata,
+    Column("environment_id", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("version", Integer, primary_key=True),
+    Column("code_hash", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("settings", Text, nullable=False),
+    Column("owner_table", Text, ForeignKey("tables.id"), index=True),
+    Column("status", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("is_current", Boolean, nullable=False),
+    Column("note", Text),
+)
+
+league_matches = Table(
+    "league_matches",
+    metadata,
+    Column("match_id", Text, ForeignKey("matches.id"), primary_key=True),
+    Column("bytes", BigInteger, nullable=False),
+)

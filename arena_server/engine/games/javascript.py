@@ -12,7 +12,7 @@ from arena_server.engine.choices import Choice, with_input
 from arena_server.engine.games.rules import Rules, Task, inputs_call, run_tasks
 from arena_server.engine.meta import Meta, parse_meta
 from arena_server.engine.sandbox.calls import Call, Chance, GameError, Program, Result, Sandbox
-from arena_server.engine.state import Board, Move, Position
+from arena_server.engine.state import Board, Move, Position, Schemas
 
 REQUIRED_FUNCTIONS = ("init", "legal_actions", "observe", "step", "render")
 _STEPS_PER_CALL = 48  # Of a playout. They share one call's time limit.
@@ -23,6 +23,11 @@ _ASSIGNS = " := "
 
 def enumerated_id(choice: Choice) -> str:
     return choice if isinstance(choice, str) else choice["action"] + _ASSIGNS + orjson.dumps(choice["input"]).decode()
+
+
+def enumerated_choice(action: str) -> Choice:
+    action, _, text = action.partition(_ASSIGNS)
+    return with_input(action, orjson.loads(text or "null"))
 
 
 @dataclass(frozen=True)
@@ -74,8 +79,11 @@ class JavaScriptGame:
     def enumerated_choices(self, observation: Any, legal_actions: Sequence[str]) -> dict[str, Choice]:
         """What each id of the enumerated game stands for."""
         ids = self._call(Call("enumerate", orjson.dumps([observation, legal_actions]).decode())).parsed()
-        parts = (one.partition(_ASSIGNS) for one in ids)
-        return {"".join(part): with_input(part[0], orjson.loads(part[2] or "null")) for part in parts}
+        return {one: enumerated_choice(one) for one in ids}
+
+    def schemas(self, observation: Any, legal_actions: Sequence[str]) -> Schemas:
+        call = inputs_call(orjson.dumps(observation).decode(), legal_actions, 0, 0)
+        return dict(self._call(call).parsed()[0]) if legal_actions else {}
 
     def playout(self, position: Position, seed: str, steps: int) -> list[float]:
         state, totals, key = position.state, [0.0] * len(position.rewards), seeds.chance_key(seed)

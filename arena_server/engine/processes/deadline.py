@@ -41,7 +41,7 @@ class Deadline:
         self._checked_at = time.monotonic()
         spent, runnable = self._meter.read()
         self._cpu_left -= spent
-        if not spent and not runnable:
+        if spent < self.period / 20 and not runnable:  # One that wakes only to sleep again is blocked too.
             self._blocked_left -= self.period
         if self._cpu_left < 0:
             raise OutOfCpuTimeError

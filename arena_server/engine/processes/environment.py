@@ -14,6 +14,8 @@ BROWSER_VARIABLES = (
 )
 # For a process that calls language models. It is sent the keys that it needs.
 NETWORK_VARIABLES = ("*_proxy", "*_PROXY", "SSL_CERT_*")
+# For the operator's own policy, and for a process that starts one.
+POLICY_VARIABLES = (*FILE_VARIABLES, *NETWORK_VARIABLES, "CUDA_*", "HF_HOME", "TORCH_*", "XDG_*", "POLICY_*")
 
 
 def child_environment(*patterns: str) -> dict[str, str]:

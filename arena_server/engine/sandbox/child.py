@@ -144,6 +144,7 @@ def confine(engine: Engine, address_space: int) -> None:
 
 def main() -> None:
     limits = json.loads(sys.argv[1])
+    os.nice(limits["niceness"])
     engine = V8Engine(limits) if sys.argv[2] == "v8" else Engine(limits)
     confine(engine, limits["addressSpaceBytes"] * (4 if sys.argv[2] == "v8" else 1))
     requests, replies = sys.stdin.buffer, sys.stdout.buffer

@@ -13,10 +13,10 @@ from arena_server.errors import ArenaError
 class WorkerPool:
     engine: Engine = "quickjs"
 
-    def __init__(self, size: int | None = None) -> None:
+    def __init__(self, size: int | None = None, *, niceness: int = 0) -> None:
         # More workers than a small machine has cores, so that a few runaway games cannot hold them all.
         self.size = size or max(4, min(os.cpu_count() or 1, 16))
-        self._workers = [Worker(start=False) for _ in range(self.size)]
+        self._workers = [Worker(start=False, niceness=niceness) for _ in range(self.size)]
         self.slots = FairSemaphore(self.size)
         self.stopping = False  # Ends work of many calls, such as a long trace, at its next one.
         # Last in, first out: the worker that ran last most likely has the program loaded.

@@ -48,8 +48,8 @@ _LIMITS = {
 class _Process:
     """A running child, and the programs that it has been sent."""
 
-    def __init__(self, engine: Engine, eager: bool, extensions: Sequence[Path]) -> None:
-        settings = orjson.dumps(_LIMITS | {"extensions": list(map(str, extensions))}).decode()
+    def __init__(self, engine: Engine, eager: bool, extensions: Sequence[Path], niceness: int) -> None:
+        settings = orjson.dumps(_LIMITS | {"extensions": list(map(str, extensions)), "niceness": niceness}).decode()
         child = Path(__file__).with_name("child.py")
         ours, theirs = blocking_pair()
         with theirs:
@@ -106,7 +106,13 @@ class Worker:
     deaths = 0  # Of all this process's workers, for the metrics.
 
     def __init__(
-        self, engine: Engine = "quickjs", *, eager: bool = False, extensions: Sequence[Path] = (), start: bool = True
+        self,
+        engine: Engine = "quickjs",
+        *,
+        eager: bool = False,
+        extensions: Sequence[Path] = (),
+        start: bool = True,
+        niceness: int = 0,
     ) -> None:
         """`eager` spends some CPU on quicker round trips, for a caller that makes one small call after another.
 
@@ -116,7 +122,7 @@ class Worker:
         if engine == "v8" and find_spec("py_mini_racer") is None:
             raise missing_extra("V8", "v8")
         self.engine = engine
-        self._start = partial(_Process, engine, eager, extensions)
+        self._start = partial(_Process, engine, eager, extensions, niceness)
         self._process = self._start() if start else None
 
     def __enter__(self) -> Self:

@@ -24,6 +24,7 @@ class Quotas:
     sockets: int | None = _quota(20, "open pages of one table")
     drafts: int | None = _quota(100, "games written by one table")
     revisions: int | None = _quota(2_000, "revisions written by one table")
+    policy_versions: int | None = _quota(200, "versions of policies submitted by one table")
     live_matches: int | None = _quota(100, "live matches at one table")
     server_live_matches: int | None = _quota(20_000, "live matches on this server")
     model_moves_per_day: int | None = _quota(2_000, "moves of language models a day for one table")

@@ -34,6 +34,11 @@ class StoredQuotas:
             yield
 
     @contextmanager
+    def new_policy(self, table_id: str, count: Callable[[str], int]) -> Iterator[None]:
+        with self._one_more("policy_versions", table_id, count, "Carry on at a new table."):
+            yield
+
+    @contextmanager
     def another_match(self, table_id: str) -> Iterator[None]:
         advice = "Finish one, or end it with leave_match."
         with self._one_more("live_matches", table_id, self.usage.live_matches, advice):

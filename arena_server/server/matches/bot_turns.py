@@ -3,9 +3,10 @@
 import time
 from dataclasses import dataclass
 
-from arena_server.agents.registry import agent_named, chooser_for
+from arena_server.agents.policies.turns import ForfeitError
+from arena_server.agents.registry import chooser_for
 from arena_server.data.catalog.library import Library
-from arena_server.engine.decision import fall_back
+from arena_server.engine.decision import Decision, fall_back
 from arena_server.engine.match import Match
 from arena_server.engine.referee import Referee
 from arena_server.engine.sandbox.calls import GameError
@@ -32,13 +33,14 @@ class BotTurns:
         if seat is None:
             return
         pin, players, revision = match.environment, len(match.seats), match.seats[seat].revision
-        agent = agent_named(match.seats[seat].kind)
+        agent = self.opponents.in_seat(match, seat)
         is_offered = self.opponents.offers(agent)
         if not is_offered and time.time() < match.turn_started_at + _WAIT_FOR_OTHER_SERVER_SECONDS:
             return
         game, spec = self.library.game(pin.id, pin.revision), self.library.spec(pin.id, pin.revision)
         if not self.opponents.is_ready(agent, spec, players):
             return
+        decision: Decision | None
         try:
             info_state = self.match_service.info_states.of(match, game, seat)
             if agent.model and is_offered and (spent := self._spend_model_move(match)):
@@ -52,9 +54,18 @@ class BotTurns:
         except GameError as error:
             self.match_service.fail(match.id, error)
             return
+        except ForfeitError as error:
+            assert agent.policy is not None
+            note = f"It forfeited match {match.id}, because it {error}."
+            self.opponents.policies.store.note(pin.id, agent.policy.name, agent.policy.version or 0, note)
+            decision = None
 
         def apply(referee: Referee) -> None:
-            if referee.match.seats[seat].revision == revision:  # Otherwise the match has ended or moved on.
+            if referee.match.seats[seat].revision != revision:  # The match has ended or moved on.
+                return
+            if decision is None:
+                referee.forfeit(seat)
+            else:
                 referee.act_for_bot(seat, decision)
 
         self.match_service.change(match, apply)

@@ -2,21 +2,38 @@
 
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from concurrent.futures import Future, wait
 from functools import lru_cache, partial
 from typing import Any
+from weakref import WeakSet
 
 from arena_server import limits
 from arena_server.agents.llm.config import Model
-from arena_server.agents.registry import SEARCHES_AT_ONCE, Agent, Bot, Context, bot_seed, chooser_for, decide
+from arena_server.agents.policies.python import PythonPolicy
+from arena_server.agents.policies.turns import ForfeitError, PolicyBot
+from arena_server.agents.registry import (
+    SEARCHES_AT_ONCE,
+    Agent,
+    Bot,
+    Context,
+    agent_named,
+    bot_seed,
+    chooser_for,
+    decide,
+    parse_agent,
+    policy_agent,
+)
 from arena_server.agents.search import process as search
 from arena_server.agents.search.bot import TRIAL_SECONDS
+from arena_server.data.policies.catalog import PolicyCatalog
 from arena_server.data.solutions import SOLVES_PER_TABLE, Solutions
 from arena_server.engine.decision import Decision, fall_back
 from arena_server.engine.games.spec import GameSpec
 from arena_server.engine.information_state import InfoState
+from arena_server.engine.match import Match
 from arena_server.engine.processes.service import ServiceError, ServicePool
+from arena_server.engine.sandbox.pool import WorkerPool
 from arena_server.engine.scheduling.semaphore import TENANT, Tenant
 from arena_server.engine.scheduling.threads import FairThreads
 from arena_server.engine.state import Game
@@ -30,12 +47,14 @@ _SEARCH_BYTES = 2048 * limits.MIB
 _GAMES_AWAITED = 64
 _SOLUTION_WAIT_SECONDS = 3.0
 _BOTS_KEPT = 256
+_POLICY_WORKERS = 4
 _STALLS_BEFORE_FALLBACK = 3
 _STALLED_MOVES_KEPT = 4096
 
 
 class Opponents:
-    def __init__(self, solutions: Solutions, models: Mapping[str, Model]) -> None:
+    def __init__(self, solutions: Solutions, models: Mapping[str, Model], policies: PolicyCatalog) -> None:
+        self.policies = policies
         self.models = models
         self._solutions = solutions
         # One more than can be searching, so that starting a match need not wait for a move to be found.
@@ -44,20 +63,38 @@ class Opponents:
         self._solvers = FairThreads(_GAMES_AWAITED, SOLVES_PER_TABLE)
         self._solving: dict[tuple[Tenant | None, str, int], Future[Any]] = {}
         self._guard = threading.Lock()
+        self._policy_workers = WorkerPool(_POLICY_WORKERS, niceness=_NICENESS)
+        self._policy_processes = WeakSet[PythonPolicy]()
+        self._pinned_policy = lru_cache(maxsize=256)(policies.find)
         self._stopping = threading.Event()
         self._bots = LruCache[Bot](_BOTS_KEPT)
         self._stalls = LruCache[int](_STALLED_MOVES_KEPT)
         self._why_search_fails = lru_cache(maxsize=256)(self._try_search)
         self._timeouts: list[tuple[float, tuple[str, int]]] = []
 
-    def check(self, agent: Agent, spec: GameSpec, players: int) -> None:
+    def parse(self, word: str, environment_id: str, table_id: str | None, others: Collection[str] = ()) -> Agent:
+        """With no table, the word is the operator's. Even then it names no file here."""
+        find = partial(self.policies.find, environment_id, table_id=table_id)
+        return parse_agent(word, self.models, others=others, find_policy=find if word.startswith("policy:") else None)
+
+    def in_seat(self, match: Match, seat: int) -> Agent:
+        if (pinned := match.seats[seat].policy) is None:
+            return agent_named(match.seats[seat].kind)
+        return policy_agent(self._pinned_policy(match.environment.id, f"policy:{pinned['name']}@{pinned['version']}"))
+
+    def check(self, agent: Agent, game: Game, spec: GameSpec, players: int) -> None:
         """Refuses an agent that could not play this game fairly."""
         if agent.needs_solution:
             try:
                 self._solutions.check(spec, players)
             except ArenaError as error:
                 raise agent.refusal(error.message) if error.code == "invalid_arguments" else error from None
-        if agent.in_own_process and (reason := self._why_not_search(agent, spec, players)):
+        in_own_process = agent.in_own_process
+        if (
+            reason := self._why_not_search(agent, spec, players)
+            if in_own_process
+            else agent.why_unable(Context(game, players))
+        ):
             raise agent.refusal(reason)
 
     def offers(self, agent: Agent) -> bool:
@@ -94,9 +131,11 @@ class Opponents:
             if agent.in_own_process:
                 return self._search([agent.name, spec.source, spec.foreign, players], info_state, seed)
             return decide(self._bot(agent, spec, game, players), info_state, seed, talk)
-        except (ArenaError, ServiceError) as error:
+        except (ArenaError, ServiceError, ForfeitError) as error:
             if self._stopping.is_set():
                 raise ArenaError("unavailable", "The server is stopping.") from None
+            if agent.policy:
+                raise  # It forfeits by its own fault, and is asked again after the server's.
             stalled = agent.in_own_process and isinstance(error, ArenaError) and error.code == "unavailable"
             if stalled and self._count_stall(bot_seed(seed, info_state)) < _STALLS_BEFORE_FALLBACK:
                 raise  # One stall says nothing about the game. But the match has no clock now, so the tries must end.
@@ -105,6 +144,9 @@ class Opponents:
     def close(self) -> None:
         self._stopping.set()
         self._searchers.close()
+        self._policy_workers.close()
+        for policy in list(self._policy_processes):
+            policy.close()
         self._solvers.shutdown(wait=False, cancel_futures=True)
 
     def _count_stall(self, move: str) -> int:
@@ -142,6 +184,9 @@ class Opponents:
         if agent.needs_solution:
             return agent.bot(Context(game, players, self._solutions.policy(spec, players)))
         key = (agent, spec.code_hash, players)
-        bot = self._bots.get(key) or agent.bot(Context(game, players, models=self.models, stop=self._stopping))
+        context = Context(game, players, models=self.models, stop=self._stopping, policy_sandbox=self._policy_workers)
+        bot = self._bots.get(key) or agent.bot(context)
+        if isinstance(bot, PolicyBot) and isinstance(bot.ask, PythonPolicy):
+            self._policy_processes.add(bot.ask)
         self._bots.put(key, bot)
         return bot

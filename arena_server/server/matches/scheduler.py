@@ -34,7 +34,7 @@ class Scheduler:
         self._wakeups = wakeups
         self._claims: dict[str, float] = {}  # The matches that this server works on, and when each claim expires.
         self._due_work = FairThreads(_DUE_WORK_THREADS)
-        # Each model and each kind of bot has its own queue, so that a slow one holds up no other and no clock.
+        # Each model, policy and kind of bot has its own queue, so that a slow one holds up no other and no clock.
         self._queues: dict[str, FairThreads] = {}
         self._queued: Counter[str] = Counter()
         self._all_due_at: list[float] = []  # When to look at every match again, on the monotonic clock.
@@ -80,6 +80,9 @@ class Scheduler:
             await self._queues[agent.queue].run(self._bot_turns.move, which)
         finally:
             self._queued[agent.queue] -= 1
+            if match.seats[seat].policy and not self._queued[agent.queue]:  # There may be thousands of them.
+                del self._queued[agent.queue]
+                self._queues.pop(agent.queue).shutdown(wait=False)
 
     async def _claim_due(self) -> list[str]:
         store, now = self._match_service.store, time.time()

@@ -1,12 +1,12 @@
 """Starting a match and joining one."""
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 from arena_server import limits
-from arena_server.agents.registry import RANDOM, agent_named, parse_agent
+from arena_server.agents.registry import RANDOM, Agent, agent_named
 from arena_server.data.callers import Caller, Role, pseudonym
 from arena_server.data.catalog.editions import Edition
 from arena_server.data.catalog.library import Library
@@ -47,14 +47,12 @@ class Setup:
     talk: bool | None = None
 
 
-def _seat_kinds(requested: Sequence[str] | None, meta: Meta, models: Collection[str]) -> Sequence[str]:
+def _seat_words(requested: Sequence[str] | None, meta: Meta) -> Sequence[str]:
     if requested is None:
         return (["human", "agent"] + [RANDOM.name] * limits.SEATS)[: meta.usual_seat_count]
-    kinds = [word if word in _CALLERS else parse_agent(word, models, others=_CALLERS).name for word in requested]
-    check_seat_count(meta, len(kinds))
     if twice := [role for role in _ROLES if requested.count(role) > 1]:
         raise ArenaError("invalid_arguments", f'seats: a table has one {twice[0]}. Use "open" to invite another.')
-    return kinds
+    return requested
 
 
 def _deal(caller: Caller, edition: Edition, game: Game, seats: list[Seat], setup: Setup) -> Referee:
@@ -101,10 +99,11 @@ class Seating:
 
     def _start(self, caller: Caller, edition: Edition, setup: Setup) -> Match:
         game = self.library.playable(edition)
-        kinds = _seat_kinds(setup.seats, game.meta, self.opponents.models)
-        for kind in dict.fromkeys(kinds):
-            self.opponents.check(agent_named(kind), edition.spec, len(kinds))
-        seats = [self._new_seat(caller, kind, setup.label) for kind in kinds]
+        agents = self._agents(_seat_words(setup.seats, game.meta), edition, caller.table.id)
+        check_seat_count(game.meta, len(agents))
+        for agent in dict.fromkeys(agents):
+            self.opponents.check(agent, game, edition.spec, len(agents))
+        seats = [self._new_seat(caller, agent, setup.label) for agent in agents]
         for seat in seats:
             if seat.kind == "agent":
                 seat.label = seat.label or setup.agent_label
@@ -119,8 +118,10 @@ class Seating:
         """Of the requests that give one `begun`, only one starts a match. The seats were checked with the study."""
         # A participant has one live match at most, and a server that others have filled must not end the study.
         self._check_model_quota(caller, setup, study_id)
-        seats = [self._new_seat(caller, kind, None) for kind in setup.seats or ()]
-        referee = _deal(caller, edition, self.library.playable(edition), seats, setup)
+        agents, game = self._agents(setup.seats or (), edition, None), self.library.playable(edition)
+        for agent in (agent for agent in agents if agent.policy):
+            self.opponents.check(agent, game, edition.spec, len(agents))  # Its weights may have changed since.
+        referee = _deal(caller, edition, game, [self._new_seat(caller, agent, None) for agent in agents], setup)
         referee.match.study = study_id
         self.match_service.commit(referee, replace(_arrival(caller, referee.match), begun_in_study=begun))
 
@@ -140,7 +141,7 @@ class Seating:
             first_visit = caller.table.id not in match.tables
             if caller.seat_in(match) != number:  # Otherwise this is a retry.
                 _check_joinable(match, number, caller)
-                seat = self._new_seat(caller, caller.role, label)
+                seat = self._new_seat(caller, agent_named(caller.role), label)
                 seat.invite, seat.total_reward = code, match.seats[number].total_reward
                 seat.since_last_turn = match.seats[number].since_last_turn
                 match.seats[number] = seat
@@ -165,11 +166,18 @@ class Seating:
         if any(agent_named(kind).model for kind in kinds):
             self.admission.check_model_match(Payer(caller.table.id, "human" in kinds, study_id))
 
-    def _new_seat(self, caller: Caller, kind: str, label: str | None) -> Seat:
-        if kind == "open":
+    def _agents(self, words: Sequence[str], edition: Edition, table_id: str | None) -> list[Agent]:
+        found = {word: agent_named(word) if word in _CALLERS else None for word in words}
+        parsed = {
+            word: agent or self.opponents.parse(word, edition.id, table_id, _CALLERS) for word, agent in found.items()
+        }
+        return [parsed[word] for word in words]
+
+    def _new_seat(self, caller: Caller, agent: Agent, label: str | None) -> Seat:
+        if (kind := agent.name) == "open":
             return Seat(kind, invite=new_token("i"))
         if kind not in _ROLES:
-            return agent_named(kind).seat(self.opponents.models)
+            return agent.seat(self.opponents.models)
         own = kind == caller.role
         return Seat(
             kind,

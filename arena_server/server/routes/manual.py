@@ -14,7 +14,17 @@ FOLDER = assets.GUIDE.parent
 # The pages by reader, in reading order. A test holds the README's table to this one.
 GROUPS = {
     "Tutorials": ("tutorial-play", "tutorial-game", "tutorial-train"),
-    "Players and agents": ("tools", "matches", "games", "other-libraries", "opponents", "models", "client", "ladder"),
+    "Players and agents": (
+        "tools",
+        "matches",
+        "games",
+        "other-libraries",
+        "opponents",
+        "policies",
+        "models",
+        "client",
+        "ladder",
+    ),
     "Game authors": ("writing-games", "checks", "paint", "solving", "publishing"),
     "Researchers": ("data", "exports", "training", "selfplay", "studies"),
     "Operators": ("cli", "sharing", "operating", "servers", "limits", "drills"),

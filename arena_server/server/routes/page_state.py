@@ -26,6 +26,7 @@ from arena_server.server.tools.data import export_url
 from arena_server.server.tools.data_commands import data_state
 from arena_server.server.tools.match_state import board_state, is_draw
 from arena_server.server.tools.playing import open_invites
+from arena_server.server.tools.policies import policies_for
 
 _MATCHES_LISTED = 8
 _BLURB_CHARS = 160
@@ -104,6 +105,8 @@ def _environment(arena: Arena, caller: Caller, edition: Edition) -> dict[str, An
         "url": game_url(caller, edition),
         "proof_url": proof_url(arena, caller, edition.id, edition.environment.public_revision),
         "models": model_names(arena.opponents.models),
+        "policies": policies_for(arena, caller, edition.id),
+        "has_house_bot": bool(edition.meta and edition.meta.has_house_bot),
         "code_hash": edition.revision.code_hash,
         "own": edition.environment.owner_table == caller.table.id,
         "published_revision": edition.environment.public_revision,

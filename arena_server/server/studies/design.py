@@ -3,10 +3,12 @@
 import secrets
 import time
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
-from arena_server.agents.registry import Agent, parse_agent
+from arena_server.agents.policies.turns import ForfeitError
+from arena_server.agents.registry import Agent
 from arena_server.data.catalog.editions import Edition
 from arena_server.data.catalog.library import Library
 from arena_server.data.store.studies import Study, StudyStore
@@ -22,7 +24,7 @@ from arena_server.server.matches.opponents import Opponents
 CONSENT_CHARS = 50_000
 _TITLE_CHARS = 200
 _LONGEST_MOVE_SECONDS = 7 * 24 * 3600
-_OPPONENTS = "random, mcts, cfr or llm:<name>"
+_OPPONENTS = "random, house, mcts, cfr, policy:<name> or llm:<name>"
 
 
 @dataclass(frozen=True)
@@ -51,11 +53,15 @@ class Designer:
             raise _invalid(f"{problem} Run `arena publish` on it first.")
         game = self.library.playable(edition)
         players = seat_count(game.meta, design.players)
-        opponent = _opponent(design.opponent, players, self.opponents.models)
+        opponent = _opponent(
+            design.opponent, players, partial(self.opponents.parse, environment_id=edition.id, table_id=None)
+        )
         try:
             self._try_out(opponent, edition, game, players)
         except GameError as error:
             raise ArenaError("game_error", f'"{edition.id}" broke in a trial: {error}.') from None
+        except ForfeitError as error:
+            raise _invalid(f"--opponent: the policy failed its trial move, because it {error}.") from None
         study = Study(
             id="s" + secrets.token_hex(6),
             token=new_token("l"),
@@ -64,7 +70,7 @@ class Designer:
             environment_id=edition.id,
             revision=edition.number,
             players=players,
-            opponent=opponent.name if opponent else None,
+            opponent=_pinned_word(opponent) if opponent else None,
             matches=design.matches,
             places=design.places,
             move_seconds=design.move_seconds,
@@ -79,14 +85,14 @@ class Designer:
         opening = game.start(seed, players)
         if opponent is None or opponent.instant:
             return
-        self.opponents.check(opponent, edition.spec, players)
+        self.opponents.check(opponent, game, edition.spec, players)
         info_state = InfoState.opening(game.meta, opening, opening.movers[0])
         decision = self.opponents.decide(opponent, edition.spec, game, players, info_state, seed)
         if decision.fallback:
             raise opponent.refusal(f"its trial move failed: {str(decision.rationale).partition(': ')[2]}")
 
 
-def _opponent(word: str | None, players: int, models: Collection[str]) -> Agent | None:
+def _opponent(word: str | None, players: int, parse: Callable[[str], Agent]) -> Agent | None:
     if players == 1:
         if word is not None:
             raise _invalid("A game of one seat has no opponent. Leave out --opponent.")
@@ -97,9 +103,14 @@ def _opponent(word: str | None, players: int, models: Collection[str]) -> Agent 
         problem = "A study's opponent is played by the server, so that it is always there and never the visitor's own."
         raise _invalid(f"{problem} Use {_OPPONENTS}.")
     try:
-        return parse_agent(word, models)
+        return parse(word)
     except ArenaError as error:
         raise _invalid(error.message.replace("seats:", "--opponent:", 1)) from None
+
+
+def _pinned_word(opponent: Agent) -> str:
+    """A policy's version stays the same for the whole study."""
+    return f"policy:{opponent.policy.label}" if opponent.policy else opponent.name
 
 
 def _consent(text: str) -> str:

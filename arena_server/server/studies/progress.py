@@ -21,10 +21,13 @@ class Progress:
 
 
 def progress_of(study: Study, participant: Participant, attempts: Sequence[Attempt]) -> Progress:
-    """A match that was cut short is played again. One that breaks twice counts, or nobody could finish."""
+    """A match that was cut short is played again. One that breaks twice counts, or nobody could finish.
+
+    An opponent's forfeit is a break too, since the participant has not had the match that the study is about.
+    """
     done, counts, has_broken = 0, False, False
     for attempt in attempts:
-        broke = attempt.end_reason == "game_error"
+        broke = attempt.end_reason in ("game_error", "forfeited")
         counts = attempt.end_reason in _PLAYED_OUT or (broke and has_broken)
         has_broken = not counts and (broke or has_broken)
         done += counts

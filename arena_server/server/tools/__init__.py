@@ -4,16 +4,18 @@ from arena_server.server.tools import (
     auditing,
     authoring,
     browsing,
+    choosing_opponents,
     data,
     data_commands,
     inspecting,
     page_commands,
     playing,
+    policies,
 )
 from arena_server.server.tools.definition import Tool
 
-_TOOL_MODULES = (browsing, playing, data, authoring, inspecting, auditing)
-_COMMAND_MODULES = (page_commands, data_commands, auditing)
+_TOOL_MODULES = (browsing, playing, data, authoring, inspecting, policies, auditing)
+_COMMAND_MODULES = (page_commands, choosing_opponents, data_commands, auditing)
 
 TOOLS: dict[str, Tool] = {tool.name: tool for module in _TOOL_MODULES for tool in module.TOOLS}
 

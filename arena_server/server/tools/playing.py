@@ -51,8 +51,8 @@ def _seated(arena: Arena, caller: Caller, match: Match) -> Reply:
 class StartMatch(InEnvironment):
     seats: Annotated[list[Annotated[str, Field(max_length=100)]], Field(max_length=100)] | None = Field(
         None,
-        description="One word a seat: human (this table's person), agent (you), open (by invite), or a bot: random, "
-        "mcts, cfr, llm:<name>. Default: human, agent.",
+        description="One word a seat: human (the table's person), agent (you), open (by invite), random, house, mcts, "
+        "cfr, policy:<name>, llm:<name>. Default: human, agent",
     )
     seed: Seed | None = Field(
         None, description="Fixes the deal. Every seat is told that it was chosen, so leave it out for a fair match."

@@ -15,7 +15,7 @@ from tests.support.counting import IN_TURNS
 def test_a_chat_export_writes_each_earlier_view_once(worker):
     spec, seats = GameSpec(IN_TURNS), ("random", "random")
     episode = unsaved_episode(
-        MatchRunner(Plan(NamedGame("test", spec), [seats], "1"), worker).refereed(seats, chosen_seed(0))
+        MatchRunner(Plan(NamedGame("test", spec), [seats], "1"), worker).refereed(seats, chosen_seed(0))[0]
     )
     game = spec.load(worker)
     with patch.object(prompt, "_past_line", wraps=prompt._past_line) as written:

@@ -5,7 +5,7 @@ import { button, h, Region, select } from "../dom.js";
 /** @typedef {{id: string, name: string, revisions: number[]}} PlayedGame */
 
 /** @type {Record<string, string[]>} */
-const INTERFACES_OF = { human: ["human_ui"], agent: ["webmcp", "mcp", "http", "llm"], bot: ["bot"] };
+const INTERFACES_OF = { human: ["human_ui"], agent: ["webmcp", "mcp", "http", "llm", "policy"], bot: ["bot"] };
 
 /** @type {[name: string, label: string, options: [string, string][]][]} */
 const CHOICES = [
@@ -33,6 +33,7 @@ const CHOICES = [
       ["max_steps", "Move limit"],
       ["resigned", "Resigned"],
       ["timeout", "Out of time"],
+      ["forfeited", "Forfeited by a policy"],
       ["abandoned", "Abandoned"],
       ["game_error", "Game broke"],
     ],

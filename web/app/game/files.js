@@ -1,4 +1,4 @@
-// A game's source as a file.
+// A game's or a policy's source as a file.
 
 import { showError } from "../commands.js";
 import { button, h } from "../dom.js";
@@ -8,7 +8,7 @@ const LARGEST_READ_BYTES = 8_000_000;
 
 /** @param {File} file */
 async function readSource(file) {
-  if (file.size > LARGEST_READ_BYTES) throw new Error(`${file.name} is far too large to be a game.`);
+  if (file.size > LARGEST_READ_BYTES) throw new Error(`${file.name} is far too large.`);
   const bytes = new Uint8Array(await file.arrayBuffer());
   const encoding = { "255,254": "utf-16le", "254,255": "utf-16be" }[String(bytes.slice(0, 2))] ?? "utf-8";
   try {
@@ -18,15 +18,19 @@ async function readSource(file) {
   }
 }
 
-/** @param {(source: string) => unknown} use */
-export function uploadButton(use) {
+/** @param {(source: string, fileName: string) => unknown} use */
+export function uploadButton(use, label = "Upload") {
   const input = h("input", { type: "file", accept: ".js,.mjs,.md,.txt", hidden: true });
   input.addEventListener("change", async () => {
     const file = input.files?.[0];
-    if (file) await readSource(file).then(use, (error) => showError(error.message));
+    if (file)
+      await readSource(file).then(
+        (source) => use(source, file.name),
+        (error) => showError(error.message),
+      );
     input.value = "";
   });
-  return [button("Upload", () => input.click()), input];
+  return [button(label, () => input.click()), input];
 }
 
 /**

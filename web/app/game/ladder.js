@@ -7,7 +7,7 @@ import { button, h, Region } from "../dom.js";
 /**
  * @typedef {object} Row
  * @property {number | null} rank
- * @property {"human" | "agent" | "model" | "bot"} kind
+ * @property {"human" | "agent" | "model" | "policy" | "bot"} kind
  * @property {string} name
  * @property {string | null} label
  * @property {boolean} own
@@ -20,6 +20,7 @@ import { button, h, Region } from "../dom.js";
  * @property {number} failures
  * @property {number} outages
  * @property {Bouts | null} bouts
+ * @property {{kind: Row["kind"], name: string, wins: number, draws: number, losses: number}[]} head_to_head
  *
  * @typedef {{trials: number, followed: number}} Bouts
  * @typedef {{player_id: string, model: string | null, bouts: Bouts}} BoutsOnly
@@ -34,7 +35,7 @@ const FIRST_ROWS = 10;
 const MORE_ROWS = 90;
 const MOST_ROWS = 1000;
 const DEVIATIONS_FOR_95_PERCENT = 1.96;
-const KINDS = { human: "Person", agent: "Agent", model: "Model", bot: "Bot" };
+const KINDS = { human: "Person", agent: "Agent", model: "Model", policy: "Policy", bot: "Bot" };
 /** @type {Record<string, string>} */
 const UNRATED = {
   no_result: "abandoned or broken",
@@ -42,6 +43,7 @@ const UNRATED = {
   seed_chosen: "with a chosen seed",
   empty_seat: "with an empty seat",
   fallback: "with an outage",
+  unreviewed: "with a policy whose name is not accepted",
   no_opponent: "without an opponent",
 };
 
@@ -61,6 +63,25 @@ const boutsOnlyItem = ({ player_id, model, bouts }) =>
 
 /** @param {Row} row */
 const hasFallbacks = ({ failures, outages }) => failures + outages > 0;
+
+/** @type {Set<string>} The players whose results are open, which a refresh must leave so. */
+const opened = new Set();
+
+/** @param {Row} row */
+function headToHead(row) {
+  const key = `${row.kind} ${row.name}`;
+  const lines = row.head_to_head.map(({ kind, name, wins, draws, losses }) =>
+    h("div", {}, `${KINDS[kind]} ${name}: ${wins} won, ${draws} drawn, ${losses} lost`),
+  );
+  const ontoggle = () => (details.open ? opened.add(key) : opened.delete(key));
+  const details = h(
+    "details",
+    { class: "muted", open: opened.has(key), ontoggle },
+    h("summary", {}, "Head to head"),
+    lines,
+  );
+  return details;
+}
 
 /** @param {Row} row */
 function tableRow(row) {
@@ -82,6 +103,7 @@ function tableRow(row) {
       faint(record.join(", ")),
       (row.kind === "model" || hasFallbacks(row)) &&
         faint(`${counted(row.failures, "failure")}, ${counted(row.outages, "outage")}`),
+      row.rating !== null && row.head_to_head.length > 0 && headToHead(row),
     ),
     row.rating === null || row.matches === 0
       ? h("td", {}, h("b", {}, mean ?? "–"))

@@ -5,6 +5,7 @@ import { h, Region } from "../dom.js";
 import { traits } from "../words.js";
 import { Balance } from "./balance.js";
 import { Ladder } from "./ladder.js";
+import { Policies } from "./policies.js";
 import { Practice } from "./practice.js";
 import { confirmation, reviewNotice, sharingCard } from "./publishing.js";
 import { verdict } from "./report.js";
@@ -30,12 +31,22 @@ export class GameScreen {
   #review = new Region();
   #practice = new Practice();
   #setup = new Region();
+  /** @type {ReturnType<typeof setupCard> | undefined} */
+  #seats;
   #sharing = new Region();
   #rules = h("p", { class: "prose muted" });
   #balance = new Balance();
   #ladder = new Ladder();
+  #policies = new Policies();
   #workshop = new Workshop();
-  #aside = h("div", { class: "stack" }, this.#sharing.element, this.#ladder.element, agentPanel);
+  #aside = h(
+    "div",
+    { class: "stack" },
+    this.#sharing.element,
+    this.#ladder.element,
+    this.#policies.element,
+    agentPanel,
+  );
 
   element = h(
     "div",
@@ -89,16 +100,13 @@ export class GameScreen {
       progress && h("progress", { value: progress.fraction, "aria-label": "Checking" }),
     ]);
     this.#showConfirmation(game);
-    this.#setup.update([game.seat_counts, game.why_unplayable], () =>
-      game.why_unplayable
-        ? h(
-            "section",
-            { class: "panel" },
-            h("h2", {}, "Not playable yet"),
-            h("p", { class: "fail" }, game.why_unplayable),
-          )
-        : setupCard(game),
-    );
+    this.#setup.update([game.seat_counts, game.why_unplayable, game.talk], () => {
+      this.#seats = game.why_unplayable ? undefined : setupCard(game);
+      const problem = h("p", { class: "fail" }, game.why_unplayable);
+      return this.#seats?.element ?? h("section", { class: "panel" }, h("h2", {}, "Not playable yet"), problem);
+    });
+    this.#seats?.offer(game);
+    this.#policies.update(game);
     const standing = [game.revision, game.published_revision, game.awaiting_confirmation, game.review];
     this.#review.update(standing, () => !game.awaiting_confirmation && reviewNotice(game));
     this.#sharing.update([standing, game.proof_url], () => sharingCard(game));

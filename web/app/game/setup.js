@@ -1,5 +1,6 @@
 // Choosing the seats and starting a match.
 
+import { myLevelButton } from "../bots.js";
 import { command } from "../commands.js";
 import { button, h, Region, select } from "../dom.js";
 import { BOT_NAMES, botName } from "../words.js";
@@ -11,7 +12,6 @@ const SEAT_KINDS = [
   ["human", "You"],
   ["agent", "Your agent"],
   ["open", "A guest, by invite"],
-  ...Object.entries(BOT_NAMES),
 ];
 /** @type {[number, string][]} */
 const CLOCKS = [
@@ -35,8 +35,7 @@ export function setupCard(game) {
   let seats = lineup(game.usual_seat_count ?? 2);
   let moveSeconds = 0;
   /** @type {[string, string][]} */
-  const kinds = [...SEAT_KINDS];
-  for (const model of game.models) kinds.push([model, botName(model)]);
+  let kinds = [];
   const seatFields = new Region();
   const talk = h("input", { type: "checkbox" });
   const seed = h("input", { placeholder: "Random", maxlength: 200 });
@@ -78,10 +77,26 @@ export function setupCard(game) {
       talk: talk.checked || null,
     });
 
-  drawSeats();
+  /** @param {Environment} latest A new policy must not undo the seats that have been chosen. */
+  function offer({ has_house_bot, policies, models }) {
+    const bots = Object.keys(BOT_NAMES).filter((bot) => bot !== "house" || has_house_bot);
+    const others = [...bots, ...policies.map((policy) => policy.seat), ...models];
+    if (
+      others.join() ===
+      kinds
+        .slice(SEAT_KINDS.length)
+        .map(([kind]) => kind)
+        .join()
+    )
+      return;
+    kinds = [...SEAT_KINDS, ...others.map((kind) => /** @type {[string, string]} */ ([kind, botName(kind)]))];
+    seats = seats.map((kind) => (kinds.some(([known]) => known === kind) ? kind : "random"));
+    drawSeats();
+  }
+
   /** @type {[number, string][]} */
   const counts = game.seat_counts.map((count) => [count, String(count)]);
-  return h(
+  const element = h(
     "section",
     { class: "panel" },
     h("h2", {}, "Play"),
@@ -91,5 +106,7 @@ export function setupCard(game) {
     field("Seed", seed),
     game.talk === "optional" && h("label", { class: "row" }, talk, "Let the seats chat"),
     button("Start the match", start, { class: "primary" }),
+    game.usual_seat_count !== 1 && myLevelButton(game),
   );
+  return { element, offer };
 }
