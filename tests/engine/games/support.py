@@ -4,10 +4,15 @@ import json
 import random
 
 from arena_server import assets
+from arena_server.agents.registry import Context, agent_named, checked_bot
+from arena_server.engine.choices import action_of
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.games.rules import Rules
+from arena_server.engine.information_state import InfoState
+from arena_server.engine.inputs import checked_choice
 from arena_server.engine.sandbox.calls import Call, Chance
 from arena_server.engine.seeds import chance_key, chosen_seed
+from arena_server.engine.view import view_of
 
 
 def shipped_game(worker, name):
@@ -22,9 +27,32 @@ def position_of(game, state, players):
 
 def after(game, position, *actions):
     for action in actions:
-        assert action in position.legal_actions[position.movers[0]]
-        position = game.advance(position, action, chosen_seed(0))
+        assert action_of(action) in position.legal_actions[position.movers[0]]
+        position = game.advance(position, checked(game, position, position.movers[0], action), chosen_seed(0))
     return position
+
+
+def checked(game, position, seat, choice):
+    """The choice as a match would take it. One that a match would refuse raises an ArenaError."""
+    return checked_choice(game, view_of(position, seat, 0.0, hidden_turns=True), choice)
+
+
+def searched_choice(game, positions, moves, seat):
+    """What the `mcts` seat plays at the last of the positions. It must have found worlds to search."""
+    info_state = InfoState.opening(game.meta, positions[0], seat)
+    for move, position in zip(moves, positions[1:], strict=True):
+        info_state = info_state.after(game.meta, move, position)
+    bot = checked_bot(agent_named("mcts:easy"), Context(game, len(positions[0].rewards)))
+    decision = bot.decide(info_state, random.Random(0))
+    assert decision.fallback is False
+    return checked(game, positions[-1], seat, decision.choice)
+
+
+def positions_along(game, position, moves):
+    positions = [position]
+    for move in moves:
+        positions.append(after(game, positions[-1], move))
+    return positions
 
 
 def any_action(_observation, actions, chooser):
