@@ -12,7 +12,15 @@ from arena_server.engine.seeds import chosen_seed
 from tests.support.games import game_source
 
 _SEAT_COUNTS = {"fireworks": (2, 3, 4), "oh_hell": (3, 4)}
-SHIPPED = [(name, players) for name in shipped_files() for players in _SEAT_COUNTS.get(name, (2,))]
+# The moves of these cannot be numbered, and this is the reason that an adapter must give.
+UNNUMBERED = {
+    "haggle": '"propose", whose input has text',
+    "holdem": '"raise", whose input has more than 1000 values',
+    "werewolf": '"whisper", whose input has text',
+    "word_scouts": '"clue", whose input has text',
+}
+NUMBERED = [name for name in shipped_files() if name not in UNNUMBERED]
+SHIPPED = [(name, players) for name in NUMBERED for players in _SEAT_COUNTS.get(name, (2,))]
 each_shipped = pytest.mark.parametrize(("name", "players"), SHIPPED)
 
 # Seats take turns, "b" is never legal on the first, and each step pays seat n (n + 1) * 10 ** step.

@@ -6,8 +6,8 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from pettingzoo import test as zoo
 
-from arena_server.adapters import aec_env, gym_env, parallel_env
-from tests.adapters.support import PAYDAY, SEALED, each_shipped
+from arena_server.adapters import ArenaError, aec_env, gym_env, openspiel_game, parallel_env
+from tests.adapters.support import PAYDAY, SEALED, UNNUMBERED, each_shipped
 
 strict = pytest.mark.filterwarnings(
     "error",
@@ -32,6 +32,14 @@ def conforms(game, players):
 @pytest.mark.sweep(every=5)
 def test_a_shipped_game(name, players):
     conforms(name, players)
+
+
+@pytest.mark.parametrize("name", UNNUMBERED)
+@pytest.mark.parametrize("adapter", [aec_env, gym_env, parallel_env, openspiel_game])
+@pytest.mark.sweep(every=5)
+def test_a_shipped_game_with_text_or_a_wide_range_is_refused_with_the_reason(adapter, name):
+    with pytest.raises(ArenaError, match=f"{UNNUMBERED[name]}.* cannot be numbered"):
+        adapter(name)
 
 
 @pytest.mark.filterwarnings("ignore:Observation is a single number")

@@ -7,7 +7,7 @@ import pytest
 from open_spiel.python.algorithms import minimax
 
 from arena_server.adapters import ArenaError, openspiel_game
-from arena_server.data.catalog.resolver import shipped_files
+from tests.adapters.support import NUMBERED
 from tests.support.games import game_source
 
 Kind = pyspiel.GameType
@@ -29,7 +29,7 @@ def play(state, choose):
     return state
 
 
-@pytest.mark.parametrize("name", shipped_files())
+@pytest.mark.parametrize("name", NUMBERED)
 @pytest.mark.sweep("goofspiel", "kuhn_poker")
 def test_a_shipped_game_passes_openspiels_own_test(name):
     pyspiel.random_sim_test(openspiel_game(name), num_sims=1, serialize=True, verbose=False)

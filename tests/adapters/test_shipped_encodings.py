@@ -8,11 +8,11 @@ import pytest
 
 from arena_server.adapters.loading import LoadedGame
 from arena_server.agents.registry import Context, agent_named, checked_bot
-from arena_server.data.catalog.resolver import find_game, shipped_files
+from arena_server.data.catalog.resolver import find_game
 from arena_server.engine.information_state import InfoState
 from arena_server.engine.seeds import chosen_seed
 from arena_server.engine.state import move_of
-from tests.adapters.support import SHIPPED, each_shipped, positions
+from tests.adapters.support import NUMBERED, SHIPPED, each_shipped, positions
 
 SOAK = int(os.environ.get("ARENA_SOAK", "0"))
 pytestmark = [pytest.mark.usefixtures("one_worker")] + [pytest.mark.timeout(0)] * bool(SOAK)
@@ -38,7 +38,7 @@ class Ledger:
 
 
 def test_every_seat_count_is_listed(worker):
-    counts = {name: find_game(name).spec.load(worker).meta.seat_counts for name in shipped_files()}
+    counts = {name: find_game(name).spec.load(worker).meta.seat_counts for name in NUMBERED}
     assert [(name, players) for name in counts for players in counts[name]] == SHIPPED
 
 

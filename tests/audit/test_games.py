@@ -90,7 +90,7 @@ def frame_page(browser):
 
 
 @pytest.mark.parametrize("name", shipped_files())
-@pytest.mark.sweep(every=3)
+@pytest.mark.sweep("battleship", "fireworks", "leduc_poker", "othello")
 def test_a_shipped_board_reaches_every_legal_move_and_mislabels_none(frame_page, worker, name):
     """The part of an audit that depends on the game, in a bare frame, at a few turns of a whole match."""
     game, seed, chooser = GameSpec(shipped_files()[name].read_text()).load(worker), chosen_seed(1), random.Random(1)

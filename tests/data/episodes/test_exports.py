@@ -17,7 +17,9 @@ from arena_server.server.matches.seating import Setup
 from tests.data.episodes.replays import replayed_positions
 from tests.support.server import seat_two_agents
 
-NEVER_BELOW_ZERO = {"fireworks", "oh_hell"}
+NEVER_BELOW_ZERO = {"fireworks", "haggle", "oh_hell"}
+PAYS_AFTER_EACH_HAND = {"holdem"}
+MAY_END_BEFORE_A_SEAT_MOVES = {"word_scouts"}
 
 
 def bot_matches(arena, caller, environment, count):
@@ -43,11 +45,14 @@ def test_the_loader_gives_each_seat_its_own_transitions(arena, caller, environme
             own = by_seat[episode.match_id, seat]
             views = [one.observations[seat] for one in positions if seat in one.movers or one.terminal]
             assert [(one.obs, one.next_obs) for one in own] == list(pairwise(views))
+            if not own:
+                assert environment in MAY_END_BEFORE_A_SEAT_MOVES
+                continue
             assert sum(one.reward for one in own) == total
             assert [one.done for one in own] == [False] * (len(own) - 1) + [True]
             if total < 0:
                 losers += 1
-                assert own[-1].reward < 0
+                assert any(one.reward < 0 for one in (own if environment in PAYS_AFTER_EACH_HAND else own[-1:]))
     assert any(transition.reward for own in by_seat.values() for transition in own)
     assert (losers == 0) == (environment in NEVER_BELOW_ZERO)
 

@@ -43,7 +43,19 @@ def refereed(plan, worker, count):
         return rows(plan, worker, count)
 
 
-@pytest.mark.parametrize("name", shipped_files())
+WITH_INPUTS = ("haggle", "holdem", "werewolf", "word_scouts")
+
+
+@pytest.mark.parametrize("name", WITH_INPUTS)
+@pytest.mark.sweep("holdem")
+def test_a_game_with_inputs_is_left_to_the_referee_and_both_engines_agree(worker, v8, name):
+    game = find_game(name)
+    plan = Plan(game, [("random",) * game.spec.load(worker).meta.seat_counts[-1]], "1")
+    with patch.object(InEngine, "if_rows_agree", side_effect=AssertionError("It tried the faster way")):
+        assert rows(plan, v8, 3) == rows(plan, worker, 3)
+
+
+@pytest.mark.parametrize("name", [name for name in shipped_files() if name not in WITH_INPUTS])
 def test_both_engines_give_the_referees_episodes(worker, v8, name):
     game = find_game(name)
     plan = Plan(game, [("random",) * game.spec.load(worker).meta.seat_counts[-1]], "1")
