@@ -174,18 +174,18 @@ class Hand:
         shares = [[chips for chips in amounts if chips] for amounts in pushes]
         winners = {tuple(map(bool, amounts)) for amounts in pushes}
         odd_chips = sum(max(pot) - min(pot) for pot in shares)
+        shown = [self.stacks[index] for index, seat in enumerate(self.order) if results[0]["shown"][seat]]
+        # The sizes of the all-ins that have a side pot above them.
+        depths = {self.stacks[index] for index in self.all_in if sum(one > self.stacks[index] for one in shown) > 1}
         if net != self.theirs.payoffs:
             # pokerkit gives all of a pot's odd chips to one seat, and joins the pots that the same seats win.
             split = max(map(len, shares))
             assert split > 1
-            assert odd_chips > 1 or self.all_in
+            assert odd_chips > 1 or depths
             assert sum(net) == 0
             assert all(abs(one - other) < len(net) for one, other in zip(net, self.theirs.payoffs, strict=True))
             self.seen["pokerkit places several odd chips otherwise"] += 1
             return
-        shown = [self.stacks[index] for index, seat in enumerate(self.order) if results[0]["shown"][seat]]
-        # Two all-ins of different sizes, each with a further pot above it.
-        depths = {self.stacks[index] for index in self.all_in if sum(one > self.stacks[index] for one in shown) > 1}
         situations = {
             "side pots with several all-ins": len(depths) > 1,
             "a side pot won by another seat than the main pot": bool(depths) and len(winners) > 1,
@@ -209,9 +209,9 @@ def compared(game, hands, seed):
     return seen
 
 
-@pytest.mark.parametrize(("hands", "least"), [(300, 3), pytest.param(2000, 20, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("hands", "least"), [(300, 3), (3000, 30)])
+@pytest.mark.sweep("300-3")
 def test_turns_moves_raise_bounds_and_payoffs_are_pokerkits(game, hands, least):
     seen = compared(game, hands, seed=hands)
-    print(seen)
-    assert {name: seen[name] for name in SITUATIONS if seen[name] < least} == {}
+    assert {name: seen[name] for name in SITUATIONS if seen[name] < least} == {}, seen
     assert sum(count for name, count in seen.items() if name.startswith("pokerkit")) < hands / 20
