@@ -74,6 +74,8 @@ class Hand:
         self.theirs = Holdem.create_state(
             AUTOMATIONS, True, 0, (50, BIG_BLIND), BIG_BLIND, self.stacks, len(self.order), mode=Mode.TOURNAMENT
         )
+        # No hand is thrown away before the pots are paid, since pokerkit would then join those with the same winners.
+        self.theirs.can_win_now = lambda _index: True
         for seat in self.order:
             self.theirs.deal_hole(as_theirs(holes[seat]))
         self.met, self.all_in, self.acted, self.short_all_in = set(), set(), set(), False
@@ -169,23 +171,23 @@ class Hand:
     def compare_payoffs(self):
         results = self.ours.observations[0]["results"][self.number - 1 :]
         assert self.ours.rewards == [sum(nets) for nets in zip(*(one["net"] for one in results), strict=True)]
-        net = [results[0]["net"][seat] for seat in self.order]
         pushes = [one.amounts for one in self.theirs.operations if hasattr(one, "pot_index")]
-        shares = [[chips for chips in amounts if chips] for amounts in pushes]
-        winners = {tuple(map(bool, amounts)) for amounts in pushes}
-        odd_chips = sum(max(pot) - min(pot) for pot in shares)
+        payoffs, odd_chips = list(self.theirs.payoffs), 0
+        shares = [{index: chips for index, chips in enumerate(amounts) if chips} for amounts in pushes]
+        for pot in shares:
+            first, *others = pot
+            odd = pot[first] - min(pot.values())
+            odd_chips += odd
+            # pokerkit gives all of a pot's odd chips to its first winner, and our rules give them one each.
+            for index in others[: max(0, odd - 1)]:
+                payoffs[first] -= 1
+                payoffs[index] += 1
+                self.met.add("pokerkit gives one seat several odd chips")
+        assert [results[0]["net"][seat] for seat in self.order] == payoffs
         shown = [self.stacks[index] for index, seat in enumerate(self.order) if results[0]["shown"][seat]]
         # The sizes of the all-ins that have a side pot above them.
         depths = {self.stacks[index] for index in self.all_in if sum(one > self.stacks[index] for one in shown) > 1}
-        if net != self.theirs.payoffs:
-            # pokerkit gives all of a pot's odd chips to one seat, and joins the pots that the same seats win.
-            split = max(map(len, shares))
-            assert split > 1
-            assert odd_chips > 1 or depths
-            assert sum(net) == 0
-            assert all(abs(one - other) < len(net) for one, other in zip(net, self.theirs.payoffs, strict=True))
-            self.seen["pokerkit places several odd chips otherwise"] += 1
-            return
+        winners = {tuple(pot) for pot in shares}
         situations = {
             "side pots with several all-ins": len(depths) > 1,
             "a side pot won by another seat than the main pot": bool(depths) and len(winners) > 1,
