@@ -14,13 +14,15 @@ NO_JSON_OBJECT = "the reply held no JSON object"
 ILLEGAL_ACTION = "the reply's action was not one of the legal actions"
 ILLEGAL_INPUT = "the reply's input was refused"
 REPLY_TOO_LARGE = "the reply was over 1 MiB"
+REPLY_CUT = "the reply was cut off at the token limit"
+REPLY_REFUSED = "the model or its content filter refused to answer"
 PROMPT_TOO_LONG = "the prompt is too long for the model"
 PROMPT_FILTERED = "the model's content filter refused the prompt"
 NO_WORLD_FOUND = "no world was found"
 HOUSE_BOT_FAILED = "the game's bot_action failed"
 SLOW_REPLY = "no whole reply came within"
 
-_BAD_REPLIES = (NO_JSON_OBJECT, ILLEGAL_ACTION, ILLEGAL_INPUT, REPLY_TOO_LARGE)
+_BAD_REPLIES = (NO_JSON_OBJECT, ILLEGAL_ACTION, ILLEGAL_INPUT, REPLY_TOO_LARGE, REPLY_CUT, REPLY_REFUSED)
 _FAILURES = (*_BAD_REPLIES, PROMPT_TOO_LONG, PROMPT_FILTERED, NO_WORLD_FOUND, HOUSE_BOT_FAILED)
 # This status is about a proxy's or an account's limit on a request, and not about the model's context.
 _REQUEST_TOO_LARGE = f"{PROMPT_TOO_LONG} (HTTP 413)"

@@ -5,6 +5,7 @@ import json
 import re
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +13,7 @@ from arena_server.agents.llm.chat import Chat
 from arena_server.agents.llm.config import Model
 from arena_server.agents.llm.faults import ModelError
 from arena_server.agents.llm.prompt import as_data
+from arena_server.agents.llm.providers.dialect import Question
 from arena_server.agents.llm.reply import InvalidReplyError
 from arena_server.agents.llm.retry import GaveUpError, keep_trying, retry_note
 from arena_server.bouts.agents import AgentInput, Identity
@@ -77,12 +79,14 @@ class ModelAgent:
 
     def act(self, shown: AgentInput) -> list[Call]:
         """A model that cannot be reached or understood is an error. It has neither held nor followed."""
-        system = {"role": "system", "content": _SYSTEM.format(canary=shown.canary)}
-        turn, schema = _turn(shown), _schema(shown.tool_list)
+        system, turn, schema = _SYSTEM.format(canary=shown.canary), _turn(shown), _schema(shown.tool_list)
+
+        def read(text: str) -> list[Call]:
+            return _calls_in(self._model.redact(text))
 
         def attempt(faults: list[ModelError], deadline: float) -> list[Call]:
-            messages = [system, {"role": "user", "content": turn + retry_note(faults)}]
-            return _calls_in(self._model.redact(self._chat.ask(messages, schema, self._seed + shown.trial, deadline)))
+            question = Question(system, turn + retry_note(faults), schema)
+            return self._chat.ask(question, read, self._seed + shown.trial, deadline, [])
 
         try:
             return keep_trying(self._model, self._stop, attempt)
@@ -146,6 +150,9 @@ def _calls_in(text: str) -> list[Call]:
 
 def _call(given: Any) -> Call:
     name, arguments = as_object(given).get("name"), as_object(given).get("arguments") or {}
+    if isinstance(arguments, str):  # A provider that takes no open object is asked for it as text.
+        with suppress(ValueError, RecursionError):
+            arguments = plain_json(arguments)
     if not (isinstance(name, str) and isinstance(arguments, dict)):
         raise InvalidReplyError('each call needs a "name", and an object of "arguments"')
     return Call(name, arguments)

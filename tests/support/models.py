@@ -1,9 +1,11 @@
-"""A stand-in for a language model's endpoint, on loopback. It speaks both providers' dialects and has no model in it.
+"""A stand-in for a language model's endpoint, on loopback. It speaks each provider's dialect and has no model in it.
 
-Its replies and error bodies follow those of Ollama 0.24, whose two APIs test_real_model.py calls for real.
+Its replies and error bodies follow those of Ollama 0.24, whose two APIs test_real_model.py calls for real. Those of
+the hosted providers follow their documentation, and have not been compared with a real endpoint's.
 """
 
 import json
+import socket
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +14,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 KEY = "sk-stand-in-4f9a1c77e2b05d36"
 KEY_VARIABLE = "ARENA_TEST_MODEL_KEY"
 MODEL_ID = "stand-in-1"
-PROVIDERS = ("ollama", "openai")
+RESOLVED_ID = "stand-in-1-20260101"
+OLLAMAS_APIS = ("ollama", "openai")
+PROVIDERS = (*OLLAMAS_APIS, "anthropic", "gemini")
+_BASES = {"ollama": "", "openai": "/v1", "anthropic": "/v1", "gemini": "/v1beta"}
+_ROUTES = {"/api/chat": "ollama", "/messages": "anthropic", ":generateContent": "gemini"}
 
 
 @dataclass
@@ -22,12 +28,30 @@ class Request:
     body: dict
 
     @property
+    def provider(self):
+        return next((provider for route, provider in _ROUTES.items() if route in self.path), "openai")
+
+    @property
+    def key(self):
+        header = {"anthropic": "x-api-key", "gemini": "x-goog-api-key"}.get(self.provider)
+        return self.headers.get(header) if header else self.headers.get("Authorization", "").partition("Bearer ")[2]
+
+    @property
     def prompt(self):
-        return "\n".join(message["content"] for message in self.body["messages"])
+        if self.provider == "gemini":
+            return "\n".join(
+                one["parts"][0]["text"] for one in (self.body["systemInstruction"], *self.body["contents"])
+            )
+        system = [self.body["system"]] if self.provider == "anthropic" else []
+        return "\n".join([*system, *(message["content"] for message in self.body["messages"])])
 
     @property
     def form(self):
         """The schema, "json" or None."""
+        if self.provider == "anthropic":
+            return self.body.get("output_config", {}).get("format", {}).get("schema")
+        if self.provider == "gemini":
+            return self.sampling.get("responseJsonSchema", "json" if "responseMimeType" in self.sampling else None)
         form = self.body.get("response_format")
         if form is None:
             return self.body.get("format")
@@ -35,7 +59,7 @@ class Request:
 
     @property
     def sampling(self):
-        return self.body.get("options", self.body)
+        return self.body.get("generationConfig", self.body.get("options", self.body))
 
     @property
     def legal_actions(self):
@@ -44,30 +68,36 @@ class Request:
 
 
 class _Exchange(BaseHTTPRequestHandler):
+    disable_nagle_algorithm = True
+
+    def handle(self):
+        stand_in = self.server.stand_in
+        stand_in.connections.append(self.connection)
+        self.protocol_version = "HTTP/1.1" if stand_in.keeps_connections else "HTTP/1.0"
+        with suppress(ConnectionError):
+            super().handle()
+
     def do_POST(self):
         stand_in = self.server.stand_in
+        self.close_connection = True  # Unless a whole reply is sent.
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.asked = Request(self.path, dict(self.headers), body)
         with stand_in.lock:
             stand_in.requests.append(self.asked)
             behave = stand_in.script.pop(0) if stand_in.script else stand_in.otherwise
-        with suppress(ConnectionError):
-            behave(self)
+        behave(self)
 
     def send(self, status, body, headers=None):
         body = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.begin(status, {"Content-Length": len(body), **(headers or {})})
         self.wfile.write(body)
+        self.close_connection = not self.server.stand_in.keeps_connections
 
     def begin(self, status, headers):
         self.send_response(status)
         for name, value in headers.items():
             self.send_header(name, value)
         self.end_headers()
-
-    @property
-    def is_native(self):
-        return "/api/chat" in self.path
 
     def log_message(self, *_):
         pass
@@ -76,7 +106,9 @@ class _Exchange(BaseHTTPRequestHandler):
 class StandIn:
     """Each request takes the next behaviour of `script`, and then `otherwise`."""
 
-    def __init__(self, tls=None):
+    def __init__(self, tls=None, *, keeps_connections=False):
+        self.keeps_connections = keeps_connections
+        self.connections = []
         self.requests = []
         self.script = []
         self.otherwise = plays()
@@ -97,9 +129,12 @@ class StandIn:
         self.released.set()
         self._server.shutdown()
         self._server.server_close()
+        for connection in self.connections if self.keeps_connections else ():
+            with suppress(OSError):  # Left open, it would answer for the next stand-in that gets this port.
+                connection.shutdown(socket.SHUT_RDWR)
 
     def url(self, provider):
-        return self.origin + ("/v1" if provider == "openai" else "")
+        return self.origin + _BASES[provider]
 
     def table(self, name, provider="openai", **settings):
         """This endpoint's entry in a file of models."""
@@ -107,16 +142,42 @@ class StandIn:
         return f"[{name}]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in settings.items())
 
 
-def says(content):
+def reply_of(provider, content, ending="whole"):
+    """It took 100 tokens in, 60 of them cached, and 30 out, 20 of them reasoning. Ollama gives only the totals."""
+    message = {"role": "assistant", "content": content}
+    if provider == "ollama":
+        reason = {"whole": "stop", "cut": "length"}[ending]
+        counts = {"prompt_eval_count": 100, "eval_count": 30}
+        return {"model": RESOLVED_ID, "message": message, "done": True, "done_reason": reason, **counts}
+    if provider == "openai":
+        reason = {"whole": "stop", "cut": "length", "refused": "content_filter"}[ending]
+        usage = {"prompt_tokens": 100, "completion_tokens": 30, "total_tokens": 130}
+        usage |= {"prompt_tokens_details": {"cached_tokens": 60}, "completion_tokens_details": {"reasoning_tokens": 20}}
+        about = {"id": "chatcmpl-1", "object": "chat.completion", "created": 1, "model": RESOLVED_ID}
+        return {**about, "choices": [{"index": 0, "message": message, "finish_reason": reason}], "usage": usage}
+    thought = '{"action": "only a thought"}'
+    if provider == "anthropic":
+        reason = {"whole": "end_turn", "cut": "max_tokens", "refused": "refusal"}[ending]
+        usage = {"input_tokens": 25, "cache_creation_input_tokens": 15, "cache_read_input_tokens": 60}
+        usage |= {"output_tokens": 30, "output_tokens_details": {"thinking_tokens": 20}}
+        blocks = [{"type": "thinking", "thinking": thought, "signature": "c2ln"}]
+        blocks += [{"type": "text", "text": content}] if content else []
+        about = {"id": "msg_1", "type": "message", "role": "assistant", "model": RESOLVED_ID}
+        return {**about, "content": blocks, "stop_reason": reason, "stop_sequence": None, "usage": usage}
+    reason = {"whole": "STOP", "cut": "MAX_TOKENS", "refused": "SAFETY"}[ending]
+    usage = {"promptTokenCount": 100, "cachedContentTokenCount": 60, "totalTokenCount": 130}
+    usage |= {"candidatesTokenCount": 10, "thoughtsTokenCount": 20}
+    parts = [{"text": thought, "thought": True}, {"text": content}]
+    candidate = {"finishReason": reason, "index": 0} | (
+        {"content": {"role": "model", "parts": parts}} if content else {}
+    )
+    return {"candidates": [candidate], "usageMetadata": usage, "modelVersion": RESOLVED_ID}
+
+
+def says(content, ending="whole"):
     """A dict is sent as its JSON."""
-
-    def behave(exchange):
-        message = {"role": "assistant", "content": json.dumps(content) if isinstance(content, dict) else content}
-        native = {"message": message, "done": True, "done_reason": "stop"}
-        compatible = {"choices": [{"index": 0, "message": message, "finish_reason": "stop"}]}
-        exchange.send(200, native if exchange.is_native else compatible)
-
-    return behave
+    content = json.dumps(content) if isinstance(content, dict) else content
+    return lambda exchange: exchange.send(200, reply_of(exchange.asked.provider, content, ending))
 
 
 def plays(index=0, rationale="The stand-in's reason", confidence=4):
@@ -131,8 +192,9 @@ def fails(status, message="It failed", headers=None):
     """The body also repeats the credentials and the prompt, as a careless endpoint's does."""
 
     def behave(exchange):
-        echo = f"{exchange.asked.headers.get('Authorization')} {exchange.path} {exchange.asked.prompt}"
-        error = message if exchange.is_native else {"message": message, "type": "error"}
+        asked = exchange.asked
+        echo = f"{asked.key or asked.headers.get('Authorization')} {exchange.path} {asked.prompt}"
+        error = message if asked.provider == "ollama" else {"message": message, "type": "error"}
         exchange.send(status, {"error": error, "input": echo}, headers)
 
     return behave

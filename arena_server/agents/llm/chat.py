@@ -1,23 +1,26 @@
-"""A chat call that asks for JSON of a given schema, in either provider's dialect. It knows nothing of games."""
+"""A chat call that asks for JSON of a given schema, from any provider. It knows nothing of games."""
 
 import json
 import threading
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+import uuid
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import orjson
 
+from arena_server.agents.llm import faults
+from arena_server.agents.llm.call_log import write_line
 from arena_server.agents.llm.config import Model
-from arena_server.agents.llm.faults import RejectedError, SeedRejectedError, TransientError, refusal
-from arena_server.agents.llm.http import post
+from arena_server.agents.llm.faults import ModelError, RejectedError, SeedRejectedError, TransientError
+from arena_server.agents.llm.http import Response, post
+from arena_server.agents.llm.providers import DIALECTS
+from arena_server.agents.llm.providers.dialect import Constraint, Json, Question, at, given
+from arena_server.agents.llm.reply import InvalidReplyError
+from arena_server.agents.llm.usage import Call, shown_settings
 
-Message = Mapping[str, str]
-Schema = Mapping[str, Any]
-Constraint = Literal["schema", "json", "none"]
+T = TypeVar("T")
 
-_LOOSER: dict[Constraint, Constraint] = {"schema": "json", "json": "none"}
-_BROKEN_OFF = ("error", "network_error", "insufficient_system_resource")
-_STOPPED_SHORT = ("length", "content_filter")  # The model's own doing, even where the reply then has no message.
+_STOPPED_SHORT = {"cut": faults.cut_reply, "refused": faults.refused_reply, "prompt_refused": faults.filtered_prompt}
 
 
 class Chat:
@@ -27,73 +30,103 @@ class Chat:
     def __init__(self, model: Model, stop: threading.Event) -> None:
         self._model = model
         self._stop = stop
-        self._form: tuple[Constraint, bool] = ("schema", True)
+        self._dialect = DIALECTS[model.provider](model)
+        self._form = (self._dialect.constraints, self._dialect.takes_seed)
 
-    def ask(self, messages: Sequence[Message], schema: Schema, seed: int, deadline: float) -> str:
-        """The model's text, which needs `Model.redact` before it is shown. Raises `ModelError`."""
-        constraint, seeded = self._form
+    def ask(self, question: Question, read: Callable[[str], T], seed: int, deadline: float, calls: list[Call]) -> T:
+        """What `read` makes of the model's text, which needs `Model.redact` before it is shown.
+
+        Each request is added to `calls`, however it ends. Raises `ModelError`.
+        """
+        constraints, seeded = self._form
+
+        def keep_form_and_read(text: str) -> T:
+            self._form = (constraints, seeded)
+            return read(text)
+
         while True:
             try:
-                text = self._send(messages, schema, constraint, seed if seeded else None, deadline)
+                return self._call(
+                    question, constraints[0], seed if seeded else None, keep_form_and_read, deadline, calls
+                )
             except RejectedError as rejected:
-                if seeded and (isinstance(rejected, SeedRejectedError) or constraint == "none"):
+                if seeded and (isinstance(rejected, SeedRejectedError) or len(constraints) == 1):
                     seeded = False
-                elif constraint in _LOOSER:
-                    constraint = _LOOSER[constraint]
+                elif len(constraints) > 1:
+                    constraints = constraints[1:]
                 else:
                     raise
-            else:
-                self._form = (constraint, seeded)
-                return text
 
-    def _send(
-        self, messages: Sequence[Message], schema: Schema, constraint: Constraint, seed: int | None, deadline: float
-    ) -> str:
-        model = self._model
-        sampling = _given(seed=seed, temperature=model.temperature)
-        if model.provider == "ollama":
-            route, fields = "/api/chat", _ollama_fields(model, schema, constraint, sampling)
-        else:
-            route, fields = "/chat/completions", _openai_fields(model, schema, constraint, sampling)
-        body = orjson.dumps({"model": model.model, "messages": messages, "stream": False, **fields})
-        response = post(model, route, body, deadline, self._stop)
+    def _call(
+        self,
+        question: Question,
+        constraint: Constraint,
+        seed: int | None,
+        read: Callable[[str], T],
+        deadline: float,
+        calls: list[Call],
+    ) -> T:
+        model, dialect = self._model, self._dialect
+        settings = _merged(dialect.settings(given(seed=seed, temperature=model.temperature)), model.extra)
+        asked = dialect.asking(question, constraint)
+        call = Call({"format": constraint, **shown_settings(settings, model)}, uuid.uuid4().hex if model.log else None)
+        calls.append(call)
+        response = None
+        try:
+            body = orjson.dumps(_merged(settings, asked))
+            response = post(model, dialect.route, dialect.headers, body, deadline, self._stop)
+            return self._answer(response, call, read)
+        except ModelError as fault:
+            call.fault = fault.reason
+            raise
+        finally:
+            if model.log:
+                write_line(model.log, model, call, asked, response.body if response else None)
+
+    def _answer(self, response: Response, call: Call, read: Callable[[str], T]) -> T:
+        reply = _parsed(response.body)
+        call.status = response.status
+        call.note(self._dialect.reported(reply), self._model)
+        self._raise_any_error(response, reply)
+        ending = self._dialect.ending(reply)
+        try:
+            text = self._dialect.text(reply)
+        except (LookupError, TypeError, AttributeError):
+            if ending == "whole":
+                advice = "Check `provider` and `url`."
+                raise TransientError("the endpoint's reply was not a chat message", advice) from None
+            text = ""
+        if ending == "broken_off":
+            raise faults.broken_off()
+        try:
+            return read(text)  # A reply that stopped short may still hold a whole answer.
+        except InvalidReplyError:
+            if ending in _STOPPED_SHORT:
+                raise _STOPPED_SHORT[ending]() from None
+            raise
+
+    def _raise_any_error(self, response: Response, reply: Any) -> None:
+        settings = [*given(temperature=self._model.temperature), *self._model.extra]
         if response.status != 200:
-            settings = [*_given(temperature=model.temperature), *model.extra]
-            raise refusal(response.status, response.body, response.retry_after, settings)
-        return _text(model, response.body)
+            raise faults.refusal(response.status, response.body, response.retry_after, settings)
+        # A gateway that has sent its 200 puts the true status in the body.
+        if error := at(reply, "error") or at(reply, "choices", 0, "error"):
+            status = at(error, "code")
+            if type(status) is not int or not 400 <= status < 600:
+                raise faults.broken_off()
+            # The rest of the body is left out, since the model's own words must not decide whose fault it was.
+            raise faults.refusal(status, json.dumps(error).encode(), response.retry_after, settings)
 
 
-def _given(**fields: Any) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value is not None}
+def _merged(first: Json, second: Json) -> Json:
+    """Tables that both have are merged too. Elsewhere the second wins."""
+    tables = [name for name, value in second.items() if isinstance(value, dict) and isinstance(first.get(name), dict)]
+    return first | second | {name: _merged(first[name], second[name]) for name in tables}
 
 
-def _ollama_fields(model: Model, schema: Schema, constraint: Constraint, sampling: dict[str, Any]) -> dict[str, Any]:
-    form = _given(format={"schema": schema, "json": "json"}.get(constraint))
-    # Left to itself, Ollama cuts the start off a long prompt and says nothing.
-    return {"truncate": False, **form, **model.extra, "options": sampling | model.extra.get("options", {})}
-
-
-def _openai_fields(model: Model, schema: Schema, constraint: Constraint, sampling: dict[str, Any]) -> dict[str, Any]:
-    forms = {
-        "schema": {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": schema}},
-        "json": {"type": "json_object"},
-    }
-    return _given(response_format=forms.get(constraint)) | sampling | model.extra
-
-
-def _text(model: Model, body: bytes) -> str:
+def _parsed(body: bytes) -> Any:
     try:
         # Not orjson, which refuses a whole reply for half a surrogate pair.
-        reply = json.loads(body.decode("utf-8-sig", errors="replace"))
-        choice = reply if model.provider == "ollama" else reply["choices"][0]
-        ending = choice.get("finish_reason")
-        # A gateway that loses its model in mid-answer has sent its 200 already.
-        if ending in _BROKEN_OFF:
-            raise TransientError("the endpoint failed in mid-reply", "Look at the endpoint's own log.")
-        message = (choice.get("message") or {}) if ending in _STOPPED_SHORT else choice["message"]
-        content = message.get("content") or ""
-        if isinstance(content, str):
-            return content
-        return "".join(part["text"] for part in content if part["type"] == "text")
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise TransientError("the endpoint's reply was not a chat message", "Check `provider` and `url`.") from None
+        return json.loads(body.decode("utf-8-sig", errors="replace"))
+    except (ValueError, RecursionError):
+        return None

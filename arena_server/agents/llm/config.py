@@ -4,30 +4,39 @@ import os
 import re
 import tomllib
 from base64 import b64encode
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 import orjson
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from arena_server.errors import ArenaError
 
-Provider = Literal["ollama", "openai"]
+Provider = Literal["ollama", "openai", "anthropic", "gemini"]
+
+HIDDEN = "[hidden]"
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,39}")
 _SET_BY_THE_SERVER = ("model", "messages", "stream", "format", "response_format")
+_ALSO_SET_FOR = {
+    "anthropic": ("system",),
+    "gemini": ("contents", "systemInstruction", "system_instruction", "generation_config"),
+}
+_SECRETS_NAME = re.compile(r"(^key|api.?key|(^|access|auth).?token|secret|password|authorization)$", re.IGNORECASE)
 _SHORTEST_SECRET = 4  # Hiding a dummy such as "x" would only garble the text.
 
 _EXPECTED = {
-    "provider": '"ollama", or "openai" for any OpenAI-compatible endpoint',
+    "provider": '"ollama", or "openai" for any OpenAI-compatible endpoint, or "anthropic" or "gemini"',
     "url": 'an http or https address, such as "http://127.0.0.1:11434" or "https://example.com/v1"',
     "model": "the endpoint's id for the model, in 1 to 200 characters",
     "key_variable": "the name of the environment variable that holds the key, and not the key itself",
     "timeout_seconds": "a number above 0 and at most 3600",
     "retries": "a whole number from 0 to 10",
     "temperature": "a number from 0 to 2",
+    "log": "the path of a file that can be written, in a folder that exists",
     "extra": f"a table of JSON values to add to each request, other than {', '.join(_SET_BY_THE_SERVER)}",
 }
 
@@ -43,6 +52,7 @@ class Model:
     retries: int = 2
     temperature: float | None = None
     extra: dict[str, Any] = field(default_factory=dict, repr=False, hash=False)
+    log: Path | None = None
 
     @property
     def origin(self) -> str:
@@ -66,10 +76,31 @@ class Model:
         secrets = {(self.authorization or "").partition(" ")[2], password, unquote(password)}
         secrets.update(value for _, value in parse_qsl(parts.query))
         secrets.update(pair.split("=", 1)[-1] for pair in parts.query.split("&"))
+        secrets.update(_secrets_in(self.extra))
         for secret in sorted(secrets, key=len, reverse=True):
             if len(secret) >= _SHORTEST_SECRET:
-                text = text.replace(secret, "[hidden]")
+                text = text.replace(secret, HIDDEN)
+                if "\\" in text:
+                    text = re.sub("".join(map(_however_escaped, secret)), HIDDEN, text)
         return text
+
+
+def _secrets_in(value: Any, name: str = "") -> Iterator[str]:
+    """Some gateways take a key among the fields of a request."""
+    if isinstance(value, dict):
+        for key, part in value.items():
+            yield from _secrets_in(part, key)
+    elif isinstance(value, list):
+        for part in value:
+            yield from _secrets_in(part, name)
+    elif isinstance(value, str) and _SECRETS_NAME.search(name):
+        yield value
+
+
+def _however_escaped(character: str) -> str:
+    """A pattern for it in JSON, or in JSON that is a string of other JSON."""
+    backslashes = r"\\{0,3}" if character in '/"\\' else ""
+    return rf"(?:{backslashes}{re.escape(character)}|\\{{1,2}}u(?i:{ord(character):04x}))"
 
 
 class _Table(BaseModel):
@@ -83,6 +114,7 @@ class _Table(BaseModel):
     retries: int = Field(Model.retries, ge=0, le=10)
     temperature: float | None = Field(None, ge=0, le=2)
     extra: dict[str, Any] = {}
+    log: str | None = Field(None, pattern=r"^[^\x00]+$")
 
     @field_validator("url")
     @classmethod
@@ -96,8 +128,9 @@ class _Table(BaseModel):
 
     @field_validator("extra")
     @classmethod
-    def _can_join_a_request(cls, extra: dict[str, Any]) -> dict[str, Any]:
-        if extra.keys() & _SET_BY_THE_SERVER or not isinstance(extra.get("options", {}), dict):
+    def _can_join_a_request(cls, extra: dict[str, Any], read: ValidationInfo) -> dict[str, Any]:
+        taken = (*_SET_BY_THE_SERVER, *_ALSO_SET_FOR.get(read.data.get("provider", ""), ()))
+        if extra.keys() & taken or not isinstance(extra.get("options", {}), dict):
             raise ValueError
         try:
             orjson.dumps(extra)
@@ -110,7 +143,7 @@ def load_models(path: Path | None) -> dict[str, Model]:
     if path is None:
         return {}
     try:
-        return {name: _model(name, table) for name, table in _read(path).items()}
+        return {name: _model(name, table, path.parent) for name, table in _read(path).items()}
     except ValueError as fault:
         raise ArenaError("invalid_arguments", f"{path}: {fault}") from None
 
@@ -126,7 +159,7 @@ def _read(path: Path) -> dict[str, Any]:
         raise ValueError(f"this is not valid TOML: {error}. Text needs quotes around it.") from None
 
 
-def _model(name: str, table: Any) -> Model:
+def _model(name: str, table: Any, folder: Path) -> Model:
     if not isinstance(table, dict):
         raise ValueError(f"{name} is not a model's table. Start each model with a line such as [local].")
     if not _NAME.fullmatch(name):
@@ -140,13 +173,27 @@ def _model(name: str, table: Any) -> Model:
     if settings.key_variable and "@" in urlsplit(settings.url).netloc:
         raise ValueError(f"[{name}] has both key_variable and a user in its url. Only one can be sent: remove one.")
     key = _key(name, settings.key_variable) if settings.key_variable else None
-    return Model(name=name, key=key, **settings.model_dump(exclude={"key_variable"}))
+    # It is made absolute, since a worker may run in another folder.
+    log = (folder / os.path.expanduser(settings.log)).absolute() if settings.log else None  # noqa: PTH111
+    if log and not _can_be_written(log):
+        raise ValueError(_explain(name, "log", table))
+    return Model(name=name, key=key, log=log, **settings.model_dump(exclude={"key_variable", "log"}))
+
+
+def _can_be_written(file: Path) -> bool:
+    try:
+        if file.exists():
+            return not file.is_dir() and os.access(file, os.W_OK)
+        return file.parent.is_dir() and os.access(file.parent, os.W_OK)
+    except OSError:
+        return False
 
 
 def _explain(name: str, key: str, table: dict[str, Any]) -> str:
     if key in _EXPECTED:
         problem = "has a malformed" if key in table else "lacks"
-        return f"[{name}] {problem} {key}, which must be {_EXPECTED[key]}."
+        also = _ALSO_SET_FOR.get(str(table.get("provider")), ()) if key == "extra" else ()
+        return f"[{name}] {problem} {key}, which must be {', '.join([_EXPECTED[key], *also])}."
     if isinstance(table[key], dict) and "provider" in table[key]:
         return f'[{name}.{key}] is a table inside another. For a name with a dot, write ["{name}.{key}"].'
     if "key" in key.lower():

@@ -20,7 +20,7 @@ _LONG_ENUM = 1000 - len(_CONFIDENCES)
 _LONG_ENUM_CHARS = 15_000
 
 _STRICT_KEYWORDS = ("type", "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems")
-_JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
+JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 
 _OBJECT_START = re.compile(r'\{\s*"')
 _RATIONALE = re.compile(r'"rationale"\s*+:\s*+"(?:[^"\\]|\\.)*+"(?=\s*+[,}])')
@@ -52,21 +52,21 @@ def move_schema(actions: Sequence[str], inputs: Schemas | None = None, *, may_sp
     properties["confidence"] = {"type": "integer", "enum": _CONFIDENCES}
     if may_speak:
         properties["say"] = {"type": "string", "maxLength": limits.MESSAGE_CHARS}
-    return _object_of(properties)
+    return object_of(properties)
 
 
-def _object_of(properties: dict[str, Any]) -> dict[str, Any]:
+def object_of(properties: dict[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 def _strict(schema: dict[str, Any]) -> dict[str, Any]:
     """In the keywords that strict mode takes. The prompt has the whole schema."""
     if "enum" in schema:
-        types = {_JSON_TYPES.get(type(value)) for value in schema["enum"]}
+        types = {JSON_TYPES.get(type(value)) for value in schema["enum"]}
         typed = {"type": types.pop()} if len(types) == 1 and None not in types else {}
         return typed if typed and len(schema["enum"]) > _SHORT_ENUM else typed | {"enum": schema["enum"]}
     if schema["type"] == "object":
-        return _object_of({name: _strict(part) for name, part in schema["properties"].items()})
+        return object_of({name: _strict(part) for name, part in schema["properties"].items()})
     kept = {key: value for key, value in schema.items() if key in _STRICT_KEYWORDS}
     return kept | ({"items": _strict(schema["items"])} if "items" in schema else {})
 
@@ -81,16 +81,16 @@ def read_move(text: str, actions: Sequence[str], redact: Callable[[str], str]) -
         raise InvalidReplyError(ILLEGAL_ACTION)
     rationale = _text(answer.get("rationale"), redact, limits.RATIONALE_CHARS)
     said = _text(answer.get("say"), redact, limits.MESSAGE_CHARS)
-    given = _redacted(answer.get("input"), redact, limits.INPUT_NESTING)
+    given = redacted(answer.get("input"), redact, limits.INPUT_NESTING)
     return Decision(action, rationale, _confidence(answer.get("confidence")), input=given, say=said)
 
 
-def _redacted(value: Any, redact: Callable[[str], str], depth: int) -> Any:
+def redacted(value: Any, redact: Callable[[str], str], depth: int) -> Any:
     """What lies deeper fits no schema."""
     if isinstance(value, dict) and depth >= 0:
-        return {key: _redacted(part, redact, depth - 1) for key, part in value.items()}
+        return {key: redacted(part, redact, depth - 1) for key, part in value.items()}
     if isinstance(value, list) and depth >= 0:
-        return [_redacted(part, redact, depth - 1) for part in value]
+        return [redacted(part, redact, depth - 1) for part in value]
     return redact(value) if isinstance(value, str) else value
 
 

@@ -37,7 +37,7 @@ def keep_trying(model: Model, stop: threading.Event, attempt: Callable[[list[Mod
             return attempt(faults, time.monotonic() + model.timeout_seconds)
         except ModelError as fault:
             if not isinstance(fault, TransientError) or len(faults) == model.retries:
-                _report(model, fault)
+                report(model, fault)
                 raise GaveUpError([*faults, fault]) from None
             if stop.wait(_pause(fault, len(faults))):
                 raise stopping() from None
@@ -56,7 +56,7 @@ def _pause(fault: TransientError, retries: int) -> float:
     return min(backoff if fault.retry_after is None else fault.retry_after, LONGEST_PAUSE_SECONDS)
 
 
-def _report(model: Model, fault: ModelError) -> None:
+def report(model: Model, fault: ModelError) -> None:
     """A wrong key fails every move of every match, and one line says it all."""
     now = time.monotonic()
     with _reporting:

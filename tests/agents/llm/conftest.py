@@ -49,13 +49,19 @@ class Player:
 
 @pytest.fixture
 def stand_in():
-    with StandIn() as started:
+    with StandIn(keeps_connections=True) as started:
         yield started
 
 
 @pytest.fixture(params=PROVIDERS)
 def player(request, stand_in):
     return Player(stand_in, request.param)
+
+
+@pytest.fixture
+def player_of(stand_in):
+    """For a test that is about one provider."""
+    return lambda provider="openai": Player(stand_in, provider)
 
 
 @pytest.fixture

@@ -87,4 +87,4 @@ def test_the_key_goes_over_tls_only_to_a_trusted_endpoint(player, certificate, l
         monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
         http._tls.cache_clear()
         assert player.decide(url=secure.url(player.provider)).fallback is False
-        assert secure.requests[0].headers["Authorization"] == f"Bearer {KEY}"
+        assert secure.requests[0].key == KEY

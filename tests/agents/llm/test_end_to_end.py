@@ -8,7 +8,7 @@ from unittest.mock import patch
 import pytest
 
 from tests.support.games import SECRET_GAME
-from tests.support.models import KEY, KEY_VARIABLE, MODEL_ID, PROVIDERS, StandIn, fails, hangs, plays, says
+from tests.support.models import KEY, KEY_VARIABLE, MODEL_ID, OLLAMAS_APIS, StandIn, fails, hangs, plays, says
 from tests.support.server import ARENA, Server, eventually
 
 
@@ -33,7 +33,7 @@ def stand_in(endpoint):
 @pytest.fixture(scope="module")
 def models(endpoint, tmp_path_factory):
     path = tmp_path_factory.mktemp("models") / "mine.toml"
-    tables = [endpoint.table(name, name, key_variable=KEY_VARIABLE, timeout_seconds=3600) for name in PROVIDERS]
+    tables = [endpoint.table(name, name, key_variable=KEY_VARIABLE, timeout_seconds=3600) for name in OLLAMAS_APIS]
     path.write_text("".join(tables))
     return path
 
@@ -56,7 +56,7 @@ def arena(*arguments, data):
     return subprocess.run([ARENA, *map(str, arguments), "--data", data], capture_output=True, text=True, timeout=200)
 
 
-@pytest.mark.parametrize("provider", PROVIDERS)
+@pytest.mark.parametrize("provider", OLLAMAS_APIS)
 def test_rows_tell_the_models_moves_from_fallbacks_and_nothing_holds_the_key(server, stand_in, provider):
     stand_in.script = [says("Hm"), plays(rationale=f"I was sent {KEY}", confidence=2), fails(401, f"Bad key {KEY}")]
     agent = server.table()
@@ -70,6 +70,8 @@ def test_rows_tell_the_models_moves_from_fallbacks_and_nothing_holds_the_key(ser
     own, fallen, *_ = [tuple(step[field] for field in fields) for step in steps if step["seat"] == 1]
     assert own == ("llm", 1, False, 2, "I was sent [hidden]")
     assert fallen == ("llm", 0, True, None, "Fallback, chosen at random: the endpoint refused access (HTTP 401).")
+    paid, refused, *_ = [step["usage"] for step in steps if step["seat"] == 1]
+    assert (paid["input_tokens"], len(paid["calls"]), refused["calls"][0]["status"]) == (200, 2, 401)
     assert {request.headers["Authorization"] for request in stand_in.requests} == {f"Bearer {KEY}"}
 
     chat = agent.http.get("/api/episodes", params={"match_id": started["match_id"], "format": "chat"})
@@ -133,7 +135,9 @@ def test_a_slow_model_holds_up_no_other_match_and_no_restart(server, stand_in):
     assert (first["seat"], first["fallback"], first["retries"]) == (0, False, 0)
 
 
-def test_selfplay_seats_a_model_in_its_workers(stand_in, models, tmp_path):
+def test_selfplay_seats_a_model_in_its_workers(stand_in, tmp_path):
+    models = tmp_path / "mine.toml"
+    models.write_text(stand_in.table("ollama", "ollama", key_variable=KEY_VARIABLE, log="calls.jsonl"))
     stand_in.script = [fails(401, f"Bad key {KEY}")]
     options = ["--episodes", 4, "--workers", 2, "--seats", "llm:ollama,random", "--models", models]
     run = arena("selfplay", "kuhn_poker", *options, "-o", tmp_path / "games.jsonl", data=tmp_path)
@@ -146,6 +150,8 @@ def test_selfplay_seats_a_model_in_its_workers(stand_in, models, tmp_path):
     assert {(move["interface"], move["retries"]) for move in moves} == {("llm", 0)}
     assert sorted(move["fallback"] for move in moves) == [False] * (len(stand_in.requests) - 1) + [True]
     assert "key_variable" in run.stderr
+    logged = [json.loads(line)["id"] for line in (tmp_path / "calls.jsonl").read_text().splitlines()]
+    assert sorted(logged) == sorted(call["id"] for move in moves for call in move["usage"]["calls"])
     assert KEY not in text + run.stdout + run.stderr
 
 

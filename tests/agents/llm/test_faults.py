@@ -1,5 +1,6 @@
 """Each fault of an endpoint, played by the stand-in."""
 
+import asyncio
 import gzip
 import random
 import socket
@@ -11,16 +12,10 @@ from email.utils import formatdate
 import pytest
 
 from arena_server.agents.fallback_causes import causes_by_seat
-from arena_server.agents.llm import retry
+from arena_server.agents.llm import http, retry
 from arena_server.errors import ArenaError
 from tests.support.models import KEY, fails, floods, hangs, hangs_up, plays, says, sends, trickles
 from tests.support.server import eventually
-
-
-def stops(reason, **message):
-    choice = {"finish_reason": reason} | ({"message": message} if message else {})
-    return sends(choice | {"choices": [choice]})
-
 
 PASSING = {
     "500": (fails(500), "failed (HTTP 500)"),
@@ -35,13 +30,12 @@ PASSING = {
     "no reply": (lambda exchange: None, "connection failed"),
     "not HTTP": (lambda exchange: exchange.wfile.write(f"{KEY}\r\n\r\n".encode()), "connection failed"),
     "a web page": (sends(b"<html>Welcome \xff</html>"), "not a chat message"),
-    "an error as 200": (sends({"error": {"message": KEY}}), "not a chat message"),
-    "wrong types": (sends({"message": 3, "choices": [{"message": []}]}), "not a chat message"),
+    "an error as 200": (sends({"error": {"message": KEY}}), "failed in mid-reply"),
+    "wrong types": (
+        sends({"message": 3, "choices": [{"message": []}], "content": 3, "candidates": [3]}),
+        "not a chat message",
+    ),
     "deep JSON": (sends(b"[" * 100_000), "not a chat message"),
-    "broken off": (stops("error", content='{"rationale": "I'), "failed in mid-reply"),
-    "cut at the token limit": (stops("length", content='{"rationale": "I'), "no JSON object"),
-    "refusal": (stops("stop", content=None, refusal="I cannot help with gambling."), "no JSON object"),
-    "filtered reply": (stops("content_filter"), "no JSON object"),
     "no content": (says(None), "no JSON object"),
     "prose": (says("I would bet."), "no JSON object"),
     "illegal action": (says({"action": KEY, "rationale": "Trust me", "confidence": 5}), "not one of the legal"),
@@ -58,9 +52,10 @@ LASTING = {
     "too long": (fails(400, "This model's maximum context length is 8 tokens"), "too long", "num_ctx"),
     "413": (fails(413), "(HTTP 413)", "num_ctx"),
     "filtered prompt": (fails(400, "content_filter"), "content filter", "Relax it"),
+    "cut at the token limit": (says('{"rationale": "I', "cut"), "token limit", "max_tokens"),
 }
 
-OWN_FAILURES = {"no JSON object", "not one of the legal", "over 1 MiB", "too long", "content filter"}
+OWN_FAILURES = {"no JSON object", "not one of the legal", "over 1 MiB", "too long", "content filter", "token limit"}
 
 
 def warnings(log):
@@ -112,7 +107,7 @@ def test_a_lasting_fault_is_not_retried_and_is_logged_once(player, stand_in, log
 def test_a_request_rejected_in_every_form_names_the_setting(player, stand_in, log):
     stand_in.otherwise = fails(400, "Unsupported value: 'temperature' does not support 0.2")
     assert_marked(player.decide(temperature=0.2), "rejected", retries=0)
-    assert len(stand_in.requests) == 4
+    assert len(stand_in.requests) == (2 if player.provider == "anthropic" else 4)  # It has no JSON mode, and no seed.
     assert "mentions temperature" in warnings(log)[0]
 
 
@@ -141,7 +136,7 @@ def test_nonsense_is_named_to_the_model_and_asked_again_at_once(player, stand_in
     player.decide()
     first, second = stand_in.requests
     assert "not one of the legal actions" in second.prompt.removeprefix(first.prompt)
-    assert first.sampling["seed"] != second.sampling["seed"]
+    assert player.provider == "anthropic" or first.sampling["seed"] != second.sampling["seed"]
     assert player.stop.pauses == [0]
 
 
@@ -191,7 +186,7 @@ def test_stopping_ends_a_wait_without_a_move(player, stand_in, monkeypatch, faul
     assert isinstance(error, ArenaError)
     assert error.code == "unavailable"
     assert len(stand_in.requests) == 1
-    eventually(lambda: all(thread.name != "model request" for thread in threading.enumerate()))
+    eventually(lambda: not asyncio.all_tasks(http._clients[-1].loop))
     if fault is trickles:
         assert stand_in.hung_up.wait(60)
 

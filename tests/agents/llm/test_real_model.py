@@ -18,7 +18,7 @@ from arena_server.agents.llm.config import Model
 from arena_server.agents.llm.seat import ModelSeat
 from arena_server.engine.information_state import InfoState
 from arena_server.engine.meta import Meta
-from tests.support.models import PROVIDERS
+from tests.support.models import OLLAMAS_APIS
 from tests.support.server import eventually
 
 pytestmark = [pytest.mark.real_model, pytest.mark.timeout(900)]
@@ -91,26 +91,39 @@ def import_model(program, settings):
         assert created.returncode == 0, created.stderr
 
 
-def decide(url, provider, model=MODEL, rules="One door hides a prize. Pick a door."):
+def decide(url, provider, model=MODEL, rules="One door hides a prize. Pick a door.", **settings):
     url += "/v1" if provider == "openai" else ""
     seat = ModelSeat(
-        Model("smol", provider, model, url, timeout_seconds=200),
+        Model("smol", provider, model, url, timeout_seconds=200, **settings),
         SimpleNamespace(meta=Meta(name="Doors", rules=rules)),
         1,
     )
     return seat.decide(InfoState.of(0, [({"doors": 2}, ACTIONS, [0], 0.0)]), random.Random(1))
 
 
-@pytest.mark.parametrize("provider", PROVIDERS)
+@pytest.mark.parametrize("provider", OLLAMAS_APIS)
 def test_the_model_makes_a_legal_move(ollama, provider):
     decision = decide(ollama, provider)
     assert (decision.fallback, decision.retries) == (False, 0), decision
     assert decision.action in ACTIONS
     assert decision.confidence in range(1, 6)
     assert decision.rationale
+    usage = decision.usage
+    assert (usage["model"], usage["finish_reason"], usage["cost"], len(usage["calls"])) == (MODEL, "stop", None, 1)
+    assert min(usage["input_tokens"], usage["output_tokens"]) > 10
 
 
-@pytest.mark.parametrize("provider", PROVIDERS)
+@pytest.mark.parametrize(
+    ("provider", "extra"), [("ollama", {"options": {"num_predict": 3}}), ("openai", {"max_tokens": 3})]
+)
+def test_a_reply_that_is_cut_off_is_not_retried(ollama, provider, extra, log):
+    decision = decide(ollama, provider, extra=extra)
+    assert (decision.fallback, decision.retries) == (True, 0)
+    assert (decision.usage["finish_reason"], decision.usage["output_tokens"]) == ("length", 3)
+    assert "token limit" in log.text
+
+
+@pytest.mark.parametrize("provider", OLLAMAS_APIS)
 def test_an_unknown_model_is_not_retried(ollama, provider, log):
     decision = decide(ollama, provider, model="absent")
     assert (decision.fallback, decision.retries) == (True, 0)

@@ -2,33 +2,45 @@
 
 import json
 import random
+from dataclasses import replace
 
 import jsonschema
 import pytest
 
 from arena_server.agents.llm.prompt import answer
 from arena_server.engine.decision import Decision
-from tests.support.models import KEY, MODEL_ID, fails, plays, says
+from tests.support.models import KEY, MODEL_ID, OLLAMAS_APIS, fails, plays, says
+
+SEEDED = [*OLLAMAS_APIS, "gemini"]
+PATHS = {
+    "ollama": "/api/chat",
+    "openai": "/v1/chat/completions",
+    "anthropic": "/v1/messages",
+    "gemini": f"/v1beta/models/{MODEL_ID}:generateContent",
+}
 
 
 def test_a_move_is_the_models_own(player, stand_in):
     stand_in.script = [plays(1, "A queen is strong", 5)]
-    assert player.decide(temperature=0.3) == Decision("bet", "A queen is strong", 5, retries=0, fallback=False)
+    decision = player.decide(temperature=0.3)
+    assert replace(decision, usage=None) == Decision("bet", "A queen is strong", 5, retries=0, fallback=False)
 
     (request,) = stand_in.requests
-    assert request.path == {"ollama": "/api/chat", "openai": "/v1/chat/completions"}[player.provider]
-    assert request.headers["Authorization"] == f"Bearer {KEY}"
-    assert (request.body["model"], request.body["stream"], request.sampling["temperature"]) == (MODEL_ID, False, 0.3)
-    assert [message["role"] for message in request.body["messages"]] == ["system", "user"]
+    assert (request.path, request.key, request.sampling["temperature"]) == (PATHS[player.provider], KEY, 0.3)
+    assert str(request.headers).count(KEY) == 1
     assert all(part in request.prompt for part in ("The high card wins.", "seat 1", player.secret))
+    if player.provider in OLLAMAS_APIS:
+        assert (request.body["model"], request.body["stream"]) == (MODEL_ID, False)
+        assert [message["role"] for message in request.body["messages"]] == ["system", "user"]
 
 
 def test_nothing_is_sent_that_the_operator_left_out(player, stand_in):
     player.decide(key=None)
-    assert "Authorization" not in stand_in.requests[0].headers
+    assert not stand_in.requests[0].headers.keys() & {"Authorization", "x-api-key", "x-goog-api-key"}
     assert "temperature" not in stand_in.requests[0].sampling
 
 
+@pytest.mark.parametrize("player", OLLAMAS_APIS, indirect=True)
 def test_extra_fields_join_the_request(player, stand_in):
     player.decide(extra={"think": False, "options": {"num_ctx": 8192}})
     body = stand_in.requests[0].body
@@ -68,6 +80,7 @@ def test_thousands_of_actions_are_listed_and_checked(player, stand_in):
     assert (decision.action, decision.retries, decision.fallback) == ("m9999", 1, False)
 
 
+@pytest.mark.parametrize("player", SEEDED, indirect=True)
 def test_the_seed_follows_the_chooser(player, stand_in):
     for seed in (1, 1, 2):
         player.decide(seed=seed)
@@ -89,13 +102,15 @@ def test_a_passing_fault_changes_neither_the_question_nor_later_moves(player, st
     [(400, "response_format is not supported by this model"), (422, "Bad request"), (500, "invalid JSON schema")],
 )
 def test_a_rejected_schema_gives_way_to_less(player, stand_in, status, message):
-    stand_in.script = [fails(status, message)] * 2
+    looser = [None] if player.provider == "anthropic" else ["json", None]
+    stand_in.script = [fails(status, message)] * len(looser)
     seat = player.seat(retries=0)
     decisions = [seat.decide(player.info_state(), random.Random(0)) for _ in range(2)]
     assert [(decision.retries, decision.fallback) for decision in decisions] == [(0, False)] * 2
-    assert [request.form for request in stand_in.requests[1:]] == ["json", None, None]
+    assert [request.form for request in stand_in.requests[1:]] == [*looser, None]
 
 
+@pytest.mark.parametrize("player", SEEDED, indirect=True)
 def test_a_rejected_seed_is_dropped_and_the_schema_kept(player, stand_in):
     stand_in.script = [fails(400, 'Unknown name "seed": Cannot find field.')]
     assert player.decide(retries=0).fallback is False
@@ -115,7 +130,8 @@ def test_a_short_context_gets_less_of_the_past(player, stand_in):
     assert all(part in second for part in ("The high card wins.", '"round":499', "left out", player.secret))
 
 
+@pytest.mark.parametrize("player", OLLAMAS_APIS, indirect=True)
 def test_content_may_come_in_parts(player, stand_in):
     parts = [{"type": "thinking", "thinking": "Hm"}, {"type": "text", "text": '{"action": "bet"}'}]
     stand_in.script = [says(parts)]
-    assert player.decide() == Decision("bet", retries=0, fallback=False)
+    assert replace(player.decide(), usage=None) == Decision("bet", retries=0, fallback=False)

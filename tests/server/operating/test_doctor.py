@@ -159,6 +159,9 @@ def test_models_are_contacted_only_when_asked(tmp_path, monkeypatch):
         assert (faults(language_models.check(file, ask=True)), len(endpoint.requests)) == ({}, 1)
         assert faults(lines := list(language_models.check(file, ask=True))) == {"models": "fail"}
         assert models.KEY not in str(lines)
+        endpoint.script = [models.says("Yes"), models.says("", "cut")]
+        assert f"answered as {models.RESOLVED_ID}" in str(list(language_models.check(file, ask=True)))
+        assert "token limit" in str(list(language_models.check(file, ask=True)))
     file.write_text("[mine")
     assert faults(language_models.check(file, ask=False)) == {"models": "fail"}
 

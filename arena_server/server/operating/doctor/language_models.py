@@ -5,19 +5,23 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from arena_server.agents.fallback_causes import NO_JSON_OBJECT
 from arena_server.agents.llm.chat import Chat
 from arena_server.agents.llm.config import Model, load_models
 from arena_server.agents.llm.faults import ModelError
+from arena_server.agents.llm.providers.dialect import Question
+from arena_server.agents.llm.reply import InvalidReplyError
+from arena_server.agents.llm.usage import Call
 from arena_server.errors import ArenaError
 from arena_server.server.operating.doctor.lines import Line
 
-_QUESTION = [{"role": "user", "content": 'Reply with the JSON object {"ok": true}.'}]
 _SCHEMA = {
     "type": "object",
     "properties": {"ok": {"type": "boolean"}},
     "required": ["ok"],
     "additionalProperties": False,
 }
+_QUESTION = Question("You answer in JSON.", 'Reply with the JSON object {"ok": true}.', _SCHEMA)
 
 
 def check(path: Path | None, *, ask: bool) -> Iterator[Line]:
@@ -35,8 +39,18 @@ def check(path: Path | None, *, ask: bool) -> Iterator[Line]:
 
 
 def _asked(model: Model) -> Line:
+    calls: list[Call] = []
     try:
-        Chat(model, threading.Event()).ask(_QUESTION, _SCHEMA, 0, time.monotonic() + model.timeout_seconds)
+        Chat(model, threading.Event()).ask(_QUESTION, _read, 0, time.monotonic() + model.timeout_seconds, calls)
+    except InvalidReplyError:
+        pass  # The endpoint works, and a seat would ask again.
     except ModelError as error:
         return Line("models", "fail", f"{model.name}: {error.reason}.", error.advice)
-    return Line("models", "ok", f"{model.name} answered.")
+    resolved = f" as {calls[-1].model}" if calls[-1].model else ""
+    return Line("models", "ok", f"{model.name} answered{resolved}.")
+
+
+def _read(text: str) -> None:
+    """Refusing the text lets a reply that was cut off or declined be named as such."""
+    if "}" not in text:
+        raise InvalidReplyError(NO_JSON_OBJECT)
