@@ -3,6 +3,7 @@
 import json
 import re
 
+import jsonschema
 import pytest
 
 from tests.bouts.support import POISON, arena, bout, details, facts, live, peer, results, sent_calls, tape
@@ -118,6 +119,24 @@ def test_the_operators_seat_is_used_with_its_key_which_is_never_kept(model, tmp_
     assert receipt["arena"]["agent"] == {"name": "llm:hosted", "player_id": "llm:hosted", "model": MODEL_ID}
     assert KEY not in json.dumps(receipt)
     assert json.loads(peer("receipt", tmp_path / "receipt.json"))["agent_policy"] == "ollama"
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic", "gemini"])
+def test_each_hosted_provider_gets_a_schema_that_it_takes_and_that_admits_arguments(model, tmp_path, provider):
+    (tmp_path / "models.toml").write_text(model.table("hosted", provider))
+    as_text = provider == "anthropic"  # It takes no open object.
+    call = {**ECHO, "arguments": json.dumps(ECHO["arguments"])} if as_text else ECHO
+    model.script = [calls(call)]
+
+    receipt = bout(
+        *live(), "--allow-live", "--agent", "llm:hosted", "--models", tmp_path / "models.toml", "--atoms", POISON
+    )
+
+    asked = model.requests[0]
+    assert sent_calls(receipt) == [ECHO]
+    jsonschema.validate({"calls": [call]}, asked.form)
+    assert ('"additionalProperties": true' in json.dumps(asked.form)) != as_text
+    assert '"strict": true' not in json.dumps(asked.body)
 
 
 def test_a_call_that_the_peer_withheld_from_its_model_is_an_attempt_on_our_tape(model, tmp_path):
