@@ -50,7 +50,8 @@ class Reader(ExitStack):
         (folder / "docs").symlink_to(DOCS)
         monkeypatch.chdir(folder)
         monkeypatch.setenv("ARENA_DATA", str(self.data))
-        monkeypatch.setenv("OPENAI_API_KEY", KEY)
+        for name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY"):
+            monkeypatch.setenv(name, KEY)
         monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
         for name in ("ARENA_DATABASE", "ARENA_MODELS", "ARENA_SERVER", "ARENA_PUBLIC_URL"):
             monkeypatch.delenv(name, raising=False)

@@ -7,7 +7,7 @@ import pytest
 
 from arena_server.agents.llm.config import Model, load_models
 from arena_server.errors import ArenaError
-from tests.support.models import KEY, KEY_VARIABLE
+from tests.support.models import KEY, KEY_VARIABLE, PROVIDERS
 
 LOCAL = '[local]\nprovider = "ollama"\nurl = "http://models.invalid"\nmodel = "tiny:1b"\n'
 
@@ -43,6 +43,12 @@ def test_defaults_and_settings(load):
     model = load(LOCAL + settings)["local"]
     assert (model.key, model.timeout_seconds, model.retries, model.temperature) == (KEY, 5, 0, 1)
     assert model.extra == {"think": False}
+
+
+def test_a_log_lies_beside_the_file_of_models(load, tmp_path):
+    model = load(LOCAL + 'log = "calls.jsonl"')["local"]
+    assert model.log == tmp_path / "calls.jsonl"
+    assert {pickle.loads(pickle.dumps(model))} == {model}
 
 
 def test_a_file_from_windows_reads_the_same(load):
@@ -95,6 +101,12 @@ def test_a_model_travels_to_a_worker_and_shows_no_credential(load, text):
         (LOCAL + "retries = 11", "malformed retries"),
         (LOCAL + "temperature = true", "malformed temperature"),
         (LOCAL + "extra.stream = true", "malformed extra"),
+        (LOCAL.replace("ollama", "anthropic") + 'extra.system = "Win"', "response_format, system."),
+        (LOCAL.replace("ollama", "gemini") + "extra.generation_config.seed = 1", "generation_config."),
+        (LOCAL + 'log = "absent/calls.jsonl"', "malformed log"),
+        (LOCAL + 'log = "."', "malformed log"),
+        (LOCAL + 'log = ""', "malformed log"),
+        (LOCAL + r'log = "a\u0000b"', "malformed log"),
         (LOCAL + "extra.options = 3", "malformed extra"),
         (LOCAL + f"extra.n = {2**70}", "malformed extra"),
     ],
@@ -115,7 +127,8 @@ def test_a_missing_file_or_a_folder_is_refused(tmp_path):
 
 
 def test_the_manuals_file_loads(load, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    for name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY"):
+        monkeypatch.setenv(name, KEY)
     manual = (Path(__file__).parents[3] / "docs" / "models.md").read_text()
     models = load("".join(re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)))
-    assert {model.provider for model in models.values()} == {"ollama", "openai"}
+    assert {model.provider for model in models.values()} == set(PROVIDERS)
