@@ -38,8 +38,12 @@ def test_a_connection_that_the_endpoint_closed_costs_no_try(player, stand_in):
 def test_a_late_reply_is_not_taken_for_the_next_ones(player, stand_in, fault):
     player.decide()
     stand_in.script, stand_in.otherwise = [fault], plays(1)
-    assert player.decide(timeout_seconds=0.1, retries=0).fallback is True
-    eventually(lambda: not stand_in.script)
+    with ThreadPoolExecutor() as pool:
+        abandoned = pool.submit(player.decide)
+        eventually(lambda: not stand_in.script)
+        player.stop.set()
+    assert abandoned.exception().code == "unavailable"
+    player.stop.clear()
     stand_in.released.set()
     decision = player.decide()
     assert (decision.action, decision.retries) == ("bet", 0)
