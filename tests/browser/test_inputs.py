@@ -47,6 +47,17 @@ def test_a_raise_of_20000_by_keyboard_alone(visit, server):
     expect(page.locator(".trajectory td", has_text="raise20000")).to_be_visible()
 
 
+def test_a_person_goes_all_in_at_holdem(visit, server):
+    agent = server.table()
+    agent.start_match(environment="holdem", seats=["human", "agent"])
+    page = visit(agent.page_url)
+    click_action(page, "raise")
+    form_of(page).get_by_role("spinbutton").fill("20000")
+    form_of(page).locator("[type=submit]").click()
+    assert agent.wait_for_turn()["legal_actions"] == ["fold", "call"]
+    expect(board(page).locator("body")).to_contain_text("20,000")
+
+
 def test_a_refused_word_is_kept_and_a_players_markup_stays_text_on_a_phone(visit, server):
     page, agent, _ = seated(visit, server, FAIR, ["human", "agent", "random"], **PHONE)
     form, box = form_of(page), page.get_by_role("textbox", name="Your word")

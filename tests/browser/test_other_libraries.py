@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from arena_server.audit.targets.input_form import form_of
 from tests.browser.test_accessibility import assert_usable
 from tests.support.browser import WebMcpAgent, board, click_action, download, headline, press
 
@@ -84,3 +85,7 @@ def test_a_transcript_opens_at_its_newest_message_and_fits_the_page(visit, serve
     assert outer["y"] < inner["y"] < inner["y"] + inner["height"] < outer["y"] + outer["height"]
     assert grid.evaluate("grid => grid.scrollWidth <= grid.clientWidth")
     assert_usable(page)
+    press(board(page), "Reply")
+    form_of(page).get_by_role("textbox").fill("[B2]")
+    form_of(page).locator("[type=submit]").click()
+    assert agent.wait_for_turn()["your_turn"]
