@@ -63,7 +63,8 @@ def _with_markup(markup: str) -> Rewrite:
 
 
 def _longest(text: str, most: int) -> Sequence[str]:
-    return [((text or "a") * most)[:most], f"{text or 'a'} " * (most // (len(text) + 2))]
+    """Limits are in bytes, so the first is of a letter that takes four."""
+    return ["\U00020000" * most, ((text or "a") * most)[:most], f"{text or 'a'} " * (most // (len(text) + 2))]
 
 
 def _rewritten(value: Any, schema: dict[str, Any], rewrite: Rewrite) -> Iterator[Any]:

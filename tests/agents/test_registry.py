@@ -26,7 +26,7 @@ def test_a_word_gives_an_agent_with_its_traits(word, name, queue, model):
 
 @pytest.mark.parametrize("word", ["", "human", "random:1", "cfr:", "mcts:<simulations>", "llm", "llm:large"])
 def test_any_other_word_is_refused_with_those_that_are_offered(word):
-    offered = "Use random, mcts:easy, mcts, mcts:hard, mcts:<simulations>, cfr, llm:small."
+    offered = "Use random, house, mcts:easy, mcts, mcts:hard, mcts:<simulations>, cfr, llm:small, policy:<name>."
     with pytest.raises(ArenaError, match=offered):
         parse_agent(word, ["small"])
 

@@ -92,7 +92,7 @@ def test_names_rules_actions_and_rationales_stay_text(page, agent, console):
         legal_actions=f"return state.n % 2 === player ? [{json.dumps(MARKUP)}] : [];",
         observe=f"console.log({json.dumps(MARKUP)}); return {json.dumps({MARKUP: MARKUP})};",
     )
-    injected = page.locator("main img, main form")
+    injected = page.locator("main img, main [toolname]")
     agent.create_environment(source=source)
     expect(page.locator("h1")).to_have_text(MARKUP)
     page.get_by_role("tab", name="Trace").click()

@@ -69,7 +69,7 @@ def test_a_newcomer_plays_a_bot_in_two_clicks_and_a_double_click_is_one_move(pag
     play.click()
     expect(play).to_have_attribute("aria-busy", "true")
     expect(play).to_be_focused()
-    held.pop().continue_()
+    agent.until(lambda: held).pop().continue_()
     expect(page.locator(".seat").last).to_contain_text("Search bot")
     expect(page.locator("#toast")).to_be_empty()
     board(page).locator('[data-action="3"]').dblclick(delay=150)

@@ -50,7 +50,7 @@ def test_a_fault_in_kuhn_poker_fails_its_check_and_can_be_reached_again(worker, 
 @pytest.mark.parametrize(
     ("check_id", "function", "words", "source"),
     [
-        ("V0", "meta", "`players`", game_source({"players": 9})),
+        ("V0", "meta", "`players`", game_source({"players": 17})),
         (
             "V0",
             "observe",
