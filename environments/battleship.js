@@ -158,6 +158,22 @@ function sample_state(history, player) {
   return { fleets, seas, turn: observation.phase === "over" ? null : mover };
 }
 
+/** Hides its ships at random, and fires at the square that the most positions of the ships still afloat would cover. */
+function bot_action({ observation: { phase, theirs }, legal_actions: legal }) {
+  if (phase === "placing") return random.choice(legal);
+  const marks = Object.fromEntries(SQUARES.map((square) => [square, markAt(theirs.shots, square)]));
+  const weights = Object.fromEntries(SQUARES.map((square) => [square, 0]));
+  const afloat = LENGTHS.filter((_, number) => theirs.ships[number] === null);
+  for (const squares of afloat.flatMap(berthsFor).map(squaresOf)) {
+    if (squares.some((square) => marks[square] === MISS || marks[square] === SUNK)) continue;
+    // A position that explains hits counts for far more, so a damaged ship is finished first.
+    const weight = 30 ** squares.filter((square) => marks[square] === HIT).length;
+    for (const square of squares) weights[square] += weight;
+  }
+  const most = Math.max(...legal.map((square) => weights[square]));
+  return random.choice(legal.filter((square) => weights[square] === most));
+}
+
 function render({ phase, yours, theirs }) {
   const names = { [UNTRIED]: "untried", [MISS]: "miss", [HIT]: "hit", [SUNK]: "sunk" };
   const placing = phase === "placing";

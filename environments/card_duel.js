@@ -391,6 +391,51 @@ function sample_state(history, player) {
   };
 }
 
+/** Builds up its field and then makes its best attack. It looks no further than the turn in hand. */
+function bot_action({ observation: { you, opponent }, legal_actions: legal }) {
+  const [field, foes] = [you.field, opponent.field];
+  // Damage counts up to what the target has left, and a knockout counts for more.
+  const harm = (id, attacker, target) => {
+    const { coins = 0, poisons } = ATTACKS[id];
+    const worth = (heads) => {
+      const damage = damageDone(ATTACKS[id], heads, attacker, target);
+      return damage < target.hp ? damage : target.hp + (CARDS[target.card].elder ? 8 : 4);
+    };
+    const mean = (flips, heads) => (flips ? (mean(flips - 1, heads) + mean(flips - 1, heads + 1)) / 2 : worth(heads));
+    return mean(coins, 0) + (poisons && !target.marks.includes("poisoned") ? 1.5 : 0);
+  };
+  const threat = (attacker, target, energy = attacker.energy) => {
+    const ready = CARDS[attacker.card].attacks.filter((id) => target && ATTACKS[id].cost <= energy);
+    return Math.max(0, ...ready.map((id) => harm(id, attacker, target)));
+  };
+  const fitness = (creature) => threat(creature, foes[0], creature.energy + 1) + creature.hp / 4;
+  // Energy goes to the front creature until its dearest attack is ready, and then to the bench.
+  const hunger = (slot) => {
+    const { card, energy, hp } = field[slot];
+    return energy < ATTACKS[CARDS[card].attacks.at(-1)].cost ? (slot ? energy + hp / 4 : 9) : -slot;
+  };
+  // The tens put the turn in order: creatures, tricks and energy come before the attack, which ends it.
+  const priority = (action) => {
+    const [verb, subject, slot = 0] = action.split(" ");
+    if (verb === "end") return 0;
+    if (verb === "attack") return 1 + harm(subject, field[0], foes[slot]) - slot / 10;
+    if (verb === "promote") return fitness(field[subject]);
+    if (verb === "retreat") return fitness(field[subject]) > fitness(field[0]) + 2 ? 60 + fitness(field[subject]) : -1;
+    if (verb === "charge") return 50 + hunger(Number(subject));
+    if (subject === "forage") return you.deck_size ? 32 : -1;
+    if (subject === "firefly") return hunger(Number(slot)) > 0 ? 33 + hunger(Number(slot)) : -1;
+    if (subject === "tonic") return CARDS[field[slot].card].hp - field[slot].hp >= 3 ? 36 - slot : -1;
+    if (CARDS[subject].element) return 90 + CARDS[subject].hp - slot;
+    // Lure and warcry are kept until they make this turn's attack better.
+    const [attacker, target] =
+      subject === "lure" ? [field[0], foes[slot]] : [{ ...field[0], marks: ["roused"] }, foes[0]];
+    const gain = threat(attacker, target) - threat(field[0], foes[0]);
+    return gain > 1 ? 32 + gain : -1;
+  };
+  const priorities = legal.map(priority);
+  return legal[priorities.indexOf(Math.max(...priorities))];
+}
+
 /** Numbers for a learner. The last 160 spell out the accounts of turns, a telling word each, and can be sliced off. */
 function encode_observation({ seat, round, turn, used, this_turn, hand, you, opponent, winner }) {
   const cards = Object.keys(CARDS);

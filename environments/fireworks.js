@@ -123,16 +123,20 @@ function step(state, action) {
   return { state, rewards: Array(players).fill(reward), terminal };
 }
 
+/** The deck without the stacked cards and those of `seen`, which has null for a hidden card. */
+function cardsLeft(stacks, seen) {
+  const stacked = [...COLOURS].flatMap((colour) => [...RANKS.slice(0, stacks[colour])].map((rank) => colour + rank));
+  const left = wholeDeck();
+  for (const card of [...stacked, ...seen]) {
+    if (card) left.splice(left.indexOf(card), 1);
+  }
+  return left;
+}
+
 /** The clues keep all that the hints said, so the latest observation is enough. */
 function sample_state(history, player) {
   const { seat, hands, deck_size, ...table } = history.at(-1).observation;
-  const stacked = [...COLOURS].flatMap((colour) =>
-    [...RANKS.slice(0, table.stacks[colour])].map((rank) => colour + rank),
-  );
-  const unseen = wholeDeck();
-  for (const card of [...stacked, ...table.discards, ...hands.flat().map((held) => held.card)]) {
-    if (card) unseen.splice(unseen.indexOf(card), 1);
-  }
+  const unseen = cardsLeft(table.stacks, [...table.discards, ...hands.flat().map((held) => held.card)]);
   const candidates = hands[player]
     .filter(({ card }) => !card)
     .map(({ colours, ranks }) =>
@@ -148,6 +152,74 @@ function sample_state(history, player) {
     clues: hands.map((hand) => hand.map(({ colours, ranks }) => ({ colours, ranks }))),
     ...table,
   };
+}
+
+/**
+ * A partner with two habits that people pick up quickly. A hint means "play the newest of these cards that could be
+ * playable", and the card to discard is the oldest that no hint has named. On the last fuse it plays only sure cards.
+ */
+function bot_action({ observation, legal_actions: legal }) {
+  const { seat, hands, stacks, discards, hints, fuses, recent } = observation;
+  const isPlayable = (card) => stacks[card[0]] === card[1] - 1;
+  const isSpent = (card) => stacks[card[0]] >= card[1];
+  const live = cardsLeft(stacks, discards);
+  const isVital = (card) => !isSpent(card) && live.indexOf(card) === live.lastIndexOf(card);
+  const isNamed = ({ colours, ranks }) => colours.length === 1 || ranks.length === 1;
+  // For each slot, the cards of `pool` that its clues allow.
+  const guessesAt = (hand, pool) =>
+    hand.map(({ colours, ranks }) => pool.filter((card) => colours.includes(card[0]) && ranks.includes(card[1])));
+  const slotToPlay = (guesses, pointed) => {
+    const sure = guesses.findIndex((cards) => cards.every(isPlayable));
+    return sure >= 0 || fuses === 1 ? sure : (pointed.findLast((slot) => guesses[slot].some(isPlayable)) ?? -1);
+  };
+  const slotToDiscard = (hand, guesses) => {
+    const risks = guesses.map((cards, slot) => {
+      if (cards.every(isSpent)) return -1;
+      return isNamed(hand[slot]) ? 1 + cards.filter(isVital).length / cards.length : 0;
+    });
+    return risks.indexOf(Math.min(...risks));
+  };
+  const pointedAt = (holder) => {
+    const fresh = recent.slice(recent.findLastIndex((move) => move.seat === holder) + 1);
+    return fresh.findLast(({ action }) => action.startsWith(`hint ${holder}`))?.slots ?? [];
+  };
+
+  const kinds = [...new Set(live)];
+  const others = hands.map((_, at) => (seat + at) % hands.length).slice(1);
+  // `due` is the card that a teammate means to play, if any.
+  const plans = others.map((holder) => {
+    const [hand, guesses] = [hands[holder], guessesAt(hands[holder], kinds)];
+    return { holder, hand, guesses, due: hand[slotToPlay(guesses, pointedAt(holder))]?.card };
+  });
+  // The best hint starts a play, and the next best saves the last copy of a card from the next seat's discard.
+  const offers = plans.flatMap(({ holder, hand, guesses, due }, wait) => {
+    const doomed = slotToDiscard(hand, guesses);
+    const isUrgent = !wait && !due && isVital(hand[doomed].card);
+    return TOPICS.filter((topic) => legal.includes(`hint ${holder} ${topic}`)).map((topic) => {
+      const pointed = [...hand.keys()].filter((slot) => matches(hand[slot].card, topic));
+      const after = guesses.map((cards, slot) =>
+        cards.filter((card) => matches(card, topic) === pointed.includes(slot)),
+      );
+      const played = hand[slotToPlay(after, pointed)]?.card;
+      const isTaken = plans.some((plan) => plan.holder !== holder && plan.due === played);
+      const misleads = played && (!isPlayable(played) || isTaken);
+      const helps = played ? !due || !isPlayable(due) : isUrgent && pointed.includes(doomed);
+      const learnt = after.reduce((sum, cards, slot) => sum + Math.log(guesses[slot].length / cards.length), 0);
+      const worth = misleads ? -100 : (helps ? (played ? 200 : 100) : 0) + learnt - 3 * wait;
+      return { action: `hint ${holder} ${topic}`, worth, isUrgent: isUrgent && helps && !misleads };
+    });
+  });
+  offers.sort((one, other) => other.worth - one.worth);
+  const [best, rescue] = [offers[0], offers.find((offer) => offer.isUrgent)];
+
+  const seen = hands.flat().map(({ card }) => card);
+  const guesses = guessesAt(hands[seat], cardsLeft(stacks, [...discards, ...seen]));
+  const slot = slotToPlay(guesses, pointedAt(seat));
+  if (slot >= 0) return `play ${slot}`;
+  if (rescue) return rescue.action;
+  // With hints to spare, one that only informs is better than a discard.
+  const isWorthHinting = hints === MOST_HINTS || best?.worth > (hints > 4 ? 1 : 50);
+  return isWorthHinting ? best.action : `discard ${slotToDiscard(hands[seat], guesses)}`;
 }
 
 /** Numbers for a learner. Seats count from the observer's own, so that one policy can play them all. */

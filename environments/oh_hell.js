@@ -114,6 +114,33 @@ function sample_state(history, player) {
   }
 }
 
+/** Bids what its high cards and trumps should take, then tries for tricks until it has its bid, and ducks after. */
+function bot_action({ observation: { seat, hand, trump_card, bids, taken, trick }, legal_actions: legal, players }) {
+  const isTrump = (card) => suitOf(card) === suitOf(trump_card);
+  // Roughly the chance that a card takes a trick. It falls with each higher rank, and faster at a fuller table.
+  const chance = (card) => {
+    const higher = RANKS.length - 1 - rankOf(card);
+    return isTrump(card) ? (1 - players / 40) ** higher : (1.3 - players / 7) * (1 - players / 9) ** higher;
+  };
+  const expected = hand.reduce((sum, card) => sum + chance(card), 0);
+  const subjects = legal.map((action) => action.split(" ")[1]);
+  if (bids[seat] === null) {
+    const [nearest] = subjects.sort((one, other) => Math.abs(one - expected) - Math.abs(other - expected));
+    return `bid ${nearest}`;
+  }
+  const cards = subjects.sort((one, other) => chance(one) - chance(other));
+  // Once it is over its bid, each further trick is still worth a point.
+  const wantsTrick = taken[seat] !== bids[seat];
+  if (!trick.cards.length) return `play ${wantsTrick ? cards.at(-1) : cards[0]}`;
+  const wins = (card) => winnerOf({ ...trick, cards: [...trick.cards, card] }, trump_card, players) === seat;
+  const [winners, losers] = [cards.filter(wins), cards.filter((card) => !wins(card))];
+  const isLast = trick.cards.length === players - 1;
+  if (!wantsTrick) return `play ${losers.at(-1) ?? (isLast ? winners.at(-1) : winners[0])}`;
+  if (!winners.length) return `play ${losers[0]}`;
+  const isSafe = isLast || (isTrump(winners[0]) && !isTrump(trick.cards[0]));
+  return `play ${isSafe ? winners[0] : winners.at(-1)}`;
+}
+
 const SUIT_SIGNS = { C: "♣", D: "♦", H: "♥", S: "♠" };
 const SUIT_NAMES = { C: "clubs", D: "diamonds", H: "hearts", S: "spades" };
 const RANK_NAMES = { T: "10", J: "Jack", Q: "Queen", K: "King", A: "Ace" };
