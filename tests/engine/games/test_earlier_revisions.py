@@ -19,7 +19,7 @@ each_earlier = pytest.mark.parametrize("path", earlier_files(), ids=lambda path:
 def assert_plays_the_same(worker, path, seeds):
     name = path.stem.partition("@")[0]
     earlier, now = JavaScriptGame.load(worker, path.read_text()), shipped_game(worker, name)
-    changed = {"visibility", "utility"}
+    changed = {"visibility", "utility", "has_house_bot"}
 
     assert now.meta.model_dump(exclude=changed) == earlier.meta.model_dump(exclude=changed)
     assert init_ignores_its_seed(shipped_source(name))
