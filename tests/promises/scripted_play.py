@@ -85,12 +85,15 @@ class ScriptedPlay:
         self.guest.leave_match()
 
     def _talk_and_give_inputs(self):
-        self._start(
-            self.host, self.host.create_environment(source=FAIR)["environment"], "agent", "random", "random", talk=True
-        )
+        """The policy forfeits on an offer after this shout, which no trial makes."""
+        game = self.host.create_environment(source=FAIR)["environment"]
+        source = "const act = (turn) => /Scripted.*hats/.test(JSON.stringify(turn.observation)) ? 'no' : 'pass';"
+        seat = self.host.submit_policy(environment=game, name="fragile", source=source)["seat"]
+        self._start(self.host, game, "agent", seat, seat, talk=True)
         self.host.say(text="Scripted: naïve 🂡")
-        self.host.move("shout", input="Scripted", **_MOVE)
-        self.host.move("offer", input={"hats": 1, "final": True, "colour": "red"}, **_MOVE)
+        for action, value in (("shout", "Scripted"), ("offer", {"hats": 1, "final": True, "colour": "red"})):
+            self.host.move(action, input=value, **_MOVE)
+            eventually(lambda: (view := self.host.get_observation())["your_turn"] or view["done"])
 
     def _enter_a_policy(self):
         source = "function act(turn) { return turn.legal_actions[0]; }"

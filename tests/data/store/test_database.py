@@ -91,6 +91,8 @@ def test_a_move_that_cannot_be_stored_is_refused_whole(arena, caller):
         with arena.store.database.transaction() as connection:
             connection.exec_driver_sql(f"PRAGMA max_page_count = {count}")  # SQLite then reports a full disk.
 
+    with arena.store.database.transaction() as connection:  # A migration can leave pages free.
+        connection.exec_driver_sql("CREATE TABLE filler AS SELECT zeroblob(1000000)")
     limit_pages(1)
     with pytest.raises(ArenaError, match="Nothing changed"):
         arena.moves.act(caller, match.id, *move)

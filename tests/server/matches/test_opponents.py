@@ -145,9 +145,11 @@ def test_only_its_table_can_stop_a_match_between_bots(server):
 
 @pytest.mark.parametrize(("timeouts", "remembered"), [(1, False), (2, True)])
 def test_one_trial_of_search_that_ran_out_of_time_is_not_remembered(arena, monkeypatch, timeouts, remembered):
+    edition = arena.library.pinned("card_duel", 1)
+
     def refusal():
         try:
-            return arena.opponents.check(agent_named("mcts"), arena.library.pinned("card_duel", 1).spec, 2)
+            return arena.opponents.check(agent_named("mcts"), arena.library.playable(edition), edition.spec, 2)
         except ArenaError as error:
             return error.message
 
