@@ -32,8 +32,7 @@ const shareOf = (stock, offer, seat) =>
 const scoreOf = ({ stock, offers, outcome }, { values, fallback }, seat) =>
   outcome === "deal" ? worthOf(shareOf(stock, offers.at(-1), seat), values) : fallback;
 
-/** Drawn apart from the other seat's, so that one seat's values say nothing about the other's. */
-function drawTastes(stock) {
+function waysToValue(stock) {
   const ways = [];
   for (let lanterns = 0; lanterns * stock.lanterns <= WHOLE_WORTH; lanterns++) {
     const left = WHOLE_WORTH - lanterns * stock.lanterns;
@@ -42,8 +41,11 @@ function drawTastes(stock) {
       if (Number.isInteger(kites)) ways.push({ lanterns, teapots, kites });
     }
   }
-  return { values: random.choice(ways), fallback: 2 + random.int(7) };
+  return ways;
 }
+
+/** Drawn apart from the other seat's, so that one seat's values say nothing about the other's. */
+const drawTastes = (stock) => ({ values: random.choice(waysToValue(stock)), fallback: 2 + random.int(7) });
 
 function init() {
   const stock = reveal(byKind(() => 1 + random.int(4)));
@@ -99,6 +101,40 @@ function sample_state(history, player) {
   const { stock, values, fallback, offers, messages, outcome, opponent } = history.at(-1).observation;
   const tastes = [0, 1].map((seat) => (seat === player ? { values, fallback } : (opponent ?? drawTastes(stock))));
   return { stock, tastes, offers, messages, outcome };
+}
+
+/** Every share that a seat could keep. */
+const sharesOf = (stock) =>
+  KINDS.reduce(
+    (shares, kind) =>
+      shares.flatMap((share) => Array.from({ length: stock[kind] + 1 }, (_, n) => ({ ...share, [kind]: n }))),
+    [{}],
+  );
+
+/** The other seat's likely values: a way to value the stall counts for more, the better it makes that seat's offers. */
+function guessValues({ seat, stock, offers }) {
+  const theirs = offers.filter((offer) => offer.seat !== seat);
+  const ways = waysToValue(stock);
+  const weights = ways.map((way) => Math.exp(theirs.reduce((sum, { keeps }) => sum + worthOf(keeps, way), 0) / 4));
+  const total = weights.reduce((sum, weight) => sum + weight);
+  return byKind((kind) => ways.reduce((sum, way, at) => sum + way[kind] * weights[at], 0) / total);
+}
+
+/** Asks for a little less each turn, and gives up first what the other seat seems to want most. */
+function bot_action({ observation: view }) {
+  const { seat, stock, values, fallback, offers, offers_left } = view;
+  const offered = offers.length ? worthOf(shareOf(stock, offers.at(-1), seat), values) : 0;
+  if (!offers_left) return offered > fallback ? "accept" : "walk";
+  const aim = 11 + offers_left + random.int(2);
+  if (offered >= aim - 3) return "accept";
+  const guessed = guessValues(view);
+  const appeal = (share) => worthOf(share, values) / 2 - worthOf(share, guessed);
+  const keeps = sharesOf(stock)
+    .filter((share) => worthOf(share, values) >= aim)
+    .reduce((best, share) => (appeal(share) > appeal(best) ? share : best));
+  const [dearest] = KINDS.filter((kind) => keeps[kind]).sort((one, other) => values[other] - values[one]);
+  const message = offers_left > 2 ? `I care about the ${dearest}. Would this suit you?` : "This is my last offer.";
+  return { action: "propose", input: { ...keeps, message } };
 }
 
 const PICTURES = {

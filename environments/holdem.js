@@ -234,6 +234,67 @@ function sample_state(history, player) {
   return { hand, dealer, seats, log, results, holes, board, to_come, level, min_raise, turn };
 }
 
+const RIVAL_HANDS_TRIED = 40;
+
+/** Roughly how often two cards beat two others, before any shared card is seen. */
+function promiseOf(cards) {
+  const [high, low] = cards.map(rankOf).sort((one, other) => other - one);
+  if (high === low) return 0.5 + 0.029 * high;
+  return 0.29 + 0.0205 * high + 0.01 * low + (cards[0][1] === cards[1][1] ? 0.03 : 0);
+}
+
+/** The share of hands that the seat's own beats as things stand. A small sample keeps the bot hard to predict. */
+function standingOf({ cards, board }) {
+  const rate = board.length ? (two) => strengthOf([...two, ...board]) : promiseOf;
+  const unseen = wholeDeck().filter((card) => !cards.includes(card) && !board.includes(card));
+  const [own, tries] = [rate(cards), RIVAL_HANDS_TRIED * (board.length ? 1 : 3)];
+  let beaten = 0;
+  for (let tried = 0; tried < tries; tried++) {
+    const first = random.int(unseen.length);
+    const second = (first + 1 + random.int(unseen.length - 1)) % unseen.length;
+    beaten += (1 + Math.sign(own - rate([unseen[first], unseen[second]]))) / 2;
+  }
+  return beaten / tries;
+}
+
+/** The chance of winning from behind, which is best with one card missing from a flush or a straight. */
+function hopeOf({ cards, board }) {
+  if (!board.length) return 0.25;
+  const all = [...cards, ...board];
+  const flush = cards.some((own) => all.filter((card) => card[1] === own[1]).length === 4);
+  const fills = (some, rank) => straightIn([...new Set([...some.map(rankOf), rank])].sort((a, b) => b - a)) >= 0;
+  const ranks = [...RANKS].filter((_, rank) => fills(all, rank) && !fills(board, rank));
+  return Math.min(15, 3 + (flush ? 7 : 0) + 3 * ranks.length) * 0.02 * (5 - board.length);
+}
+
+/** The share of the best hands that a seat is taken to hold: few if it has bet much, unless it is always raising. */
+function rangeOf({ hand, seats, log }, who) {
+  const moves = log.filter(({ seat }) => seat === who);
+  const raises = moves.filter(({ action }) => action === "raise");
+  const habit = (raises.length + 1) / (moves.length + 3);
+  const pressure = Math.log(Math.max(1, seats[who].staked / BIG_BLIND));
+  return raises.some((move) => move.hand === hand) ? habit ** (0.55 * pressure) : 0.85 ** pressure;
+}
+
+function bot_action({ observation: view, legal_actions: legal, inputs }) {
+  const { seat, board, seats, level, to_call } = view;
+  const [standing, hope] = [standingOf(view), hopeOf(view)];
+  const rivals = following(seats, seat).filter((who) => who !== seat && isIn(seats[who]));
+  const ahead = rivals.reduce((chance, who) => chance * Math.max(0, 1 - (1 - standing) / rangeOf(view, who)), 1);
+  const equity = ahead * (board.length ? 0.95 : 0.8) + ((1 - ahead) * hope) / Math.sqrt(rivals.length);
+  // Chips beyond what this seat can match are not there to be won.
+  const pot = seats.reduce((sum, { staked }) => sum + Math.min(staked, seats[seat].staked + to_call), to_call);
+  const bluffs = level <= BIG_BLIND && rivals.length < 3 && random.int(100) < 10 + 40 * hope;
+  // Now and then it only calls with a good hand, so that a call is no sign of weakness.
+  if (legal.includes("raise") && (bluffs || (ahead > (level > BIG_BLIND ? 0.75 : 0.55) && random.int(6)))) {
+    const { minimum, maximum } = inputs.raise;
+    const size = level + SMALL_BLIND * Math.round((pot * random.choice([0.6, 0.8, 1])) / SMALL_BLIND);
+    return { action: "raise", input: Math.min(maximum, Math.max(minimum, size)) };
+  }
+  if (!to_call) return "check";
+  return equity > to_call / pot ? "call" : "fold";
+}
+
 const SUIT_SIGNS = { C: "♣", D: "♦", H: "♥", S: "♠" };
 const SUIT_NAMES = { C: "clubs", D: "diamonds", H: "hearts", S: "spades" };
 const RANK_NAMES = { T: "10", J: "Jack", Q: "Queen", K: "King", A: "Ace" };

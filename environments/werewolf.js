@@ -194,6 +194,112 @@ function sample_state(history) {
   return { roles: cast, alive, day, phase: hasLooked ? "hunt" : phase, ...lists, winner };
 }
 
+const CLAIM = /\bi(?: am|['’]?m) (?:the |a )?(?:real |true )?seer/i;
+const FINDING = /wol[fv]|villager|innocent/i;
+const DENIAL = /\b(?:not|no|never)\b|n['’]t/i;
+const PRAISE = /\b(?:trust|believe seat|innocent|safe|clear|good|is (?:a villager|the seer))/i;
+
+/** Who has claimed to be the seer, and what each sentence says of the first seat that it names. */
+function hear({ speeches, alive }) {
+  const [claimants, remarks] = [new Set(), new Map()];
+  for (const { day, seat, text } of speeches.filter((speech) => speech.text)) {
+    if (CLAIM.test(text)) claimants.add(seat);
+    for (const sentence of text.replace(/(day|night) \d+/gi, "").split(/[.!?;,]|\bbut\b/)) {
+      const about = Number(sentence.match(/\d+/)?.[0]);
+      if (!(about in alive) || about === seat) continue;
+      const wolf = DENIAL.test(sentence) === PRAISE.test(sentence);
+      const seen = claimants.has(seat) && FINDING.test(sentence);
+      // Repeating a thing adds no weight, and a seat's latest suspect replaces its earlier ones.
+      remarks.set(`${seat} ${seen || !wolf ? about : ""} ${seen}`, { day, seat, about, wolf, seen });
+    }
+  }
+  return { claimants: [...claimants], remarks: [...remarks.values()] };
+}
+
+/** What speaks for or against each seat in the eyes of a villager. Wolves use it too, and so sound like villagers. */
+function evidenceOf({ seat: self, day, alive, roles, events, speeches }, { claimants, remarks }) {
+  const shown = roles.map((role, who) => (alive[who] ? null : role));
+  const isFalse = ({ about, wolf }) => (about === self ? wolf : shown[about] && wolf !== (shown[about] === "wolf"));
+  const isLiar = (who) =>
+    (shown[who] ? shown[who] !== "seer" : shown.includes("seer") || (who !== self && claimants.includes(self))) ||
+    remarks.some((remark) => remark.seat === who && remark.seen && isFalse(remark));
+  const believed = claimants.filter((who) => !isLiar(who));
+  const evidence = [];
+  const note = (about, weight, reason) => evidence.push({ about, weight, reason });
+  for (const who of claimants) {
+    if (!believed.includes(who)) note(who, 12, "lied about being the seer");
+    // A claim that only answers another is the likelier lie.
+    else note(who, who === believed[0] ? -3 : 3, "may be a false seer");
+  }
+  for (const { day: when, seat, about, wolf, seen } of remarks) {
+    if (seen && believed.includes(seat)) note(about, (wolf ? 6 : -6) / believed.length, "was named by a seer");
+    if (!seen && when === day && alive[seat]) note(about, wolf ? 0.4 : -0.3, seat !== self && "worries me too");
+  }
+  for (const { votes = [] } of events) {
+    for (const [voter, target] of votes.entries()) {
+      if (shown[target]) note(voter, shown[target] === "wolf" ? -1.5 : 0.7, "voted against one of us");
+    }
+  }
+  for (const { seat, text } of speeches) if (text === null) note(seat, 0.3, "has been quiet");
+  return evidence;
+}
+
+/** A wolf that poses as the seer stands by what it has said, and makes up one finding for each further night. */
+function falseVisions({ seat: self, day, alive, roles }, remarks, suspect) {
+  const told = remarks
+    .filter(({ seat, seen }) => seat === self && seen)
+    .map(({ about, wolf }) => ({ seat: about, wolf }));
+  for (const seat of new Set([suspect, ...random.shuffle(livingOf(alive))])) {
+    if (told.length >= day || seat === self || told.some((vision) => vision.seat === seat)) continue;
+    const mayAccuse = told.filter(({ wolf }) => wolf).length < wolvesAmong(alive.length) && roles[seat] !== "wolf";
+    told.push({ seat, wolf: seat === suspect && mayAccuse && random.int(4) > 0 });
+  }
+  return told;
+}
+
+function botSpeech(view, { claimants, remarks }, evidence, suspect) {
+  const { seat, role, day, alive, roles, visions } = view;
+  const isNamed = remarks.some(({ about, wolf, seen }) => about === seat && wolf && seen);
+  const seerIsDead = roles.some((one, who) => one === "seer" && !alive[who]);
+  const reveals = role === "seer" && (day > 1 || claimants.length || visions.some(({ wolf }) => wolf));
+  const poses = role === "wolf" && !seerIsDead && (isNamed ? random.int(2) : !claimants.length && !random.int(6));
+  if (reveals || poses || claimants.includes(seat)) {
+    const findings = (role === "seer" ? visions : falseVisions(view, remarks, suspect))
+      .toSorted((one, other) => one.seat - other.seat)
+      .map(({ seat: who, wolf }) => `Seat ${who} is ${wolf ? "" : "not "}a wolf.`);
+    return ["I am the seer.", ...findings].join(" ");
+  }
+  const [best] = evidence
+    .filter(({ about, weight, reason }) => about === suspect && weight > 0 && reason)
+    .sort((one, other) => other.weight - one.weight);
+  if (best) return `Seat ${suspect} ${best.reason}. ${random.choice(["That has my vote.", "I say we vote that way."])}`;
+  return `${random.choice(["I have my doubts about", "I have a bad feeling about", "My guess is"])} seat ${suspect}.`;
+}
+
+function bot_action({ observation: view, legal_actions: legal }) {
+  const { seat, role, day, phase, alive, roles, visions, whispers } = view;
+  if (phase === "night" && role === "wolf") {
+    const greets = day === 1 && wolvesAmong(alive.length) > 1;
+    return greets ? { action: "whisper", input: "Name a seat on any later night, and I will attack it." } : "pass";
+  }
+  const heard = hear(view);
+  const evidence = evidenceOf(view, heard);
+  // Hunches count for more in talk than in the vote, so that the first speaker does not settle the day.
+  const scores = alive.map(() => random.int(100) / (phase === "talk" ? 40 : 400));
+  for (const { about, weight } of evidence) scores[about] += weight;
+  for (const vision of visions) scores[vision.seat] += vision.wolf ? 100 : -100;
+  // A wolf turns on another only when that one is past saving.
+  for (const who of seatsWhere(roles, (one) => one === "wolf")) scores[who] -= 5;
+  const others = livingOf(alive).filter((who) => who !== seat);
+  const ranked = others.sort((one, other) => scores[other] - scores[one]);
+  if (phase === "talk") return { action: "say", input: botSpeech(view, heard, evidence, ranked[0]) };
+  if (phase === "vote") return `vote ${ranked[0]}`;
+  const firstOf = (verb, seats) => seats.map((who) => `${verb} ${who}`).find((action) => legal.includes(action));
+  if (phase === "night") return firstOf("inspect", ranked) ?? "pass";
+  const named = whispers.flatMap((whisper) => (whisper.day === day && whisper.text.match(/\d+/g)) || []);
+  return firstOf("attack", [...named, ...heard.claimants, ...ranked.reverse()]);
+}
+
 // The latest lines stay in sight until they have about this many rows on a phone.
 const ROWS_IN_SIGHT = 7;
 const PORTRAITS = {

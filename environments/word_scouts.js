@@ -201,6 +201,109 @@ function sample_state(history) {
   return { players, cards, clues, guesses_left, turn, winner };
 }
 
+// Other words that the house bot takes as a clue to each theme.
+const HINTS = `
+fruit: food sweet juicy ripe orchard banana berry pear jam eat
+vegetable: food salad soup garden veggie tomato plant eat
+bakery: food bake dessert sweet pastry breakfast toast eat
+drink: beverage liquid thirst cup glass bottle beer sip
+spice: flavour flavor herb season taste spicy hot
+kitchen: cook chef cutlery utensil dish dinner appliance
+bird: animal fly wing beak egg flight
+insect: animal bug fly sting pest honey spider
+ocean: sea fish beach marine swim water
+farm: animal field cow horse crop livestock harvest
+safari: animal africa wild zoo savanna jungle mammal tiger
+pet: animal fur kitten vet paw
+tree: plant wood forest leaf branch
+flower: plant garden bloom blossom bouquet spring
+weather: sky climate forecast lightning wet sun
+winter: cold ice freeze christmas arctic
+space: sky moon astronaut universe astronomy sun
+landscape: nature mountain geography earth terrain hill
+music: instrument song sing orchestra band sound concert
+theatre: theater drama play show perform dance film
+sport: game ball athlete olympic team football
+toy: play game child kid fun
+school: class learn study student education book
+computer: technology tech internet software digital electronic machine
+tool: hardware workshop carpenter repair fix build
+building: house home architecture structure roof
+furniture: room house home seat sit bedroom
+clothing: clothes wear fashion dress outfit garment
+body: anatomy arm leg hand limb bone human
+hospital: medicine medical sick ill health injury patient
+vehicle: transport car wheel drive road ride travel
+ship: boat sailor navy nautical port sea
+money: cash finance pay rich economy dollar
+metal: element alloy ore shiny mine
+jewel: gem jewellery jewelry precious stone treasure
+royalty: royal monarch noble kingdom medieval princess
+magic: fantasy myth monster sorcery fairytale
+crime: law court criminal jail steal detective trial
+colour: color paint shade hue red blue
+camping: outdoors hike adventure explore survival
+`;
+
+/** The themes that a clue names, or else those that list it. */
+function themesMeant(text) {
+  const clue = text
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/[^a-z]/g, "");
+  if (THEMES.includes(`\n${clue}:`)) return [clue];
+  const stem = stemOf(clue);
+  // Only words that start alike are stemmed, which saves most of the time.
+  const alike = new Set((THEMES + HINTS).match(new RegExp(`\\b${stem.slice(0, 2)}\\w*`, "g")));
+  const known = [...alike].filter((word) => stemOf(word) === stem || (word.length > 4 && clue.startsWith(word)));
+  const lines = (THEMES + HINTS).split("\n").map((line) => line.replace(":", " "));
+  return lines
+    .filter((line) => known.some((word) => ` ${line} `.includes(` ${word} `)))
+    .map((line) => line.split(" ")[0]);
+}
+
+/** The theme with the most of the team's words, for the least risk that a scout picks another of its words. */
+function botClue({ team, cards }, covered, examples) {
+  const themes = new Set(covered.flatMap((card) => (card.owner === team ? card.themes : [])));
+  const options = random.shuffle([...themes]).map((theme) => {
+    const owners = covered.filter((card) => card.themes.includes(theme)).map(({ owner }) => owner);
+    const count = owners.filter((owner) => owner === team).length;
+    const harm = owners.reduce((sum, owner) => sum + (owner === team ? 0 : ({ empty: 0.3, pit: 8 }[owner] ?? 1)), 0);
+    return { theme, count, worth: count / (owners.length - count + 1) - (harm * count) / owners.length };
+  });
+  for (const { theme, count } of options.sort((one, other) => other.worth - one.worth)) {
+    const names = HINTS.match(new RegExp(`^${theme}:.*`, "m"))[0].split(/:? /);
+    const word = names.find((name) => !clashOf(name, cards) && themesMeant(name).every((meant) => meant === theme));
+    if (word) return { word, count };
+  }
+  return { word: examples[0], count: 1 };
+}
+
+/** Where the latest clue says nothing to it, it goes by the clues of both teams that still have words to find. */
+function botGuess({ team, cards, clues }, covered) {
+  const leads = clues.flatMap((clue, at) => {
+    const [side, themes] = [teamOf(clue.seat), themesMeant(clue.text)];
+    const fits = (word) => themesOf(word).some((theme) => themes.includes(theme));
+    const since = clues.slice(at).flatMap(({ guesses }) => guesses);
+    const found = cards.filter(({ word, owner }) => owner === side && since.includes(word) && fits(word)).length;
+    const weight = at === clues.length - 1 ? 4 : side === team ? 1 : -1;
+    // Once a clue's count is met, its other words are likely to be somebody else's.
+    return { themes, weight: found < clue.count ? weight : side === team ? -1 : 0 };
+  });
+  const rated = random.shuffle(covered).map(({ word, themes }) => {
+    const fitting = leads.filter((lead) => lead.themes.some((theme) => themes.includes(theme)));
+    return { word, score: fitting.reduce((sum, { weight }) => sum + weight, 0) };
+  });
+  const best = rated.reduce((one, other) => (other.score > one.score ? other : one));
+  return best.score > 0 || !clues.at(-1).guesses.length ? `guess ${best.word}` : "stop";
+}
+
+function bot_action({ observation: view, inputs }) {
+  const covered = view.cards.filter(({ found }) => !found).map((card) => ({ ...card, themes: themesOf(card.word) }));
+  if (view.role === "scout") return botGuess(view, covered);
+  return { action: "clue", input: botClue(view, covered, inputs.clue.properties.word.examples) };
+}
+
 const NAMES = { sun: "Sun", moon: "Moon", empty: "Empty", pit: "The pit" };
 // Each owner has a shape as well as a colour.
 const MARKS = {
