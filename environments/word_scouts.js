@@ -203,46 +203,46 @@ function sample_state(history) {
 
 // Other words that the house bot takes as a clue to each theme.
 const HINTS = `
-fruit: food sweet juicy ripe orchard banana berry pear jam eat
-vegetable: food salad soup garden veggie tomato plant eat
-bakery: food bake dessert sweet pastry breakfast toast eat
-drink: beverage liquid thirst cup glass bottle beer sip
-spice: flavour flavor herb season taste spicy hot
-kitchen: cook chef cutlery utensil dish dinner appliance
-bird: animal fly wing beak egg flight
-insect: animal bug fly sting pest honey spider
-ocean: sea fish beach marine swim water
-farm: animal field cow horse crop livestock harvest
-safari: animal africa wild zoo savanna jungle mammal tiger
-pet: animal fur kitten vet paw
-tree: plant wood forest leaf branch
-flower: plant garden bloom blossom bouquet spring
-weather: sky climate forecast lightning wet sun
-winter: cold ice freeze christmas arctic
-space: sky moon astronaut universe astronomy sun
-landscape: nature mountain geography earth terrain hill
-music: instrument song sing orchestra band sound concert
-theatre: theater drama play show perform dance film
-sport: game ball athlete olympic team football
-toy: play game child kid fun
-school: class learn study student education book
-computer: technology tech internet software digital electronic machine
-tool: hardware workshop carpenter repair fix build
-building: house home architecture structure roof
-furniture: room house home seat sit bedroom
-clothing: clothes wear fashion dress outfit garment
-body: anatomy arm leg hand limb bone human
-hospital: medicine medical sick ill health injury patient
-vehicle: transport car wheel drive road ride travel
-ship: boat sailor navy nautical port sea
-money: cash finance pay rich economy dollar
-metal: element alloy ore shiny mine
-jewel: gem jewellery jewelry precious stone treasure
-royalty: royal monarch noble kingdom medieval princess
-magic: fantasy myth monster sorcery fairytale
-crime: law court criminal jail steal detective trial
-colour: color paint shade hue red blue
-camping: outdoors hike adventure explore survival
+fruit = food sweet juicy ripe orchard banana berry pear jam eat
+vegetable = food salad soup garden veggie tomato plant eat
+bakery = food bake dessert sweet pastry breakfast toast eat
+drink = beverage liquid thirst cup glass bottle beer sip
+spice = flavour flavor herb season taste spicy hot
+kitchen = cook chef cutlery utensil dish dinner appliance
+bird = animal fly wing beak egg flight
+insect = animal bug fly sting pest honey spider
+ocean = sea fish beach marine swim water
+farm = animal field cow horse crop livestock harvest
+safari = animal africa wild zoo savanna jungle mammal tiger
+pet = animal fur kitten vet paw
+tree = plant wood forest leaf branch
+flower = plant garden bloom blossom bouquet spring
+weather = sky climate forecast lightning wet sun
+winter = cold ice freeze christmas arctic
+space = sky moon astronaut universe astronomy sun
+landscape = nature mountain geography earth terrain hill
+music = instrument song sing orchestra band sound concert
+theatre = theater drama play show perform dance film
+sport = game ball athlete olympic team football
+toy = play game child kid fun
+school = class learn study student education book
+computer = technology tech internet software digital electronic machine
+tool = hardware workshop carpenter repair fix build
+building = house home architecture structure roof
+furniture = room house home seat sit bedroom
+clothing = clothes wear fashion dress outfit garment
+body = anatomy arm leg hand limb bone human
+hospital = medicine medical sick ill health injury patient
+vehicle = transport car wheel drive road ride travel
+ship = boat sailor navy nautical port sea
+money = cash finance pay rich economy dollar
+metal = element alloy ore shiny mine
+jewel = gem jewellery jewelry precious stone treasure
+royalty = royal monarch noble kingdom medieval princess
+magic = fantasy myth monster sorcery fairytale
+crime = law court criminal jail steal detective trial
+colour = color paint shade hue red blue
+camping = outdoors hike adventure explore survival
 `;
 
 /** The themes that a clue names, or else those that list it. */
@@ -272,7 +272,7 @@ function botClue({ team, cards }, covered, examples) {
     return { theme, count, worth: count / (owners.length - count + 1) - (harm * count) / owners.length };
   });
   for (const { theme, count } of options.sort((one, other) => other.worth - one.worth)) {
-    const names = HINTS.match(new RegExp(`^${theme}:.*`, "m"))[0].split(/:? /);
+    const names = HINTS.match(new RegExp(`^${theme} =.*`, "m"))[0].split(/\W+/);
     const word = names.find((name) => !clashOf(name, cards) && themesMeant(name).every((meant) => meant === theme));
     if (word) return { word, count };
   }
