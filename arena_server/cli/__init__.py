@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from arena_server.cli import (
+    analysis,
     audit,
     authoring,
     bench,
@@ -35,7 +36,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # Its tracebacks can print local variables, and those hold secrets.
 )
 # In the order of `arena --help`.
-_FOR_GAMES = (serving, operating, gallery, authoring, solving, policies, selfplay, ladder, data, studies)
+_FOR_GAMES = (serving, operating, gallery, authoring, solving, policies, selfplay, ladder, data, analysis, studies)
 for module in (*_FOR_GAMES, bench, audit, keys, bouts):
     app.add_typer(module.app)
 

@@ -19,8 +19,8 @@ _VERSION = 1
 _KIND = "solution"
 _CALLS = "arena_server.agents.solving.service_calls"
 _SAMPLING_SECONDS = 3.0
-_WALKING_SECONDS = 480.0
-_SOLVING_SECONDS = 90.0
+WALKING_SECONDS = 480.0
+SOLVING_SECONDS = 90.0
 _KEPT = 64
 SOLVES_PER_TABLE = 2
 
@@ -90,7 +90,7 @@ class Solutions:
         self._solvers.close()
 
     def _solve(self, key: Key, spec: GameSpec) -> Verdict:
-        limits = (_WALKING_SECONDS, _SOLVING_SECONDS)
+        limits = (WALKING_SECONDS, SOLVING_SECONDS)
         try:
             found = self._solvers.call(f"{_CALLS}:find_policy", spec.source, key[1], *limits, seconds=sum(limits) + 30)
         except GameError as error:

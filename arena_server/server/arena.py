@@ -37,6 +37,7 @@ from arena_server.server.matches.league import League, LeagueBudget
 from arena_server.server.matches.moves import Moves
 from arena_server.server.matches.opponents import Opponents
 from arena_server.server.matches.rematch import Rematches
+from arena_server.server.matches.reviews import Reviews
 from arena_server.server.matches.scheduler import Scheduler
 from arena_server.server.matches.seating import Seating
 from arena_server.server.matches.service import MatchService
@@ -94,6 +95,7 @@ class Arena:
         self.rematches = Rematches(self.match_service, self.seating, self.library, self.tables)
         self.moves = Moves(self.match_service)
         self.replays = Replays(self.store.matches)
+        self.reviews = Reviews(self.store, self.library)
         self.boards = Boards()
         self.painter = Painter()
         self.editor = SourceEditor()
@@ -134,6 +136,7 @@ class Arena:
                     await task
             await self.check_runs.close()
             await self.balance_runs.close()
+            await self.reviews.close()
             await self.workbench.queue.close()
             await self.painter.close()
             self._stop_bots()

@@ -73,6 +73,7 @@ class ScriptedPlay:
         self._finish(self.host)
         self._start(self.host, "kuhn_poker", "agent", "human")
         self._finish(self.host, self.person)
+        eventually(lambda: self.person.review_match(match_id=self.finished[-1])["review"]["status"] == "ready")
         self._start(self.host, "kuhn_poker", "agent", "cfr")
         self._finish(self.host)
         self._start(self.host, "openspiel:kuhn_poker", "agent", "random")

@@ -25,8 +25,8 @@ def _are_best(values: Floats, groups: Indices) -> Floats:
     return shares
 
 
-def backward_induction(tree: Tree) -> Floats:
-    """For perfect information, with any seats and rewards. Equally good moves are equally likely."""
+def backward_induction(tree: Tree) -> tuple[Floats, Floats]:
+    """For perfect information: the strategy, and each node's returns. Equally good moves are equally likely."""
     values = np.zeros((len(tree.kinds), tree.players))
     values[tree.terminals] = tree.returns
     strategy = np.ones(tree.sequences)
@@ -36,7 +36,7 @@ def backward_induction(tree: Tree) -> Floats:
         sequences = tree.edges[chosen]
         strategy[sequences] = weights[chosen] = _are_best(values[chosen, tree.seat_of[sequences]], tree.parents[chosen])
         np.add.at(values, tree.parents[nodes], values[nodes] * weights[nodes, None])
-    return strategy
+    return strategy, values
 
 
 def best_play(form: SequenceForm) -> Floats:

@@ -1,4 +1,4 @@
-"""A solved game's strategy, as a seat looks it up."""
+"""A solved game's strategy, as a seat looks it up. An analysis files each action's value in the same way."""
 
 import hashlib
 from array import array
@@ -39,11 +39,15 @@ class Policy:
         observation, actions = info_state.view[:2]
         if len(actions) < 2:
             return dict.fromkeys(actions, 1.0)
-        key = _view_number(info_state.seat, observation, actions) if self.by_view else _history_number(info_state.key)
-        place = bisect_left(self.keys, key)
-        if place == len(self.keys) or self.keys[place] != key:
+        return dict(zip(actions, self.row(info_state.seat, info_state.key, observation, actions), strict=True))
+
+    def row(self, seat: int, key: str, observation: Any, actions: Sequence[str]) -> list[float]:
+        """For an information state with several actions."""
+        number = _view_number(seat, observation, actions) if self.by_view else _history_number(key)
+        place = bisect_left(self.keys, number)
+        if place == len(self.keys) or self.keys[place] != number:
             raise ArenaError("not_found", "This position is not in the game's solved tree.")
-        return dict(zip(actions, self.rows[self.row_numbers[place]], strict=True))
+        return self.rows[self.row_numbers[place]]
 
     @classmethod
     def of(cls, infostates: Sequence["Infostate"], strategy: Sequence[float], nash_conv: float) -> Self:

@@ -57,12 +57,20 @@ class SequenceForm:
 
     def best_values(self, strategy: Floats) -> Floats:
         """What each sequence is worth to its seat if it then plays its best, weighted by the others' reach."""
-        tree = self.tree
+        return self.best_totals(self.others_reach(strategy) * self.tree.returns)
+
+    def others_reach(self, strategy: Floats) -> Floats:
+        """By terminal and seat: how likely chance and the other seats are to play towards it."""
         reach = self.realisation(strategy)[self.last]
+        by_seat = [self.chance * np.delete(reach, seat, axis=1).prod(axis=1) for seat in range(self.tree.players)]
+        return np.stack(by_seat, axis=1)
+
+    def best_totals(self, stakes: Floats) -> Floats:
+        """For each sequence, the largest sum of its seat's `stakes`, by terminal, that the seat can go on to."""
+        tree = self.tree
         values = np.zeros(tree.sequences)
         for seat in range(tree.players):
-            others = self.chance * np.delete(reach, seat, axis=1).prod(axis=1)
-            values += np.bincount(self.last[:, seat], others * tree.returns[:, seat], tree.sequences)
+            values += np.bincount(self.last[:, seat], stakes[:, seat], tree.sequences)
         for sequences in reversed(self._levels):
             numbers, starts = np.unique(tree.infostate_of[sequences], return_index=True)
             np.add.at(values, self.leading[numbers], np.maximum.reduceat(values[sequences], starts))

@@ -45,7 +45,7 @@ def tree_of(game: JavaScriptGame, players: int, budget: Budget) -> Tree:
 def _exactly(form: SequenceForm, target: float, budget: Budget) -> tuple[str, Floats | None]:
     tree = form.tree
     if tree.has_perfect_information:
-        return "backward_induction", exact.backward_induction(tree)
+        return "backward_induction", exact.backward_induction(tree)[0]
     if tree.players == 1:
         return "best_response", exact.best_play(form)
     if tree.players == 2 and tree.is_constant_sum:

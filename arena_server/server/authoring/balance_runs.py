@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-from dataclasses import dataclass, field
 from typing import Any
 
 from arena_server.agents.solving.balance_summary import with_summary
@@ -10,6 +9,7 @@ from arena_server.data.store import Store
 from arena_server.data.store.analyses import AnalysisStore
 from arena_server.engine.games.spec import GameSpec
 from arena_server.engine.processes.jobs import run_job
+from arena_server.engine.scheduling.runs import Run, Runs
 from arena_server.engine.scheduling.semaphore import FairSemaphore
 from arena_server.engine.scheduling.tasks import check_backlog, slot_in
 from arena_server.errors import ArenaError
@@ -24,26 +24,10 @@ _LONGEST_RUN_SECONDS = 300
 Balance = dict[str, Any]
 
 
-@dataclass
-class _Run:
-    stage: str = "Waiting for a free core"
-    fraction: float = 0.0
-    task: asyncio.Task[Balance] = field(init=False)
-
-    def note(self, stage: str, fraction: float) -> None:
-        self.stage, self.fraction = stage, max(self.fraction, min(fraction, 1.0))
-
-    async def wait(self, seconds: float) -> Balance:
-        await asyncio.wait([self.task], timeout=max(seconds, 0))
-        if self.task.done() and not self.task.cancelled():
-            return self.task.result()
-        return {"status": "running", "stage": self.stage, "fraction": round(self.fraction, 2)}
-
-
 class BalanceRuns:
     def __init__(self, store: Store) -> None:
         self._analyses = AnalysisStore(store.database)
-        self._runs: dict[tuple[str, int], _Run] = {}
+        self._runs = Runs()
         self.slots = FairSemaphore(max(2, (os.cpu_count() or 1) // 2))
 
     async def look(self, spec: GameSpec, players: int, seconds: float) -> Balance:
@@ -56,24 +40,17 @@ class BalanceRuns:
         self, spec: GameSpec, players: int, seconds: float, *, redo_if_cut_short: bool = False
     ) -> Balance:
         """A stored report or a new one. After `seconds` the run goes on, and a later call finds it."""
-        key = (spec.code_hash, players)
-        if key not in self._runs:
-            run = self._runs[key] = _Run()
-            run.task = asyncio.create_task(self._run(spec, players, run, redo_if_cut_short))
-            run.task.add_done_callback(lambda _task: self._runs.pop(key))
-        return await self._runs[key].wait(seconds)
+        run = self._runs.join((spec.code_hash, players), lambda run: self._run(spec, players, run, redo_if_cut_short))
+        return await run.wait(seconds)
 
     async def close(self) -> None:
-        tasks = [run.task for run in self._runs.values()]
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await self._runs.close()
 
     async def _stored(self, spec: GameSpec, players: int) -> Balance | None:
         report = await asyncio.to_thread(self._analyses.get, spec.code_hash, players, _KIND, _VERSION)
         return {"status": "ready", **with_summary(report)} if report else None
 
-    async def _run(self, spec: GameSpec, players: int, run: _Run, redo_if_cut_short: bool) -> Balance:
+    async def _run(self, spec: GameSpec, players: int, run: Run, redo_if_cut_short: bool) -> Balance:
         stored = await self._stored(spec, players)
         if stored and not (redo_if_cut_short and stored["cut_short"]):
             return stored

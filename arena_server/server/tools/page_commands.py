@@ -26,7 +26,7 @@ from arena_server.server.tools.inspecting import SeatAfterPlayout, preview, rend
 from arena_server.wakeups import environment_topic
 
 # The page asks again at once while a run is under way, so this is how often its progress moves.
-_BALANCE_WAIT_SECONDS = 0.5
+_RUN_WAIT_SECONDS = 0.5
 
 COMMANDS = ToolList()
 
@@ -77,6 +77,12 @@ def replay_turn(arena: Arena, caller: Caller, arguments: ReplayTurn) -> Reply:
     edition = arena.library.pinned(match.environment.id, match.environment.revision)
     position = arena.replays.position_at(match, edition.load(arena.workshop_workers), arguments.turn)
     return {"board": asdict(render_board(arena, edition, position.observations[arguments.seat]))}
+
+
+@COMMANDS.tool()
+async def review_match(arena: Arena, caller: Caller, arguments: OneMatch) -> Reply:
+    match = await asyncio.to_thread(arena.match_service.load, arguments.match_id)
+    return {"review": await arena.reviews.of(match, _RUN_WAIT_SECONDS)}
 
 
 @COMMANDS.tool()
@@ -138,10 +144,10 @@ async def balance(arena: Arena, caller: Caller, arguments: ShowBalance) -> Reply
     if arguments.measure:
         return {
             "balance": await arena.balance_runs.measure(
-                edition.spec, players, _BALANCE_WAIT_SECONDS, redo_if_cut_short=True
+                edition.spec, players, _RUN_WAIT_SECONDS, redo_if_cut_short=True
             )
         }
-    return {"balance": await arena.balance_runs.look(edition.spec, players, _BALANCE_WAIT_SECONDS)}
+    return {"balance": await arena.balance_runs.look(edition.spec, players, _RUN_WAIT_SECONDS)}
 
 
 class Confirmation(Arguments):

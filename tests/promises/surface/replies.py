@@ -18,6 +18,7 @@ _OPAQUE = {
     "since_last_turn",
     *("observation", "final_observations", "obs", "next_obs", "state", "visibility", "commitments", "inputSchema"),
     *("sample", "schema", "counts", "by_end_reason", "fallbacks", "left_out", "policy", "unrated", "endings"),
+    "unjudged",
 }
 
 
@@ -89,6 +90,7 @@ _COMMANDS = {
     "selfplay": "kuhn_poker --seats random,mcts:easy --episodes 20 --workers 1 -o games.jsonl",
     "tournament": "kuhn_poker --entrants random,mcts:easy --deals 2 --seed 0 --workers 1",
     "verify": "games.jsonl",
+    "analyze": "games.jsonl",
     "import": "games.jsonl",
     "export": "--format chat -o chat.jsonl",
     "ladder": "kuhn_poker",

@@ -43,6 +43,7 @@ def test_neither_their_agent_nor_their_other_page_can_reach_a_study_match(server
         assert caller.export_episodes(environment="kuhn_poker")["episodes"] == 0
     for name in ("delete_match", "rematch", "open_match", "export_episodes", "get_observation", "inspect_view"):
         assert ordinary.refused(name, match_id=old)["code"] == "forbidden"
+    assert ordinary.refused("review_match", match_id=old)["code"] == "forbidden"
     assert ordinary.refused("replay_turn", match_id=old, seat=1, turn=0)["code"] == "forbidden"
     assert ordinary.http.get(f"/api/episodes?match_id={old}").status_code == 403
     assert ordinary.delete_matches(latest=4e9)["deleted"] == 0

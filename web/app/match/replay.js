@@ -3,6 +3,7 @@
 import { ask } from "../api.js";
 import { button, h, select } from "../dom.js";
 import { seatName } from "../words.js";
+import { Review } from "./review.js";
 
 /** @import {BoardView} from "../boards.js" */
 /** @import {Match} from "../types.js" */
@@ -10,16 +11,24 @@ import { seatName } from "../words.js";
 /**
  * @param {Match} match
  * @param {BoardView} board
+ * @returns {HTMLElement[]} The bar, what a review says of the turn that it shows, and the review.
  */
 export function replayBar({ view, seats, turns = 0 }, board) {
   let seat = view.seat ?? 0;
   let loading = false;
   const slider = h("input", { type: "range", min: 0, max: turns, value: turns, "aria-label": "Turn", oninput: show });
   const counter = h("span", { class: "muted small" }, `${turns} / ${turns}`);
+  const review = new Review(view.match_id, seats, turns, (turn, mover) => {
+    slider.valueAsNumber = turn;
+    watched.value = String(mover);
+    choose(watched.value);
+    slider.scrollIntoView({ block: "nearest" });
+  });
 
   // One request at a time, and then one more if the slider has moved on.
   async function show() {
     counter.textContent = `${slider.value} / ${turns}`;
+    review.showTurn(slider.valueAsNumber);
     if (loading) return;
     loading = true;
     const wanted = { seat, turn: slider.valueAsNumber };
@@ -48,14 +57,16 @@ export function replayBar({ view, seats, turns = 0 }, board) {
   };
   /** @type {[number, string][]} */
   const options = seats.map((one) => [one.seat, `Seat ${one.seat}: ${seatName(seats, one.seat)}`]);
-  return h(
+  const watched = select(options, seat, choose, { "aria-label": "Seat to watch from" });
+  const bar = h(
     "div",
     { class: "row replay stage-bar", role: "group", "aria-label": "Replay" },
     h("span", { class: "muted small" }, "Replay"),
     stepper("‹", "Previous turn", -1),
-    slider,
+    h("div", { class: "track" }, slider, review.marks),
     stepper("›", "Next turn", 1),
     counter,
-    select(options, seat, choose, { "aria-label": "Seat to watch from" }),
+    watched,
   );
+  return turns > 0 ? [bar, review.note, review.element] : [bar];
 }

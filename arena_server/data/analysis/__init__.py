@@ -1,0 +1,1 @@
+"""How well each decision of a finished match was made."""
