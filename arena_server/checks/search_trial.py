@@ -21,7 +21,8 @@ from arena_server.engine.sandbox.calls import Call, Engine, GameError, Program, 
 # A unit of work is one small call, which takes about a quarter of a millisecond when it is sent alone.
 _WORK = {"quick": 1300, "full": 12_000}
 _CHARS_PER_UNIT = 4000
-_PLAYOUT_UNITS = 6
+_SEARCH_UNITS = 30  # For the states that it samples.
+_STEPS_PER_UNIT = 2
 _UNITS_PER_TURN = 12  # Playing the matches may take only part of the work.
 # Search gives up only after thousands of guesses. Where those cost too much, fewer show whether it is at risk.
 _FEWER_GUESSES = (Effort(16, 100),)
@@ -77,7 +78,9 @@ class _Meter:
         results = self._sandbox.run(program, calls)
         for call, result in zip(calls, results, strict=True):
             chars = len(call.arguments) + len(result.value) + len(result.state)
-            self._work += (_PLAYOUT_UNITS if call.function == "playout" else 1) + chars / _CHARS_PER_UNIT
+            self._work += 1 + chars / _CHARS_PER_UNIT
+            if call.function == "search" and not result.error:
+                self._work += _SEARCH_UNITS + result.parsed()["steps"] / _STEPS_PER_UNIT
         return results
 
 
@@ -138,7 +141,7 @@ class _Trial:
         for number, players in enumerate([self._counts[0], *self._counts]):
             worlds = Worlds(self._game, players, efforts)
             for choice in self._play(number, players, [number % players]):
-                if not worlds.around(choice.info_state, random.Random(0)).total:
+                if not worlds.around(choice.info_state).total:
                     return choice
             self._reached_an_end = True
         return None

@@ -40,16 +40,6 @@ def checked_choice(game: Game, view: View, choice: Choice) -> Choice:
     return with_input(action, accepted)
 
 
-def playable_choices(game: Game, view: View, chooser: random.Random, most: int) -> Sequence[Choice]:
-    """Each legal action, with up to `most` inputs if it takes one."""
-    if not view.inputs:
-        return view.legal_actions
-    found = game.find_inputs(view.observation, list(view.inputs), chooser.getrandbits(_SEED_BITS), most)
-    if not (choices := choices_among(view.legal_actions, found)):
-        raise _no_input_found()
-    return choices
-
-
 def choices_among(legal_actions: Sequence[str], found: dict[str, list[Any]]) -> list[Choice]:
     return [with_input(action, one) for action in legal_actions for one in found.get(action, [None])]
 

@@ -149,6 +149,3 @@ class Game(Steppable, Protocol):
 
     def find_inputs(self, observation: Any, actions: Sequence[str], seed: int, most: int) -> dict[str, list[Any]]:
         """For each of those legal actions that takes an input, up to `most` that are accepted."""
-
-    def playout(self, position: Position, seed: str, steps: int) -> list[float]:
-        """Each seat's rewards over at most `steps` steps of random play. The seed decides all moves and chance."""

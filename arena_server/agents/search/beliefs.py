@@ -9,12 +9,10 @@ from typing import NamedTuple
 
 from arena_server.agents.search.shown_inputs import guessed_choices
 from arena_server.agents.search.stepper import Stepper, fresh_seed
-from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.information_state import InfoState
 from arena_server.engine.move_validation import allows, without_inputs
 from arena_server.engine.state import Game, Move, Position, move_of
 
-_FEWEST_SAMPLED, _MOST_SAMPLED = 8, 64
 _CHARS_KEPT = 2 * 2**20  # Of the worlds' states, with something more for each.
 _CHARS_PER_WORLD = 200
 # A deal that uses no `random` may still come from init's argument, so it is tried a few times.
@@ -67,21 +65,10 @@ class Worlds:
         self._beliefs: OrderedDict[tuple[str, Effort], Belief] = OrderedDict()
         self._chars = 0
 
-    def around(self, info_state: InfoState, chooser: random.Random, simulations: int = 1) -> Belief:
+    def around(self, info_state: InfoState) -> Belief:
         """For a seat that is to move. Empty if no world could be found."""
-        if isinstance(self._game, JavaScriptGame) and self._game.samples_states:
-            count = max(_FEWEST_SAMPLED, min(simulations // 4, _MOST_SAMPLED))
-            return self._sampled(self._game, info_state, chooser, count)
         beliefs = (self._followed(info_state, effort) for effort in self._efforts)
         return next((belief for belief in beliefs if belief.total), Belief())
-
-    def _sampled(self, game: JavaScriptGame, info_state: InfoState, chooser: random.Random, count: int) -> Belief:
-        belief, history, seat = Belief(), info_state.history(), info_state.seat
-        for _ in range(count):
-            world = game.sample(history, seat, self._players, fresh_seed(chooser))
-            if (world.observations[seat], world.legal_actions[seat]) == info_state.view[:2]:
-                belief.add(world)
-        return belief
 
     def _followed(self, info_state: InfoState, effort: Effort) -> Belief:
         """A particle filter: deals at random, plays the other seats at random, and keeps what looks the same."""

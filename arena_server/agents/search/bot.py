@@ -6,13 +6,17 @@ from itertools import islice
 
 from arena_server.agents.fallback_causes import NO_WORLD_FOUND
 from arena_server.agents.search.beliefs import Worlds
-from arena_server.agents.search.tree import Tree
+from arena_server.agents.search.findings import Estimate as Estimate
+from arena_server.agents.search.findings import Findings, Task
+from arena_server.agents.search.in_engine import search_in_engine
+from arena_server.agents.search.tree import search_in_library
+from arena_server.engine.choices import Choice
+from arena_server.engine.games.foreign.game import ForeignGame
 from arena_server.engine import seeds
 from arena_server.engine.decision import Decision, fall_back
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.information_state import InfoState, following
 from arena_server.engine.play import play_at_random
-from arena_server.engine.processes.cpu_budget import CpuBudget
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.state import Game
 
@@ -57,19 +61,27 @@ class SearchBot:
 
     def search(self, info_state: InfoState, chooser: random.Random) -> Decision:
         """Raises if the game fails in a guessed world."""
-        cpu = CpuBudget(self._seconds)
-        belief = self._worlds.around(info_state, chooser, self._simulations)
-        if not belief.total:
-            return fall_back(
-                self._game, info_state, chooser, f"{NO_WORLD_FOUND} that agrees with what this seat has seen."
-            )
-        tree = Tree(self._game, info_state, chooser)
-        for done, world in enumerate(belief.stream(chooser, self._simulations), 1):
-            tree.simulate(world)
-            if done < self._simulations and cpu.seconds_left < 0:
-                note = f"Out of time after {done} of {self._simulations} simulations."
-                return Decision.of(tree.best_choice(), note, fallback=False)
-        return Decision.of(tree.best_choice(), fallback=False)
+        found = self.find(info_state, chooser, Task(self._simulations, self._seconds))
+        if not found.estimates:
+            reason = f"{NO_WORLD_FOUND} that agrees with what this seat has seen."
+            return fall_back(self._game, info_state, chooser, reason)
+        note = f"Out of time after {found.simulations} of {self._simulations} simulations."
+        return Decision.of(found.best, note if found.simulations < self._simulations else None, fallback=False)
+
+    def estimates(self, info_state: InfoState, chooser: random.Random, also: Choice | None = None) -> list[Estimate]:
+        """Of every choice, from equal shares of the simulations. Inputs are sampled, and `also` is among them."""
+        return self.find(info_state, chooser, Task(self._simulations, self._seconds, evenly=True, also=also)).estimates
+
+    def find(self, info_state: InfoState, chooser: random.Random, task: Task) -> Findings:
+        if isinstance(self._game, JavaScriptGame):
+            return search_in_engine(self._game, self._players, self._worlds, info_state, chooser, task)
+        assert isinstance(self._game, ForeignGame)
+        return search_in_library(self._game, self._worlds.around(info_state), info_state, chooser, task)
+
+    def _finds_a_world(self, info_state: InfoState, chooser: random.Random) -> bool:
+        if isinstance(self._game, JavaScriptGame) and self._game.samples_states:
+            return bool(self.find(info_state, chooser, Task(1)).estimates)
+        return bool(self._worlds.around(info_state).total)
 
     def _loss_in(self, trial: int) -> tuple[int, InfoState] | None:
         game, chooser, seat = self._game, random.Random(trial), trial % self._players
@@ -79,7 +91,7 @@ class SearchBot:
             if (
                 info_state.view.legal_actions
                 and not turn.position.over
-                and not self._worlds.around(info_state, chooser).total
+                and not self._finds_a_world(info_state, chooser)
             ):
                 return turn.position.turn, info_state
         return None

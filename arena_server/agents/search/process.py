@@ -28,7 +28,7 @@ _histories = LruCache[tuple[InfoState, int]](_HISTORY_BYTES)
 
 
 def request_decision(call: Callable[..., Any], setup: list[Any], info_state: InfoState, bot_seed: str) -> Decision:
-    """The server's side. `call` runs a function in some search process, and `setup` is as `_bot` takes it."""
+    """The server's side. `call` runs a function in some search process, and `setup` is from `setup_of`."""
     newest_first: list[tuple[str, Entry]] = []
     unsent: InfoState | None = info_state
     while True:
@@ -55,8 +55,12 @@ def decide(setup: list[Any], seat: int, newest_first: list[Any], whole: bool, bo
     return asdict(_bot(*setup).decide(info_state, random.Random(bot_seed)))
 
 
-def why_unable(name: str, source: str, foreign: bool, players: int) -> str | None:
-    return agent_named(name).why_unable(_context(source, foreign, players))
+def setup_of(name: str, spec: GameSpec, players: int) -> list[Any]:
+    return [name, spec.source, spec.foreign, spec.trusted, players]
+
+
+def why_unable(name: str, *game: Any) -> str | None:
+    return agent_named(name).why_unable(_context(*game))
 
 
 @cache
@@ -65,10 +69,10 @@ def _worker() -> Worker:
 
 
 @lru_cache(maxsize=16)
-def _context(source: str, foreign: bool, players: int) -> Context:
-    return Context(GameSpec(source, foreign).load(_worker()), players, search_seconds=SEARCH_SECONDS)
+def _context(source: str, foreign: bool, trusted: bool, players: int) -> Context:
+    return Context(GameSpec(source, foreign, trusted).load(_worker()), players, search_seconds=SEARCH_SECONDS)
 
 
 @lru_cache(maxsize=16)
-def _bot(name: str, source: str, foreign: bool, players: int) -> Bot:
-    return agent_named(name).bot(_context(source, foreign, players))
+def _bot(name: str, *game: Any) -> Bot:
+    return agent_named(name).bot(_context(*game))

@@ -1,18 +1,20 @@
-"""Information-set Monte Carlo tree search. A node is an information state, so no seat acts on what it cannot see."""
+"""The search of another library's game. A node is an information state, so no seat acts on what it cannot see."""
 
 import math
 import random
 from dataclasses import dataclass
 
+from arena_server.agents.search.beliefs import Belief
+from arena_server.agents.search.findings import Findings, Task
 from arena_server.agents.search.stepper import Stepper, fresh_seed
 from arena_server.engine.choices import Choice
+from arena_server.engine.games.foreign.game import ForeignGame
 from arena_server.engine.information_state import InfoState
-from arena_server.engine.inputs import playable_choices
-from arena_server.engine.state import Game, Position, move_of
+from arena_server.engine.processes.cpu_budget import CpuBudget
+from arena_server.engine.state import Position, move_of
 
 _EXPLORATION = 0.7  # For returns scaled to between 0 and 1.
 _PLAYOUT_STEPS = 400
-_INPUTS_TRIED = 8  # Of each action that takes one.
 
 
 @dataclass(slots=True)
@@ -23,11 +25,29 @@ class _Edge:
 
     @property
     def mean(self) -> float:
-        return self.total / self.visits if self.visits else -math.inf
+        return self.total / self.visits
 
 
-class Tree:
-    def __init__(self, game: Game, root: InfoState, chooser: random.Random) -> None:
+def search_in_library(
+    game: ForeignGame, belief: Belief, root: InfoState, chooser: random.Random, task: Task
+) -> Findings:
+    if not belief.total:
+        return Findings([])
+    if game.has_own_search and not task.evenly:
+        world = next(belief.stream(chooser, 1))
+        return Findings.of(*game.own_search(world, chooser.getrandbits(30), task.simulations, task.seconds))
+    tree, cpu, done = _Tree(game, root, chooser, evenly=task.evenly), CpuBudget(task.seconds), 0
+    for world in belief.stream(chooser, max(task.simulations, task.evenly * len(root.view.legal_actions))):
+        tree.simulate(world)
+        done += 1
+        if cpu.seconds_left < 0:
+            break
+    return Findings.of([(edge.choice, edge.visits, edge.total) for edge in tree.edges(root)], done)
+
+
+class _Tree:
+    def __init__(self, game: ForeignGame, root: InfoState, chooser: random.Random, *, evenly: bool) -> None:
+        self._evenly = evenly
         self._game = game
         self._root = root
         self._chooser = chooser
@@ -62,19 +82,16 @@ class Tree:
             edge.total += earned
             self._lowest, self._highest = min(self._lowest, earned), max(self._highest, earned)
 
-    def best_choice(self) -> Choice:
-        return max(self._edges(self._root), key=lambda edge: (edge.visits, edge.mean)).choice
-
-    def _edges(self, info_state: InfoState) -> list[_Edge]:
+    def edges(self, info_state: InfoState) -> list[_Edge]:
         if info_state.key not in self._nodes:
-            choices = playable_choices(self._game, info_state.view, self._chooser, _INPUTS_TRIED)
-            edges = self._nodes[info_state.key] = list(map(_Edge, choices))
+            edges = self._nodes[info_state.key] = list(map(_Edge, info_state.view.legal_actions))
             self._chooser.shuffle(edges)  # Ties go to the first, and seats that choose at once must not move in step.
         return self._nodes[info_state.key]
 
     def _select(self, info_state: InfoState) -> _Edge:
-        edges = self._edges(info_state)
-        if untried := next((edge for edge in edges if edge.visits == 0), None):
-            return untried
+        edges = self.edges(info_state)
+        rarest = min(edges, key=lambda edge: edge.visits)
+        if rarest.visits == 0 or (self._evenly and info_state is self._root):
+            return rarest
         bonus = _EXPLORATION * (self._highest - self._lowest or 1) * math.sqrt(math.log(sum(e.visits for e in edges)))
         return max(edges, key=lambda edge: edge.mean + bonus / math.sqrt(edge.visits))

@@ -32,9 +32,13 @@ class Edition:
     def is_foreign(self) -> bool:
         return self.environment.origin == "foreign"
 
+    @property
+    def from_client(self) -> bool:
+        return self.environment.owner_table is not None or self.environment.origin == "imported"
+
     @cached_property
     def spec(self) -> GameSpec:
-        return GameSpec(self.revision.source, self.is_foreign)
+        return GameSpec(self.revision.source, self.is_foreign, trusted=not self.from_client)
 
     @cached_property
     def meta(self) -> Meta | None:

@@ -33,7 +33,6 @@ class NamedGame:
     spec: GameSpec
     revision: int = 1
     validated: bool = False
-    from_client: bool = False
     utility: Utility | None = None  # Known only for a shipped or stored game.
 
     def load(self, sandbox: Sandbox) -> Game:
@@ -45,7 +44,7 @@ class NamedGame:
     def check_engine(self, engine: str) -> None:
         if engine != "quickjs" and self.spec.foreign:
             raise ArenaError("invalid_arguments", f"{self.id} is not JavaScript, so it has no choice of engine.")
-        if engine != "quickjs" and self.from_client:
+        if engine != "quickjs" and not self.spec.trusted:
             advice = "To trust it with V8, read its source and save that as a file."
             raise ArenaError("forbidden", f"{self.id} came from a client, and such code runs only on QuickJS. {advice}")
 
@@ -119,14 +118,13 @@ def find_game(game: str, database_url: str | None = None) -> NamedGame:
         game_id = load_foreign(game).id
         return NamedGame(game_id, GameSpec(game_id, foreign=True))
     if is_file(game):
-        return NamedGame(Path(game).stem, GameSpec(read_source(Path(game))))
+        return NamedGame(Path(game).stem, GameSpec(read_source(Path(game)), trusted=True))
     if game in shipped_files():
-        spec, revision = GameSpec(shipped_files()[game].read_text("utf-8")), len(earlier_files(game)) + 1
-        return NamedGame(game, spec, revision, validated=True, utility=SHIPPED_UTILITY.get(game))
+        spec = GameSpec(shipped_files()[game].read_text("utf-8"), trusted=True)
+        return NamedGame(game, spec, len(earlier_files(game)) + 1, validated=True, utility=SHIPPED_UTILITY.get(game))
     with existing_store(database_url, game) as store:
         edition = stored_edition(store, game)
-        from_client = edition.environment.owner_table is not None or edition.environment.origin == "imported"
-        return NamedGame(edition.id, edition.spec, edition.number, edition.validated, from_client, edition.utility)
+        return NamedGame(edition.id, edition.spec, edition.number, edition.validated, edition.utility)
 
 
 def files_by_hash(folders: Iterable[Path]) -> dict[str, GameSpec]:

@@ -15,8 +15,6 @@ from arena_server.engine.sandbox.calls import Call, Chance, GameError, Program, 
 from arena_server.engine.state import Board, Move, Position, Schemas
 
 REQUIRED_FUNCTIONS = ("init", "legal_actions", "observe", "step", "render")
-_STEPS_PER_CALL = 48  # Of a playout. They share one call's time limit.
-_SHARING_TRIALS = 4
 _ENUMERATED = "\n// Inputs are enumerated."  # Both as in the prelude's inputs.js.
 _ASSIGNS = " := "
 
@@ -35,19 +33,20 @@ class JavaScriptGame:
     sandbox: Sandbox
     program: Program
     meta: Meta
+    trusted: bool = False  # Shipped or the operator's own, so bulk work may run it on V8.
 
     @property
     def engine(self) -> str:
         return self.sandbox.engine
 
     @classmethod
-    def load(cls, sandbox: Sandbox, source: str) -> Self:
+    def load(cls, sandbox: Sandbox, source: str, *, trusted: bool = False) -> Self:
         program = Program(source)
         found = sandbox.run(program, [Call("describe", "[]")])[0].parsed()
         for name in REQUIRED_FUNCTIONS:
             if name not in found["functions"]:
                 raise GameError(name, "missing", "is not defined as a top-level function")
-        return cls(sandbox, program, parse_meta(found["meta"], found["functions"]))
+        return cls(sandbox, program, parse_meta(found["meta"], found["functions"]), trusted)
 
     def start(self, seed: str, players: int) -> Position:
         rules = Rules(self.meta, players)
@@ -74,7 +73,9 @@ class JavaScriptGame:
 
         At a position where an input has too many values, it raises a GameError of the kind "unlisted".
         """
-        return self.load(self.sandbox, self.program.source + _ENUMERATED) if self.meta.has_inputs else self
+        if not self.meta.has_inputs:
+            return self
+        return self.load(self.sandbox, self.program.source + _ENUMERATED, trusted=self.trusted)
 
     def enumerated_choices(self, observation: Any, legal_actions: Sequence[str]) -> dict[str, Choice]:
         """What each id of the enumerated game stands for."""
@@ -85,18 +86,6 @@ class JavaScriptGame:
         call = inputs_call(orjson.dumps(observation).decode(), legal_actions, 0, 0)
         return dict(self._call(call).parsed()[0]) if legal_actions else {}
 
-    def playout(self, position: Position, seed: str, steps: int) -> list[float]:
-        state, totals, key = position.state, [0.0] * len(position.rewards), seeds.chance_key(seed)
-        sharing = self._plays_alike_when_shared
-        for done in range(0, steps, _STEPS_PER_CALL):
-            options = (min(_STEPS_PER_CALL, steps - done), int(key[:7], 16) + done, sharing)
-            result = self._play_on(state, len(totals), Chance(key, position.turn + 1 + done), *options)
-            rewards, terminal = Rules(self.meta, len(totals)).read_outcome(result.parsed())
-            state, totals = result.state, [total + reward for total, reward in zip(totals, rewards, strict=True)]
-            if terminal:
-                break
-        return totals
-
     @cached_property
     def samples_states(self) -> bool:
         return "sample_state" in self._call(Call("describe", "[]")).parsed()["functions"]
@@ -106,6 +95,12 @@ class JavaScriptGame:
         call = Call("sample_state", orjson.dumps([history, seat]).decode(), Chance(seeds.chance_key(seed), 0))
         rules = Rules(self.meta, players)
         return self.run(rules.with_views(rules.unviewed(self._call(call).state, len(history) - 1)))
+
+    def playout_traits(self, players: int) -> dict[str, Any]:
+        """What the prelude's playouts.js and search.js are told of the game."""
+        meta = self.meta
+        turns = {"simultaneous": meta.simultaneous, "maxSteps": meta.max_steps, "hiddenTurns": meta.hidden_turns}
+        return {"players": players, "isOpen": meta.is_open, "hasInputs": meta.has_inputs, **turns}
 
     def position_after(self, rules: Rules, call: Call, turn: int) -> Position:
         """What `Rules.position_after` gives, in one request to the prelude's routines.js instead of two."""
@@ -121,22 +116,3 @@ class JavaScriptGame:
 
     def _call(self, call: Call) -> Result:
         return self.sandbox.run(self.program, [call])[0].checked()
-
-    def _play_on(self, state: str, players: int, chance: Chance, steps: int, move_seed: int, sharing: bool) -> Result:
-        options = orjson.dumps([players, self.meta.simultaneous, steps, move_seed, sharing]).decode()
-        return self._call(Call("playout", f"[{state},{options[1:]}", chance))
-
-    @cached_property
-    def _plays_alike_when_shared(self) -> bool:
-        """Only search relies on this sample. It works on guessed worlds, so a miss costs strength and nothing else."""
-        try:
-            for number in range(_SHARING_TRIALS):
-                seed = seeds.chosen_seed(number)
-                opening = self.start(seed, self.meta.usual_seat_count)
-                trial = partial(self._play_on, opening.state, len(opening.rewards), Chance(seeds.chance_key(seed), 1))
-                for steps in (_STEPS_PER_CALL // 8, _STEPS_PER_CALL):
-                    if trial(steps, number, sharing=True) != trial(steps, number, sharing=False):
-                        return False
-        except GameError:
-            return False
-        return True

@@ -1,7 +1,7 @@
 """What any process needs in order to load a game."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from arena_server.engine.games.foreign.game import ForeignGame
@@ -18,6 +18,7 @@ class GameSpec:
 
     source: str
     foreign: bool = False
+    trusted: bool = field(default=False, compare=False)  # As in `JavaScriptGame`.
 
     @cached_property
     def code_hash(self) -> str:
@@ -27,6 +28,6 @@ class GameSpec:
         """With a `meta` that was stored, none of the game's code runs."""
         if self.foreign:
             return ForeignGame(self.source, meta) if meta else load_foreign(self.source)
-        return (
-            JavaScriptGame(sandbox, Program(self.source), meta) if meta else JavaScriptGame.load(sandbox, self.source)
-        )
+        if meta:
+            return JavaScriptGame(sandbox, Program(self.source), meta, self.trusted)
+        return JavaScriptGame.load(sandbox, self.source, trusted=self.trusted)

@@ -1,7 +1,7 @@
 """The worker process. It is run as a script and imports almost nothing, so it starts fast and stays small.
 
 A request is a JSON header line and one line for each call. Each call is answered with one line as soon as it ends,
-so when this process dies, the parent knows which call was running.
+so when this process dies, the parent knows which call was running. An empty line says that a long one is going on.
 """
 
 import contextlib
@@ -27,6 +27,8 @@ PRELUDE_FILES: tuple[str, ...] = (
     "inputs",
     "policies",
     "routines",
+    "playouts",
+    "search",
     "cache",
     "stepper",
     "bulk",
@@ -79,6 +81,11 @@ class Engine:
     def call(self, code_hash: str, request: str) -> str:
         started_clean = not self._hosts
         reply = self._attempt(code_hash, request)
+        began = 0.0 if reply else time.process_time()
+        while not reply:
+            sys.stdout.buffer.write(b"\n")
+            sys.stdout.buffer.flush()
+            reply = self._attempt(code_hash, str(time.process_time() - began))
         if reply.startswith(OUT_OF_MEMORY):
             self._hosts.clear()
             if not started_clean:

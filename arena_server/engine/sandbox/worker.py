@@ -79,6 +79,8 @@ class _Process:
         self._connection.send(b"".join([header, b"\n", *(call.encode() for call in calls)]))
         for call in calls:
             line = self._read_sole_reply() if len(calls) == 1 else self._read_reply()
+            while line == b"\n":
+                line = self._read_reply()
             if not line.endswith(b"\n"):
                 raise ConnectionError("The worker ended in mid-call")
             yield Result.decode(line, call.function)

@@ -58,7 +58,7 @@ class Opponents:
         self.models = models
         self._solutions = solutions
         # One more than can be searching, so that starting a match need not wait for a move to be found.
-        self._searchers = ServicePool(SEARCHES_AT_ONCE + 1, niceness=_NICENESS, address_space_bytes=_SEARCH_BYTES)
+        self._searchers = ServicePool(SEARCHES_AT_ONCE + 1, niceness=_NICENESS, memory_bytes=_SEARCH_BYTES)
         # A table's backlog waits here, where it cannot stand before another table that wants one of the same games.
         self._solvers = FairThreads(_GAMES_AWAITED, SOLVES_PER_TABLE)
         self._solving: dict[tuple[Tenant | None, str, int], Future[Any]] = {}
@@ -129,7 +129,7 @@ class Opponents:
             return fall_back(game, info_state, chooser, "the operator no longer offers this model.", retries=0)
         try:
             if agent.in_own_process:
-                return self._search([agent.name, spec.source, spec.foreign, players], info_state, seed)
+                return self._search(search.setup_of(agent.name, spec, players), info_state, seed)
             return decide(self._bot(agent, spec, game, players), info_state, seed, talk)
         except (ArenaError, ServiceError, ForfeitError) as error:
             if self._stopping.is_set():
@@ -171,7 +171,7 @@ class Opponents:
 
     def _try_search(self, name: str, spec: GameSpec, players: int) -> str | None:
         reason: str | None = self._searchers.call(
-            search.why_unable, name, spec.source, spec.foreign, players, seconds=TRIAL_SECONDS
+            search.why_unable, *search.setup_of(name, spec, players), seconds=TRIAL_SECONDS
         )
         return reason
 

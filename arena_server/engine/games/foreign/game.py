@@ -106,8 +106,19 @@ class ForeignGame:
         return {replies.ACTION: random.Random(seed).sample(examples, min(most, len(examples)))}
 
     def playout(self, position: Position, seed: str, steps: int) -> list[float]:
+        """Each seat's rewards over at most `steps` steps of random play. The seed decides all moves and chance."""
         rewards: list[float] = _call("playout", self.id, position.state, _key(seed, f"playout/{position.turn}"), steps)
         return rewards
+
+    @cached_property
+    def has_own_search(self) -> bool:
+        """OpenSpiel's search reads the state, so it is only for a game with nothing hidden."""
+        return self.id.startswith("openspiel:") and self.meta.is_open and _call("has_own_search", self.id)
+
+    def own_search(self, position: Position, seed: int, simulations: int, seconds: float) -> tuple[list[Any], int]:
+        """`[action, visits, total return]` for each legal action, and how many simulations were run."""
+        edges, done = _call("own_search", self.id, position.state, seed, simulations, min(seconds, CALL_SECONDS / 2))
+        return edges, done
 
     def _with_inputs(self, position: Position) -> Position:
         if not self.meta.has_inputs:

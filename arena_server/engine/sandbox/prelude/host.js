@@ -19,8 +19,13 @@ const FUNCTIONS_WITH_CHANCE = ["init", "step", "sample_state"];
 const LINE_OFFSET = 5000;
 const PADDING = "\n".repeat(LINE_OFFSET);
 
+// A routine that is a generator pauses this often, and the worker resumes it with a fresh time limit. So a call of the
+// game that runs away is still stopped. The clock decides when it pauses, and nothing of what it gives.
+const PAUSE_MILLISECONDS = 100;
+const clock = Date.now;
+
 // Each gives routines by name. A worker's extensions add theirs.
-const ROUTINE_SETS = [createRoutines, createBulk, createInputRoutines, createPolicyRoutines];
+const ROUTINE_SETS = [createRoutines, createBulk, createInputRoutines, createPolicyRoutines, createSearchRoutines];
 
 /** Returns a function of `parameters` that runs the source afresh and gives its top-level names. */
 function compile(source, parameters = "", padding = PADDING) {
@@ -140,6 +145,9 @@ function createHost(setup) {
   let sharedGame;
   let defined; // Some instance, to see which functions the game has.
   let asked = 0;
+  let resume; // Of the routine that has paused.
+  let resumedAt = 0;
+  let spent = 0; // CPU seconds, up to the request's latest pause.
   lockRealm(createGlobals(limits, () => call));
 
   /** A call within the one that is running, of a fresh instance. A fault from now on is that function's. */
@@ -169,7 +177,8 @@ function createHost(setup) {
     return game;
   };
   const apply = (game, name, parameters, chance) => {
-    call.draw = chance && FUNCTIONS_WITH_CHANCE.includes(name) ? openStream(chance, call.draws) : null;
+    if (!chance || !FUNCTIONS_WITH_CHANCE.includes(name)) call.draw = null;
+    else call.draw = typeof chance === "function" ? chance : openStream(chance, call.draws);
     return invoke(game, name, parameters);
   };
   const single = (name, parameters, chance, inspect, shared) => {
@@ -195,19 +204,26 @@ function createHost(setup) {
     hasInputs,
     asked: () => asked,
     current: () => call,
+    isDue: () => Math.abs(clock() - resumedAt) > PAUSE_MILLISECONDS,
+    spent: () => spent,
   };
   const routines = new Map(ROUTINE_SETS.flatMap((create) => Object.entries(create(host, limits))));
 
-  return (request) => {
-    const split = request.indexOf("\t");
-    const [name, chance, inspect, shared] = JSON.parse(request.slice(0, split));
-    const parameters = request.slice(split + 1);
+  /** `work` gives `[value, state]`, or a generator that will. */
+  const respond = (name, inspect, work) => {
     let reply;
     let fault;
-    call = idle();
     try {
-      const routine = routines.get(name);
-      reply = ["ok", ...(routine ? routine(parameters, chance) : single(name, parameters, chance, inspect, shared))];
+      let result = work();
+      if (!Array.isArray(result)) {
+        const routine = result;
+        resumedAt = clock();
+        const { done, value } = routine.next();
+        resume = done ? undefined : () => respond(name, inspect, () => routine);
+        if (!done) return "";
+        result = value;
+      }
+      reply = ["ok", ...result];
     } catch (error) {
       try {
         fault = describeFault(error, !call.loaded);
@@ -223,5 +239,18 @@ function createHost(setup) {
       reply = ["fault", JSON.stringify({ kind: fault.kind, problem, line: fault.line, function: blamed }), ""];
     }
     return [...reply, inspect ? JSON.stringify([call.draws, call.log, (!fault && call.reveals) || []]) : ""].join("\t");
+  };
+
+  // An empty reply is a pause. The request that resumes it is the CPU seconds spent so far.
+  return (request) => {
+    const split = request.indexOf("\t");
+    spent = split < 0 ? Number(request) : 0;
+    if (split < 0) return resume();
+    const [name, chance, inspect, shared] = JSON.parse(request.slice(0, split));
+    const [routine, parameters] = [routines.get(name), request.slice(split + 1)];
+    call = idle();
+    return respond(name, inspect, () =>
+      routine ? routine(parameters, chance) : single(name, parameters, chance, inspect, shared),
+    );
   };
 }

@@ -98,6 +98,25 @@ def playout(game_id: str, state: str, key: str, steps: int) -> list[float]:
     return totals
 
 
+def has_own_search(game_id: str) -> bool:
+    from arena_server.engine.games.foreign.libraries import openspiel_search
+
+    return openspiel_search.can_search(_openspiel_state(_rules(game_id).undealt).get_game())
+
+
+def own_search(game_id: str, state: str, seed: int, simulations: int, seconds: float) -> list[Any]:
+    from arena_server.engine.games.foreign.libraries import openspiel_search
+
+    node = _find(game_id, state)
+    ids = {number: action for options in node.options for action, number in options.items()}
+    children, done = openspiel_search.search(_openspiel_state(node.play), seed, simulations, seconds)
+    return [[(ids[child.action], child.explore_count, child.total_reward) for child in children], done]
+
+
+def _openspiel_state(play: Any) -> Any:
+    return play.state
+
+
 def _new_state(name: names.GameName) -> LibraryState:
     if name.offer.library == "openspiel":
         from arena_server.engine.games.foreign.libraries.openspiel import OpenSpielState
