@@ -71,7 +71,7 @@ $(BIN)/pip:
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing into .venv"
-	@$(INSTALL) --editable '.[classic]'
+	@$(INSTALL) --editable '.[classic,v8]'
 	@$(COMPILE)
 	@touch $@
 

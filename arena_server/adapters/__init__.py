@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from importlib import import_module
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 # Importing a submodule for the first time binds its name here, which would later replace the function `codec`.
 from arena_server.adapters.codec import Codec
@@ -15,14 +15,27 @@ from arena_server.errors import ArenaError
 
 if TYPE_CHECKING:
     from arena_server.adapters.gymnasium_env import ArenaGymEnv
+    from arena_server.adapters.gymnasium_vector import ArenaGymVectorEnv, BatchPolicy
     from arena_server.adapters.illegal import OnIllegal
     from arena_server.adapters.openspiel import openspiel_game
     from arena_server.adapters.opponents import Opponent
     from arena_server.adapters.pettingzoo_envs import ArenaAECEnv, ArenaParallelEnv
+    from arena_server.adapters.sb3 import ArenaVecEnv
     from arena_server.adapters.vector import ArenaVectorEnv
     from arena_server.engine.sandbox.calls import Engine
 
-__all__ = ["ArenaError", "Codec", "aec_env", "codec", "gym_env", "openspiel_game", "parallel_env", "vector_env"]
+__all__ = [
+    "ArenaError",
+    "Codec",
+    "aec_env",
+    "codec",
+    "gym_env",
+    "gym_vector_env",
+    "openspiel_game",
+    "parallel_env",
+    "sb3_vec_env",
+    "vector_env",
+]
 
 
 def __getattr__(name: str) -> Any:
@@ -91,10 +104,48 @@ def vector_env(
     *,
     players: int | None = None,
     codec: Codec | None = None,
-    engine: Engine = "quickjs",
+    engine: Engine | None = None,
 ) -> ArenaVectorEnv:
     """Many matches for self-play. A step takes one action in each, for whichever seat is to choose there."""
     from arena_server.adapters.loading import LoadedGame
     from arena_server.adapters.vector import ArenaVectorEnv
 
     return ArenaVectorEnv(LoadedGame.named(game, players, codec, engine), count)
+
+
+def gym_vector_env(
+    game: str | PathLike[str],
+    count: int = 64,
+    opponent: Literal["random"] | BatchPolicy = "random",
+    seat: int | None = 0,
+    *,
+    players: int | None = None,
+    codec: Codec | None = None,
+    on_illegal: OnIllegal = "repeat",
+) -> ArenaGymVectorEnv:
+    """A Gymnasium `VectorEnv` for one seat of many matches. `opponent` gets the observations of several at once."""
+    from arena_server.adapters.errors import UsageError
+    from arena_server.adapters.gymnasium_vector import ArenaGymVectorEnv
+    from arena_server.adapters.loading import LoadedGame
+
+    if opponent != "random" and not callable(opponent):
+        advice = "For another seat word, put several of gym_env in your library's own vector environment."
+        raise UsageError(f'opponent must be "random" or a function (observations) -> actions. {advice}')
+    policy = opponent if callable(opponent) else None
+    return ArenaGymVectorEnv(LoadedGame.named(game, players, codec, None), count, policy, seat, on_illegal)
+
+
+def sb3_vec_env(
+    game: str | PathLike[str],
+    count: int = 64,
+    opponent: Literal["random"] | BatchPolicy = "random",
+    seat: int | None = 0,
+    *,
+    players: int | None = None,
+    codec: Codec | None = None,
+    on_illegal: OnIllegal = "repeat",
+) -> ArenaVecEnv:
+    """`gym_vector_env` as a `VecEnv` of Stable-Baselines3, which must be installed."""
+    from arena_server.adapters.sb3 import ArenaVecEnv
+
+    return ArenaVecEnv(gym_vector_env(game, count, opponent, seat, players=players, codec=codec, on_illegal=on_illegal))

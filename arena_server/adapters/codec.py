@@ -14,11 +14,12 @@ from arena_server.adapters.errors import EncodingError, UsageError
 from arena_server.adapters.inference import infer_layout
 from arena_server.adapters.layout import Layout, LayoutEncoder, Vector
 from arena_server.adapters.sampling import in_natural_order, sample
-from arena_server.adapters.supplied import SuppliedEncoder, supplies_encoding
+from arena_server.adapters.supplied import FUNCTION, SuppliedEncoder, supplies_encoding
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.move_validation import seat_count
 from arena_server.engine.sandbox.calls import Program, Sandbox
 from arena_server.engine.sandbox.own_worker import OwnWorker
+from arena_server.engine.source.purity import are_pure
 from arena_server.engine.state import Game
 
 _EFFORT_TO_INFER = 5000
@@ -52,7 +53,6 @@ class Codec:
         self._indices = {action: index for index, action in enumerate(actions)}
         self._encoder = encoder
         self._masks: dict[tuple[str, ...], bytes] = {}
-        self.is_supplied = isinstance(encoder, SuppliedEncoder)
 
     def __repr__(self) -> str:
         return f"<Codec of {len(self.actions)} actions and {self.size} numbers, for {self.players} players>"
@@ -83,9 +83,9 @@ class Codec:
 
     def mask(self, legal: Iterable[str]) -> NDArray[np.int8]:
         """int8, which Gymnasium's `sample(mask)` insists on."""
-        return np.frombuffer(bytearray(self.packed_mask(tuple(legal))), np.int8)
+        return np.frombuffer(bytearray(self._packed_mask(tuple(legal))), np.int8)
 
-    def packed_mask(self, legal: tuple[str, ...]) -> bytes:
+    def _packed_mask(self, legal: tuple[str, ...]) -> bytes:
         if (known := self._masks.get(legal)) is None:
             mask = bytearray(len(self.actions))
             for action in legal:
@@ -98,9 +98,16 @@ class Codec:
     def encode(self, observation: Any) -> Vector:
         return self._encoder.encode(observation)
 
-    def packed(self, texts: Sequence[str]) -> list[bytes]:
-        """The bytes of each vector, for observations in JSON. A supplied encoding takes one request for all."""
-        return self._encoder.packed(texts)
+    def packed(self, text: str) -> bytes:
+        """The bytes of the vector, for an observation in JSON."""
+        return self._encoder.packed(text)
+
+    def for_engine(self) -> dict[str, Any]:
+        """The encoding, as encoding.js takes it."""
+        if isinstance(self._encoder, LayoutEncoder):
+            return {"size": self.size, "layout": self._encoder.layout.model_dump()}
+        source = self._encoder.program.source
+        return {"size": self.size, "source": source, "pure": are_pure(source, FUNCTION)}
 
     def running_in(self, sandbox: Sandbox) -> "Codec":
         if isinstance(self._encoder, LayoutEncoder):

@@ -114,7 +114,7 @@ class Episode:
     def observe(self, seat: int) -> Observation:
         vectors = self._node.vectors
         if not vectors[seat]:
-            (vectors[seat],) = self._codec.packed([self._node.observations[seat]])
+            vectors[seat] = self._codec.packed(self._node.observations[seat])
         numbers = np.frombuffer(bytearray(vectors[seat]), np.float32)
         return {"observation": numbers, "action_mask": self._codec.mask(self._offered(seat))}
 

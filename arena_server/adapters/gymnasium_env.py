@@ -33,6 +33,19 @@ def _opaque(observation: Any) -> Any:
     return np.array(copy, object) if isinstance(copy, int | float) else copy
 
 
+def checked_seat(seat: int | None, players: int) -> int | None:
+    if seat is not None and seat not in range(players):
+        seats = f"from 0 to {players - 1}, or None to draw one for each episode"
+        raise UsageError(f"seat must be {seats}, not {seat!r:.40}.")
+    return seat
+
+
+def draw_deal(generator: np.random.Generator, seed: int | None, seat: int | None, players: int) -> tuple[str, int]:
+    """The match's seed and the learner's seat. Each is drawn unless it is given."""
+    deal = chosen_seed(generator.bytes(16).hex() if seed is None else seed)
+    return deal, int(generator.integers(players) if seat is None else seat)
+
+
 class ArenaGymEnv(gymnasium.Env[Observation, Any]):
     """A step runs to the seat's next decision, and its reward is all that the seat got on the way."""
 
@@ -42,16 +55,13 @@ class ArenaGymEnv(gymnasium.Env[Observation, Any]):
         self, loaded: LoadedGame, opponent: Opponent, seat: int | None, on_illegal: OnIllegal, render_mode: str | None
     ) -> None:
         self.codec = loaded.codec
-        if seat is not None and seat not in range(self.codec.players):
-            seats = f"from 0 to {self.codec.players - 1}, or None to draw one for each episode"
-            raise UsageError(f"seat must be {seats}, not {seat!r:.40}.")
+        self._fixed_seat = checked_seat(seat, self.codec.players)
         self.render_mode = checked_render_mode(render_mode)
         self.observation_space = observation_space(self.codec)
         self.action_space = gymnasium.spaces.Discrete(len(self.codec.actions))
         self._loaded = loaded
         self._illegal = IllegalActions(on_illegal, len(self.codec.actions))
         self._opponents = opponents_for(opponent, loaded)
-        self._fixed_seat = seat
         self._seat = 0
         self._episode: Episode | None = None
         self._may_step = False
@@ -61,9 +71,7 @@ class ArenaGymEnv(gymnasium.Env[Observation, Any]):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, Info]:
         super().reset(seed=seed)
         self._may_step = self._was_forfeited = False
-        deal = chosen_seed(self.np_random.bytes(16).hex() if seed is None else seed)
-        players = self.codec.players
-        self._seat = int(self.np_random.integers(players) if self._fixed_seat is None else self._fixed_seat)
+        deal, self._seat = draw_deal(self.np_random, seed, self._fixed_seat, self.codec.players)
         episode = self._episode = Episode(self._loaded, deal)
         self._opponents.watch(episode, self._seat)
         self._unpaid = self._play_on(episode, {})  # `reset` has no reward to give, so the first step does.

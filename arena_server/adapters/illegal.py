@@ -3,8 +3,10 @@
 import math
 import warnings
 from collections import Counter
+from collections.abc import Sequence
+from itertools import compress
 from numbers import Real
-from typing import Literal
+from typing import Any, Literal
 
 from arena_server.adapters.episode import Episode
 from arena_server.adapters.errors import IllegalActionError, UsageError
@@ -28,17 +30,28 @@ class IllegalActions:
 
     def judge(self, episode: Episode, choices: dict[int, str]) -> dict[int, float]:
         """Each offender's reward. If there is any, none of the choices is to be played."""
-        offenders = [seat for seat, action in choices.items() if action not in episode.legal[seat]]
-        if not offenders:
-            self._tries.clear()
-            return {}
-        if not isinstance(self._rule, str):
+        offences = {seat: (one, episode.legal[seat]) for seat, one in choices.items() if one not in episode.legal[seat]}
+        if (penalty := self._penalty(offences, "for seat")) is not None:
             episode.forfeit()
-            return dict.fromkeys(offenders, float(self._rule))
-        self._tries = Counter({seat: self._tries[seat] + 1 for seat in offenders})
-        seat, tries = self._tries.most_common(1)[0]
-        problem = f"{listed([choices[seat]])} is not legal for seat {seat}, so nothing was played"
-        advice = f"Choose within action_mask: {listed(episode.legal[seat])}."
+        return dict.fromkeys(offences, penalty or 0.0)
+
+    def judge_rows(self, is_illegal: Any, given: Any, masks: Any, ids: Sequence[str]) -> float | None:
+        """For arrays with a row for each match. Gives the reward with which the offending ones end, if they do."""
+        rows = is_illegal.nonzero()[0].tolist()
+        return self._penalty({row: (ids[given[row]], list(compress(ids, masks[row]))) for row in rows}, "in row")
+
+    def _penalty(self, offences: dict[int, tuple[str, Sequence[str]]], where: str) -> float | None:
+        """`offences` has the action and the legal ones, by seat or by row."""
+        if not offences:
+            self._tries.clear()
+            return None
+        if not isinstance(self._rule, str):
+            return float(self._rule)
+        self._tries = Counter({number: self._tries[number] + 1 for number in offences})
+        number, tries = self._tries.most_common(1)[0]
+        action, legal = offences[number]
+        problem = f"{listed([action])} is not legal {where} {number}, so nothing was played"
+        advice = f"Choose within action_mask: {listed(legal)}."
         if self._rule == "raise":
             raise IllegalActionError(f"{problem}. {advice}")
         if tries > self._most_tries:
@@ -47,5 +60,5 @@ class IllegalActions:
         if not self._warned:
             self._warned = True
             later = 'From now on only info["illegal_action"] will say so.'
-            warnings.warn(f"{problem} and the turn repeats. {advice} {later}", stacklevel=3)
-        return dict.fromkeys(offenders, 0.0)
+            warnings.warn(f"{problem} and the turn repeats. {advice} {later}", stacklevel=4)
+        return None

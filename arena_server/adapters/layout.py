@@ -2,13 +2,14 @@
 
 A layout lists the kinds of value that one place may hold, each with slots of its own. Whatever is present leaves a
 mark, and whatever is absent leaves zeros, so the observation could be read back from the vector.
+encoding.js writes the same slots inside the engine.
 """
 
 import math
 import sys
 from array import array
 from collections import UserDict, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
 
@@ -258,8 +259,8 @@ class LayoutEncoder:
     def encode(self, observation: Any) -> Vector:
         return np.frombuffer(bytearray(self._pack(observation)), np.float32)
 
-    def packed(self, texts: Sequence[str]) -> list[bytes]:
-        return list(map(self._pack, map(orjson.loads, texts)))
+    def packed(self, text: str) -> bytes:
+        return self._pack(orjson.loads(text))
 
     def _pack(self, observation: Any) -> bytes:
         try:

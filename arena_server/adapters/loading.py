@@ -15,14 +15,14 @@ from arena_server.adapters.codec import Codec
 from arena_server.adapters.errors import BrokenGameError, UsageError
 from arena_server.data.catalog.resolver import find_game
 from arena_server.data.store.urls import sqlite_url
-from arena_server.engine.batched_step import BatchStepper
+from arena_server.engine.games.engine_choice import fastest_engine
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.games.spec import GameSpec
 from arena_server.engine.move_validation import seat_count
+from arena_server.engine.quick_step import QuickStepper
 from arena_server.engine.sandbox.calls import Engine, GameError
 from arena_server.engine.sandbox.own_worker import OwnWorker
 from arena_server.engine.source.portability import engine_dependent_features
-from arena_server.engine.state import Game
 from arena_server.engine.step_cache import StepCache
 
 
@@ -50,17 +50,21 @@ def _inferred(spec: GameSpec, players: int) -> str:
 class LoadedGame:
     id: str
     spec: GameSpec  # Of the enumerated game, if it takes inputs.
-    game: Game
+    game: JavaScriptGame
     as_written: JavaScriptGame
     codec: Codec
     worker: OwnWorker
-    stepper: BatchStepper
     steps: StepCache
 
     @classmethod
     def named(
-        cls, name: str | PathLike[str], players: int | None, codec: Codec | None = None, engine: Engine = "quickjs"
+        cls,
+        name: str | PathLike[str],
+        players: int | None,
+        codec: Codec | None = None,
+        engine: Engine | None = "quickjs",
     ) -> Self:
+        """With no `engine`, it takes the fastest that plays the game alike."""
         if not isinstance(name, str | PathLike):
             raise UsageError(f'game must be a path or an id such as "kuhn_poker", not a {type(name).__name__}.')
         if not isinstance(codec, Codec | None):
@@ -72,14 +76,14 @@ class LoadedGame:
             raise UsageError(f"{found.id} takes free text, which has no action numbers. Train on it in TextArena.")
         if found.spec.foreign:  # Its views here are prose for people, whose words no sample of play can list.
             raise UsageError(f"{found.id} has tensors and action numbers of its own. Train on it in its own library.")
-        if engine not in get_args(Engine):
+        if engine not in (*get_args(Engine), None):
             raise UsageError(f'engine must be "quickjs" or "v8", not {engine!r:.40}.')
-        found.check_engine(engine)
+        found.check_engine(engine or "quickjs")
         if engine == "v8" and (features := engine_dependent_features(found.spec.source)):
             warnings.warn(f"{found.id} uses {', '.join(features)}, in which V8 and QuickJS may differ.", stacklevel=3)
-        worker = OwnWorker(engine)
+        worker = OwnWorker(engine or "quickjs")
         try:
-            as_written = JavaScriptGame.load(worker, found.spec.source)
+            as_written = JavaScriptGame.load(worker, found.spec.source, trusted=found.spec.trusted)
             game = as_written.enumerated()
             spec = GameSpec(game.program.source)
             players = seat_count(game.meta, codec.players if codec else players)
@@ -88,6 +92,6 @@ class LoadedGame:
             raise BrokenGameError.of(error) from None
         finally:
             worker.close()  # An environment is often made in one process to be used in another.
-        stepper = BatchStepper(game, players)
-        steps = StepCache(stepper, codec.size)
-        return cls(found.id, spec, game, as_written, codec.running_in(worker), worker, stepper, steps)
+        worker.engine = engine or fastest_engine(as_written)
+        steps = StepCache(QuickStepper(game, players), codec.size)
+        return cls(found.id, spec, game, as_written, codec.running_in(worker), worker, steps)

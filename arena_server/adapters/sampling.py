@@ -8,9 +8,9 @@ from typing import Any
 
 import orjson
 
-from arena_server.engine.batched_step import BatchStepper
 from arena_server.engine.meta import Meta
 from arena_server.engine.play import play
+from arena_server.engine.quick_step import QuickStepper
 from arena_server.engine.seeds import chosen_seed
 from arena_server.engine.state import Game, Move, Position, move_of
 from arena_server.engine.step_cache import StepCache
@@ -53,7 +53,7 @@ def _move(meta: Meta, playout: int, position: Position) -> Move:
 
 def sample(game: Game, players: int, effort: int) -> Sample:
     """Plays until about `effort` small steps' worth is spent."""
-    found, steps = Sample(), StepCache(BatchStepper(game, players))
+    found, steps = Sample(), StepCache(QuickStepper(game, players))
     spent = 0.0
     while found.playouts < _MOST_PLAYOUTS and spent < effort * (4 if found.playouts < _FEWEST_PLAYOUTS else 1):
         seed = chosen_seed(f"codec {found.playouts}")

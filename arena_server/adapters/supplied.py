@@ -63,9 +63,8 @@ class SuppliedEncoder:
     def encode(self, observation: Any) -> Vector:
         return self._checked(_run(self.sandbox, self.program, observation))
 
-    def packed(self, texts: Sequence[str]) -> list[bytes]:
-        results = self.sandbox.run(self.program, [Call(FUNCTION, f"[{text}]") for text in texts]) if texts else []
-        return [self._checked(result).tobytes() for result in results]
+    def packed(self, text: str) -> bytes:
+        return self._checked(self.sandbox.run(self.program, [Call(FUNCTION, f"[{text}]")])[0]).tobytes()
 
     def _checked(self, result: Result) -> Vector:
         vector = _vector(result)

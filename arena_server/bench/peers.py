@@ -3,7 +3,7 @@
 import random
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib import import_module
 from typing import IO, Any
 
@@ -13,6 +13,9 @@ import orjson
 from arena_server.data.episodes.rows import timestamp
 
 GAMES = {"tic_tac_toe": "tictactoe_v3", "connect_four": "connect_four_v3", "leduc_poker": "leduc_holdem_v4"}
+# Games too large to cache, each with OpenSpiel's nearest.
+REAL_GAMES = {"card_duel": "gin_rummy", "othello": "othello", "oh_hell": "oh_hell"}
+ENGINES = {"quickjs": "QuickJS", "v8": "V8"}
 
 
 def pettingzoo_env(game: str) -> Any:
@@ -34,6 +37,39 @@ def aec_episodes(env: Any) -> Iterator[int]:
                 steps += 1
         yield steps
         env.reset()
+
+
+def openspiel_tensors(game_name: str) -> Iterator[int]:
+    """Yields each episode's number of steps. A step is the tensor as an array, the legal actions and a move."""
+    import pyspiel
+
+    game, chooser = pyspiel.load_game(game_name), random.Random(0)
+    kind = "observation" if game.get_type().provides_observation_tensor else "information_state"
+    tensor_of = getattr(pyspiel.State, f"{kind}_tensor")
+    while True:
+        state, steps = game.new_initial_state(), 0
+        while not state.is_terminal():
+            if state.is_chance_node():
+                state.apply_action(chooser.choice(state.chance_outcomes())[0])
+                continue
+            np.array(tensor_of(state), np.float32)
+            state.apply_action(chooser.choice(state.legal_actions()))
+            steps += 1
+        yield steps
+
+
+def openspiel_searches(game_name: str, openings: Sequence[Sequence[Any]], simulations: int) -> Iterator[int]:
+    """A move of the C++ `MCTSBot` after each of the openings, which are lists of action names."""
+    import pyspiel
+
+    game, states = pyspiel.load_game(game_name), []
+    for opening in openings:
+        states.append(state := game.new_initial_state())
+        for action in opening:
+            state.apply_action(state.string_to_action(action))
+    bot = pyspiel.MCTSBot(game, pyspiel.RandomRolloutEvaluator(1, 0), 1.4, simulations, 1000, False, 0, False)
+    while True:
+        yield len(list(map(bot.step, states)))
 
 
 def openspiel_episodes(

@@ -11,6 +11,7 @@ import orjson
 
 from arena_server import adapters
 from arena_server.bench import peers
+from arena_server.bench.bare_games import bare_steps
 from arena_server.bench.measure import Bench, Figure, on_one_core, rate_of
 from arena_server.data.catalog.resolver import find_game
 from arena_server.data.selfplay.plan import Plan
@@ -103,6 +104,19 @@ def _vector_rate(game: str, engine: Engine, seconds: float) -> float:
 
 def vector(bench: Bench, engine: Engine = "quickjs") -> Iterator[Figure]:
     for game in peers.GAMES:
-        name = f"{_BATCH} environments on {'V8' if engine == 'v8' else 'QuickJS'}, {game}"
+        name = f"{_BATCH} environments on {peers.ENGINES[engine]}, {game}"
         ours, theirs = partial(_vector_rate, game, engine), partial(_pettingzoo_rate, game)
         yield bench.compare(name, "steps/s", ours, _PETTINGZOO, theirs, 2)
+
+
+def vector_real(bench: Bench) -> Iterator[Figure]:
+    for game, nearest in peers.REAL_GAMES.items():
+        ours, theirs = partial(_vector_rate, game, "v8"), partial(rate_of, peers.openspiel_tensors(nearest))
+        yield bench.compare(
+            f"{_BATCH} environments on V8, {game}", "steps/s", ours, f"OpenSpiel's {nearest}", theirs, 0.5
+        )
+    ours = partial(_vector_rate, "card_duel", "quickjs")
+    bare = partial(rate_of, bare_steps(find_game("card_duel").spec.source, 2, "quickjs", encodes=True))
+    yield bench.compare(
+        f"{_BATCH} environments on QuickJS, card_duel", "steps/s", ours, "Bare, with the encoder", bare, 0.5
+    )

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from arena_server.bench import playing, scaling, serving
+from arena_server.bench import playing, scaling, searching, serving
 from arena_server.bench.measure import Bench, Figure
 
 _EXTRAS = {"classic": "rlcard", "v8": "py_mini_racer"}
@@ -31,6 +31,10 @@ BENCHMARKS = {
     "adapter": Benchmark(playing.adapter, ("classic",)),
     "vector": Benchmark(playing.vector, ("classic",)),
     "vector-v8": Benchmark(partial(playing.vector, engine="v8"), ("classic", "v8")),
+    "vector-real": Benchmark(playing.vector_real, ("v8",)),
+    "search": Benchmark(searching.search),
+    "search-v8": Benchmark(partial(searching.search, engine="v8"), ("v8",)),
+    "replies": Benchmark(searching.replies),
     "workers": Benchmark(playing.workers),
     "moves": Benchmark(serving.moves),
     "loader": Benchmark(scaling.loading),

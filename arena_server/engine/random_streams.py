@@ -27,7 +27,7 @@ def block_of(seed: str, stream: int, counter: int = 0) -> tuple[int, ...]:
 def uniform_choice(seed: str, place: int, turn: int, actions: Sequence[str]) -> str:
     """The `random` seat's. It may be a secret, such as where its ships lie, so it comes from the match's cipher.
 
-    `place` counts among the seats that move in this turn. The prelude's bulk.js makes the same choice.
+    `place` counts among the seats that move in this turn. The prelude's random.js makes the same choice.
     """
     counter, within = divmod(turn, WORDS_PER_BLOCK)
     return actions[block_of(seed, _FIRST_SEAT_STREAM + place, counter)[within] * len(actions) >> 32]

@@ -1,14 +1,13 @@
 """Caches states and the steps between them. A learner takes a small game's few thousand steps millions of times."""
 
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import orjson
 
-from arena_server.engine.batched_step import UNKNOWN_DRAWS, BatchStepper, StepReply, StepRequest
 from arena_server.engine.meta import Meta
+from arena_server.engine.quick_step import UNKNOWN_DRAWS, QuickStepper, StepReply
 from arena_server.engine.random_streams import WORD_RANGE, block_of
 from arena_server.engine.state import HashableMove, Move, Position, hashable, within_max_steps
 
@@ -60,7 +59,7 @@ class _ChanceNode(NamedTuple):
 class StepCache:
     """The seed and the turn only key the draws, so a step is a function of its state, its move and what it drew."""
 
-    def __init__(self, stepper: BatchStepper, vector_size: int = 0, most_bytes: int = _USUAL_BYTES) -> None:
+    def __init__(self, stepper: QuickStepper, vector_size: int = 0, most_bytes: int = _USUAL_BYTES) -> None:
         self.meta = stepper.game.meta
         self._stepper = stepper
         self._vector_size = vector_size
@@ -85,40 +84,13 @@ class StepCache:
         return seed, -1, self._origin, ""
 
     def step(self, request: Request) -> Step:
-        known: Step = request[2].steps.get(request[3])  # type: ignore[assignment]
-        return known if type(known) is tuple else self.step_all([request])[0]
-
-    def step_all(
-        self, requests: Sequence[Request], meanwhile: Callable[[list[Step]], None] | None = None
-    ) -> list[Step]:
-        """`meanwhile` gets new steps while the engine works out later ones, so it must not call the engine."""
-        steps: list[Any] = [node.steps.get(move) for _, _, node, move in requests]
-        unknown, misses = [], list[StepRequest]()
-        for place, step in enumerate(steps):
-            if type(step) is not tuple:
-                seed, turn, node, move = requests[place]
-                steps[place] = step = step and _followed(step, block_of(seed, turn + 1))
-                if not step:
-                    unknown.append(place)
-                    misses.append((seed, turn, node.state, move))
-        if not unknown:
-            return steps
-        if self._room < -_FILLS_BEFORE_CLEARING * self._most_bytes:
+        seed, turn, node, move = request
+        known: Any = node.steps.get(move)
+        if type(known) is not tuple:
+            known = known and _followed(known, block_of(seed, turn + 1))
+        if not known and self._room < -_FILLS_BEFORE_CLEARING * self._most_bytes:
             self._clear()
-        places = iter(unknown)
-        with closing(self._stepper.step_all(misses)) as parts:
-            for part in parts:
-                stored = []
-                for reply, place in zip(part, places, strict=False):
-                    if reply:
-                        steps[place] = step = self._store(requests[place], reply)
-                        stored.append(step)
-                if meanwhile:
-                    meanwhile(stored)
-        for place, miss in zip(unknown, misses, strict=True):
-            if not steps[place]:
-                steps[place] = self._store(requests[place], self._stepper.step_one(miss))
-        return steps
+        return known or self._store(request, self._stepper.step((seed, turn, node.state, move)))
 
     def _clear(self) -> None:
         self._origin = Node(None, (), (), ())

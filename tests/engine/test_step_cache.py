@@ -8,9 +8,9 @@ from unittest.mock import Mock
 
 import pytest
 
-from arena_server.engine.batched_step import BatchStepper
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.inputs import random_move
+from arena_server.engine.quick_step import QuickStepper
 from arena_server.engine.random_streams import WORD_RANGE, block_of
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.sandbox.own_worker import OwnWorker
@@ -55,7 +55,7 @@ def compare_play(game, cache, matches):
 @pytest.mark.parametrize("name", ["leduc_poker", "goofspiel"])
 def test_it_gives_what_the_game_gives_with_fewer_requests(sandbox, name):
     game = JavaScriptGame.load(sandbox, shipped_source(name))
-    stepper = Mock(wraps=BatchStepper(game, 2), game=game, players=2, seedless=True)
+    stepper = Mock(wraps=QuickStepper(game, 2), game=game, players=2, seedless=True)
     steps = compare_play(game, StepCache(stepper), 150)
     assert stepper.step_all.call_count < 0.8 * steps
     assert not stepper.step_one.called
@@ -73,7 +73,7 @@ def test_it_gives_what_the_game_gives_with_fewer_requests(sandbox, name):
 @pytest.mark.parametrize("name", MISBEHAVING)
 def test_a_game_that_misbehaves_rarely_gets_what_a_match_would_give(sandbox, name):
     game = JavaScriptGame.load(sandbox, misbehaving_source(name))
-    compare_play(game, StepCache(BatchStepper(game, 2)), 24)
+    compare_play(game, StepCache(QuickStepper(game, 2)), 24)
 
 
 def test_a_word_that_the_stream_passes_over_does_not_choose_a_remembered_step(sandbox):
@@ -82,7 +82,7 @@ def test_a_word_that_the_stream_passes_over_does_not_choose_a_remembered_step(sa
     assert block_of(seed, passed_over)[0] % size == block_of(seed, usual)[0] % size
     step = f"return {{ state, rewards: [random.int({size}), 0], terminal: true }};"
     game = JavaScriptGame.load(sandbox, game_source(step=step))
-    cache, opening, turns = StepCache(BatchStepper(game, 2)), game.start(seed, 2), (usual - 1, passed_over - 1)
+    cache, opening, turns = StepCache(QuickStepper(game, 2)), game.start(seed, 2), (usual - 1, passed_over - 1)
     node, _ = cache.step(cache.deal(seed))
     expected = [game.advance(replace(opening, turn=turn), "a", seed).rewards for turn in turns]
     assert [list(cache.step((seed, turn, node, "a"))[1]) for turn in turns] == expected
@@ -92,7 +92,7 @@ def test_a_word_that_the_stream_passes_over_does_not_choose_a_remembered_step(sa
 def test_steps_that_pass_a_limit_only_together_are_asked_for_in_smaller_parts(sandbox):
     init = "return { n: 0, players: 2, seed, filler: 'x'.repeat(200000) };"
     game = JavaScriptGame.load(sandbox, game_source(init=init))
-    stepper, match_seeds = BatchStepper(game, 2), list(map(chosen_seed, range(24)))
+    stepper, match_seeds = QuickStepper(game, 2), list(map(chosen_seed, range(24)))
     stepper.step_one = Mock(wraps=stepper.step_one)
     cache = StepCache(stepper)
     first, second = ([node.state for node, _ in cache.step_all(list(map(cache.deal, match_seeds)))] for _ in range(2))
@@ -102,12 +102,12 @@ def test_steps_that_pass_a_limit_only_together_are_asked_for_in_smaller_parts(sa
 
 def test_it_forgets_when_it_is_full_and_is_left_out_of_a_pickle(sandbox):
     game = JavaScriptGame.load(sandbox, shipped_source("tic_tac_toe"))
-    cache = StepCache(BatchStepper(game, 2), most_bytes=5000)
+    cache = StepCache(QuickStepper(game, 2), most_bytes=5000)
     first, _ = cache.step(cache.deal("s"))
     compare_play(game, cache, 20)
     assert 0 < len(cache._live) + len(cache._final) <= 6
     assert cache.step(cache.deal("s"))[0] is not first
-    cache = StepCache(BatchStepper(game, 2))
+    cache = StepCache(QuickStepper(game, 2))
     node, _ = cache.step(cache.deal("s"))
     cache.step(("s", 0, node, "4"))
     assert node.steps

@@ -10,10 +10,10 @@ from arena_server.agents.search.findings import Estimate as Estimate
 from arena_server.agents.search.findings import Findings, Task
 from arena_server.agents.search.in_engine import search_in_engine
 from arena_server.agents.search.tree import search_in_library
-from arena_server.engine.choices import Choice
-from arena_server.engine.games.foreign.game import ForeignGame
 from arena_server.engine import seeds
+from arena_server.engine.choices import Choice
 from arena_server.engine.decision import Decision, fall_back
+from arena_server.engine.games.foreign.game import ForeignGame
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.information_state import InfoState, following
 from arena_server.engine.play import play_at_random

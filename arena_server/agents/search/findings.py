@@ -28,7 +28,9 @@ class Findings(NamedTuple):
     @classmethod
     def of(cls, edges: Iterable[Sequence[Any]], simulations: int, steps: int = 0) -> Self:
         """From `[choice, visits, total return]` for each choice at the root."""
-        tried = [(one if isinstance(one, str) else choice_in(one), count, total) for one, count, total in edges if count]
+        tried = [
+            (one if isinstance(one, str) else choice_in(one), count, total) for one, count, total in edges if count
+        ]
         return cls([Estimate(one, count, total / count) for one, count, total in tried], simulations, steps)
 
     @property

@@ -20,9 +20,9 @@ from arena_server.data.episodes.archive import ascii_json, without_steps
 from arena_server.data.episodes.rows import timestamp
 from arena_server.data.selfplay.batch import Batch, unsaved_episode
 from arena_server.engine import seeds
-from arena_server.engine.batched_step import GameTraits
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.match import Match
+from arena_server.engine.quick_step import GameTraits
 from arena_server.engine.sandbox.calls import Call
 
 _TRIALS = 3

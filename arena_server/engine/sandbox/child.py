@@ -14,7 +14,7 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import _quickjs  # The `quickjs` wrapper starts a thread on import, and the CPU timer counts every thread.
 
@@ -23,6 +23,7 @@ PRELUDE_FILES: tuple[str, ...] = (
     "random",
     "reveal",
     "values",
+    "tables",
     "schemas",
     "inputs",
     "policies",
@@ -36,6 +37,8 @@ PRELUDE_FILES: tuple[str, ...] = (
 )
 OUT_OF_MEMORY = 'fault\t{"kind":"memory"'
 SPIN_SECONDS = 0.0005
+
+T = TypeVar("T")
 
 
 class SpinWait:
@@ -64,6 +67,9 @@ class Engine:
     _failures: tuple[type[BaseException], ...] = (_quickjs.JSException, MemoryError)
 
     def __init__(self, limits: dict[str, Any]) -> None:
+        from arena_server.engine.source.tables import marked_tables
+
+        self._marked_tables = marked_tables
         files = [Path(__file__).parent / "prelude" / f"{name}.js" for name in PRELUDE_FILES]
         parts = [Path(file).read_text("utf-8") for file in (*files, *limits.pop("extensions"))]
         self._prelude = '(function () {"use strict";' + "\n".join(parts) + "\nreturn createHost; })()"
@@ -81,11 +87,6 @@ class Engine:
     def call(self, code_hash: str, request: str) -> str:
         started_clean = not self._hosts
         reply = self._attempt(code_hash, request)
-        began = 0.0 if reply else time.process_time()
-        while not reply:
-            sys.stdout.buffer.write(b"\n")
-            sys.stdout.buffer.flush()
-            reply = self._attempt(code_hash, str(time.process_time() - began))
         if reply.startswith(OUT_OF_MEMORY):
             self._hosts.clear()
             if not started_clean:
@@ -94,18 +95,34 @@ class Engine:
         return reply
 
     def _attempt(self, code_hash: str, request: str) -> str:
+        try:
+            if code_hash not in self._hosts:
+                source = self._sources[code_hash]
+                self._hosts[code_hash] = self._timed(self._create_host, source)
+                if tables := self._timed(self._marked_tables, source):
+                    # If this fails, nothing is shared, and the request itself says what is wrong.
+                    self._answer(self._hosts[code_hash], '["tables"]\t' + json.dumps(tables))
+            return self._answer(self._hosts[code_hash], request)
+        except self._failures:
+            # The host catches all that a game throws, so only a heap too full to describe the error gets here.
+            return OUT_OF_MEMORY + ',"problem":"ran out of memory"}\t\t'
+
+    def _answer(self, host: Callable[[str], str], request: str) -> str:
+        reply = self._timed(host, request)
+        began = 0.0 if reply else time.process_time()
+        while not reply:
+            sys.stdout.buffer.write(b"\n")
+            sys.stdout.buffer.flush()
+            reply = self._timed(host, str(time.process_time() - began))
+        return reply
+
+    def _timed(self, work: Callable[[str], T], text: str) -> T:
         # QuickJS's own time limit misses loops inside built-ins. SIGPROF's default action ends the process.
         signal.setitimer(signal.ITIMER_PROF, self._limits["cpuSeconds"])
         try:
-            if code_hash not in self._hosts:
-                self._hosts[code_hash] = self._create_host(self._sources[code_hash])
-            reply: str = self._hosts[code_hash](request)
-        except self._failures:
-            # The host catches all that a game throws, so only a heap too full to describe the error gets here.
-            reply = OUT_OF_MEMORY + ',"problem":"ran out of memory"}\t\t'
+            return work(text)
         finally:
             signal.setitimer(signal.ITIMER_PROF, 0)
-        return reply
 
     def _create_host(self, source: str) -> Any:
         context = _quickjs.Context()
@@ -137,7 +154,6 @@ class V8Engine(Engine):
 
 
 def confine(engine: Engine, address_space: int) -> None:
-    sys.path.append(str(Path(__file__).parents[3]))  # The package need not be installed.
     from arena_server.engine.processes import syscalls
 
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
@@ -152,6 +168,7 @@ def confine(engine: Engine, address_space: int) -> None:
 def main() -> None:
     limits = json.loads(sys.argv[1])
     os.nice(limits["niceness"])
+    sys.path.append(str(Path(__file__).parents[3]))  # The package need not be installed.
     engine = V8Engine(limits) if sys.argv[2] == "v8" else Engine(limits)
     confine(engine, limits["addressSpaceBytes"] * (4 if sys.argv[2] == "v8" else 1))
     requests, replies = sys.stdin.buffer, sys.stdout.buffer

@@ -22,6 +22,7 @@ from arena_server.errors import ArenaError, missing_extra
 _PROGRAMS_KEPT = 24
 _LONGEST_REPLY_BYTES = 16 * limits.MIB
 _READ_BYTES = 2**17
+_ROOMY_HEAP_BYTES = 1536 * limits.MIB
 _LIMITS = {
     "cpuSeconds": limits.CALL_CPU_SECONDS,
     "heapBytes": limits.HEAP_BYTES,
@@ -40,6 +41,7 @@ _LIMITS = {
     "listedInputs": limits.LISTED_INPUTS,
     "draws": limits.DRAWS_PER_CALL,
     "bulkReply": _LONGEST_REPLY_BYTES // 4,
+    "cachedChars": 6_000_000,
     "logLines": limits.LOG_LINES_PER_CALL,
     "logLine": limits.LOG_LINE_CHARS,
 }
@@ -48,13 +50,12 @@ _LIMITS = {
 class _Process:
     """A running child, and the programs that it has been sent."""
 
-    def __init__(self, engine: Engine, eager: bool, extensions: Sequence[Path], niceness: int) -> None:
-        settings = orjson.dumps(_LIMITS | {"extensions": list(map(str, extensions)), "niceness": niceness}).decode()
+    def __init__(self, engine: Engine, eager: bool, settings: dict[str, Any]) -> None:
         child = Path(__file__).with_name("child.py")
         ours, theirs = blocking_pair()
         with theirs:
             self.popen = subprocess.Popen(
-                [sys.executable, "-P", str(child), settings, engine, *["eager"] * eager],
+                [sys.executable, "-P", str(child), orjson.dumps(settings), engine, *["eager"] * eager],
                 stdin=theirs.fileno(),
                 stdout=theirs.fileno(),
                 env=child_environment(),
@@ -115,16 +116,20 @@ class Worker:
         extensions: Sequence[Path] = (),
         start: bool = True,
         niceness: int = 0,
+        roomy: bool = False,
     ) -> None:
         """`eager` spends some CPU on quicker round trips, for a caller that makes one small call after another.
 
         `extensions` are scripts that follow the prelude and add routines to it. Without `start`, the child is started
-        by the first call.
+        by the first call. `roomy` raises the memory limits, for a worker that keeps many matches.
         """
         if engine == "v8" and find_spec("py_mini_racer") is None:
             raise missing_extra("V8", "v8")
         self.engine = engine
-        self._start = partial(_Process, engine, eager, extensions, niceness)
+        settings = _LIMITS | {"extensions": list(map(str, extensions)), "niceness": niceness}
+        if roomy:
+            settings |= {"heapBytes": _ROOMY_HEAP_BYTES, "addressSpaceBytes": 2 * _ROOMY_HEAP_BYTES}
+        self._start = partial(_Process, engine, eager, settings)
         self._process = self._start() if start else None
 
     def __enter__(self) -> Self:

@@ -1,11 +1,12 @@
-"""Reads a source to see whether `observe` and `legal_actions` write to anything that they did not make themselves.
+"""Reads a source to see whether some of a game's functions write to anything that they did not make themselves.
 
-If they do not, all seats' views and the step that follows can share one state and one instance of the source, and no
-call can affect another. The reading is cautious: what it does not recognise counts as a write. It is meant for
+If they do not, their calls can share one state and one instance of the source, and none can affect another.
+The reading is cautious: what it does not recognise counts as a write. It is meant for
 honest code, and code that hides a write on purpose can get past it, so live matches do not rely on it.
 """
 
 import re
+from functools import lru_cache
 
 from tree_sitter import Node
 
@@ -41,10 +42,15 @@ _WRITTEN_FIELD = {
 
 
 def views_are_pure(source: str) -> bool:
+    return are_pure(source, "observe", "legal_actions")
+
+
+@lru_cache(maxsize=64)
+def are_pure(source: str, *functions: str) -> bool:
     outline = Outline(source)
     # All of it, since code that the views never name could hand them a function.
     at_load = outline.reached_from(declaration for declaration in outline.declarations if not is_function(declaration))
-    reached = at_load | outline.reached_from(outline.declared(["observe", "legal_actions"]))
+    reached = at_load | outline.reached_from(outline.declared(functions))
     if outline.statements or any(_imitates_a_built_in(node) for one in reached for node in descendants(one)):
         return False
     return all(

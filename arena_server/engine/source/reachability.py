@@ -40,6 +40,7 @@ class Outline:
     def __init__(self, source: str) -> None:
         program = parse(source.encode())
         self._declarations: dict[str, list[Node]] = {}
+        self._mentioned: dict[Node, set[Node]] = {}
         self.statements: list[Node] = [program] if program.has_error else []  # Those that declare nothing.
         for statement in program.named_children:
             if named := declarators(statement) or [statement] * statement.type.endswith("_declaration"):
@@ -61,7 +62,9 @@ class Outline:
         waiting = list(roots)
         reached = set(waiting)
         while waiting:
-            mentioned = {text_of(node) for node in descendants(waiting.pop()) if node.type in _NAMES}
-            waiting += (found := set(self.declared(mentioned)) - reached)
+            if (root := waiting.pop()) not in self._mentioned:
+                names = {text_of(node) for node in descendants(root) if node.type in _NAMES}
+                self._mentioned[root] = set(self.declared(names))
+            waiting += (found := self._mentioned[root] - reached)
             reached |= found
         return reached

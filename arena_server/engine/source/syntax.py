@@ -1,6 +1,6 @@
 """The top-level statements of a JavaScript file."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import tree_sitter_javascript
 from tree_sitter import Language, Node, Parser
@@ -9,8 +9,7 @@ _JAVASCRIPT = Language(tree_sitter_javascript.language())
 _NAMED_DECLARATIONS = ("function_declaration", "generator_function_declaration", "class_declaration")
 
 
-@dataclass(frozen=True)
-class Edit:
+class Edit(NamedTuple):
     start: int
     end: int
     text: bytes

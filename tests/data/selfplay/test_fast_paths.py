@@ -130,7 +130,7 @@ def test_v8_offers_no_more_than_quickjs_and_keeps_nothing(worker, v8):
 def test_a_write_that_the_reading_of_the_source_misses_is_caught_when_it_happens(worker):
     observe = f"if ({RARE}) state.list.unshift(7); return player;"
     plan = plan_for(game_source(init=f"return {OPENING};", observe=observe, step=STEP % ("", "state.list[0]")))
-    with patch("arena_server.engine.batched_step.views_are_pure", return_value=True):
+    with patch("arena_server.engine.quick_step.views_are_pure", return_value=True):
         assert rows(plan, worker, 40) == refereed(plan, worker, 40)
 
 

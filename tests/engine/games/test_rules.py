@@ -7,10 +7,10 @@ from unittest.mock import Mock
 
 import pytest
 
-from arena_server.engine.batched_step import BatchStepper
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.games.rules import Rules, run_tasks
 from arena_server.engine.play import play_at_random, replay
+from arena_server.engine.quick_step import QuickStepper
 from arena_server.engine.seeds import chosen_seed
 from arena_server.engine.step_cache import StepCache
 from tests.support.games import SECRET_GAME, game_source, shipped_source
@@ -32,7 +32,7 @@ def test_each_fast_path_gives_what_the_plain_calls_give(worker, source, players)
     game = JavaScriptGame.load(worker, source)
     counted = replace(game, sandbox=Mock(wraps=worker))
     moves, fast = zip(*play_at_random(counted, SEED, players, random.Random(0)), strict=True)
-    rules, stepper = Rules(game.meta, players), BatchStepper(game, players)
+    rules, stepper = Rules(game.meta, players), QuickStepper(game, players)
     plain = [game.run(rules.start(SEED))]
     for move in moves[1:]:
         plain.append(game.run(rules.advance(plain[-1], move, SEED)))

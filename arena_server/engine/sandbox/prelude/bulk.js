@@ -1,10 +1,8 @@
-// Whole matches, or a step of each of many, in one request.
+// Whole matches in one request, and the steps of one training environment.
 
-const FIRST_BOT_STREAM = 2 ** 31;
 // A list of legal actions is kept as text once for each of them, so a long one would fill the heap.
 const LONGEST_LEGAL_COPIED = 400;
-// JSON text never holds these bare.
-const NEXT_RECORD = "\x1e";
+// JSON text never holds this bare.
 const NEXT_FIELD = "\x1f";
 
 /** Rows are read by Python, where 1 and 1.0 are of different types. */
@@ -47,9 +45,8 @@ function createRecorder(stepper, [players, simultaneous], { maxSteps, stepRow, e
       for (let place = 0; place < movers.length; place++, index++) {
         if (place > 0) parts.push(uneventful);
         seat = movers[place];
-        blocks[place] ??= chachaBlock(key, turn >> 4, FIRST_BOT_STREAM + place);
         const { actions, text, written } = legalBySeat[seat];
-        const chosen = Math.floor((blocks[place][turn % 16] * actions.length) / WORD_RANGE);
+        const chosen = uniformChoice(key, blocks, place, turn, actions.length);
         action = actions[chosen];
         if (joint) joint[seat] = action;
         const choice = written[chosen] ?? flat(toLegal, text, toAction, JSON.stringify(action));
@@ -79,7 +76,8 @@ function createBulk(host, limits) {
   // A recorder leaves pieces of its rows with the stepper, so rows of another shape get another.
   const stepperFor = (traits, stepRow = "") => {
     const name = traits.join() + stepRow;
-    if (latest.name !== name) latest = { name, stepper: createStepper(host, limits, traits) };
+    const wants = { observations: true, text: !stepRow };
+    if (latest.name !== name) latest = { name, stepper: createStepper(host, limits, traits, wants) };
     return latest.stepper;
   };
 
@@ -107,28 +105,22 @@ function createBulk(host, limits) {
     return [`[${outcomes}]`, matches];
   };
 
-  /** For each `[key, init's argument]` or `[key, turn, state, move]`, the fields of Python's `StepReply`, or nothing. */
-  const positions = (text) => {
-    const request = JSON.parse(text);
-    const stepper = stepperFor(request[0]);
-    const records = [];
-    for (let at = 1; at < request.length; at++) {
-      const { 0: key, 1: number, 2: state, 3: move } = request[at];
-      try {
-        const { node, rewards, draws } =
-          state === undefined ? stepper.start(key, number) : stepper.step(stepper.nodeAt(state), key, number, move);
-        let legalBySeat = node.legalBySeat[0].text;
-        for (let seat = 1; seat < node.legalBySeat.length; seat++) legalBySeat += `,${node.legalBySeat[seat].text}`;
-        const drawn = draws.length === 0 ? "" : hasFewOutcomes(draws) ? JSON.stringify(draws) : "null";
-        const earned = rewards ? rewards.join() : "";
-        records.push([node.text, legalBySeat, earned, drawn, node.observations.join(NEXT_FIELD)].join(NEXT_FIELD));
-      } catch {
-        host.forget();
-        records.push("");
-      }
+  /** For `[traits, key, init's argument]` or `[traits, key, turn, state, move]`: Python's `StepReply`, or nothing. */
+  const position = (text) => {
+    const { 0: traits, 1: key, 2: number, 3: state, 4: move } = JSON.parse(text);
+    try {
+      const stepper = stepperFor(traits);
+      const { node, rewards, draws } =
+        state === undefined ? stepper.start(key, number) : stepper.step(stepper.nodeAt(state), key, number, move);
+      let legalBySeat = node.legalBySeat[0].text;
+      for (let seat = 1; seat < node.legalBySeat.length; seat++) legalBySeat += `,${node.legalBySeat[seat].text}`;
+      const drawn = draws.length === 0 ? "" : hasFewOutcomes(draws) ? JSON.stringify(draws) : "null";
+      return [[node.text, legalBySeat, rewards?.join(), drawn, ...node.observations].join(NEXT_FIELD), ""];
+    } catch {
+      host.forget();
+      return ["", ""];
     }
-    return [withinSize(records.join(NEXT_RECORD), "positions", limits.bulkReply), ""];
   };
 
-  return { episodes, positions };
+  return { episodes, position };
 }

@@ -1,6 +1,5 @@
 // The stepper's cache. A call is a function of its arguments and its draws, so it need not be made twice.
 
-const CHARS_CACHED = 6e6;
 const CHARS_PER_NODE = 500;
 const CHARS_PER_LINK = 100;
 const LEGAL_CHARS_CACHED = 2e6;
@@ -36,11 +35,15 @@ function createActionLists(limits) {
 }
 
 /** The first nodes that are met, and the steps between them. Each draw of a step is a chance node on its way. */
-function createCache() {
+function createCache(capacity) {
   const [live, final] = [new Map(), new Map()];
-  let room = CHARS_CACHED;
+  let room = capacity;
   return {
     nodeAt: (text, terminal) => (terminal ? final : live).get(text),
+    hasRoom: () => room > 0,
+    charge(chars) {
+      room -= chars;
+    },
     keepNode(node, terminal) {
       if (room <= 0) return;
       room -= CHARS_PER_NODE + node.text.length + node.observations.join().length;
@@ -49,7 +52,7 @@ function createCache() {
       (terminal ? final : live).set(node.text, node);
     },
     keepStep(from, name, step) {
-      if (!from.steps || !step.node.steps || room <= -CHARS_CACHED || !hasFewOutcomes(step.draws)) return;
+      if (!from.steps || !step.node.steps || room <= -capacity || !hasFewOutcomes(step.draws)) return;
       room -= CHARS_PER_LINK * (1 + step.draws.length);
       let links = from.steps;
       let label = name;

@@ -142,6 +142,9 @@ function createHost(setup) {
   const idle = () => ({ draws: [], log: [], draw: null, reveals: null, locates: false, broken: null, loaded: false });
   let call = idle();
   let factory;
+  let sharingTables; // Like `factory`, if the game has large constants.
+  let mayShareTables = true;
+  let wroteToTable = false;
   let sharedGame;
   let defined; // Some instance, to see which functions the game has.
   let asked = 0;
@@ -150,12 +153,20 @@ function createHost(setup) {
   let spent = 0; // CPU seconds, up to the request's latest pause.
   lockRealm(createGlobals(limits, () => call));
 
+  const plain = () => factory();
+  const fresh = () => (sharingTables && mayShareTables ? sharingTables() : factory());
+  const refuseWrite = () => {
+    wroteToTable = true;
+    call.broken ??= { kind: "ambient", problem: "wrote to a shared constant" };
+    throw new TypeError("This constant is shared.");
+  };
+
   /** A call within the one that is running, of a fresh instance. A fault from now on is that function's. */
   const ask = (name, ...parameters) => {
     if (typeof defined[name] !== "function") return null;
     call.asked = name;
     asked++;
-    return invoke(factory(), name, parameters);
+    return invoke(fresh(), name, parameters);
   };
   const inputs = createInputRules(ask, limits);
   const takesInputs = () => typeof defined.action_inputs === "function";
@@ -170,7 +181,7 @@ function createHost(setup) {
   const load = (shared, otherFactory) => {
     call = idle();
     factory ??= compile(source);
-    const game = (shared && sharedGame) || instance(otherFactory ?? factory);
+    const game = (shared && sharedGame) || instance(otherFactory ?? (shared ? plain : fresh));
     sharedGame = shared ? game : undefined;
     if (call.broken) throw new Fault(call.broken.kind, call.broken.problem);
     call.loaded = true;
@@ -197,7 +208,11 @@ function createHost(setup) {
   const host = {
     single,
     load,
-    plain: () => factory(),
+    plain,
+    fresh,
+    keepTablesApart: () => {
+      mayShareTables = false;
+    },
     apply,
     forget,
     inputs,
@@ -208,6 +223,14 @@ function createHost(setup) {
     spent: () => spent,
   };
   const routines = new Map(ROUTINE_SETS.flatMap((create) => Object.entries(create(host, limits))));
+
+  routines.set("tables", function* (text) {
+    const preparing = shareTables(...JSON.parse(text), refuseWrite);
+    let progress = preparing.next();
+    for (; !progress.done; progress = preparing.next()) if (host.isDue()) yield;
+    sharingTables = call.broken ? undefined : progress.value;
+    return ["null", ""];
+  });
 
   /** `work` gives `[value, state]`, or a generator that will. */
   const respond = (name, inspect, work) => {
@@ -241,16 +264,29 @@ function createHost(setup) {
     return [...reply, inspect ? JSON.stringify([call.draws, call.log, (!fault && call.reveals) || []]) : ""].join("\t");
   };
 
-  // An empty reply is a pause. The request that resumes it is the CPU seconds spent so far.
-  return (request) => {
+  const begin = (request, sharesTables) => {
     const split = request.indexOf("\t");
-    spent = split < 0 ? Number(request) : 0;
-    if (split < 0) return resume();
     const [name, chance, inspect, shared] = JSON.parse(request.slice(0, split));
-    const [routine, parameters] = [routines.get(name), request.slice(split + 1)];
+    const routine = routines.get(name);
+    const parameters = request.slice(split + 1);
+    mayShareTables = sharesTables;
+    wroteToTable = false;
     call = idle();
     return respond(name, inspect, () =>
       routine ? routine(parameters, chance) : single(name, parameters, chance, inspect, shared),
     );
+  };
+
+  // An empty reply is a pause. The request that resumes it is the CPU seconds spent so far.
+  let latest;
+  return (request) => {
+    const isNew = request[0] === "[";
+    if (isNew) latest = request;
+    spent = isNew ? 0 : Number(request);
+    const reply = isNew ? begin(request, true) : resume();
+    if (!wroteToTable || !sharingTables) return reply;
+    wroteToTable = false;
+    resume = () => begin(latest, false);
+    return "";
   };
 }

@@ -40,8 +40,8 @@ function callsApart({ single, current, inputs }, draw) {
 }
 
 /** One instance for all calls, and a state that is changed in place. Most games play the same so, far faster. */
-function callsTogether({ load, current }, limits, draw) {
-  const game = load(false);
+function callsTogether({ load, plain, current }, limits, draw) {
+  const game = load(false, plain);
   const { legal_actions: legal, observe, step } = game;
   const ask = (name, ...parameters) => (typeof game[name] === "function" ? invoke(game, name, parameters) : null);
   current().draw = draw;

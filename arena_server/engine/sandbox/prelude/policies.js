@@ -1,6 +1,6 @@
 // Asks a policy's `act`, or a game's own `bot_action`, for a move. Neither is ever sent a match's state.
 
-function createPolicyRoutines({ load, plain, current }, limits) {
+function createPolicyRoutines({ load, fresh, current }, limits) {
   let latest = {};
   /** Without padding, so that an error inside the game is reported at the policy's line that called it. */
   const gameOf = (source) => {
@@ -10,7 +10,7 @@ function createPolicyRoutines({ load, plain, current }, limits) {
   const answer = (name) => (text, chance) => {
     const [turn, gameSource] = JSON.parse(text);
     const player = load(false);
-    const { act, ...game } = name === "bot_action" ? plain() : gameSource ? gameOf(gameSource) : {};
+    const { act, ...game } = name === "bot_action" ? fresh() : gameSource ? gameOf(gameSource) : {};
     current().draw = openStream(chance, current().draws);
     const given = invoke(player, name, [turn, game]);
     if (given === undefined) throw new Fault("shape", "returned nothing");

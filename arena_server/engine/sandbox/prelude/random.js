@@ -1,6 +1,7 @@
 // The keyed stream behind `random`. Stored episodes replay through this file: its output must never change.
 
 const WORD_RANGE = 2 ** 32;
+const FIRST_BOT_STREAM = 2 ** 31;
 const CHACHA_CONSTANTS = [0x61707865, 0x3320646e, 0x79622d32, 0x6b206574];
 
 // biome-ignore format: a column round, and then a diagonal one
@@ -57,6 +58,15 @@ function openStream([key, stream, forced], draws, firstBlock) {
     draws.push([n, value]);
     return value;
   };
+}
+
+/**
+ * The index of the `random` seat's choice among `count`, as in random_streams.py. `place` counts among the turn's
+ * movers. `blocks` keeps each place's block, and the caller empties it every 16 turns.
+ */
+function uniformChoice(key, blocks, place, turn, count) {
+  blocks[place] ??= chachaBlock(key, turn >> 4, FIRST_BOT_STREAM + place);
+  return Math.floor((blocks[place][turn % 16] * count) / WORD_RANGE);
 }
 
 /** The game's `random`, in which everything reduces to `draw(n)`. */

@@ -62,7 +62,9 @@ function createTree(host, game, traits, { seat: searcher, evenly, also }, fracti
   const edgesOf = (node, extra) => {
     const schemas = hasInputs ? game.inputs.schemasOf(node.seen, node.legal) : {};
     const withInputs = (action) =>
-      game.inputs.find(node.seen, action, schemas[action], fraction, INPUTS_SEARCHED).found.map((input) => ({ action, input }));
+      game.inputs
+        .find(node.seen, action, schemas[action], fraction, INPUTS_SEARCHED)
+        .found.map((input) => ({ action, input }));
     const choices = node.legal.flatMap((action) => (Object.hasOwn(schemas, action) ? withInputs(action) : action));
     if (extra && !choices.some((choice) => sameJson(choice, extra))) choices.push(extra);
     if (choices.length === 0) throw noInput();
@@ -125,7 +127,8 @@ function createTree(host, game, traits, { seat: searcher, evenly, also }, fracti
     for (let at = 0; at < taken.length; at++) {
       const { seat, node, edge, before } = taken[at];
       const earned = returns[seat] - before;
-      if (!Number.isFinite(earned)) throw new Fault("rewards", "returned rewards that are not one number for each seat");
+      if (!Number.isFinite(earned))
+        throw new Fault("rewards", "returned rewards that are not one number for each seat");
       // Engines round Math.log differently. This sum is within 0.03 of it.
       if (node.visits > 0) node.logVisits += 2 / (2 * node.visits + 1);
       node.visits++;
@@ -212,7 +215,10 @@ function createSearchRoutines(host, limits) {
       const place = request.evenly && done > 0 ? Math.floor(done / tree.edges().length) : done;
       yield* tree.simulate(worlds[place % worlds.length]);
       done++;
-    } while (done < Math.max(request.simulations, request.evenly ? tree.edges().length : 0) && host.spent() <= (request.seconds ?? Infinity));
+    } while (
+      done < Math.max(request.simulations, request.evenly ? tree.edges().length : 0) &&
+      host.spent() <= (request.seconds ?? Infinity)
+    );
     if (host.current().broken) throw new Fault("ambient", "broke a rule");
     const edges = tree.edges().map(({ choice, visits, total }) => [choice, visits, total]);
     return { edges, simulations: done, steps: tree.counts.steps };

@@ -166,3 +166,38 @@ function toJsonQuickly(value, name, maxChars, maxDepth, known) {
   }
   return toJson(value, name, maxChars, maxDepth, false);
 }
+
+/** Returns a function that gives what a state's trip through JSON would, without the text where the state is plain. */
+function createStateCopier({ state: maxChars, nesting }) {
+  const MOST_CHARS = 32; // That JSON takes for a number, or for the marks around another value.
+  let room; // It is negative once the state may be too large, or is not plain.
+  const copyText = (text) => {
+    room = text.isWellFormed() ? room - 6 * text.length : -1;
+    return text;
+  };
+  const copy = (value, depthLeft) => {
+    if (typeof value === "string") return copyText(value);
+    if (typeof value === "number" ? value - value === 0 : value === null || value === !!value) {
+      return value === 0 ? 0 : value; // JSON has no -0.
+    }
+    if (typeof value !== "object" || depthLeft === 0 || room < 0) room = -1;
+    else if (Array.isArray(value)) {
+      const items = [];
+      room -= MOST_CHARS * value.length;
+      for (let index = 0; index < value.length && room >= 0; index++) items.push(copy(value[index], depthLeft - 1));
+      return items;
+    } else if (Object.getPrototypeOf(value) === Object.prototype) {
+      const fields = {};
+      for (const key in value) {
+        room = key === "__proto__" ? -1 : room - MOST_CHARS;
+        fields[copyText(key)] = copy(value[key], depthLeft - 1);
+      }
+      return fields;
+    } else room = -1;
+  };
+  return (state) => {
+    room = maxChars - MOST_CHARS;
+    const copied = copy(state, nesting);
+    return room >= 0 ? copied : JSON.parse(toJson(state, "state", maxChars, nesting, false));
+  };
+}
