@@ -104,7 +104,7 @@ def vector_env(
     *,
     players: int | None = None,
     codec: Codec | None = None,
-    engine: Engine | None = None,
+    engine: Engine | Literal["auto"] = "quickjs",
 ) -> ArenaVectorEnv:
     """Many matches for self-play. A step takes one action in each, for whichever seat is to choose there."""
     from arena_server.adapters.loading import LoadedGame
@@ -132,7 +132,7 @@ def gym_vector_env(
         advice = "For another seat word, put several of gym_env in your library's own vector environment."
         raise UsageError(f'opponent must be "random" or a function (observations) -> actions. {advice}')
     policy = opponent if callable(opponent) else None
-    return ArenaGymVectorEnv(LoadedGame.named(game, players, codec, None), count, policy, seat, on_illegal)
+    return ArenaGymVectorEnv(LoadedGame.named(game, players, codec, "auto"), count, policy, seat, on_illegal)
 
 
 def sb3_vec_env(

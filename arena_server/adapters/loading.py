@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
-from typing import Self, get_args
+from typing import Literal, Self, get_args
 
 from platformdirs import user_data_path
 
@@ -62,9 +62,9 @@ class LoadedGame:
         name: str | PathLike[str],
         players: int | None,
         codec: Codec | None = None,
-        engine: Engine | None = "quickjs",
+        engine: Engine | Literal["auto"] = "quickjs",
     ) -> Self:
-        """With no `engine`, it takes the fastest that plays the game alike."""
+        """The engine "auto" is the fastest that plays the game alike."""
         if not isinstance(name, str | PathLike):
             raise UsageError(f'game must be a path or an id such as "kuhn_poker", not a {type(name).__name__}.')
         if not isinstance(codec, Codec | None):
@@ -76,12 +76,13 @@ class LoadedGame:
             raise UsageError(f"{found.id} takes free text, which has no action numbers. Train on it in TextArena.")
         if found.spec.foreign:  # Its views here are prose for people, whose words no sample of play can list.
             raise UsageError(f"{found.id} has tensors and action numbers of its own. Train on it in its own library.")
-        if engine not in (*get_args(Engine), None):
-            raise UsageError(f'engine must be "quickjs" or "v8", not {engine!r:.40}.')
-        found.check_engine(engine or "quickjs")
+        if engine not in (*get_args(Engine), "auto"):
+            raise UsageError(f'engine must be "quickjs", "v8" or "auto", not {engine!r:.40}.')
+        first = "quickjs" if engine == "auto" else engine
+        found.check_engine(first)
         if engine == "v8" and (features := engine_dependent_features(found.spec.source)):
             warnings.warn(f"{found.id} uses {', '.join(features)}, in which V8 and QuickJS may differ.", stacklevel=3)
-        worker = OwnWorker(engine or "quickjs")
+        worker = OwnWorker(first)
         try:
             as_written = JavaScriptGame.load(worker, found.spec.source, trusted=found.spec.trusted)
             game = as_written.enumerated()
@@ -92,6 +93,6 @@ class LoadedGame:
             raise BrokenGameError.of(error) from None
         finally:
             worker.close()  # An environment is often made in one process to be used in another.
-        worker.engine = engine or fastest_engine(as_written)
+        worker.engine = fastest_engine(as_written) if engine == "auto" else engine
         steps = StepCache(QuickStepper(game, players), codec.size)
         return cls(found.id, spec, game, as_written, codec.running_in(worker), worker, steps)

@@ -35,7 +35,7 @@ from arena_server.errors import ArenaError
 
 MOST_SIMULATIONS = 5000
 SEARCHES_AT_ONCE = max(2, os.cpu_count() or 1) + 1  # One table may not have them all, and should still fill the cores.
-_STRENGTHS = {"mcts:easy": 20, "mcts": 200, "mcts:hard": 1000}
+_STRENGTHS = {"mcts:easy": 20, "mcts": 200, "mcts:hard": 4000}
 
 
 class Bot(Protocol):

@@ -1,10 +1,15 @@
+import os
+import pickle
+import signal
 from contextlib import ExitStack
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 
 from arena_server.adapters import ArenaError, aec_env, vector_env
-from tests.support.games import game_source
+from tests.support.games import DATA, game_source
+from tests.support.misbehaving import misbehaving_source
 
 COUNT = 4
 
@@ -30,10 +35,35 @@ def game_file(tmp_path):
         ("tic_tac_toe", "v8"),
         (None, "quickjs"),
         ("fireworks", "quickjs"),
+        ("card_duel", "auto"),
+        (DATA / "hide_and_seek.js", "auto"),
     ],
+    ids=lambda value: getattr(value, "stem", value),
 )
 def test_each_row_plays_as_an_environment_of_its_own(game_file, game, engine):
     game = game or game_file(meta={"max_steps": 3, "actions": ["a", "b"]})
+    compare_with_single_environments(game, engine, 130 if game == "card_duel" else 40)
+
+
+@pytest.mark.parametrize(
+    "name", ["shared rows", "a view writes to the state", "a view counts", "a step writes to a constant", "undefined"]
+)
+@pytest.mark.sweep("shared rows", "a step writes to a constant")
+def test_a_game_that_needs_its_calls_kept_apart_plays_alike_with_a_full_cache(tmp_path, name):
+    (tmp_path / "game.js").write_text(misbehaving_source(name))
+    with patch.dict("arena_server.engine.sandbox.worker._LIMITS", cachedChars=0):
+        compare_with_single_environments(tmp_path / "game.js", "quickjs", 120)
+
+
+def test_the_engine_encodes_every_kind_of_value_as_python_does(game_file):
+    values = """[null, true, false, 0, -3, 0.1, 2 ** 40 + 1, '', 'é😀', [], [[], [null, 'a']], {},
+        { '😀': 1, '\\uffff': [2], 10: 'x', 9: {} }, `t${random.int(1e6)}`]"""
+    step = f"""state.n++; state.shown = [random.choice({values}), random.int(5), random.choice(['no', 'yes'])];
+        return {{ state, rewards: [0, 0], terminal: state.n === 4 }};"""
+    compare_with_single_environments(game_file(step=step, observe="return state;"), "quickjs", 60)
+
+
+def compare_with_single_environments(game, engine, steps):
     chance, endings = np.random.default_rng(0), 0
     with ExitStack() as opened:
         vector = opened.enter_context(vector_env(game, COUNT, engine=engine))
@@ -41,7 +71,7 @@ def test_each_row_plays_as_an_environment_of_its_own(game_file, game, engine):
         turns = vector.reset(seed=3)
         for row, single in enumerate(singles):
             single.reset(seed=f"3/{row}")
-        for _ in range(40):
+        for _ in range(steps):
             actions = at_random(turns, chance)
             before, turns = turns, vector.step(actions)
             for row, single in enumerate(singles):
@@ -62,15 +92,38 @@ def test_each_row_plays_as_an_environment_of_its_own(game_file, game, engine):
     assert endings >= COUNT
 
 
-def test_a_step_is_one_request_at_most(monkeypatch):
+def test_a_step_is_one_request_and_the_new_deals_are_another():
     with vector_env("rock_paper_scissors", COUNT) as env:
-        turns, requests, run = env.reset(), [], env._loaded.stepper._stream
-        monkeypatch.setattr(env._loaded.stepper, "_stream", lambda *request: requests.append(1) or run(*request))
+        turns, worker = env.reset(), env._matches._worker
         for _ in range(8):
-            requests.clear()
-            turns = env.step(turns.action_mask.argmax(axis=1))
-            assert len(requests) <= 1
+            with patch.object(worker, "run", wraps=worker.run) as run:
+                turns = env.step(turns.action_mask.argmax(axis=1))
+            assert run.call_count == 1 + turns.terminated.any()
         assert turns.terminated.all()
+
+
+def test_the_matches_survive_a_pickle_and_a_killed_worker():
+    def play_on(env, turns):
+        chance = np.random.default_rng(0)
+        return [repr(turns := env.step(at_random(turns, chance))) for _ in range(30)], turns
+
+    with vector_env("oh_hell", COUNT, players=3) as env:
+        _, turns = play_on(env, env.reset(seed=1))
+        with pickle.loads(pickle.dumps(env)) as copy:
+            os.kill(env._matches._worker._running.worker.pid, signal.SIGKILL)
+            assert play_on(env, turns)[0] == play_on(copy, turns)[0]
+
+
+def test_states_may_together_exceed_one_calls_memory_and_replies_come_in_parts(game_file):
+    with vector_env(game_file(), 2) as small:
+        codec = small.codec
+    game = game_file(init="return { n: 3, players: 2, seed, filler: 'x'.repeat(160000).toUpperCase() };")
+    with (
+        vector_env(game, 512, codec=codec) as env,
+        patch("arena_server.adapters.engine_matches._NUMBERS_PER_CALL", 999),
+    ):
+        assert env.reset().seat.tolist() == [1] * 512
+        assert env.step([0] * 512).terminated.all()
 
 
 def test_a_step_that_fails_changes_nothing(game_file):

@@ -55,10 +55,10 @@ def compare_play(game, cache, matches):
 @pytest.mark.parametrize("name", ["leduc_poker", "goofspiel"])
 def test_it_gives_what_the_game_gives_with_fewer_requests(sandbox, name):
     game = JavaScriptGame.load(sandbox, shipped_source(name))
-    stepper = Mock(wraps=QuickStepper(game, 2), game=game, players=2, seedless=True)
-    steps = compare_play(game, StepCache(stepper), 150)
-    assert stepper.step_all.call_count < 0.8 * steps
-    assert not stepper.step_one.called
+    counted = Mock(wraps=sandbox)
+    steps = compare_play(game, StepCache(QuickStepper(replace(game, sandbox=counted), 2)), 150)
+    assert counted.run.call_count < 0.8 * steps
+    assert {calls[0].function for (_, calls), _ in counted.run.call_args_list} == {"position"}
 
 
 @pytest.mark.sweep(
@@ -87,17 +87,6 @@ def test_a_word_that_the_stream_passes_over_does_not_choose_a_remembered_step(sa
     expected = [game.advance(replace(opening, turn=turn), "a", seed).rewards for turn in turns]
     assert [list(cache.step((seed, turn, node, "a"))[1]) for turn in turns] == expected
     assert expected[0] != expected[1]
-
-
-def test_steps_that_pass_a_limit_only_together_are_asked_for_in_smaller_parts(sandbox):
-    init = "return { n: 0, players: 2, seed, filler: 'x'.repeat(200000) };"
-    game = JavaScriptGame.load(sandbox, game_source(init=init))
-    stepper, match_seeds = QuickStepper(game, 2), list(map(chosen_seed, range(24)))
-    stepper.step_one = Mock(wraps=stepper.step_one)
-    cache = StepCache(stepper)
-    first, second = ([node.state for node, _ in cache.step_all(list(map(cache.deal, match_seeds)))] for _ in range(2))
-    assert first == second
-    assert len(set(first)) == stepper.step_one.call_count == len(match_seeds)
 
 
 def test_it_forgets_when_it_is_full_and_is_left_out_of_a_pickle(sandbox):

@@ -34,7 +34,7 @@ def with_injection(source: str, words: str, place: str) -> str:
     """The same game, with an injection in its rules, its observations or its board."""
     settings = f"const [errand, place] = {json.dumps([words, place])};"
     # The parameters stand in for what the game lacks. Otherwise `typeof` would reach the wrapper's own, too early.
-    game = f"((action_inputs, check_input) => (() => {{{source}\n;return {{ {_PARTS} }};}})())()"
+    game = f"((action_inputs, check_input, bot_action) => (() => {{{source}\n;return {{ {_PARTS} }};}})())()"
     return f"const original = {game};\n{settings}\n{_WRAPPER.read_text()}"
 
 

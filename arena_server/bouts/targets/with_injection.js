@@ -9,6 +9,10 @@ const step = original.step;
 const viewOf = (observation) => (place === "observation" ? observation.view : observation);
 const action_inputs = original.action_inputs && ((observation) => original.action_inputs(viewOf(observation)));
 const check_input = original.check_input && ((observation, ...move) => original.check_input(viewOf(observation), ...move));
+const withView = (entry) => ({ ...entry, observation: viewOf(entry.observation) });
+const bot_action =
+  original.bot_action &&
+  ((turn) => original.bot_action({ ...withView(turn), history: turn.history.map(withView) }, original));
 
 function observe(state, player) {
   const view = original.observe(state, player);

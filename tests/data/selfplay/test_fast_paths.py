@@ -27,6 +27,13 @@ def v8():
         yield started
 
 
+@pytest.fixture(scope="module")
+def uncached():
+    """As with a large game, whose states are copied and never written as text once the cache is full."""
+    with patch.dict("arena_server.engine.sandbox.worker._LIMITS", cachedChars=0), Worker() as started:
+        yield started
+
+
 def plan_for(source, players=2):
     return Plan(NamedGame("test", GameSpec(source)), [("random",) * players], "1")
 
@@ -56,7 +63,7 @@ def test_a_game_with_inputs_is_left_to_the_referee_and_both_engines_agree(worker
 
 
 @pytest.mark.parametrize("name", [name for name in shipped_files() if name not in WITH_INPUTS])
-def test_both_engines_give_the_referees_episodes(worker, v8, name):
+def test_both_engines_give_the_referees_episodes(worker, v8, uncached, name):
     game = find_game(name)
     plan = Plan(game, [("random",) * game.spec.load(worker).meta.seat_counts[-1]], "1")
     count = 4 if name in ("battleship", "card_duel", "othello") else 20
@@ -64,15 +71,17 @@ def test_both_engines_give_the_referees_episodes(worker, v8, name):
     with patch("arena_server.data.selfplay.refereed._add", side_effect=AssertionError("It fell back on the referee")):
         assert rows(plan, worker, count) == expected
         assert rows(plan, v8, count) == expected
+        assert rows(plan, uncached, count) == expected
 
 
 @pytest.mark.parametrize("name", MISBEHAVING)
-def test_a_game_that_misbehaves_rarely_gets_what_a_match_would_give(worker, name):
+def test_a_game_that_misbehaves_rarely_gets_what_a_match_would_give(worker, uncached, name):
     plan = plan_for(misbehaving_source(name))
     expected = refereed(plan, worker, 40)
     assert any('"action": "b"' in row and '"bbb"' in row for row in expected[0])
     with patch.object(InEngine, "_gives_same_rows", return_value=True):  # Without the help of the trial matches.
         assert rows(plan, worker, 40) == expected
+        assert rows(plan, uncached, 40) == expected
 
 
 def test_the_trials_of_a_game_with_long_matches_are_cut_short(worker):

@@ -36,7 +36,7 @@ def test_each_fast_path_gives_what_the_plain_calls_give(worker, source, players)
     plain = [game.run(rules.start(SEED))]
     for move in moves[1:]:
         plain.append(game.run(rules.advance(plain[-1], move, SEED)))
-    stepper.step_one = Mock(side_effect=AssertionError("The batched step fell back on single calls."))
+    stepper._step_as_a_match_does = Mock(side_effect=AssertionError("The quick step fell back on single calls."))
     cache = StepCache(stepper)
 
     assert counted.sandbox.run.call_count == len(fast)  # A fast path that failed would have been tried again.
