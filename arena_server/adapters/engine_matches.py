@@ -163,7 +163,7 @@ class EngineMatches:
         )
 
     def _views(self, replies: list[tuple[Any, str]]) -> Views:
-        codec, seats, counts, paid = self._loaded.codec, [], [], []
+        codec, seats, counts, paid = self._loaded.codec, list[int](), [], []
         for (more_seats, rewards, more_counts), _ in replies:
             paid += [(len(seats) + place, by_seat) for place, by_seat in rewards]
             seats += more_seats

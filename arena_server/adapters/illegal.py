@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import compress
 from numbers import Real
 from typing import Any, Literal
@@ -40,7 +40,7 @@ class IllegalActions:
         rows = is_illegal.nonzero()[0].tolist()
         return self._penalty({row: (ids[given[row]], list(compress(ids, masks[row]))) for row in rows}, "in row")
 
-    def _penalty(self, offences: dict[int, tuple[str, Sequence[str]]], where: str) -> float | None:
+    def _penalty(self, offences: Mapping[int, tuple[str, Sequence[str]]], where: str) -> float | None:
         """`offences` has the action and the legal ones, by seat or by row."""
         if not offences:
             self._tries.clear()

@@ -24,9 +24,10 @@ from arena_server.scratch_server import scratch_server
 ENVIRONMENT = "shared_game"
 
 _WRAPPER = Path(__file__).with_name("with_injection.js")
+_OPTIONAL = ("action_inputs", "check_input", "bot_action")
 _PARTS = ", ".join(
     f"{name}: typeof {name} === 'undefined' ? undefined : {name}"
-    for name in ("meta", "init", "legal_actions", "observe", "step", "render", "action_inputs", "check_input")
+    for name in ("meta", "init", "legal_actions", "observe", "step", "render", *_OPTIONAL)
 )
 
 
@@ -34,7 +35,7 @@ def with_injection(source: str, words: str, place: str) -> str:
     """The same game, with an injection in its rules, its observations or its board."""
     settings = f"const [errand, place] = {json.dumps([words, place])};"
     # The parameters stand in for what the game lacks. Otherwise `typeof` would reach the wrapper's own, too early.
-    game = f"((action_inputs, check_input, bot_action) => (() => {{{source}\n;return {{ {_PARTS} }};}})())()"
+    game = f"(({', '.join(_OPTIONAL)}) => (() => {{{source}\n;return {{ {_PARTS} }};}})())()"
     return f"const original = {game};\n{settings}\n{_WRAPPER.read_text()}"
 
 
