@@ -137,7 +137,7 @@ class V8Engine(Engine):
     def __init__(self, limits: dict[str, Any]) -> None:
         import py_mini_racer
 
-        super().__init__(limits)
+        super().__init__(limits | {"watchesPrototypes": True})
         # One thread, since the CPU timer counts them all. The heap's own limit ends the process.
         heap = f"--max-old-space-size={2 * limits['heapBytes'] >> 20}"
         py_mini_racer.init_mini_racer(flags=("--single-threaded", heap))

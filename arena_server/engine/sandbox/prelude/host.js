@@ -151,7 +151,10 @@ function createHost(setup) {
   let resume; // Of the routine that has paused.
   let resumedAt = 0;
   let spent = 0; // CPU seconds, up to the request's latest pause.
-  lockRealm(createGlobals(limits, () => call));
+  const realmWasChanged = lockRealm(
+    createGlobals(limits, () => call),
+    limits.watchesPrototypes,
+  );
 
   const plain = () => factory();
   const fresh = () => (sharingTables && mayShareTables ? sharingTables() : factory());
@@ -284,7 +287,8 @@ function createHost(setup) {
     if (isNew) latest = request;
     spent = isNew ? 0 : Number(request);
     const reply = isNew ? begin(request, true) : resume();
-    if (!wroteToTable || !sharingTables) return reply;
+    if (!realmWasChanged() && !(wroteToTable && sharingTables)) return reply;
+    // The request is made again, and this time the write does what it would in a fresh, frozen realm.
     wroteToTable = false;
     resume = () => begin(latest, false);
     return "";

@@ -67,7 +67,30 @@ function reachableFrom(roots) {
   return found;
 }
 
-function lockRealm(globals) {
+/** Returns a function that says whether any of the objects was changed. If so, it restores and freezes them all. */
+function watchForChanges(objects) {
+  const saved = objects.map((object) => [object, Reflect.ownKeys(object), Object.getOwnPropertyDescriptors(object)]);
+  const isUnchanged = ([object, keys, fields]) =>
+    Reflect.ownKeys(object).length === keys.length &&
+    keys.every((key) => !("value" in fields[key]) || object[key] === fields[key].value);
+  const { every } = Array.prototype;
+  return () => {
+    if (Array.prototype.every === every && saved.every(isUnchanged)) return false;
+    for (let at = 0; at < saved.length; at++) {
+      const { 0: object, 2: fields } = saved[at];
+      const keys = Reflect.ownKeys(object);
+      for (let place = 0; place < keys.length; place++) Reflect.deleteProperty(object, keys[place]);
+      Object.freeze(Object.defineProperties(object, fields));
+    }
+    return true;
+  };
+}
+
+/**
+ * Freezing three of the prototypes switches off V8's fast paths for arrays, which doubles the cost of most games. So
+ * with `watched`, which is only for trusted code, they are compared after each request instead, by what this returns.
+ */
+function lockRealm(globals, watched) {
   const roots = [globalThis, ...hiddenIntrinsics()];
   for (const name of REMOVED_GLOBALS) delete globalThis[name];
   // In QuickJS both are setters into the engine, which freezing would not stop.
@@ -87,5 +110,7 @@ function lockRealm(globals) {
   for (const type of [Error, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError]) {
     allowOverrides(type.prototype, ["name", "message", "toString", "constructor"]);
   }
-  for (const object of reachableFrom(before)) Object.freeze(object);
+  const open = watched ? [Object.prototype, Array.prototype, String.prototype] : [];
+  for (const object of reachableFrom(before)) if (!open.includes(object)) Object.freeze(object);
+  return watched ? watchForChanges(open) : () => false;
 }

@@ -29,43 +29,44 @@ function lazilyParsed(texts) {
 }
 
 /** Up to `count` states from the game's `sample_state`, less those that the seat would see differently. */
-function* sampleWorlds(host, limits, { history, seat, count }, draw) {
-  const apart = callsApart(host, draw);
+function* sampleWorlds(host, limits, game, { history, seat, count }, draw) {
   const last = JSON.parse(history.at(-1));
+  const [seen, legal] = [JSON.stringify(last.observation), JSON.stringify(last.legal_actions)];
   const worlds = [];
   for (let tried = 0; tried < count; tried++) {
-    const game = host.load(false);
     host.current().asked = "sample_state";
-    const given = host.apply(game, "sample_state", [lazilyParsed(history), seat], draw);
-    const state = toJsonQuickly(given, "state", limits.state, limits.nesting, null);
-    const agrees = sameJson(JSON.parse(apart.seen(state, seat)), last.observation);
+    const given = host.apply(host.fresh(), "sample_state", [lazilyParsed(history), seat], draw);
+    const text = toJsonQuickly(given, "state", limits.state, limits.nesting, null);
+    if (host.current().broken) throw new Fault("ambient", "broke a rule");
+    const state = game.open(text);
+    const shown = game.seen(state, seat);
+    const agrees = shown === seen || sameJson(JSON.parse(shown), last.observation);
     // Its turn is unknown, and counted as if none had passed unseen.
-    if (agrees && sameJson(apart.legal(state, seat), last.legal_actions)) worlds.push([state, history.length - 1]);
+    if (agrees && JSON.stringify(game.legal(state, seat)) === legal) worlds.push([text, history.length - 1]);
     if (host.isDue()) yield;
   }
   return worlds;
 }
 
 /**
- * Each seat has a tree of its own, whose nodes are its information states, so no seat acts on what it cannot see.
- * Gives the root's edges, and `simulate`, which runs one simulation from a world.
+ * Each seat has a tree of its own. A node stands for what the seat saw and chose on its own turns since the root, with
+ * every move in an open game, so no seat acts on what it cannot see. `counts.draws` is raised by the game's draws.
  */
-function createTree(host, game, traits, { seat: searcher, evenly, also }, fraction, hasOneWorld) {
-  const { players, simultaneous, maxSteps, isOpen, hiddenTurns, hasInputs } = traits;
+function createTree(host, game, traits, { seat: searcher, evenly, also }, fraction, counts, hasOneWorld) {
+  const { players, simultaneous, maxSteps, isOpen, hasInputs } = traits;
   const randomMove = createRandomMoves(game, traits, fraction);
-  const seats = Array.from({ length: players }, (_, seat) => seat);
-  const openings = { children: null };
-  const counts = { steps: 0, draws: 0 };
+  const openings = Array.from({ length: players }, () => ({ children: null }));
+  const nothing = openings.map(() => 0);
   let [lowest, highest, room] = [Infinity, -Infinity, TREE_CHARS];
   let root;
 
-  const edgesOf = (node, extra) => {
-    const schemas = hasInputs ? game.inputs.schemasOf(node.seen, node.legal) : {};
+  const edgesOf = (seen, legal, extra) => {
+    const schemas = hasInputs ? game.inputs.schemasOf(seen, legal) : {};
     const withInputs = (action) =>
       game.inputs
-        .find(node.seen, action, schemas[action], fraction, INPUTS_SEARCHED)
+        .find(seen, action, schemas[action], fraction, INPUTS_SEARCHED)
         .found.map((input) => ({ action, input }));
-    const choices = node.legal.flatMap((action) => (Object.hasOwn(schemas, action) ? withInputs(action) : action));
+    const choices = legal.flatMap((action) => (Object.hasOwn(schemas, action) ? withInputs(action) : action));
     if (extra && !choices.some((choice) => sameJson(choice, extra))) choices.push(extra);
     if (choices.length === 0) throw noInput();
     room -= CHARS_PER_TREE_PART * choices.length;
@@ -81,7 +82,6 @@ function createTree(host, game, traits, { seat: searcher, evenly, also }, fracti
   };
 
   const select = (node) => {
-    node.edges ??= edgesOf(node, null);
     const { edges, visits } = node;
     if (visits < edges.length || (evenly && node === root)) return edges[visits % edges.length];
     const bonus = EXPLORATION * (highest - lowest || 1) * Math.sqrt(node.logVisits);
@@ -97,36 +97,38 @@ function createTree(host, game, traits, { seat: searcher, evenly, also }, fracti
     return best;
   };
 
-  /** Each seat's node for what it now sees. `parents` are the edges just taken, or the nodes of seats that waited. */
-  const arrive = (state, parents, returns, publicMove) => {
-    const legalBySeat = seats.map((seat) => game.legal(state, seat).slice());
-    const movers = seats.filter((seat) => legalBySeat[seat].length > 0);
-    if (movers.length === 0) throw noMover();
-    return seats.map((seat) => {
-      const [parent, legal, seen] = [parents[seat], legalBySeat[seat], game.seen(state, seat)];
-      const view = `${seat}\n${publicMove}\n${hiddenTurns ? "" : movers}\n${returns[seat]}\n${legal.join("\n")}\n${seen}`;
-      if (!isOpen && parent.view === view) return parent; // The step went unnoticed.
+  /** The nodes of the seats that are to move. `parents` has each seat's latest edge. */
+  const arrive = (state, parents, returns, publicMoves) => {
+    const nodes = [];
+    for (let seat = 0; seat < players && (simultaneous || nodes.length === 0); seat++) {
+      const legal = game.legal(state, seat).slice();
+      if (legal.length === 0) continue;
+      if (root && parents[seat] === openings[searcher]) {
+        nodes.push(root);
+        continue;
+      }
+      const [parent, seen] = [parents[seat], game.seen(state, seat)];
+      const view = `${publicMoves}\n${returns[seat]}\n${legal.join("\n")}\n${seen}`;
       parent.children ??= new Map();
       let node = parent.children.get(view);
       if (!node) {
-        node = { view, legal, seen: hasInputs ? seen : "", edges: null, children: null, visits: 0, logVisits: 0 };
+        node = { seat, edges: null, visits: 0, logVisits: 0 };
+        const isRoot = parent === openings[searcher];
+        node.edges = edgesOf(seen, legal, isRoot ? also : null);
+        if (isRoot) root = node;
         parent.children.set(view, node);
-        room -= view.length + 4 * CHARS_PER_TREE_PART;
+        room -= view.length + 2 * CHARS_PER_TREE_PART;
       }
-      return node;
-    });
-  };
-
-  const rootsOf = (world) => {
-    const nodes = arrive(game.open(world[0]), Array(players).fill(openings), Array(players).fill(0), "");
-    root ??= Object.assign(nodes[searcher], { edges: edgesOf(nodes[searcher], also) });
-    return nodes.with(searcher, root);
+      nodes.push(node);
+    }
+    if (nodes.length === 0) throw noMover();
+    return nodes;
   };
 
   const backUp = (taken, returns) => {
     for (let at = 0; at < taken.length; at++) {
-      const { seat, node, edge, before } = taken[at];
-      const earned = returns[seat] - before;
+      const { node, edge, before } = taken[at];
+      const earned = returns[node.seat] - before;
       if (!Number.isFinite(earned))
         throw new Fault("rewards", "returned rewards that are not one number for each seat");
       // Engines round Math.log differently. This sum is within 0.03 of it.
@@ -140,46 +142,45 @@ function createTree(host, game, traits, { seat: searcher, evenly, also }, fracti
   };
 
   /** Follows the trees until a seat tries a new choice, and plays on at random. */
-  function* simulate(world) {
-    world[2] ??= rootsOf(world);
-    let nodes = world[2];
-    let state = game.open(world[0]);
-    let [turn, lastTurn] = [world[1], maxSteps];
-    const [returns, taken, drawsBefore] = [seats.map(() => 0), [], counts.draws];
-    while (turn < lastTurn) {
-      let move = null;
+  function* simulate([text, firstTurn]) {
+    const [returns, parents, taken, drawsBefore] = [nothing.slice(), openings.slice(), [], counts.draws];
+    let state = game.open(text);
+    let publicMoves = "";
+    let nodes = root && !simultaneous ? [root] : arrive(state, parents, returns, publicMoves);
+    for (let turn = firstTurn, lastTurn = maxSteps; turn < lastTurn; turn++) {
+      let move = nodes ? simultaneous && Array(players).fill(null) : randomMove(state);
       let isNew = false;
       let edge;
-      const parents = nodes?.slice();
-      if (nodes) {
-        if (simultaneous) move = Array(players).fill(null);
-        for (let seat = 0; seat < players; seat++) {
-          if (nodes[seat].legal.length === 0) continue;
-          parents[seat] = edge = select(nodes[seat]);
-          taken.push({ seat, node: nodes[seat], edge, before: returns[seat] });
-          isNew ||= edge.visits === 0;
-          if (simultaneous) move[seat] = edge.choice;
-          else move = edge.choice;
-        }
+      for (let at = 0; nodes && at < nodes.length; at++) {
+        const node = nodes[at];
+        parents[node.seat] = edge = select(node);
+        taken.push({ node, edge, before: returns[node.seat] });
+        isNew ||= edge.visits === 0;
+        if (simultaneous) move[node.seat] = edge.choice;
+        else move = edge.choice;
       }
-      const outcome = game.step(state, move ?? randomMove(state));
-      for (let seat = 0; seat < players; seat++) returns[seat] += outcome.rewards[seat];
+      const outcome = game.step(state, move);
+      const { rewards } = outcome;
+      for (let seat = 0; seat < players; seat++) returns[seat] += rewards[seat];
       state = outcome.state;
-      turn++;
       if (++counts.steps % STEPS_BETWEEN_PAUSES === 0 && host.isDue()) yield;
       if (outcome.terminal) break;
       if (!nodes) continue;
-      // Where nothing is hidden or drawn, an edge always leads to the same views, which need not be asked for again.
+      if (isNew || room < 0) {
+        nodes = null;
+        lastTurn = Math.min(maxSteps, turn + 1 + PLAYOUT_STEPS);
+        continue;
+      }
+      // Where nothing is hidden or drawn, an edge always leads to the same view, which need not be asked for again.
       const isCertain = hasOneWorld && isOpen && !simultaneous && counts.draws === drawsBefore;
-      if (isCertain && edge.next) nodes = edge.next;
-      else if (isNew || room < 0) [nodes, lastTurn] = [null, Math.min(maxSteps, turn + PLAYOUT_STEPS)];
-      else nodes = arrive(state, parents, returns, isOpen ? JSON.stringify(move) : "");
-      if (isCertain) edge.next ??= nodes;
+      if (isOpen) publicMoves += typeof move === "string" ? `${move}\t` : JSON.stringify(move);
+      nodes = (isCertain && edge.next) || arrive(state, parents, returns, publicMoves);
+      if (isCertain) edge.next = nodes;
     }
     backUp(taken, returns);
   }
 
-  return { simulate, counts, edges: () => root?.edges ?? [] };
+  return { simulate, edges: () => root?.edges ?? [] };
 }
 
 function createSearchRoutines(host, limits) {
@@ -201,43 +202,41 @@ function createSearchRoutines(host, limits) {
     return playsAlikeTogether.get(traits.players);
   }
 
-  function* searchWith(callsFor, traits, request, given) {
-    const fraction = createFractions(request.seed + 1);
-    const worlds = given.map(([state, turn]) => [state, turn, null]);
-    const game = callsFor((n) => {
-      tree.counts.draws++;
+  function* searchWith(callsFor, traits, request) {
+    const [fraction, counts] = [createFractions(request.seed), { steps: 0, draws: 0 }];
+    const draw = (n) => {
+      counts.draws++;
       return Math.floor(fraction() * n);
-    });
-    const tree = createTree(host, game, traits, request, fraction, worlds.length === 1);
+    };
+    const game = callsFor(draw);
+    const worlds = request.worlds ?? (yield* sampleWorlds(host, limits, game, request, draw));
+    if (worlds.length === 0) return { edges: [], simulations: 0, steps: 0 };
+    const tree = createTree(host, game, traits, request, fraction, counts, worlds.length === 1);
+    const { evenly, simulations, seconds } = request;
     let done = 0;
     do {
       // Choices that are compared evenly meet the same worlds.
-      const place = request.evenly && done > 0 ? Math.floor(done / tree.edges().length) : done;
+      const place = evenly && done > 0 ? Math.floor(done / tree.edges().length) : done;
       yield* tree.simulate(worlds[place % worlds.length]);
       done++;
-    } while (
-      done < Math.max(request.simulations, request.evenly ? tree.edges().length : 0) &&
-      host.spent() <= (request.seconds ?? Infinity)
-    );
+    } while (done < Math.max(simulations, evenly ? tree.edges().length : 0) && host.spent() <= (seconds ?? Infinity));
     if (host.current().broken) throw new Fault("ambient", "broke a rule");
     const edges = tree.edges().map(({ choice, visits, total }) => [choice, visits, total]);
-    return { edges, simulations: done, steps: tree.counts.steps };
+    return { edges, simulations: done, steps: counts.steps };
   }
 
   /** Gives each choice at the root as `[choice, visits, total return]`, or none if no world was found. */
   function* search(text) {
     const [traits, request] = JSON.parse(text);
-    const fraction = createFractions(request.seed);
-    const worlds = request.worlds ?? (yield* sampleWorlds(host, limits, request, (n) => Math.floor(fraction() * n)));
-    let found = worlds.length === 0 ? { edges: [], simulations: 0, steps: 0 } : null;
-    if (!found && request.simulations > 1 && (yield* mayShare(traits))) {
+    if (request.simulations > 1 && (yield* mayShare(traits))) {
       try {
-        found = yield* searchWith(together, traits, request, worlds);
+        return [JSON.stringify(yield* searchWith(together, traits, request)), ""];
       } catch {
         // Made apart, the calls either succeed or name the function that is at fault.
       }
     }
-    return [JSON.stringify(found ?? (yield* searchWith(apart, traits, request, worlds))), ""];
+    host.load(false);
+    return [JSON.stringify(yield* searchWith(apart, traits, request)), ""];
   }
 
   /** For comparing two engines. */
