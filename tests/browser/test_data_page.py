@@ -110,7 +110,9 @@ def test_the_ladder_and_deleting_from_a_phone_in_the_dark(server, visit):
 
     page.get_by_role("combobox", name="Game").select_option("othello")
     own = page.locator(".ladder tr", has=page.locator(".tag"))
-    expect(own).to_contain_text(re.compile(r"Agent \w{8}your agentcalls itself <b>you</b>1 match\d{4}\s±\s\d+"))
+    expect(own).to_contain_text(
+        re.compile(r"Agent \w{8}your agentcalls itself <b>you</b>1 matchHead to head.*0 lost\d{4}\s±\s\d+")
+    )
     assert_usable(page)
     rows(page).get_by_role("button", name="Delete Othello").click()
     expect(page.get_by_role("dialog")).to_contain_text("they will lose it too")

@@ -35,7 +35,7 @@ def uncached():
 
 
 def plan_for(source, players=2):
-    return Plan(NamedGame("test", GameSpec(source)), [("random",) * players], "1")
+    return Plan(NamedGame("test", GameSpec(source, trusted=True)), [("random",) * players], "1")
 
 
 def rows(plan, worker, count):
@@ -134,6 +134,17 @@ def test_v8_offers_no_more_than_quickjs_and_keeps_nothing(worker, v8):
     assert offered[0] <= offered[1]
     assert [result.value for result in v8.run(program, [Call("observe", "[0,0]")] * 2)] == ["null", "null"]
     assert v8.run(program, [Call("step", "[0,0]")])[0].error.line == 6
+
+
+@pytest.mark.parametrize(
+    "change", ["Array.prototype.kept = 1", "Object.prototype.kept = 1", "[].__proto__.at = 0", "delete ''.__proto__.at"]
+)
+def test_v8_leaves_three_prototypes_open_and_a_change_to_one_does_what_it_does_on_quickjs(worker, change):
+    program = Program(
+        game_source(init=f"const was = [[].kept ?? 0]; {change}; return [was, [].kept ?? 0, 'a'.at(0), [7].at(0)];")
+    )
+    with Worker("v8") as fresh:
+        assert fresh.run(program, [Call("init", "[0]")] * 2) == worker.run(program, [Call("init", "[0]")] * 2)
 
 
 def test_a_write_that_the_reading_of_the_source_misses_is_caught_when_it_happens(worker):

@@ -11,7 +11,7 @@ import yaml
 
 import arena_dataset
 from arena_server import adapters, assets, client, limits
-from arena_server.adapters import gymnasium_env, pettingzoo_envs, vector
+from arena_server.adapters import gymnasium_env, gymnasium_vector, pettingzoo_envs, vector
 from arena_server.adapters.illegal import OnIllegal
 from arena_server.agents.llm.config import _Table as ModelSettings
 from arena_server.agents.registry import _STRENGTHS as SEARCH_BOTS
@@ -94,6 +94,7 @@ def python(_server):
         "aec_env": pettingzoo_envs.ArenaAECEnv,
         "parallel_env": pettingzoo_envs.ArenaParallelEnv,
         "gym_env": gymnasium_env.ArenaGymEnv,
+        "gym_vector_env": gymnasium_vector.ArenaGymVectorEnv,
         "vector_env": vector.ArenaVectorEnv,
         "vector_env's step": vector.Turns,
     }

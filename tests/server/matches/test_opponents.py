@@ -1,6 +1,7 @@
 import json
 from collections import Counter
 
+import psutil
 import pytest
 
 from arena_server.agents.fallback_causes import causes_by_seat
@@ -9,7 +10,7 @@ from arena_server.engine.random_streams import uniform_choice
 from arena_server.engine.seeds import chosen_seed
 from arena_server.errors import ArenaError
 from arena_server.server.matches.seating import Setup
-from tests.support.games import GUESSING_GAME, HAYSTACK_GAME, game_source
+from tests.support.games import GUESSING_GAME, HAYSTACK_GAME, game_source, shipped_source
 from tests.support.server import Server, eventually
 
 
@@ -48,6 +49,18 @@ def test_search_plays_a_match_and_the_seed_repeats_it(server):
     seat = episode["seats"][0]
     assert (seat["player_type"], seat["player_id"], seat["interface"]) == ("bot", "bot:mcts:50", "bot")
     assert [step["fallback"] for step in steps[:2]] == [False, None]
+
+
+def test_search_runs_a_shipped_game_on_v8_and_a_clients_copy_of_it_on_quickjs_with_the_same_moves(tmp_path):
+    with Server(tmp_path) as server:
+        agent, played, on_v8 = server.table(), [], []
+        copy = agent.create_environment(source=shipped_source("tic_tac_toe") + "// A copy.")["environment"]
+        for game in (copy, "tic_tac_toe"):
+            agent.start_match(environment=game, seats=["mcts:50", "agent"], seed=3)
+            played.append([(step["action"], step["fallback"]) for step in play_out(agent)[1]])
+            children = psutil.Process(server.process.pid).children(recursive=True)
+            on_v8.append(any("v8" in child.cmdline() for child in children if child.status() != psutil.STATUS_ZOMBIE))
+    assert (played[0], on_v8) == (played[1], [False, True])
 
 
 def test_search_answers_alike_whatever_was_hidden_from_it(server):
