@@ -45,6 +45,7 @@ class ExactJudge:
     game: Game
     values: Policy
     unique_value: bool
+    spread: float  # The standard deviation of a return in random play.
     # A judge that was stored has no tree, and so cannot measure exploitability.
     form: SequenceForm | None = None
     infostates: Sequence[Infostate] = ()
@@ -61,14 +62,14 @@ class ExactJudge:
             infostates = [one._replace(key=_hashed(one.seat, one.key)) for one in infostates]
         values: list[Any] = [None if math.isnan(value) else value for value in action_values(solution).tolist()]
         table = Policy.of(infostates, values, report["nash_conv"])
-        return cls(game, table, report["unique_value"], solution.form, infostates)
+        return cls(game, table, report["unique_value"], _spread(solution.form), solution.form, infostates)
 
     @classmethod
     def from_document(cls, game: Game, document: dict[str, Any]) -> Self:
-        return cls(game, Policy.from_document(document["values"]), document["unique_value"])
+        return cls(game, Policy.from_document(document["values"]), document["unique_value"], document["spread"])
 
     def document(self) -> dict[str, Any]:
-        return {"values": self.values.document(), "unique_value": self.unique_value}
+        return {"values": self.values.document(), "unique_value": self.unique_value, "spread": self.spread}
 
     def judge(self, situation: Situation, choice: Choice, frequencies: Frequencies) -> Verdict | WhyUnjudged:
         """Counts the choice in `frequencies` too."""
@@ -122,6 +123,12 @@ def _tree_of(game: Game, players: int, budget: Budget) -> Tree:
     assert isinstance(game, ForeignGame)
     loaded = openspiel_tree.load(game.id)
     return openspiel_tree.tree_of(loaded, openspiel_tree.estimated_nodes(loaded), budget)
+
+
+def _spread(form: SequenceForm) -> float:
+    tree = form.tree
+    odds = form.chance * form.realisation(tree.uniform())[form.last].prod(axis=1)
+    return math.sqrt((odds @ (tree.returns - (odds @ tree.returns).mean()) ** 2).mean())
 
 
 def _hashed(seat: int, key: str) -> str:

@@ -7,15 +7,16 @@ import statistics
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
-from arena_server.agents.solving.budget import OutOfTimeError, Progress
+from arena_server.agents.solving.budget import Budget, OutOfTimeError, Progress
+from arena_server.agents.solving.sampled_games import random_games
 from arena_server.data.analysis.decisions import Situation, Verdict, WhyUnjudged, decisions_of, is_forced
 from arena_server.data.analysis.exact import ExactJudge, Frequencies
 from arena_server.data.analysis.search import SearchJudge
 from arena_server.data.analysis.settings import Settings
 from arena_server.data.episodes.archive import Episode, Row
-from arena_server.engine import seeds
 from arena_server.engine.choices import action_of, choice_in, input_of
 from arena_server.engine.information_state import InfoState
 from arena_server.engine.processes.cpu_budget import CpuBudget
@@ -23,8 +24,8 @@ from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.state import Game
 from arena_server.errors import ArenaError
 
-_RANDOM_MATCHES = 64
-_RANDOM_STEPS = 1000
+_RANDOM_MATCHES = 30
+_RANDOM_SECONDS = 60.0
 
 
 @dataclass
@@ -60,7 +61,10 @@ class GameAnalysis:
         self._search = SearchJudge(game, seats, settings.simulations)
         self._why_no_search = None if self.exact else self._search.why_unable()
         self.method = "exact" if self.exact else "none" if self._why_no_search else "search"
-        self._blunder = None if self.method == "none" else settings.blunder or _usual_blunder(game, seats)
+        self._blunder = settings.blunder
+        if self._blunder is None and self.method != "none":
+            spread = self.exact.spread if self.exact else _sampled_spread(game, seats)
+            self._blunder = float(f"{spread / 2:.2g}")  # This suits chips and wins alike.
         self._ranks = random.Random(0)
         self._matches = 0
 
@@ -136,10 +140,10 @@ class GameAnalysis:
         }
 
 
-def _usual_blunder(game: Game, seats: int) -> float:
-    """Half the standard deviation of a return in random play, which suits chips and wins alike."""
+def _sampled_spread(game: Game, seats: int) -> float:
+    """The standard deviation of a return in random play."""
     returns: list[float] = []
-    for seed in map(seeds.chosen_seed, range(_RANDOM_MATCHES)):
-        with suppress(GameError):  # The matches that are analysed did not meet this fault.
-            returns += game.playout(game.start(seed, seats), seed, min(game.meta.max_steps, _RANDOM_STEPS))
-    return float(f"{statistics.pstdev(returns or [0.0]) / 2:.2g}")
+    with suppress(GameError):  # The matches that are analysed did not meet this fault.
+        for played in islice(random_games(game, seats, Budget(seconds=_RANDOM_SECONDS)), _RANDOM_MATCHES):
+            returns += played.returns
+    return statistics.pstdev(returns or [0.0])

@@ -16,13 +16,13 @@ Document = dict[str, Any]
 
 
 def review(
-    source: str, foreign: bool, episode: Episode, known: Document | None, search_seconds: float, progress: Progress
+    spec: list[Any], episode: Episode, known: Document | None, search_seconds: float, progress: Progress
 ) -> Document:
-    """`known` is what an earlier review of this game gave as `to_keep`."""
+    """`spec` has a GameSpec's fields. `known` is what an earlier review of this game gave as `to_keep`."""
     seats = len(episode["seats"])
     with Worker() as worker:
         try:
-            game = GameSpec(source, foreign).load(worker)
+            game = GameSpec(*spec).load(worker)
             if known:
                 solution = known.get("refusal") or ExactJudge.from_document(game, known)
             else:

@@ -9,7 +9,6 @@ from arena_server.agents.solving import intervals
 from arena_server.data.analysis.decisions import Verdict, WhyUnjudged
 from arena_server.engine.choices import Choice, same_choice
 from arena_server.engine.information_state import InfoState
-from arena_server.engine.inputs import playable_choices
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.state import Game
 
@@ -19,7 +18,6 @@ _INPUTS_TRIED = 8  # By search, for each action that takes one.
 
 class SearchJudge:
     def __init__(self, game: Game, players: int, simulations: int) -> None:
-        self._game = game
         # A bot remembers the worlds that it has guessed, which the next decision of the match builds on.
         self._bot = lru_cache(maxsize=8)(lambda choices: SearchBot(game, players, simulations * choices))
 
@@ -37,7 +35,8 @@ class SearchJudge:
 
     def _compared(self, info_state: InfoState, choice: Choice, chooser: random.Random) -> Verdict:
         """The best of many noisy means is too high, so one search picks the rival and fresh ones measure it."""
-        bot = self._bot(len(playable_choices(self._game, info_state.view, chooser, _INPUTS_TRIED)))
+        view = info_state.view
+        bot = self._bot(sum(_INPUTS_TRIED if action in view.inputs else 1 for action in view.legal_actions))
 
         def search(also: Choice) -> list[Estimate]:
             if not (estimates := bot.estimates(info_state, chooser, also=also)):
@@ -45,16 +44,16 @@ class SearchJudge:
             return estimates
 
         first = search(choice)
-        rival, so_far = max(first, key=lambda one: one.mean), info_state.view.reward
+        rival, so_far = max(first, key=lambda one: one.mean), view.reward
         if (mean := _means_of(choice, first)[0]) >= rival.mean:
             return Verdict(choice, value=so_far + mean)
         played, gains = [], []
         for _ in range(_REPEATS):
             estimates = search(choice)
-            played.append(_means_of(choice, estimates)[0])
             # A rival with an input is seldom sampled a second time.
-            gains.append((_means_of(rival.choice, estimates) or _means_of(rival.choice, search(rival.choice)))[0])
-        gains = [theirs - ours for theirs, ours in zip(gains, played, strict=True)]
+            theirs = _means_of(rival.choice, estimates) or _means_of(rival.choice, search(rival.choice))
+            played.append(_means_of(choice, estimates)[0])
+            gains.append(theirs[0] - played[-1])
         regret, interval = max(statistics.fmean(gains), 0.0), intervals.of_mean(gains)
         bounds = max(min(interval["low"], regret), 0.0), max(interval["high"], regret)
         return Verdict(rival.choice if regret else choice, regret, bounds, so_far + statistics.fmean(played))

@@ -129,9 +129,10 @@ def find_game(game: str, database_url: str | None = None) -> NamedGame:
 
 def files_by_hash(folders: Iterable[Path]) -> dict[str, GameSpec]:
     """Every revision of the shipped games, and the games in the folders."""
-    paths = [*shipped_files().values(), *earlier_files()]
-    paths += [path for folder in folders for path in sorted(folder.glob("*.js"))]
-    return {spec.code_hash: spec for path in paths for spec in map(GameSpec, _readings(path))}
+    paths = [(path, False) for folder in folders for path in sorted(folder.glob("*.js"))]
+    paths += [(path, True) for path in (*shipped_files().values(), *earlier_files())]
+    specs = (GameSpec(source, trusted=is_shipped) for path, is_shipped in paths for source in _readings(path))
+    return {spec.code_hash: spec for spec in specs}
 
 
 def stored_by_hash(store: Store, code_hash: str) -> GameSpec | None:

@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Hashable
 from contextlib import suppress
+from dataclasses import astuple
 
 import orjson
 
@@ -74,8 +75,7 @@ class Reviews:
         spec = (await asyncio.to_thread(self._library.pinned, match.environment.id, match.environment.revision)).spec
         place = (spec.code_hash, len(match.seats), _KIND, _VERSION)
         arguments = {
-            "source": spec.source,
-            "foreign": spec.foreign,
+            "spec": astuple(spec),
             "episode": await asyncio.to_thread(self._episode, match.id),
             "known": await asyncio.to_thread(self._analyses.get, *place),
             "search_seconds": _SEARCH_SECONDS,

@@ -27,7 +27,7 @@ def test_the_table_and_the_files_agree_and_a_label_stays_text(played, analyze, k
     assert [(game["matches"], game["method"]) for game in report["games"]] == [(200, "exact"), (6, "exact")]
     assert [player["game"] for player in report["players"]] == [0, 1, 1]
     mean = f"{report['players'][0]['mean_regret']:.3g}"
-    assert all(words in text for words in ("kuhn_poker@1, 2 seats, 200 matches: exact", mean, "Regret 3: bot:random"))
+    assert all(words in text for words in ("2 seats, 200 matches: exact", mean, "Regret 3: bot:random"))
     assert "\x1b" not in text
 
     table = pq.read_table(tmp_path / "out.parquet").to_pylist()

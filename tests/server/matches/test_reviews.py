@@ -10,6 +10,8 @@ from arena_server.server.tools import PERSON_COMMANDS
 from arena_server.server.tools.definition import call_tool
 from tests.support.games import game_source
 
+ANY_NUMBER = "return { a: { type: 'number', minimum: 0, maximum: 1 } };"
+
 
 async def in_this_process(_function, arguments, *, seconds, progress):
     return orjson.loads(orjson.dumps(job.review(**orjson.loads(orjson.dumps(arguments)), progress=progress)))
@@ -52,8 +54,8 @@ def test_a_game_is_solved_once_and_a_match_is_reviewed_once_and_only_while_it_ca
 
 def test_a_review_that_fails_can_be_tried_again_and_its_limits_are_told(arena, caller):
     async def test(call, finished, jobs):
-        step = "state.n++; return { state, rewards: [0, random.int(2 ** 30)], terminal: state.n === 4 };"
-        match_id = await finished(arena.drafts.create(caller.table, game_source(step=step)).id)
+        unlisted = game_source({"visibility": {"*": "everyone"}}, action_inputs=ANY_NUMBER)
+        match_id = await finished(arena.drafts.create(caller.table, unlisted).id)
         with patch.object(reviews, "_MOST_MOVES", 3):
             assert "arena analyze" in (await call("review_match", match_id=match_id))["error"]["message"]
         jobs.side_effect = ArenaError("unavailable", "Killed.")
