@@ -2,6 +2,7 @@
 
 import heapq
 import json
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -20,10 +21,12 @@ from arena_server.data.episodes.archive import Episode, Row
 from arena_server.data.exports.destination import require_other_than
 from arena_server.data.exports.inputs import Inputs, open_inputs
 from arena_server.data.exports.repeats import Repeats, id_conflict
+from arena_server.data.ratings.plots import INTERVAL_FROM
 from arena_server.errors import ArenaError, os_errors_as
 
 _BLUNDERS_SHOWN = 3
 _CHOICE_CHARS = 60
+_WIDTH_IN_A_FILE = 140
 _WHY_UNJUDGED = {
     "fallback": "that the server made for a player",
     "unreached": "where the solution never leads",
@@ -75,7 +78,8 @@ def print_report(report: Report) -> None:
         players = [one for one in report["players"] if one["game"] == place]
         print("\n" * bool(place) + escaped(title_of(game)))
         if players and game["method"] != "none":
-            Console(markup=False, emoji=False, highlight=False).print(_table(players, game))
+            width = None if sys.stdout.isatty() else _WIDTH_IN_A_FILE
+            Console(markup=False, emoji=False, highlight=False, width=width).print(_table(players, game))
         blunders = [row for row in report["decisions"] if row["game"] == place and row["blunder"]]
         worst = heapq.nlargest(_BLUNDERS_SHOWN, blunders, key=lambda row: row["regret"])
         for line in (*_notes(game, players), *map(_blunder_line, worst)):
@@ -85,10 +89,10 @@ def print_report(report: Report) -> None:
 def _table(players: list[Row], game: Row) -> Table:
     is_exact = game["method"] == "exact"
     headings = ["Judged", "Mean regret" if is_exact else "Estimated mean regret", "Blunders"]
-    figures = (Column(name, justify="right") for name in headings + ["Exploitability", "Coverage"] * is_exact)
+    figures = (Column(name, justify="right", no_wrap=True) for name in headings + ["Exploitability", "Coverage"] * is_exact)
     table = Table(Column("Player", overflow="fold"), *figures, box=None, pad_edge=False, collapse_padding=True)
     for one in players:
-        rate = one["blunder_interval"] and " ({:.0%} to {:.0%})".format(*one["blunder_interval"])
+        rate = one["blunder_interval"] and " ({:.1%} to {:.1%})".format(*one["blunder_interval"])
         cells = [
             f"{one['judged']:,} of {one['decisions']:,}",
             figure(one["mean_regret"], one["regret_interval"]),
@@ -102,12 +106,14 @@ def _table(players: list[Row], game: Row) -> Table:
 
 
 def _notes(game: Row, players: list[Row]) -> Iterator[str]:
+    why_not_exact = (game["why_not_exact"] or "").partition(". ")[0].rstrip(".")  # The rest is advice to its author.
     if game["method"] == "none":
-        yield f"{game['why_not_exact']} Search cannot judge it either: {game['why_no_search']}."
+        yield f"{why_not_exact}. Search cannot judge it either: {game['why_no_search']}."
         return
-    yield f"Intervals are 95%. A blunder is a regret of {game['blunder']:g} or more."
+    yield f"Intervals are 95%, and need {INTERVAL_FROM} deals. A blunder is a regret of {game['blunder']:g} or more."
     if game["method"] == "search":
-        yield f"{game['why_not_exact']} Search assumes random play by the others, and can be wrong."
+        yield f"{why_not_exact}."
+        yield "Search assumes random play before and after a move, so it underrates a player who is stronger than it."
     elif not game["unique_value"]:
         yield "This is not a zero-sum game of two seats, so another equilibrium may judge differently."
     if any(one["coverage"] is not None and one["coverage"] < 1 for one in players):

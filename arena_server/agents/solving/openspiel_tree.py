@@ -3,7 +3,6 @@
 import random
 import statistics
 from functools import lru_cache
-from itertools import islice
 from typing import Any
 
 import pyspiel
@@ -23,49 +22,30 @@ def load(game_id: str) -> Any:
         raise unsolvable("its moves are free text, which cannot be listed")
     if not game_id.startswith("openspiel:"):
         raise unsolvable("PettingZoo cannot list a game's chance. Try OpenSpiel's version of it")
-    game = _as_played(game_id)
+    game = as_played(game_id)
     kind = game.get_type()
     if kind.chance_mode == pyspiel.GameType.ChanceMode.SAMPLED_STOCHASTIC:
         raise unsolvable("it draws its chance internally, where the outcomes cannot be listed")
-    if not (kind.provides_information_state_string or _is_open(game)):
+    if not (kind.provides_information_state_string or is_open_game(game)):
         raise unsolvable("OpenSpiel gives it no information states")
     return pyspiel.convert_to_turn_based(game) if kind.dynamics == pyspiel.GameType.Dynamics.SIMULTANEOUS else game
 
 
 @lru_cache(maxsize=16)
-def _as_played(game_id: str) -> Any:
+def as_played(game_id: str) -> Any:
     values = parameters(names.parse(game_id))
     return pyspiel.load_game(values.pop("name"), values)
 
 
-def _is_open(game: Any) -> bool:
+def is_open_game(game: Any) -> bool:
     kind = game.get_type()
     sequential = kind.dynamics == pyspiel.GameType.Dynamics.SEQUENTIAL
     return bool(sequential and kind.information == pyspiel.GameType.Information.PERFECT_INFORMATION)
 
 
-def _key(state: Any, is_open: bool) -> str:
+def key_of(state: Any, is_open: bool) -> str:
     # Some open games give the position as their information state, which forgets how it arose.
     return str(state.history_str() if is_open else state.information_state_string(state.current_player()))
-
-
-def infostate_at(game_id: str, record: str, seat: int) -> tuple[str, list[str]]:
-    """The key and the actions that the tree has for a seat that is to move. `record` is a match's state."""
-    game = load(game_id)
-    state, in_turns = _as_played(game_id).new_initial_state(), game.new_initial_state()
-    numbers = map(int, record.replace(",", " ").split())
-    for number in numbers:
-        if state.is_simultaneous_node():
-            joint = [number, *islice(numbers, game.num_players() - 1)]
-            for mover in filter(state.legal_actions, range(len(joint))):
-                in_turns.apply_action(joint[mover])
-            state.apply_actions(joint)
-        else:
-            in_turns.apply_action(number)
-            state.apply_action(number)
-    while in_turns.current_player() != seat:  # It does not see what those before it choose.
-        in_turns.apply_action(in_turns.legal_actions()[0])
-    return _key(in_turns, _is_open(game)), [str(each) for each in in_turns.legal_actions()]
 
 
 def estimated_nodes(game: Any) -> float:
@@ -89,7 +69,7 @@ def estimated_nodes(game: Any) -> float:
 def tree_of(game: Any, expected_nodes: float, budget: Budget) -> Tree:
     if expected_nodes > budget.nodes:
         raise TooLargeError(f"a sample puts its tree at more than {budget.nodes:,} nodes")
-    tree, is_open = TreeBuilder(game.num_players()), _is_open(game)
+    tree, is_open = TreeBuilder(game.num_players()), is_open_game(game)
     waiting: list[tuple[Link, Any, int | None]] = [(Link(), game.new_initial_state(), None)]
     while waiting:
         link, state, action = waiting.pop()
@@ -105,7 +85,7 @@ def tree_of(game: Any, expected_nodes: float, budget: Budget) -> Tree:
             links = tree.chance(link, probabilities)
         else:
             seat, actions = state.current_player(), state.legal_actions()
-            links = tree.decision(link, seat, _key(state, is_open), None, [str(each) for each in actions])
+            links = tree.decision(link, seat, key_of(state, is_open), None, [str(each) for each in actions])
         waiting += ((below, state, each) for below, each in zip(links[::-1], actions[::-1], strict=True))
         budget.check_nodes(len(tree) + len(waiting))
     return Tree(tree)

@@ -105,9 +105,9 @@ class ExactJudge:
         game, info_state = self.game, situation.info_state
         choices: Sequence[Choice] = info_state.view.legal_actions
         if isinstance(game, ForeignGame):
-            from arena_server.agents.solving import openspiel_tree
+            from arena_server.data.analysis import openspiel
 
-            key, actions = openspiel_tree.infostate_at(game.id, situation.state, info_state.seat)
+            key, actions = openspiel.infostate_at(game.id, situation.state, info_state.seat)
             return _Place(_hashed(info_state.seat, key), None, actions, choices)
         if isinstance(game, JavaScriptGame) and game.meta.has_inputs:
             info_state, by_id = as_enumerated(game, info_state)
@@ -118,11 +118,10 @@ class ExactJudge:
 def _tree_of(game: Game, players: int, budget: Budget) -> Tree:
     if isinstance(game, JavaScriptGame):
         return solve.tree_of(game, players, budget)
-    from arena_server.agents.solving import openspiel_tree
+    from arena_server.data.analysis import openspiel  # OpenSpiel is slow to import.
 
     assert isinstance(game, ForeignGame)
-    loaded = openspiel_tree.load(game.id)
-    return openspiel_tree.tree_of(loaded, openspiel_tree.estimated_nodes(loaded), budget)
+    return openspiel.tree_of(game, players, budget)
 
 
 def _spread(form: SequenceForm) -> float:

@@ -1,5 +1,6 @@
 from collections import Counter, defaultdict
 from functools import cache
+from unittest.mock import patch
 
 import numpy as np
 import pyspiel
@@ -10,6 +11,7 @@ from open_spiel.python.algorithms import exploitability as openspiel
 from arena_server.agents.solving import exploitability
 from arena_server.agents.solving.budget import Budget
 from arena_server.agents.solving.solve import solve, tree_of
+from arena_server.data.analysis import openspiel as analysis_of_openspiel
 from arena_server.engine.games.javascript import JavaScriptGame
 from tests.support.exports import rows_of, write_rows
 from tests.support.games import HIDE_AND_SEEK, game_source, shipped_source
@@ -154,6 +156,18 @@ def test_openspiels_own_kuhn_poker_has_the_same_regrets(played, analyze):
         return {(row["turn"], row["action"].lower(), round(row["regret"], 6)) for row in rows if row["seat"] == 0}
 
     assert regrets("openspiel:kuhn_poker") == regrets("kuhn_poker")
+
+
+@pytest.mark.slow
+def test_openspiels_leduc_poker_is_not_judged_by_the_suits_that_a_seat_is_not_shown(played, analyze):
+    path, regrets = played("openspiel:leduc_poker", 100), defaultdict(set)
+    report = analyze(path, "--json")
+    for step, decision in judged_steps(path, report):
+        regrets[str([step["observation"], step["action"]])].add(decision["regret"])
+    assert (report["method"], set(map(len, regrets.values()))) == ("exact", {1})
+    with patch.object(analysis_of_openspiel, "_as_shown", str):
+        (game,) = analyze(path, "--sample", 1, "--simulations", 1, "--json")["games"]
+    assert (game["method"], "more than a seat is shown" in game["why_not_exact"]) == ("search", True)
 
 
 def test_a_move_that_the_server_made_is_not_held_against_the_player(played, analyze, tmp_path):
