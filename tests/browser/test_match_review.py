@@ -45,9 +45,11 @@ def test_a_review_marks_the_costly_move_and_shows_what_was_better(visit, server)
     expect(board(page).locator("p")).to_have_text("1")
     expect(page.get_by_label("Seat to watch from")).to_have_value("1")
     expect(page.locator(".review-note")).to_have_text("You played b. A blunder that cost 2. Better: a.")
+    expect(board(page).locator("[data-better]")).to_have_text(["A"])
     assert_usable(page)
     press(page, "Previous turn")
     expect(page.locator(".review-note")).to_have_text("Your agent played a. Nothing was better.")
+    expect(board(page).locator("[data-better]")).to_have_count(0)
 
 
 @pytest.mark.slow

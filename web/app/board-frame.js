@@ -35,14 +35,16 @@ export class BoardFrame {
   /**
    * Resolves to true once the board is laid out, and to false if the frame does not answer in time.
    * @param {Board} board
-   * @param {{legal?: string[], picked?: string[], theme: string, onAction?: (action: string) => void}} options
+   * @param {{
+   *   legal?: string[], picked?: string[], better?: string, theme: string, onAction?: (action: string) => void,
+   * }} options
    */
-  async show({ html, css }, { legal = [], picked, theme, onAction }) {
+  async show({ html, css }, { legal = [], picked, better, theme, onAction }) {
     this.#onAction = onAction;
     const id = ++this.#lastId;
     const position = JSON.stringify([html, legal]);
     if (position !== this.#position) [this.#position, this.#shownSince] = [position, id];
-    this.#content = { type: "show", id, html, css, legal, picked, theme };
+    this.#content = { type: "show", id, html, css, legal, picked, better, theme };
     return Boolean(await this.#ask(id, this.#content));
   }
 

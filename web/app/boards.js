@@ -29,11 +29,12 @@ export class BoardView {
    * @param {Board} board
    * @param {string[]} [legal]
    * @param {(action: string) => void} [onAction]
+   * @param {string} [better] An action whose control is outlined.
    */
-  show(board, legal, onAction) {
+  show(board, legal, onAction, better) {
     this.#note.hidden = true;
     this.frame.style.display = "";
-    this.#repaint = () => this.#frame.show(board, { legal, onAction, theme: currentTheme() });
+    this.#repaint = () => this.#frame.show(board, { legal, onAction, better, theme: currentTheme() });
     return this.#repaint();
   }
 

@@ -48,6 +48,16 @@ class Controls {
     this.refresh();
   }
 
+  /** @param {string} [action] Its control is outlined, and so is the pick that comes before it. */
+  outline(action) {
+    const own = this.all().filter((one) => one.getAttribute("data-action") === action);
+    const picks = own.flatMap((one) => this.prerequisite(one) ?? []);
+    for (const one of this.all()) {
+      const leadsThere = picks.some((pick) => one.getAttribute("data-pick") === pick);
+      one.toggleAttribute("data-better", leadsThere || own.includes(one));
+    }
+  }
+
   refresh() {
     const useful = this.usefulPicks();
     if (!this.picked.every((pick) => useful.has(pick))) this.picked = [];

@@ -38,8 +38,12 @@ function startShell() {
     fromLast.find((one) => one.ariaDisabled === "false" && one.getClientRects().length)?.focus({ preventScroll: true });
   };
 
-  /** @param {{id: number, html: string, css: string, legal: string[], picked?: string[], theme: string}} message */
-  const show = ({ id, html, css, legal, picked, theme }) => {
+  /**
+   * @param {{
+   *   id: number, html: string, css: string, legal: string[], picked?: string[], better?: string, theme: string,
+   * }} message
+   */
+  const show = ({ id, html, css, legal, picked, better, theme }) => {
     document.documentElement.dataset.theme = theme;
     if (gameStyle.textContent !== css) gameStyle.textContent = css;
     if (shown.html !== html) {
@@ -50,6 +54,7 @@ function startShell() {
     shown = { id, html };
     controls.legal = new Set(legal);
     controls.refresh();
+    controls.outline(better);
     restoreFocus();
   };
 

@@ -18,11 +18,12 @@ export function replayBar({ view, seats, turns = 0 }, board) {
   let loading = false;
   const slider = h("input", { type: "range", min: 0, max: turns, value: turns, "aria-label": "Turn", oninput: show });
   const counter = h("span", { class: "muted small" }, `${turns} / ${turns}`);
-  const review = new Review(view.match_id, seats, turns, (turn, mover) => {
+  const review = new Review(view.match_id, seats, turns, async (turn, mover) => {
     slider.valueAsNumber = turn;
     watched.value = String(mover);
-    choose(watched.value);
-    slider.scrollIntoView({ block: "nearest" });
+    seat = mover;
+    await show(); // The board's height may change.
+    review.note.scrollIntoView({ block: "end" });
   });
 
   // One request at a time, and then one more if the slider has moved on.
@@ -33,7 +34,7 @@ export function replayBar({ view, seats, turns = 0 }, board) {
     loading = true;
     const wanted = { seat, turn: slider.valueAsNumber };
     const reply = await ask("replay_turn", { match_id: view.match_id, ...wanted });
-    if (reply.ok) await board.show(reply.board);
+    if (reply.ok) await board.show(reply.board, [], undefined, review.betterAction(wanted));
     else board.say(reply.error.message);
     loading = false;
     if (wanted.seat !== seat || wanted.turn !== slider.valueAsNumber) await show();

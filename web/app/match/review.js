@@ -46,7 +46,7 @@ function choice(action, input) {
 function methodInWords({ method, unique_value }) {
   const fairness = "Each move is judged only by what its seat could see.";
   if (method === "search")
-    return `An estimate by search, since this game cannot be solved. It can be wrong, and it does not read bluffs or talk. ${fairness}`;
+    return `An estimate by search, since this game cannot be solved. It reads no bluffs or talk, and a strong player may know better. ${fairness}`;
   const basis = unique_value ? "perfect play" : "one equilibrium, of which there may be several";
   return `Exact: a cost is the expected return that a move gave up against ${basis}. ${fairness}`;
 }
@@ -57,7 +57,7 @@ export class Review {
   #progress = h("progress", { "aria-label": "Reviewing" });
   marks = h("div", { class: "review-marks", "aria-hidden": "true" });
   note = h("div", { class: "review-note stage-bar", role: "status" });
-  element = h("section", { class: "review stage-bar stack", "aria-label": "Review" }, this.#body.element);
+  element = h("section", { class: "match-review stage-bar stack", "aria-label": "Review" }, this.#body.element);
 
   /** @type {Report | undefined} */
   #report;
@@ -67,7 +67,7 @@ export class Review {
    * @param {string} matchId
    * @param {Seat[]} seats
    * @param {number} turns
-   * @param {(turn: number, seat: number) => void} goTo
+   * @param {(turn: number, seat: number) => unknown} goTo
    */
   constructor(matchId, seats, turns, goTo) {
     this.matchId = matchId;
@@ -82,6 +82,12 @@ export class Review {
     this.#turn = turn;
     const moves = this.#report?.decisions.filter((decision) => decision.turn === turn) ?? [];
     this.note.replaceChildren(...moves.map((decision) => h("p", {}, ...this.#verdict(decision))));
+  }
+
+  /** @param {{turn: number, seat: number}} shown */
+  betterAction({ turn, seat }) {
+    const move = this.#report?.decisions.find((decision) => decision.turn === turn && decision.seat === seat);
+    return move && this.#isCostly(move) ? move.best_action : undefined;
   }
 
   /**
