@@ -113,7 +113,7 @@ def _notes(game: Row, players: list[Row]) -> Iterator[str]:
     yield f"Intervals are 95%, and need {INTERVAL_FROM} deals. A blunder is a regret of {game['blunder']:g} or more."
     if game["method"] == "search":
         yield f"{why_not_exact}."
-        yield "Search assumes random play before and after a move, so it underrates a player who is stronger than it."
+        yield "Search reads no bluffs, and can rate a strong player below a random one. Compare players with care."
     elif not game["unique_value"]:
         yield "This is not a zero-sum game of two seats, so another equilibrium may judge differently."
     if any(one["coverage"] is not None and one["coverage"] < 1 for one in players):

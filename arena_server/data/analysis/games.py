@@ -61,10 +61,8 @@ class GameAnalysis:
         self._search = SearchJudge(game, seats, settings.simulations)
         self._why_no_search = None if self.exact else self._search.why_unable()
         self.method = "exact" if self.exact else "none" if self._why_no_search else "search"
-        self._blunder = settings.blunder
-        if self._blunder is None and self.method != "none":
-            spread = self.exact.spread if self.exact else _sampled_spread(game, seats)
-            self._blunder = float(f"{spread / 2:.2g}")  # This suits chips and wins alike.
+        self.spread = self.exact.spread if self.exact else 0.0 if self._why_no_search else _sampled_spread(game, seats)
+        self._blunder = settings.blunder or float(f"{self.spread / 2:.2g}")  # This suits chips and wins alike.
         self._ranks = random.Random(0)
         self._matches = 0
 
@@ -101,7 +99,7 @@ class GameAnalysis:
             "seats": self._seats,
             "matches": self._matches,
             "method": self.method,
-            "blunder": self._blunder,
+            "blunder": None if self.method == "none" else self._blunder,
             "nash_conv": self.exact.values.nash_conv if self.exact else None,
             "unique_value": self.exact.unique_value if self.exact else None,
             "simulations": self._settings.simulations if self.method == "search" else None,
@@ -132,7 +130,7 @@ class GameAnalysis:
             "regret_low": low,
             "regret_high": high,
             # An estimate whose interval reaches 0 may be only noise.
-            "blunder": verdict.regret > 0 and low != 0 and verdict.regret >= (self._blunder or 0.0),
+            "blunder": verdict.regret > 0 and low != 0 and verdict.regret >= self._blunder,
             "value": verdict.value,
             "best_action": action_of(verdict.best),
             "best_input": input_of(verdict.best),

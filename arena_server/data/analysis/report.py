@@ -17,6 +17,7 @@ from arena_server.engine.sandbox.calls import GameError
 from arena_server.errors import ArenaError
 
 Report = dict[str, Any]
+_Mean = tuple[float | None, tuple[float, float] | None]  # With a 95% interval.
 
 _NO_EXPLOITABILITY = dict.fromkeys(("exploitability", "exploitability_interval", "coverage"))
 
@@ -51,7 +52,7 @@ def analyse(episodes: Iterable[Episode], code: CodeFinder, settings: Settings, p
 def _players(analysis: GameAnalysis, progress: Progress) -> list[Row]:
     """The best first."""
     players = list(analysis.players.values())
-    regrets, blunders = _means(players, "regret"), _means(players, "blunder", most=1.0)
+    regrets, blunders = _means(players, "regret", analysis.spread), _means(players, "blunder", 1.0, most=1.0)
     summaries = []
     for place, ((player_id, model), player) in enumerate(analysis.players.items()):
         progress("Summing up the players", place / len(players))
@@ -76,26 +77,28 @@ def _players(analysis: GameAnalysis, progress: Progress) -> list[Row]:
     return sorted(summaries, key=lambda one: (one["mean_regret"] is None, one["mean_regret"]))
 
 
-def _means(
-    players: Sequence[Player], column: str, most: float = math.inf
-) -> list[tuple[float | None, tuple[float, float] | None]]:
-    """Each player's mean over its judged decisions, and a 95% interval."""
+def _means(players: Sequence[Player], column: str, mistake: float, most: float = math.inf) -> list[_Mean]:
+    """Each player's, over its judged decisions. A few matches may hold no `mistake`, which its interval allows for."""
     by_player = [_by_deal(player, column) for player in players]
-    everyone = sum(by_player, Counter())
+    everyone = sum((values for values, _ in by_player), Counter())
     usual_variance = Sample.of(everyone).variance if everyone else 0.0
-    found: list[tuple[float | None, tuple[float, float] | None]] = []
-    for values in by_player:
-        sample = Sample.of(values) if values else None
-        interval = sample.interval(usual_variance) if sample and sample.size >= INTERVAL_FROM else None
-        found.append((sample and sample.mean, interval and (max(interval[0], 0.0), min(interval[1], most))))
+    found: list[_Mean] = []
+    for values, decisions in by_player:
+        if not values:
+            found.append((None, None))
+            continue
+        sample = Sample.of(values)
+        variance = max(usual_variance, (mistake * sample.size / decisions) ** 2)
+        interval = sample.interval(variance) if sample.size >= INTERVAL_FROM else None
+        found.append((sample.mean, interval and (max(interval[0], 0.0), min(interval[1], most))))
     return found
 
 
-def _by_deal(player: Player, column: str) -> Counter[float]:
-    """One value for each deal, since its decisions are not independent. Their mean is that of the decisions."""
+def _by_deal(player: Player, column: str) -> tuple[Counter[float], int]:
+    """A value for each deal, whose decisions are not independent, with the decisions' mean. And their number."""
     deals = [[row[column] for row in rows if row[column] is not None] for rows in player.by_deal.values()]
     if not (deals := list(filter(None, deals))):
-        return Counter()
+        return Counter(), 0
     count = sum(map(len, deals))
     mean = math.fsum(map(math.fsum, deals)) / count
-    return Counter(mean + (math.fsum(deal) - mean * len(deal)) * len(deals) / count for deal in deals)
+    return Counter(mean + (math.fsum(deal) - mean * len(deal)) * len(deals) / count for deal in deals), count

@@ -57,6 +57,12 @@ def test_matches_of_one_deal_count_once_towards_an_interval(analyze, played, tmp
     assert thrice["regret_interval"] == pytest.approx(once["regret_interval"])
 
 
+def test_a_few_faultless_matches_do_not_prove_a_player_faultless(analyze, played):
+    (player,) = analyze(played("rock_paper_scissors", 12), "--json")["players"]
+    assert player["mean_regret"] == player["blunders"] == player["regret_interval"][0] == 0
+    assert min(player["regret_interval"][1], player["blunder_interval"][1]) > 0.05
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
