@@ -89,6 +89,7 @@ async def _waits(server: Running, game: str, bot: str, people: int) -> list[floa
         wire, chooser, waits = await Wire.to(server), random.Random(number), []
         key = await wire.new_table()
         view = await wire.call(key, "start_match", environment=game, seats=["agent", bot], seed=number)
+        view = await until_own_turn(wire, key, view)
         for _ in range(_TURNS_WAITED):
             await together.wait()
             while view["your_turn"]:

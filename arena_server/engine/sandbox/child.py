@@ -37,6 +37,7 @@ PRELUDE_FILES: tuple[str, ...] = (
 )
 OUT_OF_MEMORY = 'fault\t{"kind":"memory"'
 SPIN_SECONDS = 0.0005
+_DESCRIBE = '["describe"'  # Many games are loaded only to be listed.
 
 T = TypeVar("T")
 
@@ -76,6 +77,7 @@ class Engine:
         self._limits = limits
         self._sources: dict[str, str] = {}
         self._hosts: dict[str, Any] = {}
+        self._prepared: set[str] = set()  # The hosts that have been told which constants to share.
 
     def load(self, code_hash: str, source: str) -> None:
         self._sources[code_hash] = source
@@ -83,6 +85,7 @@ class Engine:
     def forget(self, code_hash: str) -> None:
         del self._sources[code_hash]
         self._hosts.pop(code_hash, None)
+        self._prepared.discard(code_hash)
 
     def call(self, code_hash: str, request: str) -> str:
         started_clean = not self._hosts
@@ -97,9 +100,11 @@ class Engine:
     def _attempt(self, code_hash: str, request: str) -> str:
         try:
             if code_hash not in self._hosts:
-                source = self._sources[code_hash]
-                self._hosts[code_hash] = self._timed(self._create_host, source)
-                if tables := self._timed(self._marked_tables, source):
+                self._hosts[code_hash] = self._timed(self._create_host, self._sources[code_hash])
+                self._prepared.discard(code_hash)
+            if code_hash not in self._prepared and not request.startswith(_DESCRIBE):
+                self._prepared.add(code_hash)
+                if tables := self._timed(self._marked_tables, self._sources[code_hash]):
                     # If this fails, nothing is shared, and the request itself says what is wrong.
                     self._answer(self._hosts[code_hash], '["tables"]\t' + json.dumps(tables))
             return self._answer(self._hosts[code_hash], request)

@@ -272,7 +272,7 @@ function createHost(setup) {
     const [name, chance, inspect, shared] = JSON.parse(request.slice(0, split));
     const routine = routines.get(name);
     const parameters = request.slice(split + 1);
-    mayShareTables = sharesTables;
+    mayShareTables = sharesTables && name !== "describe";
     wroteToTable = false;
     call = idle();
     return respond(name, inspect, () =>
