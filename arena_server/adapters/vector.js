@@ -134,6 +134,7 @@ ROUTINE_SETS.push((host, limits) => {
       const [setup, rows, commands] = JSON.parse(text);
       host.keepTablesApart(); // A write to one would have the request made twice.
       if (setup) run = createMatches(host, limits, setup);
+      else if (host.isRepeated()) run = undefined; // Its steps have been taken once already.
       return run ? run(rows, commands) : ["null", ""];
     },
   };

@@ -9,7 +9,7 @@ import pytest
 
 from arena_server.adapters import ArenaError, aec_env, vector_env
 from tests.support.games import DATA, game_source
-from tests.support.misbehaving import misbehaving_source
+from tests.support.misbehaving import OPENING, RARE, STEP, misbehaving_source
 
 COUNT = 4
 
@@ -53,6 +53,12 @@ def test_a_game_that_needs_its_calls_kept_apart_plays_alike_with_a_full_cache(tm
     (tmp_path / "game.js").write_text(misbehaving_source(name))
     with patch.dict("arena_server.engine.sandbox.worker._LIMITS", cachedChars=0):
         compare_with_single_environments(tmp_path / "game.js", "quickjs", 120)
+
+
+def test_a_step_that_changes_a_built_in_is_not_taken_twice_on_v8(tmp_path):
+    step = STEP % (f"if ({RARE}) Array.prototype.kept = 1", "[].kept ?? state.n")
+    (tmp_path / "game.js").write_text(game_source(init=f"return {OPENING};", observe="return state;", step=step))
+    compare_with_single_environments(tmp_path / "game.js", "v8", 120)
 
 
 def test_the_engine_encodes_every_kind_of_value_as_python_does(game_file):

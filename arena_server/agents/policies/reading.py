@@ -18,7 +18,7 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}")
 
 
 def is_policy_file(word: str) -> bool:
-    return word.endswith((".py", ".js"))
+    return word.lower().endswith((".py", ".js"))
 
 
 def checked_name(name: str) -> str:
@@ -30,7 +30,7 @@ def checked_name(name: str) -> str:
 
 def read_policy(place: str, name: str | None = None, python: str | None = None, **settings: Any) -> PolicyCode:
     """A Python file is loaded once here. `settings` are further fields of `PolicyCode`."""
-    if python and not place.endswith(".py"):
+    if python and not place.lower().endswith(".py"):
         raise ArenaError("invalid_arguments", "--python is only for a policy that is a .py file.")
     if place.lower().startswith(("http://", "https://")):
         return PolicyCode(str(name), "url", _checked_url(place), **settings)
@@ -38,7 +38,7 @@ def read_policy(place: str, name: str | None = None, python: str | None = None, 
         raise ArenaError("invalid_arguments", f"{place} is neither a .py file, a .js file nor an http(s) address.")
     path = Path(place).expanduser().absolute()
     name = name or re.sub(r"[^A-Za-z0-9_-]", "_", path.stem)[:40]
-    if path.suffix == ".js":
+    if path.suffix.lower() == ".js":
         return PolicyCode(name, "javascript", read_source(path), **settings)
     path = path.resolve()
     code = PolicyCode(name, "python", _python_source(path), path=str(path), python=_interpreter(python), **settings)

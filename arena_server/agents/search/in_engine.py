@@ -13,6 +13,7 @@ from arena_server.engine.information_state import InfoState
 from arena_server.engine.sandbox.calls import Call
 
 _FEWEST_SAMPLED, _MOST_SAMPLED = 8, 256
+_WORLD_CHARS = 6_000_000  # As in search.js. They are all in the engine's heap at once.
 
 
 def search_in_engine(
@@ -24,7 +25,8 @@ def search_in_engine(
         request["count"] = max(_FEWEST_SAMPLED, min(task.simulations // 4, _MOST_SAMPLED))
     else:
         belief = worlds.around(info_state)
-        count = 1 if len(belief.worlds) == 1 else min(belief.total, task.simulations)
+        fitting = _WORLD_CHARS * len(belief.worlds) // belief.chars
+        count = 1 if len(belief.worlds) == 1 else min(belief.total, task.simulations, fitting)
         request["worlds"] = [(world.state, world.turn) for world in belief.stream(chooser, count)]
     sandbox = SHARED_V8 if task.simulations > 1 and fastest_engine(game) == "v8" else game.sandbox
     call = Call("search", orjson.dumps([game.playout_traits(players), request]).decode())

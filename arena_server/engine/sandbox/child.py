@@ -33,6 +33,7 @@ PRELUDE_FILES: tuple[str, ...] = (
     "cache",
     "stepper",
     "bulk",
+    "requests",
     "host",
 )
 OUT_OF_MEMORY = 'fault\t{"kind":"memory"'

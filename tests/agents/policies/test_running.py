@@ -228,7 +228,7 @@ def test_a_version_is_its_source_and_the_files_that_it_loads(ask, python, tmp_pa
     ],
 )
 def test_a_file_as_people_save_it(ask, tmp_path, data, problem):
-    (path := tmp_path / "my policy.py").write_bytes(data)
+    (path := tmp_path / "my policy.PY").write_bytes(data)
     if problem is None:
         assert ask(read_policy(str(path)))().action == "pass"
     else:

@@ -19,11 +19,6 @@ const FUNCTIONS_WITH_CHANCE = ["init", "step", "sample_state"];
 const LINE_OFFSET = 5000;
 const PADDING = "\n".repeat(LINE_OFFSET);
 
-// A routine that is a generator pauses this often, and the worker resumes it with a fresh time limit. So a call of the
-// game that runs away is still stopped. The clock decides when it pauses, and nothing of what it gives.
-const PAUSE_MILLISECONDS = 100;
-const clock = Date.now;
-
 // Each gives routines by name. A worker's extensions add theirs.
 const ROUTINE_SETS = [createRoutines, createBulk, createInputRoutines, createPolicyRoutines, createSearchRoutines];
 
@@ -60,6 +55,20 @@ function describeFault(error, loading) {
   return loading
     ? { kind: "load", problem: `does not load: ${text}`, line }
     : { kind: "threw", problem: `threw ${text}`, line };
+}
+
+/** The fault of a request that threw or broke a rule, with the function that it belongs to. */
+function blame(name, call, thrown) {
+  let fault;
+  try {
+    fault = thrown && describeFault(thrown.error, !call.loaded);
+  } catch {
+    fault = { kind: "threw", problem: "threw a value that cannot be printed" };
+  }
+  const { kind, problem, line } = call.broken ?? fault;
+  const inner = kind === "unlisted" ? "action_inputs" : call.asked;
+  const blamed = call.loaded ? (inner ?? name.replace("describe", "meta")) : "source";
+  return { kind, problem: problem.slice(0, 1000).toWellFormed(), line, function: blamed };
 }
 
 function logText(value) {
@@ -148,9 +157,6 @@ function createHost(setup) {
   let sharedGame;
   let defined; // Some instance, to see which functions the game has.
   let asked = 0;
-  let resume; // Of the routine that has paused.
-  let resumedAt = 0;
-  let spent = 0; // CPU seconds, up to the request's latest pause.
   const realmWasChanged = lockRealm(
     createGlobals(limits, () => call),
     limits.watchesPrototypes,
@@ -208,6 +214,22 @@ function createHost(setup) {
     call = idle();
   };
   const hasInputs = () => takesInputs() && !enumerated;
+  const requests = createRequests({
+    begin(parameters, name, chance, inspect, shared) {
+      mayShareTables = !requests.isRepeated() && name !== "describe";
+      call = idle();
+      const routine = routines.get(name);
+      return routine ? routine(parameters, chance) : single(name, parameters, chance, inspect, shared);
+    },
+    faultOf: (name, thrown) => (thrown || call.broken) && blame(name, call, thrown),
+    notes: (succeeded) => [call.draws, call.log, (succeeded && call.reveals) || []],
+    // The second time, the write does what it would in a fresh, frozen realm.
+    mustRepeat() {
+      const wrote = wroteToTable && sharingTables !== undefined;
+      wroteToTable = false;
+      return realmWasChanged() || wrote;
+    },
+  });
   const host = {
     single,
     load,
@@ -222,8 +244,7 @@ function createHost(setup) {
     hasInputs,
     asked: () => asked,
     current: () => call,
-    isDue: () => Math.abs(clock() - resumedAt) > PAUSE_MILLISECONDS,
-    spent: () => spent,
+    ...requests,
   };
   const routines = new Map(ROUTINE_SETS.flatMap((create) => Object.entries(create(host, limits))));
 
@@ -235,62 +256,5 @@ function createHost(setup) {
     return ["null", ""];
   });
 
-  /** `work` gives `[value, state]`, or a generator that will. */
-  const respond = (name, inspect, work) => {
-    let reply;
-    let fault;
-    try {
-      let result = work();
-      if (!Array.isArray(result)) {
-        const routine = result;
-        resumedAt = clock();
-        const { done, value } = routine.next();
-        resume = done ? undefined : () => respond(name, inspect, () => routine);
-        if (!done) return "";
-        result = value;
-      }
-      reply = ["ok", ...result];
-    } catch (error) {
-      try {
-        fault = describeFault(error, !call.loaded);
-      } catch {
-        fault = { kind: "threw", problem: "threw a value that cannot be printed" };
-      }
-    }
-    fault = call.broken ?? fault;
-    if (fault) {
-      const problem = fault.problem.slice(0, 1000).toWellFormed();
-      const inner = fault.kind === "unlisted" ? "action_inputs" : call.asked;
-      const blamed = call.loaded ? (inner ?? name.replace("describe", "meta")) : "source";
-      reply = ["fault", JSON.stringify({ kind: fault.kind, problem, line: fault.line, function: blamed }), ""];
-    }
-    return [...reply, inspect ? JSON.stringify([call.draws, call.log, (!fault && call.reveals) || []]) : ""].join("\t");
-  };
-
-  const begin = (request, sharesTables) => {
-    const split = request.indexOf("\t");
-    const [name, chance, inspect, shared] = JSON.parse(request.slice(0, split));
-    const routine = routines.get(name);
-    const parameters = request.slice(split + 1);
-    mayShareTables = sharesTables && name !== "describe";
-    wroteToTable = false;
-    call = idle();
-    return respond(name, inspect, () =>
-      routine ? routine(parameters, chance) : single(name, parameters, chance, inspect, shared),
-    );
-  };
-
-  // An empty reply is a pause. The request that resumes it is the CPU seconds spent so far.
-  let latest;
-  return (request) => {
-    const isNew = request[0] === "[";
-    if (isNew) latest = request;
-    spent = isNew ? 0 : Number(request);
-    const reply = isNew ? begin(request, true) : resume();
-    if (!realmWasChanged() && !(wroteToTable && sharingTables)) return reply;
-    // The request is made again, and this time the write does what it would in a fresh, frozen realm.
-    wroteToTable = false;
-    resume = () => begin(latest, false);
-    return "";
-  };
+  return requests.answer;
 }

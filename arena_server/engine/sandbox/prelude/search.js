@@ -7,6 +7,7 @@ const INPUTS_SEARCHED = 8; // Of each action that takes one.
 const STEPS_BETWEEN_PAUSES = 8;
 // A tree that has reached this size grows no further, and its simulations go on as playouts.
 const TREE_CHARS = 12e6;
+const WORLD_CHARS = 6e6;
 const CHARS_PER_TREE_PART = 60;
 
 /** Whether two JSON values are equal, in whatever order their keys stand. */
@@ -33,11 +34,12 @@ function* sampleWorlds(host, limits, game, { history, seat, count }, draw) {
   const last = JSON.parse(history.at(-1));
   const [seen, legal] = [JSON.stringify(last.observation), JSON.stringify(last.legal_actions)];
   const worlds = [];
-  for (let tried = 0; tried < count; tried++) {
+  for (let [tried, room] = [0, WORLD_CHARS]; tried < count && room > 0; tried++) {
     host.current().asked = "sample_state";
     const given = host.apply(host.fresh(), "sample_state", [lazilyParsed(history), seat], draw);
     const text = toJsonQuickly(given, "state", limits.state, limits.nesting, null);
     if (host.current().broken) throw new Fault("ambient", "broke a rule");
+    room -= text.length;
     const state = game.open(text);
     const shown = game.seen(state, seat);
     const agrees = shown === seen || sameJson(JSON.parse(shown), last.observation);
