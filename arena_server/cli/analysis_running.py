@@ -6,6 +6,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from rich.console import Console
 from rich.table import Column, Table
@@ -69,8 +70,9 @@ def _wanted(inputs: Inputs, environment: str | None) -> Iterator[Episode]:
 
 def write(path: Path, report: Report) -> None:
     content = BY_SUFFIX[path.suffix.lower()](report)
-    with os_errors_as("unavailable", f"Cannot write {path}"):
-        path.write_bytes(content)
+    with os_errors_as("unavailable", f"Cannot write {path}"), TemporaryDirectory(dir=path.resolve().parent) as folder:
+        Path(folder, "part").write_bytes(content)
+        Path(folder, "part").replace(path.resolve())
 
 
 def print_report(report: Report) -> None:
@@ -89,7 +91,8 @@ def print_report(report: Report) -> None:
 def _table(players: list[Row], game: Row) -> Table:
     is_exact = game["method"] == "exact"
     headings = ["Judged", "Mean regret" if is_exact else "Estimated mean regret", "Blunders"]
-    figures = (Column(name, justify="right", no_wrap=True) for name in headings + ["Exploitability", "Coverage"] * is_exact)
+    headings += ["Exploitability", "Coverage"] * is_exact
+    figures = (Column(name, justify="right", no_wrap=True) for name in headings)
     table = Table(Column("Player", overflow="fold"), *figures, box=None, pad_edge=False, collapse_padding=True)
     for one in players:
         rate = one["blunder_interval"] and " ({:.1%} to {:.1%})".format(*one["blunder_interval"])
@@ -118,7 +121,7 @@ def _notes(game: Row, players: list[Row]) -> Iterator[str]:
         yield "This is not a zero-sum game of two seats, so another equilibrium may judge differently."
     if any(one["coverage"] is not None and one["coverage"] < 1 for one in players):
         yield "Exploitability assumes uniform play in the information states that are not covered."
-    for why, count in sum((Counter(one["unjudged"]) for one in players), Counter()).items():
+    for why, count in sum((Counter(one["unjudged"]) for one in players), Counter[str]()).items():
         yield f"Not judged: {count:,} {_WHY_UNJUDGED[why]}."
 
 

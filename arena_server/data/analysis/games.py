@@ -56,7 +56,8 @@ class GameAnalysis:
         self.decisions: list[Row] = []
         # By id and model, as a ladder tells players apart.
         self.players: defaultdict[tuple[str | None, str | None], Player] = defaultdict(Player)
-        self.exact, self._why_not_exact = (None, solution) if isinstance(solution, str) else (solution, None)
+        self.exact = None if isinstance(solution, str) else solution
+        self._why_not_exact = None if self.exact else solution
         self._game, self._seats, self._settings = game, seats, settings
         self._search = SearchJudge(game, seats, settings.simulations)
         self._why_no_search = None if self.exact else self._search.why_unable()

@@ -37,7 +37,9 @@ def analyse(episodes: Iterable[Episode], code: CodeFinder, settings: Settings, p
             analyses[key].add(episode)
         except GameError as error:
             raise ArenaError("game_error", f"{location_of(episode)}: on this machine the game's {error}.") from None
-    games, players, decisions = [], [], []
+    games: list[Row] = []
+    players: list[Row] = []
+    decisions: list[Row] = []
     for place, ((environment, revision, code_hash, _), analysis) in enumerate(analyses.items()):
         analysis.finish(progress)
         names = {"environment": environment, "revision": revision}
@@ -83,22 +85,24 @@ def _means(players: Sequence[Player], column: str, mistake: float, most: float =
     everyone = sum((values for values, _ in by_player), Counter())
     usual_variance = Sample.of(everyone).variance if everyone else 0.0
     found: list[_Mean] = []
-    for values, decisions in by_player:
+    for values, length in by_player:
         if not values:
             found.append((None, None))
             continue
         sample = Sample.of(values)
-        variance = max(usual_variance, (mistake * sample.size / decisions) ** 2)
+        variance = max(usual_variance, (mistake / length) ** 2)
         interval = sample.interval(variance) if sample.size >= INTERVAL_FROM else None
         found.append((sample.mean, interval and (max(interval[0], 0.0), min(interval[1], most))))
     return found
 
 
-def _by_deal(player: Player, column: str) -> tuple[Counter[float], int]:
-    """A value for each deal, whose decisions are not independent, with the decisions' mean. And their number."""
-    deals = [[row[column] for row in rows if row[column] is not None] for rows in player.by_deal.values()]
+def _by_deal(player: Player, column: str) -> tuple[Counter[float], float]:
+    """A value for each deal, since its decisions are not independent, and how many decisions a match has."""
+    judged = [[row for row in rows if row[column] is not None] for rows in player.by_deal.values()]
+    deals = [[row[column] for row in rows] for rows in judged]
     if not (deals := list(filter(None, deals))):
         return Counter(), 0
     count = sum(map(len, deals))
     mean = math.fsum(map(math.fsum, deals)) / count
-    return Counter(mean + (math.fsum(deal) - mean * len(deal)) * len(deals) / count for deal in deals), count
+    values = Counter(mean + (math.fsum(deal) - mean * len(deal)) * len(deals) / count for deal in deals)
+    return values, count / len({row["match_id"] for rows in judged for row in rows})

@@ -29,6 +29,7 @@ def test_the_table_and_the_files_agree_and_a_label_stays_text(played, analyze, k
     mean = f"{report['players'][0]['mean_regret']:.3g}"
     assert all(words in text for words in ("2 seats, 200 matches: exact", mean, "Regret 3: bot:random"))
     assert "\x1b" not in text
+    assert " ".join(text.splitlines()[1].split()) == "Player Judged Mean regret Blunders Exploitability Coverage"
 
     table = pq.read_table(tmp_path / "out.parquet").to_pylist()
     for row in table[-12:]:
@@ -42,6 +43,7 @@ def test_the_table_and_the_files_agree_and_a_label_stays_text(played, analyze, k
     assert len(plot.findall("{*}circle")) == 6
 
 
+@pytest.mark.slow
 def test_a_file_saved_with_a_mark_and_crlf_reads_the_same(analyze, played, tmp_path):
     clean = played("kuhn_poker", 10)
     (tmp_path / "saved.jsonl").write_bytes(b"\xef\xbb\xbf" + clean.read_bytes().replace(b"\n", b"\r\n"))

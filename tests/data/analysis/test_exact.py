@@ -129,6 +129,7 @@ def test_a_decision_that_the_solution_never_reaches_has_no_number(played, analyz
     assert (player["judged"], player["mean_regret"]) == (20, pytest.approx(1.5 * entered / 20))
 
 
+@pytest.mark.slow
 def test_nor_has_one_that_cfr_only_tried_at_first(played, analyze):
     report = analyze(played(NEVER_ENTERED.replace("[-won, won]", "[-won, 2 * won]"), 20), "--json")
     assert report["games"][0]["unique_value"] is False
@@ -150,6 +151,7 @@ def test_a_joint_move_is_judged_without_the_other_seats_choice(played, analyze, 
     assert report["players"][0]["exploitability"] > 0
 
 
+@pytest.mark.slow
 def test_openspiels_own_kuhn_poker_has_the_same_regrets(played, analyze):
     def regrets(game):
         rows = analyze(played(game, 200), "--json")["decisions"]

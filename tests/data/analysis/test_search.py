@@ -36,6 +36,7 @@ def test_search_does_not_see_whether_a_gamble_would_win(played, analyze):
     assert (report["method"], player["exploitability"], player["coverage"]) == ("search", None, None)
 
 
+@pytest.mark.slow
 def test_a_game_that_cannot_be_solved_is_estimated_from_a_sample_and_says_so(played, analyze):
     path = played(BIDS, 5)
     report = analyze(path, "--sample", 6, "--simulations", 4, "--json")
@@ -47,6 +48,7 @@ def test_a_game_that_cannot_be_solved_is_estimated_from_a_sample_and_says_so(pla
     assert all(words in text for words in ("ESTIMATE", "cannot be solved", "Not judged: 9 outside --sample"))
 
 
+@pytest.mark.slow
 def test_a_game_that_hides_too_much_gets_no_numbers(played, analyze):
     assert "Search cannot judge it either" in analyze(played(SECRET_GAME, 1), status=2)
 
