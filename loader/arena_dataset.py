@@ -65,6 +65,7 @@ __all__ = [
 # The server ships with this file and uses these, so that each is defined once. They may change in any release.
 SHARED_WITH_SERVER = ["COMPLETE_ENDINGS", "PARQUET_VERSION_KEY", "SPLITS", "RowError", "files_in", "place_of", "select"]
 SHARED_WITH_SERVER += ["fast_loads", "pandas_advice", "read_matches", "split_of", "transitions_of", "whole_number"]
+SHARED_WITH_SERVER += ["who_played"]
 
 _SCHEMA_VERSIONS = (1, 2)  # The second is of a match in which a move has an input.
 COMPLETE_ENDINGS = ("terminal", "max_steps")
@@ -127,7 +128,7 @@ class Transition(_Fields):
     Fields: obs, legal, action, reward, next_obs, next_legal, done, terminated, truncated, seat, match_id, split,
     environment, revision, code_hash, index, turn, interface, player_type, player_id, model, shared_table, seed_chosen,
     latency_ms, rationale, confidence, retries, fallback, end_reason, study, input, inputs, next_inputs, talk,
-    policy.
+    policy, opponents, condition, seat_return, think_ms, state.
     """
 
 
@@ -235,10 +236,10 @@ def _tuples_of(episode: dict[str, Any]) -> list[tuple[Any, ...]]:
 
 
 def transitions_of(episode: dict[str, Any]) -> list[Transition]:
-    game, split, terminal = episode["environment"], split_of(episode["match_id"]), episode["end_reason"] == "terminal"
+    game, split, terminal = episode["environment"], split_of(episode), episode["end_reason"] == "terminal"
+    players = [who_played(episode, seat) for seat in range(len(episode["seats"]))]
     found = []
     for step, (reward, next_obs, next_step, done) in zip(episode["steps"], _outcomes(episode), strict=True):
-        player = episode["seats"][step["seat"]]
         transition = Transition(
             obs=step["observation"],
             legal=step["legal_actions"],
@@ -258,13 +259,10 @@ def transitions_of(episode: dict[str, Any]) -> list[Transition]:
             index=step["index"],
             turn=step["turn"],
             interface=step["interface"],
-            player_type=player.get("player_type"),
-            player_id=player.get("player_id"),
-            model=player.get("model"),
-            policy=(player.get("policy") or {}).get("name"),
-            shared_table=player.get("shared_table"),
+            shared_table=episode["seats"][step["seat"]].get("shared_table"),
             seed_chosen=episode.get("seed_chosen"),
             latency_ms=whole_number(step.get("latency_ms")),
+            think_ms=whole_number(step.get("think_ms")),
             rationale=step.get("rationale"),
             confidence=whole_number(step.get("confidence")),
             retries=whole_number(step.get("retries")),
@@ -275,14 +273,31 @@ def transitions_of(episode: dict[str, Any]) -> list[Transition]:
             inputs=step.get("inputs"),
             next_inputs=next_step.get("inputs"),
             talk=episode.get("messages") is not None,
+            state=step.get("state"),
         )
+        transition.update(players[step["seat"]])
         found.append(transition)
     return found
 
 
-def split_of(match_id: str) -> str:
-    """By the id alone, so that a match stays in its split as the data grows. This must never change."""
-    tenth = int.from_bytes(hashlib.sha256(f"arena/split/{match_id}".encode()).digest()[:8], "big") % 10
+def who_played(episode: dict[str, Any], seat: int) -> dict[str, Any]:
+    """Who sat there, against whom, and how the seat did. The server's other formats say the same."""
+    player = episode["seats"][seat]
+    return {
+        "player_type": player.get("player_type"),
+        "player_id": player.get("player_id"),
+        "model": player.get("model"),
+        "policy": (player.get("policy") or {}).get("name"),
+        "opponents": [other.get("player_id") for number, other in enumerate(episode["seats"]) if number != seat],
+        "condition": episode.get("condition"),
+        "seat_return": float(episode["returns"][seat]),
+    }
+
+
+def split_of(episode: dict[str, Any]) -> str:
+    """By its id or its seed alone, so that a match stays in its split as the data grows. This must never change."""
+    key = f"deal/{episode['seed']}" if episode.get("split_by") == "deal" else episode["match_id"]
+    tenth = int.from_bytes(hashlib.sha256(f"arena/split/{key}".encode()).digest()[:8], "big") % 10
     return "train" if tenth < 8 else "validation" if tenth == 8 else "test"
 
 
@@ -365,7 +380,7 @@ class _Selection:
             if (
                 ("study" in wanted and study not in wanted["study"])
                 or ("environment" in wanted and game not in wanted["environment"])
-                or ("split" in wanted and split_of(row["match_id"]) not in wanted["split"])
+                or ("split" in wanted and (split_of(row) if row is match else row["split"]) not in wanted["split"])
             ):
                 continue
             if self.unfinished or row["end_reason"] in COMPLETE_ENDINGS:
@@ -552,16 +567,17 @@ class _ArchiveReader:
         if len(row["final_observations"]) != len(seats) or set(map(type, seats)) - {dict}:
             self._fail("seats and final_observations must each have one entry for each seat")
         for seat in seats:
-            if not isinstance(seat.get("player_type"), (str, NoneType)):
-                self._fail("a seat's player_type must be text or null")
+            self._require_text(seat, "player_type", "player_id", "model", owner="a seat's ")
             if not isinstance(seat.get("policy"), (dict, NoneType)):
                 self._fail("a seat's policy must be an object or null")
+            self._require_text(seat.get("policy") or {}, "name", owner="a policy's ")
         if not isinstance(row["environment"].get("id"), str):
             self._fail("environment.id must be text")
         if not row["match_id"].isprintable():
             self._fail(f"match_id is {row['match_id']!r:.40}, which is not printable")
-        if not isinstance(row.get("study"), (str, NoneType)):
-            self._fail("study must be text or null")
+        self._require_text(row, "study", "condition")
+        if (split_by := row.get("split_by")) and (split_by != "deal" or not isinstance(row.get("seed"), str)):
+            self._fail('split_by must be "deal", with a seed that is text, or null')
         self.skipping = not self.selection.owns(row["match_id"])
         self.match_id = None if self.skipping else row["match_id"]
 
@@ -604,6 +620,11 @@ class _ArchiveReader:
                 retyped = name == "action" and type(value) in (float, int)
                 self._fail(f"{name} is {value!r:.40}, not of type {kind.__name__}", retyped=retyped)
             row[name] = whole_number(value)
+
+    def _require_text(self, row: dict[str, Any], *names: str, owner: str = "") -> None:
+        for name in names:
+            if not isinstance(row.get(name), (str, NoneType)):
+                self._fail(f"{owner}{name} must be text or null")
 
     def _require_rewards(self, rewards: list[Any], name: str) -> None:
         for reward in rewards:
@@ -681,6 +702,7 @@ _PARQUET_TYPES: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("reward", "seat"), (float, int)),
 }
 _PARQUET_COLUMNS = (*_PARQUET_TYPES, "split", "index", "player_type", "fallback")
+_LATER_COLUMNS = dict.fromkeys(("study", "policy", "opponents", "condition", "seat_return"))  # An older file has none.
 
 
 def _parquet_matches(name: str, source: Any, selection: _Selection, archived: Collection[str]) -> Iterator[list[Any]]:
@@ -697,14 +719,14 @@ def _from_parquet(row: dict[str, Any], name: str, number: int) -> Transition:
             raise DatasetError(f"{name}: row {number}: {column} is {value!r:.40}, which no export holds")
     try:
         views = {column: _DECODER.decode(row[column]) for column in ("obs", "next_obs")}
-        for column in ("input", "inputs", "next_inputs"):
+        for column in ("input", "inputs", "next_inputs", "state"):
             views[column] = None if row.get(column) is None else _DECODER.decode(row[column])
     except (ValueError, TypeError, RecursionError) as error:
-        raise DatasetError(f"{name}: row {number}: observations and inputs must be JSON text ({error})") from None
-    counts = {column: whole_number(row.get(column)) for column in ("seat", "latency_ms", "confidence", "retries")}
-    return Transition(
-        row, **views, **counts, study=row.get("study"), talk=bool(row.get("talk")), policy=row.get("policy")
-    )
+        raise DatasetError(
+            f"{name}: row {number}: observations, inputs and states must be JSON text ({error})"
+        ) from None
+    counts = {name: whole_number(row.get(name)) for name in ("seat", "latency_ms", "think_ms", "confidence", "retries")}
+    return Transition(_LATER_COLUMNS | row, **views, **counts, talk=bool(row.get("talk")))
 
 
 def _parquet_rows(name: str, source: Any, columns: list[str]) -> Iterator[dict[str, Any]]:

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from arena_dataset import split_of
 from arena_server import limits
 from arena_server.agents.llm.prompt import PAST_CHARS, answer, system_prompt, turn_prompt
 from arena_server.data.episodes.archive import Episode, Row
 from arena_server.data.episodes.verify import verified_turns
+from arena_server.data.exports.who import who_fields
 from arena_server.engine.information_state import InfoState, following
 from arena_server.engine.state import Game, Turn
 from arena_server.engine.talk import TableTalk
@@ -50,7 +50,6 @@ def _said_with(episode: Episode, step: Row) -> str:
 
 def _chat_row(game: Game, episode: Episode, step: Row, prompt: str, talk: TableTalk | None) -> Row:
     """No value is null, because readers that guess a column's type from its first rows fail on a later one."""
-    seat = episode["seats"][step["seat"]]
     others = {"input": step["input"]} if step.get("inputs") else {}
     others |= {"say": _said_with(episode, step)} if talk and talk.may_speak else {}
     return {
@@ -59,15 +58,11 @@ def _chat_row(game: Game, episode: Episode, step: Row, prompt: str, talk: TableT
             {"role": "user", "content": prompt},
             {"role": "assistant", "content": answer(step["action"], step["rationale"], step["confidence"], **others)},
         ],
-        "match_id": episode["match_id"],
-        "split": split_of(episode["match_id"]),
+        **who_fields(episode, step["seat"]),
         "environment": episode["environment"]["id"],
         "index": step["index"],
         "seat": step["seat"],
         "interface": step["interface"],
-        "player_type": seat["player_type"] or "",
-        "player": seat["model"] or seat["player_id"] or "",
         "has_rationale": bool(step["rationale"]),
-        "seat_return": episode["returns"][step["seat"]],
         "end_reason": episode["end_reason"],
     }

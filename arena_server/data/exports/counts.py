@@ -44,7 +44,7 @@ class Tally:
 
     def count(self, episode: Episode, steps: Sequence[Row]) -> None:
         """`steps` are those of its step rows that were written."""
-        split = split_of(episode["match_id"])
+        split = split_of(episode)
         self.games[GameRevision(*(episode["environment"][name] for name in GameRevision._fields))] += 1
         self.endings[episode["end_reason"]] += 1
         self.matches[split] += 1

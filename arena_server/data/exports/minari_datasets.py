@@ -28,6 +28,9 @@ _METADATA = (
     "player_id",
     "model",
     "policy",
+    "opponents",
+    "condition",
+    "seat_return",
     "end_reason",
     "talk",
 )
@@ -69,6 +72,7 @@ class MinariWriter:
                 dataset.longest_action = max(dataset.longest_action, *map(len, fields["actions"]))
                 dataset.action_characters.update(*fields["actions"])
                 metadata = {key: run[0][key] for key in _METADATA if run[0][key] is not None}
+                metadata["opponents"] = [player_id or "" for player_id in metadata["opponents"]]  # HDF5 has no null.
                 file.write(orjson.dumps([fields, metadata]) + b"\n")
 
     def finish(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""Flat transitions as Parquet. Observations and inputs are JSON text, since no column type fits a free-form value."""
+"""Flat transitions as Parquet. Observations, inputs and states are JSON text, since no column type fits them."""
 
 from collections.abc import Iterable
 from typing import IO, Any, Self
@@ -55,6 +55,11 @@ _NULLABLE = {
     "next_inputs": pa.string(),
     "policy": pa.string(),
     "talk": pa.bool_(),
+    "opponents": pa.list_(pa.string()),
+    "condition": pa.string(),
+    "seat_return": pa.float64(),
+    "think_ms": pa.int64(),
+    "state": pa.string(),
 }
 SCHEMA = pa.schema([pa.field(name, kind, nullable=name in _NULLABLE) for name, kind in (_REQUIRED | _NULLABLE).items()])
 _PARSING = pj.ParseOptions(explicit_schema=SCHEMA, unexpected_field_behavior="ignore")
@@ -85,7 +90,7 @@ class TransitionWriter:
     def add(self, transitions: Iterable[Row]) -> None:
         for one in transitions:
             texts = {name: orjson.dumps(one[name]).decode() for name in ("obs", "next_obs")}
-            for name in ("input", "inputs", "next_inputs"):
+            for name in ("input", "inputs", "next_inputs", "state"):
                 texts |= {} if one[name] is None else {name: orjson.dumps(one[name]).decode()}
             self._version = self._version if one["input"] is None else SCHEMA_VERSION_WITH_INPUT
             line = orjson.dumps(one | texts, option=orjson.OPT_APPEND_NEWLINE)

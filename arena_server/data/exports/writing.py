@@ -147,7 +147,7 @@ class Export:
                     self.tally.left_out["no_replay"] += 1
                     continue
                 lines.seek(0)
-                shutil.copyfileobj(lines, file_for(split_of(episode["match_id"])))
+                shutil.copyfileobj(lines, file_for(split_of(episode)))
             self.tally.count(episode, [episode["steps"][index] for index in chosen])
 
     def _require_matches(self) -> None:
