@@ -51,6 +51,7 @@ except ImportError:
 __all__ = [
     "Batch",
     "DatasetError",
+    "DealWarning",
     "Episode",
     "InputWarning",
     "RepeatWarning",
@@ -105,6 +106,10 @@ class RepeatWarning(UserWarning):
     """Matches came more than once, as they do from exports that overlap."""
 
 
+class DealWarning(UserWarning):
+    """Matches of one seed are in different splits, so a held-out deal may have been trained on."""
+
+
 class _Fields(dict[str, Any]):
     """A dict whose keys can also be read as attributes."""
 
@@ -135,10 +140,13 @@ class Transition(_Fields):
 class Batch(_Fields):
     """Arrays with one row for each transition.
 
-    Fields: obs, mask, action, reward, next_obs, next_mask, done, terminated, truncated, seat, fallback.
+    Fields: obs, mask, action, reward, next_obs, next_mask, done, terminated, truncated, seat, fallback, seat_return.
+
+    What is text is an attribute and no key, so that every value can become a tensor: `actions`, which the masks'
+    columns stand for, and the arrays match_id, player_id, model, policy, opponents and condition.
     """
 
-    actions: list[str]  # What the masks' columns stand for. It is no key, so that every value is an array.
+    actions: list[str]
 
 
 def load(
@@ -154,6 +162,9 @@ def transitions(
     interface: _Names = None,
     *,
     player_type: _Names = None,
+    player_id: _Names = None,
+    model: _Names = None,
+    policy: _Names = None,
     environment: _Names = None,
     study: _Names = None,
     split: _Names = None,
@@ -164,18 +175,22 @@ def transitions(
     """Yields a transition for each decision, in the order of play.
 
     `source` is a path, a folder, a URL, an open file or a list of them: JSONL, plain or gzipped, or Parquet. Each
-    filter takes one value or several. `interface` and `player_type` ask for someone's choices, so they also leave out
+    filter takes one value or several. Those from `interface` to `policy` ask for someone's choices, so they leave out
     fallback moves. With `unfinished`, matches that were cut short are kept, and their last transitions are `truncated`.
     With `skip_torn`, a match whose rows stop short is left out with a warning. With `skip_repeats`, a match that comes
     again is left out; without it, it is read again with a warning.
     """
     filters = {"seat": seat, "interface": interface, "player_type": player_type, "environment": environment}
+    filters |= {"player_id": player_id, "model": model, "policy": policy}
     return select(unfinished, skip_torn, skip_repeats, **filters, study=study, split=split).transitions(source)
 
 
 def episodes(
     source: _Source,
     *,
+    player_id: _Names = None,
+    model: _Names = None,
+    policy: _Names = None,
     environment: _Names = None,
     study: _Names = None,
     split: _Names = None,
@@ -184,8 +199,8 @@ def episodes(
     skip_repeats: bool = False,
 ) -> Iterator[Episode]:
     """Yields whole matches. One that was cut short would teach a false ending, so it needs `unfinished=True`."""
-    selection = select(unfinished, skip_torn, skip_repeats, environment=environment, study=study, split=split)
-    return selection.matches(source, whole=True)
+    filters = {"player_id": player_id, "model": model, "policy": policy, "environment": environment}
+    return select(unfinished, skip_torn, skip_repeats, **filters, study=study, split=split).matches(source, whole=True)
 
 
 def batches(
@@ -314,8 +329,9 @@ _FILTERS: dict[str, Collection[Any] | None] = {
     "player_type": ("human", "agent", "bot"),
     "split": SPLITS,
     "environment": None,  # Only the data can say which values there are.
-    "study": None,
+    **dict.fromkeys(("study", "player_id", "model", "policy")),
 }
+_PLAYER_FILTERS = frozenset(("interface", "player_type", "player_id", "model", "policy"))
 _MAX_REMEMBERED_IDS = 200_000  # So that memory stays bounded for a caller who has not asked to skip repeats.
 _MAX_STEPS = 1_600_000  # 100,000 joint moves of 16 seats
 _ALL_STEPS = -1
@@ -347,7 +363,7 @@ class _Selection:
     shard: tuple[int, int] = (0, 1)  # This reader's number, and how many share the source.
 
     def keeps(self, transition: dict[str, Any]) -> bool:
-        if transition["fallback"] and ("interface" in self.filters or "player_type" in self.filters):
+        if transition["fallback"] and not _PLAYER_FILTERS.isdisjoint(self.filters):
             return False
         return all(transition[name] in values for name, values in self.filters.items())
 
@@ -371,32 +387,52 @@ class _Selection:
                 yield map(as_tuple, filter(self.keeps, _as_transitions(match)))
 
     def matches(self, source: _Source, *, whole: bool = False) -> Iterator[Any]:
+        wanted = {name: values for name, values in self.filters.items() if name == "split" or not _FILTERS[name]}
+        found: dict[str, set[Any]] = {name: set() for name in wanted if name != "split"}
         left_out: Counter[str] = Counter()
-        games, studies, wanted = set(), set(), self.filters
-        for match in _check_repeats(read_matches(source, self, whole=whole), skip=self.skip_repeats):
-            row = match if isinstance(match, Episode) else match[0]
-            games.add(game := row["environment"]["id"] if row is match else row["environment"])
-            studies.add(study := row.get("study") if "study" in wanted else None)
-            if (
-                ("study" in wanted and study not in wanted["study"])
-                or ("environment" in wanted and game not in wanted["environment"])
-                or ("split" in wanted and (split_of(row) if row is match else row["split"]) not in wanted["split"])
-            ):
+        match = None
+        matches = _check_repeats(read_matches(source, self, whole=whole), skip=self.skip_repeats)
+        for match in _warning_of_shared_deals(matches) if "split" in wanted else matches:
+            seats = _seats_of(match) if wanted else [{}]
+            for name, values in found.items():
+                values.update(seat[name] for seat in seats)
+            if not any(all(seat[name] in values for name, values in wanted.items()) for seat in seats):
                 continue
-            if self.unfinished or row["end_reason"] in COMPLETE_ENDINGS:
+            reason = (match if isinstance(match, Episode) else match[0])["end_reason"]
+            if self.unfinished or reason in COMPLETE_ENDINGS:
                 yield match
             else:
-                left_out[row["end_reason"]] += 1
+                left_out[reason] += 1
         is_only_reader = self.shard[1] == 1  # One worker of several may well get no match.
-        if is_only_reader and not games:
+        if is_only_reader and match is None:
             warnings.warn("The source holds no match. Did its export fail?", stacklevel=2)
-        for name, found in (("environment", games), ("study", studies - {None})):
-            if is_only_reader and games and (absent := wanted.get(name, set()) - found):
-                raise ValueError(f"{name} must be among {sorted(found, key=str)}, not {absent.pop()!r}")
+        for name, values in found.items():
+            if is_only_reader and match is not None and (absent := wanted[name] - values):
+                raise ValueError(f"{name} must be among {sorted(values - {None}, key=str)}, not {absent.pop()!r}")
         if left_out:
             reasons = ", ".join(f"{count} {reason}" for reason, count in left_out.most_common())
             counted = _count(left_out.total(), "unfinished")
             warnings.warn(f"Left out {counted} ({reasons}). Pass unfinished=True to keep them.", UnfinishedWarning, 2)
+
+
+def _seats_of(match: Any) -> list[Any]:
+    """A row or more for each seat, with what the filters that pick matches ask about."""
+    if not isinstance(match, Episode):
+        return list(match)
+    shared = {"environment": match["environment"]["id"], "study": match.get("study"), "split": split_of(match)}
+    return [shared | who_played(match, seat) for seat in range(len(match["seats"]))]
+
+
+def _warning_of_shared_deals(matches: Iterator[Any]) -> Iterator[Any]:
+    """A tournament plays each deal many times. Parquet has no seeds, so its export gives this warning."""
+    splits: dict[str, str] = {}
+    for match in matches:
+        yield match
+        if isinstance(match, Episode) and match.get("seed_chosen") and len(splits) < _MAX_REMEMBERED_IDS:
+            deal, split = f"{match['environment']['id']} {match.get('seed')}", split_of(match)
+            if splits.setdefault(deal, split) != split:
+                warnings.warn("Some deals are in several splits. Use `arena export --split-by deal`.", DealWarning, 3)
+                yield from matches
 
 
 def _warning_of_inputs(matches: Iterator[Any]) -> Iterator[Any]:
@@ -702,7 +738,7 @@ _PARQUET_TYPES: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("reward", "seat"), (float, int)),
 }
 _PARQUET_COLUMNS = (*_PARQUET_TYPES, "split", "index", "player_type", "fallback")
-_LATER_COLUMNS = dict.fromkeys(("study", "policy", "opponents", "condition", "seat_return"))  # An older file has none.
+_OPTIONAL_COLUMNS = dict.fromkeys(("study", "player_id", "model", "policy", "opponents", "condition", "seat_return"))
 
 
 def _parquet_matches(name: str, source: Any, selection: _Selection, archived: Collection[str]) -> Iterator[list[Any]]:
@@ -717,16 +753,14 @@ def _from_parquet(row: dict[str, Any], name: str, number: int) -> Transition:
     for column, kinds in _PARQUET_TYPES.items():
         if type(value := row[column]) not in kinds or (type(value) is float and not math.isfinite(value)):
             raise DatasetError(f"{name}: row {number}: {column} is {value!r:.40}, which no export holds")
+    views = {}
     try:
-        views = {column: _DECODER.decode(row[column]) for column in ("obs", "next_obs")}
-        for column in ("input", "inputs", "next_inputs", "state"):
+        for column in ("obs", "next_obs", "input", "inputs", "next_inputs", "state"):
             views[column] = None if row.get(column) is None else _DECODER.decode(row[column])
     except (ValueError, TypeError, RecursionError) as error:
-        raise DatasetError(
-            f"{name}: row {number}: observations, inputs and states must be JSON text ({error})"
-        ) from None
+        raise DatasetError(f"{name}: row {number}: {column} must be JSON text ({error})") from None
     counts = {name: whole_number(row.get(name)) for name in ("seat", "latency_ms", "think_ms", "confidence", "retries")}
-    return Transition(_LATER_COLUMNS | row, **views, **counts, talk=bool(row.get("talk")))
+    return Transition(_OPTIONAL_COLUMNS | row, **views, **counts, talk=bool(row.get("talk")))
 
 
 def _parquet_rows(name: str, source: Any, columns: list[str]) -> Iterator[dict[str, Any]]:
@@ -916,7 +950,10 @@ class _Batcher:
                 next_obs=self._observations(np, rows, "next_obs"),
                 next_mask=self._masks(np, rows, "next_legal"),
                 seat=np.array([row["seat"] for row in rows], np.int64),
+                seat_return=np.array([row["seat_return"] for row in rows], np.float32),
             )
+            for name in ("match_id", "player_id", "model", "policy", "opponents", "condition"):
+                setattr(batch, name, np.fromiter((row[name] for row in rows), object, len(rows)))
             for name in ("done", "terminated", "truncated", "fallback"):
                 batch[name] = np.array([bool(row[name]) for row in rows])
             batch.actions = list(self.columns)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, Self
 
+import numpy as np
+import orjson
 from gymnasium import spaces
 from pettingzoo import AECEnv, ParallelEnv
 
@@ -30,6 +32,9 @@ class _Seats:
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self.observation_spaces = {agent: observation_space(self.codec) for agent in self._seats}
         self.action_spaces: dict[str, Any] = {agent: spaces.Discrete(len(self.codec.actions)) for agent in self._seats}
+        self.state_space = spaces.flatten_space(
+            spaces.Tuple(space["observation"] for space in self.observation_spaces.values())
+        )
         self._loaded = loaded
         self._illegal = IllegalActions(on_illegal, len(self.codec.actions))
         self._episode: Episode | None = None
@@ -45,6 +50,14 @@ class _Seats:
 
     def action_space(self, agent: str) -> Any:
         return self.action_spaces[agent]
+
+    def state(self) -> Any:
+        """Every seat's vector in turn. PettingZoo wants fixed numbers, and only observations have an encoding."""
+        return np.concatenate([self._started().observe(seat)["observation"] for seat in self._seats.values()])
+
+    def raw_state(self) -> Any:
+        """The game's own state, as `arena export --with-state` gives it."""
+        return orjson.loads(self._started().position.state)
 
     def render(self) -> str | None:
         """The observation of the first seat that is to move."""

@@ -70,6 +70,19 @@ def export(
         list[str] | None, _filter("A,B", "terminal, max_steps, resigned, timeout, abandoned or game_error.")
     ] = None,
     study: Annotated[list[str] | None, _filter("ID", "One study.")] = None,
+    player_id: Annotated[list[str] | None, _filter("A,B", "Players' ids, such as bot:mcts.")] = None,
+    model: Annotated[list[str] | None, _filter("A,B", "Language models, as the rows name them.")] = None,
+    policy: Annotated[list[str] | None, _filter("A,B", "Policies' names.")] = None,
+    with_state: Annotated[
+        bool, typer.Option("--with-state", help="Add the whole state before each move, with its secrets.")
+    ] = False,
+    split_by: Annotated[
+        str | None,
+        typer.Option(metavar="WHAT", help="match, or deal: matches of one seed share a split. Default: match."),
+    ] = None,
+    numeric: Annotated[
+        bool, typer.Option("--numeric", help="For minari: the codec's vectors and masks, and an environment.")
+    ] = False,
     game: Games = None,
     force: Annotated[bool, typer.Option("--force", help="Replace a file of that name.")] = False,
     as_json: JsonOption = False,
@@ -81,12 +94,14 @@ def export(
     from arena_server.data.exports.formats import ExportSpec
     from arena_server.data.exports.sources import from_files, from_store, require_not_read
 
-    flags = (environment, revision, since, until, interface, player_type, end_reason, study)
+    flags = (environment, revision, since, until, interface, player_type, end_reason, study, player_id, model, policy)
     given = zip(FILTER_NAMES, flags, strict=True)
     if as_json and output == STANDARD_OUTPUT:
         raise ArenaError("invalid_arguments", "--json and -o - both need standard output. Name a file.")
     wanted = parse_filter((name, text) for name, texts in given for text in texts or ())
-    spec, url = ExportSpec(*format_and_container(output, format_name), wanted), storage.url
+    spec, url = ExportSpec(*format_and_container(output, format_name), wanted, with_state, split_by), storage.url
+    if numeric and spec.format != "minari":
+        raise ArenaError("invalid_arguments", "--numeric needs --format minari.")
     folder, target = storage.folder, output.expanduser()
     require_not_read(target, files or (), url, folder)
     with (
@@ -95,6 +110,10 @@ def export(
         if files
         else from_store(spec, url, folder, progress) as job,
     ):
+        if numeric:
+            from arena_server.adapters.minari_spaces import NumericSpaces
+
+            job.numeric_spaces = NumericSpaces
         write_export(job, target, force=force)
     if as_json:
         print_json({"ok": True, "path": str(output), "format": spec.format, **job.tally.summary()})
@@ -120,6 +139,12 @@ def _export_summary(tally: "Tally", output: Path) -> str:
     lines = [f"Wrote {_counted(tally.decisions.total(), 'decision')} of {_matches(tally.matches.total())} to {output}."]
     if tally.left_out:
         lines.append(f"Left out {_matches(tally.left_out.total())}: {tally.left_out_text()}. {tally.advice()}".strip())
+    lines += tally.note_lines()
+    if shared := tally.shared_deals():
+        held_out = _matches(tally.matches.total() - tally.matches["train"])
+        lines.append(
+            f"Warning: of {held_out} held out, {shared:,} had a deal of an earlier split. Use --split-by deal."
+        )
     if tally.repeated:
         lines.append(_repeats(tally.repeated))
     if tally.unsigned:

@@ -23,6 +23,7 @@ class Decision:
     input: Any = None
     usage: dict[str, Any] | None = None  # What a language model's calls for it took.
     say: str | None = None  # Table talk that goes with the move.
+    think_ms: int | None = None  # From paint to click, by the word of a person's page.
 
     @classmethod
     def of(cls, choice: Choice, rationale: str | None = None, **fields: Any) -> Self:

@@ -42,6 +42,7 @@ def held_row(match: Match, seat: int) -> dict[str, Any]:
         "messages_before": choice.messages_before,
         "interface": choice.interface,
         "latency_ms": choice.latency_ms,
+        "think_ms": choice.think_ms,
         "rationale": choice.rationale,
         "confidence": choice.confidence,
         "usage": choice.usage,

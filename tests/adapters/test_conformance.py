@@ -13,6 +13,7 @@ strict = pytest.mark.filterwarnings(
     "error",
     "ignore:.*is not legal for seat",  # Two of the suites sample without the mask.
     "ignore:Action mask numpy array is all zeros",  # At the end of an episode.
+    "ignore:State numpy array is all zeros",  # Before the first move of a game with no deal.
     "ignore:.*not having a spec",
     "ignore::ResourceWarning",  # Other tests' leavings, whenever the collector finds them.
     "ignore::pytest.PytestUnraisableExceptionWarning",
@@ -25,6 +26,7 @@ def conforms(game, players):
     zoo.seed_test(partial(aec_env, game, players), num_cycles=5)
     zoo.parallel_api_test(parallel_env(game, players), num_cycles=30)
     zoo.parallel_seed_test(partial(parallel_env, game, players), num_cycles=5)
+    zoo.state_test(aec_env(game, players, on_illegal="repeat"), parallel_env(game, players), num_cycles=5)
     check_env(gym_env(game, seat=None, players=players, render_mode="ansi"))
 
 
@@ -42,7 +44,7 @@ def test_a_shipped_game_with_text_or_a_wide_range_is_refused_with_the_reason(ada
         adapter(name)
 
 
-@pytest.mark.filterwarnings("ignore:Observation is a single number")
+@pytest.mark.filterwarnings("ignore:(Observation|State) is a single number")
 @pytest.mark.parametrize(
     ("source", "players"), [(PAYDAY, 1), (PAYDAY, 8), (SEALED, 8)], ids=["alone", "eight in turn", "eight at once"]
 )

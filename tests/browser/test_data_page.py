@@ -83,6 +83,10 @@ def test_browsing_replaying_and_downloading(server, visit):
     expect(summary(page)).to_contain_text("0 matches")
     page.get_by_label("To", exact=True).fill("2999-01-01")
     expect(summary(page)).to_contain_text("16 matches")
+    page.get_by_role("combobox", name="Player", exact=True).select_option("bot:random")
+    expect(page.get_by_role("link", name="Download Chat")).to_have_attribute(
+        "href", re.compile("player_id=bot%3Arandom")
+    )
     page.get_by_label("Ending").select_option("resigned")
     expect(page.get_by_text("No match passes these filters")).to_be_visible()
     press(page, "Clear filters")

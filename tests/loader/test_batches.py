@@ -40,6 +40,7 @@ def test_a_batch_is_arrays_with_masks():
         "next_obs": [[0, 2], [1, -1]],
         "next_mask": [[True, False, False, False], [False] * 4],
         "seat": [0, 1],
+        "seat_return": [1, -1],
         "done": [False, True],
         "terminated": [False, True],
         "truncated": [False, False],
@@ -108,4 +109,6 @@ def test_pytorch_workers_lose_and_double_no_row(games, suffix, workers):
     assert rewards(loader) == rewards(first) != rewards(second)
     batch = first[0]
     assert (batch.obs.dtype, batch.mask.dtype, batch.actions) == (torch.float32, torch.bool, ["a0", "a1"])
+    assert all(map(torch.is_tensor, batch.values()))
+    assert list(batch.match_id) == [f"m{reward // 2}" for reward in rewards([batch])]
     assert batch.mask[torch.arange(8), batch.action].all()

@@ -167,6 +167,18 @@ def test_a_fallback_move_is_nobodys_choice():
     assert list(load(io.StringIO(text), player_type="agent")) == EXPECTED[1:]
 
 
+def test_one_seat_must_pass_every_filter_of_players():
+    seat = '{"player_type": "agent", "shared_table": false}'
+    named = WIN.replace(seat, '{"player_id": "a", "model": "m"}', 1).replace(seat, '{"policy": {"name": "p"}}', 1)
+    text = named.replace('"action": "a0"', '"fallback": true, "action": "a0"') + WIN.replace("m1", "m2")
+    assert list(load(io.StringIO(text), player_id="a", model=["m"])) == EXPECTED[2:]
+    assert list(load(io.StringIO(text), policy="p")) == EXPECTED[1:2]
+    assert [one.match_id for one in episodes(io.StringIO(text), policy="p")] == ["m1"]
+    assert list(episodes(io.StringIO(text), model="m", policy="p")) == []
+    with pytest.raises(ValueError, match=r"model must be among \['m'\], not 'n'"):
+        list(load(io.StringIO(text), model=["m", "n"]))
+
+
 def test_a_match_keeps_its_split_for_ever():
     text = "".join(match([(0, [0, 0])], match_id=f"m{number}") for number in range(20))
     found = {

@@ -5,9 +5,12 @@ import { BoardFrame } from "./board-frame.js";
 import { h } from "./dom.js";
 import { currentTheme, themeChanges } from "./theme.js";
 
-/** @import {Board} from "./types.js" */
+/** @import {Board, SeatView} from "./types.js" */
 
 export const shell = await fetchEventually("/api/page/board-shell");
+
+/** @param {SeatView} view */
+const turnOf = (view) => `${view.match_id} ${view.revision}`;
 
 /** A board that follows the page's theme, or a line of text where there is no board. */
 export class BoardView {
@@ -15,6 +18,8 @@ export class BoardView {
   #note = h("p", { hidden: true });
   /** @type {(() => Promise<boolean>) | undefined} */
   #repaint;
+  /** @type {{turn?: string, paintedAt?: number}} */
+  #timed = {};
   #themeChanged = () => this.#repaint?.();
 
   /** @param {string} title */
@@ -29,12 +34,29 @@ export class BoardView {
    * @param {Board} board
    * @param {string[]} [legal]
    * @param {(action: string) => void} [onAction]
+   * @param {SeatView} [view] The view that the board is of, for `thinkMs`.
    */
-  show(board, legal, onAction) {
+  show(board, legal, onAction, view) {
     this.#note.hidden = true;
     this.frame.style.display = "";
     this.#repaint = () => this.#frame.show(board, { legal, onAction, theme: currentTheme() });
-    return this.#repaint();
+    const laidOut = this.#repaint();
+    if (view && this.#timed.turn !== turnOf(view)) {
+      this.#timed = { turn: turnOf(view) };
+      const timed = this.#timed;
+      // A hidden tab gets no animation frame, so its time starts when it is looked at.
+      laidOut.then(() => requestAnimationFrame(() => Object.assign(timed, { paintedAt: performance.now() })));
+    }
+    return laidOut;
+  }
+
+  /**
+   * The time since this view's board was first painted. A message or a refused input does not restart it.
+   * @param {SeatView} view
+   */
+  thinkMs(view) {
+    const now = performance.now();
+    return this.#timed.turn === turnOf(view) ? Math.round(now - (this.#timed.paintedAt ?? now)) : undefined;
   }
 
   /** @param {string} text */

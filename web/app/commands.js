@@ -42,10 +42,12 @@ export async function command(name, input) {
  * @param {SeatView} view The view that the person was looking at.
  * @param {string} action
  * @param {unknown} [input] With one, a refusal is returned for its form to show.
+ * @param {number} [think_ms]
  */
-export async function sendMove(view, action, input) {
+export async function sendMove(view, action, input, think_ms) {
   toast.replaceChildren();
-  const send = () => ask("take_action", { match_id: view.match_id, action, input, expected_revision: view.revision });
+  const move = { match_id: view.match_id, action, input, expected_revision: view.revision, think_ms };
+  const send = () => ask("take_action", move);
   let reply = await send();
   for (
     let attempt = 1;

@@ -15,7 +15,7 @@ Json = dict[str, Any]
 _INTERFACES = {"person": "human_ui", "tools": "webmcp"}
 # The page is sent the game's id and rules beside a view, and a tool returns them in it.
 _NOT_OF_THE_VIEW = ("ok", "match_id", "environment", "rules")
-_NOT_OF_THE_GAME = ("type", "match_id", "interface", "latency_ms", "started_at", "ended_at", "seats")
+_NOT_OF_THE_GAME = ("type", "match_id", "interface", "latency_ms", "think_ms", "started_at", "ended_at", "seats")
 
 
 def trace_of(reply: Any) -> str:

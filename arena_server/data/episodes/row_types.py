@@ -72,6 +72,7 @@ class _Decision(TypedDict):
     messages_before: NotRequired[Int32 | None]
     interface: Interface
     latency_ms: Count | None
+    think_ms: NotRequired[Count | None]
     rationale: str | None
     confidence: Annotated[int, Field(ge=1, le=5), BeforeValidator(whole_number)] | None
     usage: NotRequired[dict[str, Any] | None]

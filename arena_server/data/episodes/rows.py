@@ -12,7 +12,7 @@ from arena_server.errors import ArenaError
 SCHEMA_VERSION = 1
 # Of an episode with an input, so that a loader from before inputs refuses it and does not drop them.
 SCHEMA_VERSION_WITH_INPUT = 2
-_LATER_KEYS = ("input", "inputs", "messages_before", "usage")
+_LATER_KEYS = ("input", "inputs", "messages_before", "think_ms", "usage")
 
 SCHEMA: dict[str, Any] = {
     "schema_version": SCHEMA_VERSION,
@@ -54,6 +54,7 @@ SCHEMA: dict[str, Any] = {
         "terminal": "Whether the game ended with this row",
         "interface": "The route that the action came by: human_ui, webmcp, mcp, http, bot, llm or policy",
         "latency_ms": "From when the seat could move until its action arrived",
+        "think_ms": "From when a person's page painted the turn until their click. It is the client's word, unchecked",
         "rationale": "Why, in the player's words",
         "confidence": "1 to 5, as the player gave it",
         "usage": "For a language-model seat, each of its calls: tokens, cost, model, settings and finish reason",

@@ -11,7 +11,7 @@ from arena_server.data.episodes.archive import Episode, Row, mismatch
 from arena_server.data.episodes.differences import MismatchError, first_difference, shown
 from arena_server.data.episodes.rows import SCHEMA_VERSION, SCHEMA_VERSION_WITH_INPUT
 from arena_server.engine.choices import choice_in, input_of
-from arena_server.engine.games.foreign.game import as_logged
+from arena_server.engine.games.foreign.game import ForeignGame, as_logged
 from arena_server.engine.inputs import checked_choice, own_view
 from arena_server.engine.referee import blank_position
 from arena_server.engine.sandbox.calls import GameError
@@ -35,6 +35,11 @@ def verified_turns(game: Game, episode: Episode) -> Iterator[Turn]:
     The episode row is compared last, since a wrong step would also show in it.
     """
     return _Replay(as_logged(game, episode["steps"], episode["final_observations"]), episode).turns()
+
+
+def state_of(game: Game, position: Position) -> Any:
+    """As a step row has it. Another library's is a private record of ours, and not the game's state."""
+    return None if isinstance(game, ForeignGame) else orjson.loads(position.state)
 
 
 @dataclass
@@ -106,6 +111,8 @@ class _Replay:
         if action not in legal:
             problem = f"{prefix}action is {shown(action)}, but the legal actions are {shown(legal)}"
             raise self._mismatch(step, f"{prefix}action", action, legal, problem)
+        if row.get("state") is not None:
+            self._require_equal(step, f"{prefix}state", row["state"], state_of(self.game, position))
         self._require_equal(step, f"{prefix}inputs", row.get("inputs"), position.inputs_of(row["seat"]) or None)
         if position.inputs or row.get("input") is not None:
             self._check_input(step, f"{prefix}input", row, position)

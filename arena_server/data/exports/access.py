@@ -1,7 +1,8 @@
-"""Access control for exports: which studies, game names and code a table may see."""
+"""Access control for exports: which studies, players, game names and code a table may see."""
 
+from arena_server.data.exports.filters import require_players
 from arena_server.data.store import Store
-from arena_server.data.store.episodes import EpisodeFilter
+from arena_server.data.store.episodes import PLAYER_NAMES, EpisodeFilter
 from arena_server.engine.games.foreign import names
 from arena_server.errors import ArenaError
 
@@ -12,6 +13,8 @@ def require_known(store: Store, wanted: EpisodeFilter) -> None:
         raise ArenaError("forbidden", "A study's matches belong to no visitor's table. Use the operator's token.")
     if wanted.study is not None and not store.episodes.has_study(wanted.study):
         raise ArenaError("not_found", "There is no study of that id here. `arena study list` has the ids.")
+    if not wanted.of_seats.keys().isdisjoint(PLAYER_NAMES):
+        require_players(wanted, store.episodes.player_names(wanted.table_id))
 
 
 def _require_known_game(store: Store, wanted: EpisodeFilter) -> None:

@@ -35,6 +35,7 @@ def dataset_card(
         f"Filters: {filters or 'none'}." + (f" Matches left out: {tally.left_out_text()}." if tally.left_out else ""),
         _CONTENTS[spec.format] + ", ".join(f"`{name}`" for name in ids),
         _TRANSITIONS if splits and spec.format != "chat" else "",
+        "`state` is the whole game before the move, with what the seat could not see." if spec.with_state else "",
         "`datasets.load_dataset` takes this folder's path." if splits else "",
         "" if tally.unsigned else _PROOF,
         "## Games",
@@ -56,12 +57,14 @@ def dataset_card(
                 ["Fallback moves, which the server chose for a seat that could not", caveats["fallback"]],
                 ["Matches with a chosen seed, from which the deal could be worked out", caveats["seed_chosen"]],
                 ["Matches in which seats shared a table, and could read each other's view", caveats["shared_table"]],
+                ["Held-out matches whose deal is in an earlier split too", tally.shared_deals()],
             ],
         ),
         "## Endings",
         _table(["End reason", "Matches"], tally.endings.most_common()),
         "## Splits",
-        "A hash of a match's id decides its split, so it stays there in every later export.",
+        "A hash of a match's id decides its split, or of its seed after `arena export --split-by deal`. So it stays "
+        "there as the data grows.",
         _table(["Split", "Matches", "Decisions"], ([one, tally.matches[one], tally.decisions[one]] for one in SPLITS)),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"

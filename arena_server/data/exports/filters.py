@@ -1,19 +1,21 @@
 """Parses export filters from a query string, command flags or a tool's arguments."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from datetime import UTC, date, datetime
-from itertools import chain
+from itertools import chain, islice
 from typing import get_args
 
+from arena_dataset import who_played
 from arena_server.data.episodes.archive import Episode
 from arena_server.data.episodes.rows import timestamp
-from arena_server.data.store.episodes import EpisodeFilter
+from arena_server.data.store.episodes import PLAYER_NAMES, EpisodeFilter
 from arena_server.engine.games.foreign import names
 from arena_server.engine.match import EndReason
 from arena_server.errors import ArenaError
 
-FILTER_NAMES = ("environment", "revision", "since", "until", "interface", "player_type", "end_reason", "study")
+_OF_MATCHES = ("environment", "revision", "since", "until")
+FILTER_NAMES = (*_OF_MATCHES, "interface", "player_type", "end_reason", "study", *PLAYER_NAMES)
 INTERFACES_OF = {"human": ("human_ui",), "agent": ("webmcp", "mcp", "http", "llm", "policy"), "bot": ("bot",)}
 CHOICES: dict[str, tuple[str, ...]] = {
     "interface": tuple(chain.from_iterable(INTERFACES_OF.values())),
@@ -21,6 +23,9 @@ CHOICES: dict[str, tuple[str, ...]] = {
     "end_reason": get_args(EndReason),
 }
 
+_LISTS = (*CHOICES, *PLAYER_NAMES)
+_MOST_PLAYERS = 500  # Of one filter. SQLite takes an expression of at most 1,000 levels.
+_NAMES_SHOWN = 12
 _DAY_SECONDS = 24 * 3600
 _LAST_SECOND = datetime(9999, 12, 31, 23, 59, 59, tzinfo=UTC).timestamp()
 # An offset's plus sign arrives as a space if the address was typed by hand.
@@ -38,7 +43,7 @@ def parse_filter(
         if not text.strip():
             raise _invalid(f"{name} is empty. Give it a value, or leave it out.")
         texts[name].append(text.strip())
-    single = {name: _single_value(name, values) for name, values in texts.items() if name not in CHOICES}
+    single = {name: _single_value(name, values) for name, values in texts.items() if name not in _LISTS}
     wanted = EpisodeFilter(
         environment=_game_id(single["environment"]),
         revision=_revision(single["revision"]),
@@ -50,6 +55,9 @@ def parse_filter(
         table_id=table_id,
         match_id=match_id,
         study=single["study"],
+        player_id=_players("player_id", texts["player_id"]),
+        model=_players("model", texts["model"]),
+        policy=_players("policy", texts["policy"]),
     )
     _require_possible(wanted)
     return wanted
@@ -57,7 +65,7 @@ def parse_filter(
 
 def filter_texts(wanted: EpisodeFilter) -> dict[str, str]:
     """What `parse_filter` reads back as the same filter. The table and the match are permissions, and stay out."""
-    texts = {name: ",".join(getattr(wanted, name)) for name in CHOICES}
+    texts = {name: ",".join(getattr(wanted, name)) for name in _LISTS}
     texts |= {name: timestamp(at) for name in ("since", "until") if (at := getattr(wanted, name)) is not None}
     texts |= {
         "environment": wanted.environment or "",
@@ -70,8 +78,10 @@ def filter_texts(wanted: EpisodeFilter) -> dict[str, str]:
 def passes(episode: Episode, wanted: EpisodeFilter) -> bool:
     """Filters an episode from a file, as `apply_filter` filters those in the store."""
     code, ended_at = episode["environment"], datetime.fromisoformat(episode["ended_at"]).timestamp()
-    seats = {seat["seat"] for seat in episode["seats"] if seat["player_type"] in wanted.player_type}
-    moves = (step for step in episode["steps"] if step["seat"] in seats or not wanted.player_type)
+    seats = set(range(len(episode["seats"])))
+    for name, values in wanted.of_seats.items():
+        seats = {seat for seat in seats if who_played(episode, seat)[name] in values}
+    moves = (step for step in episode["steps"] if step["seat"] in seats)
     return (
         wanted.match_id in (None, episode["match_id"])
         and wanted.environment in (None, code["id"])
@@ -80,9 +90,18 @@ def passes(episode: Episode, wanted: EpisodeFilter) -> bool:
         and (wanted.since is None or ended_at >= wanted.since)
         and (wanted.until is None or ended_at < wanted.until)
         and (not wanted.end_reason or episode["end_reason"] in wanted.end_reason)
-        and (not wanted.player_type or bool(seats))
+        and (not wanted.of_seats or bool(seats))
         and (not wanted.interface or any(step["interface"] in wanted.interface for step in moves))
     )
+
+
+def require_players(wanted: EpisodeFilter, known: Mapping[str, Collection[str]]) -> None:
+    """A misspelt name among several would otherwise go unnoticed."""
+    for name, values in known.items():
+        if absent := [value for value in getattr(wanted, name) if value not in values]:
+            some = ", ".join(islice(values, _NAMES_SHOWN)) + (" and others" if len(values) > _NAMES_SHOWN else "")
+            problem = f"No finished match has the {name} {absent[0]!r:.60}."
+            raise ArenaError("not_found", f"{problem} They have {some or 'none'}.")
 
 
 def _single_value(name: str, values: list[str]) -> str | None:
@@ -122,12 +141,23 @@ def _is_date(text: str) -> bool:
     return True
 
 
+def _listed(texts: list[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(value.strip() for text in texts for value in text.split(",")))
+
+
+def _players(name: str, texts: list[str]) -> tuple[str, ...]:
+    values = _listed(texts)
+    if len(values) > _MOST_PLAYERS or not all(value and value.isprintable() for value in values):
+        raise _invalid(f"{name} takes 1 to {_MOST_PLAYERS} names, with commas between.")
+    return values
+
+
 def _choices(name: str, texts: list[str]) -> tuple[str, ...]:
-    values = [value.strip() for text in texts for value in text.split(",")]
+    values = _listed(texts)
     for value in values:
         if value not in CHOICES[name]:
             raise _invalid(f"{name} must be one or more of {', '.join(CHOICES[name])}, not {value!r:.40}.")
-    return tuple(dict.fromkeys(values))
+    return values
 
 
 def _require_possible(wanted: EpisodeFilter) -> None:

@@ -11,7 +11,7 @@ from arena_server.errors import ArenaError
 
 _STUDY_CHARS = 400
 _MESSAGE_BYTES = 8 * limits.MESSAGE_CHARS
-_REPLAYED = ("observation", "legal_actions", "input", "inputs")
+_REPLAYED = ("observation", "legal_actions", "input", "inputs", "state")
 _CHECKED_SEPARATELY = ("steps", "pending_actions", "final_observations", "messages")
 
 # The step's index or None, the field, its size, the limit and their unit.

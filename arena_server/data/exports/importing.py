@@ -18,6 +18,7 @@ from arena_server.data.catalog.foreign import foreign_edition, record_foreign
 from arena_server.data.episodes import records
 from arena_server.data.episodes.archive import Episode, Row, stored_episodes, without_steps
 from arena_server.data.episodes.differences import first_difference
+from arena_server.data.exports.additions import without_additions
 from arena_server.data.exports.import_limits import require_within_limits
 from arena_server.data.exports.inputs import Inputs
 from arena_server.data.exports.progress import Progress, counted, no_progress
@@ -86,18 +87,18 @@ class _Staging:
         self.new_ids: set[str] = set()
 
     def add(self, episode: Episode, last: Position) -> None:
-        match_id = episode["match_id"]
+        match_id, played = episode["match_id"], without_additions(episode)
         if match_id in self.new_ids:
             raise _id_taken(episode, "an earlier match of this import")
         if self._store and self._store.matches.get(match_id):
             stored = stored_episodes(self._store.episodes, EpisodeFilter(match_id=match_id))
-            if first_difference("", list(stored), [episode]):
+            if first_difference("", list(stored), [played]):
                 raise _id_taken(episode, "a match in the store")
             self.already_there += 1
         else:
             require_within_limits(episode)
             self.new_ids.add(match_id)
-            self._spool.write(orjson.dumps([episode, last]) + b"\n")
+            self._spool.write(orjson.dumps([played, last]) + b"\n")
 
     def close(self) -> None:
         if self._store:

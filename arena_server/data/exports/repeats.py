@@ -7,6 +7,7 @@ import orjson
 
 from arena_dataset import pandas_advice
 from arena_server.data.episodes.archive import Episode, location_of, without_steps
+from arena_server.data.exports.additions import without_additions
 
 
 class Repeats:
@@ -16,6 +17,7 @@ class Repeats:
     def compare(self, episode: Episode) -> Literal["new", "duplicate", "conflict"]:
         """How its rows compare with those of the first match that had its id."""
         hashed = hashlib.blake2b(digest_size=16)
+        episode = without_additions(episode)
         for row in (without_steps(episode), *episode["steps"]):
             hashed.update(orjson.dumps(row, option=orjson.OPT_SORT_KEYS))
         digest = hashed.digest()

@@ -5,18 +5,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from arena_dataset import who_played
 from arena_server.data.episodes.archive import Episode, archive_files, stored_episodes
 from arena_server.data.exports.access import require_known
 from arena_server.data.exports.code import CodeFinder
 from arena_server.data.exports.counts import Tally
 from arena_server.data.exports.destination import require_other_than
-from arena_server.data.exports.filters import passes
+from arena_server.data.exports.filters import passes, require_players
 from arena_server.data.exports.formats import ExportSpec
 from arena_server.data.exports.inputs import open_inputs
 from arena_server.data.exports.progress import Progress, counted
 from arena_server.data.exports.repeats import Repeats, id_conflict
 from arena_server.data.exports.writing import Export
 from arena_server.data.proofs import Keyring
+from arena_server.data.store.episodes import PLAYER_NAMES, EpisodeFilter
 from arena_server.data.store.reading import reading_store
 from arena_server.data.store.urls import is_postgres, shown, sqlite_file, store_exists
 from arena_server.errors import ArenaError
@@ -42,7 +44,7 @@ def from_files(
 ) -> Iterator[Export]:
     with open_inputs(names, games, database_url) as inputs:
         tally, read = Tally(), counted(inputs.episodes(), progress, _STAGE)
-        episodes = _deduplicated((episode for episode in read if passes(episode, spec.wanted)), tally)
+        episodes = _deduplicated(_passing(read, spec.wanted), tally)
         keyring = _keyring_if_usable(spec, data, tally)
         yield Export(spec, episodes, inputs.code, keyring, origin="files", tally=tally, progress=progress)
 
@@ -52,6 +54,17 @@ def require_not_read(output: Path, names: Sequence[str], database_url: str, data
     paths = [Path(name).expanduser() for name in names]
     store = [] if is_postgres(database_url) else [sqlite_file(database_url)]
     require_other_than(output, [*paths, *archive_files(paths), *store, Keyring(data).path])
+
+
+def _passing(episodes: Iterable[Episode], wanted: EpisodeFilter) -> Iterator[Episode]:
+    known: dict[str, dict[str, None]] = {name: {} for name in PLAYER_NAMES if name in wanted.of_seats}
+    for episode in episodes:
+        for name, values in known.items():
+            names = (who_played(episode, seat)[name] for seat in range(len(episode["seats"])))
+            values.update(dict.fromkeys(filter(None, names)))
+        if passes(episode, wanted):
+            yield episode
+    require_players(wanted, known)
 
 
 def _deduplicated(episodes: Iterable[Episode], tally: Tally) -> Iterator[Episode]:

@@ -54,8 +54,10 @@ def verify_episodes(
     try:
         # A wrong reward is left for the replay, which can say which row holds it.
         for episode in counted(inputs.episodes(cross_check=False), progress, "Verifying matches"):
-            if (seen_as := repeats.compare(episode)) == "duplicate":
-                verdict.repeated += 1
+            is_duplicate = (seen_as := repeats.compare(episode)) == "duplicate"
+            verdict.repeated += is_duplicate
+            # Copies are compared without their states, so those still need the replay.
+            if is_duplicate and not any("state" in step for step in episode["steps"]):
                 continue
             try:
                 game = inputs.code.game(episode["environment"])
@@ -65,6 +67,8 @@ def verify_episodes(
             except GameError as error:
                 verdict.note_unchecked(inputs.as_given(f"{location_of(episode)}: on this machine the game's {error}."))
             else:
+                if is_duplicate:
+                    continue
                 if reason := why_unconfirmed(game, episode, last.position):
                     verdict.unconfirmed += 1
                     verdict.note(inputs.as_given(f"{location_of(episode)}: game_error is not confirmed: {reason}"))

@@ -17,12 +17,13 @@ from arena_server import limits
 from arena_server.data.episodes import archive
 from arena_server.data.episodes.archive import Episode
 from arena_server.data.episodes.differences import MismatchError
+from arena_server.data.exports.additions import with_additions
 from arena_server.data.exports.chat import chat_rows
 from arena_server.data.exports.code import GAMES_FOLDER, CodeFinder, MissingCodeError
 from arena_server.data.exports.counts import GameRevision, Tally
 from arena_server.data.exports.dataset_card import dataset_card
 from arena_server.data.exports.formats import ExportSpec
-from arena_server.data.exports.minari_datasets import MinariWriter, require_minari
+from arena_server.data.exports.minari_datasets import MakeSpaces, MinariWriter, NotEncodedError, require_minari
 from arena_server.data.exports.progress import Progress, no_progress
 from arena_server.data.proofs import Keyring
 from arena_server.data.proofs.exports import Origin, sign_folder
@@ -46,6 +47,10 @@ class Export:
     origin: Origin = "store"
     tally: Tally = field(default_factory=Tally)
     progress: Progress = no_progress
+    numeric_spaces: MakeSpaces | None = None  # For Minari. The caller brings it, since codecs are of a higher layer.
+
+    def __post_init__(self) -> None:
+        self.episodes = with_additions(self.episodes, self.spec, self.code, self.tally)
 
     def to_stream(self, file: IO[bytes], scratch: Path) -> None:
         """For every container but a folder. Nothing is written if there is nothing to export."""
@@ -77,7 +82,7 @@ class Export:
         if self.keyring and self.keyring.exists():
             self.keyring.signing_key()  # An unusable key fails before the work is done.
         folder.mkdir()
-        minari = MinariWriter(folder, self.progress)
+        minari = MinariWriter(folder, self.progress, self.code, self.numeric_spaces)
         splits: dict[str, str] = {}
         with ExitStack() as stack:
 
@@ -117,19 +122,28 @@ class Export:
                 # A match that was cut short would teach a false ending, so it must be asked for by its reason.
                 included = episode["end_reason"] in (wanted.end_reason or COMPLETE_ENDINGS)
                 transitions = list(filter(keeps, transitions_of(episode))) if included else []
-                if minari and any("\0" in one["action"] for one in transitions):
-                    self.tally.left_out["nul_in_action"] += 1
+                if minari and transitions and not self._added_to_minari(minari, episode, transitions):
                     continue
                 if transitions:
                     writer_for(file_for(transitions[0]["split"])).add(transitions)
-                    if minari:
-                        minari.add(episode, transitions)
                 if archive_file:
                     self._write_archive(episode, archive_file)
                 elif transitions:
                     self.tally.count(episode, [episode["steps"][one["index"]] for one in transitions])
                 else:
                     self.tally.left_out["no_decision" if included else episode["end_reason"]] += 1
+
+    def _added_to_minari(self, minari: MinariWriter, episode: Episode, transitions: list[archive.Row]) -> bool:
+        if not self.numeric_spaces and any("\0" in one["action"] for one in transitions):
+            self.tally.left_out["nul_in_action"] += 1
+            return False
+        try:
+            minari.add(episode, transitions)
+        except NotEncodedError as error:
+            self.tally.left_out["no_encoding"] += 1
+            self.tally.notes[episode["environment"]["id"]] = str(error)
+            return False
+        return True
 
     def _write_chat(self, file_for: _FileFor) -> None:
         keeps = archive.decision_filter(self.spec.wanted)
@@ -156,7 +170,7 @@ class Export:
         if not self.tally.left_out:
             raise ArenaError("not_found", "No finished match passes these filters, so there is nothing to export.")
         message = f"Every match was left out ({self.tally.left_out_text()}). {self.tally.advice()}"
-        raise ArenaError("not_found", message.strip())
+        raise ArenaError("not_found", " ".join([message.strip(), *self.tally.note_lines()]))
 
     def _save_source(self, code: GameRevision, folder: Path) -> str:
         """Returns the text for the dataset card's Source column."""

@@ -1,5 +1,6 @@
 """Finished matches, chosen by a filter."""
 
+import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -28,8 +29,11 @@ from arena_server.errors import ArenaError
 # Imported code is kept under the id that its rows give, this mark and the start of its hash. No local id has the mark.
 IMPORT_MARK = "@"
 
+PLAYER_NAMES = ("player_id", "model", "policy")  # The filters whose values only the data can list.
+
 Query = TypeVar("Query", bound="Select[*tuple[Any, ...]]")
 
+_POLICY_ID = "policy:{}@"  # How the `player_id` of each version of a policy starts.
 _MATCHES_A_PAGE = 100
 _STEP_CHARS_A_PAGE = 1 << 20
 
@@ -48,6 +52,14 @@ class EpisodeFilter:
     table_id: str | None = None
     match_id: str | None = None
     study: str | None = None
+    player_id: tuple[str, ...] = ()  # These three are of that same seat.
+    model: tuple[str, ...] = ()
+    policy: tuple[str, ...] = ()
+
+    @property
+    def of_seats(self) -> dict[str, tuple[str, ...]]:
+        """The fields that are set and say who sat in a seat."""
+        return {name: values for name in ("player_type", *PLAYER_NAMES) if (values := getattr(self, name))}
 
 
 def apply_filter(query: Query, wanted: EpisodeFilter) -> Query:
@@ -70,7 +82,7 @@ def apply_filter(query: Query, wanted: EpisodeFilter) -> Query:
         query = query.where(matches.c.ended_at < wanted.until)
     if wanted.end_reason:
         query = query.where(matches.c.end_reason.in_(wanted.end_reason))
-    if wanted.interface or wanted.player_type:
+    if wanted.interface or wanted.of_seats:
         query = query.where(_has_seat(wanted))
     return query
 
@@ -83,8 +95,12 @@ def _ids_of(environment_id: str) -> Select[Any]:
 def _has_seat(wanted: EpisodeFilter) -> ColumnElement[bool]:
     seat, move = results.alias(), steps.alias()
     found = select(seat.c.seat).where(seat.c.match_id == matches.c.id).correlate(matches)
-    if wanted.player_type:
-        found = found.where(seat.c.player_type.in_(wanted.player_type))
+    for name, values in wanted.of_seats.items():
+        if name == "policy":
+            starts = map(_POLICY_ID.format, values)
+            found = found.where(or_(*(func.substr(seat.c.player_id, 1, len(start)) == start for start in starts)))
+        else:
+            found = found.where(seat.c[name].in_(values))
     if wanted.interface:  # By its moves, since an agent can change its route in mid-match.
         own_moves = select(move.c.number).where(move.c.match_id == seat.c.match_id, move.c.seat == seat.c.seat)
         found = found.where(own_moves.where(move.c.interface.in_(wanted.interface)).exists())
@@ -118,6 +134,16 @@ class EpisodeStore(Queries):
         """One of this server's, or one that an imported match names."""
         places = (select(column).where(column == study_id).limit(1) for column in (studies.c.id, matches.c.study))
         return any(map(self._database.row, places))
+
+    def player_names(self, table_id: str | None) -> dict[str, list[str]]:
+        """The values of each of `PLAYER_NAMES` in the table's finished matches, or in all. The busiest come first."""
+        who = (results.c.player_id, results.c.model)
+        query = apply_filter(select(*who).join_from(matches, results), EpisodeFilter(table_id=table_id))
+        seats = self._database.tuples(query.group_by(*who).order_by(func.count().desc(), *who))
+        ids, models = [player_id for player_id, _ in seats], [model for _, model in seats]
+        policies = [found[1] for one in ids if (found := re.match(_POLICY_ID.format("(.+)"), one or ""))]
+        values = (list(filter(None, dict.fromkeys(column))) for column in (ids, models, policies))
+        return dict(zip(PLAYER_NAMES, values, strict=True))
 
     def revisions_with(self, code_hash: str) -> list[tuple[str, int]]:
         query = select(revisions.c.environment_id, revisions.c.revision).where(revisions.c.code_hash == code_hash)

@@ -92,8 +92,8 @@ def _current_match_id(arena: Arena, caller: Caller) -> str:
 
 def _some_of(name: str, description: str) -> Any:
     """A list, as the schema says, or the text that a query string would take."""
-    schema = {"type": "array", "items": {"type": "string", "enum": list(CHOICES[name])}, "description": description}
-    return WithJsonSchema(schema)
+    items = {"type": "string", **({"enum": list(CHOICES[name])} if name in CHOICES else {})}
+    return WithJsonSchema({"type": "array", "items": items, "description": description})
 
 
 _Words = Annotated[list[Identifier], Field(min_length=1, max_length=20)] | Identifier
@@ -116,6 +116,9 @@ class ExportEpisodes(Arguments):
     interface: Annotated[_Words | None, _some_of("interface", "Only moves that came by these routes.")] = None
     player_type: Annotated[_Words | None, _some_of("player_type", "Only moves of these kinds of player.")] = None
     end_reason: Annotated[_Words | None, _some_of("end_reason", "Only matches that ended in these ways.")] = None
+    player_id: Annotated[_Words | None, _some_of("player_id", "Only moves of these players, such as bot:mcts.")] = None
+    model: Annotated[_Words | None, _some_of("model", "Only moves of these language models.")] = None
+    policy: Annotated[_Words | None, _some_of("policy", "Only moves of these policies, by name.")] = None
 
     def filters(self) -> list[tuple[str, str]]:
         given = self.model_dump(include=set(FILTER_NAMES), exclude_none=True)
@@ -126,7 +129,7 @@ class ExportEpisodes(Arguments):
 def export_episodes(arena: Arena, caller: Caller, arguments: ExportEpisodes) -> Reply:
     """Returns a link to this table's finished matches, how many pass the filters, and the schema and first rows of
     one match as JSONL. arena_dataset.load reads a jsonl or parquet link as it is. jsonl keeps whole matches; the other
-    formats keep only the moves of the interface and player_type asked for. A live match is refused."""
+    formats keep only the moves of the routes and players asked for. A live match is refused."""
     if arguments.match_id and arguments.environment:
         raise ArenaError("invalid_arguments", "Pass match_id or environment, not both.")
     match_id, filters = arguments.match_id, arguments.filters()

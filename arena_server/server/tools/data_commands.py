@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from arena_server.data.callers import Caller
+from arena_server.data.callers import Caller, pseudonym
 from arena_server.data.episodes import records
 from arena_server.data.exports.filters import parse_filter
 from arena_server.data.ratings import plots
@@ -24,6 +24,8 @@ from arena_server.server.tools.match_state import is_draw
 from arena_server.server.tools.page_commands import OneMatch
 
 COMMANDS = ToolList()
+
+_PLAYERS_OFFERED = 200
 
 
 def data_state(arena: Arena, caller: Caller) -> Reply:
@@ -58,7 +60,12 @@ def list_played(arena: Arena, caller: Caller, arguments: Arguments) -> Reply:
         game = games.setdefault(row["environment_id"], {"id": row["environment_id"], "revisions": []})
         game["name"] = row["name"]
         game["revisions"].append(row["revision"])
-    return {"games": sorted(games.values(), key=lambda game: game["name"].casefold())}
+    known = arena.store.episodes.player_names(caller.table.id)
+    own = {pseudonym(caller.table, "human"): "You", pseudonym(caller.table, "agent"): "Your agent"}
+    return {
+        "games": sorted(games.values(), key=lambda game: game["name"].casefold()),
+        "players": {name: [[one, own.get(one, one)] for one in known[name][:_PLAYERS_OFFERED]] for name in known},
+    }
 
 
 class Filtered(Arguments):

@@ -1,7 +1,7 @@
 """What only the person's page can ask for. These are not tools, and no agent's route reaches them."""
 
 import asyncio
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import lru_cache
 from typing import Annotated
 
@@ -12,6 +12,7 @@ from arena_server.checks.paint.schema import Paint
 from arena_server.data.callers import Caller
 from arena_server.data.episodes import rows
 from arena_server.engine.choices import with_input
+from arena_server.engine.decision import Decision
 from arena_server.engine.inputs import checked_choice, own_view
 from arena_server.engine.move_validation import seat_count
 from arena_server.engine.preview import showcase
@@ -19,6 +20,7 @@ from arena_server.errors import ArenaError
 from arena_server.server.arena import Arena
 from arena_server.server.authoring.drafts import require_owner
 from arena_server.server.authoring.game_proof import proving
+from arena_server.server.tools import playing
 from arena_server.server.tools.arguments import Arguments, Count, Identifier, InEnvironment, Input
 from arena_server.server.tools.definition import Reply, ToolList
 from arena_server.server.tools.folding import fold_paint
@@ -61,6 +63,19 @@ def open_match(arena: Arena, caller: Caller, arguments: OneMatch) -> Reply:
 @COMMANDS.tool()
 def rematch(arena: Arena, caller: Caller, arguments: OneMatch) -> Reply:
     return {"match_id": arena.rematches.offer_or_accept(caller, arguments.match_id)}
+
+
+class TimedAction(playing.TakeAction):
+    think_ms: Count | None = None
+
+    def decision(self) -> Decision:
+        return replace(super().decision(), think_ms=self.think_ms)
+
+
+@COMMANDS.tool()
+def take_action(arena: Arena, caller: Caller, arguments: TimedAction) -> Reply:
+    """It stands in for the agents' tool, since only a page has a time from paint to click."""
+    return playing.take_action(arena, caller, arguments)
 
 
 class ReplayTurn(OneMatch):

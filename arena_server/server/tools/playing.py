@@ -115,14 +115,18 @@ class TakeAction(InMatch):
     confidence: Annotated[int, Field(ge=1, le=5)] | None = Field(None, description="From 1 (a guess) to 5 (certain).")
     label: Label = None
 
+    def decision(self) -> Decision:
+        return Decision(self.action, self.rationale, self.confidence, input=self.input)
+
 
 @TOOLS.tool("Make a move", idempotent=True)
 def take_action(arena: Arena, caller: Caller, arguments: TakeAction) -> Reply:
     """Plays one legal action, with its input if it takes one, and returns your view. Random bots have replied by then;
     for any other seat, call wait_for_turn. If the reply is lost, send the same arguments again: the move is applied
     only once. In a simultaneous game your choice is held, unseen, until all have chosen."""
-    decision = Decision(arguments.action, arguments.rationale, arguments.confidence, input=arguments.input)
-    return arena.moves.act(caller, arguments.match_id, decision, arguments.expected_revision, arguments.label)
+    return arena.moves.act(
+        caller, arguments.match_id, arguments.decision(), arguments.expected_revision, arguments.label
+    )
 
 
 class Say(InMatch):

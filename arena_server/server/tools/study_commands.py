@@ -67,10 +67,11 @@ class Move(Arguments):
     action: Annotated[str, Field(max_length=10 * limits.ACTION_CHARS)]
     input: Input = None
     expected_revision: Count
+    think_ms: Count | None = None
 
 
 def _move(arena: Arena, visitor: Visitor, move: Move) -> None:
-    decision = Decision(move.action, input=move.input)
+    decision = Decision(move.action, input=move.input, think_ms=move.think_ms)
     arena.moves.act(arena.participation.caller(visitor), move.match_id, decision, move.expected_revision)
 
 

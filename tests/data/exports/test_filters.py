@@ -23,6 +23,7 @@ def at(*parts):
         ("since", "2026-03-31T18:00 02:00", at(2026, 3, 31, 16)),
         ("until", "9999-12-31", at(9999, 12, 31, 23, 59, 59)),
         ("interface", "mcp, http,mcp", ("mcp", "http")),
+        ("policy", "a, b", ("a", "b")),
         ("environment", "openspiel:go(komi=5.5, board_size=9)", "openspiel:go(board_size=9,komi=5.5)"),
     ],
 )
@@ -44,6 +45,7 @@ def test_a_filter_is_read_and_written_back(name, text, expected):
         ("since=2026-02-02&until=2026-02-01", "before until"),
         ("interface=human", "human_ui"),
         ("end_reason=terminal,", "one or more of"),
+        ("player_id=a,", "commas between"),
         ("player_type=human&interface=mcp", "No human seat moves by mcp"),
     ],
 )
@@ -59,6 +61,8 @@ def test_an_impossible_filter_is_refused(query, said):
         ("--interface human_ui", "person"),
         ("--interface llm --interface human_ui", "person model"),
         ("--player-type agent --interface llm,bot", "model"),
+        ("--model stand-in-1 --player-id llm:stand-in,bot:random", "model"),
+        ("--player-id bot:random --environment rock_paper_scissors", "joint"),
         ("--end-reason resigned,timeout", "resigned pending strangers"),
         ("--environment rock_paper_scissors --revision 1", "pending joint"),
         ("--since {joint} --until {strangers}", "joint model"),

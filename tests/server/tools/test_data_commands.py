@@ -39,6 +39,21 @@ def two_tables_finish(server):
     return host, guest, match_id
 
 
+def test_a_table_filters_by_its_own_players_and_learns_of_no_others(server):
+    agent, stranger = server.table(), server.table()
+    seat = agent.submit_policy(environment="kuhn_poker", name="meek", source="const act = () => 'pass';")["seat"]
+    agent.start_match(environment="kuhn_poker", seats=["agent", seat])
+    agent.leave_match()
+    bots_play(agent)
+    bots_play(stranger)
+    reply = agent.export_episodes(policy=["meek"])
+    assert (reply["episodes"], agent.http.get(reply["url"]).text.count('"type":"episode"')) == (1, 1)
+    assert agent.person().list_played()["players"]["policy"] == [["meek", "meek"]]
+    assert stranger.person().list_played()["players"] == {"player_id": [["bot:random"] * 2], "model": [], "policy": []}
+    refusal = stranger.call("export_episodes", policy="meek")["error"]
+    assert (refusal["code"], refusal["message"].endswith("They have none.")) == ("not_found", True)
+
+
 def test_the_list_the_count_the_plots_and_the_download_agree(server):
     agent = server.table()
     person = agent.person()
@@ -54,6 +69,7 @@ def test_the_list_the_count_the_plots_and_the_download_agree(server):
         ({"environment": "kuhn_poker", "revision": "1"}, []),
         ({"interface": "http"}, [3]),
         ({"player_type": "bot", "end_reason": "terminal"}, [0, 1, 2]),
+        ({"player_id": server.episode(played[3])[0]["seats"][0]["player_id"]}, [3]),
         ({"until": "2001-01-01"}, []),
     ]:
         ids = [played[place] for place in expected]

@@ -3,6 +3,9 @@
 import { button, h, Region, select } from "../dom.js";
 
 /** @typedef {{id: string, name: string, revisions: number[]}} PlayedGame */
+/** @typedef {Record<string, [value: string, label: string][]>} Players By filter, who has played at this table. */
+
+const PLAYER_FILTERS = Object.entries({ player_id: "Player", model: "Model", policy: "Policy" });
 
 /** @type {Record<string, string[]>} */
 const INTERFACES_OF = { human: ["human_ui"], agent: ["webmcp", "mcp", "http", "llm", "policy"], bot: ["bot"] };
@@ -11,7 +14,7 @@ const INTERFACES_OF = { human: ["human_ui"], agent: ["webmcp", "mcp", "http", "l
 const CHOICES = [
   [
     "player_type",
-    "With a player",
+    "Kind of player",
     [
       ["human", "Person"],
       ["agent", "Agent or model"],
@@ -72,15 +75,19 @@ const field = (label, control) => h("label", {}, h("span", { class: "muted small
 
 export class Filters {
   #gameFields = new Region();
+  #playerFields = new Region();
   #otherFields = new Region();
   #clear = button("Clear filters", () => this.#reset(), { class: "quiet" });
   /** @type {PlayedGame[]} */
   #games = [];
+  /** @type {Players} */
+  #players = {};
   #changed;
   element = h(
     "section",
     { class: "panel filters", "aria-label": "Filters", hidden: true },
     this.#gameFields.element,
+    this.#playerFields.element,
     this.#otherFields.element,
     this.#clear,
   );
@@ -91,9 +98,13 @@ export class Filters {
     this.#showOthers();
   }
 
-  /** @param {PlayedGame[]} games A game or a revision that has no match left is no longer chosen. */
-  update(games) {
-    this.#games = games;
+  /**
+   * A game, a revision or a player that has no match left is no longer chosen.
+   * @param {PlayedGame[]} games
+   * @param {Players} players
+   */
+  update(games, players) {
+    [this.#games, this.#players] = [games, players];
     this.element.hidden = games.length === 0;
     if (games.length === 0) this.#forget();
     const game = games.find(({ id }) => id === chosen.environment);
@@ -114,6 +125,12 @@ export class Filters {
           game.revisions.map((number) => [String(number), String(number)]),
         ),
     ]);
+    for (const [name] of PLAYER_FILTERS) {
+      if (!players[name].some(([value]) => value === chosen[name])) delete chosen[name];
+    }
+    this.#playerFields.update([players, PLAYER_FILTERS.map(([name]) => chosen[name])], () =>
+      PLAYER_FILTERS.map(([name, label]) => players[name].length > 0 && this.#choice(name, label, players[name])),
+    );
     this.#clear.disabled = Object.keys(chosen).length === 0;
   }
 
@@ -151,7 +168,7 @@ export class Filters {
     if (name === "environment") delete chosen.revision;
     if (value) chosen[name] = value;
     else delete chosen[name];
-    this.update(this.#games);
+    this.update(this.#games, this.#players);
     this.#changed();
   }
 

@@ -90,7 +90,7 @@ export class DataScreen {
       const played = await this.#fetch(load, "list_played");
       if (!played) return;
       this.#games = played.games;
-      this.#filters.update(played.games);
+      this.#filters.update(played.games, played.players);
     }
     const filters = currentFilters();
     /** @type {Count | null} */

@@ -69,7 +69,7 @@ export class MatchScreen {
     this.#actions.update(view.legal_actions, play);
     if (this.#replaying) return;
     this.#replaying = view.done;
-    if (match.board) await this.#board.show(match.board, view.legal_actions, play);
+    if (match.board) await this.#board.show(match.board, view.legal_actions, play, view);
     else this.#board.say(whyNoBoard(match));
   }
 
@@ -81,7 +81,7 @@ export class MatchScreen {
   async #play(view, action, input) {
     if (this.#answered === view.revision) return "Another move of yours is on its way.";
     this.#answered = view.revision;
-    const refusal = await sendMove(view, action, input);
+    const refusal = await sendMove(view, action, input, this.#board.thinkMs(view));
     if (this.#answered === view.revision) this.#answered = null;
     return refusal;
   }

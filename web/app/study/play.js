@@ -64,7 +64,13 @@ export class StudyPlay {
   update(study, match) {
     const { view } = match;
     const play = this.#form.update(view.inputs, (action, input) =>
-      this.#link.command("move", { match_id: view.match_id, action, input, expected_revision: view.revision }),
+      this.#link.command("move", {
+        match_id: view.match_id,
+        action,
+        input,
+        expected_revision: view.revision,
+        think_ms: this.#board.thinkMs(view),
+      }),
     );
     if (view.done) this.#form.close();
     this.#matchId = view.match_id;
@@ -78,7 +84,7 @@ export class StudyPlay {
       const label = study.counted ? "Next match" : "Play it again";
       return view.done && !study.code && h("div", { class: "row" }, mainButton(label, next));
     });
-    if (match.board) this.#board.show(match.board, view.legal_actions, play);
+    if (match.board) this.#board.show(match.board, view.legal_actions, play, view);
     else this.#board.say("There is no board to show.");
   }
 
