@@ -26,7 +26,7 @@ def page(browser):
 
 
 def think(page, milliseconds):
-    page.wait_for_function("window.painted")
+    page.wait_for_function("() => window.painted")
     page.evaluate("(ms) => { window.now += ms; window.painted = false; }", milliseconds)
 
 

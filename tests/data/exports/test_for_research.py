@@ -1,5 +1,6 @@
 """Who played, the hidden state, splits by deal and Minari's numbers, on a scripted tournament."""
 
+import hashlib
 import json
 import random
 import shutil
@@ -98,13 +99,21 @@ def test_splits_that_share_a_deal_are_counted(tournament, tmp_path):
     }
 
 
+@pytest.mark.slow
+def test_a_tournament_warns_of_its_own_parquet(tmp_path):
+    options = ["--entrants", "random,mcts:1", "--deals", 1, "--workers", 1, "--json", "-o", tmp_path / "games.parquet"]
+    assert "--split-by deal" in run("tournament", "kuhn_poker", *options).json["warnings"][0]
+
+
 @pytest.mark.filterwarnings("error::arena_dataset.DealWarning")
 def test_a_deal_has_one_split_in_every_format_and_after_a_conversion(tournament, tmp_path):
     folder, chat = tmp_path / "folder", tmp_path / "chat.jsonl"
     assert exports(tournament, folder, "--split-by", "deal")["shared_deals"] == 0
     assert exports(folder, chat, "--format", "chat")["shared_deals"] == 0
     found = splits_by_seed(tournament, rows_of(chat))
-    assert "".join(split[0] for (split,) in found.values()) == "PIN"  # These never change.
+    for seed, splits in found.items():
+        tenth = int(hashlib.sha256(f"arena/split/deal/{seed}".encode()).hexdigest()[:16], 16) % 10
+        assert splits == {{8: "validation", 9: "test"}.get(tenth, "train")}
     for split in set().union(*found.values()):
         for source in (folder, folder / "transitions" / f"{split}.parquet"):
             of_split = splits_by_seed(tournament, arena_dataset.transitions(source, split=split))
@@ -119,14 +128,16 @@ def test_the_state_is_that_before_the_move_and_no_live_match_has_one(night, arch
     assert night.ids["live"] not in path.read_text()
     found = list(arena_dataset.transitions(path))
     for one in (one for one in found if one.environment == "kuhn_poker"):
-        assert (one.state["cards"][one.seat], one.state["bets"]) == (one.obs["card"], one.obs["bets"])
+        assert ("JQK"[one.state["cards"][one.seat]], one.state["bets"]) == (one.obs["card"], one.obs["bets"])
     first, second = (one.state for one in found if one.match_id == night.ids["joint"])
     assert first == second
     assert list(arena_dataset.transitions(night.export(tmp_path / "states.parquet", "--with-state"))) == found
 
 
-def test_states_are_verified_and_an_import_stores_the_match_alone(worker, tmp_path):
-    rows = [*played(worker, "card_duel", 1), *played(worker, "haggle", 1)]
+@pytest.mark.parametrize("game", ["haggle", "card_duel", "word_scouts"])
+@pytest.mark.sweep
+def test_states_are_verified_and_an_import_stores_the_match_alone(worker, tmp_path, game):
+    rows = played(worker, game, 2, ("random",) * (4 if game == "word_scouts" else 2))
     plain, rich, flags = tmp_path / "plain.jsonl", tmp_path / "rich.jsonl", ("--with-state", "--split-by", "deal")
     exports(write_rows(tmp_path / "games.jsonl", rows), plain)
     exports(plain, rich, *flags)
@@ -136,9 +147,9 @@ def test_states_are_verified_and_an_import_stores_the_match_alone(worker, tmp_pa
     for expected, options in ((plain, ()), (rich, flags)):
         assert run("export", "-o", "-", *options).stdout == expected.read_text()
     rows = rows_of(rich)
-    rows[3]["state"] = rows[2]["state"]
+    rows[1]["state"] = rows[2]["state"]
     difference = run("verify", plain, write_rows(rich, rows), "--json").json["difference"]
-    assert (difference["file"], difference["line"], difference["field"][:6]) == (str(rich), 4, "state.")
+    assert (difference["file"], difference["line"], difference["field"][:6]) == (str(rich), 2, "state.")
 
 
 def test_a_match_that_does_not_replay_gets_no_states(tournament, tmp_path):

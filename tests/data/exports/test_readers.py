@@ -86,7 +86,10 @@ def minari_episodes(folder, monkeypatch):
         about = list(dataset.storage.get_episode_metadata(dataset.episode_indices))
         assert dataset.total_steps == sum(map(len, dataset))
         for episode in dataset:
-            assert all(map(dataset.observation_space.contains, episode.observations))
+            seen = episode.observations
+            if isinstance(seen, dict):
+                seen = [dict(zip(seen, values, strict=True)) for values in zip(*seen.values(), strict=True)]
+            assert all(map(dataset.observation_space.contains, seen))
             assert all(map(dataset.action_space.contains, episode.actions))
             yield name, about[episode.id], episode
 
