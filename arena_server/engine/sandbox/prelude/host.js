@@ -19,8 +19,13 @@ const FUNCTIONS_WITH_CHANCE = ["init", "step", "sample_state"];
 const LINE_OFFSET = 5000;
 const PADDING = "\n".repeat(LINE_OFFSET);
 
+// A routine that is a generator pauses this often, and the worker resumes it with a fresh time limit. So a call of the
+// game that runs away is still stopped. The clock decides when it pauses, and nothing of what it gives.
+const PAUSE_MILLISECONDS = 100;
+const clock = Date.now;
+
 // Each gives routines by name. A worker's extensions add theirs.
-const ROUTINE_SETS = [createRoutines, createBulk, createInputRoutines, createPolicyRoutines];
+const ROUTINE_SETS = [createRoutines, createBulk, createInputRoutines, createPolicyRoutines, createSearchRoutines];
 
 /** Returns a function of `parameters` that runs the source afresh and gives its top-level names. */
 function compile(source, parameters = "", padding = PADDING) {
@@ -137,17 +142,34 @@ function createHost(setup) {
   const idle = () => ({ draws: [], log: [], draw: null, reveals: null, locates: false, broken: null, loaded: false });
   let call = idle();
   let factory;
+  let sharingTables; // Like `factory`, if the game has large constants.
+  let mayShareTables = true;
+  let wroteToTable = false;
   let sharedGame;
   let defined; // Some instance, to see which functions the game has.
   let asked = 0;
-  lockRealm(createGlobals(limits, () => call));
+  let resume; // Of the routine that has paused.
+  let resumedAt = 0;
+  let spent = 0; // CPU seconds, up to the request's latest pause.
+  const realmWasChanged = lockRealm(
+    createGlobals(limits, () => call),
+    limits.watchesPrototypes,
+  );
+
+  const plain = () => factory();
+  const fresh = () => (sharingTables && mayShareTables ? sharingTables() : factory());
+  const refuseWrite = () => {
+    wroteToTable = true;
+    call.broken ??= { kind: "ambient", problem: "wrote to a shared constant" };
+    throw new TypeError("This constant is shared.");
+  };
 
   /** A call within the one that is running, of a fresh instance. A fault from now on is that function's. */
   const ask = (name, ...parameters) => {
     if (typeof defined[name] !== "function") return null;
     call.asked = name;
     asked++;
-    return invoke(factory(), name, parameters);
+    return invoke(fresh(), name, parameters);
   };
   const inputs = createInputRules(ask, limits);
   const takesInputs = () => typeof defined.action_inputs === "function";
@@ -162,14 +184,15 @@ function createHost(setup) {
   const load = (shared, otherFactory) => {
     call = idle();
     factory ??= compile(source);
-    const game = (shared && sharedGame) || instance(otherFactory ?? factory);
+    const game = (shared && sharedGame) || instance(otherFactory ?? (shared ? plain : fresh));
     sharedGame = shared ? game : undefined;
     if (call.broken) throw new Fault(call.broken.kind, call.broken.problem);
     call.loaded = true;
     return game;
   };
   const apply = (game, name, parameters, chance) => {
-    call.draw = chance && FUNCTIONS_WITH_CHANCE.includes(name) ? openStream(chance, call.draws) : null;
+    if (!chance || !FUNCTIONS_WITH_CHANCE.includes(name)) call.draw = null;
+    else call.draw = typeof chance === "function" ? chance : openStream(chance, call.draws);
     return invoke(game, name, parameters);
   };
   const single = (name, parameters, chance, inspect, shared) => {
@@ -188,26 +211,45 @@ function createHost(setup) {
   const host = {
     single,
     load,
-    plain: () => factory(),
+    plain,
+    fresh,
+    keepTablesApart: () => {
+      mayShareTables = false;
+    },
     apply,
     forget,
     inputs,
     hasInputs,
     asked: () => asked,
     current: () => call,
+    isDue: () => Math.abs(clock() - resumedAt) > PAUSE_MILLISECONDS,
+    spent: () => spent,
   };
   const routines = new Map(ROUTINE_SETS.flatMap((create) => Object.entries(create(host, limits))));
 
-  return (request) => {
-    const split = request.indexOf("\t");
-    const [name, chance, inspect, shared] = JSON.parse(request.slice(0, split));
-    const parameters = request.slice(split + 1);
+  routines.set("tables", function* (text) {
+    const preparing = shareTables(...JSON.parse(text), refuseWrite);
+    let progress = preparing.next();
+    for (; !progress.done; progress = preparing.next()) if (host.isDue()) yield;
+    sharingTables = call.broken ? undefined : progress.value;
+    return ["null", ""];
+  });
+
+  /** `work` gives `[value, state]`, or a generator that will. */
+  const respond = (name, inspect, work) => {
     let reply;
     let fault;
-    call = idle();
     try {
-      const routine = routines.get(name);
-      reply = ["ok", ...(routine ? routine(parameters, chance) : single(name, parameters, chance, inspect, shared))];
+      let result = work();
+      if (!Array.isArray(result)) {
+        const routine = result;
+        resumedAt = clock();
+        const { done, value } = routine.next();
+        resume = done ? undefined : () => respond(name, inspect, () => routine);
+        if (!done) return "";
+        result = value;
+      }
+      reply = ["ok", ...result];
     } catch (error) {
       try {
         fault = describeFault(error, !call.loaded);
@@ -223,5 +265,32 @@ function createHost(setup) {
       reply = ["fault", JSON.stringify({ kind: fault.kind, problem, line: fault.line, function: blamed }), ""];
     }
     return [...reply, inspect ? JSON.stringify([call.draws, call.log, (!fault && call.reveals) || []]) : ""].join("\t");
+  };
+
+  const begin = (request, sharesTables) => {
+    const split = request.indexOf("\t");
+    const [name, chance, inspect, shared] = JSON.parse(request.slice(0, split));
+    const routine = routines.get(name);
+    const parameters = request.slice(split + 1);
+    mayShareTables = sharesTables;
+    wroteToTable = false;
+    call = idle();
+    return respond(name, inspect, () =>
+      routine ? routine(parameters, chance) : single(name, parameters, chance, inspect, shared),
+    );
+  };
+
+  // An empty reply is a pause. The request that resumes it is the CPU seconds spent so far.
+  let latest;
+  return (request) => {
+    const isNew = request[0] === "[";
+    if (isNew) latest = request;
+    spent = isNew ? 0 : Number(request);
+    const reply = isNew ? begin(request, true) : resume();
+    if (!realmWasChanged() && !(wroteToTable && sharingTables)) return reply;
+    // The request is made again, and this time the write does what it would in a fresh, frozen realm.
+    wroteToTable = false;
+    resume = () => begin(latest, false);
+    return "";
   };
 }
