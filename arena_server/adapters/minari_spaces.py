@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import orjson
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.spaces import Discrete
 
@@ -42,9 +41,8 @@ class NumericSpaces:
     def encoded(self, run: Sequence[Row]) -> dict[str, Any]:
         views = [*((one["obs"], one["legal"]) for one in run), (run[-1]["next_obs"], run[-1]["next_legal"])]
         offers = [self._choices(*view) for view in views]
-        vectors = self._codec.packed([orjson.dumps(observation).decode() for observation, _ in views])
         observations = {
-            "observation": np.stack([np.frombuffer(vector, np.float32) for vector in vectors]),
+            "observation": np.stack([self._codec.encode(observation) for observation, _ in views]),
             "action_mask": np.stack([self._codec.mask(offered) for offered in offers]),
         }
         return {"observations": observations, "actions": np.array(list(map(self._index, run, offers)), np.int64)}

@@ -80,7 +80,9 @@ class Run:
         seed = seeds.new_seed() if seed is None else seed
         plan = self._plan(entrants, lambda names, meta: tournament.lineups(names, seat_count(meta, players)), seed)
         if self.output and self.output.suffix.lower() == ".parquet":  # It has no seeds, so no reader could tell.
-            self._warnings.append("This file's splits share deals. Write .jsonl, and use `arena export --split-by deal`.")
+            self._warnings.append(
+                "This file's splits share deals. Write .jsonl, and use `arena export --split-by deal`."
+            )
             self._console.print(self._warnings[-1], markup=False)
         standings = tournament.Standings(len(plan.lineups), utility_of(plan))
         summary = self._play(plan, deals * len(plan.lineups), standings.add)

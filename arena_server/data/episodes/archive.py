@@ -49,7 +49,8 @@ def stored_episodes(store: EpisodeStore, wanted: EpisodeFilter) -> Iterator[Epis
 
 def decision_filter(wanted: EpisodeFilter) -> Callable[[Row], bool]:
     """Whether a transition was chosen by a player that is asked for."""
-    return arena_dataset.select(interface=wanted.interface or None, **wanted.of_seats).keeps
+    filters: dict[str, Any] = {"interface": wanted.interface or None, **wanted.of_seats}
+    return arena_dataset.select(**filters).keeps
 
 
 def read_archives(sources: Sequence[Path | str], *, cross_check: bool = True) -> Iterator[Episode]:

@@ -5,7 +5,7 @@ import re
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cache
@@ -133,7 +133,7 @@ class Export:
                 else:
                     self.tally.left_out["no_decision" if included else episode["end_reason"]] += 1
 
-    def _added_to_minari(self, minari: MinariWriter, episode: Episode, transitions: list[archive.Row]) -> bool:
+    def _added_to_minari(self, minari: MinariWriter, episode: Episode, transitions: Sequence[archive.Row]) -> bool:
         if not self.numeric_spaces and any("\0" in one["action"] for one in transitions):
             self.tally.left_out["nul_in_action"] += 1
             return False
