@@ -47,6 +47,7 @@ class ScriptedPlay:
             "action": view["legal_actions"][0],
             "expected_revision": view["revision"],
             **_MOVE,
+            **({"think_ms": 0} if player is self.person else {}),
         }
 
     def _abandon(self, table):

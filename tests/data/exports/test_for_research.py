@@ -189,6 +189,7 @@ def test_minaris_numbers_and_the_states_are_those_of_the_environment(worker, tmp
     shutil.rmtree(folder / "games")
     sides = {(about["match_id"], about["seat"]): side for _, about, side in minari_episodes(folder, monkeypatch)}
     dataset = minari.load_dataset(f"{name}-train-v0")
+    assert dataset.env_spec.entry_point == "arena_server.adapters.minari_spaces:recovered_env"  # Old datasets name it.
     with dataset.recover_environment() as env:
         assert (env.observation_space, env.action_space) == (dataset.observation_space, dataset.action_space)
         (seen, _), over = env.reset(seed=0), False
