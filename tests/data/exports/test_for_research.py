@@ -70,6 +70,7 @@ def test_every_format_says_who_played_and_keeps_only_the_expert(tournament, tmp_
 
 
 @pytest.mark.parametrize(("flag", "known"), [("--policy", "bold"), ("--player-id", "bot:random")])
+@pytest.mark.sweep
 def test_a_file_and_a_store_refuse_a_misspelt_player_among_others(tournament, tmp_path, flag, known):
     assert run("import", tournament).status == 0
     for source in ([tournament], []):
@@ -178,7 +179,7 @@ def test_an_option_that_cannot_apply_is_refused(tournament, tmp_path, options, s
     assert (ran.status, said in ran.output, (tmp_path / "out").exists()) == (2, True, False)
 
 
-@pytest.mark.parametrize("game", ["kuhn_poker", "card_duel", "goofspiel", DATA / "hide_and_seek.js"], ids=str)
+@pytest.mark.parametrize("game", ["kuhn_poker", "card_duel", "goofspiel", DATA / "hide_and_seek.js"])
 @pytest.mark.sweep(every=3)
 def test_minaris_numbers_and_the_states_are_those_of_the_environment(worker, tmp_path, monkeypatch, game):
     import minari
