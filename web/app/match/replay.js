@@ -34,7 +34,7 @@ export function replayBar({ view, seats, turns = 0 }, board) {
     loading = true;
     const wanted = { seat, turn: slider.valueAsNumber };
     const reply = await ask("replay_turn", { match_id: view.match_id, ...wanted });
-    if (reply.ok) await board.show(reply.board, [], undefined, review.betterAction(wanted));
+    if (reply.ok) await board.show(reply.board, [], undefined, undefined, review.betterAction(wanted));
     else board.say(reply.error.message);
     loading = false;
     if (wanted.seat !== seat || wanted.turn !== slider.valueAsNumber) await show();
