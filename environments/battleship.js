@@ -8,11 +8,14 @@ const meta = {
   players: 2,
   rules: `Hide three ships, then call shots until one fleet is sunk.
 
-Each seat has a 6 by 6 sea, from "a1" at the top left to "f6" at the bottom right, and ships of 4, 3 and 2 squares. The seats alternate throughout, starting with seat 0.
+Each seat has a 6 by 6 sea, and ships of 4, 3 and 2 squares. The seats alternate throughout, starting with seat 0.
 
-First each places its ships in secret, one a turn, longest first. A ship lies across or down, and may touch another but not overlap it. The action names its two ends, the top or left one first: "b2-e2" or "c3-c5".
+- First place your ships in secret, one a turn, longest first. A ship lies across or down, and may touch another but not overlap it.
+- Then each turn is one shot at a square not yet tried. Both seats learn whether it hit.
+- A ship with every square hit sinks, and its position is shown.
 
-Then each turn is one shot at a square not yet tried, and the action is that square: "d4". Both seats learn whether it hit. A ship with every square hit sinks, and its position is shown. The first to sink all three wins, scoring 1 for each ship that it still has afloat, and the other seat loses as much.
+The first to sink all three wins, scoring 1 for each ship that it still has afloat, and the other seat loses as much.`,
+  agent_notes: `Squares run from "a1" at the top left to "f6" at the bottom right. A ship's action names its two ends, the top or left one first: "b2-e2" or "c3-c5". A shot's action is its square: "d4".
 
 The observation has the phase ("placing", "firing" or "over") and two seas, yours and theirs. In each, ships lists those placed so far, with null for one that you cannot see. shots lists rows 1 to 6, each from column a to f, with "." for untried, "o" for a miss, "x" for a hit and "#" for part of a sunk ship. last is the latest square fired at in that sea.`,
   utility: "zero_sum",

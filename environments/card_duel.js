@@ -5,22 +5,32 @@ const meta = {
   get rules() {
     return `Raise marsh creatures, feed them energy and outwit a hidden hand to win four lanterns.
 
-Each seat shuffles its own copy of one 28-card deck, two of each card below, and draws 5, of which at least 2 are young creatures. Its field has four slots: 0 is the front, which fights, and 1 to 3 are the bench. A knockout wins 1 lantern, or 2 for an elder. You win with ${LANTERNS_TO_WIN} lanterns, or when the opponent has no creature left on the field. After round ${LAST_ROUND} the seat with more lanterns wins, and equal numbers draw. The winner scores +1 and the loser -1.
+Each seat shuffles its own copy of one 28-card deck, two of each card below, and draws 5, of which at least 2 are young creatures. Its field has four slots: the front, which fights, and a bench of three.
 
-Seat 0 starts. Each turn begins with drawing a card. Then do any of these, in any order:
-- "play <young creature>" puts it in your first empty slot. Your first turn must begin with this.
-- "play <elder> <slot>" grows a young creature of the same element that was not played this turn. It keeps its damage and energy, loses its poison, and the young card is discarded.
-- "play <trick>" or "play <trick> <slot>", once a turn.
-- "charge <slot>", once a turn, gives a creature 1 energy, up to ${MOST_ENERGY}.
-- "retreat <slot>", once a turn, swaps your front creature with that benched one. It spends the front creature's retreat cost in energy.
-Finish with "attack <name>" or with "end". Seat 0 has nothing to attack on its first turn. If your front creature was knocked out, your turn must begin with "promote <slot>", which moves a benched one forward.
+Winning:
+- A knockout wins 1 lantern, or 2 for an elder.
+- You win with ${LANTERNS_TO_WIN} lanterns, or when the opponent has no creature left on the field.
+- After round ${LAST_ROUND} the seat with more lanterns wins, and equal numbers draw. The winner scores +1 and the loser -1.
 
-Your front creature can use an attack if it has the energy, which it keeps. The attack hits the opponent's front creature, except that one which hits any foe is written "attack <name> <slot>". Ember beats moss, moss beats tide and tide beats ember: an attack that does damage does ${ELEMENT_BONUS} more to a target that its user beats. A poisoned creature takes 1 damage at the end of each of its opponent's turns. A creature that goes to the bench loses its poison and guard. Warcry stays with the creature that was roused, and kindle passes over creatures whose energy is full.
+Seat 0 starts. Each turn begins with drawing a card. If your front creature was knocked out, you must first promote a benched one. Then do any of these, in any order:
+- Play a young creature into your first empty slot. Your first turn must begin with this.
+- Play an elder on a young creature of its element that was not played this turn. It keeps its damage and energy, loses its poison, and the young card is discarded.
+- Play a trick, once a turn.
+- Charge a creature with 1 energy, once a turn, up to ${MOST_ENERGY}.
+- Retreat, once a turn: your front creature pays its retreat cost in energy, and swaps with a benched one.
 
-${Object.keys(CARDS).map(cardRule).join("\n")}
+Finish with an attack, or just end the turn. Seat 0 has nothing to attack on its first turn.
+- Your front creature can use an attack if it has the energy, which it keeps. It hits the opponent's front creature, unless it hits any foe.
+- Ember beats moss, moss beats tide and tide beats ember: an attack that does damage does ${ELEMENT_BONUS} more to a target that its user beats.
+- A poisoned creature takes 1 damage at the end of each of its opponent's turns.
+- A creature that goes to the bench loses its poison and guard. Warcry stays with the creature that was roused, and kindle passes over creatures whose energy is full.
 
-In the observation, turn is the seat to move (null at the end), used lists which of charge, trick and retreat it has spent, this_turn tells what it has done so far, and hand is your cards. Each of you and opponent has lanterns, hand_size, deck_size, discard, last_turn (an account of its last finished turn) and field: four slots, each null or a creature with card, hp (what is left), energy and marks ("new" if played this turn, "poisoned", "guarded", "roused"). winner is a seat, or null.`;
+The cards:
+- ${Object.keys(CARDS).map(cardRule).join("\n- ")}`;
   },
+  agent_notes: `Slot 0 is the front, and 1 to 3 are the bench. The ids are "play <young creature>", "play <elder> <slot>", "play <trick>" (with " <slot>" if it takes one), "charge <slot>", "retreat <slot>", "promote <slot>", "attack <name>" (with " <slot>" if it hits any foe) and "end".
+
+In the observation, turn is the seat to move (null at the end), used lists which of charge, trick and retreat it has spent, this_turn tells what it has done so far, and hand is your cards. Each of you and opponent has lanterns, hand_size, deck_size, discard, last_turn (an account of its last finished turn) and field: four slots, each null or a creature with card, hp (what is left), energy and marks ("new" if played this turn, "poisoned", "guarded", "roused"). winner is a seat, or null.`,
   utility: "zero_sum",
   visibility: "revealed",
   get actions() {

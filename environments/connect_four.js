@@ -3,9 +3,10 @@ const meta = {
   players: 2,
   rules: `Drop discs into a standing grid; four in a line wins.
 
-Seat 0 plays red (R) and moves first, and seat 1 plays yellow (Y). A disc falls to the lowest free place of its column. Four across, down or diagonally score +1 and cost the other seat 1. A full grid with no line is a draw.
-
-An action is a column's number, from 0 on the left to 6 on the right. The observation's board lists the six rows from top to bottom, with "." for a free place, and last is the latest disc's [row, column].`,
+- Seat 0 plays red and moves first, and seat 1 plays yellow.
+- A disc falls to the lowest free place of its column.
+- Four across, down or diagonally score +1 and cost the other seat 1. A full grid with no line is a draw.`,
+  agent_notes: `An action is a column's number, from 0 on the left to 6 on the right. The observation's board lists the six rows from top to bottom, with R for red, Y for yellow and "." for a free place, and last is the latest disc's [row, column].`,
   visibility: { "*": "everyone" },
   actions: ["0", "1", "2", "3", "4", "5", "6"],
 };

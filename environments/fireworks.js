@@ -3,15 +3,15 @@ const meta = {
   players: [2, 4],
   rules: `Build five fireworks as a team, seeing every hand but your own.
 
-The deck has five colours: red (R), yellow (Y), green (G), blue (B) and white (W). Each has three 1s, two each of 2, 3 and 4, and one 5. A card is written like "G3". Each seat holds 5 cards, or 4 with four seats. The team builds one stack for each colour, from 1 up to 5, and shares 8 hints and 3 fuses.
+The deck has five colours: red, yellow, green, blue and white. Each has three 1s, two each of 2, 3 and 4, and one 5. Each seat holds 5 cards, or 4 with four seats. The team builds one stack for each colour, from 1 up to 5, and shares 8 hints and 3 fuses.
 
 Seat 0 starts. On your turn do one of these:
-- "play <slot>" plays one of your cards. If it is the next of its stack, every seat scores +1, and a 5 also wins back a spent hint. Otherwise it is discarded and a fuse burns.
-- "discard <slot>" discards one of your cards and wins back a hint. It is not allowed while the team has all 8.
-- "hint <seat> <colour or rank>", such as "hint 1 red" or "hint 0 3", spends a hint to point out every such card in another seat's hand. It must match at least one.
-Slots count from 0, the oldest card. After a play or a discard, the later cards move down and you draw into the last slot.
+- Play a card. If it is the next of its stack, every seat scores +1, and a 5 also wins back a spent hint. Otherwise it is discarded and a fuse burns.
+- Discard a card, which wins back a hint. It is not allowed while the team has all 8.
+- Spend a hint to point out every card of one colour or rank in another seat's hand. It must match at least one.
 
-Once the last card is drawn, every seat has one more turn, the one who drew it included. The game also ends at the perfect score of 25, or when the third fuse burns, which takes back every point scored.
+After a play or a discard you draw a card. Once the last is drawn, every seat has one more turn, the one who drew it included. The game also ends at the perfect score of 25, or when the third fuse burns, which takes back every point scored.`,
+  agent_notes: `The ids are "play <slot>", "discard <slot>" and "hint <seat> <colour or rank>", such as "hint 1 red" or "hint 0 3". Slots count from 0, the oldest card. After a play or a discard, the later cards move down and you draw into the last slot. A card is its colour (R, Y, G, B or W) and rank, as in "G3".
 
 In the observation, hands lists each seat's cards by slot. Each has card (null for your own until the end), and colours and ranks: what the hints given so far still allow it to be. stacks has each colour's height, hints and fuses are those left, turn is the seat to move (null at the end), and turns_left is null until the deck is empty. recent holds the last round of moves, oldest first: each has seat and action, with card and scored for a play, card for a discard, and for a hint slots: those that it matched at the time.`,
   utility: "cooperative",

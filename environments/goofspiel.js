@@ -4,9 +4,14 @@ const meta = {
   simultaneous: true,
   rules: `Bid in secret for four prizes, spending each of your four cards once.
 
-Each seat holds the cards 1, 2, 3 and 4. Prizes worth 4, 3, 2 and 1 points come up in that order. For each prize both seats bid a card at once. The higher card takes the prize, and equal cards throw it away. You learn who took it, but not what the other seat bid. The last cards are played for you, so there are three choices to make. The seat with more points gets +1 and the other -1; equal points are a draw.
+Each seat holds the cards 1, 2, 3 and 4. Prizes worth 4, 3, 2 and 1 points come up in that order.
 
-An action is the card to bid: "1", "2", "3" or "4". In the observation, prize is the one on offer and hand is your unspent cards. bids lists your bids so far, results says "won", "lost" or "tied" for each, and points has both totals. At the end prize is null, and shown, which was null, lists the other seat's bids.`,
+- For each prize both seats bid a card at once.
+- The higher card takes the prize, and equal cards throw it away. You learn who took it, but not what the other seat bid.
+- The last cards are played for you, so there are three choices to make.
+
+The seat with more points gets +1 and the other -1. Equal points are a draw.`,
+  agent_notes: `An action is the card to bid: "1", "2", "3" or "4". In the observation, prize is the one on offer and hand is your unspent cards. bids lists your bids so far, results says "won", "lost" or "tied" for each, and points has both totals. At the end prize is null, and shown, which was null, lists the other seat's bids.`,
   utility: "zero_sum",
   visibility: "revealed",
   actions: ["1", "2", "3", "4"],

@@ -5,7 +5,12 @@ const meta = {
 
 The deck is J, Q, K, from low to high. Each seat antes 1 chip and is dealt a card that only it sees. Seat 0 acts first.
 
-The actions are "pass" and "bet". Before any bet, pass checks and bet puts in 1 more chip. Facing a bet, pass folds and bet calls. After two checks or a call the cards are shown and the higher one takes the pot. The reward is the chips won or lost.`,
+- Before any bet, you may check, or bet 1 more chip.
+- Facing a bet, you may fold or call.
+- After two checks or a call the cards are shown and the higher one takes the pot.
+
+The reward is the chips won or lost.`,
+  agent_notes: `The actions are "pass", which checks or folds, and "bet", which bets or calls.`,
   utility: "zero_sum",
   visibility: "revealed",
   actions: ["pass", "bet"],

@@ -5,9 +5,13 @@ const meta = {
 
 The deck has a J, a Q and a K (low to high) in each of two suits. Each seat antes 1 chip and is dealt a card that only it sees. After a round of betting one shared card is turned up, and a second round follows. Seat 0 opens both rounds.
 
-The actions are "fold", "call" and "raise". Call matches the other seat's chips, and is a check if they are level. Raise matches them and adds 2 in the first round or 4 in the second; a round allows two raises, counting the opening bet. Fold gives up the pot, and is legal only when facing a raise. A round ends after two checks or a called raise.
+- Call matches the other seat's chips, and is a check if they are level.
+- Raise matches them and adds 2 in the first round or 4 in the second. A round allows two raises, counting the opening bet.
+- Fold gives up the pot, and is allowed only when facing a raise.
+- A round ends after two checks or a called raise.
 
-At the showdown a pair with the shared card wins, and otherwise the higher card. Suits do not count, and equal ranks split the pot. The reward is the chips won or lost.
+At the showdown a pair with the shared card wins, and otherwise the higher card. Suits do not count, and equal ranks split the pot. The reward is the chips won or lost.`,
+  agent_notes: `The actions are "fold", "call" and "raise".
 
 In the observation a card is its rank and suit, as in "Ks" or "Jh". card is yours, shared is null in the first round, and shown is the other seat's card at a showdown. bets lists the actions of each of the two rounds, and chips is what seats 0 and 1 have put in.`,
   utility: "zero_sum",

@@ -3,9 +3,14 @@ const meta = {
   players: 2,
   rules: `One hidden die each: bid higher on what the two show, or call the bluff.
 
-Each seat rolls a die that only it sees, and seat 0 bids first. A bid claims that at least so many of the two dice show a face. Sixes are wild: a 6 counts as any face.
+Each seat rolls a die that only it sees, and seat 0 bids first.
 
-A bid's action is "count-face", so "2-5" claims two fives. Bids rank "1-1", "1-2" and so on to "1-6", then "2-1" to "2-6", and each must outrank the last. Once there is a bid, the action "liar" challenges it and ends the game. The bidder wins if the claim is true, and otherwise the challenger does. The winner gets +1 and the loser -1.
+- A bid claims that at least so many of the two dice show a face, such as two fives. Sixes are wild: a 6 counts as any face.
+- Each bid must outrank the last: more dice, or as many of a higher face.
+- Once there is a bid, you may call it a lie instead, which ends the game. The bidder wins if the claim is true, and otherwise the challenger does.
+
+The winner gets +1 and the loser -1.`,
+  agent_notes: `A bid's action is "count-face", so "2-5" claims two fives. Bids rank "1-1", "1-2" and so on to "1-6", then "2-1" to "2-6". The action "liar" challenges.
 
 In the observation, die is your roll and bids lists the bids in order, starting with seat 0's. shown is null until a challenge, and then the other seat's roll.`,
   utility: "zero_sum",

@@ -3,13 +3,14 @@ const meta = {
   players: [3, 4],
   rules: `Bid how many tricks you will take, then take exactly that many.
 
-This is one round with a 52-card deck. A card is its rank, from low to high 2 to 9, T (ten), J, Q, K, A, and then its suit: C, D, H or S. Each seat is dealt 7 cards, and one more is turned up to make its suit trumps. The rest stay unseen.
+This is one round with a 52-card deck, and aces are high. Each seat is dealt 7 cards, and one more is turned up to make its suit trumps. The rest stay unseen.
 
-From seat 0 up, each seat says "bid <number>", from 0 to 7. The last seat may not make the bids add up to 7, so somebody must miss.
+- From seat 0 up, each seat bids from 0 to 7. The last seat may not make the bids add up to 7, so somebody must miss.
+- Seat 0 leads the first trick. You must follow the suit that was led if you can, and otherwise may play any card.
+- The highest trump takes the trick, or with no trump the highest card of the suit led. Its winner leads the next.
 
-Seat 0 then leads the first trick, and each seat in turn says "play <card>", such as "play TH". You must follow the suit that was led if you can, and otherwise may play any card. The highest trump takes the trick, or with no trump the highest card of the suit led. Its winner leads the next.
-
-After the seventh trick each seat scores 1 for each trick that it took, and 10 more if that is exactly its bid.
+After the seventh trick each seat scores 1 for each trick that it took, and 10 more if that is exactly its bid.`,
+  agent_notes: `The ids are "bid <number>" and "play <card>", such as "play TH". A card is its rank, from low to high 2 to 9, T (ten), J, Q, K, A, and then its suit: C, D, H or S.
 
 In the observation, hand is your cards, trump_card is the one turned up, and turn is the seat to move (null at the end). bids (null until made) and taken are by seat. trick is the trick in play and tricks are the finished ones, oldest first. Each has its leader and its cards in the order played, and a finished one has its winner.`,
   utility: "general",

@@ -7,9 +7,12 @@ const meta = {
   players: 2,
   rules: `Trap the other colour between your discs to flip it; most discs wins.
 
-Seat 0 plays black (B) and moves first, and seat 1 plays white (W). Put a disc on an empty square so that an unbroken line of the other colour, across, down or diagonal, lies between it and another disc of yours. Every such line flips to your colour. A seat with no such move must pass, and the game ends when neither has one. The seat with more discs gets +1 and the other -1; equal counts are a draw.
+- Seat 0 plays black and moves first, and seat 1 plays white.
+- Put a disc on an empty square so that an unbroken line of the other colour, across, down or diagonal, lies between it and another disc of yours. Every such line flips to your colour.
+- A seat with no such move must pass, and the game ends when neither has one.
 
-An action is a square, from "a1" at the top left to "h8" at the bottom right, or "pass". The observation's board lists rows 1 to 8, each from column a to h, with "." for an empty square. last is the latest action, and you is your colour.`,
+The seat with more discs gets +1 and the other -1. Equal counts are a draw.`,
+  agent_notes: `An action is a square, from "a1" at the top left to "h8" at the bottom right, or "pass". The observation's board lists rows 1 to 8, each from column a to h, with B for black, W for white and "." for an empty square. last is the latest action, and you is your colour.`,
   visibility: { "*": "everyone" },
   actions: [...SQUARES, "pass"],
 };

@@ -3,9 +3,10 @@ const meta = {
   players: 2,
   rules: `Take turns marking an empty square; three in a row wins.
 
-Seat 0 plays X and moves first, and seat 1 plays O. A row, a column or a diagonal scores +1 and costs the other seat 1. A full board with no line is a draw.
-
-An action is a square's number: 0 1 2 across the top, 3 4 5 across the middle, 6 7 8 across the bottom. The observation's board lists the squares in that order, with "." for an empty one.`,
+- Seat 0 plays X and moves first, and seat 1 plays O.
+- A row, a column or a diagonal scores +1 and costs the other seat 1.
+- A full board with no line is a draw.`,
+  agent_notes: `An action is a square's number: 0 1 2 across the top, 3 4 5 across the middle, 6 7 8 across the bottom. The observation's board lists the squares in that order, with "." for an empty one.`,
   visibility: { "*": "everyone" },
   actions: ["0", "1", "2", "3", "4", "5", "6", "7", "8"],
 };

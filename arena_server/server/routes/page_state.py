@@ -101,7 +101,8 @@ def _card(edition: Edition) -> dict[str, Any]:
 def _environment(arena: Arena, caller: Caller, edition: Edition) -> dict[str, Any]:
     return {
         **_card(edition),
-        "rules": edition.meta.rules if edition.meta else "",
+        # The notes on another library's game say how to choose its variants, which its page has no other place for.
+        "rules": (edition.meta.rules_for_agents if edition.is_foreign else edition.meta.rules) if edition.meta else "",
         "url": game_url(caller, edition),
         "proof_url": proof_url(arena, caller, edition.id, edition.environment.public_revision),
         "models": model_names(arena.opponents.models),

@@ -9,7 +9,7 @@ from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.play import play_at_random
 from arena_server.engine.seeds import chosen_seed
 from arena_server.engine.source.purity import init_ignores_its_seed
-from arena_server.engine.utility import measure_by_playing
+from arena_server.engine.utility import SHIPPED_UTILITY, measure_by_playing
 from tests.engine.games.support import shipped_game
 from tests.support.games import shipped_source
 
@@ -19,7 +19,7 @@ each_earlier = pytest.mark.parametrize("path", earlier_files(), ids=lambda path:
 def assert_plays_the_same(worker, path, seeds):
     name = path.stem.partition("@")[0]
     earlier, now = JavaScriptGame.load(worker, path.read_text()), shipped_game(worker, name)
-    changed = {"visibility", "utility", "has_house_bot"}
+    changed = {"visibility", "utility", "has_house_bot", "rules", "agent_notes"}
 
     assert now.meta.model_dump(exclude=changed) == earlier.meta.model_dump(exclude=changed)
     assert init_ignores_its_seed(shipped_source(name))
@@ -43,4 +43,5 @@ def test_states_views_and_rewards_are_the_same(worker, path):
 def test_they_are_the_same_for_many_seeds_and_so_is_the_utility(worker, path):
     earlier, now = assert_plays_the_same(worker, path, range(1, 40))
 
-    assert measure_by_playing(earlier, earlier.meta.usual_seat_count) == now.meta.utility
+    utility = now.meta.utility or SHIPPED_UTILITY[path.stem.partition("@")[0]]
+    assert measure_by_playing(earlier, earlier.meta.usual_seat_count) == utility

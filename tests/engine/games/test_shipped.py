@@ -1,6 +1,7 @@
 """Invariants that every shipped game keeps, and counts that OpenSpiel 2.0.2 gives for the same games."""
 
 import random
+import re
 from collections import Counter
 from fractions import Fraction
 from functools import cache
@@ -40,6 +41,11 @@ def test_random_play_ends_and_every_legal_action_has_a_control(worker, name):
                 assert all(f'data-action="{action}"' in html for action in position.legal_actions[seat])
             position = game.advance(position, random_move(game, position, chooser), seed)
             assert position.turn <= game.meta.max_steps
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_the_rules_that_people_read_have_no_fields_and_no_syntax(worker, name):
+    assert re.findall(r"observation|\bnull\b|<\w+>|\b\w+_\w+", load(worker, name).meta.rules) == []
 
 
 @pytest.mark.slow

@@ -10,14 +10,15 @@ from arena_server.errors import ArenaError
 
 NOT_CHECKED = "Checks V0 to V8 read JavaScript, so the leak check V5 does not cover this game."
 _ABOUT_TEXT = (
-    "Your prompt has the full rules, and calls seat n Player n. Every move is the action reply, with your text as its "
-    "input. The game judges that text: an invalid move usually gets one more try, and then loses."
+    "Your prompt has the full rules, and calls seat n Player n. The game judges the text of each reply: an invalid "
+    "move usually gets one more try, and then loses."
 )
+_TEXT_ACTION = "Every move is the action reply, with your text as its input."
 
 
 def meta_of(name: GameName, facts: dict[str, Any]) -> Meta:
     """`facts` are the fields that only the library knows."""
-    return Meta(name=_title(name), rules=_rules(name), **facts)
+    return Meta(name=_title(name), rules=_rules(name), agent_notes=_agent_notes(name), **facts)
 
 
 def no_source(game_id: str, verb: str) -> ArenaError:
@@ -42,6 +43,12 @@ def _rules(name: GameName) -> str:
         paragraphs.append(name.innermost.offer.rules)
     if offer.takes_text:
         paragraphs.append(_ABOUT_TEXT)
+    return "\n\n".join(paragraphs)
+
+
+def _agent_notes(name: GameName) -> str:
+    offer = name.offer
+    paragraphs = [_TEXT_ACTION] if offer.takes_text else []
     paragraphs.append(f"This is {name.id}, run by {LIBRARIES[offer.library]}'s own code. {NOT_CHECKED}")
     if offer.variants:
         paragraphs.append(f"For a variant, add one of these to {offer.id}: -{', -'.join(offer.variants)}.")

@@ -35,7 +35,8 @@ def test_a_whole_game_agrees_with_the_library(name):
     assert (game.id, game.meta.players) == (name, len(seats))
     assert name not in OPENSPIEL or names.parse(name).offer.players == len(seats)
     assert game.meta.is_open == (theirs.get_type().information == pyspiel.GameType.Information.PERFECT_INFORMATION)
-    assert "V5 does not cover" in game.meta.rules
+    assert "V5 does not cover" in game.meta.agent_notes
+    assert "V5" not in game.meta.rules
 
     state, position, totals = theirs.new_initial_state(), game.start("seed", len(seats)), [0.0] * len(seats)
     follow_chance(state, position, 0)

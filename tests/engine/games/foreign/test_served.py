@@ -109,7 +109,7 @@ def test_the_tools_that_read_a_game_work(server):
     assert (opened["environment"], opened["status"]) == (GOOFSPIEL, "external")
     read = agent.get_environment()
     assert (read["source"], read["report"], read["meta"]["simultaneous"]) == (None, None, True)
-    assert "num_cards: 2 to 20" in read["meta"]["rules"]
+    assert "num_cards: 2 to 20" in read["meta"]["agent_notes"]
     assert agent.person().http.get(read["url"]).status_code == 200
     preview = agent.preview_view(actions=[["Bid: 1", "Bid: 2"]], seat=1)
     assert [control["action"] for control in preview["controls"]] == preview["legal_actions"] == ["Bid: 1", "Bid: 3"]

@@ -52,6 +52,6 @@ def test_a_family_is_listed_once_and_traced(server):
     assert [game["id"] for game in agent.list_environments(query="textarena nim")["environments"]] == [
         "textarena:Nim-v0"
     ]
-    assert "-medium, -large" in agent.get_environment(environment="textarena:Nim-v0")["meta"]["rules"]
+    assert "-medium, -large" in agent.get_environment(environment="textarena:Nim-v0")["meta"]["agent_notes"]
     traced = agent.trace_episode(environment=GAME, actions=[{"action": "reply", "input": "[4]"}])
     assert (traced["end"], traced["fault"]) == ("terminal", None)
