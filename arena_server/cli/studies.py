@@ -34,13 +34,31 @@ def create(
     matches: Annotated[int, typer.Option(min=1, max=1000, metavar="N", help="How many each participant plays.")],
     consent: Annotated[Path, typer.Option(metavar="FILE", help="What they agree to, as plain text.")],
     opponent: Annotated[
-        str | None, typer.Option(metavar="BOT", help="Who fills the other seats: random, mcts, cfr or llm:<name>.")
+        list[str] | None,
+        typer.Option(
+            metavar="WHO",
+            help="Who fills the other seats: a bot, policy:<name>, llm:<name>, or human for other participants. "
+            "Give it once for each condition.",
+        ),
     ] = None,
     title: Annotated[str | None, typer.Option(metavar="TEXT", help="Default: the game's name.")] = None,
     participants: Annotated[
         int | None, typer.Option(min=1, max=1_000_000, metavar="N", help="How many may enrol. Default: any number.")
     ] = None,
-    move_seconds: Annotated[float | None, typer.Option(metavar="SECONDS", help="A clock for each move.")] = None,
+    move_seconds: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="A clock for each move. Default: none, or 120 with human.")
+    ] = None,
+    wait_seconds: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="The longest wait for a partner. Default: 300.")
+    ] = None,
+    participant_param: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The link's parameter that has a recruiting site's id for them.")
+    ] = None,
+    completion_url: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Where they go at the end. {code} and {participant} are filled in."),
+    ] = None,
+    survey: Annotated[Path | None, typer.Option(metavar="FILE", help="Questions to ask, as TOML.")] = None,
     players: Annotated[
         int | None, typer.Option(min=1, max=limits.SEATS, metavar="N", help="How many seats, if the game has a range.")
     ] = None,
@@ -48,13 +66,26 @@ def create(
     models: ModelsOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Try out the game and the opponent, and print the link to send to participants."""
+    """Try out the game and the opponents, and print the link to send to participants."""
     from arena_server.agents.llm.config import load_models
-    from arena_server.cli.studies_running import create_study, public_origin, read_consent, report_of
+    from arena_server.cli.studies_running import create_study, public_origin, read_text, report_of
     from arena_server.data.store import Store
-    from arena_server.server.studies.design import Design
+    from arena_server.server.studies.design import CONSENT_CHARS, Design
+    from arena_server.server.studies.survey import SURVEY_CHARS
 
-    design = Design(opponent, matches, read_consent(consent), title, participants, move_seconds, players)
+    design = Design(
+        opponents=opponent or (),
+        matches=matches,
+        consent=read_text(consent, "the consent text", CONSENT_CHARS),
+        title=title,
+        places=participants,
+        move_seconds=move_seconds,
+        players=players,
+        participant_param=participant_param,
+        completion_url=completion_url,
+        survey=read_text(survey, "the survey", SURVEY_CHARS) if survey else None,
+        wait_seconds=wait_seconds,
+    )
     offered, origin = load_models(storage.models_file(models)), public_origin(public_url)
     with closing(Store(storage.url)) as store:
         report = report_of(store, create_study(store, game, design, offered, storage.folder), origin)
@@ -76,7 +107,7 @@ def list_(storage: Storage, public_url: UrlOption = None, as_json: JsonOption = 
 
 @app.command()
 def show(storage: Storage, study: StudyArgument, public_url: UrlOption = None, as_json: JsonOption = False) -> None:
-    """Show a study's link and progress, and each participant's pseudonym and completion code."""
+    """Show a study's link and progress, and each participant's pseudonym, id, condition and completion code."""
     from arena_server.cli.studies_running import public_origin, report_of
     from arena_server.data.store.reading import open_existing
     from arena_server.server.studies.reports import named_study
@@ -84,6 +115,32 @@ def show(storage: Storage, study: StudyArgument, public_url: UrlOption = None, a
     with open_existing(storage.url) as store:
         report = report_of(store, named_study(store.studies, study), public_origin(public_url))
     return print_json({"ok": True, **report}) if as_json else output.print_study(report)
+
+
+@app.command()
+def answers(
+    storage: Storage,
+    study: StudyArgument,
+    file: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: standard output.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Export the survey's answers by pseudonym, as CSV."""
+    from arena_server.cli.studies_answers import write_answers
+    from arena_server.data.store.reading import open_existing
+    from arena_server.server.studies.reports import answer_rows, named_study
+
+    with open_existing(storage.url) as store:
+        found = named_study(store.studies, study)
+        if found.survey is None:
+            raise ArenaError("invalid_arguments", f"{found.id} was created without --survey, so it has no answers.")
+        rows = answer_rows(store.studies, found)
+    if file or not as_json:
+        write_answers(rows, file, force=force)
+    if as_json:
+        print_json({"ok": True, "answers": rows})
 
 
 @app.command()

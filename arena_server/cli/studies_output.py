@@ -18,8 +18,10 @@ def print_created(study: Report, *, is_served: bool) -> None:
     notes = [_heading(study), f"Follow it with: arena study show {study['id']}"]
     if study["matches"] % study["players"]:
         notes.append(f"Seats even out only across participants, since --matches is no multiple of {study['players']}.")
-    if agent_named(str(study["opponent"])).model:
+    if any(agent_named(one["condition"]).model for one in study["conditions"]):
         notes.append(_model_quota(study))
+    if name := study["participant_param"]:
+        notes.append(f"The site must add each id as ?{name}=ID. For Prolific, add ?{name}={{{{%PROLIFIC_PID%}}}}")
     if not is_served:
         notes.append("No server has used this store yet. Start `arena serve` with the same --data or --database.")
     if urlsplit(study["url"]).hostname in ("127.0.0.1", "localhost", "::1"):
@@ -52,18 +54,31 @@ def print_study(study: Report) -> None:
         f"The link is {study['status']}{places}: {study['url']}",
         f"Participants: {_counts(study['counts'])}. Matches: {_counts(study['endings']) or 'none'}.",
     ]
+    if len(study["conditions"]) > 1:
+        for counts in map(dict, study["conditions"]):
+            lines.append(f"Against {counts.pop('condition')}: {_counts(counts)}.")
     if fallbacks := study["matches_with_fallbacks"]:
         lines.append(f"In {fallbacks:,} of them the opponent could not choose a move, and one was drawn at random.")
         failures, outages = study["matches_with_failures"], study["matches_with_outages"]
         lines.append(f"That was its own failure in {failures:,}, and an outage in {outages:,}.")
     print(printable("\n".join(lines)))
-    rows = [
-        [one["player_id"], _to_the_second(one["agreed_at"]), one["matches_done"], one["status"], one["code"] or ""]
-        for one in study["participants"]
-    ]
-    if rows:
+    if rows := [_columns(study, one) for one in study["participants"]]:
         print()
-        _print_table(["Participant", "Agreed (UTC)", "Matches", "Status", "Code"], rows)
+        _print_table(list(rows[0]), [list(row.values()) for row in rows])
+
+
+def _columns(study: Report, person: Report) -> dict[str, object]:
+    waited = f"{person['waited_seconds']:.0f} s{', timed out' if person['timed_out_at'] else ''}"
+    return {
+        "Participant": person["player_id"],
+        **({"Site's id": person["site_id"]} if study["participant_param"] else {}),
+        **({"Condition": person["condition"]} if len(study["conditions"]) > 1 else {}),
+        "Agreed (UTC)": _to_the_second(person["agreed_at"]),
+        **({"Waited": waited} if study["wait_seconds"] else {}),
+        "Matches": person["matches_done"],
+        "Status": person["status"],
+        "Code": person["code"] or "",
+    }
 
 
 def print_codes(reports: Sequence[Report]) -> None:

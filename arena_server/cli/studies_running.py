@@ -22,18 +22,19 @@ from arena_server.engine.sandbox.worker import Worker
 from arena_server.errors import ArenaError
 from arena_server.server.matches.opponents import Opponents
 from arena_server.server.routes.addresses import checked_origin
-from arena_server.server.studies.design import CONSENT_CHARS, Design, Designer
+from arena_server.server.studies.design import Design, Designer
 from arena_server.server.studies.reports import study_report
 
 _DEFAULT_URL = "http://127.0.0.1:8000"
 
 
-def read_consent(path: Path) -> str:
+def read_text(path: Path, what: str, longest: int) -> str:
+    """One character more than `longest` at most, which shows that it is too long."""
     try:
         with path.expanduser().open(encoding="utf-8-sig") as file:
-            return file.read(CONSENT_CHARS + 1)
+            return file.read(longest + 1)
     except OSError as error:
-        raise ArenaError("not_found", f"Cannot read the consent text {path}: {error.strerror}.") from None
+        raise ArenaError("not_found", f"Cannot read {what} {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise ArenaError("invalid_arguments", f"{path} is not text. Save it as plain text in UTF-8.") from None
 
@@ -49,9 +50,11 @@ def create_study(
     ):
         designer = Designer(store.studies, Library(store.environments, worker), opponents)
         edition = _edition(store, worker, game)
-        if design.opponent and is_policy_file(design.opponent) and not design.opponent.startswith("llm:"):
-            design = replace(design, opponent=_added(policies, edition.id, design.opponent))
-        return designer.create(edition, design)
+        words = [
+            _added(policies, edition.id, word) if is_policy_file(word) and not word.startswith("llm:") else word
+            for word in design.opponents
+        ]
+        return designer.create(edition, replace(design, opponents=words))
 
 
 def _added(policies: PolicyCatalog, environment_id: str, file: str) -> str:

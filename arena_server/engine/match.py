@@ -136,6 +136,7 @@ class Match:
     is_rematch: bool = False
     rematch_id: str | None = None
     study: str | None = None
+    condition: str | None = None
     imported_row: dict[str, Any] | None = None  # The episode row as another server wrote it, which exports repeat.
     has_input: bool = False  # Some seat has played one.
     talk: bool = False

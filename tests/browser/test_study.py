@@ -1,9 +1,15 @@
+import re
+from contextlib import closing
+
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import WebMcpAgent, board, headline, press
+from arena_server.data.store import Store
+from arena_server.server.studies.reports import answer_rows
+from tests.support.browser import WebMcpAgent, board, click_action, headline, press
+from tests.support.games import game_source
 from tests.support.server import Server
-from tests.support.studies import CONSENT, enrolled, served_study
+from tests.support.studies import CONSENT, PASSED, SURVEY, enrolled, served_study
 
 
 @pytest.fixture
@@ -24,7 +30,7 @@ def follow(context, link):
 def throw(page):
     """Rock, paper, scissors to its end."""
     while not page.locator(".status.over").count():
-        with page.expect_response("**/move"):
+        with page.expect_response("**/move*"):
             board(page).locator("[data-action]:enabled").first.click()
         page.wait_for_timeout(50)
 
@@ -93,3 +99,82 @@ def test_a_click_that_a_quota_refuses_is_told_why(context, tmp_path):
         page = follow(context, served_study(server, "kuhn_poker")[1])
         press(page, "Agree")
         expect(page.get_by_role("alert")).to_contain_text("The limit is 1 new tables an hour")
+
+
+def is_on_screen(locator):
+    box = locator.bounding_box()
+    return box["y"] >= 0 and box["y"] + box["height"] <= locator.page.viewport_size["height"]
+
+
+def test_on_a_phone_the_result_and_the_way_on_are_in_sight_and_have_the_focus(context, server):
+    tall = 'return { html: `<div style="height: 1100px"></div><button data-action="a">Go</button>` };'
+    page = context.new_page()
+    page.set_viewport_size({"width": 360, "height": 640})
+    source = game_source(
+        {"players": 1, "rules": "Aim:\n- <b>Go</b>\n- Stop\n\nThe end", "agent_notes": "Only for agents."},
+        render=tall,
+        step="return { state, rewards: [1], terminal: true };",
+    )
+    game = server.table().draft(source)
+    with closing(Store(server.database_url)) as store:
+        store.environments.save_report(game, 1, PASSED)
+    page.goto(served_study(server, game, opponent=None)[1])
+    press(page, "Agree")
+    press(page, "Start")
+    expect(page.locator(".status")).to_be_focused()
+    expect(page.get_by_role("listitem")).to_have_text(["<b>Go</b>", "Stop"])
+    assert "Only for agents" not in page.content()
+    for last in (page.get_by_role("button", name="Next match"), page.get_by_role("heading", name="You have finished")):
+        expect(headline(page)).to_have_text("Your turn")
+        expect(page.locator("iframe")).to_have_css("height", re.compile(r"1\d{3}px"))
+        board(page).get_by_role("button", name="Go").scroll_into_view_if_needed()
+        assert not is_on_screen(headline(page))
+        board(page).get_by_role("button", name="Go").press("Enter")
+        expect(last).to_be_focused()
+        assert (is_on_screen(headline(page)), is_on_screen(last)) == (True, True)
+        page.keyboard.press("Enter")
+
+
+@pytest.mark.slow
+def test_two_recruits_meet_answer_and_go_back_while_a_second_tab_follows(context, server):
+    back = f"{server.url}/healthz?cc=C0DE"
+    design = {"participant_param": "PID", "completion_url": back, "survey": SURVEY, "matches": 1}
+    study, link = served_study(server, "rock_paper_scissors", opponent="human", **design)
+    ann, ben, leaver = (follow(context, f"{link}?PID={name}&SESSION_ID=1") for name in ("ann", "ben", "leaver"))
+    for name in ("Agree", "Start"):
+        press(ann, name)
+    other_tab = follow(context, f"{link}?PID=ann")
+    for page in (ann, other_tab):
+        expect(page.get_by_role("heading", name="Waiting for another player")).to_be_visible()
+    for name in ("Agree", "Start"):
+        press(leaver, name)
+    for page in (ann, other_tab, leaver):
+        expect(headline(page)).to_have_text("Your turn")
+    leaver.get_by_text("how to withdraw").click()
+    press(leaver, "Withdraw")
+    press(leaver, "Yes, withdraw")
+    expect(ann.get_by_role("heading", name="Another player has left")).to_be_focused()
+
+    press(ann, "Next match")
+    for name in ("Agree", "Start"):
+        press(ben, name)
+    for page in (ann, ben):  # A click would miss while the frame is growing to the board's height.
+        expect(page.locator("iframe")).to_have_attribute("style", re.compile("height"))
+    click_action(ann, "rock")
+    expect(headline(ann)).to_have_text("Waiting for the other player")
+    click_action(ben, "scissors")
+    expect(headline(ben)).to_have_text("The other player wins")
+    expect(ann.get_by_role("heading", name="About that match")).to_be_focused()
+    other_tab.reload()
+    for page, choice in ((ann, "Yes"), (other_tab, "No")):
+        page.get_by_label(choice, exact=True).check()
+        press(page, "Continue")
+        expect(page.get_by_label("Anything else? <b>Café</b>")).to_be_visible()
+    ann.get_by_label("-2", exact=True).check()
+    ann.get_by_label("Anything else?").fill("=Fun")
+    press(ann, "Continue")
+    ann.get_by_role("link", name="Return to the site").click()
+    expect(ann).to_have_url(back)
+    with closing(Store(server.database_url)) as store:
+        assert [row["answer"] for row in answer_rows(store.studies, study)] == ["Yes", -2, "=Fun"]
+    assert sorted(one.site_id for one in enrolled(server, study)) == ["ann", "ben", "leaver"]

@@ -39,6 +39,11 @@ def arena(*arguments, status=0):
     return ran
 
 
+def _block(name):
+    (text,) = (block.text for block in BLOCKS if str(block) == name)
+    return text
+
+
 class Reader(ExitStack):
     def __init__(self, request, folder, monkeypatch):
         super().__init__()
@@ -111,9 +116,8 @@ class Reader(ExitStack):
         """The manual's own file, with a stand-in for each endpoint."""
         stand_in = self.enter_context(StandIn())
         stand_in.otherwise = lambda asked: (plays() if "Your legal actions" in asked.asked.prompt else says({}))(asked)
-        (text,) = (block.text for block in BLOCKS if str(block) == "models.md-toml-1")
         for file in (path, self.data / "models.toml"):
-            file.write_text(_ADDRESS.sub(stand_in.origin, text))
+            file.write_text(_ADDRESS.sub(stand_in.origin, _block("models.md-toml-1")))
 
     def _kuhn(self, path):
         arena("export", "--environment", "kuhn_poker", "-o", path)
@@ -125,6 +129,7 @@ class Reader(ExitStack):
         "proof.json": lambda self, path: path.write_bytes((self._release / "game.proof.json").read_bytes()),
         "server.py": lambda self, path: path.write_text(_SUMS),
         "consent.txt": lambda self, path: path.write_text("A script agrees to this."),
+        "survey.toml": lambda self, path: path.write_text(_block("studies.md-toml-1")),
         "models.toml": _models,
         "llm:local": lambda self, _: Path("models.toml").exists() or self._models(Path("models.toml")),
         "DIR": lambda self, path: path.symlink_to(self.data),

@@ -19,6 +19,7 @@ from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.inputs import own_view
 from arena_server.engine.markup import sanitise
 from arena_server.engine.state import Board
+from arena_server.server.studies.survey import stored_survey
 from tests.docs.manual import BLOCKS, DOCS, ROOT
 from tests.docs.reader import Reader, arena
 from tests.support.exports import rows_of, write_rows
@@ -121,6 +122,10 @@ def load_models_file(block, _reader):
     assert list(load_models(Path("models.toml"))) == re.findall(r"^\[(\w+)\]", block.text, re.MULTILINE)
 
 
+def load_survey(block, _reader):
+    assert list(json.loads(stored_survey(block.text))) == re.findall(r"^\[(\w+)\]", block.text, re.MULTILINE)
+
+
 def start_from_mcp_settings(block, _reader):
     (settings,) = json.loads(block.text)["mcpServers"].values()
     assert settings["command"].endswith("/arena")
@@ -187,6 +192,7 @@ RUNNERS = {
     "js": load_javascript,
     "html": load_markup,
     "models.md-toml": load_models_file,
+    "studies.md-toml": load_survey,
     "cli.md-json": start_from_mcp_settings,
     "paint.md-json": paint_the_example,
     "other-libraries.md-text": parse_game_names,

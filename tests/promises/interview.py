@@ -52,6 +52,8 @@ def _of_the_store(play):
         _get("/.well-known/arena-signing-keys.json"),
         {"arena": ["ladder", "kuhn_poker", *store], "only": ["matches", "bouts_only"]},  # Ratings may improve.
         {"arena": ["study", "show", play.study, "--public-url", "https://arena.example", *store]},
+        {"arena": ["study", "show", play.paired_study, "--public-url", "https://arena.example", *store]},
+        {"arena": ["study", "answers", play.paired_study, *store]},
         {"arena": ["study", "check", play.study, play.completion_code, *store]},
         {"request": {"path": "/api/page/tools/get_observation", "headers": cookie, "body": {"match_id": play.live}}},
     ]

@@ -1,10 +1,12 @@
 """Fills a store as its users would, through a real server. A feature that stores something new gets a step here."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 from tests.promises.questions import succeeds
 from tests.support.games import FAIR, game_source
 from tests.support.server import Server, eventually
+from tests.support.studies import SURVEY, HttpParticipant, play_together
 
 GAME = Path(__file__).with_name("whole_contract.js")
 LABEL = "Scripted fixture, not a person"
@@ -26,6 +28,7 @@ class ScriptedPlay:
             self._enter_a_policy()
             self._audit()
             self._run_a_study(server)
+            self._pair_participants(server)
             self._leave_a_match_live()
 
     def _start(self, table, environment, *seats, **options):
@@ -126,6 +129,21 @@ class ScriptedPlay:
             move = {"action": view["legal_actions"][0], "expected_revision": view["revision"]}
             state = ask("move", match_id=view["match_id"], **move)
         self.completion_code = state["code"]
+
+    def _pair_participants(self, server):
+        """The first plays two partners and answers the survey. One of the partners then withdraws."""
+        (survey := server.data / "survey.toml").write_text(SURVEY)
+        design = ["--opponent", "human", "--matches", 2, "--consent", server.data / "consent.txt", "--survey", survey]
+        site = ["--participant-param", "ID", "--completion-url", "https://site.example/done?code={code}"]
+        created = succeeds("study", "create", self.game, *design, *site, "--data", server.data, "--json").json
+        self.paired_study = created["id"]
+        study = SimpleNamespace(token=created["url"].rpartition("/")[2], participant_param="ID")
+        first, leaver, last = (HttpParticipant(server, study, site_id=f"scripted-{number}") for number in range(3))
+        for partner in (leaver, last):
+            play_together(first, partner)
+            first.answer()
+        first.answer(comments="Scripted: naïve 🂡")
+        leaver.do("withdraw")
 
     def _leave_a_match_live(self):
         """Seat 0's choice is held, seat 1 has yet to choose, and seat 2's invite is unused."""

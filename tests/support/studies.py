@@ -14,17 +14,36 @@ from arena_server.server.studies.participation import Visitor
 from arena_server.server.tools.study_commands import COMMANDS, study_state
 
 CONSENT = "We record your moves.\n\n<b>Questions?</b> Ask the researcher who sent you this link."
+PASSED = '{"ok": true, "depth": "full", "checks": [{"status": "pass"}]}'
+SURVEY = """
+[person]
+text = "Was your opponent a person?"
+choices = ["Yes", "No"]
+after = "match"
+
+[skill]
+text = "How well did they play?"
+scale = [-3, 3]
+labels = ["Badly", "Well"]
+
+[comments]
+text = "Anything else? <b>Café</b>"
+optional = true
+"""
+
+
+def _design(opponent="random", **changes):
+    return replace(Design([opponent] if opponent else [], 2, CONSENT), **changes)
 
 
 def new_study(arena, game="rock_paper_scissors", **changes):
     """A source in place of an id becomes a draft that passes for validated, since the checks take seconds."""
     if "function" in game:
         draft = Drafts(arena.store.environments, arena.workshop_workers).create(arena.tables.create(), game)
-        report = '{"ok": true, "depth": "full", "checks": [{"status": "pass"}]}'
-        arena.store.environments.save_report(draft.id, 1, report)
+        arena.store.environments.save_report(draft.id, 1, PASSED)
         game = draft.id
     designer = Designer(arena.participation.studies, arena.library, arena.opponents)
-    return designer.create(arena.library.pinned(game, 1), replace(Design("random", 2, CONSENT), **changes))
+    return designer.create(arena.library.pinned(game, 1), _design(**changes))
 
 
 def served_study(server, game, models=None, **changes):
@@ -32,7 +51,7 @@ def served_study(server, game, models=None, **changes):
     from arena_server.cli.studies_running import create_study
 
     with closing(Store(server.database_url)) as store:
-        study = create_study(store, game, replace(Design("random", 2, CONSENT), **changes), models or {})
+        study = create_study(store, game, _design(**changes), models or {})
     return study, f"{server.url}/study/{study.token}"
 
 
@@ -67,11 +86,33 @@ class Scripted:
                 reply = self.send("state")
         return reply["state"]
 
+    def answer(self, **changes):
+        """The first option of each question, and no free text."""
+        form = self.do("state")["form"]
+        answers = {one["name"]: one["options"][0] for one in form["questions"] if one["options"]}
+        return self.send("answer", about=form["about"], answers=answers | changes)
+
     def finish(self):
         state = self.do("agree")
         while not state["code"]:
-            state = self.play_match()
+            state = self.answer()["state"] if state["form"] else self.play_match()
         return state
+
+
+def pair(*people):
+    for person in people:
+        person.do("agree")
+        person.start()
+    return [person.do("state") for person in people]
+
+
+def play_together(*people):
+    states = pair(*people)
+    while not states[0]["match"]["view"]["done"]:
+        mover = next(number for number, state in enumerate(states) if state["match"]["view"]["your_turn"])
+        assert people[mover].move(states[mover])["ok"]
+        states = [person.do("state") for person in people]
+    return states
 
 
 class LocalParticipant(Scripted):
@@ -89,10 +130,11 @@ class LocalParticipant(Scripted):
 
 
 class HttpParticipant(Scripted):
-    def __init__(self, server, study, http=None):
+    def __init__(self, server, study, http=None, site_id=None):
         self.http = http or server.client()
+        self.query = {study.participant_param: site_id} if site_id else None
         self.prefix = f"/api/study/{study.token}"
         self.do("state")
 
     def send(self, name, **arguments):
-        return self.http.post(f"{self.prefix}/{name}", json=arguments).json()
+        return self.http.post(f"{self.prefix}/{name}", json=arguments, params=self.query).json()

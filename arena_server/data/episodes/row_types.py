@@ -109,6 +109,7 @@ class _EpisodeRow(TypedDict):
     pending_actions: list[_Decision] | None
     engine: Name
     study: Any
+    condition: NotRequired[Name | None]
     messages: NotRequired[Annotated[list[_Message], Field(max_length=limits.SEATS * limits.MESSAGES_PER_SEAT)] | None]
     started_at: Time
     ended_at: Time

@@ -36,6 +36,7 @@ SCHEMA: dict[str, Any] = {
         "started_at": "ISO 8601, UTC",
         "ended_at": "ISO 8601, UTC",
     },
+    "episode_in_study": {"condition": "The opponent that its participants were assigned: a seat word, or human"},
     "episode_with_talk": {"messages": "[{number, index, seat, text, interface}], each said after index step rows"},
     "step": {
         "type": '"step"',
@@ -109,6 +110,7 @@ def episode_row(match: Match, messages: Sequence[Message]) -> dict[str, Any]:
         "pending_actions": [_pending(match, n) for n, seat in enumerate(match.seats) if seat.held] or None,
         "engine": pin.engine,
         "study": match.study,
+        **({"condition": match.condition} if match.condition else {}),
         # Left out, and not null: in a folder, the loader of 0.1.0 takes a file with this key for a chat export.
         **({"messages": list(map(asdict, messages))} if match.talk else {}),
         "started_at": timestamp(match.started_at),

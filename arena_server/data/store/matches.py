@@ -76,6 +76,7 @@ class Arrival:
     first_visit: bool = True
     invite_codes: Sequence[str] = field(default_factory=tuple)
     begun_in_study: int | None = None  # The match is saved only if the table's participant has begun so many before.
+    partners: Sequence["Arrival"] = ()  # The other participants who begin the match with them.
 
 
 class MatchStore(Queries):
@@ -95,7 +96,8 @@ class MatchStore(Queries):
 
         def write(connection: Connection) -> bool:
             repeat = partial(self._database.repeat, connection)
-            if arrival and not _count_in_study(connection, arrival):
+            arrivals = [arrival, *arrival.partners] if arrival else []
+            if not _count_in_study(connection, arrivals, record.started_at):
                 return False
             if record.version == 1:
                 repeat(_ADD, [vars(record)])
@@ -109,8 +111,8 @@ class MatchStore(Queries):
                 connection.execute(insert(messages).values((record.id, *astuple(message))))
             if new_results:
                 repeat(_ADD_RESULTS, [result._asdict() for result in new_results])
-            if arrival:
-                self._arrive(connection, record.id, arrival)
+            for one in arrivals:
+                self._arrive(connection, record.id, one)
             return True
 
         return self._database.atomically(write)
@@ -188,13 +190,20 @@ class MatchStore(Queries):
             connection.execute(insert(invites), {"code": code, "match_id": match_id})
 
 
-def _count_in_study(connection: Connection, arrival: Arrival) -> bool:
-    """False if another request has started this match of theirs, or they have withdrawn."""
-    if (begun := arrival.begun_in_study) is None:
+def _count_in_study(connection: Connection, arrivals: Sequence[Arrival], now: float) -> bool:
+    """False, with nothing changed, if another request has started a match for one of them, or one has left."""
+    expected = {one.table_id: one.begun_in_study for one in arrivals if one.begun_in_study is not None}
+    if not expected:
         return True
-    as_expected = (participants.c.begun == begun, participants.c.withdrawn_at.is_(None))
-    change = update(participants).where(participants.c.table_id == arrival.table_id, *as_expected)
-    return connection.execute(change.values(begun=begun + 1)).rowcount == 1
+    person = participants.c
+    theirs = (person.table_id.in_(expected), person.withdrawn_at.is_(None), person.timed_out_at.is_(None))
+    locking = select(person.table_id, person.begun).where(*theirs).order_by(person.table_id).with_for_update()
+    if dict(connection.execute(locking).all()) != expected:
+        return False
+    waited = person.waited + func.coalesce(now - person.waiting_since, 0)
+    change = update(participants).where(*theirs).values(begun=person.begun + 1, waited=waited, waiting_since=None)
+    connection.execute(change)
+    return True
 
 
 def _attended(query: Select[Any], table_id: str, environment_id: str | None, *, live: bool = False) -> Select[Any]:

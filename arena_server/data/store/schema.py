@@ -242,12 +242,16 @@ studies = Table(
     Column("environment_id", Text, nullable=False),
     Column("revision", Integer, nullable=False),
     Column("players", Integer, nullable=False),
-    Column("opponent", Text),
+    Column("opponent", Text),  # Several are joined by ", ".
     Column("matches", Integer, nullable=False),
     Column("places", Integer),
     Column("move_seconds", Double),
     Column("created_at", Double, nullable=False),
     Column("closed_at", Double),
+    Column("participant_param", Text),
+    Column("completion_url", Text),
+    Column("survey", Text),
+    Column("wait_seconds", Double),
     ForeignKeyConstraint(["environment_id", "revision"], ["revisions.environment_id", "revisions.revision"]),
 )
 
@@ -264,6 +268,34 @@ participants = Table(
     Column("agreed_at", Double, nullable=False),
     Column("completed_at", Double),
     Column("withdrawn_at", Double),
+    Column("site_id", Text),
+    Column("condition", Text),
+    Column("waiting_since", Double),
+    Column("seen_at", Double),
+    Column("timed_out_at", Double),
+    Column("waited", Double, nullable=False, server_default="0"),
+)
+
+# One row for each form of a survey that a participant has sent. `about` is a match's id, or "end".
+answers = Table(
+    "answers",
+    metadata,
+    Column("table_id", Text, ForeignKey("tables.id"), primary_key=True),
+    Column("about", Text, primary_key=True),
+    Column("document", Text, nullable=False),
+    Column("answered_at", Double, nullable=False),
+)
+
+# What a participant keeps of a match that a partner's withdrawal deleted. `place` counts the ones they began before it.
+erased_attempts = Table(
+    "erased_attempts",
+    metadata,
+    Column("table_id", Text, ForeignKey("tables.id"), primary_key=True),
+    Column("place", Integer, primary_key=True),
+    Column("match_id", Text, nullable=False),
+    Column("end_reason", Text, nullable=False),
+    Column("ended_at", Double, nullable=False),
+    Column("other_left", Boolean, nullable=False),
 )
 
 # A game of another library has a row in `environments` only once it has been played, so there is no foreign key.

@@ -114,16 +114,24 @@ class Seating:
         self.match_service.commit(referee, arrival)
         return match
 
-    def start_in_study(self, caller: Caller, edition: Edition, setup: Setup, study_id: str, begun: int) -> None:
-        """Of the requests that give one `begun`, only one starts a match. The seats were checked with the study."""
+    def start_in_study(
+        self, people: Sequence[tuple[Caller, int]], edition: Edition, setup: Setup, study_id: str, condition: str | None
+    ) -> None:
+        """`people` fill the human seats in order, each with how many matches they have begun.
+
+        If one of them has begun another since, nothing starts. The seats were checked with the study.
+        """
+        host, callers = people[0][0], (caller for caller, _ in people)
         # A participant has one live match at most, and a server that others have filled must not end the study.
-        self._check_model_quota(caller, setup, study_id)
+        self._check_model_quota(host, setup, study_id)
         agents, game = self._agents(setup.seats or (), edition, None), self.library.playable(edition)
         for agent in (agent for agent in agents if agent.policy):
             self.opponents.check(agent, game, edition.spec, len(agents))  # Its weights may have changed since.
-        referee = _deal(caller, edition, game, [self._new_seat(caller, agent, None) for agent in agents], setup)
-        referee.match.study = study_id
-        self.match_service.commit(referee, replace(_arrival(caller, referee.match), begun_in_study=begun))
+        seats = [self._new_seat(next(callers) if agent.name == "human" else host, agent, None) for agent in agents]
+        referee = _deal(host, edition, game, seats, setup)
+        referee.match.study, referee.match.condition = study_id, condition
+        first, *others = (replace(_arrival(caller, referee.match), begun_in_study=begun) for caller, begun in people)
+        self.match_service.commit(referee, replace(first, partners=others))
 
     def join(self, caller: Caller, code: str, label: str | None) -> Match:
         counted = self.stored_quotas.usage.attends(caller.table.id, code)  # A retry, or a match of the table's own.

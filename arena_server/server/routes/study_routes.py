@@ -1,4 +1,4 @@
-"""A study's link, and what its page asks for. Each study knows its visitors by a cookie of its own."""
+"""A study's link, and what its page asks for. It knows visitors by an id in the link, or by a cookie of its own."""
 
 import asyncio
 import hashlib
@@ -19,6 +19,8 @@ from arena_server.server.routes import identity
 from arena_server.server.routes.http import arena_of, json_response, read_arguments
 from arena_server.server.routes.page_routes import document, html_page, notice_page
 from arena_server.server.studies.participation import Visitor
+from arena_server.server.studies.recruiting import site_id_among
+from arena_server.server.studies.waiting_room import LOOK_SECONDS
 from arena_server.server.tools.arguments import Arguments, Identifier
 from arena_server.server.tools.definition import Reply
 from arena_server.server.tools.study_commands import COMMANDS, study_state
@@ -34,10 +36,17 @@ async def _study(request: Request) -> Study:
     return await asyncio.to_thread(arena_of(request).participation.study_at, request.path_params["token"])
 
 
+def _secret(request: Request, study: Study) -> str | None:
+    """The page repeats its link's query in each request."""
+    if study.participant_param:
+        return site_id_among(request.query_params.getlist(study.participant_param))
+    return identity.person_secret(request, f"_{study.id}")
+
+
 async def page(request: Request) -> Response:
     """It writes nothing and sets no cookie, so a link preview leaves no trace."""
     try:
-        await _study(request)
+        _secret(request, await _study(request))
     except ArenaError as error:
         return notice_page(request, error)
     return html_page(request, document("study.html"))
@@ -54,11 +63,12 @@ async def look(request: Request) -> Response:
     given = _Look.parse(await read_arguments(request))
     assert isinstance(given, _Look)
     study = await _study(request)
-    secret = identity.person_secret(request, f"_{study.id}") or new_token("c")
+    secret = _secret(request, study) or new_token("c")
     visitor = Visitor(study, secret, request.scope["base_url"], time.time())
     with working_for(Tenant(visitor.digest, "human")):
         response = json_response(await _state_other_than(arena_of(request), visitor, given.seen))
-    identity.remember_person(request, response, secret, f"_{study.id}")
+    if not study.participant_param:
+        identity.remember_person(request, response, secret, f"_{study.id}")
     return response
 
 
@@ -70,7 +80,7 @@ async def _state_other_than(arena: Arena, visitor: Visitor, seen: str | None) ->
         reply = await asyncio.to_thread(_stamped_state, arena, visitor)
         # Read again only when woken: the many who wait on a busy server must not hold up their opponents.
         with suppress(TimeoutError):
-            async with asyncio.timeout(_LONGEST_WAIT_SECONDS):
+            async with asyncio.timeout(LOOK_SECONDS if reply["state"]["waiting_until"] else _LONGEST_WAIT_SECONDS):
                 while reply["stamp"] == seen and not arena.wakeups.closing:
                     await changed.wait()
                     changed.clear()
@@ -84,7 +94,7 @@ async def command(request: Request) -> Response:
     arena, chosen = arena_of(request), COMMANDS[request.path_params["name"]]
     arguments, arrived_at = chosen.arguments.parse(await read_arguments(request)), time.time()
     study = await _study(request)
-    if not (secret := identity.person_secret(request, f"_{study.id}")):
+    if not (secret := _secret(request, study)):
         raise ArenaError(
             "forbidden", "This study needs a cookie to keep your place. Allow cookies and reload the page."
         )

@@ -1,3 +1,4 @@
+import re
 from contextlib import closing
 
 import pytest
@@ -14,22 +15,23 @@ from arena_server.server.matches.seating import Setup
 from tests.support.studies import LocalParticipant, new_study
 
 
-def write_first_version(url, source):
-    """A store as the first migration alone leaves it, with all that it can hold of `source`."""
+def write_version(version, url, source):
+    """A store as the migrations up to `version` leave it, with all that it can hold of `source`."""
     address = make_url(url)
     engine = create_engine(address.set(drivername="postgresql+psycopg") if "postgres" in address.drivername else url)
     with engine.begin() as connection:
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", "arena_server.data.store:migrations")
-        command.upgrade(config, "0001")
+        command.upgrade(config, version)
         old = MetaData()
         old.reflect(connection)
-        assert "studies" not in old.tables
+        assert "answers" not in old.tables
         for table in old.sorted_tables:
             if table.name not in ("identity", "alembic_version"):
                 for row in source.rows(select(schema.metadata.tables[table.name])):
                     if table.name == "matches":
                         row["document"] = row["document"].replace('"study":null,', "")
+                        row["document"] = re.sub(r'"condition":[^,]+,', "", row["document"])
                     connection.execute(insert(table), {name: row[name] for name in row if name in table.c})
     engine.dispose()
 
@@ -46,7 +48,7 @@ def test_a_store_of_the_first_version_migrates_whole(request, arena, caller, dat
     live = arena.seating.start(caller, game, Setup(["agent", "open"]))
     on_sqlite = database_url.startswith("sqlite")
     url = f"sqlite:///{tmp_path}/old.db" if on_sqlite else request.getfixturevalue("postgres").new_database()
-    write_first_version(url, arena.store.database)
+    write_version("0001", url, arena.store.database)
 
     with closing(Arena(url, tmp_path, abandon_after_seconds=3600)) as new:
         assert everything_but_matches(new.store.database) == everything_but_matches(arena.store.database)
@@ -54,3 +56,25 @@ def test_a_store_of_the_first_version_migrates_whole(request, arena, caller, dat
         assert (len(after), after) == (1, before)
         assert new.moves.act(caller, live.id, Decision("4"), live.seats[0].revision)["to_move"] == [1]
         assert LocalParticipant(new, new_study(new)).finish()["code"]
+
+
+def test_a_study_of_the_first_release_goes_on(request, arena, database_url, tmp_path):
+    person = LocalParticipant(arena, new_study(arena, "tic_tac_toe", matches=3))
+    person.do("agree")
+    person.play_match()
+    live = person.start()
+    on_sqlite = database_url.startswith("sqlite")
+    url = f"sqlite:///{tmp_path}/old.db" if on_sqlite else request.getfixturevalue("postgres").new_database()
+    write_version("0002", url, arena.store.database)
+
+    with closing(Arena(url, tmp_path, abandon_after_seconds=3600)) as new:
+        returning, newcomer = LocalParticipant(new, person.study, person.secret), LocalParticipant(new, person.study)
+        assert returning.do("state") == live
+        assert returning.finish()["begun"] == 3
+        assert [one.get("condition") for one in stored_episodes(new.store.episodes, EpisodeFilter())] == [
+            None,
+            None,
+            "random",
+        ]
+        newcomer.do("agree")
+        assert newcomer.start()["match"]["view"]["seat"] == 1

@@ -15,3 +15,10 @@ def arena(request, tmp_path_factory):
     with closing(Arena(url, folder, abandon_after_seconds=3600)) as parts:
         install_shipped_games(parts.store.environments, parts.workshop_workers)
         yield parts
+
+
+@pytest.fixture(scope="package")
+def other_server(arena):
+    """A second set of parts on the same store, which shares no lock and no memory with the first."""
+    with closing(Arena(arena.store.database.url, arena.data_folder, abandon_after_seconds=3600)) as parts:
+        yield parts

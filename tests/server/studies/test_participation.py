@@ -1,51 +1,20 @@
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from unittest.mock import patch
 
 import pytest
 
-from arena_server.data.episodes.archive import stored_episodes
 from arena_server.data.store import Store
 from arena_server.data.store.copying import copy_store
-from arena_server.data.store.episodes import EpisodeFilter
 from arena_server.server.arena import Arena
 from arena_server.server.studies.reports import code_reports, study_report
+from tests.server.studies.support import at_once, episodes_of, human_seat, let_time_pass, report_of
 from tests.support.games import game_source
 from tests.support.studies import CONSENT, LocalParticipant, new_study
 
 DAY = 24 * 3600
-
-
-@pytest.fixture(scope="module")
-def other_server(arena):
-    """A second set of parts on the same store, which shares no lock and no memory with the first."""
-    with closing(Arena(arena.store.database.url, arena.data_folder, abandon_after_seconds=3600)) as parts:
-        yield parts
-
-
-def episodes_of(arena, study):
-    return list(stored_episodes(arena.store.episodes, EpisodeFilter(study=study.id)))
-
-
-def human_seat(episode):
-    (seat,) = (seat for seat in episode["seats"] if seat["player_type"] == "human")
-    return seat
-
-
-def report_of(arena, study):
-    return study_report(arena.participation.studies, arena.participation.study_at(study.token), "")
-
-
-def at_once(*calls):
-    with ThreadPoolExecutor(len(calls)) as threads:
-        return list(threads.map(lambda call: call(), calls))
-
-
-def let_time_pass(arena, state, seconds):
-    arena.match_service.change(state["match"]["view"]["match_id"], lambda _referee: None, time.time() + seconds)
 
 
 def test_a_participant_agrees_plays_every_seat_and_then_gets_a_code(arena):

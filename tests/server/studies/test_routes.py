@@ -1,9 +1,11 @@
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 from arena_server.server.routes.operator_token import operator_token
+from tests.support.exports import run
 from tests.support.server import Person
-from tests.support.studies import HttpParticipant, enrolled, served_study
+from tests.support.studies import SURVEY, HttpParticipant, enrolled, served_study
 
 
 def test_nothing_is_recorded_before_the_person_agrees(server):
@@ -79,3 +81,29 @@ def test_a_waiting_page_hears_of_a_change_and_of_a_lapsed_clock(server):
         reply = person.send("next", begun=0)
         assert waiting.result()["begun"] == 1
     assert person.do("state", seen=reply["stamp"])["match"]["view"]["end_reason"] == "timeout"
+
+
+def test_a_sites_id_is_one_participant_on_any_device_and_only_the_operator_sees_it(server):
+    site_id, back = "5f3a9c0de1b2a40017c4d8e6", "https://site.example/done?cc=C0DE&who={participant}&code={code}"
+    study, link = served_study(server, "kuhn_poker", participant_param="PID", completion_url=back, survey=SURVEY)
+    for query in ("", "?PID=", "?pid=1", "?PID={{%PROLIFIC_PID%}}", "?PID=1&PID=2"):
+        refused = server.client().get(link + query)
+        assert (refused.status_code, "does not say who you are" in refused.text) == (400, True)
+        assert server.client().post(f"/api/study/{study.token}/agree{query}").status_code == 400
+    assert server.client().get(f"{link}?PID={{{{%PROLIFIC_PID%}}}}&PID={site_id}").status_code == 200
+
+    phone, laptop = (HttpParticipant(server, study, site_id=site_id) for _ in range(2))
+    phone.do("agree")
+    live = phone.start()
+    assert laptop.do("agree") == live
+    assert HttpParticipant(server, study, phone.http, "another").do("state")["stage"] == "consent"
+    ended = laptop.finish()
+    assert ended["return_url"] == back.format(participant=site_id, code=ended["code"])
+    assert (len(enrolled(server, study)), dict(laptop.http.cookies)) == (1, {})
+
+    store = ["--database", server.database_url, "--data", server.data]
+    assert re.search(f"{ended['player_id']} +{site_id} ", run("study", "show", f"{link}?PID=x", *store).output)
+    exports = [["export", "--study", study.id, "-o", "-"], ["study", "answers", study.id]]
+    for text in (run(*words, *store).stdout for words in exports):
+        assert (ended["player_id"] in text, site_id in text) == (True, False)
+    assert site_id not in server.log.read_text()

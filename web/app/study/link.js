@@ -15,10 +15,13 @@ const REFUSALS = {
   stale_revision: "The position changed before your move arrived. Choose again.",
   match_over: "",
   game_error: "",
+  not_found: "", // A partner has withdrawn, which the next state says.
 };
 
+/** @param {string} name The link's query goes along, since it may say who the participant is. */
+const address = (name) => `/api/study/${location.pathname.split("/")[2]}/${name}${location.search}`;
+
 export class StudyLink {
-  #prefix = `/api/study/${location.pathname.split("/")[2]}`;
   #looking = new AbortController();
   #commanding = false;
   #saidOutOfReach = false;
@@ -52,7 +55,7 @@ export class StudyLink {
 
   /**
    * Gives a refusal. That of a move with an input is left for its form to show.
-   * @param {"agree" | "next" | "move" | "withdraw"} name
+   * @param {"agree" | "next" | "move" | "answer" | "withdraw"} name
    * @param {Record<string, unknown>} [given]
    * @returns {Promise<string | undefined>}
    */
@@ -76,17 +79,17 @@ export class StudyLink {
    * @param {string} text
    */
   async talk(match_id, text) {
-    return (await post(`${this.#prefix}/say`, { match_id, text }, AbortSignal.timeout(PATIENCE_MS))).error?.message;
+    return (await post(address("say"), { match_id, text }, AbortSignal.timeout(PATIENCE_MS))).error?.message;
   }
 
   /** @param {Reply} reply */
   #take({ state, stamp, now }) {
     this.#clockOffset = now - Date.now() / 1000;
     this.#show(state);
-    const { match } = /** @type {Study} */ (state);
+    const { match, waiting_until } = /** @type {Study} */ (state);
     const changesByItself =
       match && !match.view.done && (!match.view.your_turn || match.deadline !== null || match.talk);
-    if (changesByItself) this.look(stamp);
+    if (changesByItself || waiting_until) this.look(stamp);
   }
 
   /**
@@ -102,7 +105,7 @@ export class StudyLink {
       const timer = setTimeout(giveUp, PATIENCE_MS);
       signal.addEventListener("abort", giveUp);
       // After a failure the server is not asked to wait, so that the notice goes as soon as it is back.
-      const reply = await post(`${this.#prefix}/${name}`, failed && name === "state" ? {} : input, attempt.signal);
+      const reply = await post(address(name), failed && name === "state" ? {} : input, attempt.signal);
       signal.removeEventListener("abort", giveUp);
       clearTimeout(timer);
       if (signal.aborted) return reply;

@@ -4,13 +4,14 @@ import { h, Region } from "../dom.js";
 import { StudyLink } from "./link.js";
 import * as panels from "./panels.js";
 import { StudyPlay } from "./play.js";
+import { survey } from "./survey.js";
 
 /** @import {Study} from "./types.js" */
 
 const notice = new Region();
 const heading = new Region();
 const message = new Region();
-const table = h("div", { class: "contents" });
+const table = h("div", { class: "contents" }, message.element);
 const footer = new Region();
 const link = new StudyLink(show, (text) => notice.update(text, () => text && h("p", { class: "banner" }, text)));
 /** @type {{id: string, play: StudyPlay} | undefined} */
@@ -28,15 +29,21 @@ function show(study) {
     const place = count && h("p", {}, h("b", { id: "count" }, count), h("span", { class: "muted" }, seat));
     return h("div", { class: "row spread" }, h("h1", {}, study.title), place);
   });
-  message.update([stage, hasDeclined, !match, code], () => messageFor(study));
+  // A form is not drawn again while it is being filled in, whatever becomes of its match.
+  const between = study.form?.about ?? [study.begun, match?.view.match_id, match?.view.done, study.waiting_until];
+  const step = JSON.stringify([stage, hasDeclined, between, code]);
+  message.update(step, () => messageFor(study));
   footer.update([stage, code], () => stage === "enrolled" && panels.about(study, link));
   showMatch(study);
-  const step = JSON.stringify([stage, hasDeclined, current?.id, code]);
-  if (shownStep && step !== shownStep) {
-    scrollTo(0, 0);
-    /** @type {HTMLElement | null} */ (document.querySelector('[tabindex="-1"]'))?.focus({ preventScroll: true });
-  }
+  if (shownStep && step !== shownStep) beginStep();
   shownStep = step;
+}
+
+/** The last click may have been far down a tall board, on a control that is gone now. */
+function beginStep() {
+  scrollTo(0, 0);
+  const first = message.element.querySelector("h2, button") ?? table.querySelector(".status");
+  if (first instanceof HTMLElement) first.focus({ preventScroll: true });
 }
 
 /** @param {Study} study */
@@ -49,8 +56,11 @@ function messageFor(study) {
   if (study.stage === "withdrawn") return panels.withdrawn(study);
   if (study.stage === "consent")
     return hasDeclined ? panels.declined(setDeclined(false)) : panels.consent(study, link, setDeclined(true));
-  if (study.code) return panels.completion(study.code);
-  return !study.match && panels.briefing(study, link);
+  if (study.code) return panels.completion(study);
+  if (study.form) return survey(study.form, link);
+  if (study.waiting_until) return panels.waitingRoom(study, link);
+  if (!study.match) return study.begun ? panels.erased(study, link) : panels.briefing(study, link);
+  return study.match.view.done && panels.onward(study.counted ? "Next match" : "Play it again", study, link);
 }
 
 /** @param {Study} study */
@@ -58,14 +68,14 @@ function showMatch(study) {
   const { match } = study;
   if (current?.id !== match?.view.match_id) {
     current?.play.dispose();
-    current = match ? { id: match.view.match_id, play: new StudyPlay(link) } : undefined;
-    table.replaceChildren(...(current ? [current.play.element] : []));
+    current = match ? { id: match.view.match_id, play: new StudyPlay(link, message.element) } : undefined;
+    table.replaceChildren(current?.play.element ?? message.element);
   }
   if (match) current?.play.update(study, match);
 }
 
 document.getElementById("notice")?.append(notice.element);
-document.getElementById("screen")?.replaceChildren(heading.element, message.element, table, footer.element);
+document.getElementById("screen")?.replaceChildren(heading.element, table, footer.element);
 // They may have gone on in another tab.
 document.addEventListener("visibilitychange", () => document.hidden || link.look());
 await link.look();

@@ -16,13 +16,18 @@ export const mainButton = (label, work) => button(label, (event) => event.detail
  * @param {string} heading
  * @param {import("../dom.js").Child[]} content
  */
-const panel = (heading, ...content) => h("section", { class: "panel" }, h("h2", { tabindex: -1 }, heading), ...content);
+export const panel = (heading, ...content) =>
+  h("section", { class: "panel" }, h("h2", { tabindex: -1 }, heading), ...content);
 
-/** @param {string} text */
+/** @param {import("../dom.js").Child} text */
 const prose = (text) => h("div", { class: "prose", dir: "auto" }, text);
 
-/** @param {Study} study */
-export const rulesOf = ({ game }) => game.rules || "This game gives no rules.";
+/** @param {Study} study Lines of its rules that start with a hyphen become lists. */
+export function rulesOf({ game }) {
+  const item = (/** @type {string} */ line) => h("li", {}, line.slice(2));
+  const parts = (game.rules || "This game gives no rules.").split(/((?:^- .*\n?)+)/m);
+  return parts.map((part, place) => (place % 2 ? h("ul", {}, part.trimEnd().split("\n").map(item)) : part));
+}
 
 /**
  * @param {Study} study
@@ -54,7 +59,7 @@ export const shut = ({ stage }) =>
   panel(
     `This study is ${stage}`,
     h("p", {}, "It is taking no more participants. Thank you for your interest."),
-    h("p", { class: "muted" }, "If you have begun it, open this link in the browser that you used then."),
+    h("p", { class: "muted" }, "If you have begun it, open it in the same way as you did then."),
   );
 
 /**
@@ -62,42 +67,88 @@ export const shut = ({ stage }) =>
  * @param {StudyLink} link
  */
 export function briefing(study, link) {
-  const { matches, move_seconds } = study;
+  const { matches, move_seconds, wait_seconds } = study;
   const plan = [
     `You will play ${matches === 1 ? "one match" : `${matches} matches`}, and then get your completion code.`,
     move_seconds && `You have ${move_seconds} s for each move. A match in which time runs out is played again.`,
+    wait_seconds && "You may have to wait for another player before each match.",
     "To go on after a break, open the same link in this browser.",
   ];
-  const start = mainButton("Start", () => link.command("next", { begun: study.begun }));
   return panel(
     `How to play ${study.game.name}`,
     prose(rulesOf(study)),
     h("p", { class: "muted" }, plan.filter(Boolean).join(" ")),
-    h("div", { class: "row" }, start),
+    onward("Start", study, link),
   );
 }
 
-/** @param {string} code */
-const codeField = (code) => h("div", { class: "completion" }, copyField("Completion code", code));
+/**
+ * @param {string} label
+ * @param {Study} study
+ * @param {StudyLink} link
+ */
+export function onward(label, { begun }, link) {
+  const start = mainButton(label, () => link.command("next", { begun }));
+  return h("div", { class: "row" }, start);
+}
 
-/** @param {string} code */
-export const completion = (code) =>
+/**
+ * @param {Study} study
+ * @param {StudyLink} link
+ */
+export function waitingRoom(study, link) {
+  const end = new Date(Date.now() + 1000 * ((study.waiting_until ?? 0) - link.now()));
+  const time = end.toLocaleTimeString([], { timeStyle: "short" });
+  return panel(
+    "Waiting for another player",
+    h("p", {}, "Keep this page open. The match starts by itself."),
+    h("p", {}, `If nobody has come by ${time}, you can stop, and you still get your completion code.`),
+    h("details", {}, h("summary", {}, "Rules"), prose(rulesOf(study))),
+  );
+}
+
+/**
+ * @param {Study} study
+ * @param {StudyLink} link
+ */
+export const erased = (study, link) =>
   panel(
-    "You have finished. Thank you!",
-    h("p", {}, "This is your completion code. Enter it where you were asked for it."),
-    codeField(code),
+    "Another player has left",
+    h("p", {}, `That is not your fault. ${study.counted ? "Your last match counts." : "You get a new match instead."}`),
+    onward("Next match", study, link),
   );
 
 /** @param {Study} study */
-export const withdrawn = ({ code }) =>
+function wayBack({ code, return_url }) {
+  if (!code) return [];
+  const field = h("div", { class: "completion" }, copyField("Completion code", code));
+  if (!return_url) return [h("p", {}, "This is your completion code. Enter it where you were asked for it."), field];
+  return [
+    h("p", {}, "To be credited, go back to the site where you signed up."),
+    h("div", { class: "row" }, h("a", { class: "button primary", href: return_url }, "Return to the site")),
+    h("p", { class: "muted small" }, "If that does not work, send the researcher this code."),
+    field,
+  ];
+}
+
+/** @param {Study} study */
+export const completion = (study) =>
+  panel(
+    "You have finished. Thank you!",
+    study.done < study.matches && h("p", {}, "No other player came in time. That is not your fault."),
+    wayBack(study),
+  );
+
+/** @param {Study} study */
+export const withdrawn = (study) =>
   panel(
     "You have withdrawn",
     h(
       "p",
       {},
-      `Your matches have been deleted. ${code ? "Your completion code still holds." : "Thank you for your time."}`,
+      `Your matches have been deleted, with any answers. ${study.code ? "Your completion code still holds." : "Thank you for your time."}`,
     ),
-    code && codeField(code),
+    wayBack(study),
   );
 
 /**
@@ -112,7 +163,11 @@ export function about(study, link) {
     h("summary", {}, "What you agreed to, and how to withdraw"),
     prose(study.consent),
     h("p", { class: "muted" }, "In the data you are ", h("code", {}, study.player_id), "."),
-    h("p", { class: "muted" }, `Withdrawing deletes all your matches, and you cannot take part again. ${cost}`),
+    h(
+      "p",
+      { class: "muted" },
+      `Withdrawing deletes all your matches and answers, and you cannot take part again. ${cost}`,
+    ),
     h(
       "div",
       { class: "row" },

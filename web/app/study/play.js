@@ -2,15 +2,18 @@
 
 import { ActionButtons } from "../action-buttons.js";
 import { BoardView } from "../boards.js";
-import { h, Region } from "../dom.js";
+import { h } from "../dom.js";
 import { InputForm } from "../input/form.js";
 import { Status } from "../match/status.js";
 import { TalkPanel } from "../match/talk.js";
 import { result, signed } from "../words.js";
-import { mainButton, rulesOf } from "./panels.js";
+import { rulesOf } from "./panels.js";
 
 /** @import {StudyLink} from "./link.js" */
 /** @import {Study, StudyMatch} from "./types.js" */
+
+// It is the same for a person and for the server, since a study may ask which it was.
+const OTHER = "The other player";
 
 /**
  * @param {StudyMatch} match
@@ -19,9 +22,13 @@ import { mainButton, rulesOf } from "./panels.js";
  */
 function describe({ view, drawn, held_action }, counted) {
   if (view.your_turn) return ["Your turn"];
-  if (!view.done) return ["Waiting for the computer", held_action ? `You chose ${held_action}` : undefined];
-  const headline = result({ ...view, drawn }, (seat) => (view.returns.length > 2 ? `Seat ${seat}` : "The computer"));
-  if (view.fault) return [headline, `That is not your fault. ${counted ? "It counts as played." : "Play it again."}`];
+  const isCrowd = view.returns.length > 2;
+  const waiting = isCrowd ? "Waiting for the others" : "Waiting for the other player";
+  if (!view.done) return [waiting, held_action ? `You chose ${held_action}` : undefined];
+  const excuse = `That is not your fault. ${counted ? "It counts as played." : "Play it again."}`;
+  if (view.ended_by != null && view.ended_by !== view.seat) return ["Another player has stopped playing", excuse];
+  const headline = result({ ...view, drawn }, (seat) => (isCrowd ? `Seat ${seat}` : OTHER));
+  if (view.fault) return [headline, excuse];
   return [
     headline,
     counted ? `Your reward: ${signed(view.returns[view.seat ?? 0] ?? 0)}` : "This match does not count.",
@@ -34,20 +41,22 @@ export class StudyPlay {
   #form = new InputForm();
   #matchId = "";
   #talk = new TalkPanel((text) => this.#link.talk(this.#matchId, text));
-  #onward = new Region();
   #rules = h("div", { class: "prose muted rules", role: "group", "aria-label": "Rules", tabindex: 0 });
   #link;
   #status;
 
-  /** @param {StudyLink} link */
-  constructor(link) {
+  /**
+   * @param {StudyLink} link
+   * @param {HTMLElement} onward What comes after the match. It stands under the result, where a phone shows it.
+   */
+  constructor(link, onward) {
     this.#link = link;
     this.#status = new Status(link.now);
     const stage = h("div", { class: "stage" }, this.#board.elements, this.#form.element, this.#actions.element);
     this.element = h(
       "div",
       { class: "columns" },
-      h("div", { class: "stack" }, this.#status.element, this.#onward.element, stage),
+      h("div", { class: "stack" }, this.#status.element, onward, stage),
       h(
         "div",
         { class: "stack" },
@@ -68,16 +77,11 @@ export class StudyPlay {
     );
     if (view.done) this.#form.close();
     this.#matchId = view.match_id;
-    this.#talk.update(match.talk, view, (seat) => (seat === view.seat ? "You" : "The computer"));
-    const next = () => this.#link.command("next", { begun: study.begun });
+    this.#talk.update(match.talk, view, (seat) => (seat === view.seat ? "You" : "Another player"));
     this.#status.update(match, describe(match, study.counted));
-    this.#rules.textContent ||= rulesOf(study);
+    if (!this.#rules.hasChildNodes()) this.#rules.append(...rulesOf(study));
     this.#actions.update(view.legal_actions, play);
     this.#actions.element.style.display = view.done ? "none" : "";
-    this.#onward.update(view.done && !study.code, () => {
-      const label = study.counted ? "Next match" : "Play it again";
-      return view.done && !study.code && h("div", { class: "row" }, mainButton(label, next));
-    });
     if (match.board) this.#board.show(match.board, view.legal_actions, play);
     else this.#board.say("There is no board to show.");
   }
