@@ -61,7 +61,7 @@ _SURVEY = TypeAdapter(dict[str, Question])
 
 
 def _needs(key: str) -> str:
-    return f"needs as {key} {_EXPECTED[key]}"
+    return f"needs {key} to be {_EXPECTED[key]}"
 
 
 def stored_survey(text: str) -> str:

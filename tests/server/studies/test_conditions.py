@@ -114,10 +114,15 @@ def test_two_participants_see_only_their_own_cards_and_change_seats(arena):
     assert not any(seat["shared_table"] for one in episodes_of(arena, study) for seat in one["seats"])
 
 
-def test_a_game_of_three_waits_for_three(arena):
-    one, two, three = crowd_of(arena, new_study(arena, game_source({"players": 3}), opponent="human"), 3)
+def test_a_game_of_three_waits_for_three_who_hear_each_other(arena):
+    study = new_study(arena, game_source({"players": 3, "talk": "always"}), opponent="human")
+    one, two, three = crowd_of(arena, study, 3)
     assert [state["match"] for state in pair(one, two)] == [None, None]
-    assert sorted(state["match"]["view"]["seat"] for state in play_together(one, two, three)) == [0, 1, 2]
+    view = pair(three)[0]["match"]["view"]
+    three.do("say", match_id=view["match_id"], text="Hello")
+    ended = [state["match"] for state in play_together(one, two, three)]
+    assert sorted(match["view"]["seat"] for match in ended) == [0, 1, 2]
+    assert ended[0]["talk"]["messages"] == [{"number": 1, "seat": view["seat"], "text": "Hello"}]
 
 
 def test_only_time_with_the_page_open_counts_towards_the_time_out_that_earns_the_code(arena, clock):
