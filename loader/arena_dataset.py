@@ -51,6 +51,7 @@ except ImportError:
 __all__ = [
     "Batch",
     "DatasetError",
+    "DealWarning",
     "Episode",
     "InputWarning",
     "RepeatWarning",
@@ -65,6 +66,7 @@ __all__ = [
 # The server ships with this file and uses these, so that each is defined once. They may change in any release.
 SHARED_WITH_SERVER = ["COMPLETE_ENDINGS", "PARQUET_VERSION_KEY", "SPLITS", "RowError", "files_in", "place_of", "select"]
 SHARED_WITH_SERVER += ["fast_loads", "pandas_advice", "read_matches", "split_of", "transitions_of", "whole_number"]
+SHARED_WITH_SERVER += ["who_played"]
 
 _SCHEMA_VERSIONS = (1, 2)  # The second is of a match in which a move has an input.
 COMPLETE_ENDINGS = ("terminal", "max_steps")
@@ -104,6 +106,10 @@ class RepeatWarning(UserWarning):
     """Matches came more than once, as they do from exports that overlap."""
 
 
+class DealWarning(UserWarning):
+    """Matches of one seed are in different splits, so a held-out deal may have been trained on."""
+
+
 class _Fields(dict[str, Any]):
     """A dict whose keys can also be read as attributes."""
 
@@ -127,17 +133,20 @@ class Transition(_Fields):
     Fields: obs, legal, action, reward, next_obs, next_legal, done, terminated, truncated, seat, match_id, split,
     environment, revision, code_hash, index, turn, interface, player_type, player_id, model, shared_table, seed_chosen,
     latency_ms, rationale, confidence, retries, fallback, end_reason, study, input, inputs, next_inputs, talk,
-    policy.
+    policy, opponents, condition, seat_return, think_ms, state.
     """
 
 
 class Batch(_Fields):
     """Arrays with one row for each transition.
 
-    Fields: obs, mask, action, reward, next_obs, next_mask, done, terminated, truncated, seat, fallback.
+    Fields: obs, mask, action, reward, next_obs, next_mask, done, terminated, truncated, seat, fallback, seat_return.
+
+    What is text is an attribute and no key, so that every value can become a tensor: `actions`, which the masks'
+    columns stand for, and the arrays match_id, player_id, model, policy, opponents and condition.
     """
 
-    actions: list[str]  # What the masks' columns stand for. It is no key, so that every value is an array.
+    actions: list[str]
 
 
 def load(
@@ -153,6 +162,9 @@ def transitions(
     interface: _Names = None,
     *,
     player_type: _Names = None,
+    player_id: _Names = None,
+    model: _Names = None,
+    policy: _Names = None,
     environment: _Names = None,
     study: _Names = None,
     split: _Names = None,
@@ -163,18 +175,22 @@ def transitions(
     """Yields a transition for each decision, in the order of play.
 
     `source` is a path, a folder, a URL, an open file or a list of them: JSONL, plain or gzipped, or Parquet. Each
-    filter takes one value or several. `interface` and `player_type` ask for someone's choices, so they also leave out
+    filter takes one value or several. Those from `interface` to `policy` ask for someone's choices, so they leave out
     fallback moves. With `unfinished`, matches that were cut short are kept, and their last transitions are `truncated`.
     With `skip_torn`, a match whose rows stop short is left out with a warning. With `skip_repeats`, a match that comes
     again is left out; without it, it is read again with a warning.
     """
     filters = {"seat": seat, "interface": interface, "player_type": player_type, "environment": environment}
+    filters |= {"player_id": player_id, "model": model, "policy": policy}
     return select(unfinished, skip_torn, skip_repeats, **filters, study=study, split=split).transitions(source)
 
 
 def episodes(
     source: _Source,
     *,
+    player_id: _Names = None,
+    model: _Names = None,
+    policy: _Names = None,
     environment: _Names = None,
     study: _Names = None,
     split: _Names = None,
@@ -183,8 +199,8 @@ def episodes(
     skip_repeats: bool = False,
 ) -> Iterator[Episode]:
     """Yields whole matches. One that was cut short would teach a false ending, so it needs `unfinished=True`."""
-    selection = select(unfinished, skip_torn, skip_repeats, environment=environment, study=study, split=split)
-    return selection.matches(source, whole=True)
+    filters = {"player_id": player_id, "model": model, "policy": policy, "environment": environment}
+    return select(unfinished, skip_torn, skip_repeats, **filters, study=study, split=split).matches(source, whole=True)
 
 
 def batches(
@@ -235,10 +251,10 @@ def _tuples_of(episode: dict[str, Any]) -> list[tuple[Any, ...]]:
 
 
 def transitions_of(episode: dict[str, Any]) -> list[Transition]:
-    game, split, terminal = episode["environment"], split_of(episode["match_id"]), episode["end_reason"] == "terminal"
+    game, split, terminal = episode["environment"], split_of(episode), episode["end_reason"] == "terminal"
+    players = [who_played(episode, seat) for seat in range(len(episode["seats"]))]
     found = []
     for step, (reward, next_obs, next_step, done) in zip(episode["steps"], _outcomes(episode), strict=True):
-        player = episode["seats"][step["seat"]]
         transition = Transition(
             obs=step["observation"],
             legal=step["legal_actions"],
@@ -258,13 +274,10 @@ def transitions_of(episode: dict[str, Any]) -> list[Transition]:
             index=step["index"],
             turn=step["turn"],
             interface=step["interface"],
-            player_type=player.get("player_type"),
-            player_id=player.get("player_id"),
-            model=player.get("model"),
-            policy=(player.get("policy") or {}).get("name"),
-            shared_table=player.get("shared_table"),
+            shared_table=episode["seats"][step["seat"]].get("shared_table"),
             seed_chosen=episode.get("seed_chosen"),
             latency_ms=whole_number(step.get("latency_ms")),
+            think_ms=whole_number(step.get("think_ms")),
             rationale=step.get("rationale"),
             confidence=whole_number(step.get("confidence")),
             retries=whole_number(step.get("retries")),
@@ -275,14 +288,31 @@ def transitions_of(episode: dict[str, Any]) -> list[Transition]:
             inputs=step.get("inputs"),
             next_inputs=next_step.get("inputs"),
             talk=episode.get("messages") is not None,
+            state=step.get("state"),
         )
+        transition.update(players[step["seat"]])
         found.append(transition)
     return found
 
 
-def split_of(match_id: str) -> str:
-    """By the id alone, so that a match stays in its split as the data grows. This must never change."""
-    tenth = int.from_bytes(hashlib.sha256(f"arena/split/{match_id}".encode()).digest()[:8], "big") % 10
+def who_played(episode: dict[str, Any], seat: int) -> dict[str, Any]:
+    """Who sat there, against whom, and how the seat did. The server's other formats say the same."""
+    player = episode["seats"][seat]
+    return {
+        "player_type": player.get("player_type"),
+        "player_id": player.get("player_id"),
+        "model": player.get("model"),
+        "policy": (player.get("policy") or {}).get("name"),
+        "opponents": [other.get("player_id") for number, other in enumerate(episode["seats"]) if number != seat],
+        "condition": episode.get("condition"),
+        "seat_return": float(episode["returns"][seat]),
+    }
+
+
+def split_of(episode: dict[str, Any]) -> str:
+    """By its id or its seed alone, so that a match stays in its split as the data grows. This must never change."""
+    key = f"deal/{episode['seed']}" if episode.get("split_by") == "deal" else episode["match_id"]
+    tenth = int.from_bytes(hashlib.sha256(f"arena/split/{key}".encode()).digest()[:8], "big") % 10
     return "train" if tenth < 8 else "validation" if tenth == 8 else "test"
 
 
@@ -299,8 +329,9 @@ _FILTERS: dict[str, Collection[Any] | None] = {
     "player_type": ("human", "agent", "bot"),
     "split": SPLITS,
     "environment": None,  # Only the data can say which values there are.
-    "study": None,
+    **dict.fromkeys(("study", "player_id", "model", "policy")),
 }
+_PLAYER_FILTERS = frozenset(("interface", "player_type", "player_id", "model", "policy"))
 _MAX_REMEMBERED_IDS = 200_000  # So that memory stays bounded for a caller who has not asked to skip repeats.
 _MAX_STEPS = 1_600_000  # 100,000 joint moves of 16 seats
 _ALL_STEPS = -1
@@ -332,7 +363,7 @@ class _Selection:
     shard: tuple[int, int] = (0, 1)  # This reader's number, and how many share the source.
 
     def keeps(self, transition: dict[str, Any]) -> bool:
-        if transition["fallback"] and ("interface" in self.filters or "player_type" in self.filters):
+        if transition["fallback"] and not _PLAYER_FILTERS.isdisjoint(self.filters):
             return False
         return all(transition[name] in values for name, values in self.filters.items())
 
@@ -356,32 +387,52 @@ class _Selection:
                 yield map(as_tuple, filter(self.keeps, _as_transitions(match)))
 
     def matches(self, source: _Source, *, whole: bool = False) -> Iterator[Any]:
+        wanted = {name: values for name, values in self.filters.items() if name == "split" or not _FILTERS[name]}
+        found: dict[str, set[Any]] = {name: set() for name in wanted if name != "split"}
         left_out: Counter[str] = Counter()
-        games, studies, wanted = set(), set(), self.filters
-        for match in _check_repeats(read_matches(source, self, whole=whole), skip=self.skip_repeats):
-            row = match if isinstance(match, Episode) else match[0]
-            games.add(game := row["environment"]["id"] if row is match else row["environment"])
-            studies.add(study := row.get("study") if "study" in wanted else None)
-            if (
-                ("study" in wanted and study not in wanted["study"])
-                or ("environment" in wanted and game not in wanted["environment"])
-                or ("split" in wanted and split_of(row["match_id"]) not in wanted["split"])
-            ):
+        match = None
+        matches = _check_repeats(read_matches(source, self, whole=whole), skip=self.skip_repeats)
+        for match in _warning_of_shared_deals(matches) if "split" in wanted else matches:
+            seats = _seats_of(match) if wanted else [{}]
+            for name, values in found.items():
+                values.update(seat[name] for seat in seats)
+            if not any(all(seat[name] in values for name, values in wanted.items()) for seat in seats):
                 continue
-            if self.unfinished or row["end_reason"] in COMPLETE_ENDINGS:
+            reason = (match if isinstance(match, Episode) else match[0])["end_reason"]
+            if self.unfinished or reason in COMPLETE_ENDINGS:
                 yield match
             else:
-                left_out[row["end_reason"]] += 1
+                left_out[reason] += 1
         is_only_reader = self.shard[1] == 1  # One worker of several may well get no match.
-        if is_only_reader and not games:
+        if is_only_reader and match is None:
             warnings.warn("The source holds no match. Did its export fail?", stacklevel=2)
-        for name, found in (("environment", games), ("study", studies - {None})):
-            if is_only_reader and games and (absent := wanted.get(name, set()) - found):
-                raise ValueError(f"{name} must be among {sorted(found, key=str)}, not {absent.pop()!r}")
+        for name, values in found.items():
+            if is_only_reader and match is not None and (absent := wanted[name] - values):
+                raise ValueError(f"{name} must be among {sorted(values - {None}, key=str)}, not {absent.pop()!r}")
         if left_out:
             reasons = ", ".join(f"{count} {reason}" for reason, count in left_out.most_common())
             counted = _count(left_out.total(), "unfinished")
             warnings.warn(f"Left out {counted} ({reasons}). Pass unfinished=True to keep them.", UnfinishedWarning, 2)
+
+
+def _seats_of(match: Any) -> list[Any]:
+    """A row or more for each seat, with what the filters that pick matches ask about."""
+    if not isinstance(match, Episode):
+        return list(match)
+    shared = {"environment": match["environment"]["id"], "study": match.get("study"), "split": split_of(match)}
+    return [shared | who_played(match, seat) for seat in range(len(match["seats"]))]
+
+
+def _warning_of_shared_deals(matches: Iterator[Any]) -> Iterator[Any]:
+    """A tournament plays each deal many times. Parquet has no seeds, so its export gives this warning."""
+    splits: dict[str, str] = {}
+    for match in matches:
+        yield match
+        if isinstance(match, Episode) and match.get("seed_chosen") and len(splits) < _MAX_REMEMBERED_IDS:
+            deal, split = f"{match['environment']['id']} {match.get('seed')}", split_of(match)
+            if splits.setdefault(deal, split) != split:
+                warnings.warn("Some deals are in several splits. Use `arena export --split-by deal`.", DealWarning, 3)
+                yield from matches
 
 
 def _warning_of_inputs(matches: Iterator[Any]) -> Iterator[Any]:
@@ -552,16 +603,17 @@ class _ArchiveReader:
         if len(row["final_observations"]) != len(seats) or set(map(type, seats)) - {dict}:
             self._fail("seats and final_observations must each have one entry for each seat")
         for seat in seats:
-            if not isinstance(seat.get("player_type"), (str, NoneType)):
-                self._fail("a seat's player_type must be text or null")
+            self._require_text(seat, "player_type", "player_id", "model", owner="a seat's ")
             if not isinstance(seat.get("policy"), (dict, NoneType)):
                 self._fail("a seat's policy must be an object or null")
+            self._require_text(seat.get("policy") or {}, "name", owner="a policy's ")
         if not isinstance(row["environment"].get("id"), str):
             self._fail("environment.id must be text")
         if not row["match_id"].isprintable():
             self._fail(f"match_id is {row['match_id']!r:.40}, which is not printable")
-        if not isinstance(row.get("study"), (str, NoneType)):
-            self._fail("study must be text or null")
+        self._require_text(row, "study", "condition")
+        if (split_by := row.get("split_by")) and (split_by != "deal" or not isinstance(row.get("seed"), str)):
+            self._fail('split_by must be "deal", with a seed that is text, or null')
         self.skipping = not self.selection.owns(row["match_id"])
         self.match_id = None if self.skipping else row["match_id"]
 
@@ -604,6 +656,11 @@ class _ArchiveReader:
                 retyped = name == "action" and type(value) in (float, int)
                 self._fail(f"{name} is {value!r:.40}, not of type {kind.__name__}", retyped=retyped)
             row[name] = whole_number(value)
+
+    def _require_text(self, row: dict[str, Any], *names: str, owner: str = "") -> None:
+        for name in names:
+            if not isinstance(row.get(name), (str, NoneType)):
+                self._fail(f"{owner}{name} must be text or null")
 
     def _require_rewards(self, rewards: list[Any], name: str) -> None:
         for reward in rewards:
@@ -681,6 +738,7 @@ _PARQUET_TYPES: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("reward", "seat"), (float, int)),
 }
 _PARQUET_COLUMNS = (*_PARQUET_TYPES, "split", "index", "player_type", "fallback")
+_OPTIONAL_COLUMNS = dict.fromkeys(("study", "player_id", "model", "policy", "opponents", "condition", "seat_return"))
 
 
 def _parquet_matches(name: str, source: Any, selection: _Selection, archived: Collection[str]) -> Iterator[list[Any]]:
@@ -695,16 +753,14 @@ def _from_parquet(row: dict[str, Any], name: str, number: int) -> Transition:
     for column, kinds in _PARQUET_TYPES.items():
         if type(value := row[column]) not in kinds or (type(value) is float and not math.isfinite(value)):
             raise DatasetError(f"{name}: row {number}: {column} is {value!r:.40}, which no export holds")
+    views = {}
     try:
-        views = {column: _DECODER.decode(row[column]) for column in ("obs", "next_obs")}
-        for column in ("input", "inputs", "next_inputs"):
+        for column in ("obs", "next_obs", "input", "inputs", "next_inputs", "state"):
             views[column] = None if row.get(column) is None else _DECODER.decode(row[column])
     except (ValueError, TypeError, RecursionError) as error:
-        raise DatasetError(f"{name}: row {number}: observations and inputs must be JSON text ({error})") from None
-    counts = {column: whole_number(row.get(column)) for column in ("seat", "latency_ms", "confidence", "retries")}
-    return Transition(
-        row, **views, **counts, study=row.get("study"), talk=bool(row.get("talk")), policy=row.get("policy")
-    )
+        raise DatasetError(f"{name}: row {number}: {column} must be JSON text ({error})") from None
+    counts = {name: whole_number(row.get(name)) for name in ("seat", "latency_ms", "think_ms", "confidence", "retries")}
+    return Transition(_OPTIONAL_COLUMNS | row, **views, **counts, talk=bool(row.get("talk")))
 
 
 def _parquet_rows(name: str, source: Any, columns: list[str]) -> Iterator[dict[str, Any]]:
@@ -894,7 +950,10 @@ class _Batcher:
                 next_obs=self._observations(np, rows, "next_obs"),
                 next_mask=self._masks(np, rows, "next_legal"),
                 seat=np.array([row["seat"] for row in rows], np.int64),
+                seat_return=np.array([row["seat_return"] for row in rows], np.float32),
             )
+            for name in ("match_id", "player_id", "model", "policy", "opponents", "condition"):
+                setattr(batch, name, np.fromiter((row[name] for row in rows), object, len(rows)))
             for name in ("done", "terminated", "truncated", "fallback"):
                 batch[name] = np.array([bool(row[name]) for row in rows])
             batch.actions = list(self.columns)

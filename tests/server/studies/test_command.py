@@ -74,6 +74,7 @@ def test_a_study_is_exported_alone_and_survives_an_import(arena, store, tmp_path
     run("export", everything, "--study", study.id, "--player-type", "human", "-o", table, *store)
     columns = pq.read_table(table).to_pydict()
     assert set(zip(columns["study"], columns["player_id"], strict=True)) == {(study.id, person)}
+    assert {one.condition for one in transitions(table)} == {"random"}
     assert list(transitions(table, study=study.id)) == list(
         transitions(everything, study=study.id, interface="human_ui")
     )
