@@ -88,10 +88,10 @@ class Recruited(Insistent):
                 reply = self.answer()
             elif view and view["your_turn"]:
                 action = random.choice(view["legal_actions"])
-                reply = self._wait("for the reply to a move", partial(self.move, state, action))
+                reply = self._wait("for a reply", partial(self.move, state, action))
                 self.moves[view["match_id"]].append(action)
             else:
-                reply = self._wait("for a match to start", partial(self.send, "next", begun=state["begun"]))
+                reply = self._wait("until a first turn", partial(self.send, "next", begun=state["begun"]))
         return state
 
     def _wait(self, what, request):
