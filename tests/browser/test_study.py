@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from arena_server.data.store import Store
 from arena_server.server.studies.reports import answer_rows
-from tests.support.browser import WebMcpAgent, board, click_action, headline, press
+from tests.support.browser import WebMcpAgent, board, headline, press
 from tests.support.games import game_source
 from tests.support.server import Server
 from tests.support.studies import CONSENT, PASSED, SURVEY, enrolled, served_study
@@ -158,11 +158,10 @@ def test_two_recruits_meet_answer_and_go_back_while_a_second_tab_follows(context
     press(ann, "Next match")
     for name in ("Agree", "Start"):
         press(ben, name)
-    for page in (ann, ben):  # A click would miss while the frame is growing to the board's height.
-        expect(page.locator("iframe")).to_have_attribute("style", re.compile("height"))
-    click_action(ann, "rock")
+    # By keyboard, since Chromium gives a click to the parent until it has painted a new frame.
+    board(ann).locator('[data-action="rock"]:enabled').press("Enter")
     expect(headline(ann)).to_have_text("Waiting for the other player")
-    click_action(ben, "scissors")
+    board(ben).locator('[data-action="scissors"]:enabled').press("Enter")
     expect(headline(ben)).to_have_text("The other player wins")
     expect(ann.get_by_role("heading", name="About that match")).to_be_focused()
     other_tab.reload()
