@@ -74,6 +74,7 @@ def test_a_study_is_exported_alone_and_survives_an_import(arena, store, tmp_path
     run("export", everything, "--study", study.id, "--player-type", "human", "-o", table, *store)
     columns = pq.read_table(table).to_pydict()
     assert set(zip(columns["study"], columns["player_id"], strict=True)) == {(study.id, person)}
+    assert {one.condition for one in transitions(table)} == {"random"}
     assert list(transitions(table, study=study.id)) == list(
         transitions(everything, study=study.id, interface="human_ui")
     )
@@ -89,7 +90,15 @@ def test_a_study_is_exported_alone_and_survives_an_import(arena, store, tmp_path
     ("game", "design", "advice"),
     [
         ("kuhn_poker", {"opponent": "agent"}, "never the visitor's own"),
-        ("kuhn_poker", {"opponent": "human"}, "never the visitor's own"),
+        ("kuhn_poker", {"opponents": ["random", "human", "random"]}, "names random twice"),
+        ("kuhn_poker", {"opponents": ["random", "humans"]}, "Use human, random"),
+        ("kuhn_poker", {"opponent": "human", "places": 1}, "needs 2 participants"),
+        ("kuhn_poker", {"opponent": "human", "wait_seconds": float("nan")}, "--wait-seconds takes"),
+        ("kuhn_poker", {"wait_seconds": 60}, "only a study with --opponent human"),
+        ("kuhn_poker", {"participant_param": "PID={{%PROLIFIC_PID%}}"}, "takes a parameter's name"),
+        ("kuhn_poker", {"completion_url": "javascript:alert(1)"}, "whole address"),
+        ("kuhn_poker", {"completion_url": "site.example/done"}, "whole address"),
+        ("kuhn_poker", {"completion_url": "https://site.example/?id={participant}"}, "with --participant-param"),
         ("kuhn_poker", {"opponent": "open"}, "never the visitor's own"),
         ("kuhn_poker", {"opponent": None}, "Name who fills the others"),
         ("kuhn_poker", {"opponent": "llm:absent"}, '--opponent: "llm:absent" is not offered'),
