@@ -705,7 +705,7 @@ class _ArchiveReader:
 
 
 def _other_format(row: dict[str, Any]) -> str:
-    if "messages" in row:
+    if "messages" in row or "completion" in row:
         return "this is a chat export, which has no transitions; use the JSONL archive or Parquet"
     if isinstance(row.get("type"), dict) or "data" in row or isinstance(row.get("0"), dict):
         advice = 'from pandas, write it with orient="records" and lines=True'
@@ -854,7 +854,7 @@ def files_in(folder: Path) -> tuple[list[Path], list[Path]]:
 def _is_chat(path: Path) -> bool:
     with suppress(ValueError, TypeError, RecursionError, *_BROKEN_STREAM), _opened(path) as (_, lines):
         first = json.loads(next(filter(None, (line.strip(_BLANK) for line in lines)), ""))
-        return "messages" in first and "type" not in first
+        return ("messages" in first or "completion" in first) and "type" not in first
     return False  # Reading it will say what is wrong.
 
 

@@ -12,6 +12,7 @@ from arena_server.errors import ArenaError
 if TYPE_CHECKING:
     from arena_server.data.exports.counts import Tally
     from arena_server.data.exports.verification import Verdict
+    from arena_server.data.exports.writing import Export
 
 app = Commands()
 
@@ -57,7 +58,9 @@ def export(
     format_name: Annotated[
         str | None,
         typer.Option(
-            "--format", metavar="FORMAT", help="jsonl, parquet, minari or chat. Default: by the name, or jsonl."
+            "--format",
+            metavar="FORMAT",
+            help="jsonl, parquet, minari, completions or chat. Default: by the name, or jsonl.",
         ),
     ] = None,
     environment: Annotated[list[str] | None, _filter("ID", "One game.")] = None,
@@ -84,6 +87,13 @@ def export(
         bool, typer.Option("--numeric", help="For minari: the codec's vectors and masks, and an environment.")
     ] = False,
     game: Games = None,
+    prompt: Annotated[
+        str | None,
+        typer.Option(metavar="NAME_OR_FILE", help="For conversations: views (the default), changes or a TOML file."),
+    ] = None,
+    tokenizer: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Count the conversations' tokens with this model's tokenizer.")
+    ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace a file of that name.")] = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -110,6 +120,7 @@ def export(
         if files
         else from_store(spec, url, folder, progress) as job,
     ):
+        _set_prompt(job, prompt, tokenizer)
         if numeric:
             from arena_server.adapters.minari_spaces import NumericSpaces
 
@@ -121,6 +132,19 @@ def export(
         print(
             printable(_export_summary(job.tally, output)), file=sys.stderr if output == STANDARD_OUTPUT else sys.stdout
         )
+
+
+def _set_prompt(job: "Export", prompt: str | None, tokenizer: str | None) -> None:
+    from arena_server.agents.llm.prompt_style import load_style
+    from arena_server.data.exports.formats import CONVERSATIONS
+    from arena_server.data.exports.token_lengths import TokenLengths
+
+    if (prompt, tokenizer) != (None, None) and job.spec.format not in CONVERSATIONS:
+        raise ArenaError("invalid_arguments", "--prompt and --tokenizer need --format completions or chat.")
+    if prompt is not None:
+        job.style = load_style(prompt)
+    if tokenizer is not None:
+        job.tally.tokens = TokenLengths.counted_by(tokenizer)
 
 
 def _counted(number: int, one: str, many: str = "") -> str:
@@ -137,6 +161,8 @@ def _repeats(number: int) -> str:
 
 def _export_summary(tally: "Tally", output: Path) -> str:
     lines = [f"Wrote {_counted(tally.decisions.total(), 'decision')} of {_matches(tally.matches.total())} to {output}."]
+    if tally.tokens:
+        lines.append(tally.tokens.text())
     if tally.left_out:
         lines.append(f"Left out {_matches(tally.left_out.total())}: {tally.left_out_text()}. {tally.advice()}".strip())
     lines += tally.note_lines()

@@ -65,7 +65,7 @@ def test_browsing_replaying_and_downloading(server, visit):
     assert [row["match_id"] for row in lines if row["type"] == "episode"] == kuhn
     assert set(pyarrow.parquet.read_table(download(page, "Parquet"))["match_id"].to_pylist()) == set(kuhn)
     page.get_by_label("As a zip").check()
-    for name in ("JSONL", "Parquet", "Chat", "Minari"):  # Each whole download would cost a process.
+    for name in ("JSONL", "Parquet", "Completions", "Chat", "Minari"):  # Each whole download would cost a process.
         link = page.get_by_role("link", name=f"Download {name}").get_attribute("href")
         assert "environment=kuhn_poker" in link
         assert f"-{name.lower()}.zip" in server.client().head(link).headers["Content-Disposition"]

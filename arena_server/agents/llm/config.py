@@ -2,7 +2,6 @@
 
 import os
 import re
-import tomllib
 from base64 import b64encode
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 import orjson
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
+from arena_server.agents.llm.prompt_style import USUAL_STYLE, PromptStyle, load_style, read_toml
 from arena_server.errors import ArenaError
 
 Provider = Literal["ollama", "openai", "anthropic", "gemini"]
@@ -37,6 +37,7 @@ _EXPECTED = {
     "retries": "a whole number from 0 to 10",
     "temperature": "a number from 0 to 2",
     "log": "the path of a file that can be written, in a folder that exists",
+    "prompt": '"views", "changes" or the path of a TOML file',
     "extra": f"a table of JSON values to add to each request, other than {', '.join(_SET_BY_THE_SERVER)}",
 }
 
@@ -53,6 +54,7 @@ class Model:
     temperature: float | None = None
     extra: dict[str, Any] = field(default_factory=dict, repr=False, hash=False)
     log: Path | None = None
+    prompt: PromptStyle = field(default=USUAL_STYLE, repr=False)
 
     @property
     def origin(self) -> str:
@@ -115,6 +117,7 @@ class _Table(BaseModel):
     temperature: float | None = Field(None, ge=0, le=2)
     extra: dict[str, Any] = {}
     log: str | None = Field(None, pattern=r"^[^\x00]+$")
+    prompt: str = Field("views", pattern=r"^[^\x00]+$")
 
     @field_validator("url")
     @classmethod
@@ -143,20 +146,10 @@ def load_models(path: Path | None) -> dict[str, Model]:
     if path is None:
         return {}
     try:
-        return {name: _model(name, table, path.parent) for name, table in _read(path).items()}
+        tables = read_toml(path, "the file of models", "Check the path.")
+        return {name: _model(name, table, path.parent) for name, table in tables.items()}
     except ValueError as fault:
         raise ArenaError("invalid_arguments", f"{path}: {fault}") from None
-
-
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise ValueError(f"cannot read the file of models ({error.strerror}). Check the path.") from None
-    except UnicodeDecodeError:
-        raise ValueError("this is not UTF-8 text. Save it as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise ValueError(f"this is not valid TOML: {error}. Text needs quotes around it.") from None
 
 
 def _model(name: str, table: Any, folder: Path) -> Model:
@@ -177,7 +170,8 @@ def _model(name: str, table: Any, folder: Path) -> Model:
     log = (folder / os.path.expanduser(settings.log)).absolute() if settings.log else None  # noqa: PTH111
     if log and not _can_be_written(log):
         raise ValueError(_explain(name, "log", table))
-    return Model(name=name, key=key, log=log, **settings.model_dump(exclude={"key_variable", "log"}))
+    others = settings.model_dump(exclude={"key_variable", "log", "prompt"})
+    return Model(name=name, key=key, log=log, prompt=load_style(settings.prompt, folder), **others)
 
 
 def _can_be_written(file: Path) -> bool:

@@ -12,7 +12,7 @@ from arena_server.engine.decision import Decision
 from arena_server.engine.state import Schemas
 
 _CONFIDENCES = [1, 2, 3, 4, 5]
-_ASKED_RATIONALE_CHARS = 600  # Without a bound, a small model talks on and never reaches its action.
+ASKED_RATIONALE_CHARS = 600  # Without a bound, a small model talks on and never reaches its action.
 
 # OpenAI takes 1,000 enum values a schema, and 15,000 characters in an enum of over 250. A local grammar slows down too.
 _SHORT_ENUM = 250
@@ -41,7 +41,7 @@ def move_schema(actions: Sequence[str], inputs: Schemas | None = None, *, may_sp
     fits = len(actions) <= _SHORT_ENUM or (len(actions) <= _LONG_ENUM and sum(map(len, actions)) <= _LONG_ENUM_CHARS)
     allowed = {"enum": list(actions)} if fits else {"maxLength": max(map(len, actions))}
     properties: dict[str, Any] = {
-        "rationale": {"type": "string", "maxLength": _ASKED_RATIONALE_CHARS},
+        "rationale": {"type": "string", "maxLength": ASKED_RATIONALE_CHARS},
         "action": {"type": "string", **allowed},
     }
     if inputs:

@@ -3,8 +3,12 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+import orjson
+
 from arena_server import limits
-from arena_server.agents.llm.prompt import PAST_CHARS, answer, system_prompt, turn_prompt
+from arena_server.agents.llm.prompt import answer, as_data, system_prompt, turn_prompt
+from arena_server.agents.llm.prompt_style import USUAL_STYLE, PromptStyle
+from arena_server.agents.llm.reply import ASKED_RATIONALE_CHARS
 from arena_server.data.episodes.archive import Episode, Row
 from arena_server.data.episodes.verify import verified_turns
 from arena_server.data.exports.who import who_fields
@@ -12,8 +16,12 @@ from arena_server.engine.information_state import InfoState, following
 from arena_server.engine.state import Game, Turn
 from arena_server.engine.talk import TableTalk
 
+_UNSTATED_CONFIDENCE = 3
 
-def chat_rows(game: Game, episode: Episode, indices: Collection[int]) -> Iterator[Row]:
+
+def chat_rows(
+    game: Game, episode: Episode, indices: Collection[int], style: PromptStyle = USUAL_STYLE
+) -> Iterator[Row]:
     """One for each of those steps. The match is replayed, since a seat's history has the views between its turns."""
     seats = {episode["steps"][index]["seat"] for index in indices}
     info_states: dict[int, InfoState] = {}
@@ -23,13 +31,33 @@ def chat_rows(game: Game, episode: Episode, indices: Collection[int]) -> Iterato
         for step in steps:
             if step["index"] in indices:
                 seat, talk = step["seat"], _talk_before(game, episode, step)
-                prompt = turn_prompt(histories[seat], PAST_CHARS, known_lines[seat], step.get("inputs"), talk)
-                yield _chat_row(game, episode, step, prompt, talk)
+                prompt = turn_prompt(histories[seat], style, known_lines[seat], step.get("inputs"), talk)
+                yield _chat_row(game, episode, step, style, prompt, talk)
         for seat in seats:
             info_state = following(game.meta, info_states.get(seat), Turn(move, position), seat)
             # Only the newest view is kept, since listing all of them at each step takes quadratic time.
             histories[seat][-1:] = info_state.history()
             info_states[seat] = replace(info_state, before=None)
+
+
+def as_completion(row: Row) -> Row:
+    """With the answer apart, where trainers put the loss, and in the shape that a model's seat must obey."""
+    *prompt, last = row["messages"]
+    given = orjson.loads(last["content"])
+    valid = given | {
+        "rationale": (given["rationale"] or "")[:ASKED_RATIONALE_CHARS],
+        "confidence": given["confidence"] or _UNSTATED_CONFIDENCE,
+    }
+    return {
+        "prompt": prompt,
+        "completion": [last | {"content": as_data(valid)}],
+        **{key: value for key, value in row.items() if key != "messages"},
+        "has_confidence": bool(given["confidence"]),
+    }
+
+
+def messages_of(row: Row) -> list[Row]:
+    return list(row.get("messages") or row["prompt"] + row["completion"])
 
 
 def _talk_before(game: Game, episode: Episode, step: Row) -> TableTalk | None:
@@ -48,13 +76,13 @@ def _said_with(episode: Episode, step: Row) -> str:
     return ""
 
 
-def _chat_row(game: Game, episode: Episode, step: Row, prompt: str, talk: TableTalk | None) -> Row:
+def _chat_row(game: Game, episode: Episode, step: Row, style: PromptStyle, prompt: str, talk: TableTalk | None) -> Row:
     """No value is null, because readers that guess a column's type from its first rows fail on a later one."""
     others = {"input": step["input"]} if step.get("inputs") else {}
     others |= {"say": _said_with(episode, step)} if talk and talk.may_speak else {}
     return {
         "messages": [
-            {"role": "system", "content": system_prompt(game.meta, step["seat"], len(episode["seats"]))},
+            {"role": "system", "content": system_prompt(game.meta, step["seat"], len(episode["seats"]), style)},
             {"role": "user", "content": prompt},
             {"role": "assistant", "content": answer(step["action"], step["rationale"], step["confidence"], **others)},
         ],

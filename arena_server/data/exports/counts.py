@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from arena_dataset import SPLITS, split_of
 from arena_server.data.episodes.archive import Episode, Row
+from arena_server.data.exports.token_lengths import TokenLengths
 
 _LEFT_OUT_REASONS = {
     "no_decision": "with no such decision",
@@ -43,6 +44,7 @@ class Tally:
     missing_sources: list[str] = field(default_factory=list)
     repeated: int = 0  # further copies of matches, which were not written
     unsigned: str | None = None  # why a folder has no proof
+    tokens: TokenLengths = field(default_factory=TokenLengths)
     notes: dict[str, str] = field(default_factory=dict)  # by game
     # By split, a hash of each match's game and seed. An array takes 8 bytes for each.
     deals: dict[str, "array[int]"] = field(default_factory=lambda: {split: array("q") for split in SPLITS})
@@ -71,8 +73,9 @@ class Tally:
         return sum(deal in trained for deal in validation) + sum(deal in known for deal in test)
 
     def summary(self) -> dict[str, Any]:
-        counts = {"episodes": self.matches.total(), "decisions": self.decisions.total()}
+        counts: dict[str, Any] = {"episodes": self.matches.total(), "decisions": self.decisions.total()}
         omitted = {"left_out": dict(self.left_out), "missing_sources": self.missing_sources}
+        counts |= {"tokens": self.tokens.summary()} if self.tokens else {}
         warnings = {"shared_deals": self.shared_deals(), "notes": self.note_lines()}
         return {**counts, **omitted, "repeated": self.repeated, "unsigned": self.unsigned, **warnings}
 

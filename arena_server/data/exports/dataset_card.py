@@ -7,7 +7,7 @@ from arena_dataset import SPLITS
 from arena_server.data.episodes.rows import SCHEMA_VERSION
 from arena_server.data.exports.counts import GameRevision, Tally
 from arena_server.data.exports.filters import filter_texts
-from arena_server.data.exports.formats import ExportSpec
+from arena_server.data.exports.formats import CONVERSATIONS, ExportSpec
 
 _TRANSITIONS = (
     "`transitions/` has a row for each decision. It runs to the same seat's next decision, and its `reward` is all "
@@ -19,6 +19,7 @@ _CONTENTS = {
     "parquet": "`arena_dataset.load` reads this folder too.",
     "minari": "`minari.load_dataset` reads these, once `MINARI_DATASETS_PATH` is this folder: ",
     "chat": "`chat/` has a conversation for each decision. Its `messages` hold only what the seat had seen by then.",
+    "completions": "`completions/` has a `prompt` and a `completion` for each decision. Train with no length limit.",
 }
 
 
@@ -34,7 +35,7 @@ def dataset_card(
         f"Matches: {tally.matches.total():,}. Decisions: {tally.decisions.total():,}. Schema: {SCHEMA_VERSION}.",
         f"Filters: {filters or 'none'}." + (f" Matches left out: {tally.left_out_text()}." if tally.left_out else ""),
         _CONTENTS[spec.format] + ", ".join(f"`{name}`" for name in ids),
-        _TRANSITIONS if splits and spec.format != "chat" else "",
+        _TRANSITIONS if splits and spec.format not in CONVERSATIONS else "",
         "`state` is the whole game before the move, with what the seat could not see." if spec.with_state else "",
         "`datasets.load_dataset` takes this folder's path." if splits else "",
         "" if tally.unsigned else _PROOF,
@@ -71,7 +72,7 @@ def dataset_card(
 
 
 def _front_matter(spec: ExportSpec, splits: Mapping[str, str]) -> str:
-    task = "text-generation" if spec.format == "chat" else "reinforcement-learning"
+    task = "text-generation" if spec.format in CONVERSATIONS else "reinforcement-learning"
     lines = ["pretty_name: ArenaMCP matches", "task_categories:", f"- {task}", "tags:", "- games"]
     if splits:
         lines += ["configs:", "- config_name: default", "  data_files:"]

@@ -26,6 +26,7 @@ _UNSUPPORTED_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".h5", ".hdf5", ".npz"
 _SUGGESTED_NAMES = {
     "jsonl": "NAME.jsonl or NAME.jsonl.gz",
     "chat": "NAME.jsonl or NAME.jsonl.gz",
+    "completions": "NAME.jsonl or NAME.jsonl.gz",
     "parquet": "NAME.parquet",
 }
 

@@ -6,10 +6,11 @@ from typing import Literal, get_args
 from arena_server.data.store.episodes import EpisodeFilter
 from arena_server.errors import ArenaError
 
-Format = Literal["jsonl", "parquet", "minari", "chat"]
+Format = Literal["jsonl", "parquet", "minari", "chat", "completions"]
 Container = Literal["file", "gzip", "folder", "zip"]
 
 FORMATS: tuple[Format, ...] = get_args(Format)
+CONVERSATIONS = ("chat", "completions")
 
 
 @dataclass(frozen=True)

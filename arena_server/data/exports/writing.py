@@ -14,15 +14,16 @@ from typing import IO, Any
 
 from arena_dataset import COMPLETE_ENDINGS, split_of, transitions_of
 from arena_server import limits
+from arena_server.agents.llm.prompt_style import USUAL_STYLE, PromptStyle
 from arena_server.data.episodes import archive
 from arena_server.data.episodes.archive import Episode
 from arena_server.data.episodes.differences import MismatchError
 from arena_server.data.exports.additions import with_additions
-from arena_server.data.exports.chat import chat_rows
+from arena_server.data.exports.chat import as_completion, chat_rows, messages_of
 from arena_server.data.exports.code import GAMES_FOLDER, CodeFinder, MissingCodeError
 from arena_server.data.exports.counts import GameRevision, Tally
 from arena_server.data.exports.dataset_card import dataset_card
-from arena_server.data.exports.formats import ExportSpec
+from arena_server.data.exports.formats import CONVERSATIONS, ExportSpec
 from arena_server.data.exports.minari_datasets import MakeSpaces, MinariWriter, NotEncodedError, require_minari
 from arena_server.data.exports.progress import Progress, no_progress
 from arena_server.data.proofs import Keyring
@@ -47,6 +48,7 @@ class Export:
     origin: Origin = "store"
     tally: Tally = field(default_factory=Tally)
     progress: Progress = no_progress
+    style: PromptStyle = USUAL_STYLE
     numeric_spaces: MakeSpaces | None = None  # For Minari. The caller brings it, since codecs are of a higher layer.
 
     def __post_init__(self) -> None:
@@ -69,14 +71,14 @@ class Export:
             if self.spec.format == "jsonl":
                 for episode in self.episodes:
                     self._write_archive(episode, only_file())
-            elif self.spec.format == "chat":
+            elif self.spec.format in CONVERSATIONS:
                 self._write_chat(lambda _split: only_file())
             else:
                 self._write_transitions(lambda _split: only_file())
         self._require_matches()
 
     def to_folder(self, folder: Path) -> None:
-        is_chat = self.spec.format == "chat"
+        is_chat = self.spec.format in CONVERSATIONS
         if self.spec.format == "minari":
             require_minari()
         if self.keyring and self.keyring.exists():
@@ -88,7 +90,7 @@ class Export:
 
             @cache
             def file_for(split: str) -> IO[bytes]:
-                splits[split] = f"chat/{split}.jsonl" if is_chat else f"transitions/{split}.parquet"
+                splits[split] = f"{self.spec.format}/{split}.jsonl" if is_chat else f"transitions/{split}.parquet"
                 (folder / splits[split]).parent.mkdir(exist_ok=True)
                 return stack.enter_context((folder / splits[split]).open("wb"))
 
@@ -154,12 +156,16 @@ class Export:
                 continue
             # The rows wait until the whole match has replayed, and a long match has gigabytes of them.
             with tempfile.SpooledTemporaryFile(4 * limits.MIB) as lines:
+                lengths = []
                 try:
-                    for row in chat_rows(self.code.game(episode["environment"]), episode, chosen):
+                    rows = chat_rows(self.code.game(episode["environment"]), episode, chosen, self.style)
+                    for row in map(as_completion, rows) if self.spec.format == "completions" else rows:
+                        lengths.append(self.tally.tokens.measure(messages_of(row)))
                         lines.write(archive.ascii_json(row) + b"\n")
                 except (MismatchError, GameError):
                     self.tally.left_out["no_replay"] += 1
                     continue
+                self.tally.tokens.add(lengths)
                 lines.seek(0)
                 shutil.copyfileobj(lines, file_for(split_of(episode)))
             self.tally.count(episode, [episode["steps"][index] for index in chosen])

@@ -27,6 +27,7 @@ _STALLED_SECONDS = 300  # A client that has stopped reading holds a process, and
 _KINDS = {
     "jsonl": (".jsonl", "application/x-ndjson"),
     "chat": ("-chat.jsonl", "application/x-ndjson"),
+    "completions": ("-completions.jsonl", "application/x-ndjson"),
     "parquet": (".parquet", "application/vnd.apache.parquet"),
 }
 

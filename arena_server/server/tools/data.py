@@ -107,7 +107,7 @@ class ExportEpisodes(Arguments):
         None, description="A game's id, for all this table's finished matches of it."
     )
     format: Format = Field(
-        "jsonl", description="jsonl: whole matches. parquet, minari: transitions. chat: conversations for fine-tuning."
+        "jsonl", description="jsonl: whole matches. parquet, minari: transitions. completions, chat: for fine-tuning."
     )
     folder: bool = Field(False, description="A zip with splits, a dataset card and the games' code. Minari always is.")
     revision: RevisionNumber | None = Field(None, description="Only this revision of the game.")

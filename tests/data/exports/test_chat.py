@@ -18,7 +18,7 @@ def test_a_chat_export_writes_each_earlier_view_once(worker):
         MatchRunner(Plan(NamedGame("test", spec), [seats], "1"), worker).refereed(seats, chosen_seed(0))[0]
     )
     game = spec.load(worker)
-    with patch.object(prompt, "_past_line", wraps=prompt._past_line) as written:
+    with patch.object(prompt, "_past_lines", wraps=prompt._past_lines) as written:
         *_, last = chat_rows(game, episode, range(200))
     assert written.call_count <= 2 * 200
     info_state = info_state_after(game, 0, [step["action"] for step in episode["steps"][:-1]], seat=1)[0]

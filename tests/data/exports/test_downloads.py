@@ -32,7 +32,7 @@ def test_a_table_gets_its_own_matches_and_the_operator_all(night, archive):
     assert ids_in(resigned) == {night.ids["resigned"], night.ids["pending"]}
 
 
-@pytest.mark.parametrize("chosen", ["jsonl", "parquet", "minari", "chat"])
+@pytest.mark.parametrize("chosen", ["jsonl", "parquet", "minari", "chat", "completions"])
 def test_not_even_the_operator_gets_a_live_match(night, chosen):
     refused = operator(night.server).get("/api/episodes", params={"match_id": night.ids["live"], "format": chosen})
     assert refused.status_code == 403

@@ -154,3 +154,14 @@ def test_hugging_face_loads_chat(night, tmp_path, load_dataset):
         assert list(rows) == [row for row in single if row["split"] == split]
     assert list(load_dataset("json", data_files=str(tmp_path / "chat.jsonl"))["train"]) == single
     assert night.ids["resigned"] in {row["match_id"] for row in single}
+
+
+def test_a_folder_of_completions_loads_and_its_export_reports_lengths(night, tmp_path, load_dataset):
+    options = ("export", "--data", night.data, "--environment", "kuhn_poker", "--prompt", "changes")
+    assert "need --format completions" in run(*options, "-o", tmp_path / "moves").output
+    ran = run(*options, "--format", "completions", "-o", tmp_path / "moves")
+    assert "Tokens, estimated" in ran.output
+    assert "max_length" not in ran.output  # Kuhn's rows are short enough.
+    loaded = load_dataset(tmp_path / "moves")
+    assert f"Wrote {sum(map(len, loaded.values()))} decisions" in ran.output
+    assert [message["role"] for message in loaded["train"][0]["prompt"]] == ["system", "user"]

@@ -6,7 +6,8 @@ import { h } from "../dom.js";
 const FORMATS = [
   { format: "jsonl", name: "JSONL", use: "The whole record, for the loader" },
   { format: "parquet", name: "Parquet", use: "One transition a row" },
-  { format: "chat", name: "Chat", use: "Conversations for fine-tuning" },
+  { format: "completions", name: "Completions", use: "Prompts and answers for fine-tuning" },
+  { format: "chat", name: "Chat", use: "Whole conversations" },
   { format: "minari", name: "Minari", use: "A dataset for offline RL" },
 ];
 const KEEP_FILE_MS = 60_000;
