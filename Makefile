@@ -8,7 +8,7 @@ BIN := .venv/bin
 PYTEST := nice -n 19 $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --constraint constraints.txt
 # Quicker than pip's own compiling, which takes one core and includes the libraries' tests.
-COMPILE := $(BIN)/python -m compileall -qq -j 0 -x '/(tests?|torch|ray|sympy|matplotlib|fontTools)/' .venv/lib arena_server || true
+COMPILE := $(BIN)/python -m compileall -qq -j 0 -x '/(tests?|torch|transformers|trl|ray|sympy|matplotlib|fontTools)/' .venv/lib arena_server || true
 
 # The tests start hundreds of processes, and each would compile the same modules again.
 unexport PYTHONDONTWRITEBYTECODE

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from arena_server.adapters.opponents import Opponent
     from arena_server.adapters.pettingzoo_envs import ArenaAECEnv, ArenaParallelEnv
     from arena_server.adapters.sb3 import ArenaVecEnv
+    from arena_server.adapters.textarena_env import ArenaTextEnv
     from arena_server.adapters.vector import ArenaVectorEnv
     from arena_server.engine.sandbox.calls import Engine
 
@@ -34,6 +35,8 @@ __all__ = [
     "openspiel_game",
     "parallel_env",
     "sb3_vec_env",
+    "text_env",
+    "trl_env",
     "vector_env",
 ]
 
@@ -111,6 +114,41 @@ def vector_env(
     from arena_server.adapters.vector import ArenaVectorEnv
 
     return ArenaVectorEnv(LoadedGame.named(game, players, codec, engine), count)
+
+
+def text_env(
+    game: str | PathLike[str],
+    *,
+    prompt: str | PathLike[str] = "views",
+    talk: bool | None = None,
+    on_illegal: float = -2.0,
+    retries: int = 0,
+) -> ArenaTextEnv:
+    """Any game with TextArena's interface, and a model seat's prompt and parser. See docs/fine-tuning.md."""
+    from arena_server.adapters.text_matches import TextGame
+    from arena_server.adapters.textarena_env import ArenaTextEnv
+
+    return ArenaTextEnv(TextGame(game, prompt, talk, on_illegal, retries))
+
+
+def trl_env(
+    game: str | PathLike[str],
+    opponent: str | PathLike[str] = "random",
+    seat: int | None = None,
+    *,
+    players: int | None = None,
+    one_move: bool = False,
+    prompt: str | PathLike[str] = "views",
+    talk: bool | None = None,
+    on_illegal: float = -2.0,
+    retries: int = 0,
+) -> type[Any]:
+    """A class for the `environment_factory` of TRL's GRPOTrainer. See docs/fine-tuning.md."""
+    from arena_server.adapters.text_matches import TextGame
+    from arena_server.adapters.trl_envs import Table, rollout_class
+
+    table = Table(TextGame(game, prompt, talk, on_illegal, retries), opponent, seat, players)
+    return rollout_class(table, one_move=one_move)
 
 
 def gym_vector_env(

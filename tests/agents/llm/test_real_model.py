@@ -1,17 +1,12 @@
 """A real Ollama and a real model, through both of its APIs. The model is too small to play well: this is plumbing."""
 
 import hashlib
-import os
 import random
 import shutil
-import socket
-import subprocess
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
-import httpx2 as httpx
 import pytest
 
 from arena_server.agents.llm.config import Model
@@ -19,76 +14,31 @@ from arena_server.agents.llm.seat import ModelSeat
 from arena_server.engine.information_state import InfoState
 from arena_server.engine.meta import Meta
 from tests.support.models import OLLAMAS_APIS
-from tests.support.server import eventually
+from tests.support.ollama import PROGRAMS, REPOSITORY, SMALL_SETTINGS, downloaded_model, running_ollama
 
 pytestmark = [pytest.mark.real_model, pytest.mark.timeout(900)]
 
-PROGRAMS = Path(__file__).parents[3] / ".programs"
-REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
-# With one thread, since Ollama's threads spin for each other and crawl on a busy machine.
 MODELFILE = '''FROM .
 TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
 {{ .Content }}<|im_end|>
 {{ end }}<|im_start|>assistant
 """
 PARAMETER stop <|im_end|>
-PARAMETER num_thread 1
-PARAMETER num_ctx 1024
 '''
-MODEL = "smol:" + hashlib.sha256((REPOSITORY + MODELFILE).encode()).hexdigest()[:8]
+MODEL = "smol:" + hashlib.sha256((REPOSITORY + MODELFILE + SMALL_SETTINGS).encode()).hexdigest()[:8]
 ACTIONS = ['zq-7 "left"', "zq-9 right"]
 
 
 @pytest.fixture(scope="module")
 def ollama(tmp_path_factory):
     """The address of an Ollama of our own that has the model."""
-    choices = (
-        [os.environ["ARENA_OLLAMA"]] if os.environ.get("ARENA_OLLAMA") else ["ollama", PROGRAMS / "ollama/bin/ollama"]
-    )
-    program = next(filter(None, map(shutil.which, choices)), None)
-    if not program:
-        pytest.skip("There is no ollama program. Put it on PATH, or give its path in ARENA_OLLAMA.")
-    program = Path(program).absolute()
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        url = f"http://127.0.0.1:{free.getsockname()[1]}"
-    home = tmp_path_factory.mktemp("ollama")
-    settings = {
-        "PATH": os.environ["PATH"],
-        "HOME": str(home),
-        "OLLAMA_HOST": url,
-        "OLLAMA_MODELS": str(PROGRAMS / "ollama-models"),
-        "OLLAMA_NO_CLOUD": "1",
-    }
-    with (home / "log").open("w") as log:
-        process = subprocess.Popen([program, "serve"], env=settings, stdout=log, stderr=log)
-    try:
-        with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
-
-            def list_models():
-                assert process.poll() is None, (home / "log").read_text()
-                with suppress(httpx.ConnectError):
-                    return client.get("/api/tags").json()
-
-            if MODEL not in [model["name"] for model in eventually(list_models)["models"]]:
-                import_model(program, settings)
-        yield url
-    finally:
-        process.terminate()
-        process.wait(60)
-
-
-def import_model(program, settings):
-    from huggingface_hub import snapshot_download
-
-    with tempfile.TemporaryDirectory() as folder:
-        try:
-            wanted = ["config.json", "tokenizer*.json", "special_tokens_map.json", "model.safetensors"]
-            snapshot_download(REPOSITORY, allow_patterns=wanted, local_dir=folder)
-        except (OSError, httpx.HTTPError) as error:
-            pytest.skip(f"{REPOSITORY} cannot be downloaded: {type(error).__name__}.")
-        Path(folder, "Modelfile").write_text(MODELFILE)
-        created = subprocess.run([program, "create", MODEL], cwd=folder, env=settings, capture_output=True, text=True)
-        assert created.returncode == 0, created.stderr
+    with running_ollama(tmp_path_factory.mktemp("ollama"), PROGRAMS / "ollama-models") as started:
+        if MODEL not in started.models:
+            with tempfile.TemporaryDirectory() as folder:
+                shutil.copytree(downloaded_model(), folder, dirs_exist_ok=True)
+                Path(folder, "Modelfile").write_text(MODELFILE + SMALL_SETTINGS)
+                started.create(MODEL, folder)
+        yield started.url
 
 
 def decide(url, provider, model=MODEL, rules="One door hides a prize. Pick a door.", **settings):

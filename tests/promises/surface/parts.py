@@ -13,7 +13,10 @@ import arena_dataset
 from arena_server import adapters, assets, client, limits
 from arena_server.adapters import gymnasium_env, gymnasium_vector, pettingzoo_envs, vector
 from arena_server.adapters.illegal import OnIllegal
+from arena_server.adapters.textarena_env import ArenaTextEnv
+from arena_server.adapters.trl_envs import OneMove, WholeMatch
 from arena_server.agents.llm.config import _Table as ModelSettings
+from arena_server.agents.llm.prompt_style import PromptStyle
 from arena_server.agents.registry import _STRENGTHS as SEARCH_BOTS
 from arena_server.audit import sdk
 from arena_server.cli import app
@@ -75,6 +78,7 @@ def commands(_server):
         **of_words("variable", sorted(name for name in variables if name in _code_in("*"))),
         **of_words("quota", (quota.name for quota in fields(Quotas))),
         **of_arguments("a model in models.toml", ModelSettings.model_json_schema(), "setting"),
+        **of_arguments("a prompt file", PromptStyle.model_json_schema(), "setting"),
         **_of_action("the audit action", yaml.safe_load(_text("actions/audit/action.yml"))),
     }
 
@@ -98,6 +102,9 @@ def python(_server):
         "vector_env": vector.ArenaVectorEnv,
         "vector_env's step": vector.Turns,
     }
+    tuning = _code_in("fine-tuning")
+    for function, cls in (("text_env", ArenaTextEnv), ("trl_env", WholeMatch), ("trl_env with one_move", OneMove)):
+        found |= of_class(f"the result of {function}", cls, f"{tuning} get_reward")
     for function, cls in results.items():
         found |= of_class(f"the result of {function}", cls, training)
     return found | of_words("on_illegal", get_args(get_args(OnIllegal)[0]))

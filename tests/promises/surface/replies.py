@@ -108,6 +108,8 @@ def command_replies(_server):
             ran = succeeds(*command.split(), *arguments.split(), "--data", "data", "--json")
             found |= of_reply(f"arena {command} --json", ran.json, _OPAQUE | {"rows"} if "copy" in command else _OPAQUE)
         found |= of_reply("a chat row", json.loads(Path("chat.jsonl").read_text().partition("\n")[0]))
+        succeeds("export", "--format", "completions", "-o", "moves.jsonl", "--data", "data")
+        found |= of_reply("a completions row", json.loads(Path("moves.jsonl").read_text().partition("\n")[0]))
         for read in (arena_dataset.transitions, arena_dataset.episodes, arena_dataset.batches):
             found |= of_reply(f"one of the loader's {read.__name__}", next(read("games.jsonl")), _OPAQUE)
     return found
