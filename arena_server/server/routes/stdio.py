@@ -29,6 +29,9 @@ from arena_server.server.tools.definition import Reply
 
 logger = logging.getLogger(__name__)
 
+# The SDK 2.0, which `verifiers` pins, lacks this option and always validates.
+_CLIENT_OPTIONS: dict[str, Any] = {"validate_tool_results": False} if hasattr(Client, "validate_tool_results") else {}
+
 # Many clients never show the model a server's instructions, so these replies carry the page's link as well.
 _TOOLS_THAT_NEED_THE_PAGE = (
     "list_environments",
@@ -114,7 +117,7 @@ def _refusal_at(mcp_url: str) -> Reply | None:
 async def _relay(mcp_url: str, page_url: str) -> None:
     async def run_tool(_context: Context, name: str, arguments: dict[str, Any]) -> Reply:
         try:
-            async with Client(mcp_url, validate_tool_results=False) as client:
+            async with Client(mcp_url, **_CLIENT_OPTIONS) as client:
                 reply: Reply = dict((await client.call_tool(name, arguments)).structured_content)
         except Exception as error:
             if refusal := await asyncio.to_thread(_refusal_at, mcp_url):

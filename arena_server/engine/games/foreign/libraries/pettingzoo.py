@@ -7,11 +7,11 @@ from typing import Any, Self
 import gymnasium
 import numpy as np
 import pettingzoo
-from pettingzoo.env_registry.exceptions import FailedToImport
+from pettingzoo.env_registry.exceptions import FailedToImport, VersionNotFound
 
 from arena_server.engine.games.foreign.libraries.chance import Chance
 from arena_server.engine.games.foreign.names import GameName
-from arena_server.errors import missing_extra
+from arena_server.errors import ArenaError, missing_extra
 
 
 def _copy_of(env: Any, memo: dict[int, Any]) -> Any:
@@ -39,6 +39,9 @@ class PettingZooState:
             self.env = pettingzoo.make("aec", f"classic/{name.offer.game}", **name.values).unwrapped
         except (ImportError, FailedToImport):
             raise missing_extra(name.id, "classic") from None
+        except VersionNotFound:
+            problem = f"PettingZoo {pettingzoo.__version__} has no {name.offer.game}"
+            raise ArenaError("unavailable", f"{problem}. Run: pip install --upgrade pettingzoo") from None
         self.env.reset(seed=0)
         self.chance = Chance("")
         self.drew = self.has_chance
