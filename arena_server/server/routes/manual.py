@@ -26,7 +26,7 @@ GROUPS = {
         "ladder",
     ),
     "Game authors": ("writing-games", "checks", "paint", "solving", "publishing"),
-    "Researchers": ("data", "exports", "training", "selfplay", "studies"),
+    "Researchers": ("data", "exports", "training", "fine-tuning", "selfplay", "studies"),
     "Operators": ("cli", "sharing", "operating", "servers", "limits", "drills"),
     "Security testers": ("audit", "audit-adapters", "bouts", "proofs"),
     "Contributors": ("architecture", "promises", "speed"),
