@@ -35,6 +35,7 @@ class Caller:
     interface: Route
     base_url: str
     arrived_at: float = field(default_factory=time.time)
+    tab: str | None = None  # The page's own word for the tab that called. It grants nothing.
 
     @property
     def role(self) -> Role:

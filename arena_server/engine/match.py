@@ -49,6 +49,7 @@ class Seat:
     late_label: str | None = None
     interface: str | None = None
     invite: str | None = None
+    audience: str | None = None  # Whom an open seat is announced to: the gallery, or one table's person.
     rematch_invite: str | None = None
     seated_at: float = 0.0
     revision: int = 1
@@ -133,7 +134,6 @@ class Match:
     turn_started_at: float
     length: int = 0
     ending: Ending | None = None
-    is_rematch: bool = False
     rematch_id: str | None = None
     study: str | None = None
     condition: str | None = None

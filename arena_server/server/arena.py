@@ -34,6 +34,7 @@ from arena_server.server.limits.stored_quotas import StoredQuotas
 from arena_server.server.matches.bot_turns import BotTurns
 from arena_server.server.matches.clock import Clock
 from arena_server.server.matches.league import League, LeagueBudget
+from arena_server.server.matches.lists import MatchLists
 from arena_server.server.matches.moves import Moves
 from arena_server.server.matches.opponents import Opponents
 from arena_server.server.matches.rematch import Rematches
@@ -94,6 +95,7 @@ class Arena:
         self.participation = Participation(self.store, self.library, self.seating, self.opponents, self.wakeups)
         self.rematches = Rematches(self.match_service, self.seating, self.library, self.tables)
         self.moves = Moves(self.match_service)
+        self.match_lists = MatchLists(self.store.matches, self.library)
         self.replays = Replays(self.store.matches)
         self.reviews = Reviews(self.store, self.library)
         self.boards = Boards()

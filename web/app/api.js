@@ -4,6 +4,9 @@
 
 export const UNREACHABLE = "unreachable";
 
+/** Tells this tab's calls from those of the person's other tabs. */
+export const TAB = Math.random().toString(36).slice(2);
+
 const TOO_MANY_REQUESTS = 429;
 const PATIENCE_MS = 60_000;
 
@@ -12,11 +15,12 @@ const PATIENCE_MS = 60_000;
  * @param {string} path
  * @param {unknown} body
  * @param {AbortSignal} [signal]
+ * @param {Record<string, string>} [sender]
  * @returns {Promise<Reply>}
  */
-export async function post(path, body, signal) {
+export async function post(path, body, signal, sender = { "Arena-Tab": TAB }) {
   try {
-    const headers = { "Content-Type": "application/json" };
+    const headers = { "Content-Type": "application/json", ...sender };
     const giveUpAt = performance.now() + PATIENCE_MS;
     for (;;) {
       const response = await fetch(path, { method: "POST", headers, body: JSON.stringify(body ?? {}), signal });

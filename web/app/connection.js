@@ -2,7 +2,7 @@
 
 import { pause } from "./api.js";
 
-/** @import {Board, State} from "./types.js" */
+/** @import {Board, Place, State} from "./types.js" */
 
 const RELOAD = 4401;
 const LONGEST_RETRY_MS = 2000;
@@ -10,19 +10,21 @@ const SYNC_TIMEOUT_MS = 5000;
 
 /**
  * @typedef {object} Listener
+ * @property {(state: State) => boolean} follow Whether the state has made the tab move on.
  * @property {(state: State) => Promise<unknown>} show
  * @property {(online: boolean, reason?: string) => void} setOnline
  * @property {(request: {board: Board, legal: string[], picked: string[]}) => Promise<unknown>} paint
  */
 
 class Connection {
-  /** How much of the long lists to send. */
+  /** @type {{place?: Place, query: string, games: number, rows: number}} What to send, and how much of long lists. */
   window = { query: "", games: 24, rows: 50 };
   /** @type {WebSocket | undefined} */
   #socket;
   /** @type {Map<number, (value?: unknown) => void>} */
   #syncs = new Map();
   #lastSync = 0;
+  #movedAt = 0;
   #clockOffset = 0;
 
   /** The server's time, in seconds. */
@@ -38,12 +40,21 @@ class Connection {
     return Promise.race([shown, pause(SYNC_TIMEOUT_MS)]).finally(() => this.#syncs.delete(number));
   }
 
+  /** @param {Place} place */
+  moveTo(place) {
+    this.window.place = place;
+    this.sync();
+    // A state that was sent before the server heard of this is of the place that the tab has left.
+    if (this.#socket) this.#movedAt = this.#lastSync;
+  }
+
   /**
    * @param {Listener} listener
    * @param {number} [delay]
    */
   open(listener, delay = 100) {
-    const socket = new WebSocket(`${location.origin.replace("http", "ws")}/api/page/socket`);
+    const query = new URLSearchParams({ window: JSON.stringify(this.window) });
+    const socket = new WebSocket(`${location.origin.replace("http", "ws")}/api/page/socket?${query}`);
     let nextDelay = Math.min(2 * delay, LONGEST_RETRY_MS);
     this.#socket = socket;
     socket.onopen = () => this.sync();
@@ -69,6 +80,7 @@ class Connection {
   async #receive(message, listener) {
     if (message.paint) return this.#send({ painted: message.paint, paint: await listener.paint(message) });
     this.#clockOffset = message.now - Date.now() / 1000;
+    if (message.sync < this.#movedAt || listener.follow(message.state)) return;
     await listener.show(message.state);
     for (const [number, resolve] of this.#syncs) if (number <= message.sync) resolve();
   }

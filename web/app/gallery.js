@@ -9,6 +9,7 @@ import { connection } from "./connection.js";
 import { button, h, Region } from "./dom.js";
 import { ExternalGames } from "./external-games.js";
 import { uploadButton } from "./game/files.js";
+import { OpenSeats } from "./lobby/open-seats.js";
 import { gamePath, go } from "./router.js";
 import { result, traits, when } from "./words.js";
 
@@ -83,6 +84,7 @@ export class GalleryScreen {
   #belowGrid = new Region();
   #external = new ExternalGames();
   #finished = new Region();
+  #openSeats = new OpenSeats();
 
   constructor() {
     const search = h("input", {
@@ -93,6 +95,7 @@ export class GalleryScreen {
       value: connection.window.query,
       oninput: () => {
         connection.window.query = search.value;
+        history.replaceState({}, "", search.value ? `/?${new URLSearchParams({ q: search.value })}` : "/");
         connection.sync();
       },
     });
@@ -108,6 +111,7 @@ export class GalleryScreen {
         "Play a bot, a friend or an agent in one shared match. Every seat’s moves are recorded as training data, ",
         "which anyone in the match can download when it ends.",
       ),
+      this.#openSeats.element,
     );
     const tools = h(
       "div",
@@ -135,7 +139,8 @@ export class GalleryScreen {
   }
 
   /** @param {State} state */
-  async update({ gallery: { games, more, external, finished }, table }) {
+  async update({ gallery: { games, more, external, finished, open_seats }, table }) {
+    this.#openSeats.update(open_seats);
     this.#showCards(games);
     const showMore = () => {
       connection.window.games = Math.min(connection.window.games + MORE_GAMES, MOST_GAMES);

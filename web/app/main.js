@@ -6,16 +6,19 @@ import { showError } from "./commands.js";
 import { connection } from "./connection.js";
 import { DataScreen } from "./data/screen.js";
 import { h, Region } from "./dom.js";
+import { arrivedAt, follow } from "./following.js";
 import { GalleryScreen } from "./gallery.js";
 import { GameScreen } from "./game/screen.js";
+import { showOffers } from "./lobby/offers.js";
+import { alertToTurns } from "./lobby/turn-alerts.js";
+import { showYourMatches } from "./lobby/your-matches.js";
 import { MatchScreen } from "./match/screen.js";
 import { paintOutOfSight } from "./offstage.js";
-import { follow, pathOf, startRouter } from "./router.js";
+import { arrive, pathOf, placeOf, startRouter } from "./router.js";
 import { toggleTheme } from "./theme.js";
 import { registerTools } from "./webmcp.js";
-import { when } from "./words.js";
 
-/** @import {ListedMatch, Screen, State} from "./types.js" */
+/** @import {Screen, State} from "./types.js" */
 
 const SCREENS = {
   gallery: GalleryScreen,
@@ -26,49 +29,34 @@ const SCREENS = {
 };
 
 const byId = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
-const liveMatches = new Region();
 const offline = new Region();
-/** @type {{path: string, screen: Screen} | undefined} */
-let current;
+/** @type {Screen | undefined} */
+let screen;
 
 /** @param {State} state */
 function show(state) {
-  const path = pathOf(state);
-  const previous = current;
-  if (current?.path !== path) {
-    previous?.screen.dispose();
-    current = { path, screen: new SCREENS[state.screen]() };
-    byId("screen").replaceChildren(current.screen.element);
-    follow(path);
-    const lostItsMatch = previous?.screen instanceof MatchScreen && state.screen === "data" && !state.data.has_match;
-    if (lostItsMatch) showError("That match has just been deleted by someone who took part in it.");
+  const [place, wanted, previous] = [placeOf(state), connection.window.place, screen];
+  if (!wanted || pathOf(wanted) !== pathOf(place)) connection.moveTo(place);
+  if (wanted?.screen === "match" && place.screen !== "match") {
+    showError("That match has just been deleted by someone who took part in it.");
+  }
+  if (arrive(pathOf(place)) || !screen) {
+    previous?.dispose();
+    screen = new SCREENS[state.screen]();
+    byId("screen").replaceChildren(screen.element);
+    arrivedAt(pathOf(place));
   }
   showTable(state.table);
-  showLiveMatches(state.live_matches.filter((match) => match.match_id !== state.match?.view.match_id));
-  const painted = current.screen.update(state);
-  if (previous && previous !== current) {
+  showYourMatches(state.live_matches);
+  showOffers(state.offers);
+  const painted = screen.update(state);
+  alertToTurns(state.live_matches, state.match?.view.match_id);
+  if (previous && previous !== screen) {
     scrollTo(0, 0);
-    const start = current.screen.element.querySelector('[tabindex="-1"]');
+    const start = screen.element.querySelector('[tabindex="-1"]');
     if (start instanceof HTMLElement) start.focus({ preventScroll: true });
   }
   return painted;
-}
-
-/** @param {ListedMatch[]} matches */
-function showLiveMatches(matches) {
-  const isAmbiguous = (/** @type {string} */ name) => matches.filter((match) => match.name === name).length > 1;
-  const link = (/** @type {ListedMatch} */ { match_id, name, your_turn, started_at }) =>
-    h(
-      "a",
-      { href: `/matches/${match_id}` },
-      name,
-      isAmbiguous(name) && ` from ${when(started_at)}`,
-      your_turn && " (your turn)",
-    );
-  liveMatches.update(
-    matches,
-    () => matches.length > 0 && h("p", { class: "banner one-line" }, h("b", {}, "Still in play:"), matches.map(link)),
-  );
 }
 
 /**
@@ -87,9 +75,8 @@ async function offerTools() {
 }
 
 byId("theme").addEventListener("click", toggleTheme);
-byId("live-matches").append(liveMatches.element);
 byId("offline").append(offline.element);
 addEventListener("pageshow", (event) => event.persisted && offerTools());
 await startRouter();
-connection.open({ show, setOnline, paint: paintOutOfSight });
+connection.open({ follow: (state) => follow(state.shown, screen), show, setOnline, paint: paintOutOfSight });
 await offerTools();

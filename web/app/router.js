@@ -1,19 +1,20 @@
-// The server remembers which screen a table is on, and the address bar follows it. The page never navigates, because
-// that would strand the agent's calls in flight.
+// Each tab has a place of its own, which is its address. The page never navigates, because that would strand the
+// agent's calls in flight.
 
-import { ask } from "./api.js";
+import { post } from "./api.js";
 import { showError } from "./commands.js";
+import { connection } from "./connection.js";
 
-/** @import {State} from "./types.js" */
+/** @import {Place, State} from "./types.js" */
 
-/** @type {[RegExp, (part: string) => [string, object]][]} */
+/** @type {[RegExp, Place["screen"], command: string, argument?: string][]} */
 const ROUTES = [
-  [/^\/$/, () => ["open_gallery", {}]],
-  [/^\/data$/, () => ["open_data", {}]],
-  [/^\/audit$/, () => ["open_audit", {}]],
-  [/^\/games\/(.+)$/, (environment) => ["open_environment", { environment }]],
-  [/^\/matches\/([^/]+)$/, (match_id) => ["open_match", { match_id }]],
-  [/^\/join\/([^/]+)$/, (code) => ["join_match", { code }]],
+  [/^\/$/, "gallery", "open_gallery"],
+  [/^\/data$/, "data", "open_data"],
+  [/^\/audit$/, "audit", "open_audit"],
+  [/^\/games\/(.+)$/, "environment", "open_environment", "environment"],
+  [/^\/matches\/([^/]+)$/, "match", "open_match", "match_id"],
+  [/^\/join\/([^/]+)$/, "match", "join_match", "code"],
 ];
 
 // A reader of these is a person, and the tools' own messages are written for agents.
@@ -25,6 +26,9 @@ const NOT_FOUND = {
 
 /** @type {string | undefined} */
 let shownPath;
+/** @type {{path: string, search: string} | undefined} Where a link or the Back button leads, until it is shown. */
+let destination;
+let journeys = 0;
 
 /** @param {string} id Such as `openspiel:goofspiel(num_cards=4,players=2)`, whose punctuation stays readable. */
 export const gamePath = (id) => `/games/${encodeURIComponent(id).replace(/%(3A|2C|3D)/g, decodeURIComponent)}`;
@@ -38,43 +42,68 @@ function decoded(text) {
   }
 }
 
-/** @param {State} state */
-export function pathOf(state) {
-  if (state.screen === "match") return `/matches/${state.match.view.match_id}`;
-  if (state.screen === "data" || state.screen === "audit") return `/${state.screen}`;
-  return state.screen === "environment" ? gamePath(state.environment.id) : "/";
+/**
+ * @param {State} state
+ * @returns {Place}
+ */
+export const placeOf = ({ screen, match, environment }) => ({ screen, id: match?.view.match_id ?? environment?.id });
+
+/** @param {Place} place */
+export function pathOf({ screen, id }) {
+  if (screen === "match") return `/matches/${id}`;
+  if (screen === "environment") return gamePath(String(id));
+  return screen === "gallery" ? "/" : `/${screen}`;
 }
 
-/** @param {string} path */
-export async function go(path) {
-  for (const [pattern, request] of ROUTES) {
-    const found = pattern.exec(path);
+/** @param {string} address */
+export async function go(address) {
+  const { pathname, search } = new URL(address, location.origin);
+  const journey = ++journeys;
+  for (const [pattern, screen, name, argument] of ROUTES) {
+    const found = pattern.exec(pathname);
     if (!found) continue;
-    const [name, input] = request(decoded(found[1] ?? ""));
-    const { ok, error } = await ask(name, input);
-    if (ok) return;
-    showError((error.code === "not_found" && NOT_FOUND[name]) || error.message);
-    if (shownPath) history.replaceState(null, "", shownPath);
+    const input = argument ? { [argument]: decoded(found[1]) } : {};
+    // It names no tab, since this one moves itself.
+    const reply = await post(`/api/page/person/${name}`, input, undefined, {});
+    if (journey !== journeys) return;
+    if (!reply.ok) {
+      showError((reply.error.code === "not_found" && NOT_FOUND[name]) || reply.error.message);
+      if (shownPath && shownPath !== location.pathname) history.replaceState({}, "", shownPath);
+      return;
+    }
+    const place = { screen, id: reply.match_id ?? reply.environment ?? input.match_id };
+    destination = { path: pathOf(place), search: argument ? "" : search };
+    connection.window.query = new URLSearchParams(destination.search).get("q")?.slice(0, 200) ?? "";
+    connection.moveTo(place);
   }
 }
 
-/** @param {string} path */
-export function follow(path) {
+/**
+ * Brings the address bar to the place that is about to be shown.
+ * @param {string} path
+ * @returns {boolean} Whether the screen must be made anew. One with filters reads them from the address.
+ */
+export function arrive(path) {
+  const asked = destination?.path === path ? destination : undefined;
+  destination = undefined;
+  if (path === shownPath && !(asked && ["/", "/data"].includes(path))) return false;
+  const address = path + (asked?.search ?? "");
   // Another spelling of the same address is replaced. Pushed, it would trap the Back button.
-  const moved = shownPath && decoded(path) !== decoded(location.pathname);
-  if (path !== location.pathname) history[moved ? "pushState" : "replaceState"](null, "", path);
+  const moved = shownPath && decoded(address) !== decoded(location.pathname + location.search);
+  history[moved ? "pushState" : "replaceState"]({}, "", address);
   shownPath = path;
+  return true;
 }
 
-/** A bare `/` resumes wherever the table was. */
+/** A new tab at a bare `/` begins wherever the table went last. One that is reloaded has a state, and stays. */
 export async function startRouter() {
-  addEventListener("popstate", () => go(location.pathname));
+  addEventListener("popstate", () => go(location.href));
   addEventListener("click", (event) => {
     const link = event.target instanceof Element ? event.target.closest("a") : null;
     const elsewhere = event.metaKey || event.ctrlKey || event.shiftKey || link?.origin !== location.origin;
     if (!link || elsewhere || !ROUTES.some(([pattern]) => pattern.test(link.pathname))) return;
     event.preventDefault();
-    go(link.pathname);
+    go(link.href);
   });
-  if (location.pathname !== "/") await go(location.pathname);
+  if (location.pathname !== "/" || location.search || history.state) await go(location.href);
 }

@@ -19,7 +19,14 @@
  * @property {number | null} [ended_by]
  * @property {boolean} [drawn] Every seat got 0, and they were rivals.
  *
- * @typedef {Outcome & {match_id: string, name: string, your_turn: boolean, started_at: number}} ListedMatch
+ * @typedef {Outcome & {
+ *   match_id: string, name: string, revision: number | null, your_turn: boolean, to_move: number[], seats: Seat[],
+ *   hosted: boolean, started_at: number,
+ * }} ListedMatch
+ * @typedef {{
+ *   code: string, name: string, seats: string[], move_seconds: number | null, talk: boolean, seed_chosen: boolean,
+ *   started_at: string,
+ * }} OpenSeat
  *
  * @typedef {Outcome & {
  *   match_id: string, revision: number | null, legal_actions: string[], your_turn: boolean, to_move: number[],
@@ -47,12 +54,12 @@
  * @property {boolean} drawn
  * @property {{id: string, name: string, revision: number, rules: string}} environment
  * @property {Seat[]} seats
- * @property {{seat: number, url: string}[]} invites
- * @property {boolean} is_rematch
+ * @property {{seat: number, url: string, audience: "anyone" | "last_player" | null}[]} invites
  * @property {Board | null} board
  * @property {string | null} board_error
  * @property {string | null} held_action
  * @property {number | null} deadline
+ * @property {boolean} [clocked]
  * @property {boolean} hidden_moves
  * @property {Row[]} rows
  * @property {boolean} more_rows
@@ -127,21 +134,27 @@
  * @property {{url: string, created_at: number}[]} others
  *
  * @typedef {{id: string, title: string}} ExternalGame
- * @typedef {{games: Card[], more: boolean, external: ExternalGame[], finished: ListedMatch[]}} Gallery
+ * @typedef {{games: Card[], more: boolean, external: ExternalGame[], finished: ListedMatch[], open_seats: OpenSeat[]}} Gallery
+ *
+ * @typedef {{screen: State["screen"], id?: string | null}} Place
+ * @typedef {{place: Place, name: string, tab: string | null, token: string}} Request A call's wish to show a place.
  *
  * @typedef {object} State It has the one of the last five that `screen` names.
  * @property {Table} table
  * @property {ListedMatch[]} live_matches
+ * @property {OpenSeat[]} offers
+ * @property {{person: Request | null, agent: Request | null}} shown
  * @property {"gallery" | "environment" | "match" | "data" | "audit"} screen
  * @property {Gallery} gallery
  * @property {Environment} environment
  * @property {Match} match
- * @property {{attended: number, has_match: boolean}} data
+ * @property {{attended: number}} data
  * @property {{audits: import("./audit/types.js").ListedAudit[], unavailable: string | null}} audit
  *
  * @typedef {object} Screen
  * @property {HTMLElement} element
  * @property {(state: State) => Promise<unknown>} update Resolves once the board is painted.
+ * @property {(calledHere: boolean) => boolean} [isBusy] Whether leaving now would cost the person their place.
  * @property {() => void} dispose
  */
 

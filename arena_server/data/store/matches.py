@@ -74,7 +74,7 @@ class Arrival:
     table_id: str
     table_fields: Mapping[str, Any]
     first_visit: bool = True
-    invite_codes: Sequence[str] = field(default_factory=tuple)
+    invites: Mapping[str, str | None] = field(default_factory=dict)  # Each code's audience.
     begun_in_study: int | None = None  # The match is saved only if the table's participant has begun so many before.
     partners: Sequence["Arrival"] = ()  # The other participants who begin the match with them.
 
@@ -91,6 +91,7 @@ class MatchStore(Queries):
         new_results: Sequence[ResultRecord],
         arrival: Arrival | None = None,
         new_messages: Sequence[Message] = (),
+        closed_invites: Sequence[str | None] = (),
     ) -> bool:
         """Writes all of it in one transaction. False, with nothing written, unless the stored version is one less."""
 
@@ -113,6 +114,8 @@ class MatchStore(Queries):
                 repeat(_ADD_RESULTS, [result._asdict() for result in new_results])
             for one in arrivals:
                 self._arrive(connection, record.id, one)
+            if closed_invites:
+                connection.execute(update(invites).where(invites.c.code.in_(closed_invites)).values(audience=None))
             return True
 
         return self._database.atomically(write)
@@ -167,6 +170,18 @@ class MatchStore(Queries):
         rows = self._database.rows(query.order_by(ARRIVAL_ORDER.desc()).limit(limit))
         return [MatchRecord(**row) for row in rows]
 
+    def live_versions(self, table_id: str) -> list[tuple[str, int]]:
+        query = _attended(select(matches.c.id, matches.c.version), table_id, None, live=True)
+        return self._database.tuples(query.order_by(ARRIVAL_ORDER.desc()))
+
+    def announced_to(self, audience: str, limit: int, environment_id: str | None = None) -> list[tuple[str, int, str]]:
+        """The newest matches with such a seat: the id, the version and one invite's code."""
+        query = select(matches.c.id, matches.c.version, func.min(invites.c.code)).join(invites)
+        query = query.where(invites.c.audience == audience).group_by(matches.c.id).order_by(ARRIVAL_ORDER.desc())
+        if environment_id:
+            query = query.where(matches.c.environment_id == environment_id)
+        return self._database.tuples(query.limit(limit))
+
     def newest_of(self, match_ids: Sequence[str | None]) -> str | None:
         """By the order in which they were stored, which setting the clock back cannot change."""
         query = select(matches.c.id).where(matches.c.id.in_(match_ids)).order_by(ARRIVAL_ORDER.desc())
@@ -186,8 +201,8 @@ class MatchStore(Queries):
         self._database.repeat(connection, _SHOW, [{**arrival.table_fields, "table": arrival.table_id}])
         if arrival.first_visit:
             self._database.repeat(connection, _ATTEND, [{"table_id": arrival.table_id, "match_id": match_id}])
-        for code in arrival.invite_codes:
-            connection.execute(insert(invites), {"code": code, "match_id": match_id})
+        for code, audience in arrival.invites.items():
+            connection.execute(insert(invites), {"code": code, "match_id": match_id, "audience": audience})
 
 
 def _count_in_study(connection: Connection, arrivals: Sequence[Arrival], now: float) -> bool:

@@ -62,6 +62,8 @@ tables = Table(
     Column("seats_taken", Integer, nullable=False),
     Column("visited_at", Double, nullable=False),
     Column("created_at", Double, nullable=False),
+    Column("shown_by_person", Text),
+    Column("shown_by_agent", Text),
 )
 
 environments = Table(
@@ -131,6 +133,7 @@ invites = Table(
     metadata,
     Column("code", Text, primary_key=True),
     Column("match_id", Text, ForeignKey("matches.id"), nullable=False, index=True),
+    Column("audience", Text, index=True),  # As on its seat, for as long as that can be taken.
 )
 
 steps = Table(

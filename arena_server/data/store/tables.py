@@ -27,6 +27,9 @@ class Table:
     agent_draft_id: str | None = None  # The game that the agent last read, opened or wrote to.
     agent_match_id: str | None = None
     seats_taken: int = 0
+    # Each role's latest request that the tabs show something, as JSON.
+    shown_by_person: str | None = None
+    shown_by_agent: str | None = None
 
 
 _COUNT_SEAT = (

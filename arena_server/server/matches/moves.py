@@ -1,6 +1,7 @@
-"""What a seated caller can do: look, move, talk and resign."""
+"""What a caller can do in a match: look, move, talk, resign and cancel."""
 
 import time
+from dataclasses import replace
 from typing import Any
 
 import orjson
@@ -47,7 +48,7 @@ class Moves:
         view = seat_view(match, seat)
         if view["your_turn"] and (deadline := self._match_service.clock.move_deadline(match)):
             view["seconds_left"] = round(max(0.0, deadline - time.time()), 1)
-        if seat is not None and (offer := match.seats[seat].rematch_invite):
+        if offer := self._match_service.rematch_offer(match, seat):
             view["rematch_code"] = offer
         return view
 
@@ -89,8 +90,10 @@ class Moves:
         return self.view(self._match_service.change(found, apply), seat)
 
     def resign(self, caller: Caller, match_id: str | None) -> dict[str, Any]:
-        """The table that started a match between bots may stop it, since no seat ever will."""
+        """A table may stop its match between bots, since no seat ever will. A person may resign for their agent."""
         found = self._match_service.find(caller, match_id)
+        if caller.role == "human" and caller.seat_in(found) is None:
+            caller = replace(caller, interface="webmcp")
         stops_bots = found.host_table == caller.table.id and all(seat.is_server_played for seat in found.seats)
         seat = None if stops_bots else own_seat(found, caller)
         reason: EndReason = "abandoned" if stops_bots else "resigned"
@@ -104,6 +107,25 @@ class Moves:
                 raise ArenaError("match_over", message, **seat_view(referee.match, seat))
 
         return seat_view(self._match_service.change(found, apply), seat)
+
+    def cancel(self, caller: Caller, match_id: str | None) -> dict[str, Any]:
+        """The host takes an invite back, or a person declines one. Nobody has resigned."""
+        found = self._match_service.find(caller, match_id)
+        declines = caller.role == "human" and any(seat.audience == caller.table.id for seat in found.seats)
+        if found.host_table != caller.table.id and not declines:
+            raise ArenaError("forbidden", "Only the table that started a match can cancel it. leave_match resigns.")
+
+        def apply(referee: Referee) -> None:
+            match = referee.match
+            if all(seat.kind != "open" for seat in match.seats):
+                raise ArenaError("forbidden", "Every seat has been taken, so the match goes on. leave_match resigns.")
+            if match.ending is None:
+                referee.end(Ending("abandoned", time.time()))
+            elif match.ending.reason != "abandoned":  # Otherwise this is a retry.
+                raise match_over(seat_view(match, caller.seat_in(match)))
+
+        match = self._match_service.change(found, apply)
+        return seat_view(match, caller.seat_in(match))
 
     def _resent_to_earlier_match(self, caller: Caller, decision: Decision, revision: int) -> dict[str, Any] | None:
         """A retry that names no match can arrive after the rematch has begun. Its revision says where it belongs."""

@@ -40,12 +40,10 @@ class Rematches:
         match = records.from_record(record) if record else None
         if match is None or match.ending:
             return False
-        number = caller.seat_in(old)
-        offer = None if number is None else old.seats[number].rematch_invite
-        if offer and any(seat.invite == offer and seat.kind == "open" for seat in match.seats):
+        if offer := self.match_service.rematch_offer(old, caller.seat_in(old)):
             self.seating.join(caller, offer, None)
         elif caller.table.id in match.tables:
-            self.tables.show(caller.table, "match", match_id=match.id)
+            self.tables.show(caller, "match", match.environment.name, match_id=match.id)
         else:
             return False
         return True
@@ -57,7 +55,11 @@ class Rematches:
         agents = (seat for seat in order if (seat.table_id, seat.kind) == (caller.table.id, "agent"))
         label = next((seat.late_label or seat.label for seat in agents), None)
         talk = old.talk if edition.meta and edition.meta.talk == "optional" else None  # The game may have been edited.
-        setup = Setup(kinds, move_seconds=old.move_seconds, is_rematch=True, agent_label=label, talk=talk)
+        people = [
+            seat.table_id if (seat.kind, kind) == ("human", "open") else None
+            for seat, kind in zip(order, kinds, strict=True)
+        ]
+        setup = Setup(kinds, move_seconds=old.move_seconds, agent_label=label, talk=talk, offered_to=people)
         match = self.seating.start(caller, edition, setup)
         old.rematch_id = match.id
         for before, after in zip(order, match.seats, strict=True):

@@ -25,14 +25,16 @@ from arena_server.errors import ArenaError
 from arena_server.server.limits.admission import Admission, Payer
 from arena_server.server.limits.stored_quotas import StoredQuotas
 from arena_server.server.matches.opponents import Opponents
+from arena_server.server.matches.places import showing
 from arena_server.server.matches.service import MatchService
+from arena_server.wakeups import GALLERY
 
 # Each seat that a table takes gets a block of revisions to itself, so that none is ever used twice. A counter shared
 # with the table's other seats would show their hidden moves as gaps. A turn raises a revision at most twice.
 _REVISIONS_PER_SEAT = 10 * limits.MAX_STEPS
 _SAMPLE_SECONDS = 1.0
 _ALL = 2**31 - 1
-_CALLERS = ("human", "agent", "open")
+_CALLERS = ("human", "agent", "open", "anyone")
 _ROLES: dict[str, Role] = {"human": "human", "agent": "agent"}
 
 
@@ -42,9 +44,9 @@ class Setup:
     seed: int | str | None = None
     label: str | None = None
     move_seconds: float | None = None
-    is_rematch: bool = False
     agent_label: str | None = None  # For the agent's seat when the person starts the match.
     talk: bool | None = None
+    offered_to: Sequence[str | None] = ()  # By seat, the table whose person is told of its invite.
 
 
 def _seat_words(requested: Sequence[str] | None, meta: Meta) -> Sequence[str]:
@@ -60,8 +62,7 @@ def _deal(caller: Caller, edition: Edition, game: Game, seats: list[Seat], setup
     seed = seeds.new_seed() if setup.seed is None else seeds.chosen_seed(setup.seed)
     talk = has_talk(game.meta, setup.talk)
     referee = new_match(game, pin, seats, seed, seed_chosen=setup.seed is not None, host_table=caller.table.id)
-    referee.match.move_seconds, referee.match.is_rematch = setup.move_seconds, setup.is_rematch
-    referee.match.talk = talk
+    referee.match.move_seconds, referee.match.talk = setup.move_seconds, talk
     return referee
 
 
@@ -76,7 +77,8 @@ def sample_match(caller: Caller, edition: Edition, game: Game) -> Match:
 
 
 def _arrival(caller: Caller, match: Match) -> Arrival:
-    fields = {"screen": "match", "environment_id": match.environment.id, "match_id": match.id}
+    pin = match.environment
+    fields = showing(caller, "match", pin.name, environment_id=pin.id, match_id=match.id)
     if caller.role == "agent" or any((seat.table_id, seat.kind) == (caller.table.id, "agent") for seat in match.seats):
         fields["agent_match_id"] = match.id
     return Arrival(caller.table.id, fields)
@@ -107,10 +109,16 @@ class Seating:
         for seat in seats:
             if seat.kind == "agent":
                 seat.label = seat.label or setup.agent_label
+        for seat, table_id in zip(seats, setup.offered_to, strict=False):
+            seat.audience = table_id
+        is_public = edition.revision.is_public or edition.status in ("external", "local")
+        if not is_public and any(seat.audience == GALLERY for seat in seats):
+            problem = 'seats: "anyone" needs a published game. Use "open", and send its invite to someone.'
+            raise ArenaError("invalid_arguments", problem)
         referee = _deal(caller, edition, game, seats, setup)
         match = referee.match
         arrival = _arrival(caller, match)
-        arrival.invite_codes = [seat.invite for seat in seats if seat.invite]
+        arrival.invites = {seat.invite: seat.audience for seat in seats if seat.invite}
         self.match_service.commit(referee, arrival)
         return match
 
@@ -151,7 +159,7 @@ class Seating:
                 _check_joinable(match, number, caller)
                 seat = self._new_seat(caller, agent_named(caller.role), label)
                 seat.invite, seat.total_reward = code, match.seats[number].total_reward
-                seat.since_last_turn = match.seats[number].since_last_turn
+                seat.since_last_turn, seat.audience = match.seats[number].since_last_turn, match.seats[number].audience
                 match.seats[number] = seat
             arrival = _arrival(caller, match)
             arrival.first_visit = first_visit
@@ -182,8 +190,8 @@ class Seating:
         return [parsed[word] for word in words]
 
     def _new_seat(self, caller: Caller, agent: Agent, label: str | None) -> Seat:
-        if (kind := agent.name) == "open":
-            return Seat(kind, invite=new_token("i"))
+        if (kind := agent.name) in ("open", "anyone"):
+            return Seat("open", invite=new_token("i"), audience=GALLERY if kind == "anyone" else None)
         if kind not in _ROLES:
             return agent.seat(self.opponents.models)
         own = kind == caller.role
@@ -201,7 +209,7 @@ class Seating:
 
 def _check_joinable(match: Match, number: int, caller: Caller) -> None:
     if match.seats[number].kind != "open":
-        raise ArenaError("forbidden", "This invite has been used. Ask the host to start another match.")
+        raise ArenaError("forbidden", "Someone has taken this seat. Ask the host to start another match.")
     if match.ending:
         raise ArenaError("match_over", "This match ended before you joined. Ask the host to start another.")
     if caller.seat_in(match) is not None or any(seat.player_id == caller.player_id for seat in match.seats):

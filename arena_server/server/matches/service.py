@@ -53,6 +53,13 @@ class MatchService:
             )
         return records.from_record(record)
 
+    def rematch_offer(self, match: Match, seat: int | None) -> str | None:
+        """The invite to a rematch, for as long as the seat could accept it."""
+        code = None if seat is None else match.seats[seat].rematch_invite
+        record = self.store.get(match.rematch_id) if code and match.rematch_id else None  # It may have been deleted.
+        seats = records.from_record(record).seats if record and record.ended_at is None else ()
+        return code if any((one.invite, one.kind) == (code, "open") for one in seats) else None
+
     def find(self, caller: Caller, match_id: str | None) -> Match:
         if match_id:
             return self.load(match_id)
@@ -89,10 +96,16 @@ class MatchService:
         """Random bots' replies go into the same transaction as the move that they answer."""
         match = referee.match
         referee.play_random_bots(_BOT_SECONDS)
+        announced = [seat for seat in match.seats if seat.audience]
+        closed = [seat for seat in announced if match.ending or seat.kind != "open"]
+        audiences = {str(seat.audience) for seat in announced} if arrival or closed else set()
+        for seat in closed:
+            seat.audience = None
         record = records.to_record(match, self._due_at(match))
         results = [] if match.ending_saved else records.results(match)
         began = time.time()
-        if not self.store.save(record, match.unsaved_steps, results, arrival, match.unsaved_messages):
+        codes = [seat.invite for seat in closed]
+        if not self.store.save(record, match.unsaved_steps, results, arrival, match.unsaved_messages, codes):
             return False
         starts_a_wait = match.unsaved_steps or (arrival and arrival.first_visit)
         if match.ending:
@@ -105,7 +118,7 @@ class MatchService:
         match.version += 1
         match.unsaved_steps.clear()
         match.unsaved_messages.clear()
-        self._wakeups.wake(*match.tables, *([SCHEDULER] if match.awaits_server else []))
+        self._wakeups.wake(*match.tables, *audiences, *([SCHEDULER] if match.awaits_server else []))
         return True
 
     def run_due(self, match_id: str) -> Match:

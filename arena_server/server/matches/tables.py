@@ -8,6 +8,7 @@ from arena_server.data.callers import Caller, digest, pseudonym
 from arena_server.data.store.tables import Screen, Table, TableStore
 from arena_server.engine.seeds import new_token
 from arena_server.errors import ArenaError
+from arena_server.server.matches.places import showing
 from arena_server.wakeups import Wakeups
 
 _TABLES_LISTED = 20
@@ -69,9 +70,9 @@ class Tables:
         if caller.interface in ("mcp", "http") and self.of_agent(caller.table.agent_key) is None:
             raise ArenaError("forbidden", "This agent key has been renewed. Ask the person for the new one.")
 
-    def show(self, table: Table, screen: Screen, **current: str) -> None:
-        self._store.change(table.id, screen=screen, **current)
-        self._wakeups.wake(table.id)
+    def show(self, caller: Caller, screen: Screen, name: str = "", **current: str) -> None:
+        self._store.change(caller.table.id, **showing(caller, screen, name, **current))
+        self._wakeups.wake(caller.table.id)
 
     def remember_draft(self, caller: Caller, environment_id: str) -> None:
         """Notes which of the table's games the agent is working on, since the person can change the current one."""

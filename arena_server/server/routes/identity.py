@@ -12,6 +12,7 @@ from arena_server.errors import ArenaError
 from arena_server.server.routes.http import arena_of
 
 _COOKIE_SECONDS = 400 * 24 * 3600  # Browsers allow no longer lifetime. Each visit renews it.
+_TAB_CHARS = 32
 
 
 class UnknownSecretError(ArenaError):
@@ -46,7 +47,8 @@ def remember_person(connection: HTTPConnection, response: Response, secret: str,
 
 def _found(connection: HTTPConnection, table: Table, interface: Route) -> Caller:
     """The scope keeps the caller, for the log and for the MCP SDK's handlers."""
-    caller = connection.scope["caller"] = Caller(table, interface, connection.scope["base_url"])
+    tab = connection.headers.get("arena-tab", "")[:_TAB_CHARS] if interface in ("human_ui", "webmcp") else None
+    caller = connection.scope["caller"] = Caller(table, interface, connection.scope["base_url"], tab=tab or None)
     return caller
 
 

@@ -34,11 +34,11 @@ class _Incoming(BaseModel):
 
 
 class _Connection:
-    def __init__(self, socket: WebSocket, caller: Caller) -> None:
+    def __init__(self, socket: WebSocket, caller: Caller, window: Window) -> None:
         self._socket = socket
         self._arena = arena_of(socket)
         self._table_id = caller.table.id
-        self._window = Window()
+        self._window = window
         self._sync = 0
         self._changed = asyncio.Event()
         self._paints: dict[int, asyncio.Future[Any]] = {}
@@ -120,9 +120,13 @@ def _topics_of(state: dict[str, Any]) -> list[str]:
 
 async def _serve(socket: WebSocket) -> int:
     caller, sockets = await identity.page_caller(socket, "human_ui"), arena_of(socket).admission.sockets
+    try:  # In the address, so that even the first state is of the tab's own screen.
+        window = Window.model_validate_json(socket.query_params.get("window", "{}"))
+    except ValidationError:
+        return _BAD_MESSAGE
     sockets.open(caller.table.id, "Close one.")
     try:
-        return await _Connection(socket, caller).run()
+        return await _Connection(socket, caller, window).run()
     finally:
         sockets.close(caller.table.id)
 

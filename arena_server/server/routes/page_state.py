@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 
+import orjson
 from pydantic import BaseModel, Field
 
 from arena_server import limits
@@ -15,9 +16,11 @@ from arena_server.data.catalog.editions import Edition
 from arena_server.data.episodes import records
 from arena_server.engine import match_views
 from arena_server.engine.games.foreign import offers
-from arena_server.engine.match import Match
+from arena_server.engine.match import Match, Seat
 from arena_server.errors import ArenaError
 from arena_server.server.arena import Arena
+from arena_server.server.matches.lists import summary_of
+from arena_server.server.matches.places import Place, last_place
 from arena_server.server.routes import identity
 from arena_server.server.routes.addresses import is_loopback
 from arena_server.server.tools.auditing import audit_state
@@ -25,16 +28,19 @@ from arena_server.server.tools.browsing import game_url, proof_url, review_of
 from arena_server.server.tools.data import export_url
 from arena_server.server.tools.data_commands import data_state
 from arena_server.server.tools.match_state import board_state, is_draw
+from arena_server.server.tools.page_commands import match_to_show
 from arena_server.server.tools.playing import open_invites
 from arena_server.server.tools.policies import policies_for
+from arena_server.wakeups import GALLERY
 
-_MATCHES_LISTED = 8
+_FINISHED_LISTED = 8
 _BLURB_CHARS = 160
 
 
 class Window(BaseModel):
-    """How much of the long lists one page wants."""
+    """What one tab shows, and how much of the long lists it wants."""
 
+    place: Place | None = None  # Without one, it is wherever the table went last.
     query: str = Field("", max_length=200)
     games: int = Field(24, ge=1, le=240)
     rows: int = Field(50, ge=1, le=limits.SEATS * limits.MAX_STEPS)
@@ -53,18 +59,22 @@ def page_state(arena: Arena, caller: Caller, window: Window) -> dict[str, Any]:
                 if other.id != table.id
             ],
         },
-        "live_matches": _match_list(arena, caller, live=True),
+        "live_matches": arena.match_lists.live(caller),
+        "offers": arena.match_lists.offered(caller),
+        "shown": {"person": _request(table.shown_by_person), "agent": _request(table.shown_by_agent)},
     }
-    if table.screen == "data":
+    place = window.place or last_place(table)
+    if place.screen == "match" and (match := _visible_match(arena, caller, place.id)):
+        return {**state, "screen": "match", "match": _match(arena, caller, match, window)}
+    if place.screen in ("data", "match"):  # The match has been deleted.
         return {**state, "screen": "data", "data": data_state(arena, caller)}
-    if table.screen == "audit":
+    if place.screen == "audit":
         return {**state, "screen": "audit", "audit": audit_state(arena, caller)}
-    if table.screen == "match" and table.match_id:
-        return {**state, "screen": "match", "match": _match(arena, caller, table.match_id, window)}
-    if table.screen == "environment" and (edition := _visible(arena, caller, table.environment_id)):
+    if place.screen == "environment" and (edition := _visible(arena, caller, place.id)):
         return {**state, "screen": "environment", "environment": _environment(arena, caller, edition)}
     editions, more = arena.library.browse(table, window.query, 0, window.games)
-    gallery = {"games": list(map(_card, editions)), "more": more, "finished": _match_list(arena, caller, live=False)}
+    gallery = {"games": list(map(_card, editions)), "more": more, "finished": _finished(arena, caller)}
+    gallery["open_seats"] = arena.match_lists.open_to_anyone(caller)
     gallery["external"] = [{"id": offer.id, "title": offer.title} for offer in offers.search(window.query)]
     return {**state, "screen": "gallery", "gallery": gallery}
 
@@ -80,6 +90,19 @@ def _visible(arena: Arena, caller: Caller, environment_id: str | None) -> Editio
         return arena.library.find(caller.table, environment_id)
     except ArenaError:
         return None
+
+
+def _visible_match(arena: Arena, caller: Caller, match_id: str | None) -> Match | None:
+    try:
+        return match_to_show(arena, caller, match_id or "")
+    except ArenaError as error:
+        if error.code == "unavailable":
+            raise
+        return None
+
+
+def _request(stored: str | None) -> Any:
+    return stored and orjson.loads(stored)
 
 
 def _card(edition: Edition) -> dict[str, Any]:
@@ -120,33 +143,27 @@ def _environment(arena: Arena, caller: Caller, edition: Edition) -> dict[str, An
     }
 
 
-def _match_list(arena: Arena, caller: Caller, *, live: bool) -> list[dict[str, Any]]:
-    listed = []
-    for record in arena.store.matches.latest(caller.table.id, _MATCHES_LISTED, live=live):
-        match = records.from_record(record)
-        view = match_views.seat_view(match, caller.seat_in(match))
-        shown = {
-            name: view.get(name) for name in ("match_id", "seat", "your_turn", "returns", "end_reason", "ended_by")
-        }
-        listed.append(
-            {**shown, "name": match.environment.name, "started_at": match.started_at, "drawn": is_draw(arena, match)}
-        )
-    return listed
+def _finished(arena: Arena, caller: Caller) -> list[dict[str, Any]]:
+    latest = map(records.from_record, arena.store.matches.latest(caller.table.id, _FINISHED_LISTED, live=False))
+    return [{**summary_of(match, caller.table.id, caller.role), "drawn": is_draw(arena, match)} for match in latest]
 
 
-def _match(arena: Arena, caller: Caller, match_id: str, window: Window) -> dict[str, Any]:
-    match = arena.match_service.load(match_id)
+def _match(arena: Arena, caller: Caller, match: Match, window: Window) -> dict[str, Any]:
     seat = caller.seat_in(match)
     match, shown = board_state(arena, match, seat)
     return {
         **shown,
         "seats": match_views.lineup(match, caller.table.id),
-        "invites": open_invites(caller, match),
-        "is_rematch": match.is_rematch,
+        "invites": [{**one, "audience": _audience(match.seats[one["seat"]])} for one in open_invites(caller, match)],
+        "clocked": match.move_seconds is not None,
         "hidden_moves": not match_views.sees_all_moves(match),
         **_trajectory(arena, match, seat, window.rows),
         **(_after_the_end(arena, caller, match, seat) if match.ending else {}),
     }
+
+
+def _audience(seat: Seat) -> str | None:
+    return seat.audience and ("anyone" if seat.audience == GALLERY else "last_player")
 
 
 def _trajectory(arena: Arena, match: Match, seat: int | None, limit: int) -> dict[str, Any]:
@@ -159,7 +176,7 @@ def _trajectory(arena: Arena, match: Match, seat: int | None, limit: int) -> dic
 
 
 def _after_the_end(arena: Arena, caller: Caller, match: Match, seat: int | None) -> dict[str, Any]:
-    offered = seat is not None and match.seats[seat].rematch_invite is not None
+    offered = arena.match_service.rematch_offer(match, seat)
     can_start = caller.table.id in match.tables and _visible(arena, caller, match.environment.id) is not None
     return {
         "turns": match.position.turn,

@@ -1,7 +1,6 @@
 """Auditing: two tools that prepare and watch, and the page's own commands, which alone approve and run."""
 
 import asyncio
-from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
 import orjson
@@ -93,20 +92,8 @@ def start_generated_release_audit(arena: Arena, caller: Caller, arguments: Start
         edition = arena.library.find(table, arguments.environment)
         seed = "0" if arguments.seed is None else str(arguments.seed)
         audit = arena.workbench.prepare_game(table, edition, playing_tools(), seed, arguments.moves or _USUAL_MOVES)
-    if not _watching_live_match(arena, caller):
-        arena.tables.show(table, "audit")
+    arena.tables.show(caller, "audit")
     return {**_status(arena, caller, audit.id)[0], **_commitments(audit)}
-
-
-def _watching_live_match(arena: Arena, caller: Caller) -> bool:
-    table = caller.table
-    with suppress(ArenaError):
-        return (
-            table.screen == "match"
-            and bool(table.match_id)
-            and not arena.match_service.load(str(table.match_id)).ending
-        )
-    return False
 
 
 class AuditStatus(Arguments):
@@ -131,7 +118,7 @@ async def get_generated_release_audit_status(arena: Arena, caller: Caller, argum
 
 @COMMANDS.tool()
 def open_audit(arena: Arena, caller: Caller, arguments: Arguments) -> Reply:
-    arena.tables.show(caller.table, "audit")
+    arena.tables.show(caller, "audit")
     return {}
 
 

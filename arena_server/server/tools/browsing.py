@@ -43,7 +43,7 @@ def review_of(caller: Caller, edition: Edition) -> Reply | None:
 def show_game(arena: Arena, caller: Caller, edition: Edition) -> None:
     if edition.environment.owner_table == caller.table.id:
         arena.tables.remember_draft(caller, edition.id)
-    arena.tables.show(caller.table, "environment", environment_id=edition.id)
+    arena.tables.show(caller, "environment", edition.revision.name, environment_id=edition.id)
 
 
 def _find_to_read(arena: Arena, caller: Caller, environment_id: str | None, revision: int | None) -> Edition:

@@ -30,13 +30,12 @@ _PLAYERS_OFFERED = 200
 
 def data_state(arena: Arena, caller: Caller) -> Reply:
     """The page fetches its own data. With the list of live matches, this changes whenever it should fetch again."""
-    table = caller.table
-    return {"attended": arena.store.tables.count_attended(table.id), "has_match": table.match_id is not None}
+    return {"attended": arena.store.tables.count_attended(caller.table.id)}
 
 
 @COMMANDS.tool()
 def open_data(arena: Arena, caller: Caller, arguments: Arguments) -> Reply:
-    arena.tables.show(caller.table, "data")
+    arena.tables.show(caller, "data")
     return {}
 
 

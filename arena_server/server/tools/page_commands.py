@@ -14,6 +14,7 @@ from arena_server.data.episodes import rows
 from arena_server.engine.choices import with_input
 from arena_server.engine.decision import Decision
 from arena_server.engine.inputs import checked_choice, own_view
+from arena_server.engine.match import Match
 from arena_server.engine.move_validation import seat_count
 from arena_server.engine.preview import showcase
 from arena_server.errors import ArenaError
@@ -41,7 +42,7 @@ class OneMatch(Arguments):
 
 @COMMANDS.tool()
 def open_gallery(arena: Arena, caller: Caller, arguments: Arguments) -> Reply:
-    arena.tables.show(caller.table, "gallery")
+    arena.tables.show(caller, "gallery")
     return {}
 
 
@@ -51,12 +52,24 @@ def renew_agent_key(arena: Arena, caller: Caller, arguments: Arguments) -> Reply
     return {}
 
 
-@COMMANDS.tool()
-def open_match(arena: Arena, caller: Caller, arguments: OneMatch) -> Reply:
-    match = arena.match_service.load(arguments.match_id)
+def match_to_show(arena: Arena, caller: Caller, match_id: str) -> Match:
+    match = arena.match_service.load(match_id)
     if caller.table.id not in match.tables:
         rows.require_public(match)
-    arena.tables.show(caller.table, "match", match_id=match.id, environment_id=match.environment.id)
+    return match
+
+
+@COMMANDS.tool()
+def open_match(arena: Arena, caller: Caller, arguments: OneMatch) -> Reply:
+    match = match_to_show(arena, caller, arguments.match_id)
+    arena.tables.show(caller, "match", match_id=match.id, environment_id=match.environment.id)
+    return {}
+
+
+@COMMANDS.tool()
+def decline_invite(arena: Arena, caller: Caller, arguments: playing.JoinMatch) -> Reply:
+    if match_id := arena.store.matches.invited_to(arguments.code):
+        arena.moves.cancel(caller, match_id)
     return {}
 
 

@@ -1,17 +1,17 @@
 """Playing a match."""
 
+import asyncio
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from arena_server import limits
 from arena_server.data.callers import Caller
-from arena_server.data.episodes import records
 from arena_server.data.episodes.rows import timestamp
 from arena_server.engine.decision import Decision
 from arena_server.engine.match import Match
-from arena_server.engine.match_views import lineup, revised_view
 from arena_server.server.arena import Arena
+from arena_server.server.matches.lists import Summary
 from arena_server.server.matches.moves import game_error, own_seat
 from arena_server.server.matches.seating import Setup
 from arena_server.server.tools.arguments import (
@@ -51,8 +51,8 @@ def _seated(arena: Arena, caller: Caller, match: Match) -> Reply:
 class StartMatch(InEnvironment):
     seats: Annotated[list[Annotated[str, Field(max_length=100)]], Field(max_length=100)] | None = Field(
         None,
-        description="One word a seat: human (the table's person), agent (you), open (by invite), random, house, mcts, "
-        "cfr, policy:<name>, llm:<name>. Default: human, agent",
+        description="One word a seat: human (the table's person), agent (you), open (by invite), anyone (listed for "
+        "the whole server), random, house, mcts, cfr, policy:<name>, llm:<name>. Default: human, agent",
     )
     seed: Seed | None = Field(
         None, description="Fixes the deal. Every seat is told that it was chosen, so leave it out for a fair match."
@@ -89,6 +89,18 @@ def join_match(arena: Arena, caller: Caller, arguments: JoinMatch) -> Reply:
     """Takes the open seat that an invite is for. Returns your seat's view and the rules. An invite seats one player."""
     code = arguments.code.strip().rstrip("/").rpartition("/")[2]
     return _seated(arena, caller, arena.seating.join(caller, code, arguments.label))
+
+
+class ListOpenSeats(Arguments):
+    environment: Identifier | None = Field(None, description="Only this game's. Default: every game's.")
+
+
+@TOOLS.tool("List seats that anyone can take", read_only=True)
+def list_open_seats(arena: Arena, caller: Caller, arguments: ListOpenSeats) -> Reply:
+    """Lists the matches on this server that have a seat for anyone, newest first. Pass a code to join_match to take
+    one. To offer such a seat yourself, call start_match with "anyone" among its seats."""
+    game = arguments.environment and arena.library.find(caller.table, arguments.environment).id
+    return {"matches": arena.match_lists.open_to_anyone(caller, game)}
 
 
 @TOOLS.tool("See your seat", read_only=True)
@@ -151,44 +163,65 @@ class WaitForTurn(InMatch):
 @TOOLS.tool("Wait for your turn", read_only=True)
 async def wait_for_turn(arena: Arena, caller: Caller, arguments: WaitForTurn) -> Reply:
     """Waits until it is your turn, the match ends or the time is up, and returns your view. If both your_turn and done
-    are false, the others are still thinking: call it again."""
+    are false, the others are still thinking: call it again. waiting_matches lists your other matches in which it is
+    your turn: pass each match_id to get_observation, and move there too."""
     match_id, waited = arguments.match_id, False
+    # Listing costs a query at every change, so only a person's company is worth ending the wait for.
+    follows_others = caller.table.person_hash is not None
+    waiting_at_first: set[tuple[str, int]] | None = None
+    has_new_turn = False
 
     def look() -> Reply:
-        nonlocal match_id, waited
+        nonlocal match_id, waited, waiting_at_first, has_new_turn
         view = arena.moves.look(caller, match_id)
         if waited:
             arena.tables.require_current_key(caller)
         match_id, waited = view["match_id"], True
+        if follows_others and not view["your_turn"]:
+            turns = {(one["match_id"], one["revision"]) for one in _waiting_besides(arena, caller, view)}
+            waiting_at_first = turns if waiting_at_first is None else waiting_at_first
+            has_new_turn = not turns <= waiting_at_first
         return view
 
     def is_final(view: Reply) -> bool:
         after = arguments.after_message
         has_news = after is not None and any(message["number"] > after for message in view.get("messages", ()))
-        return bool(view["your_turn"] or view["done"] or has_news)
+        return bool(view["your_turn"] or view["done"] or has_news or has_new_turn)
 
-    return await arena.wakeups.read_until(caller.table.id, look, is_final, arguments.timeout_seconds)
+    view = await arena.wakeups.read_until(caller.table.id, look, is_final, arguments.timeout_seconds)
+    if not view["your_turn"] and (others := await asyncio.to_thread(_waiting_besides, arena, caller, view)):
+        view["waiting_matches"] = [
+            {name: one[name] for name in ("match_id", "environment")} for one in others[:_MATCHES_LISTED]
+        ]
+    return view
+
+
+def _waiting_besides(arena: Arena, caller: Caller, view: Reply) -> list[Summary]:
+    return [one for one in arena.match_lists.live(caller) if one["your_turn"] and one["match_id"] != view["match_id"]]
 
 
 @TOOLS.tool("List your live matches", read_only=True)
 def list_matches(arena: Arena, caller: Caller, arguments: Arguments) -> Reply:
     """Lists this table's live matches, newest first, with who plays and whose turn it is. `seat` is null where none is
     yours. Pass a match_id to get_observation or wait_for_turn to go on with that match."""
-    latest = arena.store.matches.latest(caller.table.id, _MATCHES_LISTED + 1, live=True)
-    matches = [_summary(caller, records.from_record(record)) for record in latest[:_MATCHES_LISTED]]
-    return {"matches": matches, "more": len(latest) > _MATCHES_LISTED}
+    live = arena.match_lists.live(caller)
+    return {"matches": list(map(_for_agents, live[:_MATCHES_LISTED])), "more": len(live) > _MATCHES_LISTED}
 
 
-def _summary(caller: Caller, match: Match) -> Reply:
-    view = revised_view(match, caller.seat_in(match))
+def _for_agents(match: Summary) -> Reply:
     return {
-        **{name: view[name] for name in ("match_id", "seat", "your_turn", "to_move")},
-        "environment": match.environment.id,
-        "name": match.environment.name,
-        "seats": [seat["label"] or seat["kind"] for seat in lineup(match, caller.table.id)],
-        "talk": match.talk,
-        "started_at": timestamp(match.started_at),
+        **{name: match[name] for name in ("match_id", "seat", "your_turn", "to_move", "environment", "name")},
+        "seats": [seat["label"] or seat["kind"] for seat in match["seats"]],
+        "talk": match["talk"],
+        "started_at": timestamp(match["started_at"]),
     }
+
+
+@TOOLS.tool("Cancel an invite", idempotent=True)
+def cancel_match(arena: Arena, caller: Caller, arguments: InMatch) -> Reply:
+    """Calls off a match that this table started and that still has an open seat. It is logged as abandoned, and nobody
+    resigns or loses. Once every seat is taken, it is refused."""
+    return arena.moves.cancel(caller, arguments.match_id)
 
 
 @TOOLS.tool("Resign", destructive=True)

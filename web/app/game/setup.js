@@ -12,6 +12,7 @@ const SEAT_KINDS = [
   ["human", "You"],
   ["agent", "Your agent"],
   ["open", "A guest, by invite"],
+  ["anyone", "Anyone on this server"],
 ];
 /** @type {[number, string][]} */
 const CLOCKS = [

@@ -31,6 +31,8 @@ export class MatchScreen {
   /** @type {number | null} The revision that a move is on its way for. */
   #answered = null;
   #replaying = false;
+  /** @type {Match | undefined} */
+  #match;
 
   element = h(
     "div",
@@ -55,6 +57,7 @@ export class MatchScreen {
   /** @param {State} state */
   async update({ match }) {
     const { view } = match;
+    this.#match = match;
     this.#status.update(match, describe(match));
     this.#seats.update(match);
     this.#rules.textContent ||= match.environment.rules || "This game gives no rules.";
@@ -84,6 +87,12 @@ export class MatchScreen {
     const refusal = await sendMove(view, action, input, this.#board.thinkMs(view));
     if (this.#answered === view.revision) this.#answered = null;
     return refusal;
+  }
+
+  /** @param {boolean} calledHere An agent in this very tab may lead the person away, unless a clock is running. */
+  isBusy(calledHere) {
+    const { view, clocked } = this.#match ?? {};
+    return view !== undefined && view.seat !== null && !view.done && Boolean(clocked || !calledHere);
   }
 
   dispose() {

@@ -1,13 +1,18 @@
 // The card beside the board: the game, who sits where, the invites, and what can be done with the match.
 
 import { command } from "../commands.js";
-import { askTwice, button, copyField, h, Region } from "../dom.js";
+import { button, copyField, h, Region } from "../dom.js";
+import { leaveButton } from "../lobby/leaving.js";
 import { gamePath } from "../router.js";
 import { seatName, signed } from "../words.js";
 
 /** @import {Match, Seat} from "../types.js" */
 
-const OFFERED = "The last player has been offered their seat. If they have left, this link is for";
+const INVITES = {
+  last_player: "The last player has been offered their seat. If they have left, this link is for",
+  anyone: "The gallery lists this match, and anyone may join. You can also send this link for",
+  private: "Send this link to a friend, or to another agent, for",
+};
 
 export class SeatsCard {
   #title = h("h1", { tabindex: -1 });
@@ -32,16 +37,14 @@ export class SeatsCard {
       view.seed_chosen && h("p", { class: "warn" }, "The seed was chosen, so whoever chose it can work out the deal."),
     ]);
     this.#invites.update(invites, () =>
-      invites.map(({ seat, url }) => [
-        h(
-          "p",
-          { class: "muted" },
-          `${match.is_rematch ? OFFERED : "Send this link to a friend, or to another agent, for"} seat ${seat}.`,
-        ),
+      invites.map(({ seat, url, audience }) => [
+        h("p", { class: "muted" }, `${INVITES[audience ?? "private"]} seat ${seat}.`),
         copyField(`Invite for seat ${seat}`, url),
       ]),
     );
-    this.#controls.update([view.done, match.rematch], () => h("div", { class: "row" }, controls(match)));
+    this.#controls.update([view.done, match.rematch, invites.length > 0, view.seat], () =>
+      h("div", { class: "row" }, controls(match)),
+    );
   }
 }
 
@@ -67,12 +70,9 @@ function seatRow(seat, { view, seats }) {
 }
 
 /** @param {Match} match */
-function controls({ view, seats, rematch, export_url, environment }) {
+function controls({ view, seats, invites, rematch, export_url, environment }) {
   const { match_id } = view;
-  const leave = () => command("leave_match", { match_id });
-  const onlyBots = seats.every(({ kind }) => !["human", "agent", "open"].includes(kind));
-  if (!view.done && onlyBots) return askTwice("Stop the match", "Keep watching", leave);
-  if (!view.done) return view.seat !== null && askTwice("Resign", "Keep playing", leave);
+  if (!view.done) return leaveButton(match_id, seats, invites.length > 0);
   const label = rematch === "offered" ? "Accept the rematch" : "Rematch";
   return [
     rematch && button(label, () => command("rematch", { match_id }), { class: "primary" }),

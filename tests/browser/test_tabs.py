@@ -1,0 +1,117 @@
+"""Two tabs, a friend and a busy agent."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.support.browser import WebMcpAgent, click_action, headline, mcp_address, press, start_from_page
+from tests.support.mcp import mcp_agent
+
+# Stand-ins that count, since a headless browser has neither a speaker nor a notification centre.
+COUNT_ALERTS = """() => {
+  window.alerts = [];
+  const start = OscillatorNode.prototype.start;
+  OscillatorNode.prototype.start = function () { alerts.push("sound"); start.call(this); };
+  window.Notification = class {
+    static permission = "granted";
+    static requestPermission = async () => "granted";
+    constructor(title, { body }) { alerts.push(`${title}: ${body}`); }
+  };
+}"""
+
+
+def another_tab(page, address):
+    tab = page.context.new_page()
+    tab.goto(address)
+    tab.locator("#webmcp").wait_for()
+    return tab
+
+
+def test_each_tab_keeps_its_screen_and_only_an_idle_one_follows(page, server):
+    page.get_by_role("link", name="Tic-tac-toe", exact=True).click()
+    page.get_by_label("Clock").select_option("300")
+    page.get_by_label("Seat 1").select_option("random")
+    press(page, "Start the match")
+    expect(headline(page)).to_have_text("Your turn")
+    clocked = page.url
+
+    second = another_tab(page, f"{server.url}/?q=kuhn")
+    expect(second.locator("article")).to_have_count(1)
+    start_from_page(second, "Kuhn poker", "human", "random")
+    second.go_back()
+    second.go_back()
+    expect(second.get_by_label("Search the games")).to_have_value("kuhn")
+    second.get_by_label("Search the games").fill("")
+    click_action(page, "4")
+    expect(page.locator("tbody tr")).to_have_count(2)
+    assert page.url == clocked
+    second.reload()
+    expect(second.get_by_role("heading", name="Games", exact=True)).to_be_visible()
+
+    with mcp_agent(mcp_address(page)) as agent:
+        board_at = page.locator(".stage").bounding_box()
+        theirs = agent.start_match(environment="connect_four", seats=["agent", "random"])["match_id"]
+        expect(second).to_have_url(f"{server.url}/matches/{theirs}")
+        expect(page.locator("#notices")).to_contain_text("Your agent has a new match of Connect Four.")
+        assert (page.url, page.locator(".stage").bounding_box()) == (clocked, board_at)
+
+        WebMcpAgent(page).open_environment(environment="othello")
+        expect(page.locator("#notices")).to_contain_text("Othello")
+        WebMcpAgent(second).open_environment(environment="goofspiel")
+        assert (page.url, second.url) == (clocked, f"{server.url}/games/goofspiel")
+
+        press(second, "Tapes")
+        agent.open_environment(environment="leduc_poker")
+        expect(second.locator("#notices")).to_contain_text("Leduc")
+        assert second.url == f"{server.url}/games/goofspiel"
+    page.get_by_role("link", name="Open the game").click()
+    expect(page).to_have_url(f"{server.url}/games/leduc_poker")
+    expect(page.locator("#notices")).to_be_empty()
+    expect(page).to_have_title(re.compile("^● Your turn in 2 matches · Leduc"))
+
+    page.get_by_role("button", name="Your matches: 3 live, your turn in 2").click()
+    listed = page.locator("#your-matches")
+    expect(listed.get_by_label("You play").locator("li")).to_have_text(
+        [re.compile(f"{game}Your turnWith Random bot") for game in ("Tic-tac-toe", "Kuhn poker")]
+    )
+    expect(listed.get_by_label("Your agent and bots play")).to_contain_text("To move: Your agent")
+    press(page, "Resign for your agent")
+    press(page, "Yes, resign for your agent")
+    expect(listed.locator("li")).to_have_count(2)
+    assert server.episode(theirs)[0]["end_reason"] == "resigned"
+
+
+def test_strangers_meet_in_the_gallery_and_a_rematch_finds_them_anywhere(page, visit, server):
+    stranger = visit(server.url)
+    games_at = stranger.locator(".games").bounding_box()["y"]
+    start_from_page(page, "Tic-tac-toe", "human", "anyone")
+    expect(stranger.get_by_label("Open seats")).to_contain_text("A person")
+    assert stranger.locator(".games").bounding_box()["y"] == games_at
+    press(stranger, "Join Tic-tac-toe")
+    expect(headline(stranger)).to_have_text("Waiting for host")
+
+    stranger.get_by_role("link", name="Data", exact=True).click()
+    expect(stranger).to_have_url(f"{server.url}/data")
+    stranger.evaluate(COUNT_ALERTS)
+    stranger.locator("#open-matches").click()
+    for setting in ("Sound", "Notification"):
+        stranger.get_by_label(setting, exact=True).check()
+    stranger.keyboard.press("Escape")
+    click_action(page, "4")
+    expect(stranger).to_have_title(re.compile("^● Your turn in 1 match · Your data"))
+    stranger.wait_for_function("() => alerts.length === 3")
+    assert stranger.evaluate("alerts") == ["sound", "sound", "Your turn: Tic-tac-toe"]
+
+    for name in ("Resign", "Yes, resign", "Rematch"):
+        press(page, name)
+    offer = stranger.locator("#notices")
+    expect(offer).to_contain_text("You are offered a rematch of Tic-tac-toe.")
+    for name in ("Cancel the match", "Yes, cancel the match"):
+        press(page, name)
+    expect(offer).to_be_empty()
+    page.go_back()
+    expect(headline(page)).to_contain_text("resigned")
+    press(page, "Rematch")
+    press(stranger, "Accept")
+    expect(headline(stranger)).to_have_text("Your turn")
+    expect(page).to_have_url(stranger.url)
