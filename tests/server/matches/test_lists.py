@@ -134,7 +134,9 @@ def test_a_tab_cannot_name_a_place_that_its_person_may_not_see(server):
     draft = owner.draft(KUHN)
     live = owner.start_match(environment="tic_tac_toe", seats=["agent", "random"])["match_id"]
     with stranger.socket() as socket:
-        for number, (screen, asked, shown) in enumerate([("match", live, "data"), ("environment", draft, "gallery")], 1):
+        for number, (screen, asked, shown) in enumerate(
+            [("match", live, "data"), ("environment", draft, "gallery")], 1
+        ):
             socket.send(json.dumps({"sync": number, "window": {"place": {"screen": screen, "id": asked}}}))
             state = pushes_so_far(socket, number + 10)[-1]["state"]
             assert (state["screen"], asked in json.dumps(state)) == (shown, False)

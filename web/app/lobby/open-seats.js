@@ -44,7 +44,7 @@ export class OpenSeats {
     "section",
     { class: "panel open-seats", "aria-label": "Open seats", onpointerleave: () => this.update(this.#latest) },
     h("h2", {}, "Open seats"),
-    h("div", {}, this.#none, this.#list),
+    h("div", { class: "scroll" }, this.#none, this.#list),
   );
 
   /** @param {OpenSeat[]} matches Newest first. */
