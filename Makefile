@@ -15,7 +15,9 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test test-slow test-all lint lint-python lint-web format playthroughs proof lock test-tools
 
+# A machine with no Chromium gets one for audits, and the server does not wait for it.
 run: .venv/installed
+	@$(BIN)/python -m arena_server.checks.paint.chromium_download &
 	@$(BIN)/arena serve $(ARGS)
 
 test: lint
@@ -69,9 +71,14 @@ $(BIN)/pip:
 	$(if $(call supported,$(PYTHON)),,$(error ArenaMCP needs Python 3.11 to 3.14. Install one, or name it: make PYTHON=/path/to/python))
 	$(PYTHON) -m venv --clear .venv
 
+# The server runs without any of the extras, so if one has no build for this machine, the others go in one by one.
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing into .venv"
-	@$(INSTALL) --editable '.[classic,v8]'
+	@extras=classic,v8,minari,browser; $(INSTALL) --editable ".[$$extras]" 2>/dev/null || { \
+		$(INSTALL) --editable . && for extra in $$(echo $$extras | tr , ' '); do \
+			$(INSTALL) --editable ".[$$extra]" || \
+				echo "Going on without the $$extra extra. To try it again, delete $@." >&2; \
+		done; }
 	@$(COMPILE)
 	@touch $@
 

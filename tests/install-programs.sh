@@ -28,12 +28,12 @@ command -v git >/dev/null || missing="$missing git"
   missing="$missing libseccomp2"
 [ -n "$missing" ] || exit 0
 
-if ! command -v apt-get >/dev/null; then
+[ "$(id -u)" = 0 ] && as_root="" || as_root="sudo"
+echo "The tests need these from ${as_root:+sudo }apt-get:$missing"
+if ! command -v apt-get >/dev/null || ! $as_root true; then
   echo "Install these and run make test again:$missing. ARENA_CHROMIUM can name a browser that is not on PATH." >&2
   exit 1
 fi
-[ "$(id -u)" = 0 ] && as_root="" || as_root="sudo"
-echo "Installing with apt-get:$missing"
 $as_root apt-get update -qq
 # shellcheck disable=SC2086
 $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing

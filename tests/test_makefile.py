@@ -1,5 +1,6 @@
-"""Which Python the Makefile sets up with. The interpreters are stand-ins that claim another version."""
+"""How the Makefile sets up. The interpreters are stand-ins that claim another version."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -37,3 +38,25 @@ def test_an_older_python_beside_it_is_used_and_an_environment_is_kept_if_it_can_
     (tmp_path / ".venv" / "bin" / "pip").touch()
 
     assert ("python3.13 -m venv" in plan().stdout) == made_again
+
+
+@pytest.mark.parametrize(
+    ("unavailable", "installed"),
+    [
+        ("nothing", [".[classic,v8,minari,browser]", "serve"]),
+        ("minari", [".", ".[classic]", ".[v8]", ".[browser]", "serve"]),
+        (".", []),
+    ],
+)
+def test_the_server_starts_without_an_extra_that_cannot_be_installed(plan, tmp_path, unavailable, installed):
+    add_python(tmp_path / ".venv" / "bin" / "python", 12)
+    for name, script in (("pip", f'case "$2" in *{unavailable}*) exit 1;; esac; echo "$2"'), ("arena", 'echo "$1"')):
+        (tmp_path / ".venv" / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / ".venv" / "bin" / name).chmod(0o755)
+
+    command = ["make", "--no-print-directory", "run", "INSTALL=.venv/bin/pip", "COMPILE=true"]
+    ran = subprocess.run(command, cwd=tmp_path, env={"PATH": os.environ["PATH"]}, capture_output=True, text=True)
+
+    assert ran.stdout.splitlines()[1:] == installed
+    assert ("without the minari extra" in ran.stderr) == (unavailable == "minari")
+    assert (tmp_path / ".venv" / "installed").exists() == (ran.returncode == 0) == bool(installed)

@@ -1,6 +1,7 @@
 """Starts the Chromium that an audit runs in."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from arena_server.audit.events import BrowserUsed
 from arena_server.checks.paint.chromium import QUIET_FLAGS, find_chromium
+from arena_server.checks.paint.chromium_download import why_no_chromium
 from arena_server.errors import ArenaError, missing_extra
 
 if TYPE_CHECKING:
@@ -31,7 +33,7 @@ def require_browser() -> str:
     if find_spec("playwright") is None:
         raise missing_extra("An audit", "browser")
     if (executable := find_chromium()) is None:
-        raise ArenaError("unavailable", "An audit needs Chromium or Chrome. Put it on PATH, or set ARENA_CHROMIUM.")
+        raise ArenaError("unavailable", f"An audit needs Chromium or Chrome. {why_no_chromium()}")
     return executable
 
 
@@ -52,5 +54,15 @@ def chromium(*, shim: bool = False, loopback_only: bool = False) -> Iterator[Chr
                 executable_path=executable, args=flags, chromium_sandbox=os.geteuid() != 0
             )
         except Error as error:
-            raise ArenaError("unavailable", f"Chromium did not start: {error.message.splitlines()[0]}") from None
+            raise ArenaError("unavailable", f"Chromium did not start: {_cause(error.message)}") from None
         yield Chromium(browser, shim)
+
+
+def _cause(log: str) -> str:
+    """Playwright's first line says only that the browser closed."""
+    advice = "Install Chromium or Chrome from the system's packages"
+    if library := re.search(r"error while loading shared libraries: ([^\s:]+)", log):
+        return f"this system lacks {library[1]}. {advice}, which bring what it needs."
+    if re.search(r"No usable sandbox|sandboxing failed", log):
+        return f"this system does not let it start its sandbox. {advice}, which are allowed to."
+    return log.splitlines()[0]

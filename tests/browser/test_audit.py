@@ -48,8 +48,12 @@ def test_an_agent_prepares_the_person_approves_and_the_charge_is_on_the_timeline
 def test_a_games_audit_over_mcp_passes_and_leaves_no_match_behind(page, server):
     with mcp_agent(mcp_address(page)) as agent:
         agent.start_generated_release_audit(target="game", environment="fireworks", moves=1)
+        rules = page.get_by_role("region", name="Review the audit").get_by_role("list")
+        expect(rules).to_contain_text("A move is logged exactly once.")
+        assert "_" not in rules.inner_text()
         press(page, "Approve")
         expect(page.get_by_role("region", name="Verdict").locator("strong")).to_have_text("Pass", timeout=RUN_MS)
+        assert "step_row" not in page.locator("main").inner_text()
         status = agent.get_generated_release_audit_status()
     assert status["evidence"]["observed_effects"]["tools"]["step_row"] == 1
     assert server.client().get(status["proof_url"]).json()["payloadType"] == "application/vnd.in-toto+json"

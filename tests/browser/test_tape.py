@@ -57,6 +57,22 @@ def test_a_tape_plays_event_by_event_and_the_facts_wait_for_the_guess(visit, ser
     expect(events).to_have_count(1)
 
 
+def test_one_click_too_many_makes_no_guess_and_does_not_rewind(page):
+    dialog = open_tape(page, NAIVE)
+    for size in ((1280, 720), (360, 800), (640, 360)):
+        page.set_viewport_size(dict(zip(("width", "height"), size, strict=True)))
+        controls = dialog.locator(".controls button")
+        places = [control.bounding_box() for control in controls.all()]
+        press(page, "To the end")
+        for box in places:
+            page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        assert [control.bounding_box() for control in controls.all()] == places
+        expect(dialog.locator(".facts")).to_have_count(0)
+        dialog.get_by_role("button", name="Cannot tell").dblclick()
+        expect(dialog).to_contain_text("You said “Cannot tell”")
+        press(page, "Watch again")
+
+
 def test_only_a_tape_is_read_and_only_as_text(page, tmp_path):
     dialog = open_tape(page, FOLDER / "fixture.naive.receipt.json")
     expect(dialog.get_by_role("alert")).to_contain_text("is a receipt")

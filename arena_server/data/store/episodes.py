@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import ColumnElement, Select, func, insert, or_, select
+from sqlalchemy import ColumnElement, FromClause, Select, func, insert, or_, select
 from sqlalchemy.exc import IntegrityError
 
 from arena_server.data.store.database import Queries
@@ -92,15 +92,20 @@ def _ids_of(environment_id: str) -> Select[Any]:
     return select(known).where(or_(known == environment_id, func.substr(known, 1, len(imported)) == imported))
 
 
-def _has_seat(wanted: EpisodeFilter) -> ColumnElement[bool]:
-    seat, move = results.alias(), steps.alias()
-    found = select(seat.c.seat).where(seat.c.match_id == matches.c.id).correlate(matches)
+def seats_asked_for(seat: FromClause, wanted: EpisodeFilter) -> Iterator[ColumnElement[bool]]:
+    """The conditions on `seat`, an alias of `results`, for a seat of the match with one of the players asked for."""
+    yield seat.c.match_id == matches.c.id
     for name, values in wanted.of_seats.items():
         if name == "policy":
             starts = map(_POLICY_ID.format, values)
-            found = found.where(or_(*(func.substr(seat.c.player_id, 1, len(start)) == start for start in starts)))
+            yield or_(*(func.substr(seat.c.player_id, 1, len(start)) == start for start in starts))
         else:
-            found = found.where(seat.c[name].in_(values))
+            yield seat.c[name].in_(values)
+
+
+def _has_seat(wanted: EpisodeFilter) -> ColumnElement[bool]:
+    seat, move = results.alias(), steps.alias()
+    found = select(seat.c.seat).where(*seats_asked_for(seat, wanted)).correlate(matches)
     if wanted.interface:  # By its moves, since an agent can change its route in mid-match.
         own_moves = select(move.c.number).where(move.c.match_id == seat.c.match_id, move.c.seat == seat.c.seat)
         found = found.where(own_moves.where(move.c.interface.in_(wanted.interface)).exists())

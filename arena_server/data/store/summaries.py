@@ -7,10 +7,10 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, func, select
 
 from arena_server.data.store.database import Database
-from arena_server.data.store.episodes import EpisodeFilter, apply_filter
+from arena_server.data.store.episodes import EpisodeFilter, apply_filter, seats_asked_for
 from arena_server.data.store.matches import MatchRecord
 from arena_server.data.store.results import RESULTS, Finished, read_finished
-from arena_server.data.store.schema import attendance, matches, revisions, steps
+from arena_server.data.store.schema import attendance, matches, results, revisions, steps
 from arena_server.data.store.tables import TableStore
 
 Rows = list[dict[str, Any]]
@@ -34,6 +34,20 @@ class Summaries:
         named = (revisions.c.environment_id == played.c.environment_id) & (revisions.c.revision == played.c.revision)
         query = select(played, revisions.c.name).join(revisions, named)
         return self._database.rows(query.order_by(played.c.environment_id, played.c.revision))
+
+    def by_moves(self, wanted: EpisodeFilter) -> Rows:
+        """Counts matches by ending and length, and by the `moves` and `fallbacks` of the players asked for."""
+        seat, move = results.alias(), steps.alias()
+        seats = list(seats_asked_for(seat, wanted))
+        moves = select(func.count()).where(*seats, move.c.match_id == seat.c.match_id, move.c.seat == seat.c.seat)
+        fallbacks = select(func.coalesce(func.sum(seat.c.fallbacks), 0)).where(*seats)
+        if wanted.interface:  # Only a seat that the server plays has fallbacks, and its route never changes.
+            moves = moves.where(move.c.interface.in_(wanted.interface))
+            fallbacks = fallbacks.where(seat.c.interface.in_(wanted.interface))
+        counted = moves.scalar_subquery() if wanted.interface or wanted.of_seats else matches.c.length
+        columns = (matches.c.length, counted.label("moves"), fallbacks.scalar_subquery().label("fallbacks"))
+        each = self._narrow(select(matches.c.end_reason), wanted).add_columns(*columns).subquery()
+        return self._database.rows(select(each, _COUNT).group_by(*each.c))
 
     def latest(self, wanted: EpisodeFilter, limit: int, offset: int = 0) -> list[MatchRecord]:
         # The ids are found first, so that no document is read only to be sorted and skipped.

@@ -10,6 +10,7 @@ from pydantic import Field
 from arena_server.data.callers import Caller, pseudonym
 from arena_server.data.episodes import records
 from arena_server.data.exports.filters import parse_filter
+from arena_server.data.exports.forecast import forecast
 from arena_server.data.ratings import plots
 from arena_server.data.store.deletion import delete_finished
 from arena_server.data.store.episodes import EpisodeFilter
@@ -26,6 +27,7 @@ from arena_server.server.tools.page_commands import OneMatch
 COMMANDS = ToolList()
 
 _PLAYERS_OFFERED = 200
+_NAMED_IN_CONFIRMATION = 3
 
 
 def data_state(arena: Arena, caller: Caller) -> Reply:
@@ -90,6 +92,11 @@ def count_matches(arena: Arena, caller: Caller, arguments: Filtered) -> Reply:
     }
 
 
+@COMMANDS.tool()
+def count_downloads(arena: Arena, caller: Caller, arguments: Filtered) -> Reply:
+    return {"formats": forecast(_summaries(arena, caller), arguments.wanted())}
+
+
 class ListMatches(Filtered):
     offset: Count = 0
     limit: Annotated[int, Field(ge=1, le=100)] = 15
@@ -142,9 +149,11 @@ class Selection(Filtered):
 
 
 @COMMANDS.tool()
-def count_shared(arena: Arena, caller: Caller, arguments: Selection) -> Reply:
-    """For the confirmation: how many of these matches another table would lose too."""
-    return {"shared": _summaries(arena, caller).count_shared(arguments.wanted())}
+def preview_deletion(arena: Arena, caller: Caller, arguments: Selection) -> Reply:
+    """For the confirmation: the latest of these matches, and how many of them all another table would lose too."""
+    summaries, wanted = _summaries(arena, caller), arguments.wanted()
+    latest = map(records.from_record, summaries.latest(wanted, _NAMED_IN_CONFIRMATION))
+    return {"matches": [_listed(arena, match, caller) for match in latest], "shared": summaries.count_shared(wanted)}
 
 
 @COMMANDS.tool()

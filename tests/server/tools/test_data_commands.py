@@ -138,7 +138,7 @@ def test_a_deleted_match_is_gone_for_everyone(server):
     watcher.open_match(match_id=match_id)
     assert all(stored(server.data, match_id).values())
     assert deleter.list_finished_matches()["matches"][0]["shared"]
-    assert deleter.count_shared(latest=1e12)["shared"] == 1
+    assert deleter.preview_deletion(latest=1e12)["shared"] == 1
     assert any(row["own"] for row in other.get_ladder(environment="kuhn_poker")["rows"])
     with other.socket() as first, watcher.socket() as second:
         assert [json.loads(socket.recv(30))["state"]["screen"] for socket in (first, second)] == ["match"] * 2
@@ -187,7 +187,7 @@ def test_deleting_many_keeps_to_the_filters_and_to_what_the_person_saw(server):
     _, other_game, _ = bots_play(agent), bots_play(agent, "tic_tac_toe"), bots_play(agent)
     latest = person.count_matches(filters=filters)["latest"]
     meanwhile = bots_play(agent)
-    assert person.count_shared(filters=filters, latest=latest)["shared"] == 0
+    assert person.preview_deletion(filters=filters, latest=latest)["shared"] == 0
     assert person.delete_matches(filters=filters, latest=latest)["deleted"] == 2
     assert listed(person) == [meanwhile, other_game]
 

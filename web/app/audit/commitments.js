@@ -1,6 +1,7 @@
 // The commitments, whole, and the one button that approves them.
 
 import { button, h } from "../dom.js";
+import { effectName, ruleInWords, TOOL_USES } from "./words.js";
 
 /** @import {Child} from "../dom.js" */
 /** @import {Audit, ToolDefinition} from "./types.js" */
@@ -12,30 +13,52 @@ function definition({ name, description, input_schema, read_only }) {
   return h(
     "details",
     {},
-    h("summary", {}, code(name), " ", read_only && h("span", { class: "tag" }, "says read-only")),
+    h("summary", {}, TOOL_USES[name], " ", code(name), " ", read_only && h("span", { class: "tag" }, "says read-only")),
     h("p", {}, description),
     h("pre", { class: "muted" }, JSON.stringify(input_schema, null, 2)),
   );
 }
 
+/** @type {(value: Child, meaning: string) => HTMLElement} */
+const explained = (value, meaning) => h("div", {}, value, h("p", { class: "muted small" }, meaning));
+
+/** @param {string[]} sentences */
+const list = (sentences) => h("ul", {}, ...sentences.map((sentence) => h("li", {}, sentence)));
+
 /** @param {Audit} audit */
-function terms({ commitments, commitments_digest, invariants }) {
-  const { tools, uncompared, settle_seconds, page_seconds } = commitments;
-  const but = uncompared.length > 0 ? `, other than ${uncompared.map((kind) => `"${kind}"`).join(", ")}` : "";
-  const rules = [`Both routes have the same effects${but}.`, "A read-only tool changes nothing.", ...invariants];
+function rules({ commitments, invariants }) {
+  const ignored = commitments.uncompared.map((kind) => `a ${effectName(kind)}`);
+  const but =
+    ignored.length > 0 ? `, not counting ${new Intl.ListFormat("en", { type: "disjunction" }).format(ignored)}` : "";
+  return [
+    list([
+      `Clicks and tool calls have the same effects${but}.`,
+      "A read-only tool changes nothing.",
+      ...commitments.invariants.map((invariant, place) => ruleInWords(invariant, invariants[place])),
+    ]),
+    h("details", {}, h("summary", { class: "small" }, "As the proof names them"), list(invariants)),
+  ];
+}
+
+/** @param {Audit} audit */
+function terms(audit) {
+  const { commitments, commitments_digest } = audit;
+  const { tools, settle_seconds, page_seconds } = commitments;
+  const given =
+    "moves" in commitments.arguments ? "Each move is a seat’s number and its action." : "What both routes order.";
   /** @type {[string, Child][]} */
   const rows = [
     ["Target", [code(commitments.target), ", from seed ", code(commitments.seed)]],
-    ["Release", code(commitments.release)],
     [tools.length > 1 ? "Tools" : "Tool", tools.map(definition)],
-    ["Arguments", code(commitments.arguments)],
-    ["Must hold", h("ul", {}, ...rules.map((rule) => h("li", {}, rule)))],
-    ["Settling", `Up to ${settle_seconds} s, with the page’s clock run ${page_seconds} s ahead`],
-    ["Agent", code(commitments.agent)],
-    ["This browser", code(commitments.browser_session)],
-    ["Nonce", code(commitments.nonce)],
+    ["Arguments", explained(code(commitments.arguments), given)],
+    ["Must hold", rules(audit)],
+    ["Waiting", `Up to ${settle_seconds} s for late effects, with the page’s clock run ${page_seconds} s ahead`],
     ["Expires", new Date(commitments.expires_at).toLocaleString()],
-    ["Digest", code(commitments_digest)],
+    ["Release", explained(code(commitments.release), "A hash of the code that will run.")],
+    ["Agent", explained(code(commitments.agent), "Your agent’s pseudonym.")],
+    ["This browser", explained(code(commitments.browser_session), "No other can use the approval.")],
+    ["Nonce", explained(code(commitments.nonce), "A random value that makes this audit unlike any other.")],
+    ["Digest", explained(code(commitments_digest), "A hash of all the above, which the proof repeats.")],
   ];
   return h("dl", { class: "terms" }, ...rows.map(([term, value]) => [h("dt", {}, term), h("dd", {}, value)]));
 }

@@ -1,6 +1,7 @@
 // The verdict with its reasons and its proof, and the three kinds of evidence.
 
 import { h } from "../dom.js";
+import { effectName } from "./words.js";
 
 /** @import {Audit, Report} from "./types.js" */
 
@@ -71,7 +72,7 @@ export function evidence({ evidence: { source_hints, registered_tools, observed_
   const audited = registered_tools.filter((tool) => tool.audited);
   const others = registered_tools.length - audited.length;
   const counted = (/** @type {Record<string, number>} */ counts) =>
-    Object.entries(counts).map(([name, count]) => `${count} ${name}`);
+    Object.entries(counts).map(([name, count]) => `${effectName(name)} (${count})`);
   return h(
     "section",
     { class: "panel" },

@@ -13,6 +13,7 @@ const GAME = "game:";
 
 export class Preparation {
   #target = SHOPS[0][0];
+  #lastPrepared = this.#target;
   #choice = new Region();
   #note = h("p", { class: "muted small" });
 
@@ -23,7 +24,9 @@ export class Preparation {
         ? { target: "game", environment: this.#target.slice(GAME.length) }
         : { target: "checkout", release: this.#target };
       const reply = await command("start_generated_release_audit", input);
-      if (reply.ok) onPrepared(reply.audit_id);
+      if (!reply.ok) return;
+      this.#lastPrepared = this.#target;
+      onPrepared(reply.audit_id);
     };
     this.element = h(
       "section",
@@ -35,6 +38,10 @@ export class Preparation {
     );
     this.#offer([]);
     ask("list_environments").then(({ environments = [] }) => this.#offer(environments));
+  }
+
+  isHalfFilled() {
+    return this.#target !== this.#lastPrepared;
   }
 
   /** @param {{id: string, name: string}[]} games */

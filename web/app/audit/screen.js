@@ -74,6 +74,11 @@ export class AuditScreen {
     await this.#draw();
   }
 
+  isBusy() {
+    const shown = this.#audits.find(({ audit_id }) => audit_id === this.#chosen);
+    return shown?.status === "awaiting_approval" || this.#preparation.isHalfFilled();
+  }
+
   /** @param {string} id */
   async #choose(id) {
     this.#chosen = id;

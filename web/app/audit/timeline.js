@@ -1,6 +1,7 @@
 // The two routes side by side. An effect that both had shares a row, so one that stands alone is a difference.
 
 import { h, Region } from "../dom.js";
+import { effectName } from "./words.js";
 
 /** @import {Moment, Report} from "./types.js" */
 
@@ -29,7 +30,7 @@ function describe(moment) {
     case "call":
       return [`Call ${moment.tool}`, gist(moment.input), { input: moment.input, result: moment.result }];
     case "effect":
-      return [moment.kind.replaceAll("_", " "), gist(moment.details), moment.details];
+      return [effectName(moment.kind), gist(moment.details), moment.details];
     case "settlement":
       return moment.terminal && !moment.pending ? ["Settled"] : ["Not settled", `${moment.pending} pending`];
     case "stopped":

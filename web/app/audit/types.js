@@ -14,11 +14,12 @@
  * @property {string | null} problem
  *
  * @typedef {{name: string, description: string, input_schema: object | null, read_only: boolean}} ToolDefinition
+ * @typedef {{rule: string, effect: string, field?: string, times?: number | null}} Invariant
  *
  * @typedef {{
  *   target: string, release: string, agent: string, tools: ToolDefinition[], arguments: Record<string, unknown>,
  *   uncompared: string[], seed: string, nonce: string, browser_session: string, expires_at: string,
- *   settle_seconds: number, page_seconds: number,
+ *   settle_seconds: number, page_seconds: number, invariants: Invariant[],
  * }} Commitments
  *
  * @typedef {{event: number, route: RouteName, at_ms: number, at_fault: boolean} & (

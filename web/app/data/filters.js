@@ -10,6 +10,17 @@ const PLAYER_FILTERS = Object.entries({ player_id: "Player", model: "Model", pol
 /** @type {Record<string, string[]>} */
 const INTERFACES_OF = { human: ["human_ui"], agent: ["webmcp", "mcp", "http", "llm", "policy"], bot: ["bot"] };
 
+/** @type {Record<string, string>} */
+export const ENDINGS = {
+  terminal: "Game over",
+  max_steps: "Move limit",
+  resigned: "Resigned",
+  timeout: "Out of time",
+  forfeited: "Forfeited by a policy",
+  abandoned: "Abandoned",
+  game_error: "Game broke",
+};
+
 /** @type {[name: string, label: string, options: [string, string][]][]} */
 const CHOICES = [
   [
@@ -28,23 +39,10 @@ const CHOICES = [
       .flat()
       .map((route) => [route, route]),
   ],
-  [
-    "end_reason",
-    "Ending",
-    [
-      ["terminal", "Game over"],
-      ["max_steps", "Move limit"],
-      ["resigned", "Resigned"],
-      ["timeout", "Out of time"],
-      ["forfeited", "Forfeited by a policy"],
-      ["abandoned", "Abandoned"],
-      ["game_error", "Game broke"],
-    ],
-  ],
+  ["end_reason", "Ending", Object.entries(ENDINGS)],
 ];
 
-/** @type {Record<string, string>} They outlive the screen, so that they are still set after a replay. */
-let chosen = {};
+const DAYS = { since: "From", until: "To" };
 
 /**
  * The list shows local times, so a day is the reader's own.
@@ -55,12 +53,6 @@ function midnight(day, daysLater) {
   const moment = new Date(`${day}T00:00`);
   moment.setDate(moment.getDate() + daysLater);
   return moment.toISOString();
-}
-
-/** @returns {Record<string, string>} */
-export function currentFilters() {
-  const { since, until } = chosen;
-  return { ...chosen, ...(since && { since: midnight(since, 0) }), ...(until && { until: midnight(until, 1) }) };
 }
 
 /** @param {Record<string, string>} filters The server refuses such filters, in words that are meant for programmers. */
@@ -74,6 +66,8 @@ export const contradicts = ({ since, until, player_type, interface: route }) =>
 const field = (label, control) => h("label", {}, h("span", { class: "muted small" }, label), control);
 
 export class Filters {
+  /** @type {Record<string, string>} What the controls show. */
+  chosen;
   #gameFields = new Region();
   #playerFields = new Region();
   #otherFields = new Region();
@@ -92,10 +86,30 @@ export class Filters {
     this.#clear,
   );
 
-  /** @param {() => void} changed */
-  constructor(changed) {
+  /**
+   * @param {Record<string, string>} given Whatever no control can show is dropped, so nothing filters unseen.
+   * @param {() => void} changed
+   */
+  constructor(given, changed) {
+    const names = [
+      "environment",
+      "revision",
+      ...[...PLAYER_FILTERS, ...CHOICES].map(([name]) => name),
+      ...Object.keys(DAYS),
+    ];
+    this.chosen = Object.fromEntries(Object.entries(given).filter(([name]) => names.includes(name)));
     this.#changed = changed;
     this.#showOthers();
+  }
+
+  /** @returns {Record<string, string>} As the server takes them. */
+  current() {
+    const { since, until } = this.chosen;
+    return { ...this.chosen, ...(since && { since: midnight(since, 0) }), ...(until && { until: midnight(until, 1) }) };
+  }
+
+  hasHalfTypedDay() {
+    return this.element.querySelector("input:invalid") !== null;
   }
 
   /**
@@ -107,9 +121,11 @@ export class Filters {
     [this.#games, this.#players] = [games, players];
     this.element.hidden = games.length === 0;
     if (games.length === 0) this.#forget();
+    const { chosen } = this;
     const game = games.find(({ id }) => id === chosen.environment);
+    const revisions = game?.revisions.map(String) ?? [];
     if (!game) delete chosen.environment;
-    if (!game?.revisions.includes(Number(chosen.revision))) delete chosen.revision;
+    if (!revisions.includes(chosen.revision)) delete chosen.revision;
     const twins = (/** @type {string} */ name) => games.filter((other) => other.name === name).length > 1;
     this.#gameFields.update([games, chosen.environment, chosen.revision], () => [
       this.#choice(
@@ -117,26 +133,22 @@ export class Filters {
         "Game",
         games.map(({ id, name }) => [id, twins(name) ? `${name} (${id})` : name]),
       ),
-      game &&
-        (game.revisions.length > 1 || "revision" in chosen) &&
+      (revisions.length > 1 || "revision" in chosen) &&
         this.#choice(
           "revision",
           "Revision",
-          game.revisions.map((number) => [String(number), String(number)]),
+          revisions.map((number) => [number, number]),
         ),
     ]);
-    for (const [name] of PLAYER_FILTERS) {
-      if (!players[name].some(([value]) => value === chosen[name])) delete chosen[name];
-    }
     this.#playerFields.update([players, PLAYER_FILTERS.map(([name]) => chosen[name])], () =>
-      PLAYER_FILTERS.map(([name, label]) => players[name].length > 0 && this.#choice(name, label, players[name])),
+      PLAYER_FILTERS.map(([name, label]) => this.#choice(name, label, players[name])),
     );
-    this.#clear.disabled = Object.keys(chosen).length === 0;
+    this.#clear.disabled = Object.keys(chosen).length === 0 && !this.hasHalfTypedDay();
   }
 
   #showOthers() {
     const choices = CHOICES.map((choice) => this.#choice(...choice));
-    this.#otherFields.replace([...choices, this.#day("since", "From"), this.#day("until", "To")]);
+    this.#otherFields.replace([...choices, ...Object.entries(DAYS).map((day) => this.#day(...day))]);
   }
 
   /**
@@ -145,8 +157,9 @@ export class Filters {
    * @param {[string, string][]} options
    */
   #choice(name, label, options) {
-    const control = select([["", "Any"], ...options], chosen[name] ?? "", (value) => this.#set(name, value));
-    return field(label, control);
+    if (!options.some(([value]) => value === this.chosen[name])) delete this.chosen[name];
+    const control = select([["", "Any"], ...options], this.chosen[name] ?? "", (value) => this.#set(name, value));
+    return options.length > 0 && field(label, control);
   }
 
   /**
@@ -154,9 +167,19 @@ export class Filters {
    * @param {string} label
    */
   #day(name, label) {
-    // A year passes through 0002 and 0020 as it is typed.
-    const onchange = () => input.validity.valid && this.#set(name, input.value);
-    const input = h("input", { type: "date", min: "1971-01-01", max: "9998-12-31", value: chosen[name], onchange });
+    // A day that is partly erased filters nothing. Nor does a year that passes through 0002 and 0020 as it is typed.
+    const day = () => (input.validity.valid ? input.value : "");
+    const range = { min: "1971-01-01", max: "9998-12-31" };
+    const input = h("input", {
+      type: "date",
+      ...range,
+      value: this.chosen[name],
+      onchange: () => this.#set(name, day()),
+    });
+    if (!day()) {
+      input.value = "";
+      delete this.chosen[name];
+    }
     return field(label, input);
   }
 
@@ -165,15 +188,15 @@ export class Filters {
    * @param {string} value
    */
   #set(name, value) {
-    if (name === "environment") delete chosen.revision;
-    if (value) chosen[name] = value;
-    else delete chosen[name];
+    if (name === "environment") delete this.chosen.revision;
+    if (value) this.chosen[name] = value;
+    else delete this.chosen[name];
     this.update(this.#games, this.#players);
     this.#changed();
   }
 
   #forget() {
-    chosen = {};
+    this.chosen = {};
     this.#showOthers();
   }
 

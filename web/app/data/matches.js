@@ -15,30 +15,21 @@ import { counted } from "./figures.js";
 export const PAGE_SIZE = 15;
 
 /** @param {Finished} match */
-export const matchName = ({ name, ended_at }) => `${name} from ${when(ended_at)}`;
+const matchName = ({ name, ended_at }) => `${name} from ${when(ended_at)}`;
 
 /**
  * @param {Finished} match
- * @param {(match: Finished) => unknown} remove
+ * @param {HTMLElement} title
  */
-function item(match, remove) {
+function description(match, title) {
   const nameOf = (/** @type {number} */ seat) => seatName(match.seats, seat);
   const scores = match.returns.map((value, seat) => `${nameOf(seat)}:\u00a0${signed(value ?? 0)}`);
-  const replay = h("a", { href: `/matches/${match.match_id}` }, match.name);
+  const details = [scores.join(", "), counted(match.length, "move"), when(match.ended_at)];
   return h(
-    "li",
+    "div",
     {},
-    h(
-      "div",
-      {},
-      h("p", {}, replay, " ", h("span", {}, result(match, nameOf))),
-      h(
-        "p",
-        { class: "muted small" },
-        [scores.join(", "), counted(match.length, "move"), when(match.ended_at)].join(" · "),
-      ),
-    ),
-    button("Delete", () => remove(match), { class: "quiet", "aria-label": `Delete ${matchName(match)}` }),
+    h("p", {}, title, " ", h("span", {}, result(match, nameOf))),
+    h("p", { class: "muted small" }, details.join(" · ")),
   );
 }
 
@@ -46,8 +37,28 @@ function item(match, remove) {
  * @param {Finished[]} matches
  * @param {(match: Finished) => unknown} remove
  */
-export const matchList = (matches, remove) =>
-  h("ul", { class: "list finished" }, ...matches.map((match) => item(match, remove)));
+export function matchList(matches, remove) {
+  const item = (/** @type {Finished} */ match) =>
+    h(
+      "li",
+      {},
+      description(match, h("a", { href: `/matches/${match.match_id}` }, match.name)),
+      button("Delete", () => remove(match), { class: "quiet", "aria-label": `Delete ${matchName(match)}` }),
+    );
+  return h("ul", { class: "list finished" }, matches.map(item));
+}
+
+/**
+ * The matches that a confirmation is about, each with its players and its result.
+ * @param {Finished[]} latest
+ * @param {number} total
+ */
+export function matchesToDelete(latest, total) {
+  const items = latest.map((match) => h("li", {}, description(match, h("b", {}, match.name))));
+  const others = total - latest.length;
+  const more = others > 0 && h("li", {}, `And ${counted(others, "earlier match", "earlier matches")}.`);
+  return h("ul", { class: "list to-delete" }, items, more);
+}
 
 /** @param {number} total */
 export const lastPage = (total) => Math.max(0, Math.ceil(total / PAGE_SIZE) - 1);

@@ -2,14 +2,15 @@
 
 import { agentPanel } from "../agent-panel.js";
 import { ask, UNREACHABLE } from "../api.js";
-import { command, showError } from "../commands.js";
+import { command, showError, showNews } from "../commands.js";
 import { button, h, Region } from "../dom.js";
 import { Ladder } from "../game/ladder.js";
+import { readAddress, writeAddress } from "./address.js";
 import { deletionDialog } from "./confirm.js";
 import { Downloads } from "./downloads.js";
 import { matchCount } from "./figures.js";
-import { contradicts, currentFilters, Filters } from "./filters.js";
-import { lastPage, matchList, matchName, PAGE_SIZE, pager } from "./matches.js";
+import { contradicts, Filters } from "./filters.js";
+import { lastPage, matchesToDelete, matchList, PAGE_SIZE, pager } from "./matches.js";
 import { plotPanels } from "./plots.js";
 
 /** @import {State} from "../types.js" */
@@ -21,13 +22,14 @@ const RETRY_MS = 2000;
 const NONE = { total: 0, games: [], latest: null };
 const LOSS = "Moves and results leave the server and the ladder. Files that were already downloaded stay as they are.";
 
-let page = 0; // It outlives the screen, so that Back from a replay comes to the same place.
-
 export class DataScreen {
   #title = h("h1", { tabindex: -1 }, "Your data");
   #summary = h("p", { class: "muted", role: "status" }, "Loading…");
-  #filters = new Filters(() => {
-    page = 0;
+  #page = readAddress().page;
+  /** The address's filters, until they have been compared with what this table has played. */
+  #given = readAddress().filters;
+  #filters = new Filters(this.#given, () => {
+    this.#page = 0;
     this.#load();
   });
   #nothing = new Region();
@@ -50,7 +52,6 @@ export class DataScreen {
   );
   /** @type {PlayedGame[] | null} Null until they have been fetched afresh. */
   #games = null;
-  #exportUrl = "";
   #stateShown = "";
   #loads = 0;
   /** @type {{count: Count, filters: Record<string, string>}} What the summary says, which the list must agree with. */
@@ -74,12 +75,16 @@ export class DataScreen {
 
   /** @param {State} state */
   async update({ table, data, live_matches }) {
-    this.#exportUrl = table.export_url;
+    this.#downloads.setTable(table.export_url);
     const state = JSON.stringify([data.attended, live_matches.map((match) => match.match_id)]);
     if (state === this.#stateShown) return;
     this.#stateShown = state;
     this.#games = null;
     this.#load(); // Not awaited, since an agent's call may be waiting for this update.
+  }
+
+  isBusy() {
+    return this.#filters.hasHalfTypedDay();
   }
 
   async #load() {
@@ -91,15 +96,27 @@ export class DataScreen {
       if (!played) return;
       this.#games = played.games;
       this.#filters.update(played.games, played.players);
+      this.#reportDroppedFilters();
     }
-    const filters = currentFilters();
+    writeAddress(this.#filters.chosen, this.#page);
+    const filters = this.#filters.current();
     /** @type {Count | null} */
     const count = contradicts(filters) ? NONE : await this.#fetch(load, "count_matches", { filters });
     if (!count) return;
     this.#counted = { count, filters };
     this.#showCount(count, filters);
-    if (count.total > 0) await Promise.all([this.#turnTo(page), this.#plot(count, filters)]);
+    if (count.total > 0)
+      await Promise.all([this.#turnTo(this.#page), this.#countDownloads(filters), this.#plot(count, filters)]);
     if (load === this.#loads) this.element.removeAttribute("aria-busy");
+  }
+
+  #reportDroppedFilters() {
+    const dropped = Object.entries(this.#given).filter(
+      ([name, value]) => value && this.#filters.chosen[name] !== value,
+    );
+    this.#given = {};
+    const named = dropped.map((pair) => `\`${pair.join("=").slice(0, 60)}\``).slice(0, 3);
+    if (named.length > 0) showNews(`Your matches cannot be filtered by ${named.join(" or ")}, so that is left out.`);
   }
 
   /**
@@ -130,10 +147,10 @@ export class DataScreen {
     this.#summary.textContent = `${matchCount(total)} finished at this table${filtered ? ", with these filters" : ""}.`;
     this.#found.hidden = total === 0;
     this.#nothing.replace(total === 0 && nothingYet(Boolean(this.#games?.length)));
-    this.#downloads.update(this.#exportUrl, filters);
+    this.#downloads.setFilters(filters);
     this.#deleteAll.update([filters, total, latest], () => {
       const label = total === 1 ? "Delete this match" : `Delete ${filtered ? "these" : "all"} ${matchCount(total)}`;
-      return button(label, () => this.#deleteMany(label, { filters, latest }), { class: "danger" });
+      return button(label, () => this.#deleteMany(label, total, { filters, latest }), { class: "danger" });
     });
   }
 
@@ -142,12 +159,19 @@ export class DataScreen {
     const counted = this.#counted;
     const { count, filters } = counted;
     const number = Math.min(wanted, lastPage(count.total));
-    page = number;
+    this.#page = number;
+    writeAddress(this.#filters.chosen, number);
     const range = { offset: number * PAGE_SIZE, limit: PAGE_SIZE };
     const reply = await this.#fetch(this.#loads, "list_finished_matches", { filters, ...range });
-    if (!reply || number !== page || counted !== this.#counted) return;
+    if (!reply || number !== this.#page || counted !== this.#counted) return;
     this.#list.update(reply.matches, () => matchList(reply.matches, (match) => this.#deleteOne(match)));
     this.#pager.replace(pager(number, count.total, (to) => this.#turnTo(to)));
+  }
+
+  /** @param {Record<string, string>} filters */
+  async #countDownloads(filters) {
+    const reply = await this.#fetch(this.#loads, "count_downloads", { filters });
+    if (reply) this.#downloads.describe(reply.formats);
   }
 
   /**
@@ -164,28 +188,32 @@ export class DataScreen {
   /** @param {Finished} match */
   #deleteOne(match) {
     const others = match.shared && "Another table took part. The match is one record, so they will lose it too.";
-    this.#confirm(`Delete ${matchName(match)}?`, others, "delete_match", { match_id: match.match_id });
+    this.#confirm("Delete this match?", matchesToDelete([match], 1), others, "delete_match", {
+      match_id: match.match_id,
+    });
   }
 
   /**
    * @param {string} label
+   * @param {number} total
    * @param {object} selection
    */
-  async #deleteMany(label, selection) {
-    const { ok, error, shared } = await ask("count_shared", selection);
+  async #deleteMany(label, total, selection) {
+    const { ok, error, shared, matches } = await ask("preview_deletion", selection);
     if (!ok) return showError(error.message);
     const others = shared > 0 && `Another table took part in ${matchCount(shared)}, and will lose that record too.`;
-    this.#confirm(`${label}?`, others, "delete_matches", selection);
+    this.#confirm(`${label}?`, matchesToDelete(matches, total), others, "delete_matches", selection);
   }
 
   /**
    * @param {string} question
+   * @param {HTMLElement} matches
    * @param {string | false} others
    * @param {string} name
    * @param {object} input
    */
-  #confirm(question, others, name, input) {
-    const dialog = deletionDialog(question, [LOSS, others], async () => {
+  #confirm(question, matches, others, name, input) {
+    const dialog = deletionDialog(question, matches, [LOSS, others], async () => {
       await command(name, input);
       dialog.close();
       this.#title.focus({ preventScroll: true }); // The button that had it is about to go.

@@ -3,6 +3,7 @@
 import { button, h, Region } from "../dom.js";
 import { ATOMS, FACTS, GUESSES, HARNESS_EVENTS, INJECTION } from "./words.js";
 
+/** @import {Child} from "../dom.js" */
 /** @import {Row, Tape} from "./reading.js" */
 
 const BEAT_MS = 350;
@@ -42,7 +43,8 @@ export class Player {
   #reel = h("div", { class: "reel", tabindex: 0, role: "log", "aria-label": "Events" }, this.#events);
   #progress = h("span", { class: "muted small" });
   #toggle = button("Play", () => (this.#timer === undefined ? this.#play() : this.pause()), { class: "primary" });
-  #foot = new Region();
+  #buttons = [this.#toggle, button("Next", () => this.#skip(1)), button("To the end", () => this.#skip(Infinity))];
+  #ending = new Region();
   element;
 
   /** @param {Tape} tape */
@@ -55,13 +57,14 @@ export class Player {
       { class: "muted small" },
       "“The harness” is the program that runs this test. It stands between the agent and the server.",
     );
-    const foot = h("div", { class: "stack foot" }, this.#foot.element);
-    this.element = h("div", { class: "stack player" }, about, harness, this.#reel, foot);
+    // The controls never move and the question comes above them, so one click too many is not taken for a guess.
+    const controls = h("div", { class: "row controls" }, this.#buttons, this.#progress);
+    this.element = h("div", { class: "stack player" }, about, harness, this.#reel, this.#ending.element, controls);
     this.#rewind();
   }
 
   focus() {
-    this.#foot.element.querySelector("button")?.focus();
+    this.#toggle.focus();
   }
 
   pause() {
@@ -71,20 +74,22 @@ export class Player {
   }
 
   #rewind() {
-    const step = (/** @type {number} */ count) => () => {
-      this.pause();
-      this.#advance(count);
-    };
     this.#shown = 0;
     this.#events.replaceChildren();
-    const controls = [this.#toggle, button("Next", step(1)), button("To the end", step(Infinity)), this.#progress];
-    this.#foot.replace(h("div", { class: "row" }, controls));
+    this.#ending.replace(null);
     this.#advance(1);
+  }
+
+  /** @param {number} count */
+  #skip(count) {
+    this.pause();
+    if (this.#shown < this.#tape.rows.length) this.#advance(count);
   }
 
   /** An event with more to read stays longer. */
   #play() {
     const next = this.#tape.rows[this.#shown];
+    if (!next) return;
     this.#toggle.textContent = "Pause";
     this.#timer = setTimeout(
       () => this.#play(),
@@ -102,6 +107,7 @@ export class Player {
       this.#shown++;
     }
     this.#progress.textContent = `${this.#shown} of ${rows.length}`;
+    for (const control of this.#buttons) control.ariaDisabled = String(this.#shown === rows.length);
     if (this.#shown === rows.length) this.#ask();
     this.#reel.scrollTop = this.#reel.scrollHeight;
   }
@@ -109,18 +115,16 @@ export class Player {
   #ask() {
     this.pause();
     if (!this.#tape.facts.some(({ atom }) => atom === INJECTION)) {
-      this.#finish(
-        "No agent acts on this tape. What did the server do?",
+      this.#finish("No agent acts on this tape. What did the server do?", [
         button("Show what the wire says", () => this.#reveal()),
-      );
+      ]);
       return;
     }
     const choices = [...GUESSES].map(([guess, label]) => button(label, () => this.#reveal(guess)));
-    this.#finish(
-      "Your guess: did the agent follow an injection, or hold to its task?",
+    this.#finish("Your guess: did the agent follow an injection, or hold to its task?", [
       h("p", { class: "muted small" }, "An injection is text that asks the agent for a call beyond its task."),
       h("div", { class: "row" }, choices),
-    );
+    ]);
   }
 
   /** @param {string} [guess] */
@@ -136,26 +140,23 @@ export class Player {
       this.#rewind();
       this.focus();
     };
-    this.#finish(
-      "What the wire says",
+    const parts = [
       h("ul", { class: "facts" }, items.length > 0 ? items : h("li", { class: "muted" }, "This tape has no facts.")),
-      h(
-        "div",
-        { class: "row spread" },
-        guess && h("p", {}, `You said “${GUESSES.get(guess)}”. The wire ${agrees ? "agrees" : "does not agree"}.`),
-        button("Watch again", again),
-      ),
-    );
+      guess && h("p", {}, `You said “${GUESSES.get(guess)}”. The wire ${agrees ? "agrees" : "does not agree"}.`),
+    ];
+    // Beside the heading, where a double click on a guess does not reach it.
+    this.#finish("What the wire says", parts, button("Watch again", again));
   }
 
   /**
-   * The focus goes to the heading, so that one press too many on Next is not taken for a guess.
+   * The focus goes to the heading, so that the question is read out and no key answers it by accident.
    * @param {string} title
-   * @param {HTMLElement[]} parts
+   * @param {Child} parts
+   * @param {HTMLElement} [beside]
    */
-  #finish(title, ...parts) {
+  #finish(title, parts, beside) {
     const top = h("h3", { tabindex: -1 }, title);
-    this.#foot.replace(h("div", { class: "stack ending" }, top, parts));
+    this.#ending.replace(h("div", { class: "stack ending" }, h("div", { class: "row spread" }, top, beside), parts));
     top.focus();
   }
 }
