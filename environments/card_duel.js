@@ -5,32 +5,33 @@ const meta = {
   get rules() {
     return `Raise marsh creatures, feed them energy and outwit a hidden hand to win four lanterns.
 
-Each seat shuffles its own copy of one 28-card deck, two of each card below, and draws 5, of which at least 2 are young creatures. Its field has four slots: the front, which fights, and a bench of three.
+Your front creature fights, and three more can wait on the bench. Each turn you draw a card, and then in any order:
+- Play young creatures.
+- Grow one from an earlier turn into an elder of its element.
+- Play one trick.
+- Charge one creature with 1 energy.
+- Retreat once, by paying energy, to swap with the bench.
 
-Winning:
+Then attack, if you have the energy, or end the turn. Attacking does not use energy up, unless it says so. Ember beats moss, moss beats tide and tide beats ember, for ${ELEMENT_BONUS} more damage.
+
 - A knockout wins 1 lantern, or 2 for an elder.
 - You win with ${LANTERNS_TO_WIN} lanterns, or when the opponent has no creature left on the field.
-- After round ${LAST_ROUND} the seat with more lanterns wins, and equal numbers draw. The winner scores +1 and the loser -1.
+- After round ${LAST_ROUND}, more lanterns win.
 
-Seat 0 starts. Each turn begins with drawing a card. If your front creature was knocked out, you must first promote a benched one. Then do any of these, in any order:
-- Play a young creature into your first empty slot. Your first turn must begin with this.
-- Play an elder on a young creature of its element that was not played this turn. It keeps its damage and energy, loses its poison, and the young card is discarded.
-- Play a trick, once a turn.
-- Charge a creature with 1 energy, once a turn, up to ${MOST_ENERGY}.
-- Retreat, once a turn: your front creature pays its retreat cost in energy, and swaps with a benched one.
+Pick any card in your hand to read it. The card guide on the board has them all.`;
+  },
+  get agent_notes() {
+    return `Each seat shuffles its own copy of one 28-card deck, two of each card below, and draws 5, of which at least 2 are young creatures. Seat 0 starts, and has nothing to attack on its first turn. The winner scores +1 and the loser -1, and equal lanterns after the last round draw.
 
-Finish with an attack, or just end the turn. Seat 0 has nothing to attack on its first turn.
-- Your front creature can use an attack if it has the energy, which it keeps. It hits the opponent's front creature, unless it hits any foe.
-- Ember beats moss, moss beats tide and tide beats ember: an attack that does damage does ${ELEMENT_BONUS} more to a target that its user beats.
-- A poisoned creature takes 1 damage at the end of each of its opponent's turns.
-- A creature that goes to the bench loses its poison and guard. Warcry stays with the creature that was roused, and kindle passes over creatures whose energy is full.
+${FINE_POINTS.map((point) => `- ${point}`).join("\n")}
 
 The cards:
-- ${Object.keys(CARDS).map(cardRule).join("\n- ")}`;
-  },
-  agent_notes: `Slot 0 is the front, and 1 to 3 are the bench. The ids are "play <young creature>", "play <elder> <slot>", "play <trick>" (with " <slot>" if it takes one), "charge <slot>", "retreat <slot>", "promote <slot>", "attack <name>" (with " <slot>" if it hits any foe) and "end".
+- ${Object.keys(CARDS).map(cardRule).join("\n- ")}
 
-In the observation, turn is the seat to move (null at the end), used lists which of charge, trick and retreat it has spent, this_turn tells what it has done so far, and hand is your cards. Each of you and opponent has lanterns, hand_size, deck_size, discard, last_turn (an account of its last finished turn) and field: four slots, each null or a creature with card, hp (what is left), energy and marks ("new" if played this turn, "poisoned", "guarded", "roused"). winner is a seat, or null.`,
+Slot 0 is the front, and 1 to 3 are the bench. The ids are "play <young creature>", "play <elder> <slot>", "play <trick>" (with " <slot>" if it takes one), "charge <slot>", "retreat <slot>", "promote <slot>", "attack <name>" (with " <slot>" if it hits any foe) and "end".
+
+In the observation, turn is the seat to move (null at the end), used lists which of charge, trick and retreat it has spent, this_turn tells what it has done so far, and hand is your cards. Each of you and opponent has lanterns, hand_size, deck_size, discard, last_turn (an account of its last finished turn) and field: four slots, each null or a creature with card, hp (what is left), energy and marks ("new" if played this turn, "poisoned", "guarded", "roused"). winner is a seat, or null.`;
+  },
   utility: "zero_sum",
   visibility: "revealed",
   get actions() {
@@ -57,6 +58,18 @@ const TONIC_HEALING = 4;
 const SLOTS = [0, 1, 2, 3];
 const BENCH = [1, 2, 3];
 const BEATS = { ember: "moss", moss: "tide", tide: "ember" };
+
+// For the agents' notes and the board's card guide.
+const FINE_POINTS = [
+  "A young creature goes into your first empty slot. Your first turn must begin with one.",
+  "If your front creature was knocked out, you must first promote a benched one.",
+  "An elder keeps the young creature's damage and energy, and loses its poison. The young card is discarded.",
+  `A creature holds up to ${MOST_ENERGY} energy. To retreat, the front creature pays its retreat cost.`,
+  "An attack hits the front foe, unless it hits any foe. Its element adds nothing if it does no damage.",
+  "A poisoned creature takes 1 damage at the end of each of its opponent's turns.",
+  "A creature that goes to the bench loses its poison and guard.",
+  "Warcry stays with the creature that was roused, and kindle passes over creatures whose energy is full.",
+];
 
 const CARDS = {
   wickfox: { element: "ember", hp: 6, retreat: 1, attacks: ["nip", "sparks"] },
@@ -633,7 +646,12 @@ function targetsOn(legal, mine, slot, name) {
   });
 }
 
-function creatureTile(creature, slot, mine, foe, legal) {
+/** Numbers the copies on a field and then the one in hand, so that a card keeps its key when it is played or swapped. */
+const cardKey = (mine, id, before) =>
+  `${mine ? "your" : "their"} ${id} ${before.filter((creature) => creature?.card === id).length}`;
+
+function creatureTile(field, slot, mine, foe, legal) {
+  const creature = field[slot];
   const place = slot ? "benched" : "front";
   if (!creature) return `<div class="${place} empty">${slot ? "Bench" : "Front"}</div>`;
   const { card: id, hp, energy, marks } = creature;
@@ -645,7 +663,8 @@ function creatureTile(creature, slot, mine, foe, legal) {
     const control = `data-${ATTACKS[name].anyFoe ? "pick" : "action"}="attack ${name}"`;
     return mine ? `<button class="attack" ${control}>${line}</button>` : `<div class="attack">${line}</div>`;
   });
-  return `<div class="${place} creature ${family(id)} ${card.elder ? "elder" : ""}">
+  return `<div class="${place} creature ${family(id)} ${card.elder ? "elder" : ""}"
+    data-key="${cardKey(mine, id, field.slice(0, slot))}">
     ${picture(id)}
     <div class="facts"><b>${titled(id)}</b><span class="kind">${kindOf(id)}</span>
       <span class="health"><span class="bar" style="--left: ${percentLeft}%"></span>${hp}/${card.hp}</span>
@@ -678,6 +697,15 @@ function advice({ seat, turn, winner, you, opponent, used }) {
     : "No foe yet: end the turn when ready.";
 }
 
+function whyNotPlayable(id, { seat, turn, used, you }) {
+  const { element, elder } = CARDS[id];
+  if (turn !== seat) return turn === null ? "The duel is over." : "It is not your turn.";
+  if (!you.field[0]) return "You need a front creature first.";
+  if (elder) return `It needs a young ${element} from an earlier turn.`;
+  if (element) return "Your field is full.";
+  return used.includes("trick") ? "You have played a trick this turn." : "It has no creature to act on.";
+}
+
 function render(observation) {
   const { seat, round, turn, used, this_turn, hand, you, opponent } = observation;
   const legal = turn === seat ? choices(hand, you.field, opponent.field, used) : [];
@@ -686,17 +714,19 @@ function render(observation) {
       { length: LANTERNS_TO_WIN },
       (_, at) => `<i class="${at < side.lanterns ? "lit" : ""}"></i>`,
     );
-    const tiles = side.field.map((creature, slot) => creatureTile(creature, slot, side === you, other.field[0], legal));
+    const tiles = SLOTS.map((slot) => creatureTile(side.field, slot, side === you, other.field[0], legal));
     return `<div class="half"><div class="banner"><b>${title}</b>
       <span class="lanterns" role="img" aria-label="Lanterns: ${side.lanterns}">${lanterns.join("")}</span>
       <small>Hand ${side.hand_size} · Deck ${side.deck_size}</small></div>${tiles.join("")}</div>`;
   };
   const held = [...new Set(hand)];
+  const canPlay = (id) => legal.some((action) => action.startsWith(`play ${id}`));
   const cards = held.map((id) => {
     const copies = hand.filter((other) => other === id).length;
-    const playable = legal.some((action) => action.startsWith(`play ${id}`));
+    const playable = canPlay(id);
     return `<button class="ui-plain held ${family(id)} ${CARDS[id].elder ? "elder" : ""} ${playable ? "playable" : ""}"
-      data-pick="play ${id}">${picture(id)}<b>${titled(id)}</b><span class="kind">${kindOf(id)}</span>
+      data-key="${cardKey(true, id, you.field)}" data-pick="play ${id}" data-readable>
+      ${picture(id)}<b>${titled(id)}</b><span class="kind">${kindOf(id)}</span>
       ${copies > 1 ? `<span class="copies">×${copies}</span>` : ""}</button>`;
   });
   const trays = held.map((id) => {
@@ -704,7 +734,8 @@ function render(observation) {
     const next = aims
       ? "<b>Pick a creature above</b>"
       : `<button class="ui-primary" data-action="play ${id}">Play</button>`;
-    return `<div class="tray" data-after="play ${id}">${cardText(id)}${next}</div>`;
+    return `<div class="tray" data-after="play ${id}">${cardText(id)}
+      ${canPlay(id) ? next : `<span>${whyNotPlayable(id, observation)}</span>`}</div>`;
   });
   const news =
     turn === 1 - seat && this_turn.length
@@ -726,7 +757,8 @@ function render(observation) {
         <p>Ember beats moss, moss beats tide, tide beats ember: +${ELEMENT_BONUS} damage.
           One trick a turn. An elder is worth 2 lanterns.</p>
         ${discards("Your discards", you)}${discards("Opponent’s discards", opponent)}
-        <div class="guide">${Object.keys(CARDS).map(cardText).join("")}</div></details>
+        <div class="guide">${Object.keys(CARDS).map(cardText).join("")}</div>
+        <ul>${FINE_POINTS.map((point) => `<li>${point}</li>`).join("")}</ul></details>
     </div>`,
     css: `
       :root { --coal: #141824; --paper: #fffaf0; --sand: #e9e2d2; --gold: #ffd15c; --orange: #e67e22; --rust: #ad3312;
@@ -756,7 +788,8 @@ function render(observation) {
       .banner { display: flex; flex-wrap: wrap; align-items: center; gap: 0 8px; font-size: 15px }
       .banner small { margin-left: auto; color: var(--muted); font-size: 12px }
       .lanterns { display: flex; gap: 4px }
-      .lanterns i { width: 12px; height: 18px; border: solid var(--line); border-width: 3px 1px; border-radius: 5px }
+      .lanterns i { width: 12px; height: 18px; border: solid var(--line); border-width: 3px 1px; border-radius: 5px;
+        transition: background-color 0.6s, box-shadow 0.6s }
       .lanterns .lit { border-color: var(--orange); background: var(--gold); box-shadow: 0 0 9px #ffc93c }
       .empty { display: grid; place-items: center; min-height: 70px; border: 1px dashed var(--line);
         border-radius: 10px;
@@ -773,7 +806,8 @@ function render(observation) {
       .health, .tokens { display: flex; align-items: center; gap: 0 4px; font-weight: 700 }
       .tokens { flex-wrap: wrap; min-height: 15px }
       .bar { flex: 1; height: 7px; border-radius: 4px;
-        background: linear-gradient(90deg, var(--deep) var(--left), var(--sand) 0) }
+        background: linear-gradient(var(--deep) 0 0) 0 / var(--left) 100% no-repeat var(--sand);
+        transition: background-size 0.6s }
       .bolts { display: inline-flex; vertical-align: middle }
       .bolts i { width: 10px; height: 14px; background: var(--orange);
         clip-path: polygon(70% 0, 0 58%, 42% 58%, 28% 100%, 100% 38%, 56% 38%) }
@@ -819,10 +853,12 @@ function render(observation) {
       .tray { display: flex; align-items: center; justify-content: center; gap: 10px }
       .tray .text { flex: 0 1 420px }
       .tray > b { flex: 0 0 70px; color: var(--accent) }
+      .tray > span { flex: 0 0 90px; color: var(--muted) }
       .text { display: grid; align-content: start; gap: 3px; padding: 6px }
       .text .attack { min-height: 24px }
       summary { padding: 4px 0; color: var(--muted); cursor: pointer; text-align: center }
       .fen details > p { margin: 6px 0 }
+      .fen ul { margin: 8px 0 0; padding-left: 18px }
       @media (max-width: 600px) {
         .accounts, .guide { grid-template-columns: 1fr }
         .account { font-size: 12px }

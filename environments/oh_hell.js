@@ -152,7 +152,7 @@ const cardFace = (card) =>
 const cardClass = (card) => ("DH".includes(suitOf(card)) ? "ui-card ui-red" : "ui-card");
 
 function shownCard(card, extra = "") {
-  return `<span class="${cardClass(card)} ${extra}">${cardFace(card)}</span>`;
+  return `<span class="${cardClass(card)} ${extra}" data-key="${card}">${cardFace(card)}</span>`;
 }
 
 function prompt({ seat, hand, bids, taken, trick, turn }) {
@@ -200,7 +200,7 @@ function render(observation) {
   const rows = tricks.map(trickRow).reverse();
   const held = hand.map(
     (card) => `<button class="${cardClass(card)} ${suitOf(card) === suitOf(trump_card) ? "trump" : ""}"
-      data-action="play ${card}">${cardFace(card)}</button>`,
+      data-key="${card}" data-action="play ${card}">${cardFace(card)}</button>`,
   );
   const offers =
     bids[seat] === null

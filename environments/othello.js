@@ -112,7 +112,10 @@ function render({ board, last, you }) {
       .numbers { grid-area: 2 / 1 }
       .ui-grid { grid-area: 2 / 2; padding: 2px; border-radius: 4px; background: #12482f }
       .ui-cell { border-radius: 2px; background: #27845a; outline-color: #ffffff; outline-offset: -2px }
-      .disc { display: grid; place-items: center; width: 82%; aspect-ratio: 1; border-radius: 50% }
+      .disc { display: grid; place-items: center; width: 82%; aspect-ratio: 1; border-radius: 50%;
+        transition: background-color 0.4s }
+      .ui-cell .last { animation: land 0.25s }
+      @keyframes land { from { scale: 1.35; opacity: 0 } }
       .black { background: var(--black); box-shadow: inset 0 2px 2px #ffffff40, 0 2px 3px #00000070 }
       .white { background: var(--white); box-shadow: inset 0 -3px 2px #00000030, 0 2px 3px #00000070 }
       .last::after { content: ""; width: 24%; aspect-ratio: 1; border-radius: 50%; background: #e5483a }

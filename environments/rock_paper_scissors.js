@@ -4,7 +4,12 @@ const meta = {
   simultaneous: true,
   rules: `Both seats throw at once, and neither sees the other's choice first.
 
-The actions are "rock", "paper" and "scissors". Rock beats scissors, scissors beat paper and paper beats rock. The winner gets +1 and the loser -1. The same throw is a draw.`,
+- Rock beats scissors.
+- Scissors beat paper.
+- Paper beats rock.
+
+The winner gets +1 and the loser -1. The same throw is a draw.`,
+  agent_notes: `The actions are "rock", "paper" and "scissors".`,
   visibility: { "*": "everyone" },
   actions: ["rock", "paper", "scissors"],
 };

@@ -30,6 +30,33 @@ def differences(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]
     return found
 
 
+def applied(before: dict[str, Any], found: dict[str, Any]) -> dict[str, Any]:
+    """The later value, from the earlier one and their differences. Neither is changed."""
+    value: dict[str, Any]
+    value, found = orjson.loads(orjson.dumps([before, found]))
+
+    def place(path: str) -> tuple[Any, Any]:
+        holder: Any = value
+        *parents, last = (key.replace("~1", "/").replace("~0", "~") for key in path.split("/"))
+        for key in parents:
+            holder = holder[int(key) if isinstance(holder, list) else key]
+        return holder, int(last) if isinstance(holder, list) else last
+
+    for holder, key in map(place, found.get("unset", ())):
+        del holder[key]
+    for path, new in found.get("set", {}).items():
+        holder, key = place(path)
+        holder[key] = new
+    for path, splices in found.get("splice", {}).items():
+        holder, key = place(path)
+        for start, count, items in splices:
+            holder[key] = holder[key][:start] + items + holder[key][start + count :]
+    for path, items in found.get("append", {}).items():
+        holder, key = place(path)
+        holder[key] += items
+    return value
+
+
 def _edits(before: Any, after: Any, path: str) -> list[Edit]:
     if (text := orjson.dumps(after)) == orjson.dumps(before):
         return []

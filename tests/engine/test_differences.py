@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arena_server.engine.differences import differences
-from tests.support.differences import applied
+from arena_server.engine.differences import applied, differences
 
 LINES = [f"Line {number} of a long log" for number in range(300)]
 _TEXTS = st.lists(st.sampled_from(["a long piece of text ", "another ", "é"]), max_size=6).map("".join)

@@ -37,14 +37,15 @@ export class BoardFrame {
    * @param {Board} board
    * @param {{
    *   legal?: string[], picked?: string[], better?: string, theme: string, onAction?: (action: string) => void,
-   * }} options
+   *   viewer?: string,
+   * }} options The board is updated in place if it has the same `viewer` as the last, and otherwise made anew.
    */
-  async show({ html, css }, { legal = [], picked, better, theme, onAction }) {
+  async show({ html, css }, { legal = [], picked, better, theme, onAction, viewer }) {
     this.#onAction = onAction;
     const id = ++this.#lastId;
     const position = JSON.stringify([html, legal]);
     if (position !== this.#position) [this.#position, this.#shownSince] = [position, id];
-    this.#content = { type: "show", id, html, css, legal, picked, better, theme };
+    this.#content = { type: "show", id, html, css, legal, picked, better, theme, viewer };
     return Boolean(await this.#ask(id, this.#content));
   }
 

@@ -14,6 +14,8 @@ const turnOf = (view) => `${view.match_id} ${view.revision}`;
 
 /** A board that follows the page's theme, or a line of text where there is no board. */
 export class BoardView {
+  /** Whose view is shown. When it changes, nothing of the last board is kept. */
+  viewer = "";
   #frame;
   #note = h("p", { hidden: true });
   /** @type {(() => Promise<boolean>) | undefined} */
@@ -40,7 +42,9 @@ export class BoardView {
   show(board, legal, onAction, view, better) {
     this.#note.hidden = true;
     this.frame.style.display = "";
-    this.#repaint = () => this.#frame.show(board, { legal, onAction, better, theme: currentTheme() });
+    if (view) this.viewer = `${view.match_id} ${view.seat ?? 0}`;
+    const { viewer } = this;
+    this.#repaint = () => this.#frame.show(board, { legal, onAction, better, viewer, theme: currentTheme() });
     const laidOut = this.#repaint();
     if (view && this.#timed.turn !== turnOf(view)) {
       this.#timed = { turn: turnOf(view) };

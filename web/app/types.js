@@ -18,11 +18,13 @@
  * @property {string | null} end_reason
  * @property {number | null} [ended_by]
  * @property {boolean} [drawn] Every seat got 0, and they were rivals.
+ * @property {boolean} [others_win] The seat that ended it had rivals.
  *
  * @typedef {Outcome & {match_id: string, name: string, your_turn: boolean, started_at: number}} ListedMatch
  *
  * @typedef {Outcome & {
  *   match_id: string, revision: number | null, legal_actions: string[], your_turn: boolean, to_move: number[],
+ *   since_last_turn: {cut?: number}[],
  *   inputs: Record<string, Schema>, done: boolean, seed_chosen: boolean, fault?: {function: string, message: string},
  * }} SeatView
  *
@@ -45,6 +47,7 @@
  * @property {SeatView} view
  * @property {Talk | null} talk
  * @property {boolean} drawn
+ * @property {boolean} others_win
  * @property {{id: string, name: string, revision: number, rules: string}} environment
  * @property {Seat[]} seats
  * @property {{seat: number, url: string}[]} invites

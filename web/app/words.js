@@ -31,6 +31,26 @@ export function botName(kind) {
   return family === "llm" ? `Model ${detail}` : `Bot (${kind})`;
 }
 
+/** @param {{kind: string}} seat */
+export const isBot = ({ kind }) => !["human", "agent", "open"].includes(kind);
+
+/** @param {string} id A player's, such as `bot:mcts`. Those of people and agents have no name. */
+export const playerName = (id) => (/^(bot|policy|llm):/.test(id) ? botName(id.replace(/^bot:/, "")) : id);
+
+/** @type {Record<string, string>} */
+const INTERFACE_NAMES = {
+  human_ui: "Clicks",
+  webmcp: "WebMCP",
+  mcp: "MCP",
+  http: "HTTP",
+  llm: "Model",
+  policy: "Policy",
+  bot: "Bot",
+};
+
+/** @param {string} word How a move arrived, as a step row's `interface` has it. */
+export const interfaceName = (word) => (Object.hasOwn(INTERFACE_NAMES, word) ? INTERFACE_NAMES[word] : word);
+
 /** @param {Seat} seat */
 function role({ kind, own_table, host }) {
   if (kind === "open") return "Open seat";
@@ -72,18 +92,28 @@ export function traits({ seat_counts: counts, simultaneous, has_secrets, status 
   ].filter((trait) => typeof trait === "string");
 }
 
+/** @param {string} name A seat's, for the middle of a sentence. */
+export const inSentence = (name) => name.replace(/^(You|Your|An?|The|Seat|Host|Guest)\b/, (word) => word.toLowerCase());
+
+/** @type {Record<string, string>} */
+const FORFEITS = { resigned: "resigned", timeout: "ran out of time", forfeited: "failed to move" };
+
 /**
  * @param {Outcome} outcome
  * @param {(seat: number) => string} [nameOf]
  */
 export function result(
-  { seat, returns, end_reason, ended_by, drawn },
+  { seat, returns, end_reason, ended_by, drawn, others_win },
   nameOf = (number) => (seat === null ? `Seat ${number}` : "An opponent"),
 ) {
   const name = (/** @type {number} */ number) => (number === seat ? "You" : nameOf(number));
-  if (end_reason === "resigned") return `${name(ended_by ?? 0)} resigned`;
-  if (end_reason === "timeout") return ended_by == null ? "Time ran out" : `${name(ended_by)} ran out of time`;
-  if (end_reason === "forfeited") return `${name(ended_by ?? 0)} failed to move, and forfeits`;
+  const wins = (/** @type {number} */ number) => (number === seat ? "You win" : `${name(number)} wins`);
+  if (end_reason === "timeout" && ended_by == null) return "Time ran out";
+  if (end_reason && end_reason in FORFEITS) {
+    const cause = `${name(ended_by ?? 0)} ${FORFEITS[end_reason]}`;
+    if (!others_win) return cause;
+    return `${cause}, so ${returns.length === 2 ? inSentence(wins(ended_by ? 0 : 1)) : "the others win"}`;
+  }
   if (end_reason === "abandoned") return "Abandoned";
   if (end_reason === "game_error") return "The game broke";
   if (end_reason === "max_steps") return "Stopped at the move limit";
@@ -93,5 +123,5 @@ export function result(
   if (scores.length === 1) return `Final score ${signed(best)}`;
   if (leaders.length === scores.length) return drawn ? "Draw" : `Everyone scores ${signed(best)}`;
   if (leaders.length > 1) return `${leaders.map(name).join(" and ")} share the win`;
-  return leaders[0] === seat ? "You win" : `${name(leaders[0])} wins`;
+  return wins(leaders[0]);
 }

@@ -28,10 +28,11 @@ class Controls {
     return control.closest("[data-after]")?.getAttribute("data-after") ?? null;
   }
 
-  /** The picks that lead to a legal action. */
+  /** The picks that lead to a legal action, or to something to read. */
   usefulPicks() {
     const controls = this.all();
     const useful = new Set(controls.filter((one) => this.legalAction(one)).map((one) => this.prerequisite(one)));
+    for (const one of controls) if (one.hasAttribute("data-readable")) useful.add(one.getAttribute("data-pick"));
     useful.delete(null);
     for (const pick of useful) {
       const revealers = controls.filter((one) => one.getAttribute("data-pick") === pick && this.prerequisite(one));

@@ -14,8 +14,12 @@ function startShell() {
   const board = /** @type {HTMLElement} */ (document.getElementById("board"));
   const gameStyle = /** @type {HTMLElement} */ (document.getElementById("game-style"));
   const controls = new Controls(board);
+  /** @type {{id: number, html: string, viewer?: string}} */
   let shown = { id: 0, html: "" };
-  let focusedPlace = -1;
+  let pressedOn = Infinity; // The board that was on screen when the pointer went down.
+  /** @type {Element | null} */
+  let focused = null;
+  let focusedPlace = -1; // Among the controls, for someone who plays from the keyboard.
 
   /** @param {object} message */
   const tell = (message) => parent.postMessage(message, "*");
@@ -30,31 +34,46 @@ function startShell() {
     return Math.ceil(Math.max(board.scrollHeight, board.offsetHeight) * zoom);
   };
 
-  /** Repainting and disabling both drop the focus, which would send a keyboard player back to the top. */
+  /** Removing and disabling both drop the focus, which would send a keyboard player back to the top. */
   const restoreFocus = () => {
-    if (focusedPlace < 0 || !document.hasFocus() || board.contains(document.activeElement)) return;
+    if (!document.hasFocus()) return;
     const all = controls.all();
-    const fromLast = [...all.slice(focusedPlace), ...all];
-    fromLast.find((one) => one.ariaDisabled === "false" && one.getClientRects().length)?.focus({ preventScroll: true });
+    const others = focusedPlace < 0 || controls.legal.size === 0 ? [] : [...all.slice(focusedPlace), ...all];
+    const next = [focused, ...others].find((one) => one?.getClientRects().length && one.ariaDisabled !== "true");
+    if (next instanceof HTMLElement || next instanceof SVGElement) next.focus({ preventScroll: true });
+  };
+
+  /** What was open, picked, focused or scrolled belongs to the last viewer's board. */
+  const clear = () => {
+    board.replaceChildren();
+    scrollTo(0, 0);
+    [shown.html, controls.picked, focused, focusedPlace] = ["", [], null, -1];
   };
 
   /**
    * @param {{
    *   id: number, html: string, css: string, legal: string[], picked?: string[], better?: string, theme: string,
+   *   viewer?: string,
    * }} message
    */
-  const show = ({ id, html, css, legal, picked, better, theme }) => {
-    document.documentElement.dataset.theme = theme;
-    if (gameStyle.textContent !== css) gameStyle.textContent = css;
-    if (shown.html !== html) {
-      board.innerHTML = html;
-      controls.picked = [];
-    }
-    if (picked) controls.picked = picked;
-    shown = { id, html };
-    controls.legal = new Set(legal);
-    controls.refresh();
-    controls.outline(better);
+  const show = ({ id, html, css, legal, picked, better, theme, viewer }) => {
+    if (board.contains(document.activeElement)) focused = document.activeElement;
+    if (viewer === undefined || viewer !== shown.viewer) clear();
+    const isNew = shown.html !== html;
+    const change = () => {
+      document.documentElement.dataset.theme = theme;
+      if (gameStyle.textContent !== css) gameStyle.textContent = css;
+      if (isNew) morph(board, html);
+      // With no move to make, a pick is only being read, and others' moves must not close it.
+      if (isNew && controls.legal.size > 0) controls.picked = [];
+      if (picked) controls.picked = picked;
+      controls.legal = new Set(legal);
+      controls.refresh();
+      controls.outline(better);
+    };
+    if (isNew) withGlides(board, change);
+    else change();
+    shown = { id, html, viewer };
     restoreFocus();
   };
 
@@ -66,12 +85,16 @@ function startShell() {
     const action = controls.legalAction(control);
     if (action === null) controls.togglePick(control);
     // A bot can answer between the two halves of a double click, and the second would be a move of its own.
-    else if (event.detail < 2) tell({ type: "action", id: shown.id, action });
+    else if (event.detail < 2)
+      tell({ type: "action", id: event.detail ? Math.min(pressedOn, shown.id) : shown.id, action });
   };
 
+  addEventListener("pointerdown", () => {
+    [pressedOn, focused, focusedPlace] = [shown.id, null, -1];
+  });
   board.addEventListener("click", (event) => {
-    if (event.detail > 0) focusedPlace = -1;
     activate(event);
+    pressedOn = Infinity; // A screen reader may click with no pointer.
   });
   addEventListener("keydown", (event) => {
     focusedPlace = controls.all().indexOf(/** @type {HTMLElement} */ (event.target));

@@ -53,6 +53,8 @@ function survey(legal) {
   };
 
   const dropPicks = () => dispatchEvent(new KeyboardEvent("keydown", { key: "Escape" }));
+  // A piece that is still moving would be measured where it does not stay.
+  for (const one of document.getAnimations()) if (one.effect.getComputedTiming().endTime < Infinity) one.finish();
   dropPicks();
   explore([], []);
   dropPicks();

@@ -40,6 +40,7 @@ class _Control:
     after: str | None
     name: str | None
     shown: bool
+    readable: bool
     text: str = ""
 
 
@@ -79,7 +80,8 @@ class _Reader(HTMLParser):
         hidden |= parent.hidden
         if "data-action" in given or "data-pick" in given:
             name = given.get("aria-label") or given.get("title")
-            control = _Control(given.get("data-action"), given.get("data-pick"), after, name, not (waiting or hidden))
+            shown, readable = not (waiting or hidden), "data-readable" in given
+            control = _Control(given.get("data-action"), given.get("data-pick"), after, name, shown, readable)
             self.reading.controls.append(control)
         self._open.append(_OpenElement(tag, hidden, parent.preformatted or tag == "pre", after, waiting, control))
 
@@ -134,12 +136,13 @@ def picked_after(board: Board, legal: Sequence[str], clicks: Sequence[str]) -> l
 
 
 def _useful_picks(controls: Sequence[_Control], legal: set[str]) -> set[str]:
-    """The picks that lead to a legal action."""
+    """The picks that lead to a legal action, or to something to read."""
     earlier: dict[str | None, set[str | None]] = {}
     for control in controls:
         earlier.setdefault(control.pick, set()).add(control.after)
     useful: set[str] = set()
     pending = [control.after for control in controls if control.action in legal]
+    pending += [control.pick for control in controls if control.readable]
     while pending:
         if (pick := pending.pop()) is not None and pick not in useful:
             useful.add(pick)

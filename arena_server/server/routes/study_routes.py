@@ -23,6 +23,7 @@ from arena_server.server.studies.recruiting import site_id_among
 from arena_server.server.studies.waiting_room import LOOK_SECONDS
 from arena_server.server.tools.arguments import Arguments, Identifier
 from arena_server.server.tools.definition import Reply
+from arena_server.server.tools.missed_boards import Steps, missed_boards
 from arena_server.server.tools.study_commands import COMMANDS, study_state
 
 _LONGEST_WAIT_SECONDS = 25
@@ -88,17 +89,30 @@ async def _state_other_than(arena: Arena, visitor: Visitor, seen: str | None) ->
     return reply | {"now": time.time()}
 
 
-async def command(request: Request) -> Response:
-    if request.path_params["name"] not in COMMANDS:
-        raise ArenaError("not_found", f"A study's page can ask for: state, {', '.join(COMMANDS)}.")
-    arena, chosen = arena_of(request), COMMANDS[request.path_params["name"]]
-    arguments, arrived_at = chosen.arguments.parse(await read_arguments(request)), time.time()
-    study = await _study(request)
+async def _known_visitor(request: Request) -> Visitor:
+    arrived_at, study = time.time(), await _study(request)
     if not (secret := _secret(request, study)):
         raise ArenaError(
             "forbidden", "This study needs a cookie to keep your place. Allow cookies and reload the page."
         )
-    visitor = Visitor(study, secret, request.scope["base_url"], arrived_at)
+    return Visitor(study, secret, request.scope["base_url"], arrived_at)
+
+
+async def boards(request: Request) -> Response:
+    arena, steps = arena_of(request), Steps.parse(await read_arguments(request))
+    assert isinstance(steps, Steps)
+    visitor = await _known_visitor(request)
+    with working_for(Tenant(visitor.digest, "human")):
+        caller = await asyncio.to_thread(arena.participation.caller, visitor)
+        return json_response({"ok": True, **await asyncio.to_thread(missed_boards, arena, caller, steps)})
+
+
+async def command(request: Request) -> Response:
+    if request.path_params["name"] not in COMMANDS:
+        raise ArenaError("not_found", f"A study's page can ask for: state, {', '.join(COMMANDS)}.")
+    arena, chosen = arena_of(request), COMMANDS[request.path_params["name"]]
+    arguments = chosen.arguments.parse(await read_arguments(request))
+    visitor = await _known_visitor(request)
 
     def run() -> Reply:
         chosen.run(arena, visitor, arguments)
@@ -111,5 +125,6 @@ async def command(request: Request) -> Response:
 ROUTES: list[BaseRoute] = [
     Route("/study/{token}", page),
     Route("/api/study/{token}/state", look, methods=["POST"]),
+    Route("/api/study/{token}/missed_boards", boards, methods=["POST"]),
     Route("/api/study/{token}/{name}", command, methods=["POST"]),
 ]

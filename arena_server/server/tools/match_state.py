@@ -30,7 +30,7 @@ def board_state(arena: Arena, match: Match, seat: int | None) -> tuple[Match, di
     return match, {
         "view": view,
         "talk": _talk(arena, match, seat),
-        "drawn": is_draw(arena, match),
+        **verdict(arena, match),
         "environment": {"id": pin.id, "name": pin.name, "revision": pin.revision, "rules": game.meta.rules},
         "board": None if board is None or isinstance(board, GameError) else asdict(board),
         "board_error": str(board) if isinstance(board, GameError) else None,
@@ -49,6 +49,19 @@ def _talk(arena: Arena, match: Match, seat: int | None) -> dict[str, Any] | None
     else:
         return None
     return {"messages": messages, "limits": _TALK_LIMITS}
+
+
+def verdict(arena: Arena, match: Match) -> dict[str, bool]:
+    """What the returns alone do not say about the result."""
+    return {"drawn": is_draw(arena, match), "others_win": _others_win(arena, match)}
+
+
+def _others_win(arena: Arena, match: Match) -> bool:
+    """A seat that resigns, runs out of time or fails to move loses to its rivals, as on the ladder."""
+    if match.ending is None or match.ending.by is None or any(seat.kind == "open" for seat in match.seats):
+        return False
+    utility = arena.library.pinned(match.environment.id, match.environment.revision).utility
+    return len(match.seats) > 1 and utility in ("zero_sum", "general")
 
 
 def is_draw(arena: Arena, match: Match) -> bool:

@@ -25,6 +25,7 @@ from arena_server.server.tools.arguments import Arguments, Count, Identifier, In
 from arena_server.server.tools.definition import Reply, ToolList
 from arena_server.server.tools.folding import fold_paint
 from arena_server.server.tools.inspecting import SeatAfterPlayout, preview, render_board
+from arena_server.server.tools.missed_boards import missed_boards
 from arena_server.wakeups import environment_topic
 
 # The page asks again at once while a run is under way, so this is how often its progress moves.
@@ -76,6 +77,9 @@ class TimedAction(playing.TakeAction):
 def take_action(arena: Arena, caller: Caller, arguments: TimedAction) -> Reply:
     """It stands in for the agents' tool, since only a page has a time from paint to click."""
     return playing.take_action(arena, caller, arguments)
+
+
+COMMANDS.tool()(missed_boards)
 
 
 class ReplayTurn(OneMatch):

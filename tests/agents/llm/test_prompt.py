@@ -7,12 +7,12 @@ import pytest
 from arena_server import limits
 from arena_server.agents.llm.prompt import OPEN_ACTIONS_CHARS, system_prompt, turn_prompt
 from arena_server.agents.llm.prompt_style import USUAL_STYLE, PromptStyle, load_style
+from arena_server.engine.differences import applied
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.information_state import following
 from arena_server.engine.meta import Meta
 from arena_server.engine.play import play_at_random
 from arena_server.errors import ArenaError
-from tests.support.differences import applied
 from tests.support.games import shipped_source
 
 PAST_CHARS = USUAL_STYLE.room

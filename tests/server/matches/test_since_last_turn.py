@@ -3,7 +3,7 @@ import json
 import pytest
 
 from arena_server import limits
-from tests.support.differences import applied
+from arena_server.engine.differences import applied
 from tests.support.games import FAIR, GUESSING_GAME, game_source
 from tests.support.server import seat_two_agents
 

@@ -34,6 +34,7 @@ export function replayBar({ view, seats, turns = 0 }, board) {
     loading = true;
     const wanted = { seat, turn: slider.valueAsNumber };
     const reply = await ask("replay_turn", { match_id: view.match_id, ...wanted });
+    board.viewer = `${view.match_id} ${wanted.seat}`;
     if (reply.ok) await board.show(reply.board, [], undefined, undefined, review.betterAction(wanted));
     else board.say(reply.error.message);
     loading = false;

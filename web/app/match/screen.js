@@ -8,7 +8,9 @@ import { sendMove } from "../commands.js";
 import { connection } from "../connection.js";
 import { h, Region } from "../dom.js";
 import { InputForm } from "../input/form.js";
-import { seatName } from "../words.js";
+import { rulesText } from "../rules.js";
+import { isBot, seatName } from "../words.js";
+import { Pacer, pacingChoice } from "./pacing.js";
 import { replayBar } from "./replay.js";
 import { SeatsCard } from "./seats.js";
 import { describe, Status } from "./status.js";
@@ -18,7 +20,13 @@ import { trajectory } from "./trajectory.js";
 /** @import {Match, SeatView, State} from "../types.js" */
 
 export class MatchScreen {
-  #status = new Status(() => connection.now());
+  #pacer = new Pacer(
+    (/** @type {State} */ state) => this.#draw(state),
+    (steps) => ask("missed_boards", steps),
+    () => connection.now(),
+  );
+  #pacing = new Region();
+  #status = new Status(() => connection.now(), this.#pacer.skipButton);
   #board = new BoardView("Board");
   #actions = new ActionButtons();
   #form = new InputForm();
@@ -26,7 +34,7 @@ export class MatchScreen {
   #talk = new TalkPanel(async (text) => (await ask("say", { match_id: this.#matchId, text })).error?.message);
   #underBoard = new Region();
   #seats = new SeatsCard();
-  #rules = h("div", { class: "prose muted rules", role: "group", "aria-label": "Rules", tabindex: 0 });
+  #rules = h("div", { class: "muted rules", role: "group", "aria-label": "Rules", tabindex: 0 });
   #trajectory = new Region();
   /** @type {number | null} The revision that a move is on its way for. */
   #answered = null;
@@ -47,17 +55,26 @@ export class MatchScreen {
       this.#talk.element,
       this.#seats.element,
       h("details", { class: "panel", open: true }, h("summary", {}, "Rules"), this.#rules),
+      this.#pacing.element,
     ),
     this.#trajectory.element,
     h("div", { class: "below" }, agentPanel),
   );
 
   /** @param {State} state */
-  async update({ match }) {
+  async update(state) {
+    const { seats, view } = state.match;
+    const facesBots = view.seat !== null && seats.some(isBot);
+    this.#pacing.update(facesBots, () => facesBots && pacingChoice());
+    await this.#pacer.update(state, facesBots);
+  }
+
+  /** @param {State} state */
+  async #draw({ match }) {
     const { view } = match;
     this.#status.update(match, describe(match));
     this.#seats.update(match);
-    this.#rules.textContent ||= match.environment.rules || "This game gives no rules.";
+    if (!this.#rules.hasChildNodes()) this.#rules.append(rulesText(match.environment.rules));
     this.#trajectory.update([match.rows, match.more_rows, match.seats, view.done], () => trajectory(match));
     this.#matchId = view.match_id;
     this.#talk.update(match.talk, view, (seat) => seatName(match.seats, seat));
@@ -87,6 +104,7 @@ export class MatchScreen {
   }
 
   dispose() {
+    this.#pacer.dispose();
     this.#status.dispose();
     this.#board.dispose();
   }

@@ -1,7 +1,7 @@
 // Whose turn it is, large enough to read from across the room, and the move clock.
 
 import { h, Region } from "../dom.js";
-import { result, seatName, signed } from "../words.js";
+import { inSentence, result, seatName, signed } from "../words.js";
 
 /** @import {Match} from "../types.js" */
 
@@ -9,17 +9,17 @@ import { result, seatName, signed } from "../words.js";
  * @param {Match} match
  * @returns {[headline: string, detail?: string]}
  */
-export function describe({ view, drawn, seats, held_action, rematch }) {
+export function describe({ view, drawn, others_win, seats, held_action, rematch }) {
   const nameOf = (/** @type {number} */ seat) => seatName(seats, seat);
   if (view.done) {
-    const headline = result({ ...view, drawn }, nameOf);
+    const headline = result({ ...view, drawn, others_win }, nameOf);
     if (rematch === "offered") return [headline, "You are offered a rematch"];
     const own = view.seat === null ? null : view.returns[view.seat];
     return [headline, view.fault?.message ?? (own === null ? undefined : `Your reward: ${signed(own)}`)];
   }
   if (view.your_turn) return ["Your turn"];
   const waitingFor = view.to_move.map((seat) => (seats[seat].kind === "open" ? "A guest" : nameOf(seat)));
-  const names = waitingFor.map((name) => name[0].toLowerCase() + name.slice(1)).join(", ");
+  const names = waitingFor.map(inSentence).join(", ");
   if (view.seat === null) return [names ? `Waiting for ${names}` : "In play", "You are watching"];
   const ownAgentIsUp = view.to_move.some((seat) => seats[seat].own_table && seats[seat].kind === "agent");
   const hint = ownAgentIsUp ? "Ask it to play. How to connect one is below." : undefined;
@@ -35,8 +35,12 @@ export class Status {
   #ticker = setInterval(() => this.#tick(), 250);
   element = h("div", { class: "status", role: "status", tabindex: -1 }, this.#text.element, this.#clock);
 
-  /** @param {() => number} now The server's time, in seconds. */
-  constructor(now) {
+  /**
+   * @param {() => number} now The server's time, in seconds.
+   * @param {HTMLElement} skipButton
+   */
+  constructor(now, skipButton) {
+    this.element.append(skipButton);
     this.#now = now;
   }
 

@@ -2,7 +2,7 @@
 
 import { connection } from "../connection.js";
 import { button, h, scrollingTable } from "../dom.js";
-import { seatName, signed } from "../words.js";
+import { interfaceName, seatName, signed } from "../words.js";
 
 /** @import {Match, Row} from "../types.js" */
 
@@ -13,7 +13,7 @@ const HEADINGS = [
   "Observation",
   "Legal actions",
   "Latency",
-  "Interface",
+  "Moved by",
   "Rationale",
   "Confidence",
 ];
@@ -41,7 +41,7 @@ function tableRow(row, { seats }) {
     whole ? foldable(JSON.stringify(row.observation)) : secret(),
     row.legal_actions ? foldable(row.legal_actions.join(", ")) : secret(),
     row.latency_ms < 1000 ? `${row.latency_ms}\u00a0ms` : `${(row.latency_ms / 1000).toFixed(1)}\u00a0s`,
-    h("span", { class: "tag" }, row.interface),
+    h("span", { class: "tag" }, interfaceName(row.interface)),
     whole ? row.rationale && h("span", { class: "long" }, row.rationale) : secret(),
     whole ? row.confidence && `${row.confidence} of 5` : secret(),
   ];

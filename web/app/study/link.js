@@ -82,6 +82,11 @@ export class StudyLink {
     return (await post(address("say"), { match_id, text }, AbortSignal.timeout(PATIENCE_MS))).error?.message;
   }
 
+  /** @param {object} steps */
+  missedBoards(steps) {
+    return post(address("missed_boards"), steps);
+  }
+
   /** @param {Reply} reply */
   #take({ state, stamp, now }) {
     this.#clockOffset = now - Date.now() / 1000;

@@ -1,6 +1,7 @@
 // A study's page. It registers no tools, so there is nothing here for a browser's agent to call.
 
 import { h, Region } from "../dom.js";
+import { Pacer } from "../match/pacing.js";
 import { StudyLink } from "./link.js";
 import * as panels from "./panels.js";
 import { StudyPlay } from "./play.js";
@@ -13,7 +14,13 @@ const heading = new Region();
 const message = new Region();
 const table = h("div", { class: "contents" }, message.element);
 const footer = new Region();
-const link = new StudyLink(show, (text) => notice.update(text, () => text && h("p", { class: "banner" }, text)));
+/** @type {StudyLink} */
+const link = new StudyLink(
+  (study) => pacer.update(study),
+  (text) => notice.update(text, () => text && h("p", { class: "banner" }, text)),
+);
+// It paces people's moves like the server's, since a study may ask which they were.
+const pacer = new Pacer(show, (steps) => link.missedBoards(steps), link.now);
 /** @type {{id: string, play: StudyPlay} | undefined} */
 let current;
 let hasDeclined = false;
@@ -68,7 +75,9 @@ function showMatch(study) {
   const { match } = study;
   if (current?.id !== match?.view.match_id) {
     current?.play.dispose();
-    current = match ? { id: match.view.match_id, play: new StudyPlay(link, message.element) } : undefined;
+    current = match
+      ? { id: match.view.match_id, play: new StudyPlay(link, message.element, pacer.skipButton) }
+      : undefined;
     table.replaceChildren(current?.play.element ?? message.element);
   }
   if (match) current?.play.update(study, match);

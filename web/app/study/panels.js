@@ -1,6 +1,7 @@
 // The parts of a study's page that are not the match.
 
 import { askTwice, button, copyField, h } from "../dom.js";
+import { rulesText } from "../rules.js";
 
 /** @import {StudyLink} from "./link.js" */
 /** @import {Study} from "./types.js" */
@@ -21,13 +22,6 @@ export const panel = (heading, ...content) =>
 
 /** @param {import("../dom.js").Child} text */
 const prose = (text) => h("div", { class: "prose", dir: "auto" }, text);
-
-/** @param {Study} study Lines of its rules that start with a hyphen become lists. */
-export function rulesOf({ game }) {
-  const item = (/** @type {string} */ line) => h("li", {}, line.slice(2));
-  const parts = (game.rules || "This game gives no rules.").split(/((?:^- .*\n?)+)/m);
-  return parts.map((part, place) => (place % 2 ? h("ul", {}, part.trimEnd().split("\n").map(item)) : part));
-}
 
 /**
  * @param {Study} study
@@ -76,7 +70,7 @@ export function briefing(study, link) {
   ];
   return panel(
     `How to play ${study.game.name}`,
-    prose(rulesOf(study)),
+    rulesText(study.game.rules),
     h("p", { class: "muted" }, plan.filter(Boolean).join(" ")),
     onward("Start", study, link),
   );
@@ -103,7 +97,7 @@ export function waitingRoom(study, link) {
     "Waiting for another player",
     h("p", {}, "Keep this page open. The match starts by itself."),
     h("p", {}, `If nobody has come by ${time}, you can stop, and you still get your completion code.`),
-    h("details", {}, h("summary", {}, "Rules"), prose(rulesOf(study))),
+    h("details", {}, h("summary", {}, "Rules"), rulesText(study.game.rules)),
   );
 }
 

@@ -6,8 +6,8 @@ import { h } from "../dom.js";
 import { InputForm } from "../input/form.js";
 import { Status } from "../match/status.js";
 import { TalkPanel } from "../match/talk.js";
+import { rulesText } from "../rules.js";
 import { result, signed } from "../words.js";
-import { rulesOf } from "./panels.js";
 
 /** @import {StudyLink} from "./link.js" */
 /** @import {Study, StudyMatch} from "./types.js" */
@@ -20,14 +20,14 @@ const OTHER = "The other player";
  * @param {boolean} counted
  * @returns {[headline: string, detail?: string]}
  */
-function describe({ view, drawn, held_action }, counted) {
+function describe({ view, drawn, others_win, held_action }, counted) {
   if (view.your_turn) return ["Your turn"];
   const isCrowd = view.returns.length > 2;
   const waiting = isCrowd ? "Waiting for the others" : "Waiting for the other player";
   if (!view.done) return [waiting, held_action ? `You chose ${held_action}` : undefined];
   const excuse = `That is not your fault. ${counted ? "It counts as played." : "Play it again."}`;
   if (view.ended_by != null && view.ended_by !== view.seat) return ["Another player has stopped playing", excuse];
-  const headline = result({ ...view, drawn }, (seat) => (isCrowd ? `Seat ${seat}` : OTHER));
+  const headline = result({ ...view, drawn, others_win }, (seat) => (isCrowd ? `Seat ${seat}` : OTHER));
   if (view.fault) return [headline, excuse];
   return [
     headline,
@@ -41,17 +41,18 @@ export class StudyPlay {
   #form = new InputForm();
   #matchId = "";
   #talk = new TalkPanel((text) => this.#link.talk(this.#matchId, text));
-  #rules = h("div", { class: "prose muted rules", role: "group", "aria-label": "Rules", tabindex: 0 });
+  #rules = h("div", { class: "muted rules", role: "group", "aria-label": "Rules", tabindex: 0 });
   #link;
   #status;
 
   /**
    * @param {StudyLink} link
    * @param {HTMLElement} onward What comes after the match. It stands under the result, where a phone shows it.
+   * @param {HTMLElement} skipButton
    */
-  constructor(link, onward) {
+  constructor(link, onward, skipButton) {
     this.#link = link;
-    this.#status = new Status(link.now);
+    this.#status = new Status(link.now, skipButton);
     const stage = h("div", { class: "stage" }, this.#board.elements, this.#form.element, this.#actions.element);
     this.element = h(
       "div",
@@ -85,7 +86,7 @@ export class StudyPlay {
     this.#matchId = view.match_id;
     this.#talk.update(match.talk, view, (seat) => (seat === view.seat ? "You" : "Another player"));
     this.#status.update(match, describe(match, study.counted));
-    if (!this.#rules.hasChildNodes()) this.#rules.append(...rulesOf(study));
+    if (!this.#rules.hasChildNodes()) this.#rules.append(rulesText(study.game.rules));
     this.#actions.update(view.legal_actions, play);
     this.#actions.element.style.display = view.done ? "none" : "";
     if (match.board) this.#board.show(match.board, view.legal_actions, play, view);

@@ -4,7 +4,8 @@
 
 /**
  * @typedef {Pick<
- *   Match, "view" | "drawn" | "environment" | "board" | "board_error" | "held_action" | "deadline" | "talk"
+ *   Match, "view" | "drawn" | "others_win" | "environment" | "board" | "board_error" | "held_action"
+ *   | "deadline" | "talk"
  * >} StudyMatch
  *
  * @typedef {object} Question One with no options takes free text.

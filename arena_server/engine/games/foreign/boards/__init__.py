@@ -30,7 +30,7 @@ def render(name: GameName, observation: dict[str, Any]) -> Board:
     if name.offer.takes_text:
         body = transcript.draw(observation)
     elif game in chess.GAMES:
-        body = chess.draw(observation)
+        body = chess.draw(game, observation)
     elif layout := LAYOUTS.get(game):
         body = grid.draw(layout, observation)
     else:

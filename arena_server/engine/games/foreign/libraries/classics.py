@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
-from arena_server.engine.games.foreign.libraries import chess_text, openspiel_events
+from arena_server.engine.games.foreign import chess_text
+from arena_server.engine.games.foreign.libraries import openspiel_events
 from arena_server.engine.games.foreign.libraries.pettingzoo import PettingZooState
 from arena_server.engine.games.foreign.libraries.protocol import VIEW_VERSION
 from arena_server.engine.games.foreign.names import GameName

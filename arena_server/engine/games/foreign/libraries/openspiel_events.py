@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from arena_server.engine.games.foreign.libraries import chess_text
+from arena_server.engine.games.foreign import chess_text
 from arena_server.engine.games.foreign.libraries.openspiel_text import label_of
 
 

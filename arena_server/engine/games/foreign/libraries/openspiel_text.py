@@ -12,7 +12,7 @@ from typing import Any
 
 import pyspiel
 
-from arena_server.engine.games.foreign.libraries import chess_text
+from arena_server.engine.games.foreign import chess_text
 from arena_server.engine.games.foreign.names import GameName
 
 View = dict[str, Any]
