@@ -18,6 +18,7 @@
  * @property {string | null} end_reason
  * @property {number | null} [ended_by]
  * @property {boolean} [drawn] Every seat got 0, and they were rivals.
+ * @property {boolean} [others_win] The seat that ended it had rivals.
  *
  * @typedef {Outcome & {
  *   match_id: string, name: string, revision: number | null, your_turn: boolean, to_move: number[], seats: Seat[],
@@ -30,6 +31,7 @@
  *
  * @typedef {Outcome & {
  *   match_id: string, revision: number | null, legal_actions: string[], your_turn: boolean, to_move: number[],
+ *   since_last_turn: {cut?: number}[],
  *   inputs: Record<string, Schema>, done: boolean, seed_chosen: boolean, fault?: {function: string, message: string},
  * }} SeatView
  *
@@ -52,6 +54,7 @@
  * @property {SeatView} view
  * @property {Talk | null} talk
  * @property {boolean} drawn
+ * @property {boolean} others_win
  * @property {{id: string, name: string, revision: number, rules: string}} environment
  * @property {Seat[]} seats
  * @property {{seat: number, url: string, audience: "anyone" | "last_player" | null}[]} invites
