@@ -9,6 +9,7 @@ import { connection } from "./connection.js";
 import { button, h, Region } from "./dom.js";
 import { ExternalGames } from "./external-games.js";
 import { uploadButton } from "./game/files.js";
+import { originLine } from "./game/origin.js";
 import { gamePath, go } from "./router.js";
 import { result, traits, when } from "./words.js";
 
@@ -33,6 +34,7 @@ class GameCard {
       { class: "panel game-card" },
       picture,
       h("h3", {}, h("a", { href: path }, game.name)),
+      originLine(game),
       h("div", { class: "row" }, ...traits(game).map((trait) => h("span", { class: "tag" }, trait))),
       h("p", { class: "muted" }, game.blurb),
       h(

@@ -12,10 +12,23 @@ export function recall(key) {
 /**
  * @param {string} key
  * @param {unknown} value Null forgets it.
+ * @returns {boolean} Whether the browser took it.
  */
 export function remember(key, value) {
   try {
     if (value === null) localStorage.removeItem(key);
     else localStorage.setItem(key, JSON.stringify(value));
-  } catch {}
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** @param {string} prefix */
+export function rememberedKeys(prefix) {
+  try {
+    return Object.keys(localStorage).filter((key) => key.startsWith(prefix));
+  } catch {
+    return [];
+  }
 }

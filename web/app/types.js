@@ -72,6 +72,8 @@
  * @property {"optional" | "always" | "never"} talk
  * @property {boolean} has_secrets
  * @property {string | null} why_unplayable
+ * @property {{environment: string, revision: number | null, name: string}} [forked_from]
+ * @property {boolean} by_visitor Another table wrote it.
  *
  * @typedef {object} Check
  * @property {string} id

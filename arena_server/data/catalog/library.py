@@ -1,5 +1,6 @@
 """Which games a table may see. Another table's draft looks exactly like one that does not exist."""
 
+from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Any
 
@@ -14,6 +15,7 @@ from arena_server.engine.state import Game
 from arena_server.errors import ArenaError
 
 _HISTORY_SHOWN = 50
+_MOST_ANCESTORS = 200
 
 
 class Library:
@@ -29,13 +31,10 @@ class Library:
         if environment_id is None:
             raise ArenaError("not_found", "This table has no current game. Pass `environment`: see list_environments.")
 
-        def newest(environment: Environment) -> int | None:
-            return environment.head_revision if environment.owner_table == table.id else environment.public_revision
-
         def is_visible(edition: Edition) -> bool:
             return edition.revision.is_public or _sees_all(table, edition)
 
-        if found := find_edition(self._environments, environment_id, revision, newest, is_visible):
+        if found := find_edition(self._environments, environment_id, revision, partial(_newest, table), is_visible):
             return found
         raise ArenaError("not_found", f'There is no game "{environment_id}" here. list_environments has the ids.')
 
@@ -47,7 +46,7 @@ class Library:
     def summaries(self, table: Table, query: str, offset: int, limit: int) -> tuple[list[dict[str, Any]], bool]:
         """As `browse`, but a search goes on into the games of other libraries."""
         editions, more = self.browse(table, query, offset, limit)
-        listed = [edition.summary() for edition in editions]
+        listed = [edition.summary() | self.lineage(table, edition) for edition in editions]
         if more or not query.strip():
             return listed, more
         native = offset + len(listed) if listed else len(self._environments.visible_to(table.id, query, 0, offset))
@@ -55,15 +54,31 @@ class Library:
         room = limit - len(listed)
         return listed + [offer_summary(offer) for offer in rest[:room]], len(rest) > room
 
-    def history(self, table: Table, edition: Edition) -> list[dict[str, Any]]:
+    def lineage(self, table: Table, edition: Edition) -> dict[str, Any]:
+        """For a fork, `forked_from` is its nearest ancestor that the table can see. A private one is passed over."""
+        if edition.environment.owner_table is None:
+            return {}
+        game_id = edition.id
+        for _ in range(_MOST_ANCESTORS):
+            if (parent := self._environments.parent(game_id)) is None:
+                break
+            game_id, number = parent
+            # The revision that was forked may be private, though the game is not.
+            for revision in (number, None):
+                with suppress(ArenaError):
+                    name = self.find(table, game_id, revision).revision.name
+                    return {"forked_from": {"environment": game_id, "revision": revision, "name": name}}
+        return {}
+
+    def history(self, table: Table, edition: Edition, limit: int | None = _HISTORY_SHOWN) -> list[dict[str, Any]]:
         sees_all = _sees_all(table, edition)
-        rows = self._environments.history(edition.id, _HISTORY_SHOWN, published_only=not sees_all)
+        rows = self._environments.history(edition.id, limit, published_only=not sees_all)
         return rows if sees_all else list(map(self._without_private_parent, rows))
 
     def _without_private_parent(self, row: dict[str, Any]) -> dict[str, Any]:
         """An id is made from a name, so a fork must not show that of a game which is not in the gallery."""
         parent = row["parent_environment"] and self._environments.get(row["parent_environment"])
-        if parent and parent.public_revision is None:
+        if not parent or parent.public_revision is None:
             return {**row, "parent_environment": None, "parent_revision": None}
         return row
 
@@ -73,6 +88,11 @@ class Library:
         if edition.is_foreign:
             record_foreign(self._environments, edition)
         return self.game(edition.id, edition.number)
+
+
+def _newest(table: Table, environment: Environment) -> int | None:
+    is_own = environment.owner_table == table.id and not environment.deleted_at
+    return environment.head_revision if is_own else environment.public_revision
 
 
 def _sees_all(table: Table, edition: Edition) -> bool:

@@ -103,6 +103,8 @@ def stored_edition(store: Store, name: str) -> Edition:
     elif pinned := re.fullmatch(r"(.+)@([1-9][0-9]{0,8})", name):
         game_id, number = pinned[1], int(pinned[2])
     if edition := find_edition(environments, game_id, number):
+        if edition.environment.deleted_at:
+            raise ArenaError("not_found", f'The owner of "{game_id}" has deleted it. It is kept only for its matches.')
         return edition
     raise _unknown(name, [alike for alike, _ in environments.visible_to("", name, 0, _MOST_SUGGESTED)])
 

@@ -21,7 +21,6 @@ from arena_server.data.store.tables import Table
 from arena_server.engine.meta import Utility
 from arena_server.errors import ArenaError
 
-_ALL = 2**31
 _GAMES_KEPT = 64
 _OPPONENTS_SHOWN = 10
 # A fit takes time in proportion to the number of distinct results, so a large one is cached for a while.
@@ -57,7 +56,7 @@ class Ladders:
         if environment is None or revision is None:
             raise ArenaError("not_found", f'There is no game "{environment_id[:400]}" here. Check its id.')
         # An author's private edits stay private, and cannot be a way to win on the public ladder.
-        published = self._environments.history(environment_id, _ALL, published_only=True)
+        published = self._environments.history(environment_id, None, published_only=True)
         revisions = frozenset(row["revision"] for row in published)
         # A match can be marked as validated on the strength of a report that no longer counts.
         failing = frozenset() if environment.origin == "shipped" else self._environments.not_passing(environment_id)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from sqlalchemy import Connection, delete, select, update
 
 from arena_server.data.store.database import Database
+from arena_server.data.store.deleted_games import remove_unused
 from arena_server.data.store.episodes import EpisodeFilter, apply_filter
 from arena_server.data.store.schema import (
     attendance,
@@ -50,4 +51,6 @@ def remove_matches(connection: Connection, ids: list[str]) -> tuple[int, set[str
     touched.update(connection.scalars(attended.returning(attendance.c.table_id)))
     for part in (steps, messages, results, invites, league_matches):
         connection.execute(delete(part).where(part.c.match_id.in_(ids)))
-    return connection.execute(delete(matches).where(matches.c.id.in_(ids))).rowcount, touched
+    games = connection.scalars(delete(matches).where(matches.c.id.in_(ids)).returning(matches.c.environment_id)).all()
+    remove_unused(connection, set(games))
+    return len(games), touched

@@ -13,6 +13,7 @@ Origin = Literal["shipped", "watched", "authored", "imported", "foreign"]
 
 _NOT_SUBMITTED = {"submitted_revision": None, "refusal": None}
 _CUT_PASS = '{"ok":true,"depth":"full",%"cut_short":true%'  # As release 0.1.0 wrote such a report.
+_NOT_DELETED = environments.c.deleted_at.is_(None)
 _GET = select(environments).where(environments.c.id == bindparam("id"))
 _GET_REVISION = select(revisions).where(
     revisions.c.environment_id == bindparam("id"), revisions.c.revision == bindparam("number")
@@ -32,6 +33,7 @@ class Environment:
     withdrawn_by: Literal["owner", "operator"] | None = None
     submitted_revision: int | None = None  # confirmed by the person, and put before the operator
     refusal: str | None = None  # why the operator refused that revision
+    deleted_at: float | None = None  # Its owner deleted it, and it is kept only for its matches.
 
     @property
     def waiting_revision(self) -> int | None:
@@ -89,7 +91,13 @@ class EnvironmentStore(Queries):
         row = self._database.look_up(_GET_REVISION, {"id": environment_id, "number": revision})
         return Revision(**row) if row else None
 
-    def history(self, environment_id: str, limit: int, *, published_only: bool) -> list[dict[str, Any]]:
+    def parent(self, environment_id: str) -> tuple[str, int] | None:
+        """The id and revision that the game was forked from."""
+        query = select(revisions.c.parent_environment, revisions.c.parent_revision)
+        query = query.where(_revision_is(environment_id, 1), revisions.c.parent_environment.is_not(None))
+        return next(iter(self._database.tuples(query)), None)
+
+    def history(self, environment_id: str, limit: int | None, *, published_only: bool) -> list[dict[str, Any]]:
         """The newest revisions first, without their source."""
         names = ("revision", "code_hash", "parent_environment", "parent_revision", "created_at", "published_at")
         query = select(*(revisions.c[name] for name in names)).where(revisions.c.environment_id == environment_id)
@@ -106,7 +114,7 @@ class EnvironmentStore(Queries):
         shown = case((own, environments.c.head_revision), else_=environments.c.public_revision)
         joined = and_(revisions.c.environment_id == environments.c.id, revisions.c.revision == shown)
         query = select(environments.c.id, revisions.c.revision).join(revisions, joined)
-        query = query.where(environments.c.origin != "foreign")
+        query = query.where(environments.c.origin != "foreign", _NOT_DELETED)
         for word in text.lower().split():
             columns = (environments.c.id, revisions.c.name)
             query = query.where(
@@ -132,6 +140,7 @@ class EnvironmentStore(Queries):
         at_parent = (
             environments.c.id == revision.environment_id,
             environments.c.head_revision == revision.revision - 1,
+            _NOT_DELETED,
         )
         advance = update(environments).where(*at_parent).values(head_revision=revision.revision, pending_revision=None)
         with self._database.transaction() as connection:
@@ -168,12 +177,12 @@ class EnvironmentStore(Queries):
 
     def request_publication(self, environment_id: str, revision: int) -> bool:
         """False if `revision` is no longer the head."""
-        at_head = (environments.c.id == environment_id, environments.c.head_revision == revision)
+        at_head = (environments.c.id == environment_id, environments.c.head_revision == revision, _NOT_DELETED)
         return self._database.write(update(environments).where(*at_head).values(pending_revision=revision)) == 1
 
     def publish(self, environment_id: str, revision: int, now: float, *, if_pending: bool) -> bool:
         """With `if_pending`, this uses up the request for exactly that revision, and is False if there is none."""
-        change = update(environments).where(environments.c.id == environment_id)
+        change = update(environments).where(environments.c.id == environment_id, _NOT_DELETED)
         if if_pending:
             change = change.where(environments.c.pending_revision == revision)
         with self._database.transaction() as connection:

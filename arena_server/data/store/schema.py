@@ -78,6 +78,7 @@ environments = Table(
     Column("submitted_revision", Integer),
     Column("refusal", Text),
     Column("created_at", Double, nullable=False),
+    Column("deleted_at", Double),
 )
 
 revisions = Table(

@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import Select, func, select
 
 from arena_server.data.store.database import Queries
-from arena_server.data.store.schema import attendance, environments, invites, matches
+from arena_server.data.store.schema import attendance, environments, invites, matches, revisions
 
 _LIVE = select(func.count()).select_from(matches).where(matches.c.ended_at.is_(None))
 
@@ -19,11 +19,14 @@ class Usage(Queries):
         return self._total(attended.where(attendance.c.table_id == table_id))
 
     def drafts(self, table_id: str) -> int:
-        return self._total(select(func.count()).where(environments.c.owner_table == table_id))
+        return self._total(
+            select(func.count()).select_from(environments).filter_by(owner_table=table_id, deleted_at=None)
+        )
 
     def revisions(self, table_id: str) -> int:
-        total = func.sum(environments.c.head_revision)
-        return self._total(select(total).where(environments.c.owner_table == table_id))
+        """Those that a deleted game's matches keep count too, since they take the same room."""
+        stored = select(func.count()).select_from(revisions.join(environments))
+        return self._total(stored.where(environments.c.owner_table == table_id))
 
     def attends(self, table_id: str, invite: str) -> bool:
         """Whether the table is already in the match that the invite is for."""

@@ -54,6 +54,12 @@ class SourceEditor:
         line, code = await self._run("declarations:read_function", source=source, name=name)
         return line, code
 
+    async def diff(self, old: str, new: str) -> Any:
+        return await self._run("merging:diff", old=old, new=new)
+
+    async def merge(self, base: str, mine: str, theirs: str) -> Any:
+        return await self._run("merging:merge", base=within_limit(base), mine=within_limit(mine), theirs=theirs)
+
     async def _run(self, function: str, **arguments: str) -> Any:
         async with slot_in(self.slots):
             return await run_job(f"{__package__}.{function}", arguments, seconds=_EDIT_SECONDS)

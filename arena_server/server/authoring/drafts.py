@@ -76,7 +76,8 @@ class Drafts:
             revision = new_revision(self._sandbox, head.id, source, head.revision)
             added = self._environments.add_revision(revision)
         environment = self._environments.get(head.id)
-        assert environment is not None
+        if environment is None or environment.deleted_at:
+            raise ArenaError("not_found", f'The person has just deleted "{head.id}".')
         if not added:
             raise _stale(head.id, environment.head_revision)
         return Edition(environment, revision)

@@ -24,13 +24,15 @@ class StoredQuotas:
 
     @contextmanager
     def new_draft(self, table_id: str) -> Iterator[None]:
-        advice = "Change one of them with update_environment."
+        advice = "Change one of them with update_environment. A draft can be deleted on its page."
         with self._one_more("drafts", table_id, self.usage.drafts, advice), self.new_revision(table_id):
             yield
 
     @contextmanager
     def new_revision(self, table_id: str) -> Iterator[None]:
-        with self._one_more("revisions", table_id, self.usage.revisions, "Carry on at a new table."):
+        with self._one_more(
+            "revisions", table_id, self.usage.revisions, "Delete a draft on its page, or use a new table."
+        ):
             yield
 
     @contextmanager

@@ -64,7 +64,11 @@ def page_state(arena: Arena, caller: Caller, window: Window) -> dict[str, Any]:
     if table.screen == "environment" and (edition := _visible(arena, caller, table.environment_id)):
         return {**state, "screen": "environment", "environment": _environment(arena, caller, edition)}
     editions, more = arena.library.browse(table, window.query, 0, window.games)
-    gallery = {"games": list(map(_card, editions)), "more": more, "finished": _match_list(arena, caller, live=False)}
+    gallery = {
+        "games": [_card(arena, caller, one) for one in editions],
+        "more": more,
+        "finished": _match_list(arena, caller, live=False),
+    }
     gallery["external"] = [{"id": offer.id, "title": offer.title} for offer in offers.search(window.query)]
     return {**state, "screen": "gallery", "gallery": gallery}
 
@@ -82,11 +86,13 @@ def _visible(arena: Arena, caller: Caller, environment_id: str | None) -> Editio
         return None
 
 
-def _card(edition: Edition) -> dict[str, Any]:
+def _card(arena: Arena, caller: Caller, edition: Edition) -> dict[str, Any]:
     meta = edition.meta
     blurb = meta.rules.strip().partition("\n")[0] if meta else ""
     return {
         **edition.summary(),
+        **arena.library.lineage(caller.table, edition),
+        "by_visitor": edition.environment.owner_table not in (None, caller.table.id),
         "revision": edition.number,
         "blurb": blurb if len(blurb) <= _BLURB_CHARS else blurb[: _BLURB_CHARS - 1] + "…",
         "seat_counts": list(meta.seat_counts) if meta else [],
@@ -100,7 +106,7 @@ def _card(edition: Edition) -> dict[str, Any]:
 
 def _environment(arena: Arena, caller: Caller, edition: Edition) -> dict[str, Any]:
     return {
-        **_card(edition),
+        **_card(arena, caller, edition),
         # The notes on another library's game say how to choose its variants, which its page has no other place for.
         "rules": (edition.meta.rules_for_agents if edition.is_foreign else edition.meta.rules) if edition.meta else "",
         "url": game_url(caller, edition),

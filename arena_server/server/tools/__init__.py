@@ -11,11 +11,12 @@ from arena_server.server.tools import (
     page_commands,
     playing,
     policies,
+    workshop_commands,
 )
 from arena_server.server.tools.definition import Tool
 
 _TOOL_MODULES = (browsing, playing, data, authoring, inspecting, policies, auditing)
-_COMMAND_MODULES = (page_commands, choosing_opponents, data_commands, auditing)
+_COMMAND_MODULES = (page_commands, choosing_opponents, data_commands, workshop_commands, auditing)
 
 TOOLS: dict[str, Tool] = {tool.name: tool for module in _TOOL_MODULES for tool in module.TOOLS}
 

@@ -87,7 +87,8 @@ async def fork_environment(arena: Arena, caller: Caller, arguments: InEnvironmen
     person's page and runs the quick checks. To read the copy, call get_environment with cursor 0 or a function."""
     parent = (await asyncio.to_thread(arena.library.find, caller.table, arguments.environment)).revision
     edition = await asyncio.to_thread(arena.drafts.create, caller.table, parent.source, parent)
-    return await _show_and_check(arena, caller, edition)
+    lineage = await asyncio.to_thread(arena.library.lineage, caller.table, edition)
+    return await _show_and_check(arena, caller, edition) | lineage
 
 
 class UpdateEnvironment(InEnvironment):

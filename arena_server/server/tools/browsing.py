@@ -66,8 +66,9 @@ class ListEnvironments(Arguments):
 @TOOLS.tool("List games", read_only=True)
 def list_environments(arena: Arena, caller: Caller, arguments: ListEnvironments) -> Reply:
     """Lists the games that this table can play: its own drafts, the shipped games and all that are published. Each has
-    an id to pass as `environment`, a name, its number of players and a status. A query also finds over 170 games of
-    OpenSpiel, PettingZoo and TextArena, after the others."""
+    an id to pass as `environment`, a name, its number of players and a status. A fork has forked_from, and its rules
+    may differ from that game's. A query also finds over 170 games of OpenSpiel, PettingZoo and TextArena, after the
+    others."""
     offset = int(arguments.cursor or 0)
     listed, more = arena.library.summaries(caller.table, arguments.query, offset, _PAGE_SIZE)
     reply = {"environments": listed, "next_cursor": str(offset + _PAGE_SIZE) if more else None}
@@ -114,6 +115,7 @@ def _whole_game(arena: Arena, caller: Caller, edition: Edition) -> Reply:
         "environment": edition.id,
         "revision": edition.number,
         "status": edition.status,
+        **arena.library.lineage(caller.table, edition),
         "awaiting_confirmation": edition.environment.pending_revision == edition.number,
         "review": review_of(caller, edition),
         "code_hash": edition.revision.code_hash,
@@ -136,4 +138,5 @@ def open_environment(arena: Arena, caller: Caller, arguments: InEnvironment) -> 
     """Puts a game on the person's page and makes it the table's current game. It starts no match and ends none."""
     edition = arena.library.find(caller.table, arguments.environment)
     show_game(arena, caller, edition)
-    return {"environment": edition.id, **edition.summary(), "rules": edition.meta and edition.meta.rules_for_agents}
+    summary = edition.summary() | arena.library.lineage(caller.table, edition)
+    return {"environment": edition.id, **summary, "rules": edition.meta and edition.meta.rules_for_agents}

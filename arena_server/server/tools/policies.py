@@ -64,6 +64,7 @@ def _playable(arena: Arena, caller: Caller, environment_id: str | None, name: st
 
 
 def _save(arena: Arena, caller: Caller, edition: Edition, code: PolicyCode) -> StoredPolicy:
+    arena.library.find(caller.table, edition.id)  # The game may have been deleted during the trial.
     with arena.stored_quotas.new_policy(caller.table.id, arena.store.policies.count):
         status = "awaiting_review" if arena.review_games else "accepted"
         saved = arena.policies.add(edition.id, code, caller.table.id, status)  # type: ignore[arg-type]

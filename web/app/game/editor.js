@@ -1,129 +1,188 @@
-// The source editor. Unsaved text is kept in the browser, whatever the agent or the page does meanwhile.
+// The source editor: its text, what state that is in, and what the checks made of the last save.
 
-import { ask } from "../api.js";
-import { command } from "../commands.js";
-import { button, h, Region } from "../dom.js";
-import { recall, remember } from "../storage.js";
+import { askTwice, button, h, Region } from "../dom.js";
+import { remember } from "../storage.js";
+import { failure } from "./failure.js";
 import { download, uploadButton } from "./files.js";
-import { checkItem } from "./report.js";
+import { overlapsPanel } from "./overlaps.js";
+import { checkItem, verdict } from "./report.js";
+import { TextBox } from "./text-box.js";
+import { WorkingCopy } from "./working-copy.js";
 
 /** @import {Environment} from "../types.js" */
 
-const LINE_HEIGHT = 20;
-
-export const unsavedKey = (/** @type {string | undefined} */ id) => `unsaved/${id}`;
-
 export class Editor {
-  #text = h("textarea", { "aria-label": "Source", spellcheck: "false", autocapitalize: "off", wrap: "off" });
-  #numbers = h("pre", { "aria-hidden": "true" });
-  #bar = new Region();
+  #box = new TextBox();
+  #standing = new Region();
+  #buttons = new Region();
+  #notices = new Region();
   #findings = new Region();
-  /** @type {Environment | undefined} */
+  #overlaps = new Region();
   #game;
-  #saved = { revision: 0, source: "" };
-  /** @type {{revision: number, source: string} | null} The person's text, and the revision that it started from. */
-  #unsaved = null;
+  #copy;
+  #links;
   element = h(
     "div",
     { class: "stack" },
-    this.#bar.element,
+    this.#notices.element,
     this.#findings.element,
-    h("div", { class: "editor" }, h("div", { class: "gutter" }, this.#numbers), this.#text),
+    h(
+      "div",
+      { class: "row spread editor-bar" },
+      h("div", { class: "row", role: "status" }, this.#standing.element),
+      h("div", { class: "row" }, this.#buttons.element),
+    ),
+    this.#box.element,
+    this.#overlaps.element,
   );
 
-  constructor() {
-    this.#text.addEventListener("input", () => this.#edit(this.#text.value));
-    this.#text.addEventListener("scroll", () => {
-      this.#numbers.style.translate = `0 ${-this.#text.scrollTop}px`;
-    });
-    this.#text.addEventListener("keydown", (event) => {
-      if (event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
+  /**
+   * @param {Environment} game
+   * @param {{changed(): void, compare(from: number, to: number): unknown}} links
+   */
+  constructor(game, links) {
+    this.#game = game;
+    this.#links = links;
+    this.#copy = new WorkingCopy(game.id, game.revision, this.#box, () => this.#show());
+    this.element.addEventListener("keydown", (event) => {
+      if (event.key.toLowerCase() !== "s" || !(event.ctrlKey || event.metaKey)) return;
       event.preventDefault();
-      if (this.#unsaved) this.#save(this.#unsaved.revision);
+      if (this.#game.own && !event.repeat) this.save();
     });
+  }
+
+  /** Takes up the text that a closed editor left, and says whether there is unsaved text anywhere. */
+  resume() {
+    const left = this.#game.own && this.#copy.unsaved.others().find(([, entry]) => !entry.open);
+    if (left) this.#copy.adopt(left);
+    return this.unsavedIn() !== null;
+  }
+
+  /** @returns {"here" | "elsewhere" | null} */
+  unsavedIn() {
+    if (this.#copy.isDirty) return "here";
+    return this.#game.own && this.#copy.unsaved.others().length > 0 ? "elsewhere" : null;
+  }
+
+  isBusy() {
+    return this.#copy.isDirty || this.#copy.merge !== null || this.hasFocus();
+  }
+
+  hasFocus() {
+    return document.activeElement === this.#box.area;
   }
 
   /** @param {Environment} game */
   async update(game) {
-    if (!this.#game && game.own) this.#unsaved = recall(unsavedKey(game.id));
     this.#game = game;
-    this.#text.readOnly = !game.own;
-    const failure = game.report?.checks.find((check) => check.status === "fail");
-    this.#findings.update([failure, !game.progress], () => [
-      game.progress && h("p", { class: "muted" }, "Checking…"),
-      failure &&
-        h("ul", { class: "list" }, checkItem({ ...failure, views: null }, { showLine: (line) => this.showLine(line) })),
-    ]);
-    if (game.revision === this.#saved.revision) return;
-    const reply = await ask("get_environment", { environment: game.id, revision: game.revision });
-    if (!reply.ok || reply.revision !== this.#game.revision) return;
-    this.#saved = { revision: reply.revision, source: reply.source };
-    this.#edit(this.#unsaved?.source ?? reply.source);
+    this.#show();
+    const caughtUp = this.#copy.follow(game.revision);
+    // An agent's call waits for the page, and must not wait for the person.
+    if (this.#copy.saves === 0 && !this.#copy.isTyping) await caughtUp;
   }
 
-  /** @param {string} source */
-  #load(source) {
-    this.#unsaved = null;
-    this.#edit(source);
+  opened() {
+    this.#box.restoreScroll();
   }
 
   /** @param {number} line */
   showLine(line) {
-    const lines = this.#text.value.split("\n");
-    const start = lines.slice(0, line - 1).reduce((length, text) => length + text.length + 1, 0);
-    this.#text.focus();
-    this.#text.setSelectionRange(start, start + (lines[line - 1]?.length ?? 0));
-    this.#text.scrollTop = (line - 6) * LINE_HEIGHT;
+    this.#box.showLine(line);
   }
 
-  /** @param {string} source */
-  #edit(source) {
-    const revision = this.#unsaved?.revision ?? this.#saved.revision;
-    this.#unsaved = source === this.#saved.source ? null : { revision, source };
-    remember(unsavedKey(this.#game?.id), this.#unsaved);
-    if (this.#text.value !== source) this.#text.value = source;
-    this.#numbers.textContent = source
-      .split("\n")
-      .map((_, index) => index + 1)
-      .join("\n");
-    this.#bar.update([this.#unsaved?.revision, this.#saved.revision], () => this.#toolbar());
+  async save() {
+    const saved = await this.#copy.save();
+    if (!saved) this.#showOverlaps();
+    return saved;
   }
 
-  /** @param {number} expected_revision */
-  async #save(expected_revision) {
-    const source = this.#text.value;
-    const environment = this.#game?.id;
-    const reply = await command("update_environment", { environment, expected_revision, source });
-    const stored = reply.ok ? await ask("get_environment", { environment, revision: reply.revision }) : reply;
-    if (!stored.ok) return;
-    if (stored.revision >= this.#saved.revision) this.#saved = { revision: stored.revision, source: stored.source };
-    // What was typed during the save is still unsaved, on top of the new revision.
-    this.#unsaved = this.#text.value === source ? null : { revision: stored.revision, source: this.#text.value };
-    this.#edit(this.#unsaved?.source ?? this.#saved.source);
+  dispose() {
+    this.#copy.unsaved.close();
   }
 
-  #toolbar() {
-    const { revision } = this.#saved;
-    const overtaken = this.#unsaved !== null && this.#unsaved.revision !== revision;
-    const note = overtaken
-      ? h("p", { class: "warn" }, `Revision ${revision} arrived while you were editing.`)
-      : h(
-          "p",
-          { class: "muted" },
-          this.#unsaved ? "Unsaved changes" : `Revision ${revision}`,
-          !this.#game?.own && ", read-only",
-        );
-    const upload = (/** @type {string} */ source) => {
-      this.#load(source);
-      return this.#save(revision);
+  #showOverlaps() {
+    this.#overlaps.element.querySelector("section")?.scrollIntoView({ block: "nearest" });
+  }
+
+  #show() {
+    const copy = this.#copy;
+    const { report, progress, own, revision } = this.#game;
+    const { isDirty, hasText, saves } = copy;
+    const showLine = (/** @type {number} */ line) => this.showLine(line);
+    this.#box.area.readOnly = !own || !hasText;
+    // Until the page hears of a save's revision, its report is that of the one before.
+    const isChecking = progress !== null || copy.base.revision > revision;
+    const overlaps = copy.merge?.edits.filter((edit) => edit.overlap) ?? [];
+    const state = overlaps.length > 0 ? "overlap" : saves > 0 ? "saving" : isDirty ? "unsaved" : "";
+    this.#standing.update([revision, report, isChecking, state, hasText], () => [
+      h("span", { class: "muted" }, `Revision ${revision}`, !own && ", read-only"),
+      !hasText && h("span", { class: "muted" }, "Loading…"),
+      isChecking ? h("span", { class: "muted" }, "Checking…") : state !== "saving" && report && verdict(report),
+      state === "saving" && !isChecking && h("span", { class: "muted" }, "Saving…"),
+      state === "unsaved" && h("span", { class: "tag warn" }, "Unsaved changes"),
+      state === "overlap" && h("span", { class: "tag fail" }, "Your unsaved changes overlap it"),
+    ]);
+    this.#buttons.update([isDirty, hasText, state === "overlap"], () => this.#toolbar(state === "overlap"));
+    const failed = report?.checks.find((check) => check.status === "fail");
+    this.#findings.update(failed, () => {
+      return failed && h("ul", { class: "list" }, checkItem({ ...failed, views: null }, { showLine }));
+    });
+    const choices = overlaps.map((edit) => copy.choiceFor(edit));
+    this.#overlaps.update([copy.merge?.revision, overlaps, choices], () => {
+      return copy.merge && overlaps.length > 0 && overlapsPanel(copy.merge, copy, showLine);
+    });
+    this.#showNotices();
+    this.#links.changed();
+  }
+
+  #showNotices() {
+    const { problem, merged, unsaved } = this.#copy;
+    const isElsewhere = this.unsavedIn() === "elsewhere";
+    // The other tab may write again at any time, so its entry is looked up at the click.
+    const withOther = (/** @type {(other: ReturnType<typeof unsaved.others>[0]) => unknown} */ use) => () => {
+      for (const other of unsaved.others().slice(0, 1)) use(other);
+      this.#show();
     };
-    const buttons = [
-      this.#unsaved &&
-        button(overtaken ? "Save mine as the next" : "Save", () => this.#save(revision), { class: "primary" }),
-      this.#unsaved && button("Discard my changes", () => this.#load(this.#saved.source)),
-      this.#game?.own && !this.#unsaved && uploadButton(upload),
-      button("Download", () => download(this.#game?.id ?? "game", this.#text.value)),
-    ];
-    return h("div", { class: "row spread" }, note, h("div", { class: "row" }, buttons));
+    this.#notices.update([problem, merged, isElsewhere && unsaved.others().length, unsaved.isSafe], () => [
+      problem && failure(problem.reply, problem.retry),
+      !unsaved.isSafe && h("p", { class: "warn" }, "This browser cannot keep your changes. Save before you leave."),
+      merged &&
+        h(
+          "div",
+          { class: "row" },
+          h("p", {}, `Revision ${merged.to} has been merged into your unsaved text.`),
+          button("Show what it changed", () => this.#links.compare(merged.from, merged.to)),
+        ),
+      isElsewhere &&
+        h(
+          "div",
+          { class: "row" },
+          h("p", { class: "warn" }, "Another tab has, or had, unsaved changes to this game."),
+          button(
+            "Continue them here",
+            withOther((other) => this.#copy.adopt(other)),
+          ),
+          askTwice(
+            "Forget them",
+            "Keep them",
+            withOther(([key]) => remember(key, null)),
+          ),
+        ),
+    ]);
+  }
+
+  /** @param {boolean} hasOverlaps */
+  #toolbar(hasOverlaps) {
+    const { isDirty, hasText } = this.#copy;
+    const upload = (/** @type {string} */ source) => {
+      this.#box.text = source;
+      return this.save();
+    };
+    return [
+      isDirty && button(hasOverlaps ? "Choose what to keep" : "Save", () => this.save(), { class: "primary" }),
+      isDirty && askTwice("Discard my changes", "Keep them", () => this.#copy.discard()),
+      this.#game.own && hasText && !isDirty && uploadButton(upload),
+      hasText && button("Download", () => download(this.#game.id, this.#box.text)),
+    ].flat();
   }
 }

@@ -7,8 +7,24 @@ import { unreachedList, whoKnowsWhat } from "./reveals.js";
 
 /** @import {Environment} from "../types.js" */
 
-/** @param {Environment} game */
-export function confirmation({ id: environment, name, revision, code_hash, report, reviewed }) {
+/** @typedef {"here" | "elsewhere" | null} UnsavedIn */
+
+/**
+ * @param {UnsavedIn} unsavedIn
+ * @param {number} revision
+ */
+export function unsavedWarning(unsavedIn, revision) {
+  const place = unsavedIn === "here" ? "the editor" : "another tab";
+  return (
+    unsavedIn && h("p", { class: "warn" }, `Your unsaved changes in ${place} are not part of revision ${revision}.`)
+  );
+}
+
+/**
+ * @param {Environment} game
+ * @param {HTMLElement} leftOut The place for `unsavedWarning`.
+ */
+export function confirmation({ id: environment, name, revision, code_hash, report, reviewed }, leftOut) {
   const warnings = report?.checks.filter((check) => check.status === "warn") ?? [];
   return h(
     "section",
@@ -31,6 +47,7 @@ export function confirmation({ id: environment, name, revision, code_hash, repor
     hintList(report),
     report && unreachedList(report),
     report && coverageLine(report),
+    leftOut,
     h(
       "div",
       { class: "row" },
@@ -74,19 +91,13 @@ export function reviewNotice({ id: environment, review, revision, published_revi
   );
 }
 
-/** @param {Environment} game */
-export function sharingCard({
-  id: environment,
-  own,
-  status,
-  url,
-  proof_url,
-  revision,
-  published_revision,
-  awaiting_confirmation,
-  review,
-  reviewed,
-}) {
+/**
+ * @param {Environment} game
+ * @param {{unsavedIn: UnsavedIn, save(): Promise<boolean>, remove(): void}} workshop
+ */
+export function sharingCard(game, { unsavedIn, save, remove }) {
+  const { id: environment, own, status, url, proof_url, revision, published_revision } = game;
+  const { awaiting_confirmation, review, reviewed } = game;
   const shared = published_revision !== null;
   const submitted = reviewed && review?.revision === revision;
   const canAsk = own && published_revision !== revision && !awaiting_confirmation && !submitted;
@@ -105,13 +116,16 @@ export function sharingCard({
     note && h("p", { class: "muted" }, note),
     shared && copyField("Link to this game", url),
     proof_url && h("a", { class: "small", href: proof_url, download: true }, "Signed proof of its code and checks"),
+    unsavedWarning(unsavedIn, revision),
     h(
       "div",
       { class: "row" },
-      canAsk && button("Publish…", askToPublish),
+      unsavedIn === "here" && button("Save and publish…", async () => (await save()) && askToPublish()),
+      canAsk && button(unsavedIn ? "Publish without them…" : "Publish…", askToPublish),
       own && shared && askTwice("Withdraw", "Keep it", () => command("withdraw_environment", { environment })),
       status !== "external" &&
         button(own ? "Fork" : "Fork to edit", () => command("fork_environment", { environment })),
+      own && !shared && button("Delete…", remove, { class: "danger" }),
     ),
   );
 }

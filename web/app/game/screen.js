@@ -1,13 +1,16 @@
 // One game: its board to try, the ways to play it, and the workshop.
 
 import { agentPanel } from "../agent-panel.js";
+import { showNews } from "../commands.js";
 import { h, Region } from "../dom.js";
 import { traits } from "../words.js";
 import { Balance } from "./balance.js";
+import { gameDeletionDialog } from "./deleting.js";
 import { Ladder } from "./ladder.js";
+import { originLine } from "./origin.js";
 import { Policies } from "./policies.js";
 import { Practice } from "./practice.js";
-import { confirmation, reviewNotice, sharingCard } from "./publishing.js";
+import { confirmation, reviewNotice, sharingCard, unsavedWarning } from "./publishing.js";
 import { verdict } from "./report.js";
 import { setupCard } from "./setup.js";
 import { Workshop } from "./workshop.js";
@@ -20,6 +23,7 @@ const oneColumn = matchMedia("(max-width: 860px)");
 export class GameScreen {
   #title = h("h1", { tabindex: -1 });
   #tags = new Region();
+  #origin = new Region();
   #verdict = new Region();
   #progress = new Region();
   #unchecked = h(
@@ -28,6 +32,7 @@ export class GameScreen {
     "This game runs another library’s code. The leak check V5 and the other checks do not cover it.",
   );
   #confirmation = new Region();
+  #leftOut = new Region();
   #review = new Region();
   #practice = new Practice();
   #setup = new Region();
@@ -38,7 +43,10 @@ export class GameScreen {
   #balance = new Balance();
   #ladder = new Ladder();
   #policies = new Policies();
-  #workshop = new Workshop();
+  /** @type {Workshop | undefined} */
+  #workshop;
+  /** @type {State["environment"] | undefined} */
+  #game;
   #aside = h(
     "div",
     { class: "stack" },
@@ -48,31 +56,33 @@ export class GameScreen {
     agentPanel,
   );
 
+  #columns = h(
+    "div",
+    { class: "columns" },
+    h(
+      "div",
+      { class: "stack" },
+      this.#practice.element,
+      h("section", { class: "panel" }, h("h2", {}, "Rules"), this.#rules),
+      this.#balance.element,
+    ),
+    this.#aside,
+  );
+
   element = h(
     "div",
-    { class: "stack" },
+    { class: "stack game" },
     h(
       "div",
       { class: "row spread" },
       h("div", { class: "row" }, this.#title, this.#tags.element),
       h("div", { class: "row" }, this.#progress.element, h("span", { role: "status" }, this.#verdict.element)),
     ),
+    this.#origin.element,
     this.#unchecked,
     this.#confirmation.element,
     this.#review.element,
-    h(
-      "div",
-      { class: "columns" },
-      h(
-        "div",
-        { class: "stack" },
-        this.#practice.element,
-        h("section", { class: "panel" }, h("h2", {}, "Rules"), this.#rules),
-        this.#balance.element,
-      ),
-      this.#aside,
-      this.#workshop.element,
-    ),
+    this.#columns,
   );
 
   /** In one column Play follows the board. It is moved, so that the keyboard meets it where the eye does. */
@@ -89,11 +99,20 @@ export class GameScreen {
   /** @param {State} state */
   update({ environment: game }) {
     const { progress, report } = game;
+    this.#game = game;
+    // Another library's game has no source to check, edit or fork.
+    const external = game.status === "external";
+    this.#unchecked.hidden = !external;
+    if (!external && !this.#workshop) {
+      this.#workshop = new Workshop(game, () => this.#showSharing());
+      this.#columns.append(this.#workshop.element);
+    }
     document.title = `${game.name} · ArenaMCP`;
     this.#title.textContent = game.name;
     this.#rules.textContent = game.rules || "This game gives no rules.";
     const tags = [...traits(game), ...(game.own ? [`revision ${game.revision}`] : [])];
     this.#tags.update(tags, () => tags.map((tag) => h("span", { class: "tag" }, tag)));
+    this.#origin.update([game.forked_from, game.by_visitor], () => originLine(game));
     this.#verdict.update([report, !progress], () => report && !progress && verdict(report));
     this.#progress.update(progress, () => [
       progress && h("span", { class: "muted small" }, progress.stage),
@@ -109,27 +128,44 @@ export class GameScreen {
     this.#policies.update(game);
     const standing = [game.revision, game.published_revision, game.awaiting_confirmation, game.review];
     this.#review.update(standing, () => !game.awaiting_confirmation && reviewNotice(game));
-    this.#sharing.update([standing, game.proof_url], () => sharingCard(game));
+    this.#showSharing();
     this.#balance.update(game);
     this.#ladder.update(game);
-    // Another library's game has no source to check, edit or fork.
-    const external = game.status === "external";
-    this.#workshop.element.hidden = external;
-    this.#unchecked.hidden = !external;
-    return Promise.all([this.#practice.update(game), external || this.#workshop.update(game)]);
+    return Promise.all([this.#practice.update(game), this.#workshop?.update(game)]);
+  }
+
+  /** Whether the person would lose their place if the page moved. */
+  isBusy() {
+    return Boolean(this.#workshop?.editor.isBusy() || this.element.querySelector("dialog[open]"));
+  }
+
+  #showSharing() {
+    const game = this.#game;
+    if (!game) return;
+    const unsavedIn = this.#workshop?.editor.unsavedIn() ?? null;
+    const save = async () => Boolean(await this.#workshop?.save());
+    const remove = () => this.element.appendChild(gameDeletionDialog(this.#game ?? game)).showModal();
+    const { revision, published_revision, awaiting_confirmation, review, proof_url } = game;
+    this.#leftOut.update([unsavedIn, revision], () => unsavedWarning(unsavedIn, revision));
+    this.#sharing.update([revision, published_revision, awaiting_confirmation, review, proof_url, unsavedIn], () =>
+      sharingCard(game, { unsavedIn, save, remove }),
+    );
   }
 
   /** @param {State["environment"]} game */
   #showConfirmation(game) {
     const pending = game.awaiting_confirmation && game.code_hash;
     this.#confirmation.update(pending, () => {
-      if (pending) scrollTo(0, 0);
-      return pending && confirmation(game);
+      if (!pending) return null;
+      if (this.#workshop?.editor.hasFocus()) showNews("A request to publish waits for you at the top of this page.");
+      else scrollTo(0, 0);
+      return confirmation(game, this.#leftOut.element);
     });
   }
 
   dispose() {
     oneColumn.removeEventListener("change", this.#placeSetup);
+    this.#workshop?.editor.dispose();
     this.#practice.dispose();
     this.#balance.dispose();
     this.#ladder.dispose();

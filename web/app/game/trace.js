@@ -1,13 +1,17 @@
 // A playout step by step: the state, each seat's view, what was revealed and the game's own log.
 
 import { ask } from "../api.js";
-import { button, h, Region, scrollingTable } from "../dom.js";
+import { button, h, Region, scrollingTable, select } from "../dom.js";
 import { signed } from "../words.js";
 import { PLAY_NAMES } from "./comparison.js";
+import { failure } from "./failure.js";
 import { pairedSteps } from "./paired-trace.js";
 import { toldList } from "./reveals.js";
 
 /** @import {Check, Environment, Play, Step, Views} from "../types.js" */
+
+/** @typedef {{seed: string, actions: unknown, draws: unknown, players: number | null}} Playout */
+/** @typedef {{revision: number, next_cursor: number, steps: Step[]}} Shown */
 
 const PAIRED_STEPS = 20;
 
@@ -48,39 +52,62 @@ export class Trace {
   #actions = h("input", { placeholder: "a, b, c" });
   #draws = h("input", { placeholder: "[[turn, place, value]]" });
   #drawsField = h("label", { class: "row", hidden: true }, "Draws", this.#draws);
+  #seats = new Region();
   #result = new Region();
+  #problem = new Region();
   /** @type {Environment | undefined} */
   #game;
   /** @type {number | null} */
   #players = null;
-  /** @type {Step[]} */
-  #steps = [];
+  // Only the latest request may show its reply.
+  #requests = 0;
+  #runButton = button("Run", () => this.#run(), { class: "primary" });
   element = h(
     "div",
     { class: "stack" },
     h(
       "div",
-      { class: "row" },
+      { class: "row", onkeydown: this.#runOnEnter.bind(this) },
+      this.#seats.element,
       h("label", { class: "row" }, "Seed", this.#seed),
       h("label", { class: "row" }, "First moves", this.#actions),
       this.#drawsField,
-      button("Run", () => this.#run(0), { class: "primary" }),
+      this.#runButton,
     ),
     this.#result.element,
+    this.#problem.element,
   );
 
   /** @param {Environment} game */
   async update(game) {
     const changed = game.revision !== this.#game?.revision;
     this.#game = game;
-    if (changed) await this.#run(0);
+    if (!changed) return;
+    this.#seat(this.#players);
+    await this.#run();
+  }
+
+  /** @param {number | null} players If an edit has ruled that many out, the usual number is taken. */
+  #seat(players) {
+    const { seat_counts: counts = [], usual_seat_count = null } = this.#game ?? {};
+    this.#players = players !== null && counts.includes(players) ? players : usual_seat_count;
+    const options = counts.map((count) => /** @type {[number, string]} */ ([count, String(count)]));
+    const picker = select(options, this.#players ?? 0, (count) => {
+      this.#players = Number(count);
+    });
+    this.#seats.replace(counts.length > 1 && h("label", { class: "row" }, "Seats", picker));
+  }
+
+  /** @param {KeyboardEvent} event */
+  #runOnEnter({ key, target }) {
+    if (key === "Enter" && target instanceof HTMLInputElement) this.#runButton.click();
   }
 
   /** @param {Check} check */
   follow({ seed, actions, draws, players, views }) {
-    this.#players = players;
+    this.#seat(players);
     this.#fill({ seed: seed ?? "0", actions: actions ?? [], draws: draws ?? null });
-    return views?.plays ? this.#compare(views.plays, views, PAIRED_STEPS) : this.#run(0);
+    return views?.plays ? this.#compare(views.plays, views, this.#players, PAIRED_STEPS) : this.#run();
   }
 
   /** @param {Play} play */
@@ -99,9 +126,11 @@ export class Trace {
   /**
    * @param {Play[]} plays
    * @param {Views} views
+   * @param {number | null} players
    * @param {number} count How many steps to show, which end where the views differ.
    */
-  async #compare(plays, views, count) {
+  async #compare(plays, views, players, count) {
+    const request = ++this.#requests;
     const last = views.turn ?? 0;
     const first = Math.max(0, last + 1 - count);
     /** @type {Step[][]} */
@@ -109,9 +138,13 @@ export class Trace {
     for (const play of plays) {
       const steps = [];
       for (let cursor = first; cursor !== null && cursor <= last; ) {
-        const input = { ...play, players: this.#players, cursor };
-        const reply = await ask("trace_episode", { environment: this.#game?.id, ...input });
-        if (!reply.ok) return this.#result.replace(h("p", { class: "fail" }, reply.error.message));
+        const reply = await ask("trace_episode", { environment: this.#game?.id, ...play, players, cursor });
+        if (request !== this.#requests) return;
+        if (!reply.ok)
+          return this.#show(
+            null,
+            failure(reply, () => this.#compare(plays, views, players, count)),
+          );
         steps.push(...reply.steps);
         cursor = reply.next_cursor;
       }
@@ -120,11 +153,12 @@ export class Trace {
     const alone = (/** @type {Play} */ play, /** @type {number} */ place) =>
       button(`Trace only ${PLAY_NAMES[place]}`, () => {
         this.#fill(play);
-        return this.#run(0);
+        this.#seat(players);
+        return this.#run();
       });
     const list = pairedSteps(traced, views);
-    this.#result.replace([
-      first > 0 && button("Earlier steps", () => this.#compare(plays, views, count + PAIRED_STEPS)),
+    this.#show([
+      first > 0 && button("Earlier steps", () => this.#compare(plays, views, players, count + PAIRED_STEPS)),
       list,
       h("div", { class: "row" }, plays.map(alone)),
     ]);
@@ -133,21 +167,49 @@ export class Trace {
     list.lastElementChild?.scrollIntoView({ block: "nearest" });
   }
 
-  /** @param {number} cursor */
-  async #run(cursor) {
+  #run() {
     const draws = parsed(this.#draws.value.trim() || "[]");
-    const input = { seed: this.#seed.value, actions: this.#firstMoves(), draws, players: this.#players, cursor };
-    const reply = await ask("trace_episode", { environment: this.#game?.id, ...input });
-    if (!reply.ok) return this.#result.replace(h("p", { class: "fail" }, reply.error.message));
-    this.#steps = [...(cursor ? this.#steps : []), ...reply.steps];
+    if (!this.#result.element.hasChildNodes()) this.#show(h("p", { class: "muted" }, "Loading…"));
+    return this.#play({ seed: this.#seed.value, actions: this.#firstMoves(), draws, players: this.#players });
+  }
+
+  /**
+   * @param {Playout} playout Later pages are of this one, whatever the fields say by then.
+   * @param {Shown} [shown] The pages so far.
+   * @returns {Promise<void>}
+   */
+  async #play(playout, shown) {
+    const request = ++this.#requests;
+    const cursor = shown?.next_cursor ?? 0;
+    const reply = await ask("trace_episode", { environment: this.#game?.id, ...playout, cursor });
+    if (request !== this.#requests) return;
+    if (!reply.ok && shown) return this.#problem.replace(failure(reply, () => this.#play(playout, shown)));
+    if (!reply.ok)
+      return this.#show(
+        null,
+        failure(reply, () => this.#run()),
+      );
+    // Steps of two revisions must not be joined.
+    if (shown && shown.revision !== reply.revision) return this.#play(playout);
+    const { fault, next_cursor, revision } = reply;
+    const steps = [...(shown?.steps ?? []), ...reply.steps];
     const seats = Array.from({ length: reply.players }, (_, seat) => `Seat ${seat}`);
-    const { fault, next_cursor } = reply;
-    this.#result.replace([
-      this.#steps.length > 0 &&
-        scrollingTable("Steps", ["Turn", "Move", "State and log", ...seats], this.#steps.map(stepRow), "trace-table"),
-      next_cursor !== null && button("More steps", () => this.#run(next_cursor)),
+    this.#show([
+      h("p", { class: "muted small" }, `Revision ${revision} with the seed `, h("code", {}, playout.seed)),
+      steps.length > 0 &&
+        scrollingTable("Steps", ["Turn", "Move", "State and log", ...seats], steps.map(stepRow), "trace-table"),
+      next_cursor !== null && button("More steps", () => this.#play(playout, { revision, next_cursor, steps })),
       fault && h("pre", { class: "fail" }, [...(fault.log ?? []), fault.message].join("\n")),
       !fault && next_cursor === null && h("p", { class: "muted" }, `End: ${reply.end}`),
     ]);
+  }
+
+  /**
+   * @param {import("../dom.js").Child} result
+   * @param {HTMLElement} [problem]
+   */
+  #show(result, problem) {
+    this.#result.replace(result);
+    this.#problem.replace(problem);
   }
 }

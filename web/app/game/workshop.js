@@ -1,8 +1,7 @@
 // The tabs under a game: its checks, source, a trace and its revisions. A tab loads when it is first opened.
 
 import { h, Region } from "../dom.js";
-import { recall } from "../storage.js";
-import { Editor, unsavedKey } from "./editor.js";
+import { Editor } from "./editor.js";
 import { reportPanel } from "./report.js";
 import { Revisions } from "./revisions.js";
 import { Trace } from "./trace.js";
@@ -11,18 +10,12 @@ import { Trace } from "./trace.js";
 
 export class Workshop {
   #report = new Region();
-  #editor = new Editor();
+  editor;
   #trace = new Trace();
-  /** @type {Record<string, {element: HTMLElement, update(game: Environment): unknown}>} */
-  #tabs = {
-    Checks: { element: this.#report.element, update: (game) => this.#showReport(game) },
-    Source: this.#editor,
-    Trace: this.#trace,
-    Revisions: new Revisions(),
-  };
-  #names = Object.keys(this.#tabs);
+  /** @type {Record<string, {element: HTMLElement, update(game: Environment): unknown, opened?(): void}>} */
+  #tabs;
+  #names = ["Checks", "Source", "Trace", "Revisions"];
   #open = this.#names[0];
-  /** @type {Environment | undefined} */
   #game;
   #buttons = this.#names.map((name) =>
     h("button", { type: "button", role: "tab", id: `tab-${name}`, onclick: () => this.#select(name) }, name),
@@ -36,24 +29,53 @@ export class Workshop {
     this.#panel,
   );
 
+  /**
+   * @param {Environment} game
+   * @param {() => void} changed Called when the editor's text may have become saved or unsaved.
+   */
+  constructor(game, changed) {
+    this.#game = game;
+    const revisions = new Revisions(game);
+    const compare = (/** @type {number} */ from, /** @type {number} */ to) =>
+      this.#select("Revisions").then(() => revisions.compare(from, to));
+    this.editor = new Editor(game, { changed, compare });
+    this.#tabs = {
+      Checks: { element: this.#report.element, update: (shown) => this.#showReport(shown) },
+      Source: this.editor,
+      Trace: this.#trace,
+      Revisions: revisions,
+    };
+    if (this.editor.resume()) this.#open = "Source";
+  }
+
   /** @param {Environment} game */
   update(game) {
-    if (!this.#game && recall(unsavedKey(game.id))) this.#open = "Source";
     this.#game = game;
     return this.#select(this.#open);
+  }
+
+  /** Saves the editor's text. If it cannot, the editor is shown, which says why. */
+  async save() {
+    if (await this.editor.save()) return true;
+    await this.#select("Source");
+    this.element.scrollIntoView();
+    return false;
   }
 
   /** @param {string} name */
   async #select(name) {
     this.#open = name;
-    for (const tab of this.#buttons) {
-      tab.ariaSelected = String(tab.textContent === name);
-      tab.tabIndex = tab.textContent === name ? 0 : -1;
+    for (const one of this.#buttons) {
+      one.ariaSelected = String(one.textContent === name);
+      one.tabIndex = one.textContent === name ? 0 : -1;
     }
-    const { element } = this.#tabs[name];
+    const tab = this.#tabs[name];
     this.#panel.setAttribute("aria-labelledby", `tab-${name}`);
-    if (!this.#panel.contains(element)) this.#panel.replaceChildren(element);
-    if (this.#game) await this.#tabs[name].update(this.#game);
+    if (!this.#panel.contains(tab.element)) {
+      this.#panel.replaceChildren(tab.element);
+      tab.opened?.();
+    }
+    await tab.update(this.#game);
   }
 
   /** @param {KeyboardEvent} event */
@@ -68,7 +90,7 @@ export class Workshop {
   /** @param {Environment} game */
   #showReport(game) {
     const links = {
-      showLine: (/** @type {number} */ line) => this.#select("Source").then(() => this.#editor.showLine(line)),
+      showLine: (/** @type {number} */ line) => this.#select("Source").then(() => this.editor.showLine(line)),
       trace: (/** @type {Check} */ check) => this.#select("Trace").then(() => this.#trace.follow(check)),
     };
     this.#report.update(game.report, () => reportPanel(game, links));

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, inspect, text
 
-VERSIONS = ("0001", "0002", "0003", "0004")  # One for each file in versions/, oldest first.
+VERSIONS = ("0001", "0002", "0003", "0004", "0005")  # One for each file in versions/, oldest first.
 
 
 def version_of(connection: Connection) -> str | None:

@@ -1,0 +1,67 @@
+// Unsaved text in the browser's storage. Each editor writes only its own entry, so one tab cannot erase another's.
+
+import { recall, remember, rememberedKeys } from "../storage.js";
+
+/**
+ * @typedef {object} Entry
+ * @property {number} revision The one that the text started from.
+ * @property {string} source
+ * @property {string | null} [sent] The text of a save that has had no answer.
+ * @property {boolean} [open] Its editor has not been closed, unless by a crash.
+ */
+
+/**
+ * @param {string} game
+ * @returns {[key: string, entry: Entry][]}
+ */
+export const unsavedEntries = (game) =>
+  rememberedKeys(`unsaved/${game}`)
+    .filter((key) => key.split("/")[1] === game)
+    .map((key) => /** @type {[string, Entry]} */ ([key, recall(key)]))
+    .filter(([, entry]) => typeof entry?.source === "string");
+
+export class Unsaved {
+  #game;
+  #key;
+  #isClosed = false;
+  /** @type {Entry | null} */
+  #entry = null;
+  #listening = new AbortController();
+  /** False while there is text that the browser would not store. */
+  isSafe = true;
+
+  /**
+   * @param {string} game
+   * @param {() => void} changedElsewhere
+   */
+  constructor(game, changedElsewhere) {
+    this.#game = game;
+    this.#key = `unsaved/${game}/${Math.random().toString(36).slice(2)}`;
+    const { signal } = this.#listening;
+    addEventListener("storage", changedElsewhere, { signal });
+    addEventListener("pagehide", () => this.#write(false), { signal });
+    addEventListener("pageshow", () => this.#write(true), { signal });
+    addEventListener("beforeunload", (event) => this.isSafe || event.preventDefault(), { signal });
+  }
+
+  /** @param {Entry | null} entry */
+  keep(entry) {
+    this.#entry = entry;
+    if (!this.#isClosed) this.#write(true);
+  }
+
+  others() {
+    return unsavedEntries(this.#game).filter(([key]) => key !== this.#key);
+  }
+
+  close() {
+    this.#write(false);
+    this.#isClosed = true;
+    this.#listening.abort();
+  }
+
+  /** @param {boolean} open */
+  #write(open) {
+    this.isSafe = remember(this.#key, this.#entry && { ...this.#entry, open }) || !this.#entry;
+  }
+}
