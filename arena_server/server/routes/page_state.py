@@ -73,7 +73,8 @@ def page_state(arena: Arena, caller: Caller, window: Window) -> dict[str, Any]:
     if place.screen == "environment" and (edition := _visible(arena, caller, place.id)):
         return {**state, "screen": "environment", "environment": _environment(arena, caller, edition)}
     editions, more = arena.library.browse(table, window.query, 0, window.games)
-    gallery = {"games": list(map(_card, editions)), "more": more, "finished": _finished(arena, caller)}
+    games = [_card(arena, caller, edition) for edition in editions]
+    gallery = {"games": games, "more": more, "finished": _finished(arena, caller)}
     gallery["open_seats"] = arena.match_lists.open_to_anyone(caller)
     gallery["external"] = [{"id": offer.id, "title": offer.title} for offer in offers.search(window.query)]
     return {**state, "screen": "gallery", "gallery": gallery}
@@ -105,11 +106,13 @@ def _request(stored: str | None) -> Any:
     return stored and orjson.loads(stored)
 
 
-def _card(edition: Edition) -> dict[str, Any]:
+def _card(arena: Arena, caller: Caller, edition: Edition) -> dict[str, Any]:
     meta = edition.meta
     blurb = meta.rules.strip().partition("\n")[0] if meta else ""
     return {
         **edition.summary(),
+        **arena.library.lineage(caller.table, edition),
+        "by_visitor": edition.environment.owner_table not in (None, caller.table.id),
         "revision": edition.number,
         "blurb": blurb if len(blurb) <= _BLURB_CHARS else blurb[: _BLURB_CHARS - 1] + "…",
         "seat_counts": list(meta.seat_counts) if meta else [],
@@ -123,7 +126,7 @@ def _card(edition: Edition) -> dict[str, Any]:
 
 def _environment(arena: Arena, caller: Caller, edition: Edition) -> dict[str, Any]:
     return {
-        **_card(edition),
+        **_card(arena, caller, edition),
         # The notes on another library's game say how to choose its variants, which its page has no other place for.
         "rules": (edition.meta.rules_for_agents if edition.is_foreign else edition.meta.rules) if edition.meta else "",
         "url": game_url(caller, edition),
