@@ -51,6 +51,8 @@ def test_a_games_audit_over_mcp_passes_and_leaves_no_match_behind(page, server):
         rules = page.get_by_role("region", name="Review the audit").get_by_role("list")
         expect(rules).to_contain_text("A move is logged exactly once.")
         assert "_" not in rules.inner_text()
+        agent.start_match(environment="kuhn_poker", seats=["agent", "open"])
+        press(page, "Not now")  # A review is not left for the agent's match.
         press(page, "Approve")
         expect(page.get_by_role("region", name="Verdict").locator("strong")).to_have_text("Pass", timeout=RUN_MS)
         assert "step_row" not in page.locator("main").inner_text()

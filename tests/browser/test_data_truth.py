@@ -26,6 +26,8 @@ def test_counts_filters_links_and_confirmations(server, visit):
     parquet = page.get_by_role("link", name="Download Parquet")
     expect(page.locator("#about-jsonl")).to_contain_text("4 matches")
     expect(page.locator("#about-parquet .left-out")).to_have_text("Leaves out 1 match that ended as “Resigned”.")
+    expect(page.get_by_role("img", name="Return by interface")).to_have_attribute("aria-label", re.compile("HTTP"))
+    expect(page.get_by_role("combobox", name="Player", exact=True)).to_contain_text("Random bot")
     old_link = parquet.get_attribute("href")
     page.get_by_text("Has someone else seen it?").click()
     press(page, "Renew the key")
@@ -40,6 +42,8 @@ def test_counts_filters_links_and_confirmations(server, visit):
     since.press("Backspace")
     expect(summary(page)).to_have_text("4 matches finished at this table.")
     expect(page).to_have_url(data)
+    bots_play(agent)
+    press(page, "Not now")  # The day is half typed, so the page is busy.
     press(page, "Clear filters")
 
     page.get_by_role("combobox", name="Game").select_option("tic_tac_toe")
@@ -52,12 +56,19 @@ def test_counts_filters_links_and_confirmations(server, visit):
     page.go_back()
     expect(summary(page)).to_contain_text("1 match finished")
 
-    players = re.compile(r"Tic-tac-toe .*resigned.*Your agent \(<b>me</b>\):.*Random bot:")
+    players = re.compile(r"Tic-tac-toe .*resigned, so Random bot wins.*Your agent \(<b>me</b>\):.*Random bot:")
     for opener in (rows(page).get_by_role("button"), page.get_by_role("button", name="Delete this match")):
         opener.click()
         expect(page.get_by_role("dialog")).to_contain_text(players)
         press(page, "Keep")
     press(page, "Clear filters")
-    press(page, "Delete all 4 matches")
+    press(page, "Delete all 5 matches")
     listed = page.get_by_role("dialog").get_by_role("listitem")
-    expect(listed).to_contain_text([players, "wins", "wins", "And 1 earlier match."])
+    expect(listed).to_contain_text(["wins", players, "wins", "And 2 earlier matches."])
+
+    spared = bots_play(agent)
+    expect(page.locator("#notices")).to_contain_text("Your agent has a new match")
+    press(page, "Delete for good")
+    expect(summary(page)).to_have_text("1 match finished at this table.")
+    page.get_by_role("link", name="Open the match").click()
+    expect(page).to_have_url(f"{server.url}/matches/{spared}")

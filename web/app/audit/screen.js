@@ -74,9 +74,10 @@ export class AuditScreen {
     await this.#draw();
   }
 
+  /** From choosing a target until the verdict is in. */
   isBusy() {
-    const shown = this.#audits.find(({ audit_id }) => audit_id === this.#chosen);
-    return shown?.status === "awaiting_approval" || this.#preparation.isHalfFilled();
+    const status = this.#audits.find(({ audit_id }) => audit_id === this.#chosen)?.status;
+    return status === "awaiting_approval" || status === "running" || this.#preparation.isHalfFilled();
   }
 
   /** @param {string} id */

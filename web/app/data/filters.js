@@ -1,6 +1,7 @@
 // The controls that choose matches. They speak the names and values of a download's address.
 
 import { button, h, Region, select } from "../dom.js";
+import { interfaceName, playerName } from "../words.js";
 
 /** @typedef {{id: string, name: string, revisions: number[]}} PlayedGame */
 /** @typedef {Record<string, [value: string, label: string][]>} Players By filter, who has played at this table. */
@@ -37,7 +38,7 @@ const CHOICES = [
     "Who moved by",
     Object.values(INTERFACES_OF)
       .flat()
-      .map((route) => [route, route]),
+      .map((route) => [route, interfaceName(route)]),
   ],
   ["end_reason", "Ending", Object.entries(ENDINGS)],
 ];
@@ -141,9 +142,15 @@ export class Filters {
         ),
     ]);
     this.#playerFields.update([players, PLAYER_FILTERS.map(([name]) => chosen[name])], () =>
-      PLAYER_FILTERS.map(([name, label]) => this.#choice(name, label, players[name])),
+      PLAYER_FILTERS.map(([name, label]) => 
+        this.#choice(name, label, players[name].map(([id, text]) => [id, id.startsWith("bot:") ? playerName(id) : text])),
+      ),
     );
-    this.#clear.disabled = Object.keys(chosen).length === 0 && !this.hasHalfTypedDay();
+    this.#offerToClear();
+  }
+
+  #offerToClear() {
+    this.#clear.disabled = Object.keys(this.chosen).length === 0 && !this.hasHalfTypedDay();
   }
 
   #showOthers() {
@@ -175,6 +182,7 @@ export class Filters {
       ...range,
       value: this.chosen[name],
       onchange: () => this.#set(name, day()),
+      onkeyup: () => this.#offerToClear(), // An unfinished day raises no change.
     });
     if (!day()) {
       input.value = "";

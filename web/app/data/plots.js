@@ -1,7 +1,7 @@
 // Returns, lengths and latency. Each plot says what it was drawn from.
 
 import { h } from "../dom.js";
-import { signed } from "../words.js";
+import { interfaceName, signed } from "../words.js";
 import { barChart, rangeChart } from "./charts.js";
 import { counted, duration, matchCount, meanWithReach } from "./figures.js";
 
@@ -70,7 +70,7 @@ function returnScale(means) {
 function returnsPanel(title, means, { ticks, place }, where, caution = "") {
   if (means.length === 0) return panel(title, false, `No match was played to its end in ${where}.`);
   const ranges = means.map(({ key, matches, mean, interval }) => ({
-    name: typeof key === "number" ? `Seat ${key}` : key,
+    name: typeof key === "number" ? `Seat ${key}` : interfaceName(key),
     figure: meanWithReach(mean, interval),
     sample: matchCount(matches),
     colour: typeof key === "number" ? `--seat-${key}` : "--accent",
@@ -107,7 +107,7 @@ function latencyPanel({ matches, of_moves, by_interface }) {
     .filter((_, n) => within.length <= MOST_TICKS || (within.length - n) % 2 === 1)
     .map((tick) => ({ at: place(tick), text: duration(tick) }));
   const ranges = by_interface.map(({ key, moves, percentiles: [p10, p25, median, p75, p90] }) => ({
-    name: key,
+    name: interfaceName(key),
     figure: `median ${duration(median)}`,
     sample: counted(moves, "move"),
     colour: "--accent",

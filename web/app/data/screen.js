@@ -83,6 +83,7 @@ export class DataScreen {
     this.#load(); // Not awaited, since an agent's call may be waiting for this update.
   }
 
+  /** The address keeps all else, and an open dialog makes any screen busy. */
   isBusy() {
     return this.#filters.hasHalfTypedDay();
   }
