@@ -20,7 +20,7 @@ def open_data(page):
 
 
 def summary(page):
-    return page.locator(".data [role=status]")
+    return page.locator(".data h1 + [role=status]")
 
 
 def rows(page):
