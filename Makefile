@@ -71,10 +71,10 @@ $(BIN)/pip:
 	$(if $(call supported,$(PYTHON)),,$(error ArenaMCP needs Python 3.11 to 3.14. Install one, or name it: make PYTHON=/path/to/python))
 	$(PYTHON) -m venv --clear .venv
 
-# The server runs without any of the extras, so if one has no build for this machine, the others go in one by one.
-.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+# The extras are all that the page offers. If one has no build for this machine, the others go in one by one.
+.venv/installed: Makefile pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing into .venv"
-	@extras=classic,v8,minari,browser; $(INSTALL) --editable ".[$$extras]" 2>/dev/null || { \
+	@extras=classic,textarena,v8,minari,browser; $(INSTALL) --editable ".[$$extras]" 2>/dev/null || { \
 		$(INSTALL) --editable . && for extra in $$(echo $$extras | tr , ' '); do \
 			$(INSTALL) --editable ".[$$extra]" || \
 				echo "Going on without the $$extra extra. To try it again, delete $@." >&2; \

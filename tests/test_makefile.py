@@ -43,8 +43,8 @@ def test_an_older_python_beside_it_is_used_and_an_environment_is_kept_if_it_can_
 @pytest.mark.parametrize(
     ("unavailable", "installed"),
     [
-        ("nothing", [".[classic,v8,minari,browser]", "serve"]),
-        ("minari", [".", ".[classic]", ".[v8]", ".[browser]", "serve"]),
+        ("nothing", [".[classic,textarena,v8,minari,browser]", "serve"]),
+        ("minari", [".", ".[classic]", ".[textarena]", ".[v8]", ".[browser]", "serve"]),
         (".", []),
     ],
 )

@@ -25,6 +25,7 @@ def test_counts_filters_links_and_confirmations(server, visit):
 
     parquet = page.get_by_role("link", name="Download Parquet")
     expect(page.locator("#about-jsonl")).to_contain_text("4 matches")
+    expect(page.locator("#about-parquet")).to_contain_text("3 matches")
     expect(page.locator("#about-parquet .left-out")).to_have_text("Leaves out 1 match that ended as “Resigned”.")
     expect(page.get_by_role("img", name="Latency")).to_have_attribute("aria-label", re.compile("HTTP"))
     expect(page.get_by_role("combobox", name="Player", exact=True)).to_contain_text("Random bot")
@@ -73,4 +74,5 @@ def test_counts_filters_links_and_confirmations(server, visit):
     press(page, "Yes, renew the key")
     expect(parquet).not_to_have_attribute("href", old_link)
     ids = pyarrow.parquet.read_table(download(page, "Parquet"))["match_id"].to_pylist()
-    expect(page.locator("#about-parquet")).to_contain_text(f"{len(set(ids))} matches, {len(ids)} moves")
+    assert set(ids) == {spared}
+    expect(page.locator("#about-parquet")).to_contain_text(f"1 match, {len(ids)} moves")

@@ -28,7 +28,7 @@ def test_playing_with_your_agent(page, tmp_path, monkeypatch, capsys):
     board(page).get_by_role("button", name=fold).click()
     expect(page.get_by_text("A check looks weak")).to_be_visible()
 
-    shutil.copy(download(page, save), tmp_path / "games.jsonl")
+    shutil.copy(download(page, save), tmp_path / "hand.jsonl")
     monkeypatch.chdir(tmp_path)
     (loading,) = blocks_of(TUTORIAL)
     exec(loading.text, {})
