@@ -212,7 +212,7 @@ def test_the_manual_gives_the_codes_values():
         "`max_steps`": limits.MAX_STEPS,
         "Name": limits.NAME_CHARS,
         "Rules": limits.RULES_CHARS,
-        "Queued runs of the checks, or balance reports": limits.JOBS_QUEUED,
+        "Queued checks, balance reports or reviews": limits.JOBS_QUEUED,
     }
     values |= {f"`{quota.name}`": getattr(SHARED, quota.name) for quota in fields(SHARED)}
     assert {name: stated(name)[0] for name in values} == {name: f"{value:,}" for name, value in values.items()}
