@@ -30,7 +30,7 @@ def bench(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Measure our speed beside each peer's, in one run. All of it takes about ten minutes."""
+    """Measure our speed beside each peer's, in one run. All of it takes a quarter of an hour."""
     from arena_server.bench.measure import Bench
     from arena_server.bench.suite import BENCHMARKS, machine
 
