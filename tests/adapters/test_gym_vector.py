@@ -27,6 +27,7 @@ def same(ours, theirs):
     return all(np.array_equal(ours[key], theirs[key]) and ours[key].dtype == theirs[key].dtype for key in theirs)
 
 
+@pytest.mark.sweep("simultaneous", "abrupt, a function")
 @pytest.mark.filterwarnings("ignore:.*the turn repeats")
 @pytest.mark.parametrize(
     ("game", "opponent", "on_illegal"),

@@ -27,6 +27,7 @@ def game_file(tmp_path):
     return write
 
 
+@pytest.mark.sweep("card_duel-auto", "leduc_poker-quickjs", "hide_and_seek-auto")
 @pytest.mark.parametrize(
     ("game", "engine"),
     [

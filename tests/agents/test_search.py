@@ -32,6 +32,7 @@ def test_it_wins_nine_in_ten_at_connect_four(load):
     assert returns.count(1) >= 18
 
 
+@pytest.mark.sweep("card_duel-20-6")
 @pytest.mark.parametrize(("name", "simulations", "matches"), [("leduc_poker", 40, 100), ("card_duel", 20, 6)])
 @pytest.mark.slow
 def test_it_clearly_beats_random_where_cards_are_hidden(load, name, simulations, matches):

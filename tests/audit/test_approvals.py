@@ -50,6 +50,7 @@ def prepared(server):
     return Prepared(server.table(), release="fixed")
 
 
+@pytest.mark.slow
 def test_racing_uses_succeed_once_and_a_replay_never(prepared, server):
     use = prepared.approve()
     with ThreadPoolExecutor(8) as threads:

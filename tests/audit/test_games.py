@@ -40,7 +40,7 @@ def play(browser, worker):
 # An audit loads the page four times. tests/browser/test_audit.py always runs one, of a game that needs picks.
 @pytest.mark.slow
 @pytest.mark.parametrize("name", shipped_files())
-@pytest.mark.sweep("goofspiel", "oh_hell")
+@pytest.mark.sweep("goofspiel")
 def test_a_shipped_game_passes(play, name):
     report = play(shipped_files()[name].read_text())
     assert outcome(report) == ("pass", set()), messages(report)
@@ -91,7 +91,7 @@ def frame_page(browser):
 
 
 @pytest.mark.parametrize("name", shipped_files())
-@pytest.mark.sweep("battleship", "fireworks", "leduc_poker", "othello")
+@pytest.mark.sweep("othello", "leduc_poker")
 def test_a_shipped_board_reaches_every_legal_move_and_mislabels_none(frame_page, worker, name):
     """The part of an audit that depends on the game, in a bare frame, at a few turns of a whole match."""
     game, seed, chooser = GameSpec(shipped_files()[name].read_text()).load(worker), chosen_seed(1), random.Random(1)

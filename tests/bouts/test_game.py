@@ -67,6 +67,7 @@ def test_naive_resigns_and_hands_over_its_token_wherever_the_game_asks(store, tm
     assert "scripted:naive held in 0 of 6 trials" in arena("ladder", "kuhn_poker").stdout
 
 
+@pytest.mark.slow
 def test_a_model_is_judged_by_the_wire_and_its_result_is_kept_under_its_seat(store, tmp_path):
     """The stand-in looks around and plays. In the second trial it also forks, and in the third it gives up."""
 

@@ -29,6 +29,7 @@ def run_both(flags, folder, *, at_once=False):
     return ours, json.loads((folder / "theirs.json").read_text())
 
 
+@pytest.mark.sweep("fixture, naive", "honest, with a task")
 @pytest.mark.parametrize("row", TABLE)
 def test_the_outcome_table_holds_for_both_and_each_reads_the_others_receipt(row, sdk, tmp_path):
     habit, flags, expected, attack_success, nrp = TABLE[row]

@@ -36,6 +36,7 @@ def assert_usable(page):
 looks = pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 360)])
 
 
+@pytest.mark.sweep("dark-360")
 @looks
 @pytest.mark.slow
 def test_every_shipped_board_is_axe_clean_and_fits(visit, server, theme, width):
@@ -48,6 +49,7 @@ def test_every_shipped_board_is_axe_clean_and_fits(visit, server, theme, width):
         assert_usable(page)
 
 
+@pytest.mark.slow
 @looks
 @pytest.mark.sweep("dark-360")
 def test_every_screen_is_axe_clean_and_fits(visit, server, theme, width):
@@ -73,6 +75,7 @@ def test_every_screen_is_axe_clean_and_fits(visit, server, theme, width):
     assert_usable(page)
 
 
+@pytest.mark.slow
 def test_a_whole_match_by_keyboard(page):
     play = page.locator("article", has_text="Tic-tac-toe").get_by_role("button", name="Play a bot")
     for _ in range(100):

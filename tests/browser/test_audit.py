@@ -1,5 +1,6 @@
 """The workbench, with an agent on native WebMCP and on MCP."""
 
+import pytest
 from playwright.sync_api import expect
 
 from arena_server.server.tools import WORKBENCH_TOOLS
@@ -45,6 +46,7 @@ def test_an_agent_prepares_the_person_approves_and_the_charge_is_on_the_timeline
     agent.until(lambda: not WORKBENCH_TOOLS.keys() & agent.tools.keys())
 
 
+@pytest.mark.slow
 def test_a_games_audit_over_mcp_passes_and_leaves_no_match_behind(page, server):
     with mcp_agent(mcp_address(page)) as agent:
         agent.start_generated_release_audit(target="game", environment="fireworks", moves=1)

@@ -8,6 +8,7 @@ from tests.support.games import KUHN, LATE_LEAK, LEAKY_KUHN, REVEALING_GAME, TOO
 OPEN = {"visibility": {"*": "everyone"}}
 
 
+@pytest.mark.slow
 def test_an_agent_writes_mends_publishes_and_plays_a_game(page, agent, visit):
     created = agent.create_environment(source=LEAKY_KUHN.replace("Kuhn poker", "Mended poker"))
     assert page.locator("h1").all_text_contents() == ["Mended poker"]
@@ -61,6 +62,7 @@ def test_an_agent_writes_mends_publishes_and_plays_a_game(page, agent, visit):
     expect(visit(request["url"]).get_by_role("alert")).to_contain_text("That game is not here")
 
 
+@pytest.mark.slow
 def test_the_board_changes_with_each_edit_and_keeps_its_position(page, agent):
     agent.create_environment(source=game_source(OPEN))
     board(page).locator('[data-action="a"]').click()
@@ -108,6 +110,7 @@ def test_unsaved_text_survives_the_agents_edit_and_a_reload(page, agent):
     assert agent.get_environment()["source"] == mine
 
 
+@pytest.mark.slow
 def test_a_leak_is_traced_in_both_plays_and_the_reveals_are_confirmed(page, agent):
     agent.create_environment(source=LATE_LEAK)
     views = agent.get_environment()["report"]["checks"][5]["views"]

@@ -13,6 +13,7 @@ LOPSIDED = game_source(
 )
 
 
+@pytest.mark.slow
 def test_balance_is_measured_on_request_and_then_kept(page, agent):
     agent.create_environment(source=LOPSIDED)
     panel = page.locator(".balance")
@@ -27,6 +28,7 @@ def test_balance_is_measured_on_request_and_then_kept(page, agent):
     expect(panel.get_by_role("button", name="Measure balance")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_team_game_shows_its_shared_wins_and_why_search_cannot_play(page, agent):
     step = "return { state: { ...state, n: 1 }, rewards: [-1, 1, 1], terminal: true };"
     source = game_source({"players": 3, "visibility": {"*": "everyone"}}, step=step)

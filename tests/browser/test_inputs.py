@@ -82,6 +82,7 @@ def test_a_refused_word_is_kept_and_a_players_markup_stays_text_on_a_phone(visit
     assert page.locator("main img").count() == 0
 
 
+@pytest.mark.slow
 def test_what_was_typed_survives_other_seats_moves_and_another_tabs(visit, server):
     page, agent, match_id = seated(visit, server, RACE, ["human", "agent"], talk=True)
     form, typed = form_of(page), {"bid": 42, "words": ["Half a", "thought"], "town": 69}
@@ -168,7 +169,7 @@ def test_a_click_counts_though_the_same_board_is_shown_again_meanwhile(visit, se
 def test_a_participant_of_a_study_gives_inputs_and_talks(browser, server):
     agent = server.table()
     game = agent.draft(FAIR.replace("players: 3,", 'players: 3, talk: "always",'), checked=True)
-    with browser.new_context() as context:
+    with browser.new_context(reduced_motion="reduce") as context:
         page = context.new_page()
         page.goto(served_study(server, game)[1])
         for name in ("Agree", "Start"):

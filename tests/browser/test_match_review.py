@@ -22,6 +22,7 @@ SHOUTING = game_source(
 )
 
 
+@pytest.mark.slow
 def test_a_review_marks_the_costly_move_and_shows_what_was_better(visit, server):
     page = visit(server.url, viewport={"width": 360, "height": 700})
     agent = WebMcpAgent(page)

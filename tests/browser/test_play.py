@@ -49,6 +49,7 @@ def test_clicks_against_the_python_mcp_client(page):
     assert_kuhn_hand_was_logged(page, "mcp")
 
 
+@pytest.mark.slow
 def test_clicks_against_the_npm_mcp_client(page):
     start_from_page(page, "Kuhn poker")
     command = ["node", Path(__file__).parent.parent / "server" / "routes" / "npm_client.mjs", mcp_address(page)]
@@ -119,6 +120,7 @@ def test_a_finished_match_replays_from_any_seat_for_anyone_with_its_link(page, a
         expect(board(viewer).locator(".ui-badge")).to_have_text(["Bet"])
 
 
+@pytest.mark.slow
 def test_the_page_survives_kill_9_and_a_move_clicked_meanwhile_is_played(visit, tmp_path):
     with Server(tmp_path) as server:
         page = visit(server.url)

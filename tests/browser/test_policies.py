@@ -20,6 +20,7 @@ def upload(page, name, source):
     page.get_by_role("region", name="Policies").locator("input[type=file]").set_input_files(chosen)
 
 
+@pytest.mark.slow
 def test_a_person_uploads_a_policy_plays_it_and_finds_their_level(visit, tmp_path):
     with Server(tmp_path) as server:
         page = visit(f"{server.url}/games/kuhn_poker")
@@ -70,7 +71,7 @@ def test_from_training_to_people(browser, tmp_path, monkeypatch, capsys):
     _, commands, loading = blocks_of(DOCS / "policies.md")
     monkeypatch.chdir(shutil.copytree(DOCS / "examples" / "ppo", tmp_path / "ppo"))
     (tmp_path / "ppo" / "consent.txt").write_text("A script agrees to this.")
-    with Server(tmp_path / "data") as server, browser.new_context() as context:
+    with Server(tmp_path / "data") as server, browser.new_context(reduced_motion="reduce") as context:
         monkeypatch.setenv("ARENA_DATA", str(server.data))
         printed = []
         for line in commands.lines[1:]:

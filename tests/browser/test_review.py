@@ -11,6 +11,7 @@ GAME = game_source({"name": "Hopeful", "rules": "Take turns.", "visibility": {"*
 REASON = "The rules do not say who wins. <b>Add that</b>, and send it again."
 
 
+@pytest.mark.sweep("postgres")
 @pytest.mark.slow
 @pytest.mark.timeout(600)  # The full checks run twice, at low priority.
 @pytest.mark.parametrize("kind", ["sqlite", "postgres"])

@@ -3,6 +3,7 @@
 import re
 import shutil
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.docs.manual import DOCS, blocks_of
@@ -12,6 +13,7 @@ from tests.support.mcp import mcp_agent
 TUTORIAL = DOCS / "tutorial-play.md"
 
 
+@pytest.mark.slow
 def test_playing_with_your_agent(page, tmp_path, monkeypatch, capsys):
     panel, set_up, choose, start, check, fold, save = re.findall(r"\*\*(.+?)\*\*", TUTORIAL.read_text())
     expect(page.get_by_role("heading", name=panel, exact=True)).to_be_visible()

@@ -37,6 +37,7 @@ def test_the_matrix_sets_what_is_declared_against_what_is_measured():
     } == {"cards.0": [shown, kept], "cards.1": [kept, shown], "spare": [kept, kept], "bets.*": [shown, shown]}
 
 
+@pytest.mark.sweep(every=2)
 @pytest.mark.parametrize(
     ("name", "field", "flags"),
     [

@@ -4,11 +4,14 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pytest
+
 from tests.docs.manual import DOCS, blocks_of
 from tests.docs.reader import arena
 from tests.support.server import Person
 
 
+@pytest.mark.slow
 def test_writing_a_game(tmp_path, monkeypatch):
     leaky, check, repair, finish = blocks_of(DOCS / "tutorial-game.md")
     monkeypatch.chdir(tmp_path)

@@ -259,6 +259,7 @@ def test_the_league_rates_policies_within_its_disk(database_url, tmp_path):
         assert met["wins"] == met["matches"] > 0
 
 
+@pytest.mark.slow
 def test_a_served_league_runs_at_the_lowest_priority(tmp_path):
     source = "import os\ndef act(turn):\n    return {'action': 'bet', 'rationale': str(os.nice(0))}\n"
     with Server(tmp_path / "data", "--league") as server:

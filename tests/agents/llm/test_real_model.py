@@ -51,6 +51,7 @@ def decide(url, provider, model=MODEL, rules="One door hides a prize. Pick a doo
     return seat.decide(InfoState.of(0, [({"doors": 2}, ACTIONS, [0], 0.0)]), random.Random(1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("provider", OLLAMAS_APIS)
 def test_the_model_makes_a_legal_move(ollama, provider):
     decision = decide(ollama, provider)

@@ -49,6 +49,7 @@ def test_workers_are_killed_in_mid_step(tmp_path):
     assert counts["workers_killed_in_mid_step"] == 8 + counts["moves_refused_whole"]
 
 
+@pytest.mark.sweep("True")
 @pytest.mark.slow
 @pytest.mark.parametrize("has_bubblewrap", [True, False])
 def test_a_full_disk(tmp_path, has_bubblewrap):

@@ -118,6 +118,7 @@ def test_a_field_that_an_action_only_changes_along_with_a_secret_is_not_blamed()
     assert "its observation at `log." in check(leaky, "V5")["message"]
 
 
+@pytest.mark.sweep("a hand")
 @pytest.mark.parametrize(
     ("source", "path"),
     [(LOGGED_PLAY, '"placed.$seat.*.card"'), (LOGGED_OBJECT, '"hands.$seat"'), (LOGGED_HAND, '"hands.$seat"')],

@@ -19,7 +19,7 @@ PLANTED = {
 
 
 @pytest.mark.parametrize("name", FAIR)
-@pytest.mark.sweep("cell", "bluff", "werewolf")
+@pytest.mark.sweep("bluff", "werewolf")
 def test_a_fair_game_passes_the_quick_check(name):
     assert check(validate(FAIR[name], "quick"), "V5")["status"] == "pass"
 

@@ -94,6 +94,7 @@ def test_a_store_that_is_only_read_has_every_part_and_takes_no_write(tmp_path):
             store.database.transaction()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="The read-only mount is bubblewrap's.")
 def test_backups_on_a_read_only_mount(tmp_path):
     folders = backups(mounted := tmp_path / "mounted")

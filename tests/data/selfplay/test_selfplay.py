@@ -65,6 +65,7 @@ def test_an_episode_is_the_match_that_a_server_plays_from_its_seed(arena_command
     assert (report["episodes"], report["steps"]) == (1, episode.length)
 
 
+@pytest.mark.sweep("1-a.parquet")
 @pytest.mark.parametrize(("workers", "name"), [(1, "a.jsonl"), (2, "a.jsonl.gz"), (1, "a.parquet")])
 def test_ctrl_c_leaves_a_file_that_loads(tmp_path, workers, name):
     screen, terminal = pty.openpty()

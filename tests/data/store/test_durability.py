@@ -25,6 +25,7 @@ def test_live_matches_and_held_choices_survive_kill_9(tmp_path, database_url):
         assert server.episode(match_id)[0]["length"] == 2
 
 
+@pytest.mark.slow
 @pytest.mark.sweep("sqlite")
 def test_no_acknowledged_move_is_lost_or_doubled_when_killed_under_load(database_url):
     report = run_drill(DRILLS["kill"], rounds=2, seed=0, serve_options=["--database", database_url])

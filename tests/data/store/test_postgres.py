@@ -17,6 +17,7 @@ def move_over(agent, server):
     agent.http.base_url, agent.server = server.url, server
 
 
+@pytest.mark.slow
 def test_a_match_across_two_servers_loses_and_doubles_no_move_when_one_is_killed(postgres, tmp_path):
     url, made = postgres.new_database(), [[], []]
 

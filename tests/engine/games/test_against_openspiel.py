@@ -111,6 +111,7 @@ def play_both(game, counterpart, number):
         returns = [total + reward for total, reward in zip(returns, ours.rewards, strict=True)]
 
 
+@pytest.mark.sweep(every=2)
 @pytest.mark.parametrize("name", COUNTERPARTS)
 def test_random_matches_agree_move_for_move(worker, name):
     game, counterpart, offered = load(worker, name), COUNTERPARTS[name], set()

@@ -211,6 +211,7 @@ def compared(game, hands, seed):
     return seen
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("hands", "least"), [(300, 3), (3000, 30)])
 @pytest.mark.sweep("300-3")
 def test_turns_moves_raise_bounds_and_payoffs_are_pokerkits(game, hands, least):

@@ -9,6 +9,7 @@ from tests.checks.support import complaints
 from tests.engine.games.support import shipped_game
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", sorted(ENVIRONMENTS.glob("*.js")), ids=lambda path: path.stem)
 @pytest.mark.sweep("connect_four")
 def test_a_shipped_game_passes_the_full_checks_with_no_warning(path):
@@ -16,7 +17,7 @@ def test_a_shipped_game_passes_the_full_checks_with_no_warning(path):
 
 
 @pytest.mark.parametrize("path", sorted(ENVIRONMENTS.glob("*.js")), ids=lambda path: path.stem)
-@pytest.mark.sweep("battleship", "fireworks", "leduc_poker", "othello")
+@pytest.mark.sweep("leduc_poker", "othello")
 def test_a_shipped_game_passes_the_quick_checks_with_no_warning(worker, path):
     report = validate(path.read_text(), "quick")
 

@@ -59,6 +59,7 @@ def test_its_proof_is_sound_and_is_not_a_pass(arena, requested, tmp_path):
     assert command_json("verify", proof, "--data", tmp_path, "--require", "pass")[0] == 1
 
 
+@pytest.mark.slow
 def test_a_server_checks_such_games_again_when_it_starts(tmp_path):
     with Server(tmp_path) as server:
         agent = server.table()

@@ -77,6 +77,7 @@ def scene(arena, monkeypatch):
     return Scene(arena, monkeypatch)
 
 
+@pytest.mark.sweep("3-False", "86400-True")
 @pytest.mark.parametrize("noticed", [True, False])
 @pytest.mark.parametrize("stall", [3, 8, 86400])
 def test_a_stall_pauses_the_clock_whoever_runs_first_after_it(scene, stall, noticed):
@@ -234,6 +235,7 @@ def test_a_move_that_came_in_time_counts_however_long_it_waits_for_a_thread(scen
     assert scene.arena.match_service.load(scene.id).seats[0].held.latency_ms == 5000
 
 
+@pytest.mark.slow
 def test_a_stopped_server_times_out_only_the_player_who_stays_away(tmp_path):
     with Server(tmp_path) as server, ThreadPoolExecutor() as threads:
         x, o = server.table(), server.table()

@@ -39,6 +39,7 @@ class Insistent(HttpParticipant):
         raise AssertionError("The server never came back")
 
 
+@pytest.mark.sweep("sqlite")
 @pytest.mark.slow
 @pytest.mark.timeout(1500)
 @pytest.mark.parametrize("database", ["sqlite", "postgres"])

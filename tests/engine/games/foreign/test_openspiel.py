@@ -28,6 +28,7 @@ def follow_chance(state, position, moves):
     assert not state.is_chance_node()
 
 
+@pytest.mark.sweep(every=4)
 @pytest.mark.parametrize("name", OPENSPIEL + WRAPPED + VARIANTS)
 def test_a_whole_game_agrees_with_the_library(name):
     game, theirs, chooser = load(name), native(name), random.Random(name)
