@@ -212,6 +212,12 @@ def eventually(read, wait=time.sleep):
     return value
 
 
+def quick_report(agent, saved):
+    """On a busy machine, a save is answered before its checks are done."""
+    asked = {"environment": saved["environment"], "depth": "quick"}
+    return saved["report"] or eventually(lambda: agent.validate_environment(**asked)["report"])
+
+
 def seat_two_agents(server, environment, **arguments):
     """Agents at two tables. A source in place of an id becomes the first one's draft."""
     host, guest = server.table(), server.table()

@@ -51,8 +51,8 @@ def _seated(arena: Arena, caller: Caller, match: Match) -> Reply:
 class StartMatch(InEnvironment):
     seats: Annotated[list[Annotated[str, Field(max_length=100)]], Field(max_length=100)] | None = Field(
         None,
-        description="One word a seat: human (the table's person), agent (you), open (by invite), anyone (listed for "
-        "the whole server), random, house, mcts, cfr, policy:<name>, llm:<name>. Default: human, agent",
+        description="A word a seat: human (your person), agent (you), open (by invite), anyone, random, house, mcts, "
+        "cfr, policy:NAME, llm:NAME. Default: human, agent",
     )
     seed: Seed | None = Field(
         None, description="Fixes the deal. Every seat is told that it was chosen, so leave it out for a fair match."
@@ -166,7 +166,7 @@ async def wait_for_turn(arena: Arena, caller: Caller, arguments: WaitForTurn) ->
     are false, the others are still thinking: call it again. waiting_matches lists your other matches in which it is
     your turn: pass each match_id to get_observation, and move there too."""
     match_id, waited = arguments.match_id, False
-    # Listing costs a query at every change, so only a person's company is worth ending the wait for.
+    # Only a person who is kept waiting ends the wait. Listing costs a query at every change, so other tables skip it.
     follows_others = caller.table.person_hash is not None
     waiting_at_first: set[tuple[str, int]] | None = None
     has_new_turn = False
@@ -178,7 +178,8 @@ async def wait_for_turn(arena: Arena, caller: Caller, arguments: WaitForTurn) ->
             arena.tables.require_current_key(caller)
         match_id, waited = view["match_id"], True
         if follows_others and not view["your_turn"]:
-            turns = {(one["match_id"], one["revision"]) for one in _waiting_besides(arena, caller, view)}
+            others = _waiting_besides(arena, caller, view)
+            turns = {(one["match_id"], one["revision"]) for one in others if _has_person(one)}
             waiting_at_first = turns if waiting_at_first is None else waiting_at_first
             has_new_turn = not turns <= waiting_at_first
         return view
@@ -194,6 +195,10 @@ async def wait_for_turn(arena: Arena, caller: Caller, arguments: WaitForTurn) ->
             {name: one[name] for name in ("match_id", "environment")} for one in others[:_MATCHES_LISTED]
         ]
     return view
+
+
+def _has_person(match: Summary) -> bool:
+    return any(seat["kind"] == "human" for seat in match["seats"])
 
 
 def _waiting_besides(arena: Arena, caller: Caller, view: Reply) -> list[Summary]:

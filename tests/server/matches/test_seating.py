@@ -47,7 +47,7 @@ def test_the_default_seats_are_the_person_and_then_the_agent(server):
         (["agent"], "takes 2 seats, not 1"),
         ([], "not 0"),
         (["agent", "agent"], "one agent"),
-        (["agent", "wizard"], "human, agent, open, random"),
+        (["agent", "wizard"], "human, agent, open, anyone, random"),
     ],
 )
 def test_bad_seats_are_explained(server, seats, problem):

@@ -144,7 +144,7 @@ def test_a_deleted_match_is_gone_for_everyone(server):
         assert [json.loads(socket.recv(30))["state"]["screen"] for socket in (first, second)] == ["match"] * 2
         assert deleter.delete_match(match_id=match_id)["deleted"] == 1
         for socket in (first, second):
-            assert json.loads(socket.recv(30))["state"]["data"] == {"attended": 0, "has_match": False}
+            assert json.loads(socket.recv(30))["state"]["data"] == {"attended": 0}
     assert not any(stored(server.data, match_id).values())
     assert deleter.delete_match(match_id=match_id)["deleted"] == 0
     assert not any(row["own"] for row in other.get_ladder(environment="kuhn_poker")["rows"])

@@ -5,6 +5,7 @@ import pytest
 
 from arena_server.server.tools.folding import fold_paint, fold_report
 from tests.support.games import game_source, shipped_source
+from tests.support.server import quick_report
 
 REVEALED_GAMES = Path(__file__).parents[2] / "checks" / "revealed" / "games"
 DUEL = shipped_source("card_duel")
@@ -80,7 +81,7 @@ def test_an_edit_gets_the_folded_report_and_the_stored_one_stays_whole(server):
     source = game_source(
         {"players": 5, "visibility": {"*": "everyone"}}, init="return { n: 0, players: 5, a: 1, b: 1, c: 1 };"
     )
-    folded = agent.create_environment(source=source)["report"]["matrix"]["rows"]
+    folded = quick_report(agent, agent.create_environment(source=source))["matrix"]["rows"]
     whole = agent.get_environment()["report"]["matrix"]["rows"]
     assert len(folded) < len(whole)
     assert {field: row["cells"] for row in folded for field in (row["field"], *row.get("also", []))} == {
@@ -91,7 +92,7 @@ def test_an_edit_gets_the_folded_report_and_the_stored_one_stays_whole(server):
 @pytest.mark.parametrize("name", [pytest.param("cell", marks=pytest.mark.slow), "cell.leak-count"])
 def test_the_report_of_five_seats_with_reveals_is_short_and_keeps_its_facts(server, name):
     agent = server.table()
-    folded = agent.create_environment(source=(REVEALED_GAMES / f"{name}.js").read_text())["report"]
+    folded = quick_report(agent, agent.create_environment(source=(REVEALED_GAMES / f"{name}.js").read_text()))
     whole = agent.get_environment()["report"]
     assert len(json.dumps(folded, separators=(",", ":"))) < 7000  # About 2,300 tokens.
     assert (folded["ok"], folded["reveals"]) == (name == "cell", whole["reveals"])
