@@ -34,6 +34,7 @@ function item({ code, name, seats, move_seconds, talk, seed_chosen, started_at }
 }
 
 export class OpenSeats {
+  #title = h("h2", {}, "Open seats");
   #list = h("ul", { class: "list" });
   #none = h("p", { class: "muted" }, "Nobody is waiting. To offer a seat, choose a game’s seats and pick “Anyone”.");
   /** @type {Map<string, HTMLElement>} */
@@ -43,7 +44,7 @@ export class OpenSeats {
   element = h(
     "section",
     { class: "panel open-seats", "aria-label": "Open seats", onpointerleave: () => this.update(this.#latest) },
-    h("h2", {}, "Open seats"),
+    this.#title,
     h("div", { class: "scroll" }, this.#none, this.#list),
   );
 
@@ -60,6 +61,7 @@ export class OpenSeats {
     for (const match of matches.toReversed().filter(({ code }) => !this.#items.has(code))) {
       this.#items.set(match.code, this.#list.appendChild(item(match)));
     }
+    this.#title.textContent = matches.length > 1 ? `Open seats in ${matches.length} matches` : "Open seats";
     this.#none.hidden = this.#items.size > 0;
   }
 }

@@ -22,7 +22,8 @@ class Row {
     this.#turn.textContent = whoseTurn(match);
     this.#turn.classList.toggle("your-turn", match.your_turn);
     const names = seats.filter((one) => one.seat !== seat).map((one) => seatName(seats, one.seat));
-    const company = seat === null ? names.join(", ") : names.length > 0 ? `With ${names.join(", ")}` : "On your own";
+    const players = names.map((one) => one.replace(/^Your /, "your ")).join(", ");
+    const company = seat === null ? names.join(", ") : names.length > 0 ? `With ${players}` : "On your own";
     this.#summary.update(company, () =>
       h(
         "div",
