@@ -142,8 +142,12 @@ export class Filters {
         ),
     ]);
     this.#playerFields.update([players, PLAYER_FILTERS.map(([name]) => chosen[name])], () =>
-      PLAYER_FILTERS.map(([name, label]) => 
-        this.#choice(name, label, players[name].map(([id, text]) => [id, id.startsWith("bot:") ? playerName(id) : text])),
+      PLAYER_FILTERS.map(([name, label]) =>
+        this.#choice(
+          name,
+          label,
+          players[name].map(([id, text]) => [id, id.startsWith("bot:") ? playerName(id) : text]),
+        ),
       ),
     );
     this.#offerToClear();
