@@ -59,9 +59,10 @@ def test_a_tape_plays_event_by_event_and_the_facts_wait_for_the_guess(visit, ser
 
 def test_one_click_too_many_makes_no_guess_and_does_not_rewind(page):
     dialog = open_tape(page, NAIVE)
+    controls = dialog.locator(".controls button")
+    expect(controls).to_have_count(3)
     for size in ((1280, 720), (360, 800), (640, 360)):
         page.set_viewport_size(dict(zip(("width", "height"), size, strict=True)))
-        controls = dialog.locator(".controls button")
         places = [control.bounding_box() for control in controls.all()]
         press(page, "To the end")
         for box in places:
