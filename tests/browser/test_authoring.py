@@ -83,7 +83,7 @@ def test_a_person_uploads_edits_restores_and_downloads(page, tmp_path):
     expect(page.get_by_role("tabpanel")).to_contain_text("threw TypeError")
     page.keyboard.insert_text(game_source().splitlines()[3])
     page.keyboard.press("Control+s")
-    expect(page.get_by_text("Passes the quick checks")).to_be_visible()
+    expect(page.get_by_role("tabpanel").get_by_text("Passes the quick checks")).to_be_visible()
     assert download(page, "Download").read_text() == game_source(OPEN)
     page.get_by_role("tab", name="Revisions").click()
     press(page, "Restore")
@@ -101,9 +101,10 @@ def test_unsaved_text_survives_the_agents_edit_and_a_reload(page, agent):
     source.fill(mine)
     agent.update_environment(expected_revision=1, source=game_source(OPEN, top="// the agent's"))
     page.reload()
-    expect(page.get_by_text("Revision 2 arrived while you were editing")).to_be_visible()
+    expect(page.get_by_text("Revision 2 changed lines that you changed too")).to_be_visible()
     expect(source).to_have_value(mine)
-    press(page, "Save mine as the next")
+    press(page, "Keep mine")
+    press(page, "Save")
     expect(page.get_by_text("Revision 3", exact=True)).to_be_visible()
     assert agent.get_environment()["source"] == mine
 

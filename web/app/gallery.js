@@ -35,7 +35,7 @@ class GameCard {
       { class: "panel game-card" },
       picture,
       h("h3", {}, h("a", { href: path }, game.name)),
-      originLine(game),
+      originLine(game.origin),
       h("div", { class: "row" }, ...traits(game).map((trait) => h("span", { class: "tag" }, trait))),
       h("p", { class: "muted" }, game.blurb),
       h(

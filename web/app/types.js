@@ -63,6 +63,7 @@
  * @property {string | null} held_action
  * @property {number | null} deadline
  * @property {boolean} [clocked]
+ * @property {Origin} origin
  * @property {boolean} hidden_moves
  * @property {Row[]} rows
  * @property {boolean} more_rows
@@ -82,8 +83,11 @@
  * @property {"optional" | "always" | "never"} talk
  * @property {boolean} has_secrets
  * @property {string | null} why_unplayable
+ * @property {Origin} origin
+ *
+ * @typedef {object} Origin Empty for a game that no table wrote.
  * @property {{environment: string, revision: number | null, name: string}} [forked_from]
- * @property {boolean} by_visitor Another table wrote it.
+ * @property {boolean} [by_visitor] Another table wrote it.
  *
  * @typedef {object} Check
  * @property {string} id

@@ -46,7 +46,7 @@ class Library:
     def summaries(self, table: Table, query: str, offset: int, limit: int) -> tuple[list[dict[str, Any]], bool]:
         """As `browse`, but a search goes on into the games of other libraries."""
         editions, more = self.browse(table, query, offset, limit)
-        listed = [edition.summary() | self.lineage(table, edition) for edition in editions]
+        listed = [edition.summary() | self.lineage(table, edition.id) for edition in editions]
         if more or not query.strip():
             return listed, more
         native = offset + len(listed) if listed else len(self._environments.visible_to(table.id, query, 0, offset))
@@ -54,11 +54,15 @@ class Library:
         room = limit - len(listed)
         return listed + [offer_summary(offer) for offer in rest[:room]], len(rest) > room
 
-    def lineage(self, table: Table, edition: Edition) -> dict[str, Any]:
-        """For a fork, `forked_from` is its nearest ancestor that the table can see. A private one is passed over."""
-        if edition.environment.owner_table is None:
+    def origin(self, table: Table, game_id: str) -> dict[str, Any]:
+        """What the page says beside a game's name, which any author can copy."""
+        environment = self._environments.get(game_id)
+        if environment is None or environment.owner_table is None:
             return {}
-        game_id = edition.id
+        return {"by_visitor": environment.owner_table != table.id, **self.lineage(table, game_id)}
+
+    def lineage(self, table: Table, game_id: str) -> dict[str, Any]:
+        """For a fork, `forked_from` is its nearest ancestor that the table can see. A private one is passed over."""
         for _ in range(_MOST_ANCESTORS):
             if (parent := self._environments.parent(game_id)) is None:
                 break

@@ -37,6 +37,8 @@ def remove_unused(connection: Connection, game_ids: Collection[str]) -> None:
     """Of those games that are deleted, removes what no match or study needs."""
     deleted = select(environments.c.id).where(environments.c.id.in_(game_ids), environments.c.deleted_at.is_not(None))
     for game_id in connection.scalars(deleted).all():
+        # On PostgreSQL this waits for a match that is being started, which the statements below then see.
+        connection.execute(select(revisions.c.revision).filter_by(environment_id=game_id).with_for_update()).all()
         used = [select(user.c.revision).filter_by(environment_id=game_id) for user in (matches, studies)]
         for part in (game_proofs, revisions):
             unused = (part.c.revision.not_in(numbers) for numbers in used)

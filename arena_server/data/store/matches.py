@@ -1,11 +1,13 @@
 """Rows for matches and their steps. The documents in them are JSON that `episodes/records.py` writes and reads."""
 
+import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, field
 from functools import partial
 from typing import Any, NamedTuple, cast
 
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, insert, select, update
+from sqlalchemy.exc import IntegrityError
 
 from arena_server.data.store.database import Queries
 from arena_server.data.store.schema import (
@@ -16,6 +18,7 @@ from arena_server.data.store.schema import (
     messages,
     participants,
     results,
+    revisions,
     steps,
     tables,
 )
@@ -118,7 +121,13 @@ class MatchStore(Queries):
                 connection.execute(update(invites).where(invites.c.code.in_(closed_invites)).values(audience=None))
             return True
 
-        return self._database.atomically(write)
+        try:
+            return self._database.atomically(write)
+        except (IntegrityError, sqlite3.IntegrityError):
+            code = select(revisions.c.name).filter_by(environment_id=record.environment_id, revision=record.revision)
+            if self._database.row(code):
+                raise
+            raise ArenaError("not_found", f'The owner of "{record.environment_id}" has just deleted it.') from None
 
     def invited_to(self, code: str) -> str | None:
         return cast(str | None, self._database.value(select(invites.c.match_id).where(invites.c.code == code)))

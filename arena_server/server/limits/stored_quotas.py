@@ -30,9 +30,8 @@ class StoredQuotas:
 
     @contextmanager
     def new_revision(self, table_id: str) -> Iterator[None]:
-        with self._one_more(
-            "revisions", table_id, self.usage.revisions, "Delete a draft on its page, or use a new table."
-        ):
+        advice = "Delete a draft on its page, or use a new table."
+        with self._one_more("revisions", table_id, self.usage.revisions, advice):
             yield
 
     @contextmanager

@@ -75,7 +75,8 @@ def page_state(arena: Arena, caller: Caller, window: Window) -> dict[str, Any]:
     editions, more = arena.library.browse(table, window.query, 0, window.games)
     games = [_card(arena, caller, edition) for edition in editions]
     gallery = {"games": games, "more": more, "finished": _finished(arena, caller)}
-    gallery["open_seats"] = arena.match_lists.open_to_anyone(caller)
+    open_seats = arena.match_lists.open_to_anyone(caller)
+    gallery["open_seats"] = [{**one, "origin": arena.library.origin(table, one["environment"])} for one in open_seats]
     gallery["external"] = [{"id": offer.id, "title": offer.title} for offer in offers.search(window.query)]
     return {**state, "screen": "gallery", "gallery": gallery}
 
@@ -111,8 +112,7 @@ def _card(arena: Arena, caller: Caller, edition: Edition) -> dict[str, Any]:
     blurb = meta.rules.strip().partition("\n")[0] if meta else ""
     return {
         **edition.summary(),
-        **arena.library.lineage(caller.table, edition),
-        "by_visitor": edition.environment.owner_table not in (None, caller.table.id),
+        "origin": arena.library.origin(caller.table, edition.id),
         "revision": edition.number,
         "blurb": blurb if len(blurb) <= _BLURB_CHARS else blurb[: _BLURB_CHARS - 1] + "…",
         "seat_counts": list(meta.seat_counts) if meta else [],
@@ -156,6 +156,7 @@ def _match(arena: Arena, caller: Caller, match: Match, window: Window) -> dict[s
     match, shown = board_state(arena, match, seat)
     return {
         **shown,
+        "origin": arena.library.origin(caller.table, match.environment.id),
         "seats": match_views.lineup(match, caller.table.id),
         "invites": [{**one, "audience": _audience(match.seats[one["seat"]])} for one in open_invites(caller, match)],
         "clocked": match.move_seconds is not None,

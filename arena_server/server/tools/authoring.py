@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from dataclasses import replace
 from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
@@ -56,6 +57,11 @@ async def _show_and_check(arena: Arena, caller: Caller, edition: Edition) -> Rep
         return {**_with_report(edition, None), "status": "unchecked", "message": error.message}
 
 
+def _in_place(caller: Caller) -> Caller:
+    """The person saves and publishes on the game's own page. If they have left it since, this must not fetch them."""
+    return replace(caller, tab=None) if caller.role == "human" else caller
+
+
 def _to_write(arena: Arena, caller: Caller, environment_id: str | None, *, edits: bool = False) -> Edition:
     """The person's browsing changes the current game, and a write must not land on another than the agent meant."""
     shown, known = caller.table.environment_id, caller.table.agent_draft_id
@@ -87,7 +93,7 @@ async def fork_environment(arena: Arena, caller: Caller, arguments: InEnvironmen
     person's page and runs the quick checks. To read the copy, call get_environment with cursor 0 or a function."""
     parent = (await asyncio.to_thread(arena.library.find, caller.table, arguments.environment)).revision
     edition = await asyncio.to_thread(arena.drafts.create, caller.table, parent.source, parent)
-    lineage = await asyncio.to_thread(arena.library.lineage, caller.table, edition)
+    lineage = await asyncio.to_thread(arena.library.lineage, caller.table, edition.id)
     return await _show_and_check(arena, caller, edition) | lineage
 
 
@@ -121,7 +127,7 @@ async def update_environment(arena: Arena, caller: Caller, arguments: UpdateEnvi
         source = await arena.editor.replace_function(head.revision.source, str(arguments.function), str(arguments.code))
     else:
         source = await arena.editor.tidy(arguments.source)
-    return await _show_and_check(arena, caller, await asyncio.to_thread(arena.drafts.revise, head, source))
+    return await _show_and_check(arena, _in_place(caller), await asyncio.to_thread(arena.drafts.revise, head, source))
 
 
 class ValidateEnvironment(InEnvironment):
@@ -160,7 +166,7 @@ async def publish_environment(arena: Arena, caller: Caller, arguments: InEnviron
     arena.publishing.check_allowed(caller, edition)
     status = _answer_so_far(arena, caller, edition)
     if status is None:
-        await asyncio.to_thread(arena.tables.show, caller.table, "environment", environment_id=edition.id)
+        await asyncio.to_thread(show_game, arena, _in_place(caller), edition)
         report = await arena.check_runs.report(edition, "full")
         if report is None:
             return _with_report(edition, None, "publish_environment")

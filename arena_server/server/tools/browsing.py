@@ -115,7 +115,7 @@ def _whole_game(arena: Arena, caller: Caller, edition: Edition) -> Reply:
         "environment": edition.id,
         "revision": edition.number,
         "status": edition.status,
-        **arena.library.lineage(caller.table, edition),
+        **arena.library.lineage(caller.table, edition.id),
         "awaiting_confirmation": edition.environment.pending_revision == edition.number,
         "review": review_of(caller, edition),
         "code_hash": edition.revision.code_hash,
@@ -138,5 +138,5 @@ def open_environment(arena: Arena, caller: Caller, arguments: InEnvironment) -> 
     """Puts a game on the person's page and makes it the table's current game. It starts no match and ends none."""
     edition = arena.library.find(caller.table, arguments.environment)
     show_game(arena, caller, edition)
-    summary = edition.summary() | arena.library.lineage(caller.table, edition)
+    summary = edition.summary() | arena.library.lineage(caller.table, edition.id)
     return {"environment": edition.id, **summary, "rules": edition.meta and edition.meta.rules_for_agents}

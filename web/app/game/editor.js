@@ -64,10 +64,6 @@ export class Editor {
     return this.#game.own && this.#copy.unsaved.others().length > 0 ? "elsewhere" : null;
   }
 
-  isBusy() {
-    return this.#copy.isDirty || this.#copy.merge !== null || this.hasFocus();
-  }
-
   hasFocus() {
     return document.activeElement === this.#box.area;
   }

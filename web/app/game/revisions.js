@@ -36,7 +36,7 @@ export class Revisions {
   /** @param {Environment} game */
   async update(game) {
     this.#game = game;
-    const wanted = JSON.stringify([game.revision, game.published_revision, game.forked_from]);
+    const wanted = JSON.stringify([game.revision, game.published_revision, game.origin]);
     if (wanted === this.#listed) return;
     this.#listed = wanted;
     const reply = await ask("list_revisions", { environment: game.id });
@@ -63,11 +63,12 @@ export class Revisions {
 
   /** @param {number} place In the list. */
   #before(place) {
-    return this.#revisions[place + 1]?.revision ?? (this.#game.forked_from?.revision ? ORIGINAL : undefined);
+    return this.#revisions[place + 1]?.revision ?? (this.#game.origin.forked_from?.revision ? ORIGINAL : undefined);
   }
 
   async #showDiff() {
-    const { id: environment, forked_from: parent, own } = this.#game;
+    const { id: environment, origin, own } = this.#game;
+    const parent = origin.forked_from;
     const previous = this.#before(0);
     if (previous === undefined || this.#revisions.length === 0) return;
     // A visitor wants to know how a fork differs from its original, and its author what changed last.

@@ -1,8 +1,8 @@
 // One game: its board to try, the ways to play it, and the workshop.
 
 import { agentPanel } from "../agent-panel.js";
-import { showNews } from "../commands.js";
-import { h, Region } from "../dom.js";
+import { button, h, Region } from "../dom.js";
+import { notice } from "../notices.js";
 import { traits } from "../words.js";
 import { Balance } from "./balance.js";
 import { gameDeletionDialog } from "./deleting.js";
@@ -19,6 +19,17 @@ import { Workshop } from "./workshop.js";
 
 // As for `.columns` in layout.css.
 const oneColumn = matchMedia("(max-width: 860px)");
+
+/** @param {string} name */
+function offerConfirmation(name) {
+  const dismiss = () => notice("publishing", null);
+  const show = () => {
+    dismiss();
+    scrollTo(0, 0);
+  };
+  const news = h("p", {}, `A request to publish ${name} waits at the top of this page.`);
+  notice("publishing", [news, button("Show it", show), button("Later", dismiss)]);
+}
 
 export class GameScreen {
   #title = h("h1", { tabindex: -1 });
@@ -112,7 +123,7 @@ export class GameScreen {
     this.#rules.textContent = game.rules || "This game gives no rules.";
     const tags = [...traits(game), ...(game.own ? [`revision ${game.revision}`] : [])];
     this.#tags.update(tags, () => tags.map((tag) => h("span", { class: "tag" }, tag)));
-    this.#origin.update([game.forked_from, game.by_visitor], () => originLine(game));
+    this.#origin.update(game.origin, () => originLine(game.origin));
     this.#verdict.update([report, !progress], () => report && !progress && verdict(report));
     this.#progress.update(progress, () => [
       progress && h("span", { class: "muted small" }, progress.stage),
@@ -134,9 +145,12 @@ export class GameScreen {
     return Promise.all([this.#practice.update(game), this.#workshop?.update(game)]);
   }
 
-  /** Whether the person would lose their place if the page moved. */
-  isBusy() {
-    return Boolean(this.#workshop?.editor.isBusy() || this.element.querySelector("dialog[open]"));
+  /** @param {boolean} calledHere An agent in this very tab may lead the person away from what they only read. */
+  isBusy(calledHere) {
+    const editor = this.#workshop?.editor;
+    const isWriting = editor?.unsavedIn() === "here" || (this.#game?.own && editor?.hasFocus());
+    const isReading = editor?.hasFocus() || this.#game?.awaiting_confirmation;
+    return Boolean(isWriting || this.element.querySelector("dialog[open]") || (isReading && !calledHere));
   }
 
   #showSharing() {
@@ -156,8 +170,9 @@ export class GameScreen {
   #showConfirmation(game) {
     const pending = game.awaiting_confirmation && game.code_hash;
     this.#confirmation.update(pending, () => {
+      notice("publishing", null);
       if (!pending) return null;
-      if (this.#workshop?.editor.hasFocus()) showNews("A request to publish waits for you at the top of this page.");
+      if (this.#workshop?.element.contains(document.activeElement)) offerConfirmation(game.name);
       else scrollTo(0, 0);
       return confirmation(game, this.#leftOut.element);
     });
@@ -165,6 +180,7 @@ export class GameScreen {
 
   dispose() {
     oneColumn.removeEventListener("change", this.#placeSetup);
+    notice("publishing", null);
     this.#workshop?.editor.dispose();
     this.#practice.dispose();
     this.#balance.dispose();

@@ -2,6 +2,7 @@
 
 import { command } from "../commands.js";
 import { button, h } from "../dom.js";
+import { originLine } from "../game/origin.js";
 import { botName, when } from "../words.js";
 
 /** @import {OpenSeat} from "../types.js" */
@@ -10,7 +11,7 @@ import { botName, when } from "../words.js";
 const PLAYERS = { human: "A person", agent: "An agent", policy: "A policy" };
 
 /** @param {OpenSeat} match */
-function item({ code, name, seats, move_seconds, talk, seed_chosen, started_at }) {
+function item({ code, name, origin, seats, move_seconds, talk, seed_chosen, started_at }) {
   const players = seats.filter((kind) => kind !== "open").map((kind) => PLAYERS[kind] ?? botName(kind));
   const facts = [
     [...new Set(players)].join(", "),
@@ -27,6 +28,7 @@ function item({ code, name, seats, move_seconds, talk, seed_chosen, started_at }
       "div",
       { class: "listed-match" },
       h("b", {}, name),
+      originLine(origin),
       h("p", { class: "muted small" }, facts.filter(Boolean).join(" · ")),
     ),
     button("Join", () => command("join_match", { code }), { "aria-label": `Join ${name}` }),

@@ -7,6 +7,7 @@ import { BoardView } from "../boards.js";
 import { sendMove } from "../commands.js";
 import { connection } from "../connection.js";
 import { h, Region } from "../dom.js";
+import { originLine } from "../game/origin.js";
 import { InputForm } from "../input/form.js";
 import { rulesText } from "../rules.js";
 import { isBot, seatName } from "../words.js";
@@ -77,7 +78,7 @@ export class MatchScreen {
     this.#match = match;
     this.#status.update(match, describe(match));
     this.#seats.update(match);
-    if (!this.#rules.hasChildNodes()) this.#rules.append(rulesText(match.environment.rules));
+    if (!this.#rules.hasChildNodes()) this.#rules.append(originLine(match.origin) || "", rulesText(match.environment.rules));
     this.#trajectory.update([match.rows, match.more_rows, match.seats, view.done], () => trajectory(match));
     this.#matchId = view.match_id;
     this.#talk.update(match.talk, view, (seat) => seatName(match.seats, seat));
