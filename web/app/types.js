@@ -26,7 +26,7 @@
  * }} ListedMatch
  * @typedef {{
  *   code: string, name: string, seats: string[], move_seconds: number | null, talk: boolean, seed_chosen: boolean,
- *   started_at: string,
+ *   started_at: string, origin: Origin,
  * }} OpenSeat
  *
  * @typedef {Outcome & {
