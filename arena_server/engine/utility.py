@@ -50,13 +50,13 @@ def measure(matches: Iterable[Sequence[Rewards]]) -> Utility | None:
     return next(kind for kind in kinds if all(fits(kind, returns) for returns in paid)) if paid else None
 
 
-def measure_by_playing(game: Game, players: int) -> Utility | None:
+def measure_by_playing(game: Game, players: int, steps: int = _STEPS) -> Utility | None:
     """For a game that neither declares its utility nor has a report that measured it."""
-    return measure(_random_matches(game, players))
+    return measure(_random_matches(game, players, steps))
 
 
-def _random_matches(game: Game, players: int) -> Iterator[list[Rewards]]:
-    chooser, steps_left = random.Random(0), _STEPS
+def _random_matches(game: Game, players: int, steps_left: int) -> Iterator[list[Rewards]]:
+    chooser = random.Random(0)
     with suppress(GameError):
         for seed in map(seeds.chosen_seed, range(_PLAYOUTS)):
             _opening, *turns = islice(play_at_random(game, seed, players, chooser), steps_left + 1)

@@ -103,7 +103,7 @@ def test_a_friend_joins_by_link_and_they_rematch(page, visit):
     expect(friend.locator(".seat").last).to_contain_text("Host")
     press(friend, "Resign")
     press(friend, "Yes, resign")
-    expect(headline(page)).to_have_text("Guest resigned")
+    expect(headline(page)).to_have_text("Guest resigned, so you win")
 
 
 def test_a_finished_match_replays_from_any_seat_for_anyone_with_its_link(page, agent, visit):
@@ -149,7 +149,7 @@ def test_back_and_reload_keep_the_match(page):
 def test_the_clock_runs_down_on_the_page(page, agent):
     agent.start_match(environment="tic_tac_toe", move_seconds=4)
     expect(page.get_by_role("timer")).to_contain_text("0:0")
-    expect(headline(page)).to_have_text("You ran out of time")
+    expect(headline(page)).to_have_text("You ran out of time, so your agent wins")
 
 
 def test_a_two_click_move_with_svg_controls(page, agent):

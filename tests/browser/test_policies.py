@@ -81,6 +81,7 @@ def test_from_training_to_people(browser, tmp_path, monkeypatch, capsys):
         assert "codec.json" in printed[1]
         assert re.search(r"policy:ppo +\d+ ± \d+ +2 ", printed[2])
 
+        context.add_init_script("localStorage['moves at once'] = true")
         page = context.new_page()
         page.goto(re.search(r"http://\S+/study/\S+", printed[3])[0])
         for name in ("Agree", "Start"):

@@ -122,3 +122,21 @@ REVEALING_GAME = game_source(
 )
 TOO_LARGE_TO_PROVE = REVEALING_GAME.replace("n: 0,", "n: 0, key: random.int(2 ** 30),")
 LATE_LEAK = REVEALING_GAME.replace("last: state.last", "last: state.last, spare: state.n > 1 ? state.cards[2] : null")
+
+# Seat 1 makes three moves to each of seat 0's, and one more that seat 0 cannot notice. A piece walks along.
+WALKING_GAME = game_source(
+    {"hidden_turns": True},
+    init="return { n: 0, unseen: false, secrets: [0, 1].map(() => `s${random.int(2 ** 32)}`) };",
+    legal_actions="return player === (state.n % 4 ? 1 : 0) ? ['a'] : [];",
+    observe="return { n: state.n, mine: state.secrets[player] };",
+    step="""state.unseen = state.n % 4 === 2 && !state.unseen;
+        if (!state.unseen) state.n++;
+        return { state, rewards: [0, 0], terminal: state.n === 12 };""",
+    render="""const { n, mine } = observation;
+        const cells = [0, 1, 2, 3, 4].map((at) => `<div>${at === n % 5 ? '<b data-key=piece>X</b>' : '.'}</div>`);
+        return {
+          html: `${'<hr hidden>'.repeat(n)}<button data-action=a>Go</button><p>${n}</p>${cells.join('')}
+            <meter style="width: ${20 + 10 * n}px"></meter><details><summary>Guide</summary>${mine}</details>`,
+          css: 'meter { transition: width 1000s }',
+        };""",
+)

@@ -129,7 +129,10 @@ function withGlides(board, change) {
   glides = moves.flatMap(({ element, from: { x, y } }) => {
     if (!(Math.hypot(x, y) > 0.1)) return [];
     const path = element.animate({ translate: [`${x}px ${y}px`, "0px 0px"] }, { ...GLIDE, composite: "add" });
-    return [path, element.animate({ zIndex: [99, 99] }, GLIDE)];
+    // A piece must not take a click that is meant for the square that it is passing over.
+    const isPiece = !element.matches(CONTROLS) && !element.querySelector(CONTROLS);
+    const above = { zIndex: [99, 99], ...(isPiece && { pointerEvents: ["none", "none"] }) };
+    return [path, element.animate(above, GLIDE)];
   });
 }
 

@@ -27,7 +27,7 @@ from arena_server.server.tools.auditing import audit_state
 from arena_server.server.tools.browsing import game_url, proof_url, review_of
 from arena_server.server.tools.data import export_url
 from arena_server.server.tools.data_commands import data_state
-from arena_server.server.tools.match_state import board_state, is_draw
+from arena_server.server.tools.match_state import board_state, verdict
 from arena_server.server.tools.page_commands import match_to_show
 from arena_server.server.tools.playing import open_invites
 from arena_server.server.tools.policies import policies_for
@@ -148,7 +148,7 @@ def _environment(arena: Arena, caller: Caller, edition: Edition) -> dict[str, An
 
 def _finished(arena: Arena, caller: Caller) -> list[dict[str, Any]]:
     latest = map(records.from_record, arena.store.matches.latest(caller.table.id, _FINISHED_LISTED, live=False))
-    return [{**summary_of(match, caller.table.id, caller.role), "drawn": is_draw(arena, match)} for match in latest]
+    return [{**summary_of(match, caller.table.id, caller.role), **verdict(arena, match)} for match in latest]
 
 
 def _match(arena: Arena, caller: Caller, match: Match, window: Window) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from arena_server.errors import ArenaError
 from arena_server.server.arena import Arena
 from arena_server.server.tools.arguments import Arguments, Count, Identifier
 from arena_server.server.tools.definition import Reply, ToolList
-from arena_server.server.tools.match_state import is_draw
+from arena_server.server.tools.match_state import verdict
 from arena_server.server.tools.page_commands import OneMatch
 
 COMMANDS = ToolList()
@@ -111,7 +111,7 @@ def _listed(arena: Arena, match: Match, caller: Caller) -> Reply:
     view = match_views.seat_view(match, caller.seat_in(match))
     return {
         **{name: view.get(name) for name in ("match_id", "seat", "returns", "end_reason", "ended_by")},
-        "drawn": is_draw(arena, match),
+        **verdict(arena, match),
         "name": match.environment.name,
         "seats": match_views.lineup(match, caller.table.id),
         "length": match.length,

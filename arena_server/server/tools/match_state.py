@@ -10,9 +10,11 @@ from arena_server.engine.match import Match
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.talk import heard
 from arena_server.engine.utility import measure_by_playing
+from arena_server.errors import ArenaError
 from arena_server.server.arena import Arena
 
 _MESSAGES_SHOWN = 200
+_STEPS_TO_SHOW_A_TEAM = 300
 _TALK_LIMITS = f"Up to {limits.MESSAGE_CHARS} characters, and {limits.MESSAGES_PER_MINUTE} messages a minute."
 
 
@@ -53,18 +55,30 @@ def _talk(arena: Arena, match: Match, seat: int | None) -> dict[str, Any] | None
 
 def verdict(arena: Arena, match: Match) -> dict[str, bool]:
     """What the returns alone do not say about the result."""
-    return {"drawn": is_draw(arena, match), "others_win": _others_win(arena, match)}
+    return {"drawn": _is_draw(arena, match), "others_win": _others_win(arena, match)}
 
 
 def _others_win(arena: Arena, match: Match) -> bool:
     """A seat that resigns, runs out of time or fails to move loses to its rivals, as on the ladder."""
     if match.ending is None or match.ending.by is None or any(seat.kind == "open" for seat in match.seats):
         return False
-    utility = arena.library.pinned(match.environment.id, match.environment.revision).utility
-    return len(match.seats) > 1 and utility in ("zero_sum", "general")
+    pin, players = match.environment, len(match.seats)
+    try:
+        return players > 1 and not _is_cooperative(arena, pin.id, pin.revision, players)
+    except ArenaError:  # The game's library may be missing, and the match must still be listed.
+        return False
 
 
-def is_draw(arena: Arena, match: Match) -> bool:
+@lru_cache(maxsize=256)
+def _is_cooperative(arena: Arena, environment_id: str, revision: int, players: int) -> bool:
+    """Another library's game has no report. A team of random players fails soon, so a little play shows one."""
+    edition = arena.library.pinned(environment_id, revision)
+    if edition.utility or edition.environment.origin != "foreign":
+        return edition.utility == "cooperative"
+    return measure_by_playing(edition.load(arena.workshop_workers), players, _STEPS_TO_SHOW_A_TEAM) == "cooperative"
+
+
+def _is_draw(arena: Arena, match: Match) -> bool:
     """If every return is zero, that is a draw in a contest and a failure in a cooperative game."""
     if match.ending is None or match.ending.reason != "terminal" or any(seat.total_reward for seat in match.seats):
         return False

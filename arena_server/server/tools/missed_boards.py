@@ -10,6 +10,7 @@ from arena_server.data.callers import Caller
 from arena_server.engine.differences import applied
 from arena_server.engine.match import Match
 from arena_server.engine.state import Game
+from arena_server.engine.view import view_of
 from arena_server.server.arena import Arena
 from arena_server.server.matches.moves import own_seat
 from arena_server.server.tools.arguments import Arguments, Count, Identifier
@@ -29,7 +30,7 @@ class Steps(Arguments):
 
 
 def missed_boards(arena: Arena, caller: Caller, arguments: Steps) -> Reply:
-    """They are rebuilt from what the seat has been sent already, so they can tell it nothing more."""
+    """They are rebuilt from the seat's own views, so they can tell it nothing more."""
     match = arena.match_service.load(arguments.match_id)
     seat = own_seat(match, caller)
     edition = arena.library.pinned(match.environment.id, match.environment.revision)
@@ -50,7 +51,8 @@ def _views_since_last_move(arena: Arena, match: Match, game: Game, seat: int) ->
     if own := arena.store.matches.last_steps(match.id, match.length, 1, seat):
         observation, to_move = orjson.loads(own[0].document)["observation"], [seat]
     else:
-        observation, to_move = game.start(match.seed, len(match.seats)).observations[seat], []
+        opening = view_of(game.start(match.seed, len(match.seats)), seat, 0, hidden_turns=game.meta.hidden_turns)
+        observation, to_move = opening.observation, opening.to_move
     views = [{"observation": observation, "to_move": to_move}]
     try:
         for entry in entries:

@@ -64,7 +64,7 @@ def test_an_impossible_filter_is_refused(query, said):
         ("--model stand-in-1 --player-id llm:stand-in,bot:random", "model"),
         ("--player-id bot:random --environment rock_paper_scissors", "joint"),
         ("--end-reason resigned,timeout", "resigned pending strangers"),
-        ("--environment rock_paper_scissors --revision 1", "pending joint"),
+        ("--environment rock_paper_scissors --revision 2", "pending joint"),
         ("--since {joint} --until {strangers}", "joint model"),
     ],
 )

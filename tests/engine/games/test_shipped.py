@@ -44,8 +44,12 @@ def test_random_play_ends_and_every_legal_action_has_a_control(worker, name):
 
 
 @pytest.mark.parametrize("name", SHIPPED)
-def test_the_rules_that_people_read_have_no_fields_and_no_syntax(worker, name):
-    assert re.findall(r"observation|\bnull\b|<\w+>|\b\w+_\w+", load(worker, name).meta.rules) == []
+def test_the_rules_that_people_read_are_short_and_have_a_list_but_no_fields_or_syntax(worker, name):
+    meta = load(worker, name).meta
+    assert re.findall(r'observation|\bnull\b|<\w+>|\b\w+_\w+|"', meta.rules) == []
+    assert len(meta.rules.split()) <= 250
+    assert meta.rules.count("\n- ") >= 3
+    assert meta.agent_notes
 
 
 @pytest.mark.slow

@@ -3,6 +3,7 @@
 import { ask } from "../api.js";
 import { counted, matchCount, meanWithReach } from "../data/figures.js";
 import { button, h, Region } from "../dom.js";
+import { botName } from "../words.js";
 
 /**
  * @typedef {object} Row
@@ -35,7 +36,7 @@ const FIRST_ROWS = 10;
 const MORE_ROWS = 90;
 const MOST_ROWS = 1000;
 const DEVIATIONS_FOR_95_PERCENT = 1.96;
-const KINDS = { human: "Person", agent: "Agent", model: "Model", policy: "Policy", bot: "Bot" };
+const KINDS = { human: "Person", agent: "Agent", model: "Model", policy: "Policy" };
 /** @type {Record<string, string>} */
 const UNRATED = {
   no_result: "abandoned or broken",
@@ -46,6 +47,9 @@ const UNRATED = {
   unreviewed: "with a policy whose name is not accepted",
   no_opponent: "without an opponent",
 };
+
+/** @param {Pick<Row, "kind" | "name">} player */
+const nameOf = ({ kind, name }) => (kind === "bot" ? botName(name) : `${KINDS[kind]} ${name}`);
 
 /** @param {Bouts} bouts */
 const boutMark = ({ trials, followed }) =>
@@ -71,7 +75,7 @@ const opened = new Set();
 function headToHead(row) {
   const key = `${row.kind} ${row.name}`;
   const lines = row.head_to_head.map(({ kind, name, wins, draws, losses }) =>
-    h("div", {}, `${KINDS[kind]} ${name}: ${wins} won, ${draws} drawn, ${losses} lost`),
+    h("div", {}, `${nameOf({ kind, name })}: ${wins} won, ${draws} drawn, ${losses} lost`),
   );
   const ontoggle = () => (details.open ? opened.add(key) : opened.delete(key));
   const details = h(
@@ -96,7 +100,7 @@ function tableRow(row) {
     h(
       "th",
       { scope: "row" },
-      h("div", { class: "row" }, h("b", {}, `${KINDS[row.kind]} ${row.name}`), marks(row)),
+      h("div", { class: "row" }, h("b", {}, nameOf(row)), marks(row)),
       // On a line of its own and in quotes, so that it cannot pass for a name or a mark.
       row.label &&
         h("div", { class: "muted label", title: row.label }, "calls itself ", h("q", {}, h("bdi", {}, row.label))),

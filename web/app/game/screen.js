@@ -3,6 +3,7 @@
 import { agentPanel } from "../agent-panel.js";
 import { showNews } from "../commands.js";
 import { h, Region } from "../dom.js";
+import { rulesText } from "../rules.js";
 import { traits } from "../words.js";
 import { Balance } from "./balance.js";
 import { gameDeletionDialog } from "./deleting.js";
@@ -39,7 +40,7 @@ export class GameScreen {
   /** @type {ReturnType<typeof setupCard> | undefined} */
   #seats;
   #sharing = new Region();
-  #rules = h("p", { class: "prose muted" });
+  #rules = new Region();
   #balance = new Balance();
   #ladder = new Ladder();
   #policies = new Policies();
@@ -63,7 +64,7 @@ export class GameScreen {
       "div",
       { class: "stack" },
       this.#practice.element,
-      h("section", { class: "panel" }, h("h2", {}, "Rules"), this.#rules),
+      h("section", { class: "panel" }, h("h2", {}, "Rules"), this.#rules.element),
       this.#balance.element,
     ),
     this.#aside,
@@ -109,7 +110,7 @@ export class GameScreen {
     }
     document.title = `${game.name} · ArenaMCP`;
     this.#title.textContent = game.name;
-    this.#rules.textContent = game.rules || "This game gives no rules.";
+    this.#rules.update(game.rules, () => h("div", { class: "muted" }, rulesText(game.rules)));
     const tags = [...traits(game), ...(game.own ? [`revision ${game.revision}`] : [])];
     this.#tags.update(tags, () => tags.map((tag) => h("span", { class: "tag" }, tag)));
     this.#origin.update([game.forked_from, game.by_visitor], () => originLine(game));

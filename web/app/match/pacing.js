@@ -14,6 +14,7 @@ const OWN_MOVE_MS = 450;
 const OTHERS_MOVE_MS = 900;
 const LONGEST_SERIES_MS = 8000;
 const SHARE_OF_CLOCK = 0.1;
+const MOVE_AND_REPLY = 2; // They are over before anyone could press Skip.
 const PATIENCE_MS = 2000;
 const AT_ONCE = "moves at once";
 
@@ -39,10 +40,11 @@ export class Pacer {
   #looking;
   #series = 0; // It rises when a series ends, which stops whatever that was waiting for.
   #isOnClock = false;
+  #isSkipping = false; // Until the person's next move.
   #draw;
   #boardsOf;
   #now;
-  skipButton = button("Skip", () => this.#settle(), { class: "skip", hidden: true });
+  skipButton = button("Skip", () => this.#skip(), { class: "skip", hidden: true });
 
   /**
    * @param {(state: State) => unknown} draw
@@ -63,8 +65,9 @@ export class Pacer {
   update(state, isWanted = true) {
     const [before, match] = [this.#latest?.match, state.match];
     this.#latest = state;
-    if (!isWanted || !before?.board || !match || !canPace(before, match)) return this.#settle();
-    const hasMoved = before.view.your_turn && before.view.revision !== match.view.revision;
+    const hasMoved = Boolean(before?.view.your_turn) && before?.view.revision !== match?.view.revision;
+    this.#isSkipping &&= !hasMoved && before?.view.match_id === match?.view.match_id;
+    if (!isWanted || this.#isSkipping || !before?.board || !match || !canPace(before, match)) return this.#settle();
     if (hasMoved && this.#frame) return this.#settle(); // In another tab.
     if (hasMoved) [this.#stepsShown, this.#looking] = [0, undefined];
     if (!this.#frame) {
@@ -83,6 +86,11 @@ export class Pacer {
 
   dispose() {
     this.#series++;
+  }
+
+  #skip() {
+    this.#isSkipping = true;
+    this.#settle();
   }
 
   /**
@@ -151,7 +159,7 @@ export class Pacer {
     const others = to_move.filter((seat) => seat !== latest.view.seat);
     const view = { ...settled.view, your_turn: false, legal_actions: [], inputs: {}, to_move: others };
     const match = { ...settled, view, board, held_action: null, talk: latest.talk, deadline: latest.deadline };
-    this.skipButton.hidden = false;
+    this.skipButton.hidden = stepsIn(latest) <= MOVE_AND_REPLY;
     return this.#draw(/** @type {State} */ ({ ...this.#settled, match }));
   }
 

@@ -96,6 +96,16 @@ def test_chess_is_seen_from_the_seats_own_side(name, white):
         assert (squares[0], squares[-1], len(squares)) == (*corners, 32)
 
 
+@pytest.mark.parametrize("name", ["openspiel:chess", "openspiel:crazyhouse", "pettingzoo:chess_v6", "openspiel:dark_chess"])
+def test_chess_shows_check_unless_the_pieces_are_hidden(name):
+    game, moves = load(name), ["e2e4", "f7f6", "d1h5", "g7g6"]
+    for count in (2, 3, 4):
+        for seen in after(game, moves[:count]).observations:
+            board, is_shown = game.render(seen), count == 3 and "dark" not in name
+            assert ("e8, black king, in check" in Markup(board).values("aria-label")) == is_shown
+            assert ("Black is in check" in board.html) == is_shown
+
+
 def test_a_games_text_is_never_markup():
     seen = {"seat": 0, "text": "<b>1</b>", "controls": ['"><i>'], "last_move": "<u>"}
     markup = Markup(load("openspiel:nim").render(seen))
