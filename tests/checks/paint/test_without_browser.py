@@ -46,6 +46,11 @@ def test_markup_knows_which_controls_lead_to_a_legal_action():
     assert answer["warnings"][1:] == ['Legal action "lost": no element has this data-action.']
 
 
+def test_a_readable_pick_is_enabled_with_no_legal_action():
+    answer = describe("<b data-pick=a data-readable>A</b><b data-pick=b>B</b><p data-after=a>Its text</p>")
+    assert [one["enabled"] for one in answer["controls"]] == [True, False]
+
+
 def test_huge_markup_is_cut_short_and_keeps_the_legal_control():
     answer = describe("".join(f"<p data-action={number}>{'語' * 10}</p>" for number in range(6000)), ["5999"])
     assert len(json.dumps(answer, ensure_ascii=False, separators=(",", ":")).encode()) < 30_000
