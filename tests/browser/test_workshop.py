@@ -53,8 +53,9 @@ def test_edits_merge_under_the_caret_and_only_an_overlap_asks(visit, server):
     merged = theirs.replace("line 40", "line 40 mine")
     expect(source).to_have_value(merged)
     expect(page.get_by_text("Revision 2 has been merged into your unsaved text.")).to_be_visible()
-    assert source.evaluate(PLACE) == place
     expect(other).to_have_value(theirs)
+    page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+    assert source.evaluate(PLACE) == place
     expect(idle.get_by_text("Your unsaved changes in another tab are not part of revision 2.")).to_be_visible()
 
     agent.open_environment(environment="kuhn_poker")
@@ -118,7 +119,7 @@ def test_traces_failed_requests_and_deleting(visit, server):
 
     states = panel.locator("tbody td:nth-child(3)")
     shown = states.count()
-    page.get_by_label("Seed", exact=True).fill("another")
+    panel.get_by_label("Seed").fill("another")
     panel.get_by_label("Seats").select_option("3")
     press(page, "More steps")
     expect(states).not_to_have_count(shown)

@@ -92,7 +92,11 @@ def find_edition(
 def pinned_edition(environments: EnvironmentStore, game_id: str, revision: int) -> Edition:
     """What a match was started with. Another library's game has its stored description, and so needs no library."""
     environment, found = environments.get(game_id), environments.revision(game_id, revision)
-    return Edition(environment, found) if environment and found else foreign_edition(game_id)
+    if environment and found:
+        return Edition(environment, found)
+    if not is_foreign(game_id):
+        raise ArenaError("not_found", f'The owner of "{game_id}" has deleted it.')
+    return foreign_edition(game_id)
 
 
 def stored_edition(store: Store, name: str) -> Edition:

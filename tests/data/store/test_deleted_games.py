@@ -38,6 +38,7 @@ def test_a_deleted_game_keeps_only_what_its_matches_and_studies_need(arena, call
     with pytest.raises(ArenaError, match="Withdraw it first"):
         delete(first.id)
     environments.withdraw(first.id, "owner", time.time())
+    arena.library.playable(head)  # As for a match that is about to start.
     delete(first.id)
 
     assert (kept(first.id), Usage(database).drafts(table.id)) == ([2], 1)
@@ -47,6 +48,7 @@ def test_a_deleted_game_keeps_only_what_its_matches_and_studies_need(arena, call
     assert not environments.publish(first.id, 2, time.time(), if_pending=False)
     for late in (
         lambda: arena.library.find(table, first.id, 2),
+        lambda: arena.library.playable(first),
         lambda: arena.drafts.revise(played, GAME + "// late"),
         lambda: arena.seating.start(caller, head, Setup(["random", "random"])),
     ):

@@ -6,6 +6,7 @@ import { failure } from "./failure.js";
 import { download, uploadButton } from "./files.js";
 import { overlapsPanel } from "./overlaps.js";
 import { checkItem, verdict } from "./report.js";
+import { holdSteady } from "./steady.js";
 import { TextBox } from "./text-box.js";
 import { WorkingCopy } from "./working-copy.js";
 
@@ -18,6 +19,7 @@ export class Editor {
   #notices = new Region();
   #findings = new Region();
   #overlaps = new Region();
+  #closing = new AbortController();
   #game;
   #copy;
   #links;
@@ -44,6 +46,7 @@ export class Editor {
     this.#game = game;
     this.#links = links;
     this.#copy = new WorkingCopy(game.id, game.revision, this.#box, () => this.#show());
+    holdSteady(this.#box.area, this.#closing.signal);
     this.element.addEventListener("keydown", (event) => {
       if (event.key.toLowerCase() !== "s" || !(event.ctrlKey || event.metaKey)) return;
       event.preventDefault();
@@ -93,6 +96,7 @@ export class Editor {
   }
 
   dispose() {
+    this.#closing.abort();
     this.#copy.unsaved.close();
   }
 
