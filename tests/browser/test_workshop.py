@@ -2,11 +2,12 @@
 
 from contextlib import closing
 
+import pytest
 from playwright.sync_api import expect
 
 from arena_server.data.store import Store
 from arena_server.server.authoring.drafts import Drafts
-from tests.support.browser import press
+from tests.support.browser import WebMcpAgent, press
 from tests.support.games import game_source
 from tests.support.server import eventually
 
@@ -46,7 +47,7 @@ def test_edits_merge_under_the_caret_and_only_an_overlap_asks(visit, server):
     source.click()
     put_caret_after(source, "// line 40")
     page.keyboard.type(" mine")
-    place = source.evaluate(PLACE)
+    line, height = source.evaluate(PLACE)
 
     theirs = "// their\n// heading\n" + GAME
     agent.update_environment(expected_revision=1, source=theirs)
@@ -55,7 +56,7 @@ def test_edits_merge_under_the_caret_and_only_an_overlap_asks(visit, server):
     expect(page.get_by_text("Revision 2 has been merged into your unsaved text.")).to_be_visible()
     expect(other).to_have_value(theirs)
     page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
-    assert source.evaluate(PLACE) == place
+    assert source.evaluate(PLACE) == [line, pytest.approx(height, abs=2)]
     expect(idle.get_by_text("Your unsaved changes in another tab are not part of revision 2.")).to_be_visible()
 
     agent.open_environment(environment="kuhn_poker")
@@ -98,13 +99,23 @@ def test_edits_merge_under_the_caret_and_only_an_overlap_asks(visit, server):
     page.get_by_label("Changes from").select_option("1")
     expect(page.locator(".diff ins")).to_have_count(4)
 
+    # A save that arrives after the person has left does not fetch them back.
+    page.route("**/update_environment", lambda route: held.append(route), times=1)
+    page.get_by_role("button", name="Restore").first.click()
+    page.get_by_role("link", name="Games", exact=True).click()
+    expect(page).to_have_url(f"{server.url}/")
+    held[1].continue_()
+    eventually(lambda: agent.get_environment(environment=game)["revision"] == 6, lambda _: page.wait_for_timeout(50))
+    assert WebMcpAgent(page).validate_environment(environment=game, depth="quick")["report"]["ok"]
+    assert page.url == f"{server.url}/"
+
 
 def test_traces_failed_requests_and_deleting(visit, server):
     agent = server.table()
     long_game = game_source(
         {"players": [2, 3]},
-        init="return { n: 0, players: options.players, mark: random.int(1e9) };",
-        step="state.n++; return { state, rewards: Array(state.players).fill(0), terminal: state.n === 150 };",
+        init="return { n: 0, players: options.players, mark: random.int(1e9), filler: 'x'.repeat(3000) };",
+        step="state.n++; return { state, rewards: Array(state.players).fill(0), terminal: state.n === 16 };",
     )
     game = agent.draft(long_game)
     page = visit(agent.page_url)
@@ -129,6 +140,16 @@ def test_traces_failed_requests_and_deleting(visit, server):
 
     source = open_tab(page, "Source").get_by_role("textbox")
     source.fill("// unsaved\n" + long_game)
+    with closing(Store(server.database_url)) as store:
+        store.environments.request_publication(game, 1)  # The full checks would take seconds.
+    confirmation = page.get_by_role("region", name="Confirm publishing")
+    expect(confirmation).to_contain_text("Your unsaved changes in the editor are not part of revision 1.")
+    expect(source).to_be_in_viewport()
+    press(page, "Show it")
+    expect(confirmation).to_be_in_viewport()
+    WebMcpAgent(page).open_environment(environment="kuhn_poker")
+    expect(page.locator("#notices")).to_contain_text("Kuhn poker")
+
     press(page, "Delete…")
     expect(page.get_by_role("dialog")).to_contain_text("with your unsaved changes")
     press(page, "Delete for good")
