@@ -8,8 +8,8 @@ _CONTEXT_LINES = 3
 # Above this many lines, common ones such as `}` do not start a match, which would take quadratic time.
 _EXACT_LINES = 2000
 
-# Sections of nearby changes. Each row is its line number before, its number after, and its text.
-Diff = list[list[tuple[int | None, int | None, str]]]
+Row = tuple[int | None, int | None, str]  # A line's number before, its number after, and its text.
+Diff = list[list[Row]]  # Sections of nearby changes.
 
 
 class _Change(NamedTuple):
@@ -60,7 +60,8 @@ def _matcher(old: list[str], new: list[str]) -> "SequenceMatcher[str]":
 def _diff(old: list[str], new: list[str], old_before: int = 0, new_before: int = 0) -> Diff:
     sections: Diff = []
     for group in _matcher(old, new).get_grouped_opcodes(_CONTEXT_LINES):
-        sections.append(rows := [])
+        rows: list[Row] = []
+        sections.append(rows)
         for kind, old_start, old_end, new_start, new_end in group:
             olds, news = range(old_start, old_end), range(new_start, new_end)
             if kind == "equal":

@@ -33,7 +33,10 @@ export class Revisions {
     this.#list.replace(h("p", { class: "muted" }, "Loading…"));
   }
 
-  /** @param {Environment} game */
+  /**
+   * @param {Environment} game
+   * @returns {Promise<void>}
+   */
   async update(game) {
     this.#game = game;
     const wanted = JSON.stringify([game.revision, game.published_revision, game.origin]);

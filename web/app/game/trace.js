@@ -128,6 +128,7 @@ export class Trace {
    * @param {Views} views
    * @param {number | null} players
    * @param {number} count How many steps to show, which end where the views differ.
+   * @returns {Promise<void>}
    */
   async #compare(plays, views, players, count) {
     const request = ++this.#requests;

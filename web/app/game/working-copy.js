@@ -13,6 +13,7 @@ import { Unsaved } from "./unsaved.js";
 /** @typedef {"mine" | "theirs" | "both"} Choice */
 
 const TYPING_PAUSE_MS = 400;
+const EMPTY = { ok: false, error: { code: "invalid_arguments", message: "An empty source cannot be saved." } };
 
 /** A choice stands while the person edits other lines, and lapses once either side of its overlap changes. */
 const keyOf = (/** @type {Incoming} */ { overlap }) =>
@@ -227,6 +228,7 @@ export class WorkingCopy {
   async #save() {
     while (await this.#catchUp()) {
       if (!this.isDirty) return true;
+      if (this.#box.text === "") return this.#failed(EMPTY, true);
       const [source, earlier] = [this.#box.text, this.#sent];
       this.#sent = source;
       this.#note();

@@ -10,6 +10,7 @@ import { Trace } from "./trace.js";
 
 export class Workshop {
   #report = new Region();
+  /** @type {Editor} */
   editor;
   #trace = new Trace();
   /** @type {Record<string, {element: HTMLElement, update(game: Environment): unknown, opened?(): void}>} */

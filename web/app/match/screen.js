@@ -78,7 +78,8 @@ export class MatchScreen {
     this.#match = match;
     this.#status.update(match, describe(match));
     this.#seats.update(match);
-    if (!this.#rules.hasChildNodes()) this.#rules.append(originLine(match.origin) || "", rulesText(match.environment.rules));
+    if (!this.#rules.hasChildNodes())
+      this.#rules.append(originLine(match.origin) || "", rulesText(match.environment.rules));
     this.#trajectory.update([match.rows, match.more_rows, match.seats, view.done], () => trajectory(match));
     this.#matchId = view.match_id;
     this.#talk.update(match.talk, view, (seat) => seatName(match.seats, seat));
