@@ -46,6 +46,7 @@ def test_a_store_of_the_first_version_migrates_whole(request, arena, caller, dat
     game = arena.library.find(caller.table, "tic_tac_toe")
     arena.seating.start(caller, game, Setup(["random", "random"]))
     live = arena.seating.start(caller, game, Setup(["agent", "open"]))
+    arena.store.tables.change(caller.table.id, shown_by_agent=None)  # The first version stored no such request.
     on_sqlite = database_url.startswith("sqlite")
     url = f"sqlite:///{tmp_path}/old.db" if on_sqlite else request.getfixturevalue("postgres").new_database()
     write_version("0001", url, arena.store.database)
