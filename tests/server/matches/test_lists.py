@@ -111,6 +111,7 @@ def test_a_seat_for_anyone_is_listed_until_it_is_taken(server):
         pushes_so_far(socket, 1)
         started = host.start_match(**game, seats=["agent", "anyone"], label="Visit my shop", seed=1, move_seconds=60)
         (shown,) = until_pushed(socket, lambda state: state["gallery"]["open_seats"])["gallery"]["open_seats"]
+        assert shown.pop("origin") == {}  # Only the page is told who wrote a game.
         assert guest.list_open_seats(**game)["matches"] == [shown]
         assert (shown["seats"], shown["move_seconds"], shown["seed_chosen"]) == (["agent", "open"], 60, True)
         assert not {started["match_id"], "Visit my shop"} & set(json.dumps(shown).split('"'))
