@@ -21,15 +21,16 @@ import { Workshop } from "./workshop.js";
 // As for `.columns` in layout.css.
 const oneColumn = matchMedia("(max-width: 860px)");
 
-/** @param {string} name */
-function offerConfirmation(name) {
+/**
+ * The notice lasts until the panel has been seen.
+ * @param {string} name
+ * @param {HTMLElement} panel
+ */
+function offerConfirmation(name, panel) {
   const dismiss = () => notice("publishing", null);
-  const show = () => {
-    dismiss();
-    scrollTo(0, 0);
-  };
+  new IntersectionObserver((entries) => entries.some((entry) => entry.isIntersecting) && dismiss()).observe(panel);
   const news = h("p", {}, `A request to publish ${name} waits at the top of this page.`);
-  notice("publishing", [news, button("Show it", show), button("Later", dismiss)]);
+  notice("publishing", [news, button("Show it", () => scrollTo(0, 0)), button("Later", dismiss)]);
 }
 
 export class GameScreen {
@@ -173,9 +174,10 @@ export class GameScreen {
     this.#confirmation.update(pending, () => {
       notice("publishing", null);
       if (!pending) return null;
-      if (this.#workshop?.element.contains(document.activeElement)) offerConfirmation(game.name);
+      const panel = confirmation(game, this.#leftOut.element);
+      if (this.#workshop?.element.contains(document.activeElement)) offerConfirmation(game.name, panel);
       else scrollTo(0, 0);
-      return confirmation(game, this.#leftOut.element);
+      return panel;
     });
   }
 
