@@ -27,7 +27,7 @@ from arena_server.server.tools.auditing import audit_state
 from arena_server.server.tools.browsing import game_url, proof_url, review_of
 from arena_server.server.tools.data import export_url
 from arena_server.server.tools.data_commands import data_state
-from arena_server.server.tools.match_state import board_state, is_draw
+from arena_server.server.tools.match_state import board_state, verdict
 from arena_server.server.tools.page_commands import match_to_show
 from arena_server.server.tools.playing import open_invites
 from arena_server.server.tools.policies import policies_for
@@ -75,7 +75,8 @@ def page_state(arena: Arena, caller: Caller, window: Window) -> dict[str, Any]:
     editions, more = arena.library.browse(table, window.query, 0, window.games)
     games = [_card(arena, caller, edition) for edition in editions]
     gallery = {"games": games, "more": more, "finished": _finished(arena, caller)}
-    gallery["open_seats"] = arena.match_lists.open_to_anyone(caller)
+    open_seats = arena.match_lists.open_to_anyone(caller)
+    gallery["open_seats"] = [{**one, "origin": arena.library.origin(table, one["environment"])} for one in open_seats]
     gallery["external"] = [{"id": offer.id, "title": offer.title} for offer in offers.search(window.query)]
     return {**state, "screen": "gallery", "gallery": gallery}
 
@@ -111,8 +112,7 @@ def _card(arena: Arena, caller: Caller, edition: Edition) -> dict[str, Any]:
     blurb = meta.rules.strip().partition("\n")[0] if meta else ""
     return {
         **edition.summary(),
-        **arena.library.lineage(caller.table, edition),
-        "by_visitor": edition.environment.owner_table not in (None, caller.table.id),
+        "origin": arena.library.origin(caller.table, edition.id),
         "revision": edition.number,
         "blurb": blurb if len(blurb) <= _BLURB_CHARS else blurb[: _BLURB_CHARS - 1] + "…",
         "seat_counts": list(meta.seat_counts) if meta else [],
@@ -148,7 +148,7 @@ def _environment(arena: Arena, caller: Caller, edition: Edition) -> dict[str, An
 
 def _finished(arena: Arena, caller: Caller) -> list[dict[str, Any]]:
     latest = map(records.from_record, arena.store.matches.latest(caller.table.id, _FINISHED_LISTED, live=False))
-    return [{**summary_of(match, caller.table.id, caller.role), "drawn": is_draw(arena, match)} for match in latest]
+    return [{**summary_of(match, caller.table.id, caller.role), **verdict(arena, match)} for match in latest]
 
 
 def _match(arena: Arena, caller: Caller, match: Match, window: Window) -> dict[str, Any]:
@@ -156,6 +156,7 @@ def _match(arena: Arena, caller: Caller, match: Match, window: Window) -> dict[s
     match, shown = board_state(arena, match, seat)
     return {
         **shown,
+        "origin": arena.library.origin(caller.table, match.environment.id),
         "seats": match_views.lineup(match, caller.table.id),
         "invites": [{**one, "audience": _audience(match.seats[one["seat"]])} for one in open_invites(caller, match)],
         "clocked": match.move_seconds is not None,

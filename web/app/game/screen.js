@@ -1,8 +1,9 @@
 // One game: its board to try, the ways to play it, and the workshop.
 
 import { agentPanel } from "../agent-panel.js";
-import { showNews } from "../commands.js";
-import { h, Region } from "../dom.js";
+import { button, h, Region } from "../dom.js";
+import { notice } from "../notices.js";
+import { rulesText } from "../rules.js";
 import { traits } from "../words.js";
 import { Balance } from "./balance.js";
 import { gameDeletionDialog } from "./deleting.js";
@@ -19,6 +20,18 @@ import { Workshop } from "./workshop.js";
 
 // As for `.columns` in layout.css.
 const oneColumn = matchMedia("(max-width: 860px)");
+
+/**
+ * The notice lasts until the panel has been seen.
+ * @param {string} name
+ * @param {HTMLElement} panel
+ */
+function offerConfirmation(name, panel) {
+  const dismiss = () => notice("publishing", null);
+  new IntersectionObserver((entries) => entries.some((entry) => entry.isIntersecting) && dismiss()).observe(panel);
+  const news = h("p", {}, `A request to publish ${name} waits at the top of this page.`);
+  notice("publishing", [news, button("Show it", () => scrollTo(0, 0)), button("Later", dismiss)]);
+}
 
 export class GameScreen {
   #title = h("h1", { tabindex: -1 });
@@ -39,7 +52,7 @@ export class GameScreen {
   /** @type {ReturnType<typeof setupCard> | undefined} */
   #seats;
   #sharing = new Region();
-  #rules = h("p", { class: "prose muted" });
+  #rules = new Region();
   #balance = new Balance();
   #ladder = new Ladder();
   #policies = new Policies();
@@ -63,7 +76,7 @@ export class GameScreen {
       "div",
       { class: "stack" },
       this.#practice.element,
-      h("section", { class: "panel" }, h("h2", {}, "Rules"), this.#rules),
+      h("section", { class: "panel" }, h("h2", {}, "Rules"), this.#rules.element),
       this.#balance.element,
     ),
     this.#aside,
@@ -109,10 +122,10 @@ export class GameScreen {
     }
     document.title = `${game.name} · ArenaMCP`;
     this.#title.textContent = game.name;
-    this.#rules.textContent = game.rules || "This game gives no rules.";
+    this.#rules.update(game.rules, () => h("div", { class: "muted" }, rulesText(game.rules)));
     const tags = [...traits(game), ...(game.own ? [`revision ${game.revision}`] : [])];
     this.#tags.update(tags, () => tags.map((tag) => h("span", { class: "tag" }, tag)));
-    this.#origin.update([game.forked_from, game.by_visitor], () => originLine(game));
+    this.#origin.update(game.origin, () => originLine(game.origin));
     this.#verdict.update([report, !progress], () => report && !progress && verdict(report));
     this.#progress.update(progress, () => [
       progress && h("span", { class: "muted small" }, progress.stage),
@@ -134,9 +147,12 @@ export class GameScreen {
     return Promise.all([this.#practice.update(game), this.#workshop?.update(game)]);
   }
 
-  /** Whether the person would lose their place if the page moved. */
-  isBusy() {
-    return Boolean(this.#workshop?.editor.isBusy() || this.element.querySelector("dialog[open]"));
+  /** @param {boolean} calledHere An agent in this very tab may lead the person away from what they only read. */
+  isBusy(calledHere) {
+    const editor = this.#workshop?.editor;
+    const isWriting = editor?.unsavedIn() === "here" || (this.#game?.own && editor?.hasFocus());
+    const isReading = editor?.hasFocus() || this.#game?.awaiting_confirmation;
+    return Boolean(isWriting || this.element.querySelector("dialog[open]") || (isReading && !calledHere));
   }
 
   #showSharing() {
@@ -156,15 +172,18 @@ export class GameScreen {
   #showConfirmation(game) {
     const pending = game.awaiting_confirmation && game.code_hash;
     this.#confirmation.update(pending, () => {
+      notice("publishing", null);
       if (!pending) return null;
-      if (this.#workshop?.editor.hasFocus()) showNews("A request to publish waits for you at the top of this page.");
+      const panel = confirmation(game, this.#leftOut.element);
+      if (this.#workshop?.element.contains(document.activeElement)) offerConfirmation(game.name, panel);
       else scrollTo(0, 0);
-      return confirmation(game, this.#leftOut.element);
+      return panel;
     });
   }
 
   dispose() {
     oneColumn.removeEventListener("change", this.#placeSetup);
+    notice("publishing", null);
     this.#workshop?.editor.dispose();
     this.#practice.dispose();
     this.#balance.dispose();
