@@ -19,6 +19,9 @@ HELD_TIMERS = """() => {
   };
 }"""
 A_BOARDS_TIME, A_TENTH_OF_THE_CLOCK = [0, 1000], [3000, 60_000]
+UNTIL_REDUCED = """async () => {
+  while (!matchMedia("(prefers-reduced-motion)").matches) await new Promise((resolve) => setTimeout(resolve));
+}"""
 NOTE_GLIDES = """() => {
   const { animate } = Element.prototype;
   window.glides = [];
@@ -29,7 +32,7 @@ NOTE_GLIDES = """() => {
 }"""
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def walker(server):
     agent = server.table()
     return agent, agent.draft(WALKING_GAME)
@@ -54,7 +57,7 @@ def test_what_is_open_or_focused_stays_and_pieces_move_unless_motion_is_reduced(
     assert body.evaluate(moving) == [[["piece", -1]], 1]
 
     page.emulate_media(reduced_motion="reduce")
-    body.evaluate("async () => { while (!matchMedia('(prefers-reduced-motion)').matches) await new Promise(setTimeout) }")
+    body.evaluate(UNTIL_REDUCED)
     click_action(page, "a")
     expect(number).to_have_text("2")
     expect(board(page).get_by_role("button", name="Go")).to_be_focused()

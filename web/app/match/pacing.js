@@ -160,7 +160,7 @@ export class Pacer {
     const view = { ...settled.view, your_turn: false, legal_actions: [], inputs: {}, to_move: others };
     const match = { ...settled, view, board, held_action: null, talk: latest.talk, deadline: latest.deadline };
     this.skipButton.hidden = stepsIn(latest) <= MOVE_AND_REPLY;
-    return this.#draw(/** @type {State} */ ({ ...this.#settled, match }));
+    return this.#draw(Object.assign({}, this.#settled, { match }));
   }
 
   #settle() {
@@ -176,7 +176,7 @@ export class Pacer {
 
 /** @type {(before: Paced, match: Paced) => boolean} */
 function canPace(before, { view, board }) {
-  const isPlayedOn = [null, "terminal", "max_steps"].includes(view.end_reason) && !before.view.done;
+  const isPlayedOn = [null, "terminal", "max_steps"].includes(view.end_reason);
   const isSameSeat = before.view.match_id === view.match_id && before.view.seat === view.seat;
   return isPlayedOn && isSameSeat && board !== null && !document.hidden && !recall(AT_ONCE);
 }

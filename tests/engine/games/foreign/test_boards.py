@@ -96,7 +96,9 @@ def test_chess_is_seen_from_the_seats_own_side(name, white):
         assert (squares[0], squares[-1], len(squares)) == (*corners, 32)
 
 
-@pytest.mark.parametrize("name", ["openspiel:chess", "openspiel:crazyhouse", "pettingzoo:chess_v6", "openspiel:dark_chess"])
+@pytest.mark.parametrize(
+    "name", ["openspiel:chess", "openspiel:crazyhouse", "pettingzoo:chess_v6", "openspiel:dark_chess"]
+)
 def test_chess_shows_check_unless_the_pieces_are_hidden(name):
     game, moves = load(name), ["e2e4", "f7f6", "d1h5", "g7g6"]
     for count in (2, 3, 4):
@@ -104,6 +106,15 @@ def test_chess_shows_check_unless_the_pieces_are_hidden(name):
             board, is_shown = game.render(seen), count == 3 and "dark" not in name
             assert ("e8, black king, in check" in Markup(board).values("aria-label")) == is_shown
             assert ("Black is in check" in board.html) == is_shown
+
+
+@pytest.mark.parametrize("piece", ["queen", "rook", "bishop", "knight"])
+def test_a_promoted_piece_is_drawn_and_gives_check_in_crazyhouse(piece):
+    game, promotion = load("openspiel:crazyhouse"), "c7d8" + piece.replace("kn", "n")[0]
+    position = after(game, ["a2a4", "b7b5", "a4b5", "h7h6", "b5b6", "h6h5", "b6c7", "h5h4", promotion])
+    labels = Markup(game.render(position.observations[0])).values("aria-label")
+    assert f"d8, white {piece}" in labels
+    assert ("e8, black king, in check" in labels) == (piece in ("queen", "rook"))
 
 
 def test_a_games_text_is_never_markup():

@@ -12,6 +12,7 @@ GAMES = frozenset({"antichess", "chess", "chess_v6", "crazyhouse", "dark_chess",
 _SHOW_CHECK = frozenset({"chess", "chess_v6", "crazyhouse"})
 
 _FILES = "abcdefgh"
+_PROMOTED = str.maketrans("HACEhace", "NBRQnbrq")  # Crazyhouse has letters of its own for them.
 _NAMES = {"k": "king", "q": "queen", "r": "rook", "b": "bishop", "n": "knight", "p": "pawn"}
 _OUTLINES = dict(zip(_NAMES, "♔♕♖♗♘♙", strict=True))
 _SOLIDS = dict(zip(_NAMES, "♚♛♜♝♞♟", strict=True))
@@ -23,7 +24,7 @@ _SQUARE = re.compile(r"[a-h][1-8]")
 def draw(game: str, observation: dict[str, Any]) -> str:
     lines = observation["text"].split("\n")
     pieces = {
-        f"{file}{line[0]}": piece
+        f"{file}{line[0]}": piece.translate(_PROMOTED)
         for line in lines[:8]
         for file, piece in zip(_FILES, line[2:].translate(_PROMOTED).split(" "), strict=True)
     }
