@@ -87,6 +87,7 @@ def test_a_bots_moves_come_one_at_a_time_and_no_click_lands_on_a_later_board(vis
     expect(number).to_have_text("4")
     expect(headline(page)).to_have_text("Your turn")
     page.mouse.up()
+    expect(page.get_by_text("Skip", exact=True)).to_be_hidden()
     expect(rows.locator(".tag")).to_have_text(["Clicks"])
 
     go.click()
