@@ -85,7 +85,7 @@ class MatchLists:
 
     def _read_summary(self, match_id: str, _version: int, table_id: str, role: str) -> Summary | None:
         record = self._store.get(match_id)  # It may have been deleted since it was listed.
-        return record and summary_of(records.from_record(record), table_id, role)
+        return summary_of(records.from_record(record), table_id, role) if record else None
 
     def _read_announcement(self, match_id: str, _version: int, code: str) -> _Announcement | None:
         if (record := self._store.get(match_id)) is None:
