@@ -32,8 +32,8 @@ def differences(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]
 
 def applied(before: dict[str, Any], found: dict[str, Any]) -> dict[str, Any]:
     """The later value, from the earlier one and their differences. Neither is changed."""
-    value: dict[str, Any]
-    value, found = orjson.loads(orjson.dumps([before, found]))
+    value: dict[str, Any] = orjson.loads(orjson.dumps(before))
+    found = orjson.loads(orjson.dumps(found))
 
     def place(path: str) -> tuple[Any, Any]:
         holder: Any = value
