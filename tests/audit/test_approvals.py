@@ -140,17 +140,6 @@ def test_a_client_names_no_address_no_adapter_and_no_file(server):
         assert refused["code"] == "not_found"
 
 
-def test_preparing_does_not_take_a_live_match_off_the_page(server):
-    agent = server.table()
-    person = agent.person()
-    agent.start_match(environment="tic_tac_toe")
-    agent.start_generated_release_audit()
-    assert person.state()["screen"] == "match"
-    agent.leave_match()
-    agent.start_generated_release_audit()
-    assert person.state()["screen"] == "audit"
-
-
 def test_an_audit_whose_server_was_killed_is_inconclusive(prepared, stored):
     stored.change(prepared.id, status="running", alive_at=time.time() - 3600)
     status = prepared.agent.get_generated_release_audit_status()

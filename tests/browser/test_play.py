@@ -6,7 +6,16 @@ import pytest
 from playwright.sync_api import expect
 
 import arena_dataset
-from tests.support.browser import board, click_action, download, headline, mcp_address, press, start_from_page
+from tests.support.browser import (
+    board,
+    click_action,
+    download,
+    headline,
+    mcp_address,
+    press,
+    return_to_match,
+    start_from_page,
+)
 from tests.support.games import SECRET_GAME, game_source
 from tests.support.mcp import mcp_agent
 from tests.support.server import Server
@@ -141,8 +150,7 @@ def test_back_and_reload_keep_the_match(page):
     start_from_page(page, "Tic-tac-toe", "human", "random")
     page.go_back()
     expect(page.get_by_role("button", name="Start the match")).to_be_visible()
-    press(page, "Your matches: 1 live, your turn in 1")
-    page.locator("#your-matches").get_by_role("link", name="Tic-tac-toe").click()
+    return_to_match(page, "Tic-tac-toe")
     expect(headline(page)).to_have_text("Your turn")
     page.reload()
     expect(headline(page)).to_have_text("Your turn")

@@ -81,6 +81,16 @@ def test_each_tab_keeps_its_screen_and_only_an_idle_one_follows(page, server):
     assert server.episode(theirs)[0]["end_reason"] == "resigned"
 
 
+def test_preparing_an_audit_does_not_take_a_live_match_off_the_page(page, agent, server):
+    match_id = agent.start_match(environment="tic_tac_toe")["match_id"]
+    agent.start_generated_release_audit()
+    expect(page.locator("#notices")).to_contain_text("Your agent has prepared an audit.")
+    assert page.url == f"{server.url}/matches/{match_id}"
+    agent.leave_match()
+    agent.start_generated_release_audit()
+    expect(page).to_have_url(f"{server.url}/audit")
+
+
 def test_strangers_meet_in_the_gallery_and_a_rematch_finds_them_anywhere(page, visit, server):
     stranger = visit(server.url)
     games_at = stranger.locator(".games").bounding_box()["y"]

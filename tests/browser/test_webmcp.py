@@ -6,7 +6,7 @@ from mcp import StdioServerParameters
 from playwright.sync_api import expect
 
 from arena_server.server.tools import EVERY_SCREENS_TOOLS
-from tests.support.browser import board, headline, mcp_address, start_from_page
+from tests.support.browser import board, headline, mcp_address, return_to_match, start_from_page
 from tests.support.games import PICKING_GAME, SECRET_GAME, questions_on
 from tests.support.mcp import mcp_agent
 from tests.support.server import Server
@@ -52,7 +52,7 @@ def test_a_wait_outlives_the_persons_browsing(page, agent):
     agent.start_match(environment="tic_tac_toe")
     waiting = agent.begin("wait_for_turn", timeout_seconds=50)
     page.get_by_role("link", name="Games").click()
-    page.get_by_role("link", name="Tic-tac-toe (your turn)").click()
+    return_to_match(page, "Tic-tac-toe")
     board(page).locator('[data-action="0"]').click()
     assert agent.finish(waiting)["your_turn"]
 

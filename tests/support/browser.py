@@ -55,6 +55,11 @@ def start_from_page(page, game, *seats):
     headline(page).wait_for()
 
 
+def return_to_match(page, game):
+    page.get_by_role("button", name="Your matches: 1 live, your turn in 1").click()
+    page.locator("#your-matches").get_by_role("link", name=game).click()
+
+
 def click_action(page, action):
     board(page).locator(f'[data-action="{action}"][aria-disabled="false"]').click()
 

@@ -1,5 +1,5 @@
 from arena_server.server.matches.seating import Setup
-from arena_server.server.tools.match_state import is_draw
+from arena_server.server.tools.match_state import verdict
 
 
 def test_zeros_all_round_are_a_draw_only_between_rivals(arena, caller):
@@ -8,5 +8,5 @@ def test_zeros_all_round_are_a_draw_only_between_rivals(arena, caller):
         played = (arena.seating.start(caller, edition, Setup(["random", "random"], seed)) for seed in range(200))
         return next(match for match in played if match.ending and not any(seat.total_reward for seat in match.seats))
 
-    assert is_draw(arena, ended_on_zeros("tic_tac_toe"))
-    assert not is_draw(arena, ended_on_zeros("fireworks"))
+    assert verdict(arena, ended_on_zeros("tic_tac_toe"))["drawn"]
+    assert not verdict(arena, ended_on_zeros("fireworks"))["drawn"]

@@ -7,7 +7,7 @@ import re
 import chess
 import pytest
 
-from arena_server.engine.games.foreign.libraries import chess_text
+from arena_server.engine.games.foreign import chess_text
 from arena_server.engine.games.foreign.libraries.openspiel_events import field
 from tests.engine.games.foreign.public_rules import lines_of_check
 from tests.engine.games.foreign.support import after, load, native, positions, undealt
