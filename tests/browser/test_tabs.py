@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.support.browser import WebMcpAgent, click_action, headline, mcp_address, press, start_from_page
+from tests.support.games import FAIR
 from tests.support.mcp import mcp_agent
 
 # Stand-ins that count, since a headless browser has neither a speaker nor a notification centre.
@@ -81,14 +82,71 @@ def test_each_tab_keeps_its_screen_and_only_an_idle_one_follows(page, server):
     assert server.episode(theirs)[0]["end_reason"] == "resigned"
 
 
-def test_preparing_an_audit_does_not_take_a_live_match_off_the_page(page, agent, server):
+def test_an_audit_takes_neither_a_live_match_nor_chosen_seats_off_the_page(visit, server):
+    agent = server.table()
     match_id = agent.start_match(environment="tic_tac_toe")["match_id"]
+    page = visit(agent.page_url)
+    headline(page).wait_for()
     agent.start_generated_release_audit()
     expect(page.locator("#notices")).to_contain_text("Your agent has prepared an audit.")
     assert page.url == f"{server.url}/matches/{match_id}"
+    press(page, "Not now")
     agent.leave_match()
+    expect(page.locator(".status")).to_contain_text("An early end adds no reward. Yours: 0")
+    agent.open_environment(environment="othello")
+    page.get_by_label("Clock").select_option("60")
     agent.start_generated_release_audit()
-    expect(page).to_have_url(f"{server.url}/audit")
+    expect(page.locator("#notices")).to_contain_text("Your agent has prepared an audit.")
+    expect(page.get_by_label("Clock")).to_have_value("60")
+
+
+def test_a_half_typed_move_holds_the_tab_and_is_there_on_return(visit, server):
+    agent = server.table()
+    game = agent.draft(FAIR.replace("players: 3,", 'players: 3, talk: "always",'))
+    agent.start_match(environment=game, seats=["human", "agent", "random"])
+    page = visit(agent.page_url)
+    page.get_by_label("Your message").fill("Wait")
+    click_action(page, "shout")
+    word = page.get_by_role("textbox", name="Your word")
+    word.fill("plu")
+    word.blur()
+    WebMcpAgent(page).open_environment(environment="othello")
+    page.get_by_role("link", name="Open the game").click()
+    expect(page).to_have_url(f"{server.url}/games/othello")
+    page.go_back()
+    click_action(page, "shout")
+    expect(word).to_have_value("plu")
+    expect(page.get_by_label("Your message")).to_have_value("Wait")
+
+
+def test_back_leaves_the_history_whole_when_the_server_does_not_answer(page, server):
+    for link, path in (("Othello", "/games/othello"), ("Data", "/data")):
+        page.get_by_role("link", name=link, exact=True).click()
+        expect(page).to_have_url(server.url + path)
+    page.route("**/open_environment", lambda route: route.abort(), times=1)
+    page.go_back()
+    expect(page.get_by_role("button", name="Start the match")).to_be_visible()
+    page.go_forward()
+    expect(page).to_have_title(re.compile("Your data"))
+
+    # The first Back is answered only when the second has been pressed.
+    held = []
+    page.route("**/open_gallery", lambda route: held.append(route), times=1)
+    page.evaluate("""() => {
+      const send = WebSocket.prototype.send;
+      WebSocket.prototype.send = function (text) {
+        WebSocket.prototype.send = send;
+        addEventListener("popstate", () => send.call(this, text), { once: true });
+        history.back();
+      };
+      history.back();
+    }""")
+    expect(page.get_by_role("button", name="Start the match")).to_be_visible()
+    assert page.url == f"{server.url}/"
+    held[0].continue_()
+    expect(page.get_by_role("heading", name="Games", exact=True)).to_be_visible()
+    page.go_forward()
+    expect(page).to_have_url(f"{server.url}/games/othello")
 
 
 def test_strangers_meet_in_the_gallery_and_a_rematch_finds_them_anywhere(page, visit, server):
@@ -119,6 +177,7 @@ def test_strangers_meet_in_the_gallery_and_a_rematch_finds_them_anywhere(page, v
     for name in ("Cancel the match", "Yes, cancel the match"):
         press(page, name)
     expect(offer).to_be_empty()
+    expect(page.locator(".status")).to_contain_text("An invite was declined, cancelled or never answered")
     page.go_back()
     expect(headline(page)).to_contain_text("resigned")
     press(page, "Rematch")

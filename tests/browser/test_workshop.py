@@ -58,6 +58,10 @@ def test_edits_merge_under_the_caret_and_only_an_overlap_asks(visit, server):
     page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
     assert source.evaluate(PLACE) == [line, pytest.approx(height, abs=2)]
     expect(idle.get_by_text("Your unsaved changes in another tab are not part of revision 2.")).to_be_visible()
+    other.fill(theirs + "// more")
+    expect(idle.get_by_text("To continue them here, first save or discard these.")).to_be_visible()
+    other.fill(theirs)
+    other.blur()
 
     agent.open_environment(environment="kuhn_poker")
     expect(idle.locator("h1")).to_have_text("Kuhn poker")

@@ -27,8 +27,7 @@ export function follow({ person, agent }, screen) {
     !connection.window.place || pathOf(place) !== pathOf(connection.window.place);
   let target = person?.tab === TAB && person.token !== before.person ? person : null;
   if (agent && agent.token !== before.agent && isElsewhere(agent) && [null, TAB].includes(agent.tab)) {
-    // An audit can wait for the match to end, whoever has asked for it.
-    if (target || isBusy(screen, agent.tab === TAB && agent.place.screen !== "audit")) offer(agent);
+    if (target || isBusy(screen, agent.tab === TAB)) offer(agent);
     else target = agent;
   }
   if (!target || !isElsewhere(target)) return false;

@@ -1,7 +1,7 @@
 // Each tab has a place of its own, which is its address. The page never navigates, because that would strand the
 // agent's calls in flight.
 
-import { post } from "./api.js";
+import { pause, post, UNREACHABLE } from "./api.js";
 import { showError } from "./commands.js";
 import { connection } from "./connection.js";
 
@@ -24,9 +24,11 @@ const NOT_FOUND = {
   open_match: "There is no match at that address. It may have been deleted.",
 };
 
+const RETRY_MS = 1000;
+
 /** @type {string | undefined} */
 let shownPath;
-/** @type {{path: string, search: string} | undefined} Where a link or the Back button leads, until it is shown. */
+/** @type {{path: string, search: string, journey: number, isBack: boolean} | undefined} Until it is shown. */
 let destination;
 let journeys = 0;
 
@@ -55,8 +57,11 @@ export function pathOf({ screen, id }) {
   return screen === "gallery" ? "/" : `/${screen}`;
 }
 
-/** @param {string} address */
-export async function go(address) {
+/**
+ * @param {string} address
+ * @param {boolean} [isBack] The Back or Forward button has already put it in the address bar.
+ */
+export async function go(address, isBack = false) {
   const { pathname, search } = new URL(address, location.origin);
   const journey = ++journeys;
   for (const [pattern, screen, name, argument] of ROUTES) {
@@ -66,13 +71,18 @@ export async function go(address) {
     // It names no tab, since this one moves itself.
     const reply = await post(`/api/page/person/${name}`, input, undefined, {});
     if (journey !== journeys) return;
+    if (isBack && reply.error?.code === UNREACHABLE) {
+      await pause(RETRY_MS);
+      if (journey === journeys) await go(address, true);
+      return;
+    }
     if (!reply.ok) {
       showError((reply.error.code === "not_found" && NOT_FOUND[name]) || reply.error.message);
       if (shownPath && shownPath !== location.pathname) history.replaceState({}, "", shownPath);
       return;
     }
     const place = { screen, id: reply.match_id ?? reply.environment ?? input.match_id };
-    destination = { path: pathOf(place), search: argument ? "" : search };
+    destination = { path: pathOf(place), search: argument ? "" : search, journey, isBack };
     connection.window.query = new URLSearchParams(destination.search).get("q")?.slice(0, 200) ?? "";
     connection.moveTo(place);
   }
@@ -89,15 +99,16 @@ export function arrive(path) {
   if (path === shownPath && !(asked && ["/", "/data"].includes(path))) return false;
   const address = path + (asked?.search ?? "");
   // Another spelling of the same address is replaced. Pushed, it would trap the Back button.
-  const moved = shownPath && decoded(address) !== decoded(location.pathname + location.search);
-  history[moved ? "pushState" : "replaceState"]({}, "", address);
+  const moved = shownPath && !asked?.isBack && decoded(address) !== decoded(location.pathname + location.search);
+  // If the person has gone on meanwhile, the address bar may be ahead already.
+  if (!asked || asked.journey === journeys) history[moved ? "pushState" : "replaceState"]({}, "", address);
   shownPath = path;
   return true;
 }
 
 /** A new tab at a bare `/` begins wherever the table went last. One that is reloaded has a state, and stays. */
 export async function startRouter() {
-  addEventListener("popstate", () => go(location.href));
+  addEventListener("popstate", () => go(location.href, true));
   addEventListener("click", (event) => {
     const link = event.target instanceof Element ? event.target.closest("a") : null;
     const elsewhere = event.metaKey || event.ctrlKey || event.shiftKey || link?.origin !== location.origin;

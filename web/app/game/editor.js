@@ -136,14 +136,14 @@ export class Editor {
   }
 
   #showNotices() {
-    const { problem, merged, unsaved } = this.#copy;
-    const isElsewhere = this.unsavedIn() === "elsewhere";
+    const { problem, merged, unsaved, isDirty } = this.#copy;
+    const others = this.#game.own ? unsaved.others().length : 0;
     // The other tab may write again at any time, so its entry is looked up at the click.
     const withOther = (/** @type {(other: ReturnType<typeof unsaved.others>[0]) => unknown} */ use) => () => {
       for (const other of unsaved.others().slice(0, 1)) use(other);
       this.#show();
     };
-    this.#notices.update([problem, merged, isElsewhere && unsaved.others().length, unsaved.isSafe], () => [
+    this.#notices.update([problem, merged, others, others > 0 && isDirty, unsaved.isSafe], () => [
       problem && failure(problem.reply, problem.retry),
       !unsaved.isSafe && h("p", { class: "warn" }, "This browser cannot keep your changes. Save before you leave."),
       merged &&
@@ -153,15 +153,17 @@ export class Editor {
           h("p", {}, `Revision ${merged.to} has been merged into your unsaved text.`),
           button("Show what it changed", () => this.#links.compare(merged.from, merged.to)),
         ),
-      isElsewhere &&
+      others > 0 &&
         h(
           "div",
           { class: "row" },
           h("p", { class: "warn" }, "Another tab has, or had, unsaved changes to this game."),
-          button(
-            "Continue them here",
-            withOther((other) => this.#copy.adopt(other)),
-          ),
+          isDirty
+            ? h("p", { class: "muted" }, "To continue them here, first save or discard these.")
+            : button(
+                "Continue them here",
+                withOther((other) => this.#copy.adopt(other)),
+              ),
           askTwice(
             "Forget them",
             "Keep them",

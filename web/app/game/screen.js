@@ -147,12 +147,12 @@ export class GameScreen {
     return Promise.all([this.#practice.update(game), this.#workshop?.update(game)]);
   }
 
-  /** @param {boolean} calledHere An agent in this very tab may lead the person away from what they only read. */
+  /** @param {boolean} calledHere An agent in this very tab may lead the person away from all but their own text. */
   isBusy(calledHere) {
     const editor = this.#workshop?.editor;
     const isWriting = editor?.unsavedIn() === "here" || (this.#game?.own && editor?.hasFocus());
-    const isReading = editor?.hasFocus() || this.#game?.awaiting_confirmation;
-    return Boolean(isWriting || this.element.querySelector("dialog[open]") || (isReading && !calledHere));
+    const isOccupied = editor?.hasFocus() || this.#game?.awaiting_confirmation || this.#seats?.isChanged();
+    return Boolean(isWriting || this.element.querySelector("dialog[open]") || (isOccupied && !calledHere));
   }
 
   #showSharing() {

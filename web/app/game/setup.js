@@ -35,6 +35,10 @@ export function setupCard(game) {
     Array.from({ length: count }, (_, seat) => start[seat] ?? "random");
   let seats = lineup(game.usual_seat_count ?? 2);
   let moveSeconds = 0;
+  let isChanged = false;
+  const noteChange = () => {
+    isChanged = true;
+  };
   /** @type {[string, string][]} */
   let kinds = [];
   const seatFields = new Region();
@@ -99,7 +103,7 @@ export function setupCard(game) {
   const counts = game.seat_counts.map((count) => [count, String(count)]);
   const element = h(
     "section",
-    { class: "panel" },
+    { class: "panel", oninput: noteChange },
     h("h2", {}, "Play"),
     counts.length > 1 && field("Players", select(counts, seats.length, resize)),
     seatFields.element,
@@ -109,5 +113,5 @@ export function setupCard(game) {
     button("Start the match", start, { class: "primary" }),
     game.usual_seat_count !== 1 && myLevelButton(game),
   );
-  return { element, offer };
+  return { element, offer, isChanged: () => isChanged };
 }

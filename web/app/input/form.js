@@ -15,7 +15,7 @@ export class InputForm {
   /** @type {Play} */
   #play = () => undefined;
   /** @type {Map<string, unknown>} By action, what its closed form held. */
-  #kept = new Map();
+  kept = new Map();
   /** @type {{action: string, schema: string, field: Field, opener: Element | null} | undefined} */
   #open;
   #sending = false;
@@ -57,7 +57,7 @@ export class InputForm {
     if (!this.#open) return;
     const { action, field, opener } = this.#open;
     const hadFocus = this.element.contains(document.activeElement);
-    this.#kept.set(action, field.value());
+    this.kept.set(action, field.value());
     this.#open = undefined;
     this.element.hidden = true;
     if (hadFocus && opener instanceof HTMLElement) opener.focus({ preventScroll: true });
@@ -96,7 +96,7 @@ export class InputForm {
     const field = fieldFor(
       this.#schemas[action],
       name,
-      this.#open ? this.#open.field.value() : this.#kept.get(action),
+      this.#open ? this.#open.field.value() : this.kept.get(action),
       "",
     );
     this.#open = { action, schema, field, opener };
@@ -116,7 +116,7 @@ export class InputForm {
     this.#sending = false;
     if (refusal === undefined) {
       if (this.#open === sent) this.close();
-      this.#kept.delete(sent.action);
+      this.kept.delete(sent.action);
     } else if (this.#open) {
       this.#refusal.textContent = refusal;
       this.#draw(this.#open.action, this.#open.opener);

@@ -20,6 +20,9 @@ import { trajectory } from "./trajectory.js";
 
 /** @import {Match, SeatView, State} from "../types.js" */
 
+/** @type {Map<string, [InputForm["kept"], string]>} By match, the inputs and the message that were left unsent. */
+const unsent = new Map();
+
 export class MatchScreen {
   #pacer = new Pacer(
     (/** @type {State} */ state) => this.#draw(state),
@@ -81,6 +84,8 @@ export class MatchScreen {
     if (!this.#rules.hasChildNodes())
       this.#rules.append(originLine(match.origin) || "", rulesText(match.environment.rules));
     this.#trajectory.update([match.rows, match.more_rows, match.seats, view.done], () => trajectory(match));
+    const left = !this.#matchId && unsent.get(view.match_id);
+    if (left) [this.#form.kept, this.#talk.unsent] = left;
     this.#matchId = view.match_id;
     this.#talk.update(match.talk, view, (seat) => seatName(match.seats, seat));
     const play = this.#form.update(view.inputs, (action, input) => this.#play(view, action, input));
@@ -108,13 +113,16 @@ export class MatchScreen {
     return refusal;
   }
 
-  /** @param {boolean} calledHere An agent in this very tab may lead the person away, unless a clock is running. */
+  /** @param {boolean} calledHere An agent in this very tab may lead the person away from a match that can wait. */
   isBusy(calledHere) {
     const { view, clocked } = this.#match ?? {};
-    return view !== undefined && view.seat !== null && !view.done && Boolean(clocked || !calledHere);
+    const isWriting = !this.#form.element.hidden || this.#talk.unsent;
+    return view !== undefined && view.seat !== null && !view.done && Boolean(clocked || isWriting || !calledHere);
   }
 
   dispose() {
+    this.#form.close();
+    unsent.set(this.#matchId, [this.#form.kept, this.#talk.unsent]);
     this.#pacer.dispose();
     this.#status.dispose();
     this.#board.dispose();

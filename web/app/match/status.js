@@ -15,7 +15,11 @@ export function describe({ view, drawn, others_win, seats, held_action, rematch 
     const headline = result({ ...view, drawn, others_win }, nameOf);
     if (rematch === "offered") return [headline, "You are offered a rematch"];
     const own = view.seat === null ? null : view.returns[view.seat];
-    return [headline, view.fault?.message ?? (own === null ? undefined : `Your reward: ${signed(own)}`)];
+    if (view.end_reason === "abandoned" && seats.some((seat) => seat.kind === "open")) {
+      return [headline, "An invite was declined, cancelled or never answered"];
+    }
+    const reward = others_win ? "An early end adds no reward. Yours" : "Your reward";
+    return [headline, view.fault?.message ?? (own === null ? undefined : `${reward}: ${signed(own)}`)];
   }
   if (view.your_turn) return ["Your turn"];
   const waitingFor = view.to_move.map((seat) => (seats[seat].kind === "open" ? "A guest" : nameOf(seat)));

@@ -39,6 +39,14 @@ export class TalkPanel {
     this.#say = say;
   }
 
+  get unsent() {
+    return this.#box.value;
+  }
+
+  set unsent(text) {
+    this.#box.value = text;
+  }
+
   /**
    * @param {Talk | null} talk
    * @param {SeatView} view
