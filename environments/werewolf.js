@@ -338,7 +338,7 @@ function tileOf(view, who) {
   const look = `tile ${known ?? ""} ${alive[who] ? "" : "dead"} ${speakers[0] === who ? "speaking" : ""}`;
   if (!verb) return `<div class="${look}">${inside}</div>`;
   const label = `${{ vote: "Vote for", attack: "Attack", inspect: "Inspect" }[verb]} seat ${who}${known ? `, ${known}` : ""}`;
-  return `<button class="ui-plain ${look}" data-action="${verb} ${who}" aria-label="${label}">${inside}</button>`;
+  return `<button class="ui-plain ${look}" data-action="${verb} ${who}" title="${label}">${inside}</button>`;
 }
 
 /** A player's words are always in a bubble under the speaker's name, and the game's never are. */
