@@ -13,7 +13,7 @@ from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.state import Game
 
 _PLAYOUTS = 20
-_STEPS = 5000
+STEPS_MEASURED = 5000
 _TOLERANCE = 1e-9
 
 # These shipped games declare no utility and have no stored report, and editing one would make it a new revision.
@@ -50,7 +50,7 @@ def measure(matches: Iterable[Sequence[Rewards]]) -> Utility | None:
     return next(kind for kind in kinds if all(fits(kind, returns) for returns in paid)) if paid else None
 
 
-def measure_by_playing(game: Game, players: int, steps: int = _STEPS) -> Utility | None:
+def measure_by_playing(game: Game, players: int, steps: int = STEPS_MEASURED) -> Utility | None:
     """For a game that neither declares its utility nor has a report that measured it."""
     return measure(_random_matches(game, players, steps))
 

@@ -1,4 +1,5 @@
 import re
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,7 @@ RUN_AXE = """async (off) => {
     const rules = Object.fromEntries(off.map((rule) => [rule, { enabled: false }]));
     // Axe passes over the contrast of text on a gradient, which is what the page's scroll shadows are.
     const plain = new CSSStyleSheet();
-    plain.replaceSync(".scroll, .tabs, .one-line, .actions, .rules, .reel { background-image: none !important }");
+    plain.replaceSync(".scroll, .tabs, .one-line, .actions, .rules, .fields, .reel { background-image: none !important }");
     document.adoptedStyleSheets.push(plain);
     const { violations } = await axe.run({ iframes: false, rules });
     document.adoptedStyleSheets.pop();
@@ -33,7 +34,7 @@ def assert_usable(page):
         assert stage.content_frame().evaluate("document.documentElement.scrollHeight <= innerHeight + 1")
 
 
-looks = pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 360)])
+looks = pytest.mark.parametrize(("theme", "width"), list(product(("light", "dark"), (1280, 360))))
 
 
 @pytest.mark.sweep("dark-360")
@@ -47,6 +48,20 @@ def test_every_shipped_board_is_axe_clean_and_fits(visit, server, theme, width):
         guests = (players if isinstance(players, int) else players[-1]) - 1
         agent.start_match(environment=path.stem, seats=["human"] + ["open"] * guests)
         assert_usable(page)
+
+
+@pytest.mark.slow
+def test_the_seers_tiles_are_named_by_what_they_show(visit, server):
+    agent = server.table()
+    for seed in range(100):
+        view = agent.start_match(environment="werewolf", seats=["agent"] + ["open"] * 6, seed=seed)
+        if "inspect 1" in view["legal_actions"]:
+            break
+        agent.cancel_match(match_id=view["match_id"])
+    agent.start_match(environment="werewolf", seats=["human"] + ["open"] * 6, seed=seed)
+    page = visit(agent.page_url)
+    board(page).locator('[data-action="inspect 1"]').wait_for()
+    assert_usable(page)
 
 
 @pytest.mark.slow

@@ -1,20 +1,22 @@
 """What a person's page needs to show a match and to move in it."""
 
+from contextlib import suppress
 from dataclasses import asdict
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from arena_server import limits
 from arena_server.engine import match_views
 from arena_server.engine.match import Match
+from arena_server.engine.meta import Utility
 from arena_server.engine.sandbox.calls import GameError
 from arena_server.engine.talk import heard
-from arena_server.engine.utility import measure_by_playing
+from arena_server.engine.utility import STEPS_MEASURED, measure_by_playing
 from arena_server.errors import ArenaError
 from arena_server.server.arena import Arena
 
 _MESSAGES_SHOWN = 200
-_STEPS_TO_SHOW_A_TEAM = 300
+_STEPS_TO_SHOW_A_TEAM = 300  # A team of random players fails soon.
 _TALK_LIMITS = f"Up to {limits.MESSAGE_CHARS} characters, and {limits.MESSAGES_PER_MINUTE} messages a minute."
 
 
@@ -55,40 +57,21 @@ def _talk(arena: Arena, match: Match, seat: int | None) -> dict[str, Any] | None
 
 def verdict(arena: Arena, match: Match) -> dict[str, bool]:
     """What the returns alone do not say about the result."""
-    return {"drawn": _is_draw(arena, match), "others_win": _others_win(arena, match)}
-
-
-def _others_win(arena: Arena, match: Match) -> bool:
-    """A seat that resigns, runs out of time or fails to move loses to its rivals, as on the ladder."""
-    if match.ending is None or match.ending.by is None or any(seat.kind == "open" for seat in match.seats):
-        return False
     pin, players = match.environment, len(match.seats)
-    try:
-        return players > 1 and not _is_cooperative(arena, pin.id, pin.revision, players)
-    except ArenaError:  # The game's library may be missing, and the match must still be listed.
-        return False
+    drawn = others_win = False
+    if match.ending and players > 1:
+        utility = partial(_utility, arena, pin.id, pin.revision, players)
+        with suppress(ArenaError):  # The game's library may be missing, and the match must still be listed.
+            # If every return is zero, that is a draw in a contest and a failure in a cooperative game.
+            if match.ending.reason == "terminal" and not any(seat.total_reward for seat in match.seats):
+                drawn = utility(STEPS_MEASURED) in ("zero_sum", "general")
+            # A seat that resigns, runs out of time or fails to move loses to its rivals, as on the ladder.
+            if match.ending.by is not None and all(seat.kind != "open" for seat in match.seats):
+                others_win = utility(_STEPS_TO_SHOW_A_TEAM) != "cooperative"
+    return {"drawn": drawn, "others_win": others_win}
 
 
 @lru_cache(maxsize=256)
-def _is_cooperative(arena: Arena, environment_id: str, revision: int, players: int) -> bool:
-    """Another library's game has no report. A team of random players fails soon, so a little play shows one."""
+def _utility(arena: Arena, environment_id: str, revision: int, players: int, steps: int) -> Utility | None:
     edition = arena.library.pinned(environment_id, revision)
-    if edition.utility or edition.environment.origin != "foreign":
-        return edition.utility == "cooperative"
-    return measure_by_playing(edition.load(arena.workshop_workers), players, _STEPS_TO_SHOW_A_TEAM) == "cooperative"
-
-
-def _is_draw(arena: Arena, match: Match) -> bool:
-    """If every return is zero, that is a draw in a contest and a failure in a cooperative game."""
-    if match.ending is None or match.ending.reason != "terminal" or any(seat.total_reward for seat in match.seats):
-        return False
-    return len(match.seats) > 1 and _has_rivals(
-        arena, match.environment.id, match.environment.revision, len(match.seats)
-    )
-
-
-@lru_cache(maxsize=256)
-def _has_rivals(arena: Arena, environment_id: str, revision: int, players: int) -> bool:
-    edition = arena.library.pinned(environment_id, revision)
-    utility = edition.utility or measure_by_playing(edition.load(arena.workshop_workers), players)
-    return utility in ("zero_sum", "general")
+    return edition.utility or measure_by_playing(edition.load(arena.workshop_workers), players, steps)

@@ -170,9 +170,10 @@ async def wait_for_turn(arena: Arena, caller: Caller, arguments: WaitForTurn) ->
     follows_others = caller.table.person_hash is not None
     waiting_at_first: set[tuple[str, int]] | None = None
     has_new_turn = False
+    others: list[Summary] = []
 
     def look() -> Reply:
-        nonlocal match_id, waited, waiting_at_first, has_new_turn
+        nonlocal match_id, waited, waiting_at_first, has_new_turn, others
         view = arena.moves.look(caller, match_id)
         if waited:
             arena.tables.require_current_key(caller)
@@ -190,7 +191,9 @@ async def wait_for_turn(arena: Arena, caller: Caller, arguments: WaitForTurn) ->
         return bool(view["your_turn"] or view["done"] or has_news or has_new_turn)
 
     view = await arena.wakeups.read_until(caller.table.id, look, is_final, arguments.timeout_seconds)
-    if not view["your_turn"] and (others := await asyncio.to_thread(_waiting_besides, arena, caller, view)):
+    if not view["your_turn"] and not follows_others:
+        others = await asyncio.to_thread(_waiting_besides, arena, caller, view)
+    if not view["your_turn"] and others:
         view["waiting_matches"] = [
             {name: one[name] for name in ("match_id", "environment")} for one in others[:_MATCHES_LISTED]
         ]
