@@ -70,6 +70,13 @@ def test_what_is_open_or_focused_stays_and_pieces_move_unless_motion_is_reduced(
     expect(board(page).locator("details[open]")).to_have_count(0)
 
 
+def test_a_resignation_among_teams_names_no_winner(visit, server):
+    agent = server.table()
+    agent.start_match(environment="werewolf", seats=["agent", "human"] + ["random"] * 5, seed=1)
+    agent.leave_match()
+    expect(headline(visit(agent.page_url))).to_have_text("Your agent resigned, which counts as a loss")
+
+
 def test_a_bots_moves_come_one_at_a_time_and_no_click_lands_on_a_later_board(visit, walker):
     agent, game = walker
     agent.start_match(environment=game, seats=["human", "random"], move_seconds=300)

@@ -19,6 +19,15 @@ COUNT_ALERTS = """() => {
     constructor(title, { body }) { alerts.push(`${title}: ${body}`); }
   };
 }"""
+IS_ON_TOP = """(element) => {
+  const { x, y, width, height } = element.getBoundingClientRect();
+  return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+}"""
+NOTE_CLICKS_ON_A_NEW_NOTICE = """() => {
+  window.arrivals = [];
+  const note = ({ addedNodes }) => addedNodes.forEach((one) => arrivals.push(getComputedStyle(one).pointerEvents));
+  new MutationObserver((changes) => changes.forEach(note)).observe(notices, { childList: true });
+}"""
 
 
 def another_tab(page, address):
@@ -184,3 +193,27 @@ def test_strangers_meet_in_the_gallery_and_a_rematch_finds_them_anywhere(page, v
     press(stranger, "Accept")
     expect(headline(stranger)).to_have_text("Your turn")
     expect(page).to_have_url(stranger.url)
+
+
+def test_on_a_phone_the_board_stays_put_and_the_clock_and_buttons_stay_in_sight(visit, server):
+    agent = server.table()
+    match_id = agent.start_match(environment="haggle", move_seconds=600)["match_id"]
+    page = visit(agent.page_url, viewport={"width": 360, "height": 640})
+    expect(headline(page)).to_have_text("Your turn")
+    height = page.locator(".status").bounding_box()["height"]
+    page.evaluate(NOTE_CLICKS_ON_A_NEW_NOTICE)
+    agent.start_match(environment="othello", seats=["agent", "open"])
+    expect(page.locator("#notices")).to_contain_text("Othello")
+    assert all(page.locator(part).evaluate(IS_ON_TOP) for part in (".clock", "#open-matches"))
+    agent.open_environment(environment="goofspiel")
+    expect(page.locator("#notices")).to_contain_text("Goofspiel")
+    press(page, "Not now")
+    assert page.evaluate("arrivals") == ["none"]
+
+    page.get_by_role("button", name="propose", exact=True).click()
+    send = page.get_by_role("button", name="Propose", exact=True)
+    assert send.evaluate(IS_ON_TOP)
+    send.click()
+    expect(page.locator(".status")).to_contain_text("Ask it to play")
+    assert page.locator(".status").bounding_box()["height"] == height
+    agent.leave_match(match_id=match_id)

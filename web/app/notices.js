@@ -13,11 +13,13 @@ const shown = new Map();
  * @param {Child} content Null takes the notice away.
  */
 export function notice(subject, content) {
-  const element = content ? h("div", { class: "row" }, content) : null;
-  const earlier = shown.get(subject);
-  if (element && earlier) earlier.replaceWith(element);
-  else if (element) corner.append(element);
-  else earlier?.remove();
-  if (element) shown.set(subject, element);
-  else shown.delete(subject);
+  const element = shown.get(subject) ?? h("div", { class: "row" });
+  if (!content) {
+    element.remove();
+    shown.delete(subject);
+    return;
+  }
+  element.replaceChildren(h("div", { class: "contents" }, content));
+  if (!shown.has(subject)) corner.prepend(element);
+  shown.set(subject, element);
 }

@@ -112,7 +112,9 @@ export function result(
   if (end_reason && end_reason in FORFEITS) {
     const cause = `${name(ended_by ?? 0)} ${FORFEITS[end_reason]}`;
     if (!others_win) return cause;
-    return `${cause}, so ${returns.length === 2 ? inSentence(wins(ended_by ? 0 : 1)) : "the others win"}`;
+    // Among more seats some may be teammates, so no winner can be named.
+    if (returns.length > 2) return `${cause}, which counts as a loss`;
+    return `${cause}, so ${inSentence(wins(ended_by ? 0 : 1))}`;
   }
   if (end_reason === "abandoned") return "Abandoned";
   if (end_reason === "game_error") return "The game broke";

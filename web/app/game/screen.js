@@ -60,14 +60,7 @@ export class GameScreen {
   #workshop;
   /** @type {State["environment"] | undefined} */
   #game;
-  #aside = h(
-    "div",
-    { class: "stack" },
-    this.#sharing.element,
-    this.#ladder.element,
-    this.#policies.element,
-    agentPanel,
-  );
+  #aside = h("div", { class: "stack" }, this.#sharing.element, this.#ladder.element, this.#policies.element);
 
   #columns = h(
     "div",
@@ -96,6 +89,7 @@ export class GameScreen {
     this.#confirmation.element,
     this.#review.element,
     this.#columns,
+    agentPanel,
   );
 
   /** In one column Play follows the board. It is moved, so that the keyboard meets it where the eye does. */

@@ -19,7 +19,7 @@ export class InputForm {
   /** @type {{action: string, schema: string, field: Field, opener: Element | null} | undefined} */
   #open;
   #sending = false;
-  #fields = h("div");
+  #fields = h("div", { class: "fields" });
   #refusal = h("p", { class: "fail", role: "alert" });
   #send = h("button", { type: "submit", class: "primary" });
   element = h(

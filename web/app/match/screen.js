@@ -34,8 +34,9 @@ export class MatchScreen {
   #board = new BoardView("Board");
   #actions = new ActionButtons();
   #form = new InputForm();
-  #matchId = "";
-  #talk = new TalkPanel(async (text) => (await ask("say", { match_id: this.#matchId, text })).error?.message);
+  #talk = new TalkPanel(
+    async (text) => (await ask("say", { match_id: this.#match?.view.match_id, text })).error?.message,
+  );
   #underBoard = new Region();
   #seats = new SeatsCard();
   #rules = h("div", { class: "muted rules", role: "group", "aria-label": "Rules", tabindex: 0 });
@@ -84,9 +85,9 @@ export class MatchScreen {
     if (!this.#rules.hasChildNodes())
       this.#rules.append(originLine(match.origin) || "", rulesText(match.environment.rules));
     this.#trajectory.update([match.rows, match.more_rows, match.seats, view.done], () => trajectory(match));
-    const left = !this.#matchId && unsent.get(view.match_id);
+    const left = unsent.get(view.match_id);
     if (left) [this.#form.kept, this.#talk.unsent] = left;
-    this.#matchId = view.match_id;
+    unsent.delete(view.match_id);
     this.#talk.update(match.talk, view, (seat) => seatName(match.seats, seat));
     const play = this.#form.update(view.inputs, (action, input) => this.#play(view, action, input));
     if (view.done) this.#form.close();
@@ -122,7 +123,8 @@ export class MatchScreen {
 
   dispose() {
     this.#form.close();
-    unsent.set(this.#matchId, [this.#form.kept, this.#talk.unsent]);
+    if (this.#match && (this.#form.kept.size || this.#talk.unsent))
+      unsent.set(this.#match.view.match_id, [this.#form.kept, this.#talk.unsent]);
     this.#pacer.dispose();
     this.#status.dispose();
     this.#board.dispose();

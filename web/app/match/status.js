@@ -26,7 +26,7 @@ export function describe({ view, drawn, others_win, seats, held_action, rematch 
   const names = waitingFor.map(inSentence).join(", ");
   if (view.seat === null) return [names ? `Waiting for ${names}` : "In play", "You are watching"];
   const ownAgentIsUp = view.to_move.some((seat) => seats[seat].own_table && seats[seat].kind === "agent");
-  const hint = ownAgentIsUp ? "Ask it to play. How to connect one is below." : undefined;
+  const hint = ownAgentIsUp ? "Ask it to play, or connect one below." : undefined;
   return [names ? `Waiting for ${names}` : "Waiting", held_action ? `You chose ${held_action}` : hint];
 }
 
