@@ -135,6 +135,7 @@ class Match:
     length: int = 0
     ending: Ending | None = None
     rematch_id: str | None = None
+    rematch_of: str | None = None
     study: str | None = None
     condition: str | None = None
     imported_row: dict[str, Any] | None = None  # The episode row as another server wrote it, which exports repeat.

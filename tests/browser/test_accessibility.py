@@ -16,7 +16,8 @@ RUN_AXE = """async (off) => {
     const rules = Object.fromEntries(off.map((rule) => [rule, { enabled: false }]));
     // Axe passes over the contrast of text on a gradient, which is what the page's scroll shadows are.
     const plain = new CSSStyleSheet();
-    plain.replaceSync(".scroll, .tabs, .one-line, .actions, .rules, .fields, .reel { background-image: none !important }");
+    const shadowed = ".scroll, .tabs, .one-line, .actions, .rules, .fields, .reel";
+    plain.replaceSync(`${shadowed} { background-image: none !important }`);
     document.adoptedStyleSheets.push(plain);
     const { violations } = await axe.run({ iframes: false, rules });
     document.adoptedStyleSheets.pop();

@@ -137,8 +137,10 @@ def test_the_page_survives_kill_9_and_a_move_clicked_meanwhile_is_played(visit, 
         click_action(page, "4")
         expect(page.locator(".trajectory tbody tr")).to_have_count(2)
         page.evaluate("window.sameDocument = true")
+        top = page.locator(".stage").bounding_box()["y"]
         server.kill()
         expect(page.locator("#offline")).to_contain_text("Reconnecting")
+        assert page.locator(".stage").bounding_box()["y"] == top
         board(page).locator("[data-action]:enabled").first.click()
         server.start()
         expect(page.locator(".trajectory tbody tr")).to_have_count(4)

@@ -87,6 +87,8 @@ def test_each_tab_keeps_its_screen_and_only_an_idle_one_follows(page, server):
     expect(listed.get_by_label("Your agent and bots play")).to_contain_text("To move: Your agent")
     press(page, "Resign for your agent")
     press(page, "Yes, resign for your agent")
+    expect(listed.locator("li[inert]")).to_contain_text("Ended")  # It keeps its place under the pointer.
+    page.mouse.move(0, 0)
     expect(listed.locator("li")).to_have_count(2)
     assert server.episode(theirs)[0]["end_reason"] == "resigned"
 
@@ -122,10 +124,29 @@ def test_a_half_typed_move_holds_the_tab_and_is_there_on_return(visit, server):
     WebMcpAgent(page).open_environment(environment="othello")
     page.get_by_role("link", name="Open the game").click()
     expect(page).to_have_url(f"{server.url}/games/othello")
-    page.go_back()
-    click_action(page, "shout")
-    expect(word).to_have_value("plu")
-    expect(page.get_by_label("Your message")).to_have_value("Wait")
+    for come_back, typed in ((page.go_back, "plu"), (page.reload, "plum")):
+        come_back()
+        click_action(page, "shout")
+        expect(word).to_have_value(typed)
+        expect(page.get_by_label("Your message")).to_have_value("Wait")
+        word.fill("plum")
+
+    # The move cannot be sent at first, and the person tries to change it meanwhile.
+    page.route("**/take_action", lambda route: route.abort())
+    word.press("Enter")
+    expect(page.locator("#toast")).to_contain_text("Your move “shout” will be played when the server answers.")
+    word.fill("pear")
+    word.press("Enter")
+    expect(page.get_by_role("form", name="Your move")).to_contain_text("cannot be changed")
+    page.unroute("**/take_action")
+    expect(word).to_be_hidden()
+    expect(page.locator("#toast")).to_be_empty()
+    assert "plum" in str(agent.get_observation())
+
+    agent.leave_match()
+    press(page, "Previous turn")
+    agent.open_environment(environment="othello")
+    expect(page.locator("#notices")).to_contain_text("Othello")
 
 
 def test_back_leaves_the_history_whole_when_the_server_does_not_answer(page, server):
@@ -187,8 +208,6 @@ def test_strangers_meet_in_the_gallery_and_a_rematch_finds_them_anywhere(page, v
         press(page, name)
     expect(offer).to_be_empty()
     expect(page.locator(".status")).to_contain_text("An invite was declined, cancelled or never answered")
-    page.go_back()
-    expect(headline(page)).to_contain_text("resigned")
     press(page, "Rematch")
     press(stranger, "Accept")
     expect(headline(stranger)).to_have_text("Your turn")

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from arena_server.data.store import Store
 from arena_server.server.authoring.drafts import Drafts
-from tests.support.browser import WebMcpAgent, press
+from tests.support.browser import WebMcpAgent, download, press
 from tests.support.games import game_source
 from tests.support.server import eventually
 
@@ -112,6 +112,68 @@ def test_edits_merge_under_the_caret_and_only_an_overlap_asks(visit, server):
     eventually(lambda: agent.get_environment(environment=game)["revision"] == 6, lambda _: page.wait_for_timeout(50))
     assert WebMcpAgent(page).validate_environment(environment=game, depth="quick")["report"]["ok"]
     assert page.url == f"{server.url}/"
+
+
+def test_undo_takes_back_only_the_persons_edits_and_outlasts_the_agents(visit, server):
+    agent = server.table()
+    agent.draft(GAME)
+    page = visit(agent.page_url)
+    page.get_by_label("Clock").select_option("60")
+    source = open_tab(page, "Source").get_by_role("textbox")
+    expect(source).to_have_value(GAME)
+    put_caret_after(source, "// line 40")
+    page.keyboard.insert_text(" mine\n// too")
+    for key in ("Shift+Home", "Delete"):
+        page.keyboard.press(key)
+
+    agent.update_environment(expected_revision=1, source="broken (\n" + GAME)
+    expect(page.get_by_role("heading", name="Not playable yet")).to_be_visible()
+    theirs = "// their\n// heading\n" + GAME.replace("// line 50\n", "")
+    agent.update_environment(expected_revision=2, source=theirs)
+    deleted, typed = (theirs.replace("line 40", f"line 40 mine\n{line}") for line in ("", "// too"))
+    expect(source).to_have_value(deleted)
+    expect(page.get_by_label("Clock")).to_have_value("60")
+    for keys, text in (("z", typed), ("z", theirs), ("z", theirs), ("Shift+Z", typed)):
+        page.keyboard.press(f"Control+{keys}")
+        expect(source).to_have_value(text)
+    assert source.evaluate(PLACE)[0] == "// too"
+
+    # Once the agent has changed the same line, and the person has taken that, there is no going back over it.
+    page.keyboard.press("Control+s")
+    expect(page.locator(".editor-bar")).to_contain_text("Revision 4")
+    theirs = typed.replace("// too", "// also")
+    agent.update_environment(expected_revision=4, source=theirs)
+    expect(source).to_have_value(theirs)
+    page.keyboard.press("Control+z")
+    expect(source).to_have_value(theirs)
+
+
+def test_unsaved_text_stays_with_its_tab_even_when_another_deletes_the_game(visit, server):
+    agent = server.table()
+    agent.draft(GAME)
+    first = visit(agent.page_url)
+    second = first.context.new_page()
+    second.goto(first.url)
+    ours, theirs = (open_tab(tab, "Source").get_by_role("textbox") for tab in (first, second))
+    expect(ours).to_have_value(GAME)
+    ours.fill(GAME + "// first")
+    first.get_by_role("link", name="Data").click()
+    expect(first).to_have_url(f"{server.url}/data")
+    second.reload()
+    expect(second.get_by_role("button", name="Continue them here")).to_be_visible()
+    expect(theirs).to_have_value(GAME)
+    theirs.fill(GAME + "// second")
+    second.reload()
+    expect(theirs).to_have_value(GAME + "// second")
+    first.go_back()
+    expect(ours).to_have_value(GAME + "// first")
+
+    press(second, "Delete…")
+    press(second, "Delete for good")
+    expect(first.locator("#notices")).to_contain_text("has been deleted")
+    assert download(first, "Download it").read_text() == GAME + "// first"
+    expect(second).to_have_url(f"{server.url}/")
+    expect(second.locator("#notices")).to_be_empty()
 
 
 def test_traces_failed_requests_and_deleting(visit, server):

@@ -49,14 +49,13 @@ export async function sendMove(view, action, input, think_ms) {
   const move = { match_id: view.match_id, action, input, expected_revision: view.revision, think_ms };
   const send = () => ask("take_action", move);
   let reply = await send();
-  for (
-    let attempt = 1;
-    attempt < MOVE_ATTEMPTS && [UNREACHABLE, "unavailable"].includes(reply.error?.code);
-    attempt++
-  ) {
+  let attempt = 1;
+  for (; attempt < MOVE_ATTEMPTS && [UNREACHABLE, "unavailable"].includes(reply.error?.code); attempt++) {
+    if (attempt === 1) showNews(`Your move “${action}” will be played when the server answers. It cannot be changed.`);
     await pause(1000);
     reply = await send();
   }
+  if (attempt > 1) toast.replaceChildren();
   const isStale = reply.error?.code === "stale_revision";
   const refusal = isStale ? "The position changed before your move arrived. Choose again." : reply.error?.message;
   if (refusal && input === undefined && !reply.done)

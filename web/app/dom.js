@@ -141,3 +141,6 @@ export function scrollingTable(label, headings, rows, className) {
   const table = h("table", { class: className }, h("thead", {}, head), h("tbody", {}, rows));
   return h("div", { class: "scroll", tabindex: 0, role: "group", "aria-label": label }, table);
 }
+
+/** @param {Element} element A touch leaves `:hover` on until the next one, so it does not count. */
+export const isPointedAt = (element) => matchMedia("(hover: hover)").matches && element.matches(":hover");

@@ -40,6 +40,9 @@ function show(state) {
   if (wanted?.screen === "match" && place.screen !== "match") {
     showError("That match has just been deleted by someone who took part in it.");
   }
+  if (wanted?.screen === "environment" && place.screen !== "environment" && previous instanceof GameScreen) {
+    previous.lose(wanted.id);
+  }
   if (arrive(pathOf(place)) || !screen) {
     previous?.dispose();
     screen = new SCREENS[state.screen]();

@@ -1,9 +1,14 @@
 // Browser storage, which can be blocked or full. The page then just forgets.
 
-/** @param {string} key */
-export function recall(key) {
+/** @typedef {"localStorage" | "sessionStorage"} Area The second is this tab's own. */
+
+/**
+ * @param {string} key
+ * @param {Area} [area]
+ */
+export function recall(key, area = "localStorage") {
   try {
-    return JSON.parse(localStorage.getItem(key) ?? "null");
+    return JSON.parse(window[area].getItem(key) ?? "null");
   } catch {
     return null;
   }
@@ -12,12 +17,13 @@ export function recall(key) {
 /**
  * @param {string} key
  * @param {unknown} value Null forgets it.
+ * @param {Area} [area]
  * @returns {boolean} Whether the browser took it.
  */
-export function remember(key, value) {
+export function remember(key, value, area = "localStorage") {
   try {
-    if (value === null) localStorage.removeItem(key);
-    else localStorage.setItem(key, JSON.stringify(value));
+    if (value === null) window[area].removeItem(key);
+    else window[area].setItem(key, JSON.stringify(value));
     return true;
   } catch {
     return false;

@@ -32,12 +32,24 @@ class Rematches:
             if (number := caller.seat_in(old)) is not None:
                 old.seats[number].rematch_invite = None
 
-        return str(self.match_service.change(match_id, edit).rematch_id)
+        return str(self.match_service.change(self._last_played(caller, match_id), edit).rematch_id)
+
+    def _last_played(self, caller: Caller, match_id: str) -> str:
+        """A rematch that was declined or cancelled does not know who it was for, and the match before it does."""
+        match = self.match_service.load(match_id)
+        if match.ending and any(seat.kind == "open" for seat in match.seats):
+            before = self._unless_deleted(match.rematch_of)
+            if before and caller.table.id in before.tables:
+                return before.id
+        return match_id
+
+    def _unless_deleted(self, match_id: str | None) -> Match | None:
+        record = self.match_service.store.get(match_id) if match_id else None
+        return records.from_record(record) if record else None
 
     def _enter(self, caller: Caller, old: Match) -> bool:
         """Takes the caller to the rematch that is under way, if there is one with a place for them."""
-        record = self.match_service.store.get(old.rematch_id) if old.rematch_id else None  # It may have been deleted.
-        match = records.from_record(record) if record else None
+        match = self._unless_deleted(old.rematch_id)
         if match is None or match.ending:
             return False
         if offer := self.match_service.rematch_offer(old, caller.seat_in(old)):
@@ -59,7 +71,9 @@ class Rematches:
             seat.table_id if (seat.kind, kind) == ("human", "open") else None
             for seat, kind in zip(order, kinds, strict=True)
         ]
-        setup = Setup(kinds, move_seconds=old.move_seconds, agent_label=label, talk=talk, offered_to=people)
+        setup = Setup(
+            kinds, move_seconds=old.move_seconds, agent_label=label, talk=talk, offered_to=people, rematch_of=old.id
+        )
         match = self.seating.start(caller, edition, setup)
         old.rematch_id = match.id
         for before, after in zip(order, match.seats, strict=True):

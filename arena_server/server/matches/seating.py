@@ -47,6 +47,7 @@ class Setup:
     agent_label: str | None = None  # For the agent's seat when the person starts the match.
     talk: bool | None = None
     offered_to: Sequence[str | None] = ()  # By seat, the table whose person is told of its invite.
+    rematch_of: str | None = None
 
 
 def _seat_words(requested: Sequence[str] | None, meta: Meta) -> Sequence[str]:
@@ -63,6 +64,7 @@ def _deal(caller: Caller, edition: Edition, game: Game, seats: list[Seat], setup
     talk = has_talk(game.meta, setup.talk)
     referee = new_match(game, pin, seats, seed, seed_chosen=setup.seed is not None, host_table=caller.table.id)
     referee.match.move_seconds, referee.match.talk = setup.move_seconds, talk
+    referee.match.rematch_of = setup.rematch_of
     return referee
 
 

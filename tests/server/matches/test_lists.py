@@ -94,11 +94,12 @@ def test_a_rematch_offer_reaches_any_screen_and_lapses(server):
     friend.open_match(match_id=old)
     assert friend.state()["match"]["rematch"] == "possible"
 
-    declined = host.rematch(match_id=old)["match_id"]
+    declined = host.rematch(match_id=withdrawn)["match_id"]
     friend.decline_invite(code=friend.state()["offers"][0]["code"])
     assert host.get_observation(match_id=declined)["end_reason"] == "abandoned"
 
-    accepted = host.rematch(match_id=old)["match_id"]
+    accepted = host.rematch(match_id=declined)["match_id"]
+    assert host.get_observation(match_id=accepted)["seat"] == 1
     assert friend.join_match(code=friend.state()["offers"][0]["code"])["match_id"] == accepted
     assert friend.state()["offers"] == []
 

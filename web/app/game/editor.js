@@ -54,9 +54,9 @@ export class Editor {
     });
   }
 
-  /** Takes up the text that a closed editor left, and says whether there is unsaved text anywhere. */
+  /** Takes up the text that this tab left, and says whether there is unsaved text anywhere. */
   resume() {
-    const left = this.#game.own && this.#copy.unsaved.others().find(([, entry]) => !entry.open);
+    const left = this.#game.own && this.#copy.unsaved.leftHere();
     if (left) this.#copy.adopt(left);
     return this.unsavedIn() !== null;
   }
@@ -93,6 +93,12 @@ export class Editor {
     const saved = await this.#copy.save();
     if (!saved) this.#showOverlaps();
     return saved;
+  }
+
+  /** The game has been deleted. Gives the unsaved text, which the browser then forgets. */
+  abandon() {
+    this.#copy.unsaved.keep(null);
+    return this.#copy.isDirty ? this.#box.text : null;
   }
 
   dispose() {

@@ -6,7 +6,7 @@ import { notice } from "../notices.js";
 import { rulesText } from "../rules.js";
 import { traits } from "../words.js";
 import { Balance } from "./balance.js";
-import { gameDeletionDialog } from "./deleting.js";
+import { explainAbsence, gameDeletionDialog } from "./deleting.js";
 import { Ladder } from "./ladder.js";
 import { originLine } from "./origin.js";
 import { Policies } from "./policies.js";
@@ -49,7 +49,7 @@ export class GameScreen {
   #review = new Region();
   #practice = new Practice();
   #setup = new Region();
-  /** @type {ReturnType<typeof setupCard> | undefined} */
+  /** @type {ReturnType<typeof setupCard> & {choices: string} | undefined} */
   #seats;
   #sharing = new Region();
   #rules = new Region();
@@ -126,12 +126,7 @@ export class GameScreen {
       progress && h("progress", { value: progress.fraction, "aria-label": "Checking" }),
     ]);
     this.#showConfirmation(game);
-    this.#setup.update([game.seat_counts, game.why_unplayable, game.talk], () => {
-      this.#seats = game.why_unplayable ? undefined : setupCard(game);
-      const problem = h("p", { class: "fail" }, game.why_unplayable);
-      return this.#seats?.element ?? h("section", { class: "panel" }, h("h2", {}, "Not playable yet"), problem);
-    });
-    this.#seats?.offer(game);
+    this.#showSetup(game);
     this.#policies.update(game);
     const standing = [game.revision, game.published_revision, game.awaiting_confirmation, game.review];
     this.#review.update(standing, () => !game.awaiting_confirmation && reviewNotice(game));
@@ -147,6 +142,27 @@ export class GameScreen {
     const isWriting = editor?.unsavedIn() === "here" || (this.#game?.own && editor?.hasFocus());
     const isOccupied = editor?.hasFocus() || this.#game?.awaiting_confirmation || this.#seats?.isChanged();
     return Boolean(isWriting || this.element.querySelector("dialog[open]") || (isOccupied && !calledHere));
+  }
+
+  /** @param {string | null} [id] A game that the server no longer shows. */
+  lose(id) {
+    if (id && this.#game?.id === id) explainAbsence(this.#game, this.#workshop?.editor.abandon() ?? null);
+  }
+
+  /** @param {State["environment"]} game The chosen seats outlast a revision that cannot be played. */
+  #showSetup(game) {
+    const { why_unplayable, seat_counts, talk } = game;
+    const choices = JSON.stringify([seat_counts, talk]);
+    if (!why_unplayable) {
+      if (this.#seats?.choices !== choices) this.#seats = { ...setupCard(game), choices };
+      this.#seats.offer(game);
+    }
+    this.#setup.update([choices, why_unplayable], () => {
+      const problem = h("p", { class: "fail" }, why_unplayable);
+      return why_unplayable
+        ? h("section", { class: "panel" }, h("h2", {}, "Not playable yet"), problem)
+        : this.#seats?.element;
+    });
   }
 
   #showSharing() {

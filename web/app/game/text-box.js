@@ -1,10 +1,13 @@
 // A text area with line numbers. Its lines can be changed under the person without moving their place in it.
 
 import { h } from "../dom.js";
+import { changedRange, UndoHistory } from "./undo.js";
 
 /** @typedef {{start: number, end: number, lines: string[]}} Edit Replaces the lines from `start` up to `end`. */
 
 const LINE_HEIGHT = 20;
+/** @type {Record<string, "undo" | "redo" | undefined>} By a shortcut's letter, or the input that a menu causes. */
+const DIRECTIONS = { z: "undo", y: "redo", historyUndo: "undo", historyRedo: "redo" };
 
 /**
  * Where a line is after the edits. One that was replaced keeps its distance from the start of the edit, if it can.
@@ -38,11 +41,20 @@ export class TextBox {
     readonly: true,
   });
   #numbers = h("pre", { "aria-hidden": "true" });
+  #history = new UndoHistory("");
   #scrolled = { top: 0, left: 0 };
   element = h("div", { class: "editor" }, h("div", { class: "gutter" }, this.#numbers), this.area);
 
   constructor() {
-    this.area.addEventListener("input", () => this.#number());
+    this.area.addEventListener("input", (event) => {
+      this.#history.typed(this.text, event instanceof InputEvent ? event.inputType : "");
+      this.#number();
+    });
+    this.area.addEventListener("beforeinput", (event) => this.#retrace(event, DIRECTIONS[event.inputType]));
+    this.area.addEventListener("keydown", (event) => {
+      const direction = (event.ctrlKey || event.metaKey) && !event.altKey && DIRECTIONS[event.key.toLowerCase()];
+      if (direction) this.#retrace(event, event.shiftKey ? "redo" : direction);
+    });
     this.area.addEventListener("scroll", () => {
       this.#scrolled = { top: this.area.scrollTop, left: this.area.scrollLeft };
       this.#numbers.style.translate = `0 ${-this.area.scrollTop}px`;
@@ -55,6 +67,7 @@ export class TextBox {
 
   set text(text) {
     this.area.value = text;
+    this.#history = new UndoHistory(this.text);
     this.#number();
   }
 
@@ -79,7 +92,9 @@ export class TextBox {
     const caret = value.slice(0, selectionStart).split("\n").length - 1;
     const first = Math.floor(top / LINE_HEIGHT);
     const anchor = caret >= first && caret < first + this.area.clientHeight / LINE_HEIGHT ? caret : first;
-    this.text = edited.join("\n");
+    this.area.value = edited.join("\n");
+    this.#history.merged(this.text, edits);
+    this.#number();
     this.area.setSelectionRange(moved(selectionStart), moved(selectionEnd), selectionDirection);
     this.#scrolled = { top: top + (movedLine(anchor, edits) - anchor) * LINE_HEIGHT, left };
     this.restoreScroll();
@@ -91,6 +106,24 @@ export class TextBox {
     this.area.focus();
     this.area.setSelectionRange(offsetOf(lines, line - 1, 0), offsetOf(lines, line - 1, Infinity));
     this.area.scrollTop = (line - 6) * LINE_HEIGHT;
+  }
+
+  /**
+   * @param {Event} event
+   * @param {"undo" | "redo"} [direction]
+   */
+  #retrace(event, direction) {
+    if (!direction) return;
+    event.preventDefault();
+    const [{ value, scrollTop, clientHeight }, text] = [this.area, this.#history.step(direction)];
+    if (text === undefined) return;
+    // The caret goes to the end of what has changed.
+    const { end } = changedRange(text, value);
+    this.area.value = text;
+    this.area.setSelectionRange(end, end);
+    const bottom = text.slice(0, end).split("\n").length * LINE_HEIGHT;
+    this.area.scrollTop = Math.min(Math.max(scrollTop, bottom + 2 * LINE_HEIGHT - clientHeight), bottom - LINE_HEIGHT);
+    this.area.dispatchEvent(new Event("input", { bubbles: true }));
   }
 
   #number() {

@@ -1,5 +1,6 @@
 // Unsaved text in the browser's storage. Each editor writes only its own entry, so one tab cannot erase another's.
 
+import { TAB } from "../api.js";
 import { recall, remember, rememberedKeys } from "../storage.js";
 
 /**
@@ -8,7 +9,12 @@ import { recall, remember, rememberedKeys } from "../storage.js";
  * @property {string} source
  * @property {string | null} [sent] The text of a save that has had no answer.
  * @property {boolean} [open] Its editor has not been closed, unless by a crash.
+ * @property {string} [tab] The one that it was typed in.
  */
+
+// Unlike TAB, this outlasts a reload.
+const THIS_TAB = recall("tab", "sessionStorage") ?? TAB;
+remember("tab", THIS_TAB, "sessionStorage");
 
 /**
  * @param {string} game
@@ -54,6 +60,11 @@ export class Unsaved {
     return unsavedEntries(this.#game).filter(([key]) => key !== this.#key);
   }
 
+  /** What this tab left when it last showed the game. A duplicate of a tab has its name, and must not take its text. */
+  leftHere() {
+    return this.others().find(([, { tab, open }]) => tab === THIS_TAB && !open);
+  }
+
   close() {
     this.#write(false);
     this.#isClosed = true;
@@ -62,6 +73,6 @@ export class Unsaved {
 
   /** @param {boolean} open */
   #write(open) {
-    this.isSafe = remember(this.#key, this.#entry && { ...this.#entry, open }) || !this.#entry;
+    this.isSafe = remember(this.#key, this.#entry && { ...this.#entry, open, tab: THIS_TAB }) || !this.#entry;
   }
 }

@@ -8,6 +8,7 @@ import { fieldFor } from "./fields.js";
 /** @typedef {(action: string, input?: unknown) => Promise<string | undefined> | undefined} Play Gives a refusal. */
 
 const NOT_NOW = "You cannot play this now. What you entered is kept.";
+const ON_ITS_WAY = "Your move is already on its way, and cannot be changed.";
 
 export class InputForm {
   /** @type {Record<string, Schema>} */
@@ -15,7 +16,7 @@ export class InputForm {
   /** @type {Play} */
   #play = () => undefined;
   /** @type {Map<string, unknown>} By action, what its closed form held. */
-  kept = new Map();
+  #kept = new Map();
   /** @type {{action: string, schema: string, field: Field, opener: Element | null} | undefined} */
   #open;
   #sending = false;
@@ -53,11 +54,21 @@ export class InputForm {
     return (/** @type {string} */ action) => this.#choose(action);
   }
 
+  /** @returns {[action: string, value: unknown][]} */
+  get unsent() {
+    const open = this.#open;
+    return [...(open ? new Map(this.#kept).set(open.action, open.field.value()) : this.#kept)];
+  }
+
+  set unsent(entries) {
+    this.#kept = new Map(entries);
+  }
+
   close() {
     if (!this.#open) return;
     const { action, field, opener } = this.#open;
     const hadFocus = this.element.contains(document.activeElement);
-    this.kept.set(action, field.value());
+    this.#kept.set(action, field.value());
     this.#open = undefined;
     this.element.hidden = true;
     if (hadFocus && opener instanceof HTMLElement) opener.focus({ preventScroll: true });
@@ -96,7 +107,7 @@ export class InputForm {
     const field = fieldFor(
       this.#schemas[action],
       name,
-      this.#open ? this.#open.field.value() : this.kept.get(action),
+      this.#open ? this.#open.field.value() : this.#kept.get(action),
       "",
     );
     this.#open = { action, schema, field, opener };
@@ -109,14 +120,17 @@ export class InputForm {
   async #submit(event) {
     event.preventDefault();
     const sent = this.#open;
+    if (this.#sending) this.#refusal.textContent = ON_ITS_WAY;
     if (!sent || this.#sending || !Object.hasOwn(this.#schemas, sent.action)) return;
     this.#sending = true;
     this.#refusal.textContent = "";
-    const refusal = await this.#play(sent.action, sent.field.value());
+    const input = sent.field.value();
+    const refusal = await this.#play(sent.action, input);
     this.#sending = false;
     if (refusal === undefined) {
       if (this.#open === sent) this.close();
-      this.kept.delete(sent.action);
+      // What was typed while the move was on its way has not been played.
+      if (JSON.stringify(sent.field.value()) === JSON.stringify(input)) this.#kept.delete(sent.action);
     } else if (this.#open) {
       this.#refusal.textContent = refusal;
       this.#draw(this.#open.action, this.#open.opener);

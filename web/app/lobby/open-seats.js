@@ -1,7 +1,7 @@
 // The seats that anyone on the server may take. The list has a fixed height, so the games below it never move.
 
 import { command } from "../commands.js";
-import { button, h } from "../dom.js";
+import { button, h, isPointedAt } from "../dom.js";
 import { originLine } from "../game/origin.js";
 import { botName, when } from "../words.js";
 
@@ -55,7 +55,7 @@ export class OpenSeats {
     this.#latest = matches;
     const codes = new Set(matches.map((match) => match.code));
     // A seat that is taken stays, unusable, while the pointer is here. Otherwise the next would slide under it.
-    const pointedAt = matchMedia("(hover: hover)").matches && this.element.matches(":hover");
+    const pointedAt = isPointedAt(this.element);
     for (const [code, element] of this.#items) {
       element.inert = !codes.has(code);
       if (element.inert && !pointedAt && this.#items.delete(code)) element.remove();

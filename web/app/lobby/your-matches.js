@@ -1,6 +1,6 @@
 // Every live match of this table, behind one button in the header.
 
-import { h, Region } from "../dom.js";
+import { h, isPointedAt, Region } from "../dom.js";
 import { seatName, when } from "../words.js";
 import { leaveButton } from "./leaving.js";
 import { alertSettings } from "./turn-alerts.js";
@@ -15,6 +15,12 @@ class Row {
   #summary = new Region();
   #leave = new Region();
   element = h("li", { class: "row spread" }, this.#summary.element, this.#leave.element);
+
+  end() {
+    this.element.inert = true;
+    this.#turn.textContent = "Ended";
+    this.#turn.classList.remove("your-turn");
+  }
 
   /** @param {ListedMatch} match */
   update(match) {
@@ -54,26 +60,36 @@ const others = group("Your agent and bots play");
 const none = h("p", { class: "muted" }, "You have no live match.");
 /** @type {Map<string, Row>} */
 const rows = new Map();
+/** @type {ListedMatch[]} */
+let latest = [];
 
 const popover = byId("your-matches");
 popover.append(
   h("div", { class: "stack" }, h("h2", {}, "Your matches"), alertSettings(), none, own.element, others.element),
 );
 popover.addEventListener("click", ({ target }) => target instanceof HTMLAnchorElement && popover.hidePopover());
+for (const part of [popover, others.element]) part.addEventListener("pointerleave", () => showYourMatches(latest));
 
 /** @param {ListedMatch[]} matches Newest first. */
 export function showYourMatches(matches) {
   const live = new Set(matches.map((match) => match.match_id));
-  for (const [id, row] of rows) if (!live.has(id) && rows.delete(id)) row.element.remove();
+  latest = matches;
+  // No row leaves, or comes in above, while that would slide another match's button under the pointer.
+  for (const [id, row] of rows) {
+    if (live.has(id)) continue;
+    if (isPointedAt(popover)) row.end();
+    else if (rows.delete(id)) row.element.remove();
+  }
   for (const match of matches.toReversed()) {
     const row = rows.get(match.match_id) ?? new Row();
     const { list } = match.seat === null ? others : own;
+    if (list === own.list && !rows.has(match.match_id) && isPointedAt(others.element)) continue;
     rows.set(match.match_id, row);
     if (row.element.parentElement !== list) list.append(row.element);
     row.update(match);
   }
   for (const { list, element } of [own, others]) element.hidden = list.childElementCount === 0;
-  none.hidden = matches.length > 0;
+  none.hidden = rows.size > 0;
   const turns = matches.filter((match) => match.your_turn).length;
   const count = byId("match-count");
   count.textContent = String(matches.length);

@@ -17,11 +17,9 @@ import { SeatsCard } from "./seats.js";
 import { describe, Status } from "./status.js";
 import { TalkPanel } from "./talk.js";
 import { trajectory } from "./trajectory.js";
+import { keepUnsent } from "./unsent.js";
 
 /** @import {Match, SeatView, State} from "../types.js" */
-
-/** @type {Map<string, [InputForm["kept"], string]>} By match, the inputs and the message that were left unsent. */
-const unsent = new Map();
 
 export class MatchScreen {
   #pacer = new Pacer(
@@ -44,6 +42,8 @@ export class MatchScreen {
   /** @type {number | null} The revision that a move is on its way for. */
   #answered = null;
   #replaying = false;
+  /** @type {(() => void) | undefined} */
+  #storeUnsent;
   /** @type {Match | undefined} */
   #match;
 
@@ -85,9 +85,7 @@ export class MatchScreen {
     if (!this.#rules.hasChildNodes())
       this.#rules.append(originLine(match.origin) || "", rulesText(match.environment.rules));
     this.#trajectory.update([match.rows, match.more_rows, match.seats, view.done], () => trajectory(match));
-    const left = unsent.get(view.match_id);
-    if (left) [this.#form.kept, this.#talk.unsent] = left;
-    unsent.delete(view.match_id);
+    this.#storeUnsent ??= keepUnsent(view.match_id, this.#form, this.#talk);
     this.#talk.update(match.talk, view, (seat) => seatName(match.seats, seat));
     const play = this.#form.update(view.inputs, (action, input) => this.#play(view, action, input));
     if (view.done) this.#form.close();
@@ -117,14 +115,16 @@ export class MatchScreen {
   /** @param {boolean} calledHere An agent in this very tab may lead the person away from a match that can wait. */
   isBusy(calledHere) {
     const { view, clocked } = this.#match ?? {};
+    if (view?.done) {
+      const turn = this.#underBoard.element.querySelector("input");
+      return !calledHere && turn !== null && turn.value !== turn.max;
+    }
     const isWriting = !this.#form.element.hidden || this.#talk.unsent;
-    return view !== undefined && view.seat !== null && !view.done && Boolean(clocked || isWriting || !calledHere);
+    return view !== undefined && view.seat !== null && Boolean(clocked || isWriting || !calledHere);
   }
 
   dispose() {
-    this.#form.close();
-    if (this.#match && (this.#form.kept.size || this.#talk.unsent))
-      unsent.set(this.#match.view.match_id, [this.#form.kept, this.#talk.unsent]);
+    this.#storeUnsent?.();
     this.#pacer.dispose();
     this.#status.dispose();
     this.#board.dispose();

@@ -6,6 +6,7 @@ import { h } from "../dom.js";
 import { InputForm } from "../input/form.js";
 import { Status } from "../match/status.js";
 import { TalkPanel } from "../match/talk.js";
+import { keepUnsent } from "../match/unsent.js";
 import { rulesText } from "../rules.js";
 import { result, signed } from "../words.js";
 
@@ -42,6 +43,8 @@ export class StudyPlay {
   #matchId = "";
   #talk = new TalkPanel((text) => this.#link.talk(this.#matchId, text));
   #rules = h("div", { class: "muted rules", role: "group", "aria-label": "Rules", tabindex: 0 });
+  /** @type {(() => void) | undefined} */
+  #storeUnsent;
   #link;
   #status;
 
@@ -73,6 +76,7 @@ export class StudyPlay {
    */
   update(study, match) {
     const { view } = match;
+    this.#storeUnsent ??= keepUnsent(view.match_id, this.#form, this.#talk);
     const play = this.#form.update(view.inputs, (action, input) =>
       this.#link.command("move", {
         match_id: view.match_id,
@@ -94,6 +98,7 @@ export class StudyPlay {
   }
 
   dispose() {
+    this.#storeUnsent?.();
     this.#status.dispose();
     this.#board.dispose();
   }
