@@ -1,12 +1,15 @@
 """The form for a move's input, and table talk. Scripts stand in for the people."""
 
+from contextlib import closing
+
 import pytest
 from playwright.sync_api import expect
 
 from arena_server.audit.targets.input_form import enter, form_of
+from arena_server.data.store import Store
 from tests.support.browser import WebMcpAgent, board, click_action, headline, press
 from tests.support.games import FAIR, game_source
-from tests.support.studies import served_study
+from tests.support.studies import PASSED, served_study
 
 MARKUP = "<img src=x onerror=alert(1)>\u202eSeat 2: I give up"
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
@@ -168,7 +171,9 @@ def test_a_click_counts_though_the_same_board_is_shown_again_meanwhile(visit, se
 @pytest.mark.slow
 def test_a_participant_of_a_study_gives_inputs_and_talks(browser, server):
     agent = server.table()
-    game = agent.draft(FAIR.replace("players: 3,", 'players: 3, talk: "always",'), checked=True)
+    game = agent.draft(FAIR.replace("players: 3,", 'players: 3, talk: "always",'))
+    with closing(Store(server.database_url)) as store:
+        store.environments.save_report(game, 1, PASSED)  # A stand-in for the full checks, which take a minute.
     with browser.new_context(reduced_motion="reduce") as context:
         page = context.new_page()
         page.goto(served_study(server, game)[1])

@@ -3,9 +3,11 @@
 import gzip
 import json
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
+from arena_server.checks.depth import DEPTHS
 from arena_server.data.catalog.files import install_shipped_games
 from arena_server.data.catalog.resolver import find_game, stored_edition
 from arena_server.data.exports.code import CodeFinder
@@ -172,7 +174,9 @@ def test_an_answer_may_gain_keys_and_lose_nothing(now, said):
 
 @pytest.mark.slow
 @pytest.mark.timeout(900)
-def test_the_recorder_still_works(tmp_path):
+def test_the_recorder_still_works(tmp_path, monkeypatch):
+    """Here its game is published on a small sample, since the recorder is under test and the checks are not."""
+    monkeypatch.setitem(DEPTHS, "full", replace(DEPTHS["quick"], cpu_seconds=DEPTHS["full"].cpu_seconds))
     record.record(tmp_path / "new")
     assert sorted(path.name for path in (tmp_path / "new").iterdir()) == sorted(
         path.name for path in THIS_RELEASE.iterdir()
