@@ -215,8 +215,11 @@ class Matches(RuleBasedStateMachine):
     @rule(chooser=st.randoms(use_true_random=True))
     def rematch(self, chooser):
         old, count = self.latest, self.plan.players
-        moved_on = [old.occupants[seat - 1] for seat in range(count)]
-        self.guests = {(seat + 1) % count: guest for seat, guest in self.guests.items()}
+        # A rematch that was never taken up is offered again with the same seats.
+        lapsed = len(self.sittings) > 1 and old.play.end_reason == "abandoned" and "open" in old.occupants
+        shift = 0 if lapsed else 1
+        moved_on = [old.occupants[seat - shift] for seat in range(count)]
+        self.guests = {(seat + shift) % count: guest for seat, guest in self.guests.items()}
         match_id = self.call(self.person, "rematch", match_id=old.id)["match_id"]
         self.adopt(match_id, ["open" if seat in self.guests else one for seat, one in enumerate(moved_on)])
         if self.is_live():

@@ -37,7 +37,7 @@ class Rematches:
     def _last_played(self, caller: Caller, match_id: str) -> str:
         """A rematch that was declined or cancelled does not know who it was for, and the match before it does."""
         match = self.match_service.load(match_id)
-        if match.ending and any(seat.kind == "open" for seat in match.seats):
+        if match.ending and match.ending.reason == "abandoned" and any(seat.kind == "open" for seat in match.seats):
             before = self._unless_deleted(match.rematch_of)
             if before and caller.table.id in before.tables:
                 return before.id
