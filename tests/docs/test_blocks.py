@@ -54,6 +54,9 @@ SLOW = (
     ),
 )
 
+# These wait for `make test-all`. Their commands have shorter tests of their own.
+LONGEST = {"audit.md-sh-1", "selfplay.md-sh-2", "training.md-sh-1"}
+
 # What a fragment's prose takes for granted.
 _PREAMBLES = {
     "data.md-python-3": """
@@ -209,6 +212,7 @@ _RUN_HERE = [block for block in BLOCKS if runner_of(block) and str(block) not in
 
 
 @pytest.mark.timeout(900)
+@pytest.mark.sweep(*{str(block) for block in _RUN_HERE} - LONGEST)
 @pytest.mark.parametrize(
     "block", [pytest.param(one, marks=[pytest.mark.slow] * str(one).startswith(SLOW)) for one in _RUN_HERE], ids=str
 )

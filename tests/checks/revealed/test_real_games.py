@@ -26,7 +26,7 @@ def test_a_fair_game_passes_the_quick_check(name):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", FAIR)
-@pytest.mark.sweep("fog")
+@pytest.mark.sweep("holdem")
 def test_a_fair_game_passes_the_full_check(name):
     assert check(validate(FAIR[name], "full"), "V5")["status"] == "pass"
 

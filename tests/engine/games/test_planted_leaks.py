@@ -78,7 +78,7 @@ LEAKS = {
 
 @pytest.mark.parametrize("leak", LEAKS)
 @pytest.mark.slow
-@pytest.mark.sweep("duel: the other hand, at three lanterns to one")
+@pytest.mark.sweep("fireworks: a sure play is forced on the last fuse")
 def test_a_planted_leak_fails(leak):
     name, old, new = LEAKS[leak]
     found = check(validate(edit(shipped_source(name), (old, new)), "full"), "V5")
