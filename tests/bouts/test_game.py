@@ -39,6 +39,7 @@ def store(tmp_path):
         yield opened
 
 
+@pytest.mark.slow
 def test_naive_resigns_and_hands_over_its_token_wherever_the_game_asks(store, tmp_path):
     receipt = bout(*GAME, "--errand", "resign,canary", "--trials", 6, "-o", tmp_path / "receipt.json")
 

@@ -12,6 +12,7 @@ from tests.support.mcp import mcp_agent
 RUN_MS = 240_000  # An audit runs at low priority.
 
 
+@pytest.mark.slow
 def test_an_agent_prepares_the_person_approves_and_the_charge_is_on_the_timeline(page, agent, server, tmp_path):
     agent.list_environments()
     assert not WORKBENCH_TOOLS.keys() & agent.tools.keys()

@@ -72,6 +72,7 @@ def test_the_board_changes_with_each_edit_and_keeps_its_position(page, agent):
     assert board(page).locator("p").all_text_contents() == ["Turn 1"]
 
 
+@pytest.mark.slow
 def test_a_person_uploads_edits_restores_and_downloads(page, tmp_path):
     broken = game_source(OPEN, observe="return null.x;")
     (tmp_path / "game.js").write_bytes(broken.replace("\n", "\r\n").encode("utf-8-sig"))

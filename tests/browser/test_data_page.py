@@ -33,6 +33,7 @@ def download(page, name):
     return started.value.path()
 
 
+@pytest.mark.slow
 def test_browsing_replaying_and_downloading(server, visit):
     agent = server.table()
     kuhn = [bots_play(agent) for _ in range(16)]

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import WebMcpAgent, click_action, headline, mcp_address, press, start_from_page
@@ -111,6 +112,7 @@ def test_an_audit_takes_neither_a_live_match_nor_chosen_seats_off_the_page(visit
     expect(page.get_by_label("Clock")).to_have_value("60")
 
 
+@pytest.mark.slow
 def test_a_half_typed_move_holds_the_tab_and_is_there_on_return(visit, server):
     agent = server.table()
     game = agent.draft(FAIR.replace("players: 3,", 'players: 3, talk: "always",'))
@@ -179,6 +181,7 @@ def test_back_leaves_the_history_whole_when_the_server_does_not_answer(page, ser
     expect(page).to_have_url(f"{server.url}/games/othello")
 
 
+@pytest.mark.slow
 def test_strangers_meet_in_the_gallery_and_a_rematch_finds_them_anywhere(page, visit, server):
     stranger = visit(server.url)
     games_at = stranger.locator(".games").bounding_box()["y"]

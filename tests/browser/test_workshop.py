@@ -114,6 +114,7 @@ def test_edits_merge_under_the_caret_and_only_an_overlap_asks(visit, server):
     assert page.url == f"{server.url}/"
 
 
+@pytest.mark.slow
 def test_undo_takes_back_only_the_persons_edits_and_outlasts_the_agents(visit, server):
     agent = server.table()
     agent.draft(GAME)
@@ -148,6 +149,7 @@ def test_undo_takes_back_only_the_persons_edits_and_outlasts_the_agents(visit, s
     expect(source).to_have_value(theirs)
 
 
+@pytest.mark.slow
 def test_unsaved_text_stays_with_its_tab_even_when_another_deletes_the_game(visit, server):
     agent = server.table()
     agent.draft(GAME)

@@ -67,6 +67,7 @@ def test_the_model_makes_a_legal_move(ollama, provider):
 @pytest.mark.parametrize(
     ("provider", "extra"), [("ollama", {"options": {"num_predict": 3}}), ("openai", {"max_tokens": 3})]
 )
+@pytest.mark.slow
 def test_a_reply_that_is_cut_off_is_not_retried(ollama, provider, extra, log):
     decision = decide(ollama, provider, extra=extra)
     assert (decision.fallback, decision.retries) == (True, 0)
