@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from arena_server.data.callers import Caller
 from arena_server.data.catalog.library import Library
-from arena_server.data.episodes import records
 from arena_server.engine.match import Match
 from arena_server.engine.referee import Referee
 from arena_server.errors import ArenaError
@@ -38,18 +37,14 @@ class Rematches:
         """A rematch that was declined or cancelled does not know who it was for, and the match before it does."""
         match = self.match_service.load(match_id)
         if match.ending and match.ending.reason == "abandoned" and any(seat.kind == "open" for seat in match.seats):
-            before = self._unless_deleted(match.rematch_of)
+            before = self.match_service.load_unless_deleted(match.rematch_of)
             if before and caller.table.id in before.tables:
                 return before.id
         return match_id
 
-    def _unless_deleted(self, match_id: str | None) -> Match | None:
-        record = self.match_service.store.get(match_id) if match_id else None
-        return records.from_record(record) if record else None
-
     def _enter(self, caller: Caller, old: Match) -> bool:
         """Takes the caller to the rematch that is under way, if there is one with a place for them."""
-        match = self._unless_deleted(old.rematch_id)
+        match = self.match_service.load_unless_deleted(old.rematch_id)
         if match is None or match.ending:
             return False
         if offer := self.match_service.rematch_offer(old, caller.seat_in(old)):

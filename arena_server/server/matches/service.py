@@ -45,19 +45,22 @@ class MatchService:
         self._locks: WeakValueDictionary[str, threading.RLock] = WeakValueDictionary()
         self._locks_guard = threading.Lock()
 
+    def load_unless_deleted(self, match_id: str | None) -> Match | None:
+        record = self.store.get(match_id) if match_id else None
+        return records.from_record(record) if record else None
+
     def load(self, match_id: str) -> Match:
-        record = self.store.get(match_id)
-        if record is None:
+        if (match := self.load_unless_deleted(match_id)) is None:
             raise ArenaError(
                 "not_found", "No match has that id, or it has been deleted. Check it, or call start_match."
             )
-        return records.from_record(record)
+        return match
 
     def rematch_offer(self, match: Match, seat: int | None) -> str | None:
         """The invite to a rematch, for as long as the seat could accept it."""
         code = None if seat is None else match.seats[seat].rematch_invite
-        record = self.store.get(match.rematch_id) if code and match.rematch_id else None  # It may have been deleted.
-        seats = records.from_record(record).seats if record and record.ended_at is None else ()
+        rematch = self.load_unless_deleted(match.rematch_id) if code else None
+        seats = rematch.seats if rematch and not rematch.ending else ()
         return code if any((one.invite, one.kind) == (code, "open") for one in seats) else None
 
     def find(self, caller: Caller, match_id: str | None) -> Match:
