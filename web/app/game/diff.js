@@ -6,19 +6,28 @@ import { h } from "../dom.js";
 /** @typedef {Row[][]} Diff */
 
 /**
+ * The part of `from` that `to` does not share at either end.
+ * @param {ArrayLike<string>} from
+ * @param {ArrayLike<string>} to
+ */
+export function changedRange(from, to) {
+  let [start, end] = [0, from.length];
+  const longer = to.length - from.length;
+  while (start < Math.min(from.length, to.length) && from[start] === to[start]) start++;
+  while (end > start && end + longer > start && from[end - 1] === to[end + longer - 1]) end--;
+  return { start, end };
+}
+
+/**
  * Marks the part that differs from the other line, since a game's lines can be long.
  * @param {string} text
  * @param {string} other
  */
 function marked(text, other) {
-  const [own, others] = [[...text], [...other]];
-  const shortest = Math.min(own.length, others.length);
-  let [head, tail] = [0, 0];
-  while (head < shortest && own[head] === others[head]) head++;
-  while (head + tail < shortest && own.at(-1 - tail) === others.at(-1 - tail)) tail++;
+  const own = [...text];
+  const { start, end } = changedRange(own, [...other]);
   const part = (/** @type {number} */ from, /** @type {number} */ to) => own.slice(from, to).join("");
-  const end = own.length - tail;
-  return [part(0, head), head < end && h("mark", {}, part(head, end)), part(end, own.length)];
+  return [part(0, start), start < end && h("mark", {}, part(start, end)), part(end, own.length)];
 }
 
 /**

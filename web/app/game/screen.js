@@ -141,7 +141,7 @@ export class GameScreen {
     const editor = this.#workshop?.editor;
     const isWriting = editor?.unsavedIn() === "here" || (this.#game?.own && editor?.hasFocus());
     const isOccupied = editor?.hasFocus() || this.#game?.awaiting_confirmation || this.#seats?.isChanged();
-    return Boolean(isWriting || this.element.querySelector("dialog[open]") || (isOccupied && !calledHere));
+    return Boolean(isWriting || (isOccupied && !calledHere));
   }
 
   /** @param {string | null} [id] A game that the server no longer shows. */

@@ -1,7 +1,8 @@
 // A text area with line numbers. Its lines can be changed under the person without moving their place in it.
 
 import { h } from "../dom.js";
-import { changedRange, UndoHistory } from "./undo.js";
+import { changedRange } from "./diff.js";
+import { UndoHistory } from "./undo.js";
 
 /** @typedef {{start: number, end: number, lines: string[]}} Edit Replaces the lines from `start` up to `end`. */
 

@@ -1,5 +1,7 @@
 // The person's own Undo and Redo. The browser's would be wiped by each revision that is merged into the text.
 
+import { changedRange } from "./diff.js";
+
 /** @import {Edit} from "./text-box.js" */
 
 const PAUSE_MS = 1000;
@@ -10,19 +12,6 @@ const growth = ({ start, end, lines }) => lines.length - (end - start);
 
 /** @type {(edit: Edit, by: number) => Edit} */
 const shifted = (edit, by) => ({ ...edit, start: edit.start + by, end: edit.end + by });
-
-/**
- * The part of `from` that `to` does not share at either end.
- * @param {ArrayLike<string>} from
- * @param {ArrayLike<string>} to
- */
-export function changedRange(from, to) {
-  let [start, end] = [0, from.length];
-  const longer = to.length - from.length;
-  while (start < Math.min(from.length, to.length) && from[start] === to[start]) start++;
-  while (end > start && end + longer > start && from[end - 1] === to[end + longer - 1]) end--;
-  return { start, end };
-}
 
 /**
  * The steps as they apply after someone else's edits. One that touches the same lines goes, with all before it.

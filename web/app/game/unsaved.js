@@ -18,11 +18,12 @@ remember("tab", THIS_TAB, "sessionStorage");
 
 /**
  * @param {string} game
+ * @param {string} [except] A key that is not read. An editor asks at each keystroke, and its own entry is a whole source.
  * @returns {[key: string, entry: Entry][]}
  */
-export const unsavedEntries = (game) =>
+export const unsavedEntries = (game, except) =>
   rememberedKeys(`unsaved/${game}`)
-    .filter((key) => key.split("/")[1] === game)
+    .filter((key) => key.split("/")[1] === game && key !== except)
     .map((key) => /** @type {[string, Entry]} */ ([key, recall(key)]))
     .filter(([, entry]) => typeof entry?.source === "string");
 
@@ -57,7 +58,7 @@ export class Unsaved {
   }
 
   others() {
-    return unsavedEntries(this.#game).filter(([key]) => key !== this.#key);
+    return unsavedEntries(this.#game, this.#key);
   }
 
   /** What this tab left when it last showed the game. A duplicate of a tab has its name, and must not take its text. */
