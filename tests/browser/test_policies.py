@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.docs.manual import DOCS, blocks_of
-from tests.support.browser import click_action, headline, press
+from tests.support.browser import headline, play_action, play_to_the_end, press
 from tests.support.exports import run
 from tests.support.server import Server
 
@@ -35,8 +35,7 @@ def test_a_person_uploads_a_policy_plays_it_and_finds_their_level(visit, tmp_pat
         press(page, "Start the match")
         expect(page.locator(".seat").last).to_contain_text("Policy all_in")
         for _ in range(2):
-            with page.expect_response("**/take_action"):
-                click_action(page, "pass")
+            play_action(page, "pass")
         expect(headline(page)).to_have_text("Policy all_in wins")
 
         page.get_by_role("link", name="Change the seats").click()
@@ -87,11 +86,7 @@ def test_from_training_to_people(browser, tmp_path, monkeypatch, capsys):
         page.goto(re.search(r"http://\S+/study/\S+", printed[3])[0])
         for name in ("Agree", "Start"):
             press(page, name)
-        end_turn = page.get_by_role("group", name="Legal actions").get_by_role("button").last
-        while end_turn.or_(page.locator(".status.over")).first.wait_for() or not page.locator(".status.over").count():
-            with page.expect_response("**/move"):
-                end_turn.click()
-            page.wait_for_timeout(50)
+        play_to_the_end(page)
         assert run("export", "-o", "games.jsonl").status == 0
     capsys.readouterr()
     exec(loading.text, {})

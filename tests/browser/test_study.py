@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from arena_server.data.store import Store
 from arena_server.server.studies.reports import answer_rows
-from tests.support.browser import WebMcpAgent, board, headline, press
+from tests.support.browser import WebMcpAgent, board, headline, play_to_the_end, press
 from tests.support.games import game_source
 from tests.support.server import Server
 from tests.support.studies import CONSENT, PASSED, SURVEY, enrolled, served_study
@@ -27,14 +27,6 @@ def follow(context, link):
     return page
 
 
-def throw(page):
-    """Rock, paper, scissors to its end."""
-    while not page.locator(".status.over").count():
-        with page.expect_response("**/move*"):
-            board(page).locator("[data-action]:enabled").first.click()
-        page.wait_for_timeout(50)
-
-
 def test_from_the_link_to_the_code(context, server):
     study, link = served_study(server, "rock_paper_scissors")
     page = follow(context, link + "?PROLIFIC_PID=1")
@@ -47,14 +39,14 @@ def test_from_the_link_to_the_code(context, server):
     page.get_by_role("button", name="Agree").dblclick()
     press(page, "Start")
     expect(page.locator("#count")).to_have_text("Match 1 of 2")
-    throw(page)
+    play_to_the_end(page)
     press(page, "Next match")
     expect(page.locator("#count")).to_have_text("Match 2 of 2")
 
     page.reload()
     expect(headline(page)).to_have_text("Your turn")
     expect(page.locator("#count")).to_have_text("Match 2 of 2")
-    throw(page)
+    play_to_the_end(page)
     press(page, "Copy")
     (participant,) = enrolled(server, study)
     assert (page.evaluate("navigator.clipboard.readText()"), participant.begun) == (participant.code, 2)

@@ -7,8 +7,7 @@ from itertools import product
 import pytest
 from playwright.sync_api import expect
 
-from arena_server.audit.targets.input_form import form_of
-from tests.support.browser import WebMcpAgent, board, click_action
+from tests.support.browser import WebMcpAgent, board, play_action
 from tests.support.mcp import mcp_agent
 from tests.support.server import Person
 
@@ -36,14 +35,6 @@ def choice_of(view):
     return [one for one in legal if one != "pass"][-1], None
 
 
-def play_on_the_page(page, action, text):
-    with page.expect_response("**/take_action"):
-        click_action(page, action)
-        if text:
-            form_of(page).get_by_role("textbox").press_sequentially(text)
-            form_of(page).locator("[type=submit]").click()
-
-
 @pytest.mark.slow
 @pytest.mark.sweep("31-0", "38-1")
 @pytest.mark.parametrize(("seed", "villager"), [(31, 0), (38, 1), (2, 2)])
@@ -69,7 +60,7 @@ def test_no_night_message_reaches_a_villager(visit, server, seed, villager):
             if seat:
                 heard[seat].append(json.dumps(agents[seat].move(action, input=text)))
             else:
-                play_on_the_page(pages[0], action, text)
+                play_action(pages[0], action, text)
 
     roles = views[0]["observation"]["roles"]
     assert roles[:3] == ["villager" if seat == villager else "wolf" for seat in range(3)]

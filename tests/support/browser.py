@@ -1,7 +1,11 @@
 """An outside agent that uses a page's native WebMCP tools through the DevTools protocol."""
 
 import json
+from contextlib import contextmanager
 
+from playwright.sync_api import expect
+
+from arena_server.audit.targets.input_form import form_of
 from tests.support.server import Caller, eventually
 
 
@@ -60,8 +64,40 @@ def return_to_match(page, game):
     page.locator("#your-matches").get_by_role("link", name=game).click()
 
 
+def _control(page, action):
+    return board(page).locator(f'[data-action="{action}"][aria-disabled="false"]')
+
+
 def click_action(page, action):
-    board(page).locator(f'[data-action="{action}"][aria-disabled="false"]').click()
+    _control(page, action).click()
+
+
+@contextmanager
+def _until_shown(page, action):
+    """A move's reply can come before its board, and a click on the last position's board is rightly not played."""
+    shown = board(page).locator("#board")
+    _control(page, action).first.wait_for(state="attached")
+    before = shown.inner_html()
+    yield
+    expect(shown).not_to_have_js_property("innerHTML", before)
+
+
+def play_action(page, action, text=None):
+    """Clicks an action, types its input if it has one, and waits for the board to show the move."""
+    with _until_shown(page, action):
+        click_action(page, action)
+        if text:
+            form_of(page).get_by_role("textbox").press_sequentially(text)
+            form_of(page).locator("[type=submit]").click()
+
+
+def play_to_the_end(page):
+    """Presses the last of the legal actions at each turn."""
+    last = page.get_by_role("group", name="Legal actions").get_by_role("button").last
+    over = page.locator(".status.over")
+    while last.or_(over).first.wait_for() or not over.count():
+        with _until_shown(page, last.text_content()):
+            last.click()
 
 
 def mcp_address(page):
