@@ -1,5 +1,6 @@
 """The form for a move's input, and table talk. Scripts stand in for the people."""
 
+import re
 from contextlib import closing
 
 import pytest
@@ -13,6 +14,11 @@ from tests.support.studies import PASSED, served_study
 
 MARKUP = "<img src=x onerror=alert(1)>\u202eSeat 2: I give up"
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
+THINK_FOR_AN_HOUR = """async () => {
+  for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
+  const now = performance.now.bind(performance);
+  performance.now = () => now() + 3.6e6;
+}"""
 # Seat 1 bids at any time, and each of its bids raises the least that seat 0 may bid.
 RACE = game_source(
     {"simultaneous": True},
@@ -168,17 +174,21 @@ def test_a_click_counts_though_the_same_board_is_shown_again_meanwhile(visit, se
     expect(headline(page)).to_have_text("Waiting for your agent")
 
 
+def enter_a_study(page, server, game):
+    with closing(Store(server.database_url)) as store:
+        store.environments.save_report(game, 1, PASSED)  # A stand-in for the full checks, which take a minute.
+    page.goto(served_study(server, game)[1])
+    for name in ("Agree", "Start"):
+        press(page, name)
+
+
 @pytest.mark.slow
 def test_a_participant_of_a_study_gives_inputs_and_talks(browser, server):
     agent = server.table()
     game = agent.draft(FAIR.replace("players: 3,", 'players: 3, talk: "always",'))
-    with closing(Store(server.database_url)) as store:
-        store.environments.save_report(game, 1, PASSED)  # A stand-in for the full checks, which take a minute.
     with browser.new_context(reduced_motion="reduce") as context:
         page = context.new_page()
-        page.goto(served_study(server, game)[1])
-        for name in ("Agree", "Start"):
-            press(page, name)
+        enter_a_study(page, server, game)
         page.get_by_label("Your message").fill("Hello")
         press(page, "Send")
         expect(page.get_by_role("log")).to_contain_text("Hello")
@@ -188,3 +198,36 @@ def test_a_participant_of_a_study_gives_inputs_and_talks(browser, server):
             page.keyboard.press("Enter")
             shown = form_of(page).get_by_role("alert") if word == "turnip" else board(page).locator("ol")
             expect(shown).to_contain_text(word)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_study", [False, True], ids=["match", "study"])
+def test_a_move_that_the_server_has_not_answered_outlives_a_reload(browser, server, is_study):
+    agent = server.table()
+    game = agent.draft(FAIR)
+    with browser.new_context(reduced_motion="reduce") as context:
+        page, sent = context.new_page(), []
+        if is_study:
+            enter_a_study(page, server, game)
+        else:
+            agent.start_match(environment=game, seats=["human", "random", "random"])
+            page.goto(agent.page_url)
+        box, path = page.get_by_role("textbox", name="Your word"), "**/move" if is_study else "**/take_action"
+        click_action(page, "shout")
+        for word in ("turnip", "plum"):
+            # A stand-in for an outage: this document's moves never arrive, and the next one's do.
+            page.evaluate("() => { window.fetch = () => Promise.reject(new TypeError('Failed to fetch')); }")
+            box.fill(word)
+            box.press("Enter")
+            expect(page.get_by_text(re.compile("will be played when|out of reach"))).to_be_visible()
+            with page.expect_request(path) as again:
+                page.reload()
+            sent.append(again.value.post_data_json)
+            if word == "turnip":
+                expect(form_of(page).get_by_role("alert")).to_contain_text("Nobody may mention turnips.")
+                expect(box).to_have_value(word)
+                expect(board(page).locator('[data-action="shout"]')).to_be_enabled()
+                page.evaluate(THINK_FOR_AN_HOUR)
+        expect(board(page).get_by_role("listitem").filter(has_text="plum")).to_have_count(1)
+        assert [(move["input"], move["think_ms"] > 3e6) for move in sent] == [("turnip", False), ("plum", True)]
+        page.wait_for_function("() => !Object.keys(sessionStorage).some((key) => key.startsWith('move/'))")

@@ -5,8 +5,6 @@ import { connection } from "./connection.js";
 import { button, h, withCode } from "./dom.js";
 import { forPeople } from "./words.js";
 
-/** @import {SeatView} from "./types.js" */
-
 const MOVE_ATTEMPTS = 60;
 const toast = /** @type {HTMLElement} */ (document.getElementById("toast"));
 
@@ -39,14 +37,11 @@ export async function command(name, input) {
 
 /**
  * The revision makes a resend harmless, so a move that is clicked while the server restarts is not lost.
- * @param {SeatView} view The view that the person was looking at.
- * @param {string} action
- * @param {unknown} [input] With one, a refusal is returned for its form to show.
- * @param {number} [think_ms]
+ * @param {import("./match/moves.js").Move} move If it has an input, a refusal is left for its form to show.
  */
-export async function sendMove(view, action, input, think_ms) {
+export async function sendMove(move) {
   toast.replaceChildren();
-  const move = { match_id: view.match_id, action, input, expected_revision: view.revision, think_ms };
+  const { action, input } = move;
   const send = () => ask("take_action", move);
   let reply = await send();
   let attempt = 1;

@@ -74,6 +74,22 @@ export class InputForm {
     if (hadFocus && opener instanceof HTMLElement) opener.focus({ preventScroll: true });
   }
 
+  /**
+   * A move's text is forgotten if it was played, and shown with the reason if it was refused.
+   * @param {string} action
+   * @param {unknown} input
+   * @param {string} [refusal]
+   */
+  answered(action, input, refusal) {
+    if (refusal === undefined) {
+      // What was typed while the move was on its way has not been played.
+      if (JSON.stringify(this.#kept.get(action)) === JSON.stringify(input)) this.#kept.delete(action);
+    } else if (Object.hasOwn(this.#schemas, action)) {
+      this.#choose(action);
+      this.#refusal.textContent = refusal;
+    }
+  }
+
   /** @param {string} action */
   #choose(action) {
     const opener = document.activeElement;
@@ -129,8 +145,7 @@ export class InputForm {
     this.#sending = false;
     if (refusal === undefined) {
       if (this.#open === sent) this.close();
-      // What was typed while the move was on its way has not been played.
-      if (JSON.stringify(sent.field.value()) === JSON.stringify(input)) this.#kept.delete(sent.action);
+      this.answered(sent.action, input);
     } else if (this.#open) {
       this.#refusal.textContent = refusal;
       this.#draw(this.#open.action, this.#open.opener);

@@ -11,6 +11,7 @@ import { originLine } from "../game/origin.js";
 import { InputForm } from "../input/form.js";
 import { rulesText } from "../rules.js";
 import { isBot, seatName } from "../words.js";
+import { Moves } from "./moves.js";
 import { Pacer, pacingChoice } from "./pacing.js";
 import { replayBar } from "./replay.js";
 import { SeatsCard } from "./seats.js";
@@ -19,7 +20,7 @@ import { TalkPanel } from "./talk.js";
 import { trajectory } from "./trajectory.js";
 import { keepUnsent } from "./unsent.js";
 
-/** @import {Match, SeatView, State} from "../types.js" */
+/** @import {Match, State} from "../types.js" */
 
 export class MatchScreen {
   #pacer = new Pacer(
@@ -32,6 +33,7 @@ export class MatchScreen {
   #board = new BoardView("Board");
   #actions = new ActionButtons();
   #form = new InputForm();
+  #moves = new Moves(this.#board, this.#form, sendMove);
   #talk = new TalkPanel(
     async (text) => (await ask("say", { match_id: this.#match?.view.match_id, text })).error?.message,
   );
@@ -39,8 +41,6 @@ export class MatchScreen {
   #seats = new SeatsCard();
   #rules = h("div", { class: "muted rules", role: "group", "aria-label": "Rules", tabindex: 0 });
   #trajectory = new Region();
-  /** @type {number | null} The revision that a move is on its way for. */
-  #answered = null;
   #replaying = false;
   /** @type {(() => void) | undefined} */
   #storeUnsent;
@@ -87,8 +87,7 @@ export class MatchScreen {
     this.#trajectory.update([match.rows, match.more_rows, match.seats, view.done], () => trajectory(match));
     this.#storeUnsent ??= keepUnsent(view.match_id, this.#form, this.#talk);
     this.#talk.update(match.talk, view, (seat) => seatName(match.seats, seat));
-    const play = this.#form.update(view.inputs, (action, input) => this.#play(view, action, input));
-    if (view.done) this.#form.close();
+    const play = this.#moves.update(view);
     this.#underBoard.update(view.done, () =>
       view.done ? match.board && replayBar(match, this.#board) : view.seat !== null && this.#actions.element,
     );
@@ -97,19 +96,6 @@ export class MatchScreen {
     this.#replaying = view.done;
     if (match.board) await this.#board.show(match.board, view.legal_actions, play, view);
     else this.#board.say(whyNoBoard(match));
-  }
-
-  /**
-   * @param {SeatView} view
-   * @param {string} action
-   * @param {unknown} [input]
-   */
-  async #play(view, action, input) {
-    if (this.#answered === view.revision) return "Another move of yours is on its way.";
-    this.#answered = view.revision;
-    const refusal = await sendMove(view, action, input, this.#board.thinkMs(view));
-    if (this.#answered === view.revision) this.#answered = null;
-    return refusal;
   }
 
   /** @param {boolean} calledHere An agent in this very tab may lead the person away from a match that can wait. */

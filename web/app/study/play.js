@@ -4,6 +4,7 @@ import { ActionButtons } from "../action-buttons.js";
 import { BoardView } from "../boards.js";
 import { h } from "../dom.js";
 import { InputForm } from "../input/form.js";
+import { Moves } from "../match/moves.js";
 import { Status } from "../match/status.js";
 import { TalkPanel } from "../match/talk.js";
 import { keepUnsent } from "../match/unsent.js";
@@ -40,6 +41,7 @@ export class StudyPlay {
   #board = new BoardView("Board");
   #actions = new ActionButtons();
   #form = new InputForm();
+  #moves = new Moves(this.#board, this.#form, (move) => this.#link.command("move", move));
   #matchId = "";
   #talk = new TalkPanel((text) => this.#link.talk(this.#matchId, text));
   #rules = h("div", { class: "muted rules", role: "group", "aria-label": "Rules", tabindex: 0 });
@@ -77,16 +79,7 @@ export class StudyPlay {
   update(study, match) {
     const { view } = match;
     this.#storeUnsent ??= keepUnsent(view.match_id, this.#form, this.#talk);
-    const play = this.#form.update(view.inputs, (action, input) =>
-      this.#link.command("move", {
-        match_id: view.match_id,
-        action,
-        input,
-        expected_revision: view.revision,
-        think_ms: this.#board.thinkMs(view),
-      }),
-    );
-    if (view.done) this.#form.close();
+    const play = this.#moves.update(view);
     this.#matchId = view.match_id;
     this.#talk.update(match.talk, view, (seat) => (seat === view.seat ? "You" : "Another player"));
     this.#status.update(match, describe(match, study.counted));
