@@ -70,6 +70,7 @@ endif
 $(BIN)/pip:
 	$(if $(call supported,$(PYTHON)),,$(error ArenaMCP needs Python 3.11 to 3.14. Install one, or name it: make PYTHON=/path/to/python))
 	$(PYTHON) -m venv --clear .venv
+	@$(INSTALL) 'pip>=26' # The one that comes with Python 3.11 takes nearly twice as long over the rest.
 
 # The extras are all that the page offers. If one has no build for this machine, the others go in one by one.
 .venv/installed: Makefile pyproject.toml constraints.txt | $(BIN)/pip
