@@ -13,6 +13,7 @@ from arena_server.data.catalog.files import install_shipped_games
 from arena_server.engine.sandbox.worker import Worker
 from arena_server.garbage_collection import collect_less_often
 from arena_server.server.arena import Arena
+from tests.support import shipped_once  # noqa: F401
 from tests.support.server import ARENA, Server
 
 # tests/data/store always runs on both databases. This moves the shared server and `arena` to PostgreSQL as well.

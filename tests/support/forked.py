@@ -14,6 +14,7 @@ _CONTEXT.set_forkserver_preload(
         "arena_server.data.store.sqlite",
         "arena_server.server.routes.mcp_server",
         "arena_server.server.routes.serving",
+        "tests.support.shipped_once",
     ]
 )
 
