@@ -135,9 +135,9 @@ def find_game(game: str, database_url: str | None = None) -> NamedGame:
 
 def files_by_hash(folders: Iterable[Path]) -> dict[str, GameSpec]:
     """Every revision of the shipped games, and the games in the folders."""
-    paths = [(path, False) for folder in folders for path in sorted(folder.glob("*.js"))]
-    paths += [(path, True) for path in (*shipped_files().values(), *earlier_files())]
-    specs = (GameSpec(source, trusted=is_shipped) for path, is_shipped in paths for source in _readings(path))
+    paths = [path for folder in folders for path in sorted(folder.glob("*.js"))]
+    specs = [GameSpec(source) for path in paths for source in _readings(path)]
+    specs += [GameSpec(path.read_text("utf-8"), trusted=True) for path in (*shipped_files().values(), *earlier_files())]
     return {spec.code_hash: spec for spec in specs}
 
 

@@ -9,10 +9,12 @@ from functools import cache
 import pytest
 
 from arena_server import assets
+from arena_server.data.catalog.resolver import earlier_files, shipped_files
 from arena_server.engine.games.javascript import JavaScriptGame
 from arena_server.engine.inputs import random_move
 from arena_server.engine.markup import sanitise
 from arena_server.engine.seeds import chosen_seed
+from arena_server.engine.source.loading import read_source
 
 SHIPPED = sorted(path.stem for path in assets.ENVIRONMENTS.glob("*.js"))
 SEED = chosen_seed(0)
@@ -116,3 +118,8 @@ def test_rock_paper_scissors(worker, winner, loser):
     assert play(game, [[winner, loser]]).rewards == [1, -1]
     assert play(game, [[loser, winner]]).rewards == [-1, 1]
     assert play(game, [[winner, winner]]).rewards == [0, 0]
+
+
+def test_a_shipped_file_has_one_hash_whether_it_is_named_by_id_or_by_path():
+    for path in (*shipped_files().values(), *earlier_files()):
+        assert read_source(path) == path.read_text("utf-8"), path.name
