@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-import resource
 import subprocess
 from contextlib import ExitStack
 from socket import create_connection
@@ -107,13 +106,10 @@ def test_a_shared_servers_own_names_are_for_those_who_reach_it_directly(peer, ho
 
 @pytest.mark.slow
 def test_a_crowd_is_served_from_a_shell_that_allows_few_files(tmp_path):
-    before = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (256, before[1]))
-    try:
-        server = Server(tmp_path, command=ARENA)
-    finally:
-        resource.setrlimit(resource.RLIMIT_NOFILE, before)
-    with server, ExitStack() as held:
+    shell = tmp_path / "few-files"
+    shell.write_text(f'#!/bin/sh\nulimit -Sn 256 && exec "{ARENA}" "$@"\n')
+    shell.chmod(0o755)
+    with Server(tmp_path, command=str(shell)) as server, ExitStack() as held:
         for _ in range(300):
             held.enter_context(create_connection(("127.0.0.1", server.port), timeout=10))
         assert server.client().get("/static/app/main.js").status_code == 200
