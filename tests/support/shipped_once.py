@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 from arena_server.data.catalog import files
 from arena_server.data.catalog.editions import new_revision
-from arena_server.data.catalog.resolver import earlier_files, shipped_files
+from arena_server.data.catalog.resolver import files_by_hash
 from arena_server.engine.sandbox.calls import Call, Program
 from arena_server.engine.sandbox.worker import Worker
 
@@ -16,10 +16,8 @@ _DESCRIBE = [Call("describe", "[]")]
 
 
 def _descriptions():
-    paths = [path for game, head in shipped_files().items() for path in (*earlier_files(game), head)]
-    sources = [path.read_text("utf-8") for path in paths]
     with Worker() as worker:
-        return {source: worker.run(Program(source), _DESCRIBE) for source in sources}
+        return {spec.source: worker.run(Program(spec.source), _DESCRIBE) for spec in files_by_hash([]).values()}
 
 
 _DESCRIPTIONS = _descriptions()
