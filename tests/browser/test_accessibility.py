@@ -26,6 +26,7 @@ RUN_AXE = """async (off) => {
 
 
 def assert_usable(page):
+    expect(page.locator(".stage > .loading")).to_have_count(0)  # Axe would pass over what follows it.
     stage = page.query_selector(".stage iframe:visible")
     for frame, rules_off in [(page.main_frame, [])] + ([(stage.content_frame(), PAGE_ONLY_RULES)] if stage else []):
         frame.evaluate(AXE.read_text())

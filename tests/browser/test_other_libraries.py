@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from arena_server.audit.targets.input_form import form_of
 from tests.browser.test_accessibility import assert_usable
-from tests.support.browser import WebMcpAgent, board, click_action, download, headline, press, wait_for_the_board
+from tests.support.browser import WebMcpAgent, board, click_action, download, headline, press
 
 
 def test_a_search_leads_to_a_game_that_is_played_on_its_grid(page):
@@ -65,7 +65,6 @@ def test_many_actions_are_searched_at_an_address_with_parameters(visit, server):
     page.get_by_label("Seat 1").select_option("random")
     press(page, "Start the match")
     headline(page).wait_for()
-    wait_for_the_board(page)
     page.get_by_label("Find an action").fill("[12,")
     press(page, "[12,0,0,0]")
     expect(board(page).get_by_text("Seat 0 chose [12,0,0,0].")).to_be_visible()

@@ -43,14 +43,6 @@ def board(page):
     return page.frame_locator(".stage iframe")
 
 
-def wait_for_the_board(page):
-    """A frame takes its height from its first board, and the buttons under it move then."""
-    board(page).locator("#board > *").first.wait_for(state="attached")
-    board(page).locator("#board").evaluate("""async (board) => {
-      while (innerHeight + 1 < board.getBoundingClientRect().height) await new Promise((go) => setTimeout(go, 20));
-    }""")
-
-
 def headline(page):
     return page.locator(".status strong")
 
@@ -103,7 +95,6 @@ def play_to_the_end(page):
     """Presses the last of the legal actions at each turn."""
     last = page.get_by_role("group", name="Legal actions").get_by_role("button").last
     over = page.locator(".status.over")
-    wait_for_the_board(page)
     while last.or_(over).first.wait_for() or not over.count():
         with _until_shown(page, last.text_content()):
             last.click()

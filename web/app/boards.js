@@ -9,6 +9,8 @@ import { currentTheme, themeChanges } from "./theme.js";
 
 export const shell = await fetchEventually("/api/page/board-shell");
 
+const LONGEST_LOADING_MS = 3000;
+
 /** @param {SeatView} view */
 const turnOf = (view) => `${view.match_id} ${view.revision}`;
 
@@ -23,12 +25,15 @@ export class BoardView {
   /** @type {{turn?: string, paintedAt?: number}} */
   #timed = {};
   #themeChanged = () => this.#repaint?.();
+  #loaded = () => this.frame.classList.remove("loading");
 
   /** @param {string} title */
   constructor(title) {
     this.#frame = new BoardFrame(shell, title);
     this.frame = this.#frame.element;
     this.elements = [this.frame, this.#note];
+    this.frame.className = "loading";
+    setTimeout(this.#loaded, LONGEST_LOADING_MS);
     themeChanges.addEventListener("change", this.#themeChanged);
   }
 
@@ -45,7 +50,7 @@ export class BoardView {
     if (view) this.viewer = `${view.match_id} ${view.seat ?? 0}`;
     const { viewer } = this;
     this.#repaint = () => this.#frame.show(board, { legal, onAction, better, viewer, theme: currentTheme() });
-    const laidOut = this.#repaint();
+    const laidOut = this.#repaint().finally(this.#loaded);
     if (view && this.#timed.turn !== turnOf(view)) {
       this.#timed = { turn: turnOf(view) };
       const timed = this.#timed;
@@ -69,6 +74,7 @@ export class BoardView {
     this.#note.textContent = text;
     this.#note.hidden = false;
     this.frame.style.display = "none";
+    this.#loaded();
   }
 
   dispose() {
