@@ -1,7 +1,9 @@
 # `make run` and `make test` do their own set-up. They need Python 3.11 to 3.14, since PettingZoo excludes 3.15.
 
 supported = $(shell $(1) -c 'import sys; (3, 11) <= sys.version_info < (3, 15) and print("$(1)")' 2>/dev/null)
-PYTHON ?= $(firstword $(foreach name,python3 python3.14 python3.13 python3.12 python3.11,$(call supported,$(name))))
+# The system's comes first if it has `venv`, since pyenv's is built without optimisations and runs a fifth slower.
+SYSTEM_PYTHON ?= $(shell /usr/bin/python3 -c 'import ensurepip; print("/usr/bin/python3")' 2>/dev/null)
+PYTHON ?= $(firstword $(foreach name,$(SYSTEM_PYTHON) python3 python3.14 python3.13 python3.12 python3.11,$(call supported,$(name))))
 BIN := .venv/bin
 # Three workers keep two cores busy, since many tests wait. All run at the lowest priority, or they would starve
 # each other's checks, searches and downloads, which the server runs at a low one.

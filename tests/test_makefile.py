@@ -19,16 +19,25 @@ def add_python(path, minor):
 
 @pytest.fixture
 def plan(tmp_path):
-    """What `make run` would do where `python3` is 3.15."""
+    """What `make run` would do where `python3` and the system's are 3.15."""
     for name in ("Makefile", "pyproject.toml", "constraints.txt"):
         shutil.copy(ROOT / name, tmp_path)
     add_python(tmp_path / "bin" / "python3", 15)
-    command, variables = [shutil.which("make"), "--dry-run", "run"], {"PATH": str(tmp_path / "bin")}
+    add_python(tmp_path / "bin" / "system", 15)
+    command = [shutil.which("make"), "--dry-run", "run"]
+    variables = {"PATH": str(tmp_path / "bin"), "SYSTEM_PYTHON": "system"}
     return lambda: subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
 
 
 def test_a_python_that_pettingzoo_excludes_is_refused(plan):
     assert "needs Python 3.11 to 3.14" in plan().stderr
+
+
+def test_the_systems_python_is_preferred(plan, tmp_path):
+    add_python(tmp_path / "bin" / "python3", 13)
+    add_python(tmp_path / "bin" / "system", 12)
+
+    assert "system -m venv" in plan().stdout
 
 
 @pytest.mark.parametrize(("minor", "made_again"), [(15, True), (12, False)])
