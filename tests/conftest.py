@@ -12,6 +12,7 @@ from arena_server.data.callers import Caller
 from arena_server.data.catalog.files import install_shipped_games
 from arena_server.engine.sandbox.worker import Worker
 from arena_server.garbage_collection import collect_less_often
+from arena_server.open_files import raise_open_file_limit
 from arena_server.server.arena import Arena
 from tests.support import shipped_once  # noqa: F401
 from tests.support.server import ARENA, Server
@@ -28,6 +29,7 @@ _FIRST = (
 
 Server.forks = True
 collect_less_often()
+raise_open_file_limit()  # The shared server's clients keep their connections until it stops.
 
 
 @pytest.fixture(scope="session", autouse=True)
