@@ -1,7 +1,7 @@
 # `make run` and `make test` do their own set-up. They need Python 3.11 to 3.14, since PettingZoo excludes 3.15.
 
 supported = $(shell $(1) -c 'import sys; (3, 11) <= sys.version_info < (3, 15) and print("$(1)")' 2>/dev/null)
-# The system's comes first if it has `venv`, since pyenv's is built without optimisations and runs a fifth slower.
+# The system's comes first if it has `venv`, since pyenv builds one without optimisations, which is slower.
 SYSTEM_PYTHON ?= $(shell /usr/bin/python3 -c 'import ensurepip; print("/usr/bin/python3")' 2>/dev/null)
 PYTHON ?= $(firstword $(foreach name,$(SYSTEM_PYTHON) python3 python3.14 python3.13 python3.12 python3.11,$(call supported,$(name))))
 BIN := .venv/bin

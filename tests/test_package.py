@@ -70,7 +70,7 @@ def repository(tmp_path_factory):
 def programs(tmp_path_factory):
     """An empty environment. The two origins share it, so that the dependencies are installed once."""
     folder = tmp_path_factory.mktemp("installed")
-    run(sys.executable, "-m", "venv", "venv", cwd=folder)
+    run(sys.executable, "-m", "venv", "--without-pip", "venv", cwd=folder)
     return folder / "venv" / "bin"
 
 
@@ -83,8 +83,9 @@ def test_an_installed_package_serves_plays_checks_and_loads(repository, programs
     if origin == "wheel":
         run(sys.executable, "-m", "build", "--outdir", tmp_path, repository, cwd=tmp_path)
         (requirement,) = tmp_path.glob("*.whl")
-    run(programs / "pip", "uninstall", "--yes", "arena-server", cwd=tmp_path)
-    run(programs / "pip", "install", "--no-compile", "-c", ROOT / "constraints.txt", requirement, cwd=tmp_path)
+    pip = sys.executable, "-m", "pip", "--python", programs / "python"
+    run(*pip, "uninstall", "--yes", "arena-server", cwd=tmp_path)
+    run(*pip, "install", "--no-compile", "-c", ROOT / "constraints.txt", requirement, cwd=tmp_path)
 
     with Server(tmp_path / "data", command=programs / "arena") as server:
         agent = server.table()

@@ -113,6 +113,7 @@ def test_a_whole_match_by_keyboard(page):
     expect(page.get_by_role("button", name="Rematch")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_the_chosen_theme_reaches_the_board_and_is_remembered(page):
     page.get_by_role("link", name="Kuhn poker").click()
     page.get_by_label("Switch between light and dark").click()

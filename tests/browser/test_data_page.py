@@ -140,6 +140,7 @@ def test_the_ladder_and_deleting_from_a_phone_in_the_dark(server, visit):
     expect(page.get_by_role("heading", name="Your data")).to_be_focused()
 
 
+@pytest.mark.slow
 def test_a_games_page_has_its_ladder_and_any_id_is_an_address(server, visit):
     agent = server.table()
     agent.start_match(environment="liars_dice", seats=["agent", "random"])

@@ -3,12 +3,14 @@
 import re
 
 import pyarrow.parquet
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_data_page import bots_play, download, rows, summary
 from tests.support.browser import press
 
 
+@pytest.mark.slow
 def test_counts_filters_links_and_confirmations(server, visit):
     agent = server.table()
     for _ in range(3):

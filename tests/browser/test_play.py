@@ -165,6 +165,7 @@ def test_the_clock_runs_down_on_the_page(page, agent):
     expect(headline(page)).to_have_text("You ran out of time, so your agent wins")
 
 
+@pytest.mark.slow
 def test_a_two_click_move_with_svg_controls(page, agent):
     html = """<p>${observation.n}</p><b data-pick=k>Knight</b> <b data-pick=r>Rook</b>
         <svg viewBox='0 0 30 10' width=300><circle data-after=k data-action=a cx=5 cy=5 r=4 />

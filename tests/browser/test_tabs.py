@@ -151,6 +151,7 @@ def test_a_half_typed_move_holds_the_tab_and_is_there_on_return(visit, server):
     expect(page.locator("#notices")).to_contain_text("Othello")
 
 
+@pytest.mark.slow
 def test_back_leaves_the_history_whole_when_the_server_does_not_answer(page, server):
     for link, path in (("Othello", "/games/othello"), ("Data", "/data")):
         page.get_by_role("link", name=link, exact=True).click()

@@ -36,7 +36,7 @@ def choice_of(view):
 
 
 @pytest.mark.slow
-@pytest.mark.sweep("31-0", "38-1")
+@pytest.mark.sweep("31-0")
 @pytest.mark.parametrize(("seed", "villager"), [(31, 0), (38, 1), (2, 2)])
 def test_no_night_message_reaches_a_villager(visit, server, seed, villager):
     host = server.table()

@@ -37,7 +37,6 @@ def test_the_matrix_sets_what_is_declared_against_what_is_measured():
     } == {"cards.0": [shown, kept], "cards.1": [kept, shown], "spare": [kept, kept], "bets.*": [shown, shown]}
 
 
-@pytest.mark.sweep(every=2)
 @pytest.mark.parametrize(
     ("name", "field", "flags"),
     [
@@ -49,6 +48,7 @@ def test_the_matrix_sets_what_is_declared_against_what_is_measured():
         ("sealed_bids", "bids.0.*", [None, None, None]),
     ],
 )
+@pytest.mark.sweep(every=4)
 def test_the_matrix_marks_reveals_and_deductions_and_nothing_else(name, field, flags):
     assert [cell["flag"] for cell in cells(quick(game(name)), field)] == flags
 

@@ -52,10 +52,12 @@ def test_version(arena):
 
 
 @pytest.mark.slow
-def test_the_starter_passes_every_check_and_is_never_overwritten(arena):
+@pytest.mark.sweep("quick")
+@pytest.mark.parametrize(("depth", "options"), [("quick", ["--quick"]), ("full", [])], ids=["quick", "full"])
+def test_the_starter_passes_every_check_and_is_never_overwritten(arena, depth, options):
     arena("new", "mine")
-    report = json.loads(arena("validate", "mine.js", "--json"))
-    assert (report["depth"], [check["status"] for check in report["checks"]]) == ("full", ["pass"] * 9)
+    report = json.loads(arena("validate", "mine.js", "--json", *options))
+    assert (report["depth"], [check["status"] for check in report["checks"]]) == (depth, ["pass"] * 9)
     assert "exists" in arena("new", "mine.js", status=2)
 
 
@@ -85,6 +87,7 @@ def test_a_leak_comes_with_both_plays_and_a_command_for_each(arena, tmp_path):
     assert "reveal  line 3 tells seat 1" in arena(*commands[1])
 
 
+@pytest.mark.slow
 def test_publishing_lists_the_reveals_as_text_before_it_asks(arena, tmp_path):
     (tmp_path / "g.js").write_text(REVEALING_GAME)
     output = arena("publish", "g.js", answer="n\n", status=2).partition("Publish this code")[0]

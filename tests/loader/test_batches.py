@@ -92,6 +92,7 @@ def test_shuffling_keeps_every_row_and_follows_its_seed(games):
 
 @pytest.mark.filterwarnings("ignore:This DataLoader will create", "ignore:.*fork")
 @pytest.mark.parametrize(("suffix", "workers"), [(".jsonl", 0), (".jsonl", 3), (".parquet", 2)])
+@pytest.mark.slow
 def test_pytorch_workers_lose_and_double_no_row(games, suffix, workers):
     import torch
 

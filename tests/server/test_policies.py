@@ -235,6 +235,7 @@ def test_the_pairing_that_tells_most():
     assert pair(settled, [(one + other, 1) for one in "abc" for other in "abcxy"]) is None
 
 
+@pytest.mark.slow
 def test_the_league_rates_policies_within_its_disk(database_url, tmp_path):
     budget = LeagueBudget(disk_bytes=150_000)
     with closing(Arena(database_url, tmp_path, abandon_after_seconds=3600, league=budget)) as arena:

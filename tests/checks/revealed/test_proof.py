@@ -75,10 +75,8 @@ def test_the_proof_agrees_with_the_rule_on_random_games(searcher):
     assert 10 <= sum(fair) <= 30
 
 
-@pytest.mark.parametrize(
-    ("name", "steps"),
-    [("kuhn_poker", 54), ("leduc_poker", 9300), pytest.param("liars_dice", 294_876, marks=pytest.mark.slow)],
-)
+@pytest.mark.sweep("kuhn_poker-54", "leduc_poker-9300")
+@pytest.mark.parametrize(("name", "steps"), [("kuhn_poker", 54), ("leduc_poker", 9300), ("liars_dice", 294_876)])
 def test_the_reference_games_are_proved(searcher, name, steps):
     """OpenSpiel's trees have 58, 9,457 and 294,883 nodes, of which 4, 157 and 7 are chance nodes."""
     assert prove(searcher, shipped_source(name)) == {"steps": steps}

@@ -19,7 +19,7 @@ PLANTED = {
 
 
 @pytest.mark.parametrize("name", FAIR)
-@pytest.mark.sweep("bluff", "werewolf")
+@pytest.mark.sweep("bluff")
 def test_a_fair_game_passes_the_quick_check(name):
     assert check(validate(FAIR[name], "quick"), "V5")["status"] == "pass"
 
@@ -44,6 +44,7 @@ def test_a_late_or_rare_leak_fails_the_full_check(name):
     assert check(validate(PLANTED[name], "full"), "V5")["status"] == "fail"
 
 
+@pytest.mark.slow
 def test_a_reveal_of_all_sealed_bids_is_warned_of():
     found = check(validate((FOLDER / "games" / "auction.too-broad.js").read_text(), "quick"), "V5")
     assert (found["status"], "`reveal(bids)` told seat" in found["message"]) == ("warn", True)

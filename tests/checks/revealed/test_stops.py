@@ -19,6 +19,7 @@ _RARE = {"deal": "const cards = [0, 0, random.int(5000)];", "turns": 1}
 @pytest.mark.parametrize(
     ("fault", "words"), [("null.x", "threw TypeError"), ("for (;;) {}", "CPU")], ids=["throws", "loops"]
 )
+@pytest.mark.sweep("throws")
 def test_a_fault_that_only_the_proof_meets_fails_with_its_play(worker, fault, words):
     source = card_game(move=f"if (state.cards[2] === 4321) {fault};", legal="['a']", **_RARE)
     report = checked(source)

@@ -31,7 +31,7 @@ def bot_matches(arena, caller, environment, count):
 
 
 @pytest.mark.parametrize("environment", sorted(path.stem for path in assets.ENVIRONMENTS.glob("*.js")))
-@pytest.mark.sweep("goofspiel", "leduc_poker", "oh_hell", "tic_tac_toe")
+@pytest.mark.sweep("goofspiel", "leduc_poker", "tic_tac_toe")
 def test_the_loader_gives_each_seat_its_own_transitions(arena, caller, environment):
     archive = bot_matches(arena, caller, environment, 40)
     by_seat = defaultdict(list)

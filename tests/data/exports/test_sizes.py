@@ -24,6 +24,7 @@ def match_of(night, archive, name):
     return [row for row in rows_of(archive) if row["match_id"] == night.ids[name]]
 
 
+@pytest.mark.slow
 def test_a_match_at_the_limits_exports_in_every_format(tmp_path):
     source = game_source(
         {"name": "語" * limits.NAME_CHARS, "rules": "語" * limits.RULES_CHARS, "players": limits.SEATS},

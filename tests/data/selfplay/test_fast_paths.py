@@ -62,8 +62,8 @@ def test_a_game_with_inputs_is_left_to_the_referee_and_both_engines_agree(worker
         assert rows(plan, v8, 3) == rows(plan, worker, 3)
 
 
-@pytest.mark.sweep("card_duel", "oh_hell", "goofspiel", "othello")
 @pytest.mark.parametrize("name", [name for name in shipped_files() if name not in WITH_INPUTS])
+@pytest.mark.sweep("card_duel", "goofspiel", "othello")
 def test_both_engines_give_the_referees_episodes(worker, v8, uncached, name):
     game = find_game(name)
     plan = Plan(game, [("random",) * game.spec.load(worker).meta.seat_counts[-1]], "1")

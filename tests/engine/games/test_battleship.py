@@ -81,6 +81,7 @@ def test_the_winner_scores_its_ships_afloat_and_both_fleets_are_shown(game):
 
 
 @pytest.mark.parametrize("number", range(4))
+@pytest.mark.sweep("0")
 def test_replaying_a_match_in_a_sampled_world_gives_the_same_history_and_that_world(game, number):
     chooser, positions, moves = random.Random(number), play(game, []), []
     while not (position := positions[-1]).terminal:

@@ -87,6 +87,7 @@ def openspiel_name(action, mover, players):
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
+@pytest.mark.sweep("3")
 def test_it_is_openspiels_hanabi_move_for_move(game, players):
     reference, chooser, scores = pyspiel.load_game("hanabi", {"players": players}), random.Random(players), []
     for number in range(12):

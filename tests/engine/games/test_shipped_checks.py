@@ -17,7 +17,7 @@ def test_a_shipped_game_passes_the_full_checks_with_no_warning(path):
 
 
 @pytest.mark.parametrize("path", sorted(ENVIRONMENTS.glob("*.js")), ids=lambda path: path.stem)
-@pytest.mark.sweep("leduc_poker", "othello")
+@pytest.mark.sweep("othello")
 def test_a_shipped_game_passes_the_quick_checks_with_no_warning(worker, path):
     report = validate(path.read_text(), "quick")
 

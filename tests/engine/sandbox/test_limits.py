@@ -24,7 +24,7 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("runaway", FAULTS.values(), ids=FAULTS)
-@pytest.mark.sweep(every=2)
+@pytest.mark.sweep("loop", "costly built-ins", "memory", "one buffer", "throw a symbol")
 def test_a_runaway_is_stopped_and_named_and_the_worker_goes_on(worker, runaway):
     function = "observe" if "observe" in runaway.functions else "init"
     top = f"function runaway(result) {{ {runaway.body} }}"

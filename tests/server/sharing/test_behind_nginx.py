@@ -108,6 +108,7 @@ def test_a_large_download_arrives_whole_and_a_large_request_gets_our_refusal(sit
     assert oversized.json()["error"]["code"] == "too_large"
 
 
+@pytest.mark.slow
 def test_webmcp_plays_in_chromium_and_the_person_renews_the_key(site):
     flags = [
         *QUIET_FLAGS,

@@ -17,7 +17,7 @@ from tests.support.exports import run
 from tests.support.server import ARENA, OPERATOR_TOKEN, Server
 from tests.support.studies import SURVEY, HttpParticipant, served_study
 
-PARTICIPANTS, MATCHES = 200, 6
+MATCHES = 6
 
 
 class Insistent(HttpParticipant):
@@ -39,17 +39,17 @@ class Insistent(HttpParticipant):
         raise AssertionError("The server never came back")
 
 
-@pytest.mark.sweep("sqlite")
+@pytest.mark.sweep("sqlite-60")
 @pytest.mark.slow
 @pytest.mark.timeout(1500)
-@pytest.mark.parametrize("database", ["sqlite", "postgres"])
-def test_in_the_morning_the_data_is_all_there(request, tmp_path, database):
+@pytest.mark.parametrize(("database", "size"), [("sqlite", 60), ("sqlite", 200), ("postgres", 200)])
+def test_in_the_morning_the_data_is_all_there(request, tmp_path, database, size):
     options = ["--database", request.getfixturevalue("postgres").new_database()] if database == "postgres" else []
-    with Server(tmp_path, *options, shared=True) as server, ThreadPoolExecutor(PARTICIPANTS) as threads:
-        study, _ = served_study(server, "kuhn_poker", opponent="cfr", matches=MATCHES, places=PARTICIPANTS)
-        crowd = [Insistent(server, study) for _ in range(PARTICIPANTS)]
+    with Server(tmp_path, *options, shared=True) as server, ThreadPoolExecutor(size) as threads:
+        study, _ = served_study(server, "kuhn_poker", opponent="cfr", matches=MATCHES, places=size)
+        crowd = [Insistent(server, study) for _ in range(size)]
         finishing = [threads.submit(person.finish) for person in crowd]
-        while sum(person.begun for person in crowd) < PARTICIPANTS * MATCHES / 2:
+        while sum(person.begun for person in crowd) < size * MATCHES / 2:
             assert not any(future.done() and future.exception() for future in finishing)
             time.sleep(0.2)
         server.kill()
@@ -59,15 +59,15 @@ def test_in_the_morning_the_data_is_all_there(request, tmp_path, database):
         operator = server.client(headers={"Authorization": f"Bearer {OPERATOR_TOKEN}"})
         (tmp_path / "study.jsonl").write_bytes(operator.get(f"/api/episodes?study={study.id}").content)
 
-    assert sum(person.resent > 0 for person in crowd) > PARTICIPANTS / 2
+    assert sum(person.resent > 0 for person in crowd) > size / 2
     rows = list(map(json.loads, (tmp_path / "study.jsonl").read_text().splitlines()))
     episodes, seats = [row for row in rows if row["type"] == "episode"], defaultdict(list)
-    assert Counter(episode["end_reason"] for episode in episodes) == {"terminal": PARTICIPANTS * MATCHES}
+    assert Counter(episode["end_reason"] for episode in episodes) == {"terminal": size * MATCHES}
     assert not any(row.get("fallback") for row in rows)
     for seat in (seat for episode in episodes for seat in episode["seats"] if seat["player_type"] == "human"):
         seats[seat["player_id"]].append(seat["seat"])
     assert set(seats) == {state["player_id"] for state in finished}
-    assert Counter(map(tuple, seats.values())) == {(0, 1) * 3: PARTICIPANTS / 2, (1, 0) * 3: PARTICIPANTS / 2}
+    assert Counter(map(tuple, seats.values())) == {(0, 1) * 3: size / 2, (1, 0) * 3: size / 2}
     store = ["--data", tmp_path, *options]
     subprocess.check_output([ARENA, "study", "check", study.id, *(state["code"] for state in finished), *store])
     subprocess.check_output([ARENA, "verify", tmp_path / "study.jsonl", *store])

@@ -90,6 +90,7 @@ def test_an_edit_gets_the_folded_report_and_the_stored_one_stays_whole(server):
 
 
 @pytest.mark.parametrize("name", [pytest.param("cell", marks=pytest.mark.slow), "cell.leak-count"])
+@pytest.mark.slow
 def test_the_report_of_five_seats_with_reveals_is_short_and_keeps_its_facts(server, name):
     agent = server.table()
     folded = quick_report(agent, agent.create_environment(source=(REVEALED_GAMES / f"{name}.js").read_text()))
