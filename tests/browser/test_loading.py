@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import headline, press
+from tests.support.browser import board, headline, press
 
 # The frames' messages reach the page, and the boards' timers end, only when the test says so.
 HELD_BOARDS = """if (window === top) {
@@ -20,7 +20,10 @@ HELD_BOARDS = """if (window === top) {
 MOVED_ON_RELEASE = """async () => {
   const frame = document.querySelector(".stage iframe");
   const controls = [...document.querySelectorAll("main :is(a, button, input, select, summary, textarea)")];
-  const reachable = controls.filter((one) => one.checkVisibility() && getComputedStyle(one).pointerEvents !== "none");
+  const isClear = ({ opacity, display }) => opacity === "0" && display !== "contents";
+  const isSeen = (one) => !one || (!isClear(getComputedStyle(one)) && isSeen(one.parentElement));
+  const takesClicks = (one) => getComputedStyle(one).pointerEvents !== "none";
+  const reachable = controls.filter((one) => one.checkVisibility() && (isSeen(one) || takesClicks(one)));
   const placeOf = (one) => one.getBoundingClientRect().y;
   const [before, empty] = [reachable.map(placeOf), frame.offsetHeight];
   release();
@@ -34,14 +37,14 @@ MOVED_ON_RELEASE = """async () => {
 
 @pytest.mark.sweep("360")
 @pytest.mark.parametrize("width", [1280, 360])
-def test_what_a_first_board_pushes_down_cannot_be_clicked_before(visit, server, width):
+def test_what_a_first_board_pushes_down_is_not_seen_or_clicked_before(visit, server, width):
     agent = server.table()
     agent.start_match(environment="card_duel", seats=["human", "open"])
-    page = visit(agent.page_url, viewport={"width": width, "height": 900})
+    page = visit(agent.page_url, color_scheme="dark", viewport={"width": width, "height": 900})
     page.add_init_script(HELD_BOARDS)
     for address in (page.url, f"{server.url}/games/card_duel"):
         page.goto(address)
-        page.locator(".stage iframe").wait_for()
+        expect(board(page).locator("html")).to_have_css("color-scheme", "dark")
         assert page.evaluate(MOVED_ON_RELEASE) == []
         page.get_by_label("MCP address").click(trial=True)
 

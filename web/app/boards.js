@@ -29,7 +29,8 @@ export class BoardView {
 
   /** @param {string} title */
   constructor(title) {
-    this.#frame = new BoardFrame(shell, title);
+    // Otherwise a dark page would show a light frame until the first board comes.
+    this.#frame = new BoardFrame(shell.replace("<html", `<html data-theme="${currentTheme()}"`), title);
     this.frame = this.#frame.element;
     this.elements = [this.frame, this.#note];
     this.frame.className = "loading";
