@@ -89,7 +89,7 @@ def test_an_edit_gets_the_folded_report_and_the_stored_one_stays_whole(server):
     }
 
 
-@pytest.mark.parametrize("name", [pytest.param("cell", marks=pytest.mark.slow), "cell.leak-count"])
+@pytest.mark.parametrize("name", ["cell", "cell.leak-count"])
 @pytest.mark.slow
 def test_the_report_of_five_seats_with_reveals_is_short_and_keeps_its_facts(server, name):
     agent = server.table()
