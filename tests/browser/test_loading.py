@@ -1,9 +1,10 @@
-"""No control moves under the pointer while a board loads."""
+"""No control moves under the pointer while a board loads or changes its height."""
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import board, headline, press
+from tests.support.games import game_source
 
 # The frames' messages reach the page, and the boards' timers end, only when the test says so.
 HELD_BOARDS = """if (window === top) {
@@ -33,6 +34,9 @@ MOVED_ON_RELEASE = """async () => {
   const moved = reachable.filter((one, index) => Math.abs(placeOf(one) - before[index] - growth) < 1);
   return moved.map((one) => one.outerHTML.slice(0, 80));
 }"""
+UNEVEN_BOARD = """const { n } = observation;
+    const controls = '<b data-action=a>A</b><b data-action=b>B</b><details><summary>Guide</summary>Text</details>';
+    return { html: `<p style="height: ${[100, 300, 200, 50, 50][n]}px">${n}</p>${controls}` };"""
 
 
 @pytest.mark.sweep("360")
@@ -59,3 +63,47 @@ def test_a_match_can_be_played_with_a_frame_that_never_answers(visit, server):
     page.evaluate("lapse()")
     press(page, "4")
     assert "4" not in agent.wait_for_turn()["legal_actions"]
+
+
+def test_the_controls_under_a_board_stay_under_the_pointer_as_its_height_changes(visit, server):
+    agent = server.table()
+    game = agent.draft(game_source(render=UNEVEN_BOARD))
+    agent.start_match(environment=game, seats=["human", "agent"])
+    page = visit(agent.page_url, viewport={"width": 1280, "height": 900})
+    frame, shown = page.locator(".stage iframe"), board(page).locator("#board")
+
+    def shows(turn):
+        expect(board(page).locator("p")).to_have_text(str(turn))
+        height = shown.evaluate("(board) => board.offsetHeight")
+        page.wait_for_function(
+            "([frame, height]) => frame.offsetHeight >= height", arg=[frame.element_handle(), height]
+        )
+
+    def place_of(control):
+        shown.evaluate("() => new Promise(requestAnimationFrame)")
+        return control.bounding_box()["y"]
+
+    action = page.get_by_role("button", name="a", exact=True)
+    shows(0)
+    action.hover()
+    place = place_of(action)
+    action.click()
+    shows(1)
+    agent.move()
+    shows(2)
+    assert place_of(action) == place
+    agent.leave_match()
+
+    previous = page.get_by_label("Previous turn")
+    previous.hover()
+    place = place_of(previous)
+    for turn in (1, 0):
+        page.mouse.down()
+        page.mouse.up()
+        shows(turn)
+        assert place_of(previous) == place
+
+    # What the person folds away leaves no empty space.
+    for _ in range(2):
+        board(page).locator("summary").click()
+    expect(frame).to_have_js_property("offsetHeight", shown.evaluate("(board) => board.offsetHeight"))

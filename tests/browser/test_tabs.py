@@ -236,6 +236,8 @@ def test_on_a_phone_the_board_stays_put_and_the_clock_and_buttons_stay_in_sight(
     page.get_by_role("button", name="propose", exact=True).click()
     send = page.get_by_role("button", name="Propose", exact=True)
     assert send.evaluate(IS_ON_TOP)
+    page.evaluate("scrollBy(0, 200)")
+    assert page.locator(".clock").evaluate(IS_ON_TOP)
     send.click()
     expect(page.locator(".status")).to_contain_text("Ask it to play")
     assert page.locator(".status").bounding_box()["height"] == height

@@ -91,6 +91,20 @@ export class BoardFrame {
     }
   }
 
+  /** @param {number} height The page scrolls by as much as this would move the bar that the pointer is on. */
+  #resize(height) {
+    const bar = this.element.parentElement?.querySelector(".stage-bar:hover");
+    const before = bar?.getBoundingClientRect().y ?? 0;
+    this.element.style.height = `${height}px`;
+    const shift = (bar?.getBoundingClientRect().y ?? 0) - before;
+    if (shift === 0) return;
+    // A short page needs room to scroll, and the room goes when this board does.
+    const { style } = document.documentElement;
+    style.minHeight = `calc(100vh + ${scrollY + shift}px)`;
+    this.#disposed.signal.onabort = () => style.removeProperty("min-height");
+    scrollBy(0, shift);
+  }
+
   /** @param {MessageEvent} event */
   #receive({ source, data }) {
     if (source === null || source !== this.element.contentWindow) return;
@@ -98,7 +112,7 @@ export class BoardFrame {
       this.#ready = true;
       if (this.#content) this.#post(this.#content);
     }
-    if (Number.isFinite(data.height)) this.element.style.height = `${Math.min(data.height, TALLEST_BOARD)}px`;
+    if (Number.isFinite(data.height)) this.#resize(Math.min(data.height, TALLEST_BOARD));
     if (data.type === "done") this.#settle(data.id, data);
     // A click on a board that has since been replaced was meant for another position.
     if (data.type === "action" && data.id >= this.#shownSince) this.#onAction?.(String(data.action));

@@ -20,18 +20,22 @@ function startShell() {
   /** @type {Element | null} */
   let focused = null;
   let focusedPlace = -1; // Among the controls, for someone who plays from the keyboard.
+  let tallest = { height: 0, width: 0 };
 
   /** @param {object} message */
   const tell = (message) => parent.postMessage(message, "*");
 
-  /** A board with fixed sizes shrinks to fit a phone. */
+  /** A board with fixed sizes shrinks to fit a phone. Its greatest height is kept, so that what is under it stays put. */
   const fit = () => {
     if (innerWidth < NARROWEST_REAL_FRAME) return undefined;
     board.style.zoom = "";
     const needed = Math.min(board.scrollWidth, WIDEST_PHONE_LAYOUT);
     const zoom = needed > innerWidth + 1 ? innerWidth / needed : 1;
     if (zoom < 1) board.style.zoom = String(zoom);
-    return Math.ceil(Math.max(board.scrollHeight, board.offsetHeight) * zoom);
+    const height = Math.ceil(Math.max(board.scrollHeight, board.offsetHeight) * zoom);
+    const width = document.documentElement.clientWidth;
+    if (height > tallest.height || width !== tallest.width) tallest = { height, width };
+    return tallest.height;
   };
 
   /** Removing and disabling both drop the focus, which would send a keyboard player back to the top. */
@@ -47,7 +51,7 @@ function startShell() {
   const clear = () => {
     board.replaceChildren();
     scrollTo(0, 0);
-    [shown.html, controls.picked, focused, focusedPlace] = ["", [], null, -1];
+    [shown.html, controls.picked, focused, focusedPlace, tallest.height] = ["", [], null, -1, 0];
   };
 
   /**
@@ -116,6 +120,10 @@ function startShell() {
   const reportHeight = () => requestAnimationFrame(() => tell({ type: "height", height: fit() }));
   new ResizeObserver(reportHeight).observe(board);
   addEventListener("resize", reportHeight);
+  // What the person folds away leaves no empty space.
+  board.addEventListener("click", ({ target }) => {
+    if (target instanceof Element && target.closest("details[open] > summary")) tallest.height = 0;
+  });
   tell({ type: "ready" });
 }
 

@@ -37,6 +37,7 @@ export class Practice {
   update(game) {
     const changed = game.revision !== this.#game?.revision;
     this.#game = game;
+    this.#board.viewer = String(game.revision);
     // Only an authored board is sure to have a control for every action.
     this.#actions.element.hidden = game.status !== "external";
     if (changed) this.#painted = this.#goTo(this.#moves);
